@@ -1,0 +1,63 @@
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, Float, Index, LinearScan, Metric, Points};
+
+/// A choice of structure, made at run time. It never changes an answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum IndexKind {
+    /// The structure that suits the data. [`Index::name`] tells which that was.
+    #[default]
+    Auto,
+    /// [`LinearScan`].
+    Linear,
+}
+
+impl IndexKind {
+    /// Every kind.
+    pub const ALL: &[Self] = &[Self::Auto, Self::Linear];
+
+    /// The name that this kind parses from and prints as.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Linear => "linear",
+        }
+    }
+
+    /// Builds an index of this kind, to be searched many times.
+    pub fn build<T: Float>(
+        self,
+        points: &Points<T>,
+        metric: impl Metric<T>,
+    ) -> Result<Box<dyn Index<T>>, Error> {
+        self.build_for(points, metric, usize::MAX)
+    }
+
+    /// Builds an index of this kind for about this many queries, which `Auto` weighs against the
+    /// cost of building.
+    pub fn build_for<T: Float>(
+        self,
+        points: &Points<T>,
+        metric: impl Metric<T>,
+        _queries: usize,
+    ) -> Result<Box<dyn Index<T>>, Error> {
+        Ok(Box::new(LinearScan::build(points, metric)?))
+    }
+}
+
+impl FromStr for IndexKind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let kind = Self::ALL.iter().find(|kind| kind.name() == name);
+        kind.copied().ok_or_else(|| Error::UnknownIndex { name: name.to_owned() })
+    }
+}
+
+impl fmt::Display for IndexKind {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(self.name())
+    }
+}

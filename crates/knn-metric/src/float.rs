@@ -1,0 +1,92 @@
+use std::fmt::{Debug, Display};
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// The type of a coordinate: `f32` or `f64`.
+pub trait Float:
+    sealed::Sealed
+    + bytemuck::Pod
+    + Default
+    + Debug
+    + Display
+    + PartialOrd
+    + Send
+    + Sync
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
+    /// `"f32"` or `"f64"`.
+    const NAME: &'static str;
+    /// Zero.
+    const ZERO: Self;
+    /// Positive infinity.
+    const INFINITY: Self;
+    /// The largest finite value.
+    const MAX: Self;
+    /// The smallest positive value that has full precision.
+    const MIN_POSITIVE: Self;
+    /// The gap between 1 and the next value: twice the relative error of one rounding.
+    const EPSILON: Self;
+
+    /// The value nearest to `value`.
+    fn from_f64(value: f64) -> Self;
+    /// The same value as an `f64`.
+    fn to_f64(self) -> f64;
+    /// The value with this bit pattern.
+    fn from_bits(bits: u64) -> Self;
+    /// The bit pattern. Non-negative values are ordered as their patterns are.
+    fn bits(self) -> u64;
+    /// The magnitude.
+    fn abs(self) -> Self;
+    /// The correctly rounded square root.
+    fn sqrt(self) -> Self;
+}
+
+macro_rules! float {
+    ($float:ident) => {
+        impl sealed::Sealed for $float {}
+
+        impl Float for $float {
+            const NAME: &'static str = stringify!($float);
+            const ZERO: Self = 0.0;
+            const INFINITY: Self = $float::INFINITY;
+            const MAX: Self = $float::MAX;
+            const MIN_POSITIVE: Self = $float::MIN_POSITIVE;
+            const EPSILON: Self = $float::EPSILON;
+
+            #[inline(always)]
+            fn from_f64(value: f64) -> Self {
+                value as _
+            }
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self as _
+            }
+            #[inline(always)]
+            fn from_bits(bits: u64) -> Self {
+                $float::from_bits(bits as _)
+            }
+            #[inline(always)]
+            fn bits(self) -> u64 {
+                self.to_bits() as _
+            }
+            #[inline(always)]
+            fn abs(self) -> Self {
+                self.abs()
+            }
+            #[inline(always)]
+            fn sqrt(self) -> Self {
+                self.sqrt()
+            }
+        }
+    };
+}
+
+float!(f32);
+float!(f64);

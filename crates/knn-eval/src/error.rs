@@ -1,0 +1,58 @@
+use crate::grid::MAX_TRIALS;
+use crate::{MetricError, ModelError};
+
+/// Why rows could not be split or scored. Rows and columns count from 0, in the caller's data.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant and fields")]
+pub enum Error {
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    #[error("in the test rows: {0}")]
+    TestRows(ModelError),
+    #[error("cross-validation needs at least 2 folds, not {folds}")]
+    TooFewFolds { folds: usize },
+    #[error("{folds} folds need at least {folds} rows, but there are {rows}")]
+    TooManyFolds { folds: usize, rows: usize },
+    #[error("the fraction to hold out must be above 0 and below 1, not {fraction}")]
+    Fraction { fraction: f64 },
+    #[error("holding out {fraction} of {rows} rows leaves none to train on")]
+    NoTrainingRows { fraction: f64, rows: usize },
+    #[error("k = {k} is too large: the smallest training fold has {rows} rows")]
+    KPastFold { k: usize, rows: usize },
+    #[error("a grid needs from 1 to {MAX_TRIALS} values of k")]
+    GridSize,
+    #[error("a final test needs one split, such as a holdout, not {folds} folds")]
+    NotOneSplit { folds: usize },
+    #[error("there are no rows to score")]
+    NothingToScore,
+    #[error("there are {truths} true values, but {predictions} predictions")]
+    PredictionCount { truths: usize, predictions: usize },
+}
+
+impl Error {
+    /// Restates an error about a selection of `rows` in terms of the data that they came from.
+    pub(crate) fn among(mut self, rows: &[usize]) -> Self {
+        if let Self::Model(error) = &mut self
+            && let Some(row) = error.row_mut()
+        {
+            *row = rows[*row];
+        }
+        self
+    }
+}
+
+impl From<MetricError> for Error {
+    fn from(error: MetricError) -> Self {
+        Self::Model(error.into())
+    }
+}
+
+/// Checks that there is something to score, and one prediction for each true value.
+pub(crate) fn check_pairs(truths: usize, predictions: usize) -> Result<(), Error> {
+    match truths {
+        _ if truths != predictions => Err(Error::PredictionCount { truths, predictions }),
+        0 => Err(Error::NothingToScore),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,126 @@
+use crate::parallel::for_runs;
+use crate::scale::bounds;
+use crate::{Error, Float, MetricError, Points, Scale};
+
+/// A [`Scale`] as learned from some rows. It computes in `f64`, and works for any finite values.
+///
+/// ```
+/// # use knn_model::{Points, Scale, Scaler};
+/// let scaler = Scaler::fit(Scale::MinMax, &Points::from_rows(&[[10.0, 7.0], [30.0, 7.0]])?)?;
+/// assert_eq!(scaler.transform_row(&[40.0, 9.0])?, [1.5, 0.0]);
+/// # Ok::<(), knn_model::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Scaler {
+    scale: Scale,
+    dimension: usize,
+    // A value becomes (value * factor - origin) / spread + start. The factor is a power of two that
+    // brings the column near 1, so it changes no rounding, and no sum or square leaves the range.
+    factors: Vec<f64>,
+    origins: Vec<f64>,
+    spreads: Vec<f64>,
+    start: f64,
+}
+
+impl Scaler {
+    /// Learns `scale` from at least one row, in O(rows x dimension).
+    pub fn fit<T: Float>(scale: Scale, points: &Points<T>) -> Result<Self, Error> {
+        if points.is_empty() {
+            return Err(Error::NoRows);
+        }
+        let start = if scale == Scale::Symmetric { -1.0 } else { 0.0 };
+        let (factors, origins, spreads) = Default::default();
+        let mut this =
+            Self { scale, dimension: points.dimension(), factors, origins, spreads, start };
+        if scale == Scale::None {
+            return Ok(this);
+        }
+        let (lows, highs) = bounds(points);
+        for (low, high) in lows.iter().zip(&highs).map(|(a, b)| (a.to_f64(), b.to_f64())) {
+            let factor = 1.0 / unit_of(low.abs().max(high.abs()));
+            this.factors.push(factor);
+            this.origins.push(low * factor);
+            this.spreads.push((high * factor - low * factor) / (1.0 - start));
+        }
+        if scale == Scale::Standard {
+            // Summing the gaps from the least value keeps the digits that a large offset would take.
+            let gaps = this.means(points, |gap| gap);
+            this.origins.iter_mut().zip(gaps).for_each(|(origin, gap)| *origin += gap);
+            this.spreads = this.means(points, |gap| gap * gap).into_iter().map(f64::sqrt).collect();
+        }
+        for j in (0..lows.len()).filter(|&j| lows[j] == highs[j]) {
+            (this.factors[j], this.origins[j], this.spreads[j]) = (0.0, start, 1.0);
+        }
+        Ok(this)
+    }
+
+    /// The kind of scaling.
+    pub fn scale(&self) -> Scale {
+        self.scale
+    }
+
+    /// Scales every row.
+    pub fn transform<T: Float>(&self, points: &Points<T>) -> Result<Points<T>, Error> {
+        let (expected, found) = (self.dimension, points.dimension());
+        if found != expected {
+            return Err(MetricError::Dimension { expected, found }.into());
+        }
+        if self.scale == Scale::None {
+            return Ok(points.clone());
+        }
+        let mut scaled = vec![T::ZERO; points.as_slice().len()];
+        for_runs(&mut scaled, found, found, &|first, run| {
+            for (out, row) in run.chunks_exact_mut(found).zip(points.rows().skip(first)) {
+                let terms = self.gaps(row).zip(&self.spreads);
+                for (out, (gap, spread)) in out.iter_mut().zip(terms) {
+                    *out = T::from_f64(gap / spread + self.start);
+                }
+            }
+        });
+        Points::new(scaled, found).map_err(|error| self.blame(error, points))
+    }
+
+    /// Scales one row.
+    pub fn transform_row<T: Float>(&self, row: &[T]) -> Result<Vec<T>, Error> {
+        Ok(self.transform(&Points::from_slice(row, row.len())?)?.as_slice().to_vec())
+    }
+
+    /// Restates an error about a scaled value in terms of the value that the user gave.
+    pub(crate) fn blame<T: Float>(&self, error: MetricError, given: &Points<T>) -> Error {
+        match error {
+            MetricError::NotFinite { row, column, .. }
+            | MetricError::TooLarge { row, column, .. }
+                if self.scale != Scale::None =>
+            {
+                Error::OutOfScale { row, column, value: given.row(row)[column].to_f64() }
+            }
+            _ => error.into(),
+        }
+    }
+
+    /// Each value's signed distance from its column's origin.
+    #[inline]
+    fn gaps<T: Float>(&self, row: &[T]) -> impl Iterator<Item = f64> {
+        let columns = self.factors.iter().zip(&self.origins);
+        row.iter().zip(columns).map(|(value, (factor, origin))| value.to_f64() * factor - origin)
+    }
+
+    /// Each column's mean of `term` over its gaps.
+    fn means<T: Float>(&self, points: &Points<T>, term: impl Fn(f64) -> f64) -> Vec<f64> {
+        let mut sums = vec![0.0; self.dimension];
+        for row in points.rows() {
+            sums.iter_mut().zip(self.gaps(row)).for_each(|(sum, gap)| *sum += term(gap));
+        }
+        sums.into_iter().map(|sum| sum / points.len() as f64).collect()
+    }
+}
+
+/// The power of two at or below `size`, kept where both it and its inverse have full precision.
+/// Values divided by it keep their digits, and can be squared without overflow or underflow.
+#[doc(hidden)]
+#[inline]
+pub fn unit_of(size: f64) -> f64 {
+    let exponent = size.to_bits() & f64::INFINITY.to_bits();
+    f64::from_bits(exponent).clamp(f64::MIN_POSITIVE, 1.0 / f64::MIN_POSITIVE)
+}

@@ -1,0 +1,24 @@
+#![doc = include_str!("../README.md")]
+
+mod array;
+mod cell;
+mod class;
+mod dataset;
+mod error;
+mod labels;
+mod npy;
+mod origin;
+mod output;
+mod records;
+mod table;
+mod text;
+
+pub use class::Class;
+pub use dataset::{Dataset, LabelSource, Places, Selection};
+pub use error::{Error, Problem};
+pub use knn_index::{Float, Index, MetricError, Points};
+pub use labels::{Labels, Task};
+pub use origin::{Place, Row};
+pub use output::{Wanted, WriteError, write_neighbors};
+pub use table::Table;
+pub use text::Header;

@@ -1,0 +1,118 @@
+//! `.npy` and `.fvecs`, written here byte by byte.
+
+use knn_data::{Error, Header, LabelSource, Selection, Table};
+
+fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let header = format!("{{'descr': {descr}, 'fortran_order': {fortran}, 'shape': {shape}, }} \n");
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data]
+        .concat()
+}
+
+fn fvecs(rows: &[&[f32]]) -> Vec<u8> {
+    let words = rows.iter().flat_map(|row| {
+        [row.len() as u32].into_iter().chain(row.iter().map(|value| value.to_bits()))
+    });
+    words.flat_map(u32::to_le_bytes).collect()
+}
+
+/// Whether the file holds `f32`, its width and its values.
+fn read(name: &str, bytes: &[u8]) -> Result<(bool, usize, Vec<f64>), Error> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    std::fs::write(&path, bytes).unwrap();
+    let data = Table::read(path, Header::Detect)?.select(&Selection::default())?;
+    let (is_f32, (points, _)) = (data.is_f32(), data.into_points::<f64>()?);
+    Ok((is_f32, points.dimension(), points.as_slice().to_vec()))
+}
+
+#[test]
+fn every_number_type_is_read_in_both_byte_orders() {
+    macro_rules! check {
+        ($($type:ty: $code:literal),*) => {$(
+            let values = [<$type>::MIN, 1 as $type, 2 as $type, <$type>::MAX];
+            let expected = ($code == "f4", 2, values.map(|value| value as f64).to_vec());
+            let little = ('<', values.map(<$type>::to_le_bytes));
+            for (order, data) in [little, ('>', values.map(<$type>::to_be_bytes))] {
+                let bytes = npy(&format!("'{order}{}'", $code), "False", "(2, 2)", &data.concat());
+                assert_eq!(read("a.npy", &bytes).unwrap(), expected);
+            }
+        )*};
+    }
+    check!(f32: "f4", f64: "f8", i8: "i1", i16: "i2", i32: "i4", i64: "i8");
+    check!(u8: "u1", u16: "u2", u32: "u4", u64: "u8");
+}
+
+#[test]
+fn fortran_order_is_turned_into_rows() {
+    let bytes = npy("'|u1'", "True", "(2, 3)", &[1, 4, 2, 5, 3, 6]);
+    assert_eq!(read("a.NPY", &bytes).unwrap(), (false, 3, vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0]));
+}
+
+#[test]
+fn numbers_that_straddle_buffers_are_whole() {
+    let values: Vec<_> = (0..30_000).map(f64::from).collect();
+    let data: Vec<_> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
+    let bytes = npy("'<f8'", "False", "(30000,)", &data);
+    assert_ne!(bytes.len() % 8, 0);
+    assert_eq!(read("a.npy", &bytes).unwrap(), (false, 1, values));
+}
+
+#[test]
+fn fvecs_stay_f32() {
+    let read = read("a.fvecs", &fvecs(&[&[1.0, 2.5], &[-3.0, 4.0]])).unwrap();
+    assert_eq!(read, (true, 2, vec![1.0, 2.5, -3.0, 4.0]));
+}
+
+#[test]
+fn faults_are_named() {
+    let bytes = |shape| npy("'|u1'", "False", shape, &[0; 8]);
+    let cases = [
+        ("a.npy", bytes("(2, 2, 2)"), "shape is [2, 2, 2]"),
+        ("a.npy", bytes("(8, 0)"), "shape is [8, 0]"),
+        ("a.npy", bytes("(7,)"), "goes on after"),
+        ("a.npy", bytes("(1152921504606846981, 1)"), "cut short"),
+        ("a.npy", bytes("(4294967296, 4294967296)"), "cut short"),
+        ("a.npy", npy("'|u1'", "False", "(0, 99999999999999)", &[]), "no rows"),
+        ("a.npy", npy("'<U3'", "False", "(1,)", &[0; 12]), "type is \"<U3\""),
+        ("a.npy", npy("[('x', '<f4')]", "False", "(1,)", &[0; 4]), "structured"),
+        ("a.npy", b"1,2\n3,4\n5,6\n".to_vec(), "not a .npy file"),
+        ("a.fvecs", fvecs(&[&[1.0], &[2.0, 3.0]]), "row 1 (counted from 0): the vector's length"),
+        ("a.fvecs", fvecs(&[&[1.0, 1.0], &[2.0, f32::NAN]]), "row 1, column 1 (counted from 0)"),
+        ("a.fvecs", fvecs(&[&[f32::INFINITY]]), "inf is not a finite number"),
+    ];
+    for (name, bytes, expected) in cases {
+        let message = read(name, &bytes).unwrap_err().to_string();
+        assert!(message.contains(name) && message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_file_cut_anywhere_is_refused() {
+    let files =
+        [("a.npy", npy("'<i2'", "False", "(2, 2)", &[1; 8])), ("a.fvecs", fvecs(&[&[1.0; 3]]))];
+    for (name, bytes) in files {
+        assert!((0..bytes.len()).all(|len| read(name, &bytes[..len]).is_err()));
+    }
+}
+
+#[test]
+fn labels_come_from_an_array_or_from_text_with_or_without_a_header() {
+    let folder = tempfile::tempdir().unwrap();
+    let labels = |name: &str, bytes: &[u8]| -> Result<String, Error> {
+        let path = folder.path().join(name);
+        std::fs::write(&path, bytes).unwrap();
+        let selection = Selection { label: LabelSource::File(path), ..Selection::default() };
+        let data = Table::from_text("data", &b"1\n2\n"[..], Header::Detect)?.select(&selection)?;
+        Ok(data.labels().unwrap().classes()?.iter().map(|class| format!("{class} ")).collect())
+    };
+    assert_eq!(labels("y.npy", &npy("'|i1'", "False", "(2,)", &[7, 255])).unwrap(), "7 -1 ");
+    assert_eq!(labels("y.txt", b"cat\ndog\n").unwrap(), "cat dog ");
+    assert_eq!(labels("y.txt", b"kind\ncat\ndog\n").unwrap(), "cat dog ");
+    for (text, expected) in [
+        ("cat\ndog\ncat\n", "found 3 label(s) for the 2 row(s) of data"),
+        ("kind\ncat\nNA\n", "line 3, column 1 (\"kind\"): the value is missing"),
+        ("0,1\n1,0\n", "must have one column, not 2"),
+    ] {
+        assert!(labels("y.txt", text.as_bytes()).unwrap_err().to_string().contains(expected));
+    }
+}

@@ -1,0 +1,64 @@
+//! Scalers, on plain points.
+
+use knn_model::{Error, Points, Scale, Scaler};
+
+const LEARNED: [Scale; 3] = [Scale::MinMax, Scale::Symmetric, Scale::Standard];
+/// Its mean is 5 and its standard deviation 2.
+const COLUMN: [f64; 8] = [2.0, 4.0, 4.0, 4.0, 5.0, 5.0, 7.0, 9.0];
+
+fn scaled(scale: Scale, train: &[f64], queries: &[f64]) -> Vec<f64> {
+    let scaler = Scaler::fit(scale, &Points::from_slice(train, 1).unwrap()).unwrap();
+    scaler.transform(&Points::from_slice(queries, 1).unwrap()).unwrap().as_slice().to_vec()
+}
+
+#[test]
+fn each_scale_follows_its_formula_and_never_clips() {
+    let queries = [2.0, 9.0, 16.0, -1.5];
+    assert_eq!(scaled(Scale::MinMax, &COLUMN, &queries), [0.0, 1.0, 2.0, -0.5]);
+    assert_eq!(scaled(Scale::Symmetric, &COLUMN, &queries), [-1.0, 1.0, 3.0, -2.0]);
+    assert_eq!(scaled(Scale::Standard, &COLUMN, &queries), [-1.5, 2.0, 5.5, -3.25]);
+    assert_eq!(scaled(Scale::None, &COLUMN, &queries), queries);
+}
+
+#[test]
+fn a_constant_column_maps_to_zero_in_queries_too() {
+    for scale in LEARNED {
+        assert_eq!(scaled(scale, &[0.1; 10], &[0.1, 0.2, -1e300]), [0.0; 3], "{scale}");
+    }
+}
+
+#[test]
+fn units_and_offsets_change_nothing() {
+    // Subnormal values, a range past the largest float, and an offset that takes nearly every digit.
+    for (unit, offset) in [(f64::from_bits(1), 0.0), (2_f64.powi(1022), -5.5), (1.0, 4e15)] {
+        let moved = COLUMN.map(|value| (value + offset) * unit);
+        for scale in LEARNED {
+            let expected = scaled(scale, &COLUMN, &COLUMN);
+            assert_eq!(scaled(scale, &moved, &moved), expected, "{scale}, {unit:e}, {offset}");
+        }
+    }
+}
+
+#[test]
+fn every_row_of_a_long_batch_is_scaled_by_its_own_columns() {
+    let rows = |row: fn(f32) -> [f32; 3]| {
+        Points::from_rows(&Vec::from_iter((0..=65_536).map(|i| row(i as f32)))).unwrap()
+    };
+    let points = rows(|i| [i, 7.0, -4.0 * i]);
+    let scaled = Scaler::fit(Scale::MinMax, &points).unwrap().transform(&points).unwrap();
+    assert!(scaled == rows(|i| [i / 65_536.0, 0.0, 1.0 - i / 65_536.0]));
+}
+
+#[test]
+fn only_a_sole_extreme_influences_a_range() {
+    let points = Points::from_rows(&[[0.0, 5.0], [0.0, 9.0], [1.0, 6.0], [3.0, 5.0]]).unwrap();
+    assert_eq!(Scale::MinMax.influential_rows(&points), [1, 3]);
+    assert_eq!(Scale::Standard.influential_rows(&points), [0, 1, 2, 3]);
+    assert!(Scale::None.influential_rows(&points).is_empty());
+}
+
+#[test]
+fn no_scale_is_learned_from_no_rows() {
+    let points = Points::<f32>::new(vec![], 2).unwrap();
+    assert_eq!(Scaler::fit(Scale::Standard, &points), Err(Error::NoRows));
+}

@@ -49,7 +49,7 @@ impl Hash for Class {
 impl fmt::Display for Class {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Number(number) => number.fmt(out),
+            Self::Number(number) => out.pad(&number.to_string()),
             Self::Word(word) => word.fmt(out),
         }
     }

@@ -1,8 +1,10 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use knn_model::MetricError;
+
 use crate::origin::Origin;
-use crate::{Error, Float, Labels, MetricError, Points, Problem, Table};
+use crate::{Error, Float, IndexError, Labels, ModelError, Points, Problem, Table};
 
 /// The roles of a table's columns. Each is given by its name or, failing that, its number from 1.
 #[derive(Clone, Debug, Default)]
@@ -122,9 +124,9 @@ impl Dataset {
         self.table.is_f32()
     }
 
-    /// The labels, if any were selected.
-    pub fn labels(&self) -> Option<&Labels> {
-        self.labels.as_ref()
+    /// The labels, which must have been selected.
+    pub fn labels(&self) -> Result<&Labels, Error> {
+        self.labels.as_ref().ok_or_else(|| self.table.origin.error(Problem::NoLabels))
     }
 
     /// Whether a first line of 0, 1, 2 and so on was read as a row. pandas writes such a header for
@@ -168,13 +170,21 @@ pub struct Places {
 
 impl Places {
     /// Restates a refusal of these points in terms of the file.
-    pub fn locate(&self, error: MetricError) -> Error {
-        match error {
-            MetricError::TooLarge { row, column, value, limit } if column < self.columns.len() => {
-                let problem = Problem::TooLarge { value, limit };
-                self.origin.cell_error(row, self.columns[column], problem)
+    pub fn locate(&self, error: impl Into<ModelError>) -> Error {
+        let (row, column, problem) = match error.into() {
+            ModelError::OutOfScale { row, column, value } => {
+                (row, column, Problem::OutOfScale { value })
             }
-            error => self.origin.error(Problem::Points(error)),
-        }
+            ModelError::Index(IndexError::Metric(MetricError::TooLarge {
+                row,
+                column,
+                value,
+                limit,
+            })) => (row, column, Problem::TooLarge { value, limit }),
+            error => return self.origin.error(Problem::Refused(error)),
+        };
+        let place =
+            self.origin.place(Some(self.origin.row(row)), self.columns.get(column).copied());
+        Error { place, problem }
     }
 }

@@ -1,6 +1,6 @@
 use std::io;
 
-use crate::{MetricError, Place};
+use crate::{ModelError, Place};
 
 /// Why a file was refused, and where.
 #[derive(Debug, thiserror::Error)]
@@ -62,6 +62,8 @@ pub enum Problem {
     NoFeatures,
     #[error("found {found} column(s), but {other} has {expected}")]
     Width { found: usize, expected: usize, other: String },
+    #[error("no column or file was selected for the labels")]
+    NoLabels,
     #[error("a file of labels must have one column, not {found}")]
     LabelColumns { found: usize },
     #[error("found {found} label(s) for the {expected} row(s) of {other}")]
@@ -79,8 +81,10 @@ pub enum Problem {
     NotFinite { value: f64 },
     #[error("{value:e} is too large (the limit is {limit:.3e}); scale the data down")]
     TooLarge { value: f64, limit: f64 },
+    #[error("{value:e} is so far from the training values that, scaled, it overflows a distance")]
+    OutOfScale { value: f64 },
     #[error(transparent)]
-    Points(MetricError),
+    Refused(ModelError),
 }
 
 /// A user's text for a message: in quotes, escaped, and short.

@@ -1,5 +1,8 @@
 use std::collections::{BTreeMap, HashSet};
+use std::fmt;
 use std::path::Path;
+
+use knn_model::Mean;
 
 use crate::cell::{Cell, Words};
 use crate::origin::Origin;
@@ -19,7 +22,22 @@ pub enum Task {
     Regress,
 }
 
+impl Task {
+    /// Both tasks.
+    pub const ALL: &[Self] = &[Self::Classify, Self::Regress];
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::Classify => "classify",
+            Self::Regress => "regress",
+        })
+    }
+}
+
 /// One label for each row of a [`Dataset`](crate::Dataset), to be read as classes or as targets.
+/// It prints as the name of its column.
 #[derive(Clone, Debug)]
 pub struct Labels {
     packed: Vec<f64>,
@@ -60,11 +78,6 @@ impl Labels {
         Ok(labels)
     }
 
-    /// The name of the labels' column, if a header gives one.
-    pub fn name(&self) -> Option<&str> {
-        self.origin.name(self.column)
-    }
-
     /// Text, and whole numbers with at most 20 values, are classes. A few words among other numbers
     /// are taken for mistakes, which [`targets`](Self::targets) points out.
     pub fn task(&self) -> Task {
@@ -95,6 +108,9 @@ impl Labels {
     pub fn targets(&self) -> Result<Vec<f64>, Error> {
         self.each(|packed| match self.words.unpack(packed) {
             Cell::Word(word) => Err(Problem::NotATarget { word: word.to_owned() }),
+            Cell::Number(value) if value.is_finite() && value.abs() > Mean::LIMIT => {
+                Err(Problem::TooLarge { value, limit: Mean::LIMIT })
+            }
             _ => number(packed),
         })
     }
@@ -115,6 +131,16 @@ impl Labels {
         let at = |row, problem| self.origin.cell_error(self.first + row, self.column, problem);
         let labels = self.packed.iter().enumerate();
         labels.map(|(row, &packed)| read(packed).map_err(|problem| at(row, problem))).collect()
+    }
+}
+
+impl fmt::Display for Labels {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.origin.name(self.column) {
+            Some(name) => out.write_str(name),
+            None if self.origin.width == 1 => out.write_str(&self.origin.file),
+            None => write!(out, "column {}", self.column + 1),
+        }
     }
 }
 

@@ -16,7 +16,7 @@ mod text;
 pub use class::Class;
 pub use dataset::{Dataset, LabelSource, Places, Selection};
 pub use error::{Error, Problem};
-pub use knn_index::{Float, Index, MetricError, Points};
+pub use knn_model::{Error as ModelError, Float, Index, IndexError, Points};
 pub use labels::{Labels, Task};
 pub use origin::{Place, Row};
 pub use output::{Wanted, WriteError, write_neighbors};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use knn_index::{Neighbors, Search};
 use rayon::prelude::*;
 
-use crate::{Float, Index, Points};
+use crate::{Float, Index, IndexError, Points};
 
 /// The neighbours that a batch aims at. More let an index order its queries better, and use memory.
 const BATCH: usize = 1 << 22;
@@ -31,7 +31,7 @@ pub enum Wanted {
 pub enum WriteError {
     /// The search was refused.
     #[error(transparent)]
-    Search(#[from] knn_index::Error),
+    Search(#[from] IndexError),
     /// The output was.
     #[error(transparent)]
     Io(#[from] io::Error),
@@ -60,7 +60,7 @@ pub fn write_neighbors<T: Float>(
             index.search_batch(&Points::from_slice(values, dimension)?, search)
         }
     };
-    queries.map(|all| index.space().enter(all)).transpose().map_err(knn_index::Error::from)?;
+    queries.map(|all| index.space().enter(all)).transpose().map_err(IndexError::from)?;
     answer(0..0)?;
     out.write_all(b"query,rank,row,distance\n")?;
 

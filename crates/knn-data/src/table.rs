@@ -117,7 +117,7 @@ impl Table {
             origin.cell_error(at / columns.len(), columns[at % columns.len()], problem)
         })?;
         let points = Points::new(values, columns.len());
-        Ok((points.map_err(|error| origin.error(Problem::Points(error)))?, origin))
+        Ok((points.map_err(|error| origin.error(Problem::Refused(error.into())))?, origin))
     }
 }
 

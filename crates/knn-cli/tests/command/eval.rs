@@ -1,0 +1,145 @@
+use serde_json::{Value, json};
+
+use crate::Folder;
+
+#[track_caller]
+fn scores(folder: &Folder, arguments: &str) -> Value {
+    serde_json::from_str(&folder.output(&format!("eval {arguments} --json"))).unwrap()
+}
+
+/// Two clusters, and one "a" that lies beyond the "b"s.
+fn clusters() -> Folder {
+    Folder::with(&[("data", "x,kind\n0,a\n1,a\n2,a\n10,b\n11,b\n12,b\n20,a\n")])
+}
+
+#[test]
+fn classification_prints_its_errors_and_confusion() {
+    let expected = json!({
+        "label": "kind", "task": "classify", "rows": 7, "errors": 1, "accuracy": 6.0 / 7.0,
+        "confusion": [
+            { "true": "a", "predicted": "a", "rows": 3 },
+            { "true": "a", "predicted": "b", "rows": 1 },
+            { "true": "b", "predicted": "b", "rows": 3 },
+        ],
+    });
+    assert_eq!(scores(&clusters(), "data --k 1 --folds loo"), expected);
+
+    let (text, notes) = clusters().run("eval data --k 1 --folds loo", 0);
+    assert!(text.starts_with("kind, tested by leave-one-out\nk = 1, metric euclidean"), "{text}");
+    assert!(text.contains("Error rate   14.29%\n"), "{text}");
+    assert!(text.ends_with("a                 3  1\nb                 0  3\n"), "{text}");
+    assert!(notes.contains("7 rows; features \"x\"; label \"kind\"\ntask: classify"), "{notes}");
+}
+
+#[test]
+fn regression_prints_rmse_mae_and_r2() {
+    let folder =
+        Folder::with(&[("train", "y;x\n0.5;0\n10.5;10\n"), ("test", "x;y\n1;1.5\n8;3.5\n")]);
+    let result = scores(&folder, "train --test test --label y --k 1");
+    // The errors are 1 and 7, and the true values' variance is 1.
+    let expected = json!({
+        "label": "y", "task": "regress", "rows": 2, "rmse": 5.0, "mae": 4.0, "r2": -24.0,
+    });
+    assert_eq!(result, expected);
+    assert!(folder.output("eval train --test test --label y --k 1").contains("5.0000\nMAE"));
+}
+
+#[test]
+fn exact_matches_alone_count_under_distance_weights() {
+    let folder = Folder::with(&[("train", "0,10\n0,20\n1,90\n"), ("test", "0,15\n")]);
+    let run = |weights| {
+        scores(&folder, &format!("train --test test --task regress --k 3 --weights {weights}"))
+    };
+    assert_eq!((&run("distance")["mae"], &run("uniform")["mae"]), (&json!(0.0), &json!(25.0)));
+    assert_eq!(run("uniform")["r2"], Value::Null);
+}
+
+#[test]
+fn a_tie_goes_to_the_nearest_or_to_the_lowest_by_value() {
+    for (near, low) in [("yak", "ant"), ("10", "9")] {
+        let (train, test) = (format!("1,{near}\n9,{low}\n"), format!("0,{near}\n"));
+        let folder = Folder::with(&[("train", &train), ("test", &test)]);
+        assert_eq!(scores(&folder, "train --test test --k 2")["errors"], 0);
+        assert_eq!(scores(&folder, "train --test test --k 2 --ties lowest")["errors"], 1);
+    }
+}
+
+#[test]
+fn scale_and_metric_decide_which_row_is_nearest() {
+    let folder = Folder::with(&[
+        ("units", "0,0,a\n1,100,b\n"),
+        ("query", "0,60,a\n"),
+        ("corners", "4,64,a\n0,65,b\n"),
+    ]);
+    let errors =
+        |options| scores(&folder, &format!("{options} --test query --k 1"))["errors"].take();
+    assert_eq!(["units", "units --scale standard", "units --scale none"].map(errors), [0, 0, 1]);
+    assert_eq!(
+        ["corners --scale none", "corners --scale none --metric chebyshev"].map(errors),
+        [1, 0]
+    );
+}
+
+#[test]
+fn folds_test_every_row_and_a_holdout_tests_its_share() {
+    let text: String = (0..40).map(|i| format!("{i},{}\n", i * i)).collect();
+    let folder = Folder::with(&[("data", &text)]);
+    assert_eq!(scores(&folder, "data")["rows"], 40);
+    // Rows 38 and 39 are held out, and row 37 is the nearest to both.
+    let last = scores(&folder, "data --k 1 --holdout 0.05 --no-shuffle");
+    assert_eq!((&last["rows"], &last["mae"]), (&json!(2), &json!((75.0 + 152.0) / 2.0)));
+    assert_eq!(scores(&folder, "data --seed 1"), scores(&folder, "data --seed 1 --threads 1"));
+    assert_ne!(scores(&folder, "data --seed 1"), scores(&folder, "data --seed 2"));
+}
+
+#[test]
+fn arrays_take_their_labels_from_other_files() {
+    let folder = Folder::with(&[("test", "0.5\n9\n"), ("test-labels", "digit\n3\n3.0\n")]);
+    folder.write_npy("x.npy", "<f4", "(2, 1)", &[0.0, 10.0].map(f32::to_le_bytes));
+    folder.write_npy("y.npy", "<i4", "(2,)", &[3, 8].map(i32::to_le_bytes));
+    let result =
+        scores(&folder, "x.npy --labels y.npy --test test --test-labels test-labels --k 1");
+    assert_eq!((&result["rows"], &result["errors"]), (&json!(2), &json!(1)));
+    folder.refuses("eval x.npy --labels y.npy --test test", 2, "needs --test-labels");
+}
+
+#[test]
+fn very_many_classes_list_mistakes_in_place_of_a_matrix() {
+    let text: String = (0..1000).map(|i| format!("{i},c{i}\n")).collect();
+    let (text, notes) = Folder::with(&[("data", &text)]).run("eval data --k 1", 0);
+    assert!(text.contains("The commonest mistakes") && text.lines().count() < 25, "{text}");
+    assert!(notes.contains("1000 classes in all have only one row"), "{notes}");
+}
+
+#[test]
+fn a_stray_class_is_pointed_out_and_cannot_act_on_the_terminal() {
+    let folder = Folder::with(&[("data", "x,\x07kind\n1,a\n2,a\n3,\x1b[31ma\n")]);
+    let (text, notes) = folder.run("eval data --k 1 --folds loo", 0);
+    assert!(notes.contains(r#"data, line 4: no other row has the class "\u{1b}[31ma""#), "{notes}");
+    assert!(!(text + &notes).contains(['\x1b', '\x07']));
+}
+
+#[test]
+fn bad_input_is_refused_with_its_place() {
+    let folder = clusters();
+    folder.write("word", "x,y\n1,0.5\n2,#REF!\n3,1.5\n");
+    folder.write("far", "x,kind\n1,a\n1e300,b\n");
+    folder.write("unclear", "x,2024\n1,2\n3,4\n");
+    for (arguments, message) in [
+        ("absent", "error: absent: "),
+        (
+            "data --label colour",
+            "data: there is no column \"colour\"; the columns are \"x\", \"kind\"",
+        ),
+        ("data --label x", "data, line 2, column 2 (\"kind\"): \"a\" is not a number"),
+        ("word", "word, line 3, column 2 (\"y\"): \"#REF!\" is not a number"),
+        ("unclear", "--header or --no-header"),
+        ("data --folds 2 --k 4", "the smallest training fold has 3 rows"),
+        ("data --test data --k 8", "k = 8 needs at least 8 training rows"),
+        ("data --test far", "far, line 3, column 1 (\"x\"): 1e300"),
+        ("far --folds loo --k 1 --scale none", "far, line 3, column 1 (\"x\"): 1e300"),
+    ] {
+        folder.refuses(&format!("eval {arguments}"), 1, message);
+    }
+    assert_eq!(scores(&folder, "unclear --header --folds loo --k 1")["rows"], 2);
+}

@@ -1,0 +1,107 @@
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use crate::Folder;
+
+/// The lines of a search's output below the header, with a space between them.
+#[track_caller]
+fn found(folder: &Folder, arguments: &str) -> String {
+    let output = folder.output(&format!("search {arguments}"));
+    output.strip_prefix("query,rank,row,distance\n").unwrap().trim_end().replace('\n', " ")
+}
+
+fn line_of_points(count: usize) -> Folder {
+    Folder::with(&[("line", &(0..count).map(|i| format!("{i}\n")).collect::<String>())])
+}
+
+#[test]
+fn each_metric_gives_its_own_distance() {
+    let folder = Folder::with(&[("data", "x,y\n4,5\n1,7\n"), ("query", "y,x\n1,1\n")]);
+    for (options, expected) in [
+        ("--k 9", "0,1,0,5.0 0,2,1,6.0"),
+        ("--k 2 --metric manhattan", "0,1,1,6.0 0,2,0,7.0"),
+        ("--k 1 --metric chebyshev --index linear --threads 1", "0,1,0,4.0"),
+        ("--k 1 --metric minkowski:1", "0,1,1,6.0"),
+        ("--k 1 --features x", "0,1,1,0.0"),
+    ] {
+        assert_eq!(found(&folder, &format!("data query {options}")), expected);
+    }
+}
+
+#[test]
+fn a_row_finds_its_duplicates_but_not_itself() {
+    let folder = Folder::with(&[("data", "7\n7\n7\n9\n")]);
+    assert_eq!(found(&folder, "data --k 1"), "0,1,1,0.0 1,1,0,0.0 2,1,0,0.0 3,1,0,2.0");
+}
+
+#[test]
+fn a_radius_includes_its_edge_and_may_find_nothing() {
+    let folder = Folder::with(&[("data", "3,4\n5,0\n0,6\n1,1\n"), ("queries", "90,90\n0,0\n")]);
+    let expected = format!("1,1,3,{} 1,2,0,5.0 1,3,1,5.0", 2_f64.sqrt());
+    assert_eq!(found(&folder, "data queries --radius 5"), expected);
+}
+
+#[test]
+fn an_f32_array_stays_f32_and_its_distances_round_trip() {
+    let folder = Folder::with(&[("query", "0,0,0\n")]);
+    folder.write_npy("data.npy", "<f4", "(1, 3)", &[1_f32.to_le_bytes(); 3]);
+    let distance = 3_f32.sqrt();
+    for wanted in ["--k 1".into(), format!("--radius {distance}")] {
+        assert_eq!(
+            found(&folder, &format!("data.npy query {wanted}")),
+            format!("0,1,0,{distance}")
+        );
+    }
+}
+
+#[test]
+fn a_header_with_no_queries_gives_a_header() {
+    assert_eq!(found(&Folder::with(&[("data", "x\n1\n"), ("none", "x\n")]), "data none --k 1"), "");
+}
+
+#[test]
+fn long_output_is_whole_and_in_order_across_batches_and_threads() {
+    // More than the square root of a batch, so that a radius search takes two.
+    let rows = 2100_usize;
+    let mut expected = [Vec::new(), Vec::new()];
+    for query in 0..rows {
+        let sides = (1..=25).flat_map(|gap| [(query.wrapping_sub(gap), gap), (query + gap, gap)]);
+        for (rank, (row, gap)) in sides.filter(|&(row, _)| row < rows).enumerate() {
+            expected[0].push(format!("{query},{},{row},{gap}.0", rank + 1));
+        }
+        expected[1].push(format!("{query},1,{query},0.0"));
+    }
+    let folder = line_of_points(rows);
+    assert!(found(&folder, "line --radius 25 --threads 1") == expected[0].join(" "));
+    assert!(found(&folder, "line --radius 25 --threads 3") == expected[0].join(" "));
+    assert!(found(&folder, "line line --radius 0") == expected[1].join(" "));
+}
+
+#[test]
+fn a_closed_pipe_ends_the_search_quietly() {
+    let folder = line_of_points(1000);
+    let mut command = folder.command("search line --k 200");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success());
+    assert_eq!(output.stderr, b"line: 1000 rows, no header; features 1\n");
+}
+
+#[test]
+fn values_out_of_range_are_traced_to_their_file() {
+    let folder = Folder::with(&[
+        ("fine", "id,x\na,0\nb,1\n"),
+        ("huge", "id,x\na,1\n\nb,1.5e308\n"),
+        ("tiny", "2e-200\n1e-200\n"),
+        ("wide", "1,2,3\n"),
+        ("past-f32", "1e39\n"),
+    ]);
+    folder.write_npy("f32.npy", "<f4", "(1,)", &[[0; 4]]);
+    let too_large = "huge, line 4, column 2 (\"x\"): 1.5e308 is too large";
+    folder.refuses("search huge fine --k 1 --ignore id", 1, too_large);
+    folder.refuses("search fine huge --k 1 --ignore id", 1, too_large);
+    folder.refuses("search tiny --k 1", 1, "tiny: the points differ by at most 1e-200");
+    folder.refuses("search tiny wide --k 1", 1, "wide: found 3 column(s), but tiny has 1");
+    folder.refuses("search f32.npy past-f32 --k 1", 1, "line 1, column 1: 1e39 is too large");
+}

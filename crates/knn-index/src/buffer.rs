@@ -1,5 +1,6 @@
 use std::fmt;
-use std::ops::{Deref, DerefMut};
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut, Range};
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
@@ -8,11 +9,16 @@ use crate::Error;
 
 /// A zeroed array that starts on a cache line. A large one asks for huge pages, which makes its
 /// first touch several times cheaper and spares random reads their address-translation misses.
-pub(crate) enum Buffer<T> {
-    /// The array is `values[start..]`.
-    Heap { values: Vec<T>, start: usize },
-    /// The array is the first `len` values. The rest fills the last huge page.
-    Mapped { pages: MmapMut, len: usize },
+pub(crate) struct Buffer<T> {
+    storage: Storage,
+    /// Where the array lies in the storage's bytes.
+    span: Range<usize>,
+    element: PhantomData<T>,
+}
+
+enum Storage {
+    Heap(Vec<u8>),
+    Mapped(MmapMut),
 }
 
 const CACHE_LINE: usize = 64;
@@ -21,19 +27,20 @@ const HUGE_PAGE: usize = 2 << 20;
 impl<T: Pod> Buffer<T> {
     pub fn zeroed(len: usize) -> Result<Self, Error> {
         let bytes = len.saturating_mul(size_of::<T>());
-        if bytes < HUGE_PAGE {
-            let mut values = vec![T::zeroed(); len + CACHE_LINE / size_of::<T>()];
-            let start = values.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
-            values.truncate(start + len);
-            return Ok(Self::Heap { values, start });
-        }
-        // A mapping of whole huge pages is aligned to them. Advice that stops at `bytes` leaves a
-        // partial last one in small pages, so nothing is resident that the array does not use.
-        let pages = bytes.checked_next_multiple_of(HUGE_PAGE).map(MmapMut::map_anon);
-        let Some(Ok(pages)) = pages else { return Err(Error::OutOfMemory { bytes }) };
-        #[cfg(target_os = "linux")]
-        let _ = pages.advise_range(memmap2::Advice::HugePage, 0, bytes);
-        Ok(Self::Mapped { pages, len })
+        let (storage, start) = if bytes < HUGE_PAGE {
+            let heap = vec![0; bytes + CACHE_LINE];
+            let start = heap.as_ptr().addr().wrapping_neg() % CACHE_LINE;
+            (Storage::Heap(heap), start)
+        } else {
+            // A mapping of whole huge pages is aligned to them. Advice that stops at `bytes` leaves
+            // a partial last one in small pages, so nothing is resident that is not used.
+            let pages = bytes.checked_next_multiple_of(HUGE_PAGE).map(MmapMut::map_anon);
+            let Some(Ok(pages)) = pages else { return Err(Error::OutOfMemory { bytes }) };
+            #[cfg(target_os = "linux")]
+            let _ = pages.advise_range(memmap2::Advice::HugePage, 0, bytes);
+            (Storage::Mapped(pages), 0)
+        };
+        Ok(Self { storage, span: start..start + bytes, element: PhantomData })
     }
 }
 
@@ -42,28 +49,22 @@ impl<T: Pod> Deref for Buffer<T> {
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        match self {
-            Self::Heap { values, start } => &values[*start..],
-            Self::Mapped { pages, len } => bytemuck::cast_slice(&pages[..len * size_of::<T>()]),
-        }
+        let bytes: &[u8] = match &self.storage {
+            Storage::Heap(heap) => heap,
+            Storage::Mapped(pages) => pages,
+        };
+        bytemuck::cast_slice(&bytes[self.span.clone()])
     }
 }
 
 impl<T: Pod> DerefMut for Buffer<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        match self {
-            Self::Heap { values, start } => &mut values[*start..],
-            Self::Mapped { pages, len } => {
-                bytemuck::cast_slice_mut(&mut pages[..*len * size_of::<T>()])
-            }
-        }
-    }
-}
-
-impl<T: Pod + PartialEq> PartialEq for Buffer<T> {
-    fn eq(&self, other: &Self) -> bool {
-        **self == **other
+        let bytes: &mut [u8] = match &mut self.storage {
+            Storage::Heap(heap) => heap,
+            Storage::Mapped(pages) => pages,
+        };
+        bytemuck::cast_slice_mut(&mut bytes[self.span.clone()])
     }
 }
 

@@ -1,4 +1,4 @@
-use crate::{IndexKind, MAX_NEIGHBORS, MAX_ROWS, MetricError};
+use crate::{Float, IndexKind, MAX_NEIGHBORS, MAX_ROWS, MetricError, Space};
 
 /// Why an index could not be built or searched.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -25,4 +25,12 @@ pub enum Error {
         IndexKind::ALL.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(", ")
     )]
     UnknownIndex { name: String },
+}
+
+impl Error {
+    pub(crate) fn unsupported<T: Float>(index: &'static str, space: &Space<T>) -> Self {
+        let metric = space.metric();
+        let metric = metric.as_builtin().map_or_else(|| format!("{metric:?}"), ToString::to_string);
+        Self::Unsupported { index, metric }
+    }
 }

@@ -1,7 +1,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Error, Float, Index, LinearScan, Metric, Points};
+use crate::index::enter;
+use crate::{Error, Float, Index, InstructionSet, KdTree, LinearScan, Metric, Points};
 
 /// A choice of structure, made at run time. It never changes an answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -12,17 +13,20 @@ pub enum IndexKind {
     Auto,
     /// [`LinearScan`].
     Linear,
+    /// [`KdTree`].
+    KdTree,
 }
 
 impl IndexKind {
     /// Every kind.
-    pub const ALL: &[Self] = &[Self::Auto, Self::Linear];
+    pub const ALL: &[Self] = &[Self::Auto, Self::Linear, Self::KdTree];
 
     /// The name that this kind parses from and prints as.
     pub fn name(self) -> &'static str {
         match self {
             Self::Auto => "auto",
             Self::Linear => "linear",
+            Self::KdTree => "kd-tree",
         }
     }
 
@@ -43,7 +47,14 @@ impl IndexKind {
         metric: impl Metric<T>,
         _queries: usize,
     ) -> Result<Box<dyn Index<T>>, Error> {
-        Ok(Box::new(LinearScan::build(points, metric)?))
+        let (space, points) = enter(points, metric)?;
+        Ok(match self {
+            Self::Auto if !KdTree::serves(&space) => Box::new(LinearScan::in_space(space, points)),
+            Self::Linear => Box::new(LinearScan::in_space(space, points)),
+            Self::Auto | Self::KdTree => {
+                Box::new(KdTree::in_space(space, &points, InstructionSet::default())?)
+            }
+        })
     }
 }
 

@@ -24,7 +24,11 @@ impl<T: Float> LinearScan<T> {
     /// Checks the points' range for `metric`, and shares them.
     pub fn build(points: &Points<T>, metric: impl Metric<T>) -> Result<Self, Error> {
         let (space, points) = enter(points, metric)?;
-        Ok(Self { space, points })
+        Ok(Self::in_space(space, points))
+    }
+
+    pub(crate) fn in_space(space: Space<T>, points: Points<T>) -> Self {
+        Self { space, points }
     }
 }
 

@@ -109,6 +109,12 @@ impl<T: Float> Space<T> {
         self.norm
     }
 
+    /// Whether no rank is below the largest gap between the two rows' coordinates.
+    pub fn is_at_least_largest_gap(&self) -> bool {
+        let minkowski = matches!(self.metric.as_builtin(), Some(BuiltinMetric::Minkowski(_)));
+        self.norm.map_or(minkowski, |norm| norm != Norm::SquaredL2)
+    }
+
     /// What an index may assume of the distance between entered rows.
     pub fn shortcuts(&self) -> Option<Shortcuts> {
         self.metric.shortcuts(self.dimension)

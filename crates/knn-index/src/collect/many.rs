@@ -1,0 +1,109 @@
+use fearless_simd::Simd;
+
+use super::sort::sort;
+use super::{Collector, NO_ROW};
+use crate::simd::select::value_at;
+use crate::simd::{LANES, Lanes, Real, bits, compress, first_lanes, kernel, window, window_mut};
+use crate::{Found, Goal};
+
+/// Keeps the k nearest rows within a limit. Rows are appended unsorted, a whole group at a time;
+/// now and then the k-th rank becomes the limit, and only the answer is sorted.
+pub(crate) struct Many<'f, S: Simd, T: Real> {
+    simd: S,
+    k: usize,
+    limit: T,
+    narrows: bool,
+    /// The number of rows at which to lower the limit next.
+    due: usize,
+    /// Whether the rows are sorted and cut to k.
+    settled: bool,
+    found: &'f mut Found<T>,
+}
+
+/// Room past the rows that count, for two groups and for reading them in whole pairs of groups.
+const SLACK: usize = 4 * LANES;
+
+impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
+    #[inline(always)]
+    fn new(simd: S, goal: &Goal<T>, found: &'f mut Found<T>) -> Self {
+        let (k, limit) = (goal.k, goal.limit);
+        Self { simd, k, limit, narrows: goal.is_fixed(), due: k, settled: false, found }
+    }
+
+    #[inline(always)]
+    fn limit(&self) -> T {
+        self.limit
+    }
+
+    #[inline(always)]
+    fn narrows(&self) -> bool {
+        self.narrows
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, ranks: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]) {
+        let (simd, found) = (self.simd, &mut *self.found);
+        let limit = T::Lanes::splat(simd, self.limit);
+        let masks = [bits(ranks[0].le(limit)), bits(ranks[1].le(limit))];
+        if masks[0] | masks[1] == 0 {
+            return;
+        }
+        found.reserve(SLACK);
+        let mut len = found.len;
+        for i in 0..2 {
+            T::compress(simd, &ranks[i].array(), masks[i], window_mut(&mut found.ranks, len));
+            compress(simd, &rows[i], masks[i], window_mut(&mut found.rows, len));
+            len += masks[i].count_ones() as usize;
+        }
+        (found.len, self.settled) = (len, false);
+        if len >= self.due {
+            self.limit = narrow(simd, found, self.k);
+            // Narrowing sooner discards more of the index, and takes longer.
+            self.due = found.len + (self.k / 2).max(4);
+        }
+    }
+
+    #[inline(always)]
+    fn last_row(&mut self) -> u32 {
+        if self.found.len < self.k {
+            return NO_ROW;
+        }
+        if !self.settled {
+            sort(self.simd, self.found, self.k);
+            (self.limit, self.settled) = (self.found.ranks[self.k - 1], true);
+        }
+        self.found.rows[self.k - 1]
+    }
+
+    #[inline(always)]
+    fn finish(self) {
+        if !self.settled {
+            sort(self.simd, self.found, self.k);
+        }
+    }
+}
+
+/// Drops the rows beyond the k-th rank, and returns that rank.
+#[inline(never)]
+fn narrow<S: Simd, T: Real>(simd: S, found: &mut Found<T>, k: usize) -> T {
+    kernel!(simd, {
+        let Found { ranks, rows, len, spare_ranks, .. } = found;
+        let (ranks, rows) = (&mut ranks[..], &mut rows[..]);
+        let limit = value_at(simd, ranks, *len, k - 1, spare_ranks);
+        let mut kept = 0;
+        for start in (0..*len).step_by(LANES) {
+            let (group, numbers) = (*window(ranks, start), *window(rows, start));
+            let near = T::Lanes::load(simd, &group).le(T::Lanes::splat(simd, limit));
+            let mask = bits(near) & first_lanes(*len - start);
+            T::compress(simd, &group, mask, window_mut(ranks, kept));
+            compress(simd, &numbers, mask, window_mut(rows, kept));
+            kept += mask.count_ones() as usize;
+        }
+        *len = kept;
+        // Only their row numbers can thin out a crowd of ties.
+        if kept > 2 * k + LANES {
+            sort(simd, found, k);
+        }
+        limit
+    })
+}

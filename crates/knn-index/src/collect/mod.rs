@@ -1,0 +1,35 @@
+//! What a walk hands its rows to. A walk decides where to look; a collector, what to keep.
+
+mod many;
+mod one;
+mod sort;
+
+use fearless_simd::Simd;
+
+pub(crate) use many::Many;
+pub(crate) use one::One;
+
+use crate::simd::{LANES, Real};
+use crate::{Found, Goal};
+
+/// Stands where there is no row, and sorts after every row.
+pub(crate) const NO_ROW: u32 = u32::MAX;
+
+pub(crate) trait Collector<'f, S: Simd, T: Real> {
+    fn new(simd: S, goal: &Goal<T>, found: &'f mut Found<T>) -> Self;
+
+    /// A finite rank that no row of the answer exceeds. It only ever falls.
+    fn limit(&self) -> T;
+
+    /// Whether nearer rows lower the limit, so that it pays to offer them first.
+    fn narrows(&self) -> bool;
+
+    /// Offers two groups of rows with their ranking distances. Lanes without a row have infinity.
+    fn offer(&mut self, ranks: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]);
+
+    /// The highest row that can still enter the answer at exactly the limit, which may fall first.
+    fn last_row(&mut self) -> u32;
+
+    /// Leaves the answer in `found`.
+    fn finish(self);
+}

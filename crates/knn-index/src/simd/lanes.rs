@@ -1,0 +1,184 @@
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, f64x8, mask32x16, u32x16};
+
+use crate::Float;
+
+/// Kernels work on this many values at once, whatever the float and the machine's vectors.
+pub(crate) const LANES: usize = 16;
+
+/// A float that kernels can compute with.
+pub(crate) trait Real: Float {
+    type Lanes<S: Simd>: Lanes<S, Self>;
+
+    /// Packs the `values` whose bit is set in `mask` at the start of `out`, and spoils the rest.
+    fn compress<S: Simd>(simd: S, values: &[Self; LANES], mask: u32, out: &mut [Self; LANES]);
+}
+
+/// [`LANES`] floats. Every operation rounds as its scalar twin does.
+pub(crate) trait Lanes<S: Simd, T>: Copy {
+    fn splat(simd: S, value: T) -> Self;
+    fn load(simd: S, values: &[T; LANES]) -> Self;
+    fn array(self) -> [T; LANES];
+    fn add(self, other: Self) -> Self;
+    fn sub(self, other: Self) -> Self;
+    fn mul(self, other: Self) -> Self;
+    fn min(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+    fn abs(self) -> Self;
+    fn lt(self, other: Self) -> mask32x16<S>;
+    fn le(self, other: Self) -> mask32x16<S>;
+    fn eq(self, other: Self) -> mask32x16<S>;
+    /// These lanes where `mask` is set, and `other`'s elsewhere.
+    fn or(self, mask: mask32x16<S>, other: Self) -> Self;
+    fn least(self) -> T;
+    fn greatest(self) -> T;
+    /// The top 32 bits of each lane, which order non-negative values roughly.
+    fn high_bits(self) -> u32x16<S>;
+}
+
+macro_rules! real {
+    ($float:ty, $lanes:ident, $native:ident) => {
+        impl Real for $float {
+            type Lanes<S: Simd> = $lanes<S>;
+
+            #[inline(always)]
+            fn compress<S: Simd>(
+                simd: S,
+                from: &[Self; LANES],
+                mask: u32,
+                out: &mut [Self; LANES],
+            ) {
+                compress_by::<S, S::$native>(simd, from, mask, out);
+            }
+        }
+    };
+}
+
+real!(f32, Singles, f32s);
+real!(f64, Doubles, f64s);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Singles<S: Simd>(f32x16<S>);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Doubles<S: Simd>(f64x8<S>, f64x8<S>);
+
+/// Writes methods of [`Lanes`] as one expression each, all inlined.
+macro_rules! methods {
+    ($($name:ident($($argument:tt)*) -> $result:ty = $body:expr;)+) => {
+        $(#[inline(always)] fn $name($($argument)*) -> $result { $body })+
+    };
+}
+
+impl<S: Simd> Lanes<S, f32> for Singles<S> {
+    methods! {
+        splat(simd: S, value: f32) -> Self = Self(f32x16::splat(simd, value));
+        load(simd: S, values: &[f32; LANES]) -> Self = Self(f32x16::from_slice(simd, values));
+        array(self) -> [f32; LANES] = self.0.into();
+        add(self, other: Self) -> Self = Self(self.0 + other.0);
+        sub(self, other: Self) -> Self = Self(self.0 - other.0);
+        mul(self, other: Self) -> Self = Self(self.0 * other.0);
+        min(self, other: Self) -> Self = Self(self.0.min(other.0));
+        max(self, other: Self) -> Self = Self(self.0.max(other.0));
+        abs(self) -> Self = Self(self.0.abs());
+        lt(self, other: Self) -> mask32x16<S> = self.0.simd_lt(other.0);
+        le(self, other: Self) -> mask32x16<S> = self.0.simd_le(other.0);
+        eq(self, other: Self) -> mask32x16<S> = self.0.simd_eq(other.0);
+        or(self, mask: mask32x16<S>, other: Self) -> Self = Self(mask.select(self.0, other.0));
+        least(self) -> f32 = self.0.reduce_min();
+        greatest(self) -> f32 = self.0.reduce_max();
+        high_bits(self) -> u32x16<S> = self.0.bitcast();
+    }
+}
+
+impl<S: Simd> Lanes<S, f64> for Doubles<S> {
+    methods! {
+        splat(simd: S, value: f64) -> Self =
+            Self(f64x8::splat(simd, value), f64x8::splat(simd, value));
+        load(simd: S, values: &[f64; LANES]) -> Self =
+            Self(f64x8::from_slice(simd, &values[..8]), f64x8::from_slice(simd, &values[8..]));
+        array(self) -> [f64; LANES] = bytemuck::cast([self.0.to_array(), self.1.to_array()]);
+        add(self, other: Self) -> Self = Self(self.0 + other.0, self.1 + other.1);
+        sub(self, other: Self) -> Self = Self(self.0 - other.0, self.1 - other.1);
+        mul(self, other: Self) -> Self = Self(self.0 * other.0, self.1 * other.1);
+        min(self, other: Self) -> Self = Self(self.0.min(other.0), self.1.min(other.1));
+        max(self, other: Self) -> Self = Self(self.0.max(other.0), self.1.max(other.1));
+        abs(self) -> Self = Self(self.0.abs(), self.1.abs());
+        lt(self, other: Self) -> mask32x16<S> =
+            self.0.simd_lt(other.0).narrow(self.1.simd_lt(other.1));
+        le(self, other: Self) -> mask32x16<S> =
+            self.0.simd_le(other.0).narrow(self.1.simd_le(other.1));
+        eq(self, other: Self) -> mask32x16<S> =
+            self.0.simd_eq(other.0).narrow(self.1.simd_eq(other.1));
+        or(self, mask: mask32x16<S>, other: Self) -> Self = {
+            let (low, high) = mask.widen();
+            Self(low.select(self.0, other.0), high.select(self.1, other.1))
+        };
+        least(self) -> f64 = self.0.min(self.1).reduce_min();
+        greatest(self) -> f64 = self.0.max(self.1).reduce_max();
+        high_bits(self) -> u32x16<S> = (self.0.to_bits() >> 32).narrow(self.1.to_bits() >> 32);
+    }
+}
+
+/// A mask with bit i for lane i.
+#[inline(always)]
+pub(crate) fn bits<S: Simd>(mask: mask32x16<S>) -> u32 {
+    mask.to_bitmask() as u32
+}
+
+/// The bits of the first `count` lanes, or of all if there are no more.
+#[inline(always)]
+pub(crate) fn first_lanes(count: usize) -> u32 {
+    (1 << count.min(LANES)) - 1
+}
+
+/// The lanes' worth of values from `start` on.
+#[inline(always)]
+pub(crate) fn window<E>(values: &[E], start: usize) -> &[E; LANES] {
+    values[start..start + LANES].first_chunk().expect("the range is as long as the chunk")
+}
+
+#[inline(always)]
+pub(crate) fn window_mut<E>(values: &mut [E], start: usize) -> &mut [E; LANES] {
+    values[start..start + LANES].first_chunk_mut().expect("the range is as long as the chunk")
+}
+
+/// [`Real::compress`] for row numbers.
+#[inline(always)]
+pub(crate) fn compress<S: Simd>(simd: S, rows: &[u32; LANES], mask: u32, out: &mut [u32; LANES]) {
+    compress_by::<S, S::u32s>(simd, rows, mask, out);
+}
+
+#[inline(always)]
+fn compress_by<S: Simd, V: SimdBase<S>>(
+    simd: S,
+    values: &[V::Element; LANES],
+    mask: u32,
+    out: &mut [V::Element; LANES],
+) {
+    for start in (0..LANES).step_by(V::LEN) {
+        let part = V::Mask::from_bitmask(simd, u64::from(mask >> start & first_lanes(V::LEN)));
+        let packed = V::from_slice(simd, &values[start..][..V::LEN]).compress(part);
+        let before = start.min((mask & first_lanes(start)).count_ones() as usize);
+        packed.store_slice(&mut out[before..][..V::LEN]);
+    }
+}
+
+/// Starts fetching the cache line of `place`.
+#[inline(always)]
+#[allow(dead_code)]
+pub(crate) fn prefetch<S: Simd, E>(simd: S, place: *const E) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = simd.level().as_sse2() {
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn fetch(sse2: Sse2, place: *const i8) {
+                use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+                _mm_prefetch::<_MM_HINT_T0>(place);
+            }
+        );
+        fetch(sse2, place.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (simd, place);
+}

@@ -1,0 +1,76 @@
+use std::sync::LazyLock;
+
+use fearless_simd::Level;
+
+/// A set of vector instructions that this machine has. All give the same answers.
+#[derive(Clone, Copy, Debug)]
+pub struct InstructionSet {
+    name: &'static str,
+    pub(crate) level: Level,
+}
+
+impl InstructionSet {
+    /// Every set that the kernels can use here, the fastest first.
+    pub fn available() -> Vec<Self> {
+        let level = Level::new();
+        #[cfg(target_arch = "x86_64")]
+        let sets = [
+            ("avx512", level.as_avx512().map(Level::Avx512)),
+            ("avx2", level.as_avx2().map(Level::Avx2)),
+            ("baseline", level.as_sse2().map(Level::Sse2)),
+        ];
+        #[cfg(not(target_arch = "x86_64"))]
+        let sets = [("baseline", Some(level))];
+        sets.into_iter().filter_map(|(name, level)| Some(Self { name, level: level? })).collect()
+    }
+
+    /// `"avx512"`, `"avx2"` or `"baseline"`, which is SSE2 on x86-64 and NEON on AArch64.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+}
+
+impl Default for InstructionSet {
+    /// The fastest set, unless the environment variable `KNN_SIMD` names another available one.
+    fn default() -> Self {
+        static CHOSEN: LazyLock<InstructionSet> = LazyLock::new(|| {
+            let (sets, wanted) = (InstructionSet::available(), std::env::var("KNN_SIMD"));
+            *sets.iter().find(|set| wanted.as_deref() == Ok(set.name)).unwrap_or(&sets[0])
+        });
+        *CHOSEN
+    }
+}
+
+/// Compiles `$body` as a function of its own for the instruction set of the token `$simd`.
+macro_rules! kernel {
+    ($simd:expr, $body:expr) => {
+        fearless_simd::Simd::vectorize(
+            $simd,
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+
+/// Evaluates `$body` with `$simd` as the token of an [`InstructionSet`]. Unlike fearless_simd's own
+/// dispatch it has no arm for SSE4.2, which would add a third to the build time for few machines.
+#[cfg(target_arch = "x86_64")]
+macro_rules! dispatch {
+    ($set:expr, $simd:ident => $body:expr) => {
+        match $set.level {
+            fearless_simd::Level::Avx512($simd) => $body,
+            fearless_simd::Level::Avx2($simd) => $body,
+            fearless_simd::Level::Sse2($simd) => $body,
+            _ => unreachable!("no instruction set holds another level"),
+        }
+    };
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+macro_rules! dispatch {
+    ($set:expr, $simd:ident => $body:expr) => {
+        fearless_simd::dispatch!($set.level, $simd => $body)
+    };
+}
+
+pub(crate) use {dispatch, kernel};

@@ -1,0 +1,37 @@
+//! Threads and the size of a batch never change an answer, at sizes where both come into play.
+#![cfg(feature = "parallel")]
+
+use knn_index::{Euclidean, Index, IndexKind, LinearScan, Points, Search};
+
+/// Rows on a coarse lattice, so that ties and duplicates abound.
+fn lattice(rows: usize, dimension: usize, seed: u64) -> Points<f32> {
+    let step = |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
+    let values = std::iter::successors(Some(seed), step).map(|state| (state >> 58) as f32);
+    Points::new(values.take(rows * dimension).collect(), dimension).unwrap()
+}
+
+#[test]
+fn a_large_batch_equals_single_queries_on_any_number_of_threads() {
+    let (points, queries) = (lattice(150_000, 3, 1), lattice(3_000, 3, 2));
+    let scan = LinearScan::build(&points, Euclidean).unwrap();
+    for kind in IndexKind::ALL.iter().filter(|&&kind| kind != IndexKind::Linear) {
+        for search in [Search::nearest(1), Search::nearest(12), Search::within(2.0)] {
+            let on = |threads| {
+                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+                pool.install(|| {
+                    let index = kind.build(&points, Euclidean).unwrap();
+                    [index.search_batch(&queries, search), index.search_rows(500..3_500, search)]
+                })
+                .map(Result::unwrap)
+            };
+            let [batch, own] = on(1);
+            for query in (0..queries.len()).step_by(97) {
+                let alone = scan.search(queries.row(query), search).unwrap();
+                assert_eq!(batch.of(query).iter().collect::<Vec<_>>(), alone, "{kind}");
+                let alone = scan.search_rows(500 + query..501 + query, search).unwrap();
+                assert_eq!(own.of(query), alone.of(0), "{kind}");
+            }
+            assert!(on(5) == [batch, own], "{kind}, {search:?}");
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! Every index equals the linear scan, in both floats and on every instruction set here.
+
+use knn_index::conformance::Suite;
+use knn_index::{Float, IndexKind, InstructionSet, KdTree};
+
+fn kd_tree<T: Float>() {
+    for set in InstructionSet::available() {
+        Suite::new(300)
+            .check::<T>(&|points, metric| Ok(Box::new(KdTree::build_with(points, metric, set)?)));
+    }
+}
+
+#[test]
+fn kd_tree_equals_the_scan_in_f32() {
+    kd_tree::<f32>();
+}
+
+#[test]
+fn kd_tree_equals_the_scan_in_f64() {
+    kd_tree::<f64>();
+}
+
+#[test]
+fn every_kind_equals_the_scan() {
+    for kind in IndexKind::ALL.iter().filter(|&&kind| kind != IndexKind::Linear) {
+        Suite::new(100).check::<f32>(&|points, metric| kind.build(points, metric));
+        Suite::new(100).check::<f64>(&|points, metric| kind.build(points, metric));
+    }
+}

@@ -1,0 +1,47 @@
+//! Ways to make points, and what each refuses.
+
+use knn_metric::{Error, Points};
+
+#[test]
+fn a_value_that_is_not_finite_is_named_by_row_and_column() {
+    for bad in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
+        let mut rows: Vec<_> = (0..100).map(|i| [f64::from(i); 2]).collect();
+        rows[41][1] = bad;
+        let error = Points::from_rows(&rows).unwrap_err();
+        assert_eq!(error.to_string(), format!("row 41, column 1: {bad} is not a finite number"));
+    }
+    let beyond = Points::new(vec![0.0, 1e300], 1).unwrap().cast::<f32>();
+    assert!(matches!(beyond, Err(Error::NotFinite { row: 1, column: 0, .. })));
+}
+
+#[test]
+fn rows_must_be_whole_and_of_one_length() {
+    assert_eq!(Points::new(vec![1.0], 0), Err(Error::NoColumns));
+    assert_eq!(Points::new(vec![1.0; 5], 2), Err(Error::PartialRow { values: 5, dimension: 2 }));
+    let ragged = Points::from_rows(&[vec![1.0, 2.0], vec![3.0]]);
+    assert_eq!(ragged, Err(Error::RaggedRow { row: 1, expected: 2, found: 1 }));
+}
+
+#[test]
+fn selecting_copies_rows_in_the_given_order() {
+    let points = Points::new(vec![1.0, -9.0, 3.0], 1).unwrap();
+    assert_eq!(points.largest(), 9.0);
+    assert_eq!(points.select(&[2, 0]).unwrap().as_slice(), [3.0, 1.0]);
+    assert_eq!(points.select(&[3]), Err(Error::NoSuchRow { row: 3, rows: 3 }));
+}
+
+#[cfg(feature = "nalgebra")]
+#[test]
+fn nalgebra_gives_points_by_rows_by_columns_and_from_views() {
+    use nalgebra::{Matrix2x3, Point2};
+    let matrix = Matrix2x3::new(1.0, 2.0, 3.0, 4.0, 5.0, 6.0);
+    let by_columns = Points::from_rows(&[[1.0, 4.0], [2.0, 5.0], [3.0, 6.0]]);
+    assert_eq!(
+        Points::from_matrix_rows(&matrix),
+        Points::from_rows(&[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]])
+    );
+    assert_eq!(Points::from_matrix_columns(&matrix), by_columns);
+    assert_eq!(Points::from_matrix_rows(&matrix.row(1)), Points::from_rows(&[[4.0, 5.0, 6.0]]));
+    let points = [Point2::new(1.0, 4.0), Point2::new(2.0, 5.0), Point2::new(3.0, 6.0)];
+    assert_eq!(Points::from_points(&points), by_columns);
+}

@@ -1,0 +1,1 @@
+"""Times our indexes beside other libraries."""

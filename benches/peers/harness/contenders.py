@@ -1,0 +1,49 @@
+"""Every library's command, at its best settings."""
+
+import sys
+from pathlib import Path
+
+from numpy._core._multiarray_umath import __cpu_features__ as cpu
+
+from .data import Shape
+from .plan import Contender
+
+ROOT = Path(__file__).resolve().parent.parent
+# Our indexes ask for huge pages themselves. This has glibc ask for them on the peers' behalf.
+HUGE_PAGES = ("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
+
+
+def ours(
+    index: str, *, avx2: bool = False, threads: int | None = None, control: Shape | None = None
+) -> Contender:
+    name = index + ", AVX2" * avx2 + f", threads={threads}" * bool(threads)
+    name += f" on {control.kind}" if control else ""
+    command = str(ROOT / "target/release/ours-worker"), index
+    return Contender(name, command, (("KNN_SIMD", "avx2"),) * avx2, threads, control, peer=False)
+
+
+def python(name: str, *, avx2: bool = False) -> Contender:
+    """A class of workers/python_peers.py."""
+    environment = [HUGE_PAGES]
+    # OpenBLAS takes a processor that it does not know for a very old one.
+    if cpu.get("AVX2"):
+        widest = "SkylakeX" if cpu["AVX512_SKX"] and not avx2 else "Haswell"
+        environment.append(("OPENBLAS_CORETYPE", widest))
+    if avx2:
+        environment.append(("FAISS_SIMD_LEVEL", "AVX2"))
+    command = sys.executable, str(ROOT / "workers/python_peers.py"), name
+    return Contender(name + ", AVX2" * avx2, command, tuple(environment))
+
+
+KD_TREES = (
+    *(
+        Contender(
+            f"kiddo {layout}", (str(ROOT / "target/peer/kiddo-worker"), layout), (HUGE_PAGES,)
+        )
+        for layout in ("eytzinger", "unrolled", "cyclic")
+    ),
+    Contender("nanoflann", (str(ROOT / ".peers/nanoflann-worker"),), (HUGE_PAGES,)),
+    python("pykdtree"),
+    python("SciPy"),
+    python("SciPy unbalanced"),
+)

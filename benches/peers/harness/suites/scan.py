@@ -1,0 +1,92 @@
+"""Many dimensions: our quantized scan against FAISS and scikit-learn."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ..contenders import ours, python
+from ..data import (
+    Shape,
+    clustered,
+    embedding,
+    fashion_mnist,
+    gaussian,
+    generated,
+    islands,
+    outliers,
+    plane,
+    scales,
+)
+from ..plan import Row, Suite, Work
+from . import auto
+
+# Where Debian's dataset-fashion-mnist puts it.
+FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
+HOSTILE = ("islands", "outliers", "scales")
+# These shapes also get the rows that vary one thing: the metric, the instructions, the scratch.
+VARIED = (
+    generated(gaussian, 200_000, 32),
+    generated(clustered, 100_000, 128),
+    *([fashion_mnist(FASHION)] if FASHION.is_dir() else []),
+)
+SHAPES = (
+    generated(gaussian, 100_000, 16),
+    generated(clustered, 10_000, 64),
+    generated(gaussian, 50_000, 128, "f64"),
+    generated(gaussian, 1_000_000, 64),
+    generated(gaussian, 20_000, 768),
+    generated(embedding, 10_000, 1536),
+    *VARIED,
+    generated(plane, 100_000, 50),
+    *(generated(kind, 50_000, 64) for kind in (islands, outliers, scales)),
+)
+VARIED_HELD_OUT = (generated(embedding, 60_000, 384), generated(gaussian, 150_000, 45))
+HELD_OUT = (
+    generated(clustered, 300_000, 24),
+    generated(clustered, 30_000, 200, "f64"),
+    generated(embedding, 400_000, 96),
+    generated(clustered, 15_000, 1000),
+    *VARIED_HELD_OUT,
+    *(generated(kind, 20_000, 300) for kind in (islands, outliers, scales)),
+)
+FLAT, LEARN = python("FAISS flat"), python("scikit-learn")
+# A matrix product needs many queries to reach its speed.
+BATCH, SINGLE = Work("batch", 10, least=1000), Work("single", 10, least=8, most=256)
+
+
+def rows(shape: Shape, index: str) -> Iterator[Row]:
+    us, peers = ours(index), [FLAT, LEARN]
+    if shape.kind in HOSTILE:
+        yield Row("hostile batch k=10", BATCH, us, peers, 1, "data that defeats a filter")
+        yield Row("hostile single k=10", SINGLE, us, [FLAT], 1, "data that defeats a filter")
+    elif shape.kind != "plane":
+        yield from euclidean(shape, index)
+    if shape in VARIED + VARIED_HELD_OUT:
+        held = [python("FAISS flat", avx2=True)]
+        yield Row("AVX2 batch k=10", BATCH, ours(index, avx2=True), held, 2)
+        yield Row("manhattan k=10", replace(BATCH, metric="manhattan", least=128), us, peers, 10)
+        scratch = Work("scratch", 10, most=4096)
+        yield Row("scratch of a batch", scratch, us, limit=8e6 * len(os.sched_getaffinity(0)))
+    if shape.rows * shape.dimension <= 50_000_000:
+        yield from auto.rows(1000)
+    size = shape.rows * shape.dimension * int(shape.float_type[1:]) // 8
+    yield Row("memory", Work("memory"), us, limit=1.35 * size + 32 * shape.rows)
+
+
+def euclidean(shape: Shape, index: str) -> Iterator[Row]:
+    us, peers = ours(index), [FLAT, LEARN]
+    group, target = ("from", 5) if shape.dimension >= 32 else ("under", 1)
+    for k in (1, 10, 100):
+        work = replace(BATCH, k=k)
+        yield Row(f"batch k={k}", work, us, peers, target, f"batches {group} 32 dimensions")
+    yield Row("single k=10", SINGLE, us, [FLAT], 8)
+    # Panorama is for data whose variance lies in few directions, as real data's does.
+    if shape.kind not in ("gaussian", "clustered"):
+        yield Row("single k=10, Panorama", SINGLE, us, [python("FAISS Panorama")], 2)
+    if shape.kind == "fashion-mnist":
+        work = replace(BATCH, with_build=True, least=10_000)
+        yield Row("10,000 queries, with build", work, us, [FLAT], 6)
+
+
+SUITE = Suite("quantized", 0.12, SHAPES, HELD_OUT, rows)

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::buffer::Buffer;
 use crate::neighbors::Layout;
-use crate::{Error, Float, Found, Goal, MAX_NEIGHBORS, Neighbors, Space, parallel};
+use crate::{Error, Float, Found, Goal, Index, MAX_NEIGHBORS, Neighbors, Space, parallel};
 
 /// A longer run lets an index order its queries better, and costs it more working memory.
 const LONGEST_RUN: usize = 1 << 20;
@@ -17,23 +17,19 @@ const LEAST_WORK: usize = 1 << 18;
 /// A run of varying answers adds to the batch's count of neighbours in steps of this many.
 const COUNT_STEP: usize = 1 << 16;
 
-type Rank<'a, T> = dyn Fn(&[T], &Goal<T>, &mut Answers<'_, T>) + Sync + 'a;
-
-pub(crate) struct Batch<'a, T: Float> {
-    pub space: &'a Space<T>,
-    /// The index's length.
-    pub rows: usize,
+pub(crate) struct Batch<'a, T: Float, I: ?Sized> {
+    pub index: &'a I,
     pub queries: &'a [T],
     /// The row that the first query is, if the queries are the index's own rows.
     pub own: Option<usize>,
-    pub goal: Goal<T>,
-    pub rank: &'a Rank<'a, T>,
+    pub goal: Goal<'a, T>,
 }
 
-impl<T: Float> Batch<'_, T> {
+impl<T: Float, I: Index<T> + ?Sized> Batch<'_, T, I> {
     pub fn run(&self) -> Result<Neighbors<T>, Error> {
-        let queries = self.queries.len() / self.space.width();
-        let least = LEAST_WORK.div_ceil(self.rows.max(1) * self.space.width());
+        let queries = self.queries.len() / self.index.space().width();
+        let least = LEAST_WORK.div_ceil(self.index.len().max(1) * self.index.space().width());
+        let least = least.max(self.index.least_run());
         let threads = if queries > least { parallel::threads() } else { 1 };
         let runs = if threads == 1 { 1 } else { threads * RUNS_PER_THREAD };
         let run = queries.div_ceil(runs.max(queries.div_ceil(LONGEST_RUN))).max(least);
@@ -80,7 +76,7 @@ impl<T: Float> Batch<'_, T> {
         });
         parallel::for_each(&mut parts.collect::<Vec<_>>(), &|(lists, rows, distances)| {
             lists.copy_in_order(rows, distances);
-            self.space.report(distances);
+            self.index.space().report(distances);
         });
         all.layout = Layout::Ragged(starts);
         Ok(all)
@@ -90,13 +86,13 @@ impl<T: Float> Batch<'_, T> {
     fn answer<'s>(&'s self, run: usize, stores: impl Iterator<Item = Store<'s, T>>) {
         // The k nearest without a row are among the k + 1 nearest with it.
         let goal = Goal { k: self.goal.k + usize::from(self.own.is_some()), ..self.goal };
-        let runs = self.queries.chunks(run * self.space.width());
+        let runs = self.queries.chunks(run * self.index.space().width());
         let jobs = runs.zip(stores).enumerate().map(|(i, (queries, store))| {
             let own = self.own.map(|first| first + i * run);
-            (queries, Answers { space: self.space, k: self.goal.k, own, store })
+            (queries, Answers { space: self.index.space(), k: self.goal.k, own, store })
         });
         parallel::for_each(&mut jobs.collect::<Vec<_>>(), &|(queries, answers)| {
-            (self.rank)(queries, &goal, answers);
+            self.index.rank_batch(queries, &goal, answers);
         });
     }
 }

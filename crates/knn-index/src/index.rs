@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::batch::Batch;
 use crate::{
-    Answers, Error, Float, Found, Goal, Metric, MetricError, Neighbor, NeighborList, Neighbors,
-    Points, Search, Space,
+    Answers, Counts, Error, Float, Found, Goal, Metric, MetricError, Neighbor, NeighborList,
+    Neighbors, Points, Search, Space,
 };
 
 /// The most rows that an index holds.
@@ -36,7 +36,7 @@ pub trait Index<T: Float>: Debug + Send + Sync {
     /// Fills the empty `found` with the rows that `goal` describes, in order, for an entered query.
     fn rank(&self, query: &[T], goal: &Goal<T>, found: &mut Found<T>);
 
-    /// Answers a run of entered queries on this thread, each once, in any order.
+    /// Answers a run of entered queries, each once, in any order.
     fn rank_batch(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
         let mut found = Found::default();
         for (number, query) in queries.chunks_exact(self.space().width()).enumerate() {
@@ -45,6 +45,17 @@ pub trait Index<T: Float>: Debug + Send + Sync {
                 return;
             }
         }
+    }
+
+    /// The fewest queries that a batch should be split into runs of. More than 1 suits a structure
+    /// whose queries share work, and which spreads a short run over the threads by itself.
+    fn least_run(&self) -> usize {
+        1
+    }
+
+    /// The work that [`rank`](Self::rank) does, in a structure that counts it.
+    fn count_ranking(&self, _query: &[T], _goal: &Goal<T>) -> Option<Counts> {
+        None
     }
 
     /// Whether there are no rows.
@@ -90,15 +101,20 @@ pub trait Index<T: Float>: Debug + Send + Sync {
         Ok(())
     }
 
+    /// Runs one search to count its work, which other searches spend no time on.
+    /// A structure that does not count gives `None`.
+    fn count(&self, query: &[T], search: Search<T>) -> Result<Option<Counts>, Error> {
+        let goal = search.goal(self.space(), self.len())?;
+        let query = self.space().enter_row(query)?;
+        Ok(if goal.k == 0 { Some(Counts::default()) } else { self.count_ranking(&query, &goal) })
+    }
+
     /// Answers many queries, on all threads of the current rayon pool. Each gets the answer that it
     /// would get alone.
     fn search_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Neighbors<T>, Error> {
         let goal = search.goal(self.space(), self.len())?;
         let queries = self.space().enter(queries)?;
-        let rank =
-            |run: &_, goal: &_, answers: &mut Answers<T>| self.rank_batch(run, goal, answers);
-        let (space, rows, queries) = (self.space(), self.len(), queries.as_slice());
-        Batch { space, rows, queries, own: None, goal, rank: &rank }.run()
+        Batch { index: self, queries: queries.as_slice(), own: None, goal }.run()
     }
 
     /// Answers a batch whose queries are the index's own `rows`, each without itself. A row is left
@@ -110,9 +126,7 @@ pub trait Index<T: Float>: Debug + Send + Sync {
         let goal = search.goal(self.space(), self.len().saturating_sub(1))?;
         let rows = rows.start.min(rows.end)..rows.end;
         let (own, queries) = (Some(rows.start), &self.values(rows));
-        let rank =
-            |run: &_, goal: &_, answers: &mut Answers<T>| self.rank_batch(run, goal, answers);
-        Batch { space: self.space(), rows: self.len(), queries, own, goal, rank: &rank }.run()
+        Batch { index: self, queries, own, goal }.run()
     }
 }
 

@@ -28,5 +28,5 @@ pub use knn_metric::{
 };
 pub use linear::LinearScan;
 pub use neighbors::{MAX_NEIGHBORS, Neighbor, NeighborList, Neighbors};
-pub use search::{Goal, Search};
+pub use search::{Counts, Goal, Search};
 pub use simd::InstructionSet;

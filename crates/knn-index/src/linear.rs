@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::index::enter;
-use crate::{Error, Float, Found, Goal, Index, Metric, Points, Space};
+use crate::{Counts, Error, Float, Found, Goal, Index, Metric, Points, Space};
 
 /// The definition of the right answer: measures every row, and sorts.
 ///
@@ -37,7 +37,7 @@ impl<T: Float> Index<T> for LinearScan<T> {
         // Ranks are not negative, so their bits sort as they do.
         let ranks = self.points.rows().map(|point| self.space.rank(query, point).bits());
         let mut all: Vec<(u64, u32)> = ranks.zip(0..).collect();
-        all.retain(|&(rank, _)| rank <= goal.limit.bits());
+        all.retain(|&(rank, row)| rank <= goal.limit.bits() && goal.allows(row));
         if all.len() > goal.k {
             all.select_nth_unstable(goal.k);
             all.truncate(goal.k);
@@ -46,6 +46,10 @@ impl<T: Float> Index<T> for LinearScan<T> {
         for (rank, row) in all {
             found.push(T::from_bits(rank), row);
         }
+    }
+
+    fn count_ranking(&self, _: &[T], _: &Goal<T>) -> Option<Counts> {
+        Some(Counts { distances: self.len() as u64, ..Counts::default() })
     }
 
     fn name(&self) -> &'static str {

@@ -2,8 +2,11 @@ use fearless_simd::Simd;
 
 use super::sort::sort;
 use super::{Collector, NO_ROW};
+use crate::search::Filter;
 use crate::simd::select::value_at;
-use crate::simd::{LANES, Lanes, Real, bits, compress, first_lanes, kernel, window, window_mut};
+use crate::simd::{
+    LANES, Lanes, Real, bits, compress, first_lanes, kernel, set_bits, window, window_mut,
+};
 use crate::{Found, Goal};
 
 /// Keeps the k nearest rows within a limit. Rows are appended unsorted, a whole group at a time;
@@ -12,6 +15,7 @@ pub(crate) struct Many<'f, S: Simd, T: Real> {
     simd: S,
     k: usize,
     limit: T,
+    filter: Option<Filter<'f>>,
     narrows: bool,
     /// The number of rows at which to lower the limit next.
     due: usize,
@@ -25,9 +29,9 @@ const SLACK: usize = 4 * LANES;
 
 impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
     #[inline(always)]
-    fn new(simd: S, goal: &Goal<T>, found: &'f mut Found<T>) -> Self {
-        let (k, limit) = (goal.k, goal.limit);
-        Self { simd, k, limit, narrows: goal.is_fixed(), due: k, settled: false, found }
+    fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Found<T>) -> Self {
+        let Goal { k, limit, filter } = *goal;
+        Self { simd, k, limit, filter, narrows: limit == T::MAX, due: k, settled: false, found }
     }
 
     #[inline(always)]
@@ -44,9 +48,12 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
     fn offer(&mut self, ranks: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]) {
         let (simd, found) = (self.simd, &mut *self.found);
         let limit = T::Lanes::splat(simd, self.limit);
-        let masks = [bits(ranks[0].le(limit)), bits(ranks[1].le(limit))];
+        let mut masks = [bits(ranks[0].le(limit)), bits(ranks[1].le(limit))];
         if masks[0] | masks[1] == 0 {
             return;
+        }
+        if let Some(filter) = self.filter {
+            masks = [allowed(filter, &rows[0], masks[0]), allowed(filter, &rows[1], masks[1])];
         }
         found.reserve(SLACK);
         let mut len = found.len;
@@ -81,6 +88,13 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
             sort(self.simd, self.found, self.k);
         }
     }
+}
+
+/// The lanes of `mask` whose rows pass the filter.
+#[cold]
+fn allowed(filter: Filter, rows: &[u32; LANES], mask: u32) -> u32 {
+    let passed = set_bits(mask).filter(|&lane| filter.0(rows[lane] as usize));
+    passed.fold(0, |mask, lane| mask | 1 << lane)
 }
 
 /// Drops the rows beyond the k-th rank, and returns that rank.

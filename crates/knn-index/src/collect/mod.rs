@@ -16,7 +16,7 @@ use crate::{Found, Goal};
 pub(crate) const NO_ROW: u32 = u32::MAX;
 
 pub(crate) trait Collector<'f, S: Simd, T: Real> {
-    fn new(simd: S, goal: &Goal<T>, found: &'f mut Found<T>) -> Self;
+    fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Found<T>) -> Self;
 
     /// A finite rank that no row of the answer exceeds. It only ever falls.
     fn limit(&self) -> T;

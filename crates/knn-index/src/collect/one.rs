@@ -5,7 +5,7 @@ use super::{Collector, NO_ROW};
 use crate::simd::{LANES, Lanes, Real};
 use crate::{Found, Goal};
 
-/// Keeps the one nearest row, without a branch.
+/// Keeps the one nearest row of an unfiltered search, without a branch.
 pub(crate) struct One<'f, S: Simd, T: Real> {
     simd: S,
     limit: T,
@@ -16,7 +16,7 @@ pub(crate) struct One<'f, S: Simd, T: Real> {
 
 impl<'f, S: Simd, T: Real> Collector<'f, S, T> for One<'f, S, T> {
     #[inline(always)]
-    fn new(simd: S, goal: &Goal<T>, found: &'f mut Found<T>) -> Self {
+    fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Found<T>) -> Self {
         Self { simd, limit: goal.limit, rows: u32x16::splat(simd, NO_ROW), found }
     }
 

@@ -3,10 +3,11 @@
 use std::marker::PhantomData;
 
 use fearless_simd::Simd;
+use knn_metric::Norm;
 
 use super::layout::Column;
-use crate::simd::{Gaps, LANES, Lanes, Max, Real, combine_columns};
-use crate::{Rounding, Space};
+use crate::simd::{Gaps, L1, LANES, Lanes, Max, Real, SquaredL2, combine_columns};
+use crate::{Counts, Rounding, Space};
 
 /// Beyond `limit` a result need only be beyond `limit`.
 pub(super) trait Measure<S: Simd, T: Real> {
@@ -137,5 +138,46 @@ impl<S: Simd, T: Real> Measure<S, T> for ByMetric<'_, T> {
         let mut gaps = ByNorm::<T, Max>::new(self.query).boxes(simd, node, limit).array();
         self.bound_boxes(node, &mut gaps, limit);
         T::Lanes::load(simd, &gaps)
+    }
+}
+
+/// The measure of any space, which counts what it measures.
+pub(super) struct Counted<'q, T: Real> {
+    metric: ByMetric<'q, T>,
+    counts: &'q mut Counts,
+}
+
+impl<'q, T: Real> Counted<'q, T> {
+    pub fn new(space: &'q Space<T>, query: &'q [T], counts: &'q mut Counts) -> Self {
+        Self { metric: ByMetric::new(space, query), counts }
+    }
+}
+
+macro_rules! in_its_space {
+    ($metric:expr, $($call:tt)+) => {
+        match $metric.space.norm() {
+            Some(Norm::L1) => ByNorm::<T, L1>::new($metric.query).$($call)+,
+            Some(Norm::SquaredL2) => ByNorm::<T, SquaredL2>::new($metric.query).$($call)+,
+            Some(Norm::Max) => ByNorm::<T, Max>::new($metric.query).$($call)+,
+            None => $metric.$($call)+,
+        }
+    };
+}
+
+impl<S: Simd, T: Real> Measure<S, T> for Counted<'_, T> {
+    fn width(&self) -> usize {
+        self.metric.query.len()
+    }
+
+    fn rows(&mut self, simd: S, leaf: &[Column<T>], limit: T) -> [T::Lanes<S>; 2] {
+        let rows = leaf[0].as_flattened().iter().filter(|&&value| value < T::INFINITY);
+        self.counts.distances += rows.count() as u64;
+        self.counts.nodes += 1;
+        in_its_space!(self.metric, rows(simd, leaf, limit))
+    }
+
+    fn boxes(&mut self, simd: S, node: &[Column<T>], limit: T) -> T::Lanes<S> {
+        self.counts.nodes += 1;
+        in_its_space!(self.metric, boxes(simd, node, limit))
     }
 }

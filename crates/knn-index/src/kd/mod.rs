@@ -14,7 +14,9 @@ use self::layout::Layout;
 use self::walk::Walk;
 use crate::index::enter;
 use crate::simd::{Real, for_float};
-use crate::{Answers, Error, Float, Found, Goal, Index, InstructionSet, Metric, Points, Space};
+use crate::{
+    Answers, Counts, Error, Float, Found, Goal, Index, InstructionSet, Metric, Points, Space,
+};
 
 /// A kd-tree for speed: the index for up to about 16 dimensions, or for data that lies near a
 /// surface of so few.
@@ -45,11 +47,13 @@ pub struct KdTree<T: Float> {
 struct Kernels<T: Float> {
     build: fn(InstructionSet, &Points<T>) -> Result<Layout<T>, Error>,
     walks: fn(Option<Norm>, usize) -> [Walk<T>; 2],
+    count: fn(&KdTree<T>, &[T], &Goal<T>) -> Counts,
     order: fn(&KdTree<T>, &[T], u32) -> Vec<u32>,
 }
 
 impl<T: Real> Kernels<T> {
-    const ALL: Self = Self { build: build::build, walks: walk::choose, order: order::order };
+    const ALL: Self =
+        Self { build: build::build, walks: walk::choose, count: walk::count, order: order::order };
 }
 
 static SINGLE: Kernels<f32> = Kernels::ALL;
@@ -108,7 +112,7 @@ impl<T: Float> KdTree<T> {
 impl<T: Float> Index<T> for KdTree<T> {
     #[inline]
     fn rank(&self, query: &[T], goal: &Goal<T>, found: &mut Found<T>) {
-        self.walks[usize::from(goal.k > 1)](self, query, goal, found);
+        self.walks[usize::from(goal.k > 1 || goal.filter.is_some())](self, query, goal, found);
     }
 
     fn rank_batch(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
@@ -129,6 +133,10 @@ impl<T: Float> Index<T> for KdTree<T> {
                 }
             }
         }
+    }
+
+    fn count_ranking(&self, query: &[T], goal: &Goal<T>) -> Option<Counts> {
+        Some((self.kernels.count)(self, query, goal))
     }
 
     fn name(&self) -> &'static str {

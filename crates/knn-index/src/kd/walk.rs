@@ -6,11 +6,11 @@ use knn_metric::Norm;
 
 use super::KdTree;
 use super::layout::Layout;
-use super::measure::{ByMetric, ByNorm, Measure};
+use super::measure::{ByMetric, ByNorm, Counted, Measure};
 use super::shape::MAX_LEVELS;
 use crate::collect::{Collector, Many, One};
-use crate::simd::{Gaps, L1, LANES, Lanes, Max, Real, SquaredL2, bits, dispatch, kernel};
-use crate::{Found, Goal};
+use crate::simd::{Gaps, L1, LANES, Lanes, Max, Real, SquaredL2, baseline, bits, dispatch, kernel};
+use crate::{Counts, Found, Goal};
 
 /// Answers one query.
 pub(super) type Walk<T> = fn(&KdTree<T>, &[T], &Goal<T>, &mut Found<T>);
@@ -52,6 +52,14 @@ fn by_metric<T: Real>(tree: &KdTree<T>, query: &[T], goal: &Goal<T>, found: &mut
     dispatch!(tree.set, simd => kernel!(simd, {
         walk(simd, &tree.layout, measure, Many::new(simd, goal, found));
     }))
+}
+
+/// The work of the walk for any goal. It takes no time worth tuning, so one instruction set does.
+pub(super) fn count<T: Real>(tree: &KdTree<T>, query: &[T], goal: &Goal<T>) -> Counts {
+    let (simd, found, mut counts) = (baseline(), &mut Found::default(), Counts::default());
+    let measure = Counted::new(&tree.space, query, &mut counts);
+    walk(simd, &tree.layout, measure, Many::new(simd, goal, found));
+    Counts { discarded: tree.layout.shape.rows as u64 - counts.distances, ..counts }
 }
 
 /// A node on the path from the root.

@@ -126,6 +126,16 @@ pub(crate) fn bits<S: Simd>(mask: mask32x16<S>) -> u32 {
     mask.to_bitmask() as u32
 }
 
+/// The places of the set bits, from the lowest.
+#[inline(always)]
+pub(crate) fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        place
+    })
+}
+
 /// The bits of the first `count` lanes, or of all if there are no more.
 #[inline(always)]
 pub(crate) fn first_lanes(count: usize) -> u32 {

@@ -11,9 +11,11 @@ mod set;
 use std::any::Any;
 
 pub(crate) use gaps::{Gaps, L1, Max, SquaredL2, combine_columns};
-pub(crate) use lanes::{LANES, Lanes, Real, bits, compress, first_lanes, window, window_mut};
+pub(crate) use lanes::{
+    LANES, Lanes, Real, bits, compress, first_lanes, set_bits, window, window_mut,
+};
 pub use set::InstructionSet;
-pub(crate) use set::{dispatch, kernel};
+pub(crate) use set::{baseline, dispatch, kernel};
 
 /// Picks the one of two values that has type `V`: the way from a public type that is generic over
 /// its float to kernels that are compiled once, in this crate, for `f32` and for `f64`.

@@ -1,6 +1,6 @@
 use std::sync::LazyLock;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, Simd};
 
 /// A set of vector instructions that this machine has. All give the same answers.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +39,22 @@ impl Default for InstructionSet {
         });
         *CHOSEN
     }
+}
+
+/// The token of the instructions that every machine of this architecture has.
+#[cfg(target_arch = "x86_64")]
+pub(crate) fn baseline() -> impl Simd {
+    Level::baseline().as_sse2().expect("x86-64 includes SSE2")
+}
+
+#[cfg(target_arch = "aarch64")]
+pub(crate) fn baseline() -> impl Simd {
+    Level::baseline().as_neon().expect("AArch64 includes NEON")
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+pub(crate) fn baseline() -> impl Simd {
+    fearless_simd::Fallback::new()
 }
 
 /// Compiles `$body` as a function of its own for the instruction set of the token `$simd`.

@@ -27,6 +27,24 @@ pub enum Error {
          scaled, it overflows a distance"
     )]
     OutOfScale { row: usize, column: usize, value: f64 },
+    #[error("row {row}: there is no class {code} among {classes} classes")]
+    NoSuchCode { row: usize, code: u32, classes: usize },
+    #[error("targets that go together must be all classes or all numbers, in as many columns")]
+    UnlikeTargets,
+    #[error("there are {rows} rows, but {weights} weights")]
+    WeightCount { rows: usize, weights: usize },
+    #[error("row {row}: a weight must be a finite number of zero or more, not {weight}")]
+    RowWeight { row: usize, weight: f64 },
+    #[error("row {row}, column {column}: {value} is not the place of one of its categories")]
+    NoSuchCategory { row: usize, column: usize, value: f64 },
+    #[error("a table's source must give each column a place within its width, and not the label's")]
+    Source,
+    #[error("there is no column {name:?}, which the model was fitted on")]
+    MissingColumn { name: String },
+    #[error("several columns are named {name:?}")]
+    AmbiguousColumn { name: String },
+    #[error("{name} holds numbers where training had categories, or the reverse")]
+    ColumnKind { column: usize, name: String },
     #[error("there is no memory for a result of {rows} rows by {columns} columns")]
     ResultTooLarge { rows: usize, columns: usize },
     #[error("unknown {option} {name:?}; the choices are {}", choices.join(", "))]

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod class;
 mod classes;
 mod classifier;
 mod error;
@@ -11,9 +12,13 @@ mod regressor;
 mod rule;
 mod scale;
 mod scaler;
+mod schema;
+mod table;
+mod targets;
 mod vote;
 mod weights;
 
+pub use class::Class;
 pub use classes::Classes;
 pub use classifier::Classifier;
 pub use error::Error;
@@ -28,5 +33,8 @@ pub use regressor::{Mean, Regressor};
 pub use rule::Rule;
 pub use scale::Scale;
 pub use scaler::{Scaler, unit_of};
+pub use schema::{Column, Schema, Source};
+pub use table::Table;
+pub use targets::{Targets, Task, Value};
 pub use vote::{Ties, Vote};
 pub use weights::Weights;

@@ -1,0 +1,134 @@
+use std::sync::Arc;
+
+use crate::{Error, Float, MetricError, Points, Schema};
+
+/// Rows of numbers and categories, any of which may be missing. A clone shares the cells.
+///
+/// ```
+/// # use knn_model::{Column, Table};
+/// let columns = vec![Column::numbers("age"), Column::categories("port", &["Cobh", "Dover"])];
+/// let table = Table::new(vec![31.0, 1.0, f64::NAN, 0.0], columns.into())?;
+/// assert_eq!((table.len(), table.row(0)), (2, &[31.0, 1.0][..])); // 31, from Dover.
+/// # Ok::<(), knn_model::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Table<T> {
+    cells: Cells<T>,
+    schema: Arc<Schema>,
+}
+
+#[derive(Clone, Debug)]
+enum Cells<T> {
+    /// Numbers alone, with none missing.
+    Plain(Points<T>),
+    Mixed(Arc<Vec<T>>),
+}
+
+impl<T: Float> Table<T> {
+    /// Takes `cells` row after row. NaN is a missing cell, and a category is its place in its
+    /// column's list. Infinity is refused.
+    pub fn new(cells: Vec<T>, schema: Schema) -> Result<Self, Error> {
+        schema.check()?;
+        let width = schema.columns.len();
+        if width == 0 || !cells.len().is_multiple_of(width) || is_plain(&cells, &schema) {
+            let cells = Cells::Plain(Points::new(cells, width)?);
+            return Ok(Self { cells, schema: schema.into() });
+        }
+        for (row, cells) in cells.chunks_exact(width).enumerate() {
+            for (column, (cell, kind)) in cells.iter().zip(&schema.columns).enumerate() {
+                let value = cell.to_f64();
+                let is_place = |len| value as usize as f64 == value && (value as usize) < len;
+                if value.is_infinite() {
+                    return Err(MetricError::NotFinite { row, column, value }.into());
+                }
+                if !value.is_nan() && kind.categories.as_ref().is_some_and(|c| !is_place(c.len())) {
+                    return Err(Error::NoSuchCategory { row, column, value });
+                }
+            }
+        }
+        Ok(Self { cells: Cells::Mixed(cells.into()), schema: schema.into() })
+    }
+
+    /// Copies the given rows, in the given order.
+    pub fn select(&self, rows: &[usize]) -> Result<Self, Error> {
+        let mut cells = Vec::with_capacity(rows.len() * self.width());
+        for &row in rows {
+            if row >= self.len() {
+                return Err(MetricError::NoSuchRow { row, rows: self.len() }.into());
+            }
+            cells.extend_from_slice(self.row(row));
+        }
+        let cells = if self.points().is_some() || is_plain(&cells, &self.schema) {
+            Cells::Plain(Points::new(cells, self.width())?)
+        } else {
+            Cells::Mixed(cells.into())
+        };
+        Ok(Self { cells, schema: self.schema.clone() })
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.cells().len() / self.width()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.cells().is_empty()
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.schema.columns.len()
+    }
+
+    /// One row. As with a slice's index, `row` must be below [`len`](Self::len).
+    #[inline]
+    pub fn row(&self, row: usize) -> &[T] {
+        &self.cells()[row * self.width()..][..self.width()]
+    }
+
+    /// All cells, row after row.
+    #[inline]
+    pub fn cells(&self) -> &[T] {
+        match &self.cells {
+            Cells::Plain(points) => points.as_slice(),
+            Cells::Mixed(cells) => cells,
+        }
+    }
+
+    /// The rows as points, if they are numbers alone and none is missing.
+    pub fn points(&self) -> Option<&Points<T>> {
+        match &self.cells {
+            Cells::Plain(points) => Some(points),
+            Cells::Mixed(_) => None,
+        }
+    }
+
+    /// The columns' names and kinds.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// One column's cells, from the first row to the last.
+    pub(crate) fn column(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
+        self.cells().chunks_exact(self.width()).map(move |row| row[column].to_f64())
+    }
+}
+
+fn is_plain<T: Float>(cells: &[T], schema: &Schema) -> bool {
+    // Without an early exit the pass is vectorized.
+    !schema.has_categories() && cells.iter().fold(true, |all, cell| all & (cell.abs() <= T::MAX))
+}
+
+impl<T: Float> From<&Points<T>> for Table<T> {
+    fn from(points: &Points<T>) -> Self {
+        let schema = Schema::numbers(points.dimension()).into();
+        Self { cells: Cells::Plain(points.clone()), schema }
+    }
+}
+
+impl<T: Float> From<&Table<T>> for Table<T> {
+    fn from(table: &Self) -> Self {
+        table.clone()
+    }
+}

@@ -58,6 +58,13 @@ pub trait Index<T: Float>: Debug + Send + Sync {
         None
     }
 
+    /// Writes what a [`file`](crate::file) holds of a built-in index: by default, its points alone.
+    #[cfg(feature = "serde")]
+    #[doc(hidden)]
+    fn write_sections(&self, out: &mut crate::file::Writer) -> Result<(), crate::file::FileError> {
+        out.array(&self.values(0..self.len()))
+    }
+
     /// Whether there are no rows.
     fn is_empty(&self) -> bool {
         self.len() == 0

@@ -6,6 +6,8 @@ mod collect;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod error;
+#[cfg(feature = "serde")]
+pub mod file;
 mod found;
 mod index;
 mod kd;
@@ -23,8 +25,8 @@ pub use index::{Index, MAX_ROWS};
 pub use kd::KdTree;
 pub use kind::IndexKind;
 pub use knn_metric::{
-    BuiltinMetric, Chebyshev, Error as MetricError, Euclidean, Float, Manhattan, Metric, Points,
-    Rounding, SharedMetric, Shortcuts, Space,
+    Angle, BuiltinMetric, Chebyshev, Cosine, Covariance, Error as MetricError, Euclidean, Float,
+    Manhattan, Metric, Points, Rounding, SharedMetric, Shortcuts, Space, Sphere, Weighted,
 };
 pub use linear::LinearScan;
 pub use neighbors::{MAX_NEIGHBORS, Neighbor, NeighborList, Neighbors};

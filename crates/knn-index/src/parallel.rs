@@ -24,3 +24,22 @@ pub(crate) fn for_each<J: Send>(jobs: &mut [J], work: &(dyn Fn(&mut J) + Sync)) 
         }
     }
 }
+
+/// As [`join`], but `here` stays on the calling thread, and so may hold what cannot be sent.
+#[cfg(feature = "serde")]
+pub(crate) fn beside<A, B: Send>(
+    here: impl FnOnce() -> A,
+    there: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    #[cfg(feature = "parallel")]
+    {
+        let mut theirs = None;
+        let ours = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| theirs = Some(there()));
+            here()
+        });
+        (ours, theirs.expect("a scope ends after its jobs"))
+    }
+    #[cfg(not(feature = "parallel"))]
+    join(here, there)
+}

@@ -1,9 +1,13 @@
-use std::fmt;
-use std::str::FromStr;
-
-use crate::{Error, Exponent, Float, Metric, Norm, Rounding, Shortcuts};
+use crate::map::RowMap;
+use crate::{Covariance, Error, Exponent, Float, Metric, Norm, Rounding, Shortcuts};
+use crate::{Sphere, Weighted, ratios};
 
 /// The metrics that come with the crate. They parse from and print as [`NAMES`](Self::NAMES).
+///
+/// Cosine, haversine, Mahalanobis and weighted Minkowski map each row and then take a Minkowski
+/// distance, so every index serves them. Called on rows of a length that their parameters do not
+/// fit, they give NaN.
+// Saved files number the variants in this order.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -18,75 +22,108 @@ pub enum BuiltinMetric {
     /// The p-th root of the sum of the gaps' p-th powers. For p = 1, 2 and infinity it is
     /// Manhattan, Euclidean and Chebyshev, bit for bit.
     Minkowski(Exponent),
+    /// 1 minus the cosine of the angle. A row of zeros is at 1 from every other direction.
+    Cosine,
+    /// The great circle between rows of latitude and longitude.
+    Haversine(Sphere),
+    /// Euclidean distance after whitening.
+    Mahalanobis(Covariance),
+    /// Minkowski's distance with a weight for each column.
+    WeightedMinkowski(Weighted),
+    /// The share of the columns that differ.
+    Hamming,
+    /// Of the columns where either row is not zero, the share where only one is.
+    Jaccard,
+    /// The sum of |x - y| / (|x| + |y|).
+    Canberra,
+    /// The sum of |x - y| over the sum of |x + y|. It is no true metric, so only the scan serves it.
+    BrayCurtis,
 }
 
 impl BuiltinMetric {
-    /// The spellings that `parse` accepts.
-    pub const NAMES: &[&str] = &["euclidean", "manhattan", "chebyshev", "minkowski:P"];
-
     /// Minkowski's distance for any `p >= 1`.
     pub fn minkowski(p: f64) -> Result<Self, Error> {
         p.try_into().map(Self::Minkowski)
     }
 
-    /// The norm that ranks this metric's neighbours, if one does.
+    /// Minkowski's distance with a weight of zero or more for each column.
+    pub fn weighted_minkowski(p: f64, weights: impl Into<Vec<f64>>) -> Result<Self, Error> {
+        (p, weights.into()).try_into().map(Self::WeightedMinkowski)
+    }
+
+    /// Whether distances depend on the points that an index is built on.
+    pub fn learns(&self) -> bool {
+        matches!(self, Self::Mahalanobis(_))
+    }
+
+    /// Whether `fitted` is this metric, apart from what was left to be learned or only spelt
+    /// differently, as `minkowski:2` and `euclidean` are.
+    pub fn describes(&self, fitted: &Self) -> bool {
+        match (self, fitted) {
+            (Self::Mahalanobis(asked), Self::Mahalanobis(fitted)) => asked.describes(fitted),
+            _ => self == fitted || self.norm().is_some_and(|norm| Some(norm) == fitted.norm()),
+        }
+    }
+
+    /// The norm that ranks this metric's neighbours as they come, if one does.
     pub(crate) fn norm(&self) -> Option<Norm> {
         match self {
             Self::Euclidean => Some(Norm::SquaredL2),
             Self::Manhattan => Some(Norm::L1),
             Self::Chebyshev => Some(Norm::Max),
             Self::Minkowski(p) => p.norm(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn row_map(&self) -> Option<RowMap<'_>> {
+        match self {
+            Self::Cosine => Some(RowMap::Direction),
+            Self::Haversine(sphere) => Some(RowMap::Place(*sphere)),
+            Self::Mahalanobis(covariance) => Some(RowMap::Whiten(covariance)),
+            Self::WeightedMinkowski(weighted) => Some(RowMap::Scale(weighted)),
+            _ => None,
+        }
+    }
+
+    /// The distance, or its square if that is what the norm computes.
+    #[inline]
+    pub(crate) fn rank<T: Float>(&self, a: &[T], b: &[T]) -> T {
+        match (self.norm(), self) {
+            (Some(norm), _) => norm.rank(a, b),
+            (_, Self::Minkowski(p)) => p.distance(a, b),
+            (_, Self::Hamming) => ratios::hamming(a, b),
+            (_, Self::Jaccard) => ratios::jaccard(a, b),
+            (_, Self::Canberra) => ratios::canberra(a, b),
+            _ => self.row_map().map_or_else(|| ratios::bray_curtis(a, b), |map| map.distance(a, b)),
         }
     }
 }
 
 impl<T: Float> Metric<T> for BuiltinMetric {
     fn distance(&self, a: &[T], b: &[T]) -> T {
-        match (self, self.norm()) {
-            (Self::Minkowski(p), None) => p.distance(a, b),
-            (_, Some(norm @ (Norm::L1 | Norm::Max))) => norm.rank(a, b),
-            _ => Norm::SquaredL2.rank(a, b).sqrt(),
-        }
+        let rank = self.rank(a, b);
+        if self.norm() == Some(Norm::SquaredL2) { rank.sqrt() } else { rank }
     }
 
+    /// A metric that maps its rows promises nothing of them as they come. Its
+    /// [`Space`](crate::Space) has the shortcuts of the distance between mapped rows.
     fn shortcuts(&self, dimension: usize) -> Option<Shortcuts> {
-        // `Exponent::distance` derives the relative bound, which covers the plain sums too. Only
-        // squares lose more than the smallest float to underflow: at most that in each column.
+        if self.row_map().is_some() || *self == Self::BrayCurtis {
+            return None;
+        }
+        // `Exponent::distance` derives the relative bound, which covers the plain sums and ratios
+        // too. Only squares lose more than the smallest float to underflow: that in each column.
         let relative = (dimension as f64 + 8.0) * T::EPSILON.to_f64();
         let smallest = T::from_bits(1).to_f64();
         let squares = self.norm() == Some(Norm::SquaredL2);
         let absolute = if squares { (dimension as f64 * smallest).sqrt() } else { smallest };
-        Some(Shortcuts { boxes: true, triangle: true, rounding: Rounding { relative, absolute } })
+        // On its way to the query's, a coordinate may pass 0 and so leave Jaccard's set.
+        let boxes = *self != Self::Jaccard;
+        Some(Shortcuts { boxes, triangle: true, rounding: Rounding { relative, absolute } })
     }
 
     fn as_builtin(&self) -> Option<&BuiltinMetric> {
         Some(self)
-    }
-}
-
-impl FromStr for BuiltinMetric {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        match name {
-            "euclidean" => Ok(Self::Euclidean),
-            "manhattan" => Ok(Self::Manhattan),
-            "chebyshev" => Ok(Self::Chebyshev),
-            _ => match name.strip_prefix("minkowski:").map(str::parse) {
-                Some(Ok(p)) => Self::minkowski(p),
-                _ => Err(Error::UnknownMetric { name: name.to_owned() }),
-            },
-        }
-    }
-}
-
-impl fmt::Display for BuiltinMetric {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Euclidean => out.pad("euclidean"),
-            Self::Manhattan => out.pad("manhattan"),
-            Self::Chebyshev => out.pad("chebyshev"),
-            Self::Minkowski(p) => out.pad(&format!("minkowski:{}", f64::from(*p))),
-        }
     }
 }

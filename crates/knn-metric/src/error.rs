@@ -27,6 +27,51 @@ pub enum Error {
     TooClose { extent: f64, limit: f64 },
     #[error("Minkowski's p must be at least 1, not {p}")]
     Exponent { p: f64 },
+    #[error("{metric} is for {expected} columns, but the points have {found}")]
+    MetricDimension { metric: &'static str, expected: usize, found: usize },
+    #[error("the weight of column {column} must be finite and not negative, not {weight}")]
+    Weight { column: usize, weight: f64 },
+    #[error("a sphere's radius must be from 1e-20 to 1e20, not {radius}")]
+    SphereRadius { radius: f64 },
+    #[error(
+        "row {row}, column 0: {value} is no latitude, which is at most {limit} either way \
+         and comes before the longitude"
+    )]
+    Latitude { row: usize, value: f64, limit: f64 },
+    #[error("{values} values do not make a square matrix")]
+    NotSquare { values: usize },
+    #[error("the covariance is not symmetric in row {row}, column {column}")]
+    Asymmetric { row: usize, column: usize },
+    #[error(
+        "the covariance is singular, or not positive definite: column {column} is constant, \
+         or follows from the columns before it"
+    )]
+    Singular { column: usize },
+    #[error(
+        "the covariance of {rows} rows is singular: it takes more rows than the {columns} columns"
+    )]
+    TooFewForCovariance { rows: usize, columns: usize },
+    #[error("the covariance is incomplete or out of range")]
+    UnsoundCovariance,
+    #[error("row {row} should be a unit vector, and is not")]
+    NotUnit { row: usize },
     #[error("unknown metric {name:?}; the metrics are {}", crate::BuiltinMetric::NAMES.join(", "))]
     UnknownMetric { name: String },
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn out_of_range<T: crate::Float>(
+        row: usize,
+        column: usize,
+        value: T,
+        limit: T,
+    ) -> Self {
+        let (value, limit) = (value.to_f64(), limit.to_f64());
+        if value.is_finite() {
+            Self::TooLarge { row, column, value, limit }
+        } else {
+            Self::NotFinite { row, column, value }
+        }
+    }
 }

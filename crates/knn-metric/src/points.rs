@@ -129,7 +129,7 @@ impl<T: Float + nalgebra::Scalar> Points<T> {
 }
 
 /// The largest magnitude, or infinity if there is a NaN. Independent lanes let it vectorize.
-fn largest_magnitude<T: Float>(values: &[T]) -> T {
+pub(crate) fn largest_magnitude<T: Float>(values: &[T]) -> T {
     let (mut largest, mut poison) = ([T::ZERO; 8], [T::ZERO; 8]);
     let mut take = |chunk: &[T]| {
         for ((largest, poison), &value) in largest.iter_mut().zip(&mut poison).zip(chunk) {
@@ -151,10 +151,5 @@ fn largest_magnitude<T: Float>(values: &[T]) -> T {
 pub(crate) fn check_range<T: Float>(values: &[T], dimension: usize, limit: T) -> Result<(), Error> {
     let in_range = |value: &T| value.abs() <= limit;
     let Some(at) = values.iter().position(|value| !in_range(value)) else { return Ok(()) };
-    let (row, column, value) = (at / dimension, at % dimension, values[at].to_f64());
-    Err(if value.is_finite() {
-        Error::TooLarge { row, column, value, limit: limit.to_f64() }
-    } else {
-        Error::NotFinite { row, column, value }
-    })
+    Err(Error::out_of_range(at / dimension, at % dimension, values[at], limit))
 }

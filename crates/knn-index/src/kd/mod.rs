@@ -2,6 +2,8 @@ mod build;
 mod layout;
 mod measure;
 mod order;
+#[cfg(feature = "serde")]
+mod save;
 mod shape;
 mod walk;
 
@@ -91,12 +93,20 @@ impl<T: Float> KdTree<T> {
         points: &Points<T>,
         set: InstructionSet,
     ) -> Result<Self, Error> {
+        Self::from_layout(space, set, |kernels| (kernels.build)(set, points))
+    }
+
+    fn from_layout(
+        space: Space<T>,
+        set: InstructionSet,
+        layout: impl FnOnce(&Kernels<T>) -> Result<Layout<T>, Error>,
+    ) -> Result<Self, Error> {
         if !Self::serves(&space) {
             return Err(Error::unsupported(Self::NAME, &space));
         }
         let kernels: Kernels<T> = for_float(SINGLE, DOUBLE);
         let walks = (kernels.walks)(space.norm(), space.width());
-        Ok(Self { layout: (kernels.build)(set, points)?, space, set, walks, kernels })
+        Ok(Self { layout: layout(&kernels)?, space, set, walks, kernels })
     }
 
     /// How many levels below the root to sort this many queries by: as many as leave a few
@@ -159,5 +169,10 @@ impl<T: Float> Index<T> for KdTree<T> {
         let mut values = vec![T::ZERO; rows.len() * self.layout.width];
         self.layout.copy_rows(rows.start, &mut values);
         Cow::Owned(values)
+    }
+
+    #[cfg(feature = "serde")]
+    fn write_sections(&self, out: &mut crate::file::Writer) -> Result<(), crate::file::FileError> {
+        self.write(out)
     }
 }

@@ -1,0 +1,61 @@
+use std::fmt::Display;
+use std::io;
+
+use super::{Content, VERSION};
+use crate::{Error, IndexKind, MetricError};
+
+/// Why a file could not be saved or loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its variant and fields")]
+pub enum FileError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("this is not a saved index or model")]
+    Foreign,
+    #[error(
+        "the file is in format {version}, from a newer release; this one reads up to {VERSION}"
+    )]
+    Newer { version: u32 },
+    #[error("the file is cut short or damaged: it ends within the section at byte {at}")]
+    Truncated { at: u64 },
+    #[error("the file is damaged: the section at byte {at} fails its checksum")]
+    Checksum { at: u64 },
+    #[error("the file is not valid: {reason}")]
+    Invalid { reason: String },
+    #[error("the file holds {saved}, not {wanted}")]
+    Content { saved: Content, wanted: Content },
+    #[error("the file holds {saved} values, not {wanted}")]
+    Float { saved: &'static str, wanted: &'static str },
+    #[error("the file was saved with the metric {saved}, not {wanted}")]
+    Metric { saved: String, wanted: String },
+    #[error("the file holds a {saved} index, not a {wanted} index")]
+    Kind { saved: IndexKind, wanted: IndexKind },
+    #[error("{what} cannot be saved: a file holds only what is built in")]
+    Unsaveable { what: String },
+    #[error("there is no memory for {bytes} more bytes")]
+    OutOfMemory { bytes: usize },
+}
+
+impl FileError {
+    /// The error for content that makes no sense.
+    pub fn invalid(reason: impl Display) -> Self {
+        Self::Invalid { reason: reason.to_string() }
+    }
+}
+
+/// What could not have been built cannot have been saved.
+impl From<Error> for FileError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::OutOfMemory { bytes } => Self::OutOfMemory { bytes },
+            error => Self::invalid(error),
+        }
+    }
+}
+
+impl From<MetricError> for FileError {
+    fn from(error: MetricError) -> Self {
+        Self::invalid(error)
+    }
+}

@@ -1,0 +1,116 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::FileError;
+use crate::{BuiltinMetric, Float, Index, IndexKind, MAX_ROWS};
+
+/// As in PNG's signature, these bytes do not survive being treated as text.
+pub(super) const MAGIC: [u8; 8] = *b"\x89KNN\r\n\x1a\n";
+
+/// The format that this release writes, and the newest that it reads.
+pub const VERSION: u32 = 1;
+
+/// What a file is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Content {
+    /// An index alone.
+    Index,
+    /// A model: its index, then sections of its own.
+    Model,
+}
+
+impl fmt::Display for Content {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(if *self == Self::Index { "an index" } else { "a model" })
+    }
+}
+
+/// What a file holds.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Header {
+    /// The file's format.
+    pub version: u32,
+    /// An index or a model.
+    pub content: Content,
+    /// The index's [`Float::NAME`].
+    pub float: &'static str,
+    /// The index's structure, which is never `Auto`.
+    pub kind: IndexKind,
+    /// The index's metric, with whatever it learned from the points.
+    pub metric: BuiltinMetric,
+    /// The index's length.
+    pub rows: usize,
+    /// A name for each column of a query, which is empty if it has none.
+    pub columns: Vec<String>,
+}
+
+/// The first section. It has an entry for each column, so that even without rows the file's size
+/// bounds the dimension.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Stored {
+    content: Content,
+    float: String,
+    kind: String,
+    rows: u64,
+    columns: Vec<String>,
+    metric: BuiltinMetric,
+}
+
+impl Stored {
+    pub fn of<T: Float>(
+        content: Content,
+        index: &dyn Index<T>,
+        names: &[String],
+    ) -> Result<Self, FileError> {
+        let (kind, metric) = (index.name(), index.space().metric());
+        let unsaveable = |what| FileError::Unsaveable { what };
+        structure(kind).ok_or_else(|| unsaveable(format!("the index {kind:?}")))?;
+        let builtin = metric.as_builtin().cloned();
+        let metric = builtin.ok_or_else(|| unsaveable(format!("the metric {metric:?}")))?;
+        let mut columns = names.to_vec();
+        columns.resize(index.space().dimension(), String::new());
+        let (float, kind, rows) = (T::NAME.into(), kind.into(), index.len() as u64);
+        Ok(Self { content, float, kind, rows, columns, metric })
+    }
+
+    pub fn check(self, version: u32) -> Result<Header, FileError> {
+        let Self { content, float, kind, rows, columns, metric } = self;
+        let unknown = |what, name| FileError::invalid(format_args!("unknown {what} {name:?}"));
+        let known = [f32::NAME, f64::NAME].into_iter().find(|&name| name == float);
+        let float = known.ok_or_else(|| unknown("float type", &float))?;
+        let kind = structure(&kind).ok_or_else(|| unknown("index", &kind))?;
+        if rows > MAX_ROWS as u64 {
+            return Err(FileError::invalid(format_args!("no index holds {rows} rows")));
+        }
+        Ok(Header { version, content, float, kind, metric, rows: rows as usize, columns })
+    }
+}
+
+fn structure(name: &str) -> Option<IndexKind> {
+    name.parse().ok().filter(|&kind| kind != IndexKind::Auto)
+}
+
+impl Header {
+    /// Whether the file is to be loaded as `f32`, rather than `f64`.
+    pub fn is_f32(&self) -> bool {
+        self.float == f32::NAME
+    }
+
+    /// Refuses a file that was saved with another metric.
+    pub fn require_metric(&self, wanted: &BuiltinMetric) -> Result<(), FileError> {
+        if wanted.describes(&self.metric) {
+            return Ok(());
+        }
+        Err(FileError::Metric { saved: self.metric.to_string(), wanted: wanted.to_string() })
+    }
+
+    /// Refuses a file that holds another structure. `Auto` accepts any.
+    pub fn require_kind(&self, wanted: IndexKind) -> Result<(), FileError> {
+        if [IndexKind::Auto, self.kind].contains(&wanted) {
+            return Ok(());
+        }
+        Err(FileError::Kind { saved: self.kind, wanted })
+    }
+}

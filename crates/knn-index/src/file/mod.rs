@@ -1,0 +1,56 @@
+//! Saves and loads indexes, in the format that `docs/format.md` specifies.
+//!
+//! ```
+//! use knn_index::{Euclidean, Index, KdTree, Points, file};
+//!
+//! let tree = KdTree::build(&Points::new(vec![0.5_f32, 2.0, 7.0], 1)?, Euclidean)?;
+//! let mut bytes = Vec::new();
+//! file::write(&tree, &mut bytes)?;
+//!
+//! let loaded = file::read::<f32>(&bytes[..])?;
+//! assert_eq!(loaded.nearest(&[6.0], 2)?, tree.nearest(&[6.0], 2)?);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Reader`] tells what a file holds before loading it. With a [`Writer`], it also serves files
+//! that hold more than an index, as a model's does.
+
+mod codec;
+mod error;
+mod header;
+mod order;
+mod reader;
+mod source;
+mod writer;
+
+use std::io::{Read, Write};
+use std::path::Path;
+
+pub use error::FileError;
+pub use header::{Content, Header, VERSION};
+pub(crate) use order::check_permutation;
+pub use reader::{Reader, is_saved};
+pub(crate) use source::Source;
+pub use writer::{Writer, replace};
+
+use crate::{Float, Index};
+
+/// Saves an index. A file that is already at `path` stays whole until the new one is.
+pub fn save<T: Float>(index: &dyn Index<T>, path: impl AsRef<Path>) -> Result<(), FileError> {
+    replace(path, |out| write(index, out))
+}
+
+/// Writes an index to any stream.
+pub fn write<T: Float>(index: &dyn Index<T>, mut out: impl Write) -> Result<(), FileError> {
+    Writer::new(&mut out, Content::Index, index, &[])?.finish()
+}
+
+/// Loads an index of any kind, with the metric that it was built with.
+pub fn load<T: Float>(path: impl AsRef<Path>) -> Result<Box<dyn Index<T>>, FileError> {
+    Reader::open(path)?.into_index()
+}
+
+/// Reads an index from any stream, and nothing past its end.
+pub fn read<T: Float>(input: impl Read) -> Result<Box<dyn Index<T>>, FileError> {
+    Reader::new(input)?.into_index()
+}

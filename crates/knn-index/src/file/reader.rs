@@ -1,0 +1,96 @@
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+
+use bytemuck::Pod;
+use serde::de::DeserializeOwned;
+
+use super::header::{MAGIC, Stored};
+use super::{Content, FileError, Header, Source};
+use crate::{Float, Index, IndexKind, KdTree, LinearScan, Space};
+
+/// Whether `path` is a regular file that starts as a saved index or model does.
+pub fn is_saved(path: impl AsRef<Path>) -> bool {
+    let mut start = [0; MAGIC.len()];
+    fs::metadata(&path).is_ok_and(|file| file.is_file())
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == MAGIC
+}
+
+/// A file whose [`header`](Self::header) has been read. Its index comes next, then any sections
+/// that a [`Writer`](super::Writer) added.
+pub struct Reader<'a> {
+    source: Source<'a>,
+    header: Header,
+}
+
+impl<'a> Reader<'a> {
+    /// Starts on a file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        let file = File::open(path)?;
+        let metadata = file.metadata()?;
+        Self::start(Box::new(file), metadata.is_file().then_some(metadata.len()))
+    }
+
+    /// Starts on a whole file in memory.
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, FileError> {
+        Self::start(Box::new(bytes), Some(bytes.len() as u64))
+    }
+
+    /// Starts on any stream. Since its size is unknown, each section is copied once more.
+    pub fn new(input: impl Read + 'a) -> Result<Self, FileError> {
+        Self::start(Box::new(input), None)
+    }
+
+    fn start(input: Box<dyn Read + 'a>, size: Option<u64>) -> Result<Self, FileError> {
+        let (mut source, version) = Source::start(input, size)?;
+        let header = source.value::<Stored>()?.check(version)?;
+        Ok(Self { source, header })
+    }
+
+    /// What the file holds.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// Loads a file that holds an index alone.
+    pub fn into_index<T: Float>(mut self) -> Result<Box<dyn Index<T>>, FileError> {
+        let index = self.index(Content::Index)?;
+        self.finish().map(|()| index)
+    }
+
+    /// Reads the index of a file that holds `content`, and checks its structure.
+    pub fn index<T: Float>(&mut self, content: Content) -> Result<Box<dyn Index<T>>, FileError> {
+        let Self { source, header } = self;
+        if header.content != content {
+            return Err(FileError::Content { saved: header.content, wanted: content });
+        }
+        if header.float != T::NAME {
+            return Err(FileError::Float { saved: header.float, wanted: T::NAME });
+        }
+        let (space, rows) =
+            (Space::restore(header.metric.clone(), header.columns.len())?, header.rows);
+        Ok(match header.kind {
+            IndexKind::KdTree => Box::new(KdTree::read(source, space, rows)?),
+            IndexKind::Linear | IndexKind::Auto => {
+                let points = source.points(&space, rows)?;
+                Box::new(LinearScan::in_space(space, points))
+            }
+        })
+    }
+
+    /// Reads a section that [`Writer::value`](super::Writer::value) wrote.
+    pub fn value<V: DeserializeOwned>(&mut self) -> Result<V, FileError> {
+        self.source.value()
+    }
+
+    /// Reads a section that [`Writer::array`](super::Writer::array) wrote, of `count` numbers.
+    pub fn array<E: Pod>(&mut self, count: usize) -> Result<Vec<E>, FileError> {
+        self.source.array(count as u64)
+    }
+
+    /// Checks that the file ends here. A stream may go on.
+    pub fn finish(self) -> Result<(), FileError> {
+        self.source.finish()
+    }
+}

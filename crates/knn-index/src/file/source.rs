@@ -1,0 +1,144 @@
+//! A file's sections, each known to be there before anything is allocated for it.
+
+use std::io::{self, Cursor, Read};
+
+use bytemuck::Pod;
+use crc32fast::Hasher;
+use serde::de::DeserializeOwned;
+
+use super::header::MAGIC;
+use super::{FileError, VERSION, codec};
+use crate::{Float, Points, Space};
+
+pub(crate) struct Source<'a> {
+    input: Box<dyn Read + 'a>,
+    /// The input's size. Where that is unknown, each section is first read into `ahead`.
+    size: Option<u64>,
+    ahead: Cursor<Vec<u8>>,
+    /// The bytes taken so far, and where among them the current section starts.
+    taken: u64,
+    section: u64,
+    checksum: Hasher,
+}
+
+impl<'a> Source<'a> {
+    /// Reads up to the first section, and returns the format's version too.
+    pub(super) fn start(
+        input: Box<dyn Read + 'a>,
+        size: Option<u64>,
+    ) -> Result<(Self, u32), FileError> {
+        let (ahead, checksum) = (Cursor::default(), Hasher::new());
+        let mut source = Self { input, size, ahead, taken: 0, section: 0, checksum };
+        match source.number() {
+            Ok(MAGIC) => {}
+            Ok(_) | Err(FileError::Truncated { .. }) => return Err(FileError::Foreign),
+            Err(error) => return Err(error),
+        }
+        match source.number().map(u32::from_le_bytes)? {
+            0 => Err(FileError::invalid("there is no format 0")),
+            version if version > VERSION => Err(FileError::Newer { version }),
+            version => Ok((source, version)),
+        }
+    }
+
+    /// Opens the next section, which must hold `count` numbers. It is safe to allocate for them.
+    pub fn begin<E>(&mut self, count: u64) -> Result<(), FileError> {
+        let bytes = self.begin_any()?;
+        if count.checked_mul(size_of::<E>() as u64) == Some(bytes as u64) {
+            return Ok(());
+        }
+        let (at, size) = (self.section, size_of::<E>());
+        Err(FileError::invalid(format_args!(
+            "the section at byte {at} has {bytes} bytes, where {count} x {size} belong"
+        )))
+    }
+
+    fn begin_any(&mut self) -> Result<usize, FileError> {
+        self.section = self.taken;
+        let bytes = u64::from_le_bytes(self.number()?);
+        let present = match self.size {
+            Some(size) => size.saturating_sub(self.taken),
+            None => self.input.by_ref().take(bytes).read_to_end(self.ahead.get_mut())? as u64,
+        };
+        if bytes > present {
+            return Err(FileError::Truncated { at: self.section });
+        }
+        bytes.try_into().map_err(|_| FileError::OutOfMemory { bytes: usize::MAX })
+    }
+
+    /// Takes the section's next numbers, which are not to be trusted before its [`end`](Self::end).
+    pub fn fill<E: Pod>(&mut self, numbers: &mut [E]) -> Result<(), FileError> {
+        let bytes = bytemuck::cast_slice_mut(numbers);
+        self.take(bytes)?;
+        self.checksum.update(bytes);
+        codec::swap_if_big_endian::<E>(bytes);
+        Ok(())
+    }
+
+    /// Verifies the section's checksum.
+    pub fn end(&mut self) -> Result<(), FileError> {
+        let mut stored = [0; 4];
+        self.take(&mut stored)?;
+        self.ahead = Cursor::default();
+        let sound = u32::from_le_bytes(stored) == self.checksum.clone().finalize();
+        if sound { Ok(()) } else { Err(FileError::Checksum { at: self.section }) }
+    }
+
+    pub fn value<V: DeserializeOwned>(&mut self) -> Result<V, FileError> {
+        let bytes = self.begin_any()?;
+        codec::decode(&self.rest(bytes)?)
+    }
+
+    pub fn array<E: Pod>(&mut self, count: u64) -> Result<Vec<E>, FileError> {
+        self.begin::<E>(count)?;
+        self.rest(count as usize)
+    }
+
+    /// A section of rows that have entered `space`.
+    pub fn points<T: Float>(
+        &mut self,
+        space: &Space<T>,
+        rows: usize,
+    ) -> Result<Points<T>, FileError> {
+        let values = self.array((rows as u64).saturating_mul(space.width() as u64))?;
+        let points = Points::new(values, space.width())?;
+        space.check_entered(points.as_slice(), 0)?;
+        space.check_extent(&points)?;
+        Ok(points)
+    }
+
+    /// Refuses bytes after the last section, where the size is known.
+    pub(super) fn finish(self) -> Result<(), FileError> {
+        match self.size {
+            Some(size) if size > self.taken => {
+                Err(FileError::invalid(format_args!("{} bytes follow its end", size - self.taken)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn rest<E: Pod>(&mut self, count: usize) -> Result<Vec<E>, FileError> {
+        let numbers = bytemuck::try_zeroed_vec(count);
+        let bytes = count * size_of::<E>();
+        let mut numbers = numbers.map_err(|()| FileError::OutOfMemory { bytes })?;
+        self.fill(&mut numbers)?;
+        self.end()?;
+        Ok(numbers)
+    }
+
+    fn number<const BYTES: usize>(&mut self) -> Result<[u8; BYTES], FileError> {
+        let mut bytes = [0; BYTES];
+        self.fill(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn take(&mut self, bytes: &mut [u8]) -> Result<(), FileError> {
+        self.taken += bytes.len() as u64;
+        match (&mut self.ahead).chain(&mut self.input).read_exact(bytes) {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                Err(FileError::Truncated { at: self.section })
+            }
+            result => Ok(result?),
+        }
+    }
+}

@@ -2,6 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::index::enter;
+use crate::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
 use crate::{Error, Float, Index, InstructionSet, KdTree, LinearScan, Metric, Points};
 
 /// A choice of structure, made at run time. It never changes an answer.
@@ -15,11 +16,27 @@ pub enum IndexKind {
     Linear,
     /// [`KdTree`].
     KdTree,
+    /// [`ClassicKdTree`].
+    ClassicKdTree,
+    /// [`BucketKdTree`].
+    BucketKdTree,
+    /// [`BallTree`].
+    BallTree,
+    /// [`VpTree`].
+    VpTree,
 }
 
 impl IndexKind {
     /// Every kind.
-    pub const ALL: &[Self] = &[Self::Auto, Self::Linear, Self::KdTree];
+    pub const ALL: &[Self] = &[
+        Self::Auto,
+        Self::Linear,
+        Self::KdTree,
+        Self::ClassicKdTree,
+        Self::BucketKdTree,
+        Self::BallTree,
+        Self::VpTree,
+    ];
 
     /// The name that this kind parses from and prints as.
     pub fn name(self) -> &'static str {
@@ -27,6 +44,10 @@ impl IndexKind {
             Self::Auto => "auto",
             Self::Linear => "linear",
             Self::KdTree => "kd-tree",
+            Self::ClassicKdTree => "classic-kd-tree",
+            Self::BucketKdTree => "bucket-kd-tree",
+            Self::BallTree => "ball-tree",
+            Self::VpTree => "vp-tree",
         }
     }
 
@@ -54,6 +75,10 @@ impl IndexKind {
             Self::Auto | Self::KdTree => {
                 Box::new(KdTree::in_space(space, &points, InstructionSet::default())?)
             }
+            Self::ClassicKdTree => Box::new(ClassicKdTree::in_space(space, &points)?),
+            Self::BucketKdTree => Box::new(BucketKdTree::in_space(space, &points)?),
+            Self::BallTree => Box::new(BallTree::in_space(space, &points)?),
+            Self::VpTree => Box::new(VpTree::in_space(space, &points)?),
         })
     }
 }

@@ -1,8 +1,10 @@
 #![doc = include_str!("../README.md")]
 
 mod batch;
+mod best;
 mod buffer;
 mod collect;
+pub mod compare;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod error;
@@ -17,8 +19,10 @@ mod neighbors;
 mod parallel;
 mod search;
 mod simd;
+mod trees;
 
 pub use batch::Answers;
+pub use best::Best;
 pub use error::Error;
 pub use found::Found;
 pub use index::{Index, MAX_ROWS};
@@ -32,3 +36,4 @@ pub use linear::LinearScan;
 pub use neighbors::{MAX_NEIGHBORS, Neighbor, NeighborList, Neighbors};
 pub use search::{Counts, Goal, Search};
 pub use simd::InstructionSet;
+pub use trees::{BallTree, BucketKdTree, ClassicKdTree, SplitRule, VpTree};

@@ -1,7 +1,7 @@
 //! Every index equals the linear scan, in both floats and on every instruction set here.
 
 use knn_index::conformance::Suite;
-use knn_index::{Float, IndexKind, InstructionSet, KdTree};
+use knn_index::{BucketKdTree, Float, IndexKind, InstructionSet, KdTree, SplitRule};
 
 fn kd_tree<T: Float>() {
     for set in InstructionSet::available() {
@@ -25,5 +25,14 @@ fn every_kind_equals_the_scan() {
     for kind in IndexKind::ALL.iter().filter(|&&kind| kind != IndexKind::Linear) {
         Suite::new(100).check::<f32>(&|points, metric| kind.build(points, metric));
         Suite::new(100).check::<f64>(&|points, metric| kind.build(points, metric));
+    }
+}
+
+#[test]
+fn every_split_rule_equals_the_scan() {
+    for (leaf_size, rule) in [(1, SplitRule::SlidingMidpoint), (5, SplitRule::AxesInTurn)] {
+        Suite::new(60).check::<f32>(&|points, metric| {
+            Ok(Box::new(BucketKdTree::build_with(points, metric, leaf_size, rule)?))
+        });
     }
 }

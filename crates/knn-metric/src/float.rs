@@ -46,6 +46,18 @@ pub trait Float:
     fn abs(self) -> Self;
     /// The correctly rounded square root.
     fn sqrt(self) -> Self;
+
+    /// The smaller of two values that are not NaN.
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        if other < self { other } else { self }
+    }
+
+    /// The larger of two values that are not NaN.
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        if other > self { other } else { self }
+    }
 }
 
 macro_rules! float {

@@ -78,7 +78,7 @@ impl RowMap<'_> {
 
 fn direction<T: Float>(row: &[T], out: &mut [T]) {
     // In units of the largest coordinate, no square overflows and not all vanish.
-    let largest = fold(row, row, |x, _| x.abs(), |x, y| if y > x { y } else { x }).to_f64();
+    let largest = fold(row, row, |x, _| x.abs(), T::greater).to_f64();
     let (out, last) = out.split_at_mut(row.len());
     last[0] = T::from_f64(f64::from(largest == 0.0));
     if largest == 0.0 {

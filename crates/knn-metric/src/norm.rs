@@ -21,11 +21,10 @@ impl Norm {
     /// Each step rounds monotonically, so smaller gaps in every column never give a larger result.
     #[inline(always)]
     pub fn rank<T: Float>(self, a: &[T], b: &[T]) -> T {
-        let larger = |x: T, y: T| if y > x { y } else { x };
         match self {
             Self::L1 => fold(a, b, |x, y| (x - y).abs(), T::add),
             Self::SquaredL2 => fold(a, b, |x, y| (x - y) * (x - y), T::add),
-            Self::Max => fold(a, b, |x, y| (x - y).abs(), larger),
+            Self::Max => fold(a, b, |x, y| (x - y).abs(), T::greater),
         }
     }
 }

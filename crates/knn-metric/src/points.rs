@@ -133,7 +133,7 @@ pub(crate) fn largest_magnitude<T: Float>(values: &[T]) -> T {
     let (mut largest, mut poison) = ([T::ZERO; 8], [T::ZERO; 8]);
     let mut take = |chunk: &[T]| {
         for ((largest, poison), &value) in largest.iter_mut().zip(&mut poison).zip(chunk) {
-            *largest = if value.abs() > *largest { value.abs() } else { *largest };
+            *largest = largest.greater(value.abs());
             *poison = *poison + value * T::ZERO;
         }
     };
@@ -143,7 +143,7 @@ pub(crate) fn largest_magnitude<T: Float>(values: &[T]) -> T {
     if poison != [T::ZERO; 8] {
         return T::INFINITY;
     }
-    largest.into_iter().fold(T::ZERO, |a, b| if b > a { b } else { a })
+    largest.into_iter().fold(T::ZERO, T::greater)
 }
 
 /// Names the first value that is NaN or beyond `limit`.

@@ -189,6 +189,24 @@ impl<T: Float> Space<T> {
         if self.norm == Some(Norm::SquaredL2) { rank.sqrt() } else { rank }
     }
 
+    /// A rank that no row is below which lies, in every column, at `corner` or beyond it as seen
+    /// from `query`. It is 0 unless the [`shortcuts`](Self::shortcuts) allow boxes.
+    #[inline]
+    pub fn bound_beyond(&self, query: &[T], corner: &[T]) -> T {
+        // A norm rounds monotonically, and so needs no margin.
+        if let Some(norm) = self.norm {
+            return norm.rank(query, corner);
+        }
+        // One margin leads from the corner's computed distance to its ideal one, which no row's
+        // ideal one is below; the second, on to the row's computed one.
+        self.shortcuts().filter(|has| has.boxes).map_or(
+            T::ZERO,
+            |Shortcuts { rounding, .. }| {
+                T::from_f64(rounding.below(rounding.below(self.rank(query, corner).to_f64())))
+            },
+        )
+    }
+
     /// The largest rank whose reported distance is at most `radius`, which must not be negative.
     pub fn rank_limit(&self, radius: T) -> T {
         let inside = |bits: u64| {

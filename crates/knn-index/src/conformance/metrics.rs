@@ -3,35 +3,72 @@
 use std::sync::Arc;
 
 use proptest::prelude::*;
+use proptest::sample::select;
 
 use crate::{
-    BuiltinMetric, Chebyshev, Euclidean, Float, Manhattan, Metric, Rounding, SharedMetric,
-    Shortcuts,
+    BuiltinMetric, Chebyshev, Cosine, Covariance, Euclidean, Float, Manhattan, Metric, Points,
+    Rounding, SharedMetric, Shortcuts, Sphere,
 };
 
 #[derive(Clone, Debug)]
 pub(super) enum MetricChoice {
     Builtin(BuiltinMetric),
+    /// Weighted Minkowski with this p.
+    Weighted(f64),
+    /// Mahalanobis with a given covariance.
+    Correlated,
     Shaky,
 }
 
 impl MetricChoice {
     pub fn strategy() -> impl Strategy<Value = Self> {
+        use BuiltinMetric::{BrayCurtis, Canberra, Hamming, Haversine, Jaccard, Mahalanobis};
         let p = prop_oneof![Just(3.0), Just(4.0), Just(200.0), 1.0..6.0];
         let builtin = prop_oneof![
-            6 => Just(Euclidean),
-            2 => Just(Manhattan),
-            2 => Just(Chebyshev),
-            1 => p.prop_map(|p| BuiltinMetric::minkowski(p).expect("p is at least 1")),
+            10 => Just(Euclidean),
+            3 => Just(Manhattan),
+            3 => Just(Chebyshev),
+            2 => p.prop_map(|p| BuiltinMetric::minkowski(p).expect("p is at least 1")),
+            2 => Just(Cosine),
+            2 => select(vec![Haversine(Sphere::EARTH), Haversine(Sphere::UNIT)]),
+            1 => Just(Mahalanobis(Covariance::LEARNED)),
+            3 => select(vec![Hamming, Jaccard, Canberra, BrayCurtis]),
         ];
-        prop_oneof![11 => builtin.prop_map(Self::Builtin), 1 => Just(Self::Shaky)]
+        prop_oneof![
+            26 => builtin.prop_map(Self::Builtin),
+            2 => select(vec![1.0, 2.0, 3.0, f64::INFINITY]).prop_map(Self::Weighted),
+            1 => Just(Self::Correlated),
+            3 => Just(Self::Shaky),
+        ]
     }
 
-    pub fn generate<T: Float>(self, _dimension: usize) -> SharedMetric<T> {
-        match self {
-            Self::Builtin(metric) => Arc::new(metric),
-            Self::Shaky => Arc::new(Shaky),
-        }
+    /// The points as this metric takes them: for haversine, two columns with a latitude first.
+    pub fn adapt<T: Float>(&self, points: Points<T>) -> Points<T> {
+        let Self::Builtin(BuiltinMetric::Haversine(sphere)) = self else { return points };
+        let (stretch, pole) = if *sphere == Sphere::EARTH { (90.0, 90.5) } else { (1.0, 1.5) };
+        let place = |row: &[T]| {
+            let latitude = (row[0].to_f64() * stretch % pole).clamp(-90.0, 90.0);
+            [latitude, row[row.len() - 1].to_f64() * stretch * 2.0].map(T::from_f64)
+        };
+        Points::new(points.rows().flat_map(place).collect(), 2).expect("places are finite")
+    }
+
+    pub fn generate<T: Float>(self, dimension: usize) -> SharedMetric<T> {
+        let builtin = match self {
+            Self::Builtin(metric) => Ok(metric),
+            Self::Weighted(p) => {
+                let weights = [0.3, 1.0, 0.0, 7.0].into_iter().cycle().take(dimension);
+                BuiltinMetric::weighted_minkowski(p, Vec::from_iter(weights))
+            }
+            Self::Correlated => {
+                let entry =
+                    |at: usize| 0.8_f64.powi((at / dimension).abs_diff(at % dimension) as i32);
+                let matrix: Vec<_> = (0..dimension * dimension).map(entry).collect();
+                Covariance::new(&matrix).map(BuiltinMetric::Mahalanobis)
+            }
+            Self::Shaky => return Arc::new(Shaky),
+        };
+        Arc::new(builtin.expect("the parameters are valid"))
     }
 }
 

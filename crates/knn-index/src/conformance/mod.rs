@@ -17,13 +17,11 @@ use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
 
 use self::data::Data;
 use self::metrics::MetricChoice;
-use crate::{Error, Float, Index, LinearScan, Neighbor, Neighbors, Points, Search, SharedMetric};
+pub use crate::compare::Build;
+use crate::{Error, Float, Index, LinearScan, Neighbor, Neighbors, Points, Search};
 
-/// Builds the index under test. It may refuse a metric with [`Error::Unsupported`].
-pub type Build<'a, T> =
-    dyn Fn(&Points<T>, SharedMetric<T>) -> Result<Box<dyn Index<T>>, Error> + 'a;
-
-/// Compares an index with the linear scan, bit for bit, on generated data.
+/// Compares an index with the linear scan, bit for bit, on generated data: every metric and kind of
+/// search, with and without a filter, and after saving and loading.
 #[derive(Clone, Debug)]
 pub struct Suite {
     config: Config,
@@ -53,11 +51,14 @@ impl Suite {
         let served = std::cell::Cell::new(false);
         let outcome = TestRunner::new(self.config.clone()).run(&cases, |(data, metric, k)| {
             let (points, queries) = data.generate::<T>();
+            let (points, queries) = (metric.adapt(points), metric.adapt(queries));
             let metric = metric.generate(points.dimension());
             match (build(&points, metric.clone()), LinearScan::build(&points, metric)) {
                 (Err(Error::Unsupported { .. }), _) => Ok(()),
                 (Ok(index), Ok(scan)) => {
                     served.set(true);
+                    #[cfg(feature = "serde")]
+                    round_trip(&*index, &queries, k)?;
                     compare(&*index, &scan, &queries, k)
                 }
                 (index, scan) => {
@@ -84,17 +85,50 @@ fn compare<T: Float>(
     let edge = queries.rows().next().and_then(|query| scan.nearest(query, k).ok()?.pop());
     let radius = edge.map_or(T::ZERO, |neighbor| neighbor.distance);
     let own = scan.len() / 3..scan.len().min(scan.len() / 3 + 20);
-    for search in [Search::nearest(k), Search::within(radius)] {
+    // From every second row to none at all.
+    let (every, rows) = ([2, 3, 17, 400][k % 4], scan.len());
+    let allowed = |row: usize| row % every == rows % every;
+    let (nearest, within) = (Search::nearest(k), Search::within(radius));
+    let filtered = if rows.is_multiple_of(3) { within } else { nearest }.among(&allowed);
+    for search in [nearest, within, filtered] {
         let expected = lists(scan.search_batch(queries, search));
         prop_assert_eq!(&lists(index.search_batch(queries, search)), &expected, "{:?}", search);
         for query in queries.rows().take(4) {
             let (found, expected) = (index.search(query, search), scan.search(query, search));
             prop_assert_eq!(found.map(bits), expected.map(bits), "{:?} of {:?}", search, query);
         }
+        if let Some(query) = queries.rows().next().filter(|_| k > 0)
+            && let (Ok(Some(counts)), Ok(found)) =
+                (index.count(query, search), index.search(query, search))
+        {
+            prop_assert_eq!(counts.distances + counts.discarded, rows as u64, "{:?}", counts);
+            prop_assert!(counts.distances >= found.len() as u64, "{:?}", counts);
+        }
         let expected = lists(scan.search_rows(own.clone(), search));
         let found = lists(index.search_rows(own.clone(), search));
         prop_assert_eq!(found, expected, "{:?} of rows {:?}", search, own);
     }
+    Ok(())
+}
+
+/// What is built in comes back from a file with the same bits, and anything else is refused.
+#[cfg(feature = "serde")]
+fn round_trip<T: Float>(index: &dyn Index<T>, queries: &Points<T>, k: usize) -> TestCaseResult {
+    use crate::file;
+    let (mut bytes, metric) = (Vec::new(), index.space().metric().as_builtin());
+    let written = file::write(index, &mut bytes);
+    if metric.is_none() || index.name().parse::<crate::IndexKind>().is_err() {
+        prop_assert!(matches!(written, Err(file::FileError::Unsaveable { .. })), "{:?}", written);
+        return Ok(());
+    }
+    written?;
+    let loaded = file::read::<T>(&bytes[..])?;
+    prop_assert_eq!((loaded.name(), loaded.space().metric().as_builtin()), (index.name(), metric));
+    let answers = |index: &dyn Index<T>| lists(index.search_batch(queries, Search::nearest(k)));
+    prop_assert_eq!(answers(&*loaded), answers(index), "after loading");
+    let mut again = Vec::new();
+    file::write(&*loaded, &mut again)?;
+    prop_assert!(again == bytes, "a loaded index saves other bytes");
     Ok(())
 }
 

@@ -42,6 +42,10 @@ impl FileError {
     pub fn invalid(reason: impl Display) -> Self {
         Self::Invalid { reason: reason.to_string() }
     }
+
+    pub(crate) fn wrong_side(node: usize) -> Self {
+        Self::invalid(format_args!("node {node} has a point on the wrong side of a split"))
+    }
 }
 
 /// What could not have been built cannot have been saved.

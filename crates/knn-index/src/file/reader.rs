@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::header::{MAGIC, Stored};
 use super::{Content, FileError, Header, Source};
+use crate::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
 use crate::{Float, Index, IndexKind, KdTree, LinearScan, Space};
 
 /// Whether `path` is a regular file that starts as a saved index or model does.
@@ -72,6 +73,10 @@ impl<'a> Reader<'a> {
             (Space::restore(header.metric.clone(), header.columns.len())?, header.rows);
         Ok(match header.kind {
             IndexKind::KdTree => Box::new(KdTree::read(source, space, rows)?),
+            IndexKind::ClassicKdTree => Box::new(ClassicKdTree::read(source, space, rows)?),
+            IndexKind::BucketKdTree => Box::new(BucketKdTree::read(source, space, rows)?),
+            IndexKind::BallTree => Box::new(BallTree::read(source, space, rows)?),
+            IndexKind::VpTree => Box::new(VpTree::read(source, space, rows)?),
             IndexKind::Linear | IndexKind::Auto => {
                 let points = source.points(&space, rows)?;
                 Box::new(LinearScan::in_space(space, points))

@@ -94,6 +94,14 @@ impl<'a> Source<'a> {
         self.rest(count as usize)
     }
 
+    /// A section that tells which leaf size a tree's order is for.
+    pub fn leaf_size(&mut self, expected: usize) -> Result<(), FileError> {
+        match self.value::<u32>()? {
+            size if size as usize == expected => Ok(()),
+            size => Err(FileError::invalid(format!("its leaves have {size} rows, not {expected}"))),
+        }
+    }
+
     /// A section of rows that have entered `space`.
     pub fn points<T: Float>(
         &mut self,

@@ -56,10 +56,7 @@ fn block<T: Float>(width: usize) -> Vec<T> {
 
 fn read<T: Real>(source: &mut Source, space: Space<T>, len: usize) -> Result<KdTree<T>, FileError> {
     let (shape, width, set) = (Shape::new(len), space.width(), InstructionSet::default());
-    let leaf: u32 = source.value()?;
-    if leaf as usize != LEAF {
-        return Err(FileError::invalid(format_args!("its leaves have {leaf} rows, not {LEAF}")));
-    }
+    source.leaf_size(LEAF)?;
     source.begin::<u32>(len as u64)?;
     let mut rows = Buffer::<Column<u32>>::zeroed(shape.leaves)?;
     let (order, padding) = rows.as_flattened_mut().as_flattened_mut().split_at_mut(len);
@@ -131,8 +128,7 @@ fn check_halvings<T: Float>(boxes: &[Column<T>], width: usize) -> Result<(), Fil
             }
         }
         if separated.count_ones() as usize != LANES {
-            let reason = format!("node {number} has a point on the wrong side of a split");
-            return Err(FileError::Invalid { reason });
+            return Err(FileError::wrong_side(number));
         }
     }
     Ok(())
@@ -146,5 +142,5 @@ fn corners<T: Float>(node: &[Column<T>]) -> Result<Points<T>, FileError> {
 }
 
 fn around<T: Float>(a: (T, T), b: (T, T)) -> (T, T) {
-    (if b.0 < a.0 { b.0 } else { a.0 }, if b.1 > a.1 { b.1 } else { a.1 })
+    (a.0.lesser(b.0), a.1.greater(b.1))
 }

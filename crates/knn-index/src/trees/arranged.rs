@@ -1,0 +1,192 @@
+use std::ops::Range;
+
+use super::entries::Entry;
+use super::leaf::{self, Kernel, LEAF};
+use crate::buffer::Buffer;
+#[cfg(feature = "serde")]
+use crate::file::{FileError, Source, Writer, check_permutation};
+use crate::{Best, Error, Float, InstructionSet, Points, Space};
+
+/// How a tree reads its points.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    /// One by one, through [`Arranged::point`].
+    Points,
+    /// [`LEAF`] at a time. Under a norm, those are stored axis by axis and filled up with infinity.
+    Leaves,
+}
+
+/// Points in a tree's order. Each has a *place* in that order, and a row in the caller's.
+#[derive(Debug)]
+pub(super) struct Arranged<T: Float> {
+    pub space: Space<T>,
+    /// The row at each place.
+    pub rows: Vec<u32>,
+    values: Buffer<T>,
+    kernel: Option<Kernel<T>>,
+    set: InstructionSet,
+}
+
+impl<T: Float> Arranged<T> {
+    pub fn new(
+        space: Space<T>,
+        points: &Points<T>,
+        order: Vec<Entry<T>>,
+        access: Access,
+    ) -> Result<Self, Error> {
+        let rows = order.iter().map(|entry| entry.row).collect();
+        Self::gather(space, rows, order.iter().map(|entry| points.row(entry.row as usize)), access)
+    }
+
+    fn gather<'p>(
+        space: Space<T>,
+        rows: Vec<u32>,
+        points: impl Iterator<Item = &'p [T]>,
+        access: Access,
+    ) -> Result<Self, Error> {
+        let kernel = space.norm().filter(|_| access == Access::Leaves).map(leaf::choose);
+        let (width, lanes) = (space.width(), if kernel.is_some() { LEAF } else { 1 });
+        let mut values = Buffer::zeroed(rows.len().next_multiple_of(lanes) * width)?;
+        values[rows.len() / lanes * lanes * width..].fill(T::INFINITY);
+        let mut arranged = Self { space, rows, values, kernel, set: InstructionSet::default() };
+        for (place, point) in points.enumerate() {
+            let (start, step) = arranged.locate(place);
+            let values = arranged.values[start..].iter_mut().step_by(step);
+            point.iter().zip(values).for_each(|(&from, to)| *to = from);
+        }
+        Ok(arranged)
+    }
+
+    /// Where a point's first value is, and how far each next one.
+    #[inline]
+    fn locate(&self, place: usize) -> (usize, usize) {
+        let (width, lane) = (self.space.width(), place % LEAF);
+        if self.kernel.is_some() {
+            ((place - lane) * width + lane, LEAF)
+        } else {
+            (place * width, 1)
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn leaves(&self) -> usize {
+        self.len().div_ceil(LEAF)
+    }
+
+    /// The places in a run of leaves.
+    #[inline]
+    pub fn places(&self, leaves: Range<usize>) -> Range<usize> {
+        leaves.start * LEAF..self.len().min(leaves.end * LEAF)
+    }
+
+    pub fn memory(&self) -> usize {
+        size_of_val(&*self.values) + size_of_val(&*self.rows)
+    }
+
+    /// The point at a place, unless points are stored axis by axis.
+    #[inline]
+    pub fn point(&self, place: usize) -> &[T] {
+        &self.values[place * self.space.width()..][..self.space.width()]
+    }
+
+    /// The coordinates at a place, however they are stored.
+    #[inline]
+    pub fn coordinates(&self, place: usize) -> impl Iterator<Item = T> {
+        let (start, step) = self.locate(place);
+        self.values[start..].iter().step_by(step).take(self.space.width()).copied()
+    }
+
+    /// These rows' points, in the caller's order.
+    pub fn values(&self, rows: Range<usize>) -> Vec<T> {
+        let mut places = vec![0; rows.len()];
+        for (place, &row) in self.rows.iter().enumerate() {
+            if rows.contains(&(row as usize)) {
+                places[row as usize - rows.start] = place;
+            }
+        }
+        let mut values = Vec::with_capacity(rows.len() * self.space.width());
+        places.into_iter().for_each(|place| values.extend(self.coordinates(place)));
+        values
+    }
+
+    /// Visits a node, and offers the points at these places one by one.
+    #[inline]
+    pub fn offer<const C: bool>(&self, places: Range<usize>, query: &[T], best: &mut Best<T, C>) {
+        best.visit(places.len());
+        for place in places {
+            best.offer(self.space.rank(query, self.point(place)), self.rows[place]);
+        }
+    }
+
+    /// Visits a leaf, and offers its points.
+    #[inline]
+    pub fn offer_leaf<const C: bool>(&self, leaf: usize, query: &[T], best: &mut Best<T, C>) {
+        let places = self.places(leaf..leaf + 1);
+        let Some(kernel) = self.kernel else { return self.offer(places, query, best) };
+        best.visit(places.len());
+        let (values, mut ranks) = (&self.values[places.start * query.len()..], [T::ZERO; LEAF]);
+        let mut near = kernel(self.set, values, query, best.limit(), &mut ranks);
+        while near != 0 {
+            let lane = near.trailing_zeros() as usize;
+            best.offer(ranks[lane], self.rows[places.start + lane]);
+            near &= near - 1;
+        }
+    }
+
+    /// The least and the greatest rank from `centre` to the points of some leaves.
+    pub fn reach(&self, centre: &[T], leaves: Range<usize>) -> (T, T) {
+        let (mut least, mut greatest) = ([T::MAX; LEAF], [T::ZERO; LEAF]);
+        for leaf in leaves {
+            let (places, mut ranks) = (self.places(leaf..leaf + 1), [T::ZERO; LEAF]);
+            if let Some(kernel) = self.kernel {
+                let values = &self.values[places.start * centre.len()..];
+                kernel(self.set, values, centre, T::MAX, &mut ranks);
+            } else {
+                for (rank, place) in ranks.iter_mut().zip(places.clone()) {
+                    *rank = self.space.rank(centre, self.point(place));
+                }
+            }
+            for (lane, &rank) in ranks[..places.len()].iter().enumerate() {
+                (least[lane], greatest[lane]) =
+                    (least[lane].lesser(rank), greatest[lane].greater(rank));
+            }
+        }
+        (least.into_iter().fold(T::MAX, T::lesser), greatest.into_iter().fold(T::ZERO, T::greater))
+    }
+
+    /// The least and the greatest coordinate on one axis of the points at some places.
+    pub fn extent(&self, places: Range<usize>, axis: usize) -> (T, T) {
+        let values = places.map(|place| self.point(place)[axis]);
+        values.fold((T::INFINITY, -T::INFINITY), |(low, high), x| (low.lesser(x), high.greater(x)))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<T: Float> Arranged<T> {
+    pub fn write(&self, out: &mut Writer) -> Result<(), FileError> {
+        out.array(&self.rows)?;
+        out.section(self.len() * self.space.width() * size_of::<T>(), |out| {
+            let mut points = Vec::new();
+            (0..self.leaves()).try_for_each(|leaf| {
+                points.clear();
+                self.places(leaf..leaf + 1).for_each(|at| points.extend(self.coordinates(at)));
+                out.put(&points)
+            })
+        })
+    }
+
+    pub fn read(
+        source: &mut Source,
+        space: Space<T>,
+        len: usize,
+        access: Access,
+    ) -> Result<Self, FileError> {
+        let rows = source.array(len as u64)?;
+        check_permutation(&rows)?;
+        let points = source.points(&space, len)?;
+        Ok(Self::gather(space, rows, points.rows(), access)?)
+    }
+}

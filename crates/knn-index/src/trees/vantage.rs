@@ -1,0 +1,129 @@
+use std::ops::Range;
+
+use super::arranged::{Access, Arranged};
+use super::halving::{self, Triangle};
+use super::{entries, shortcuts, tree};
+#[cfg(feature = "serde")]
+use crate::file::{FileError, Source, Writer};
+use crate::{Best, Error, Float, Points, Space, parallel};
+
+/// A vantage-point tree: for any true metric, at one distance a node.
+///
+/// Each node takes a row at the edge of its rows as its vantage point, and parts the nearer half
+/// from the farther. Either half lies in a shell around that point. Building takes O(n log n)
+/// distances.
+///
+/// It serves every metric whose [`Shortcuts`](crate::Shortcuts) include the triangle inequality,
+/// and only ever calls it on rows and queries.
+///
+/// ```
+/// # use knn_index::{BuiltinMetric, Index, Points, VpTree};
+/// let words = Points::from_rows(&[[3.0, 1.0, 20.0, 19.0], [4.0, 15.0, 7.0, 19.0]])?;
+/// let tree = VpTree::build(&words, BuiltinMetric::Hamming)?;
+/// assert_eq!(tree.nearest(&[8.0, 15.0, 7.0, 19.0], 1)?[0].row, 1);
+/// # Ok::<(), knn_index::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct VpTree<T: Float> {
+    arranged: Arranged<T>,
+    triangle: Triangle,
+    /// Each node's vantage point: its place, and a copy that is quick to read.
+    places: Vec<u32>,
+    vantages: Vec<T>,
+    /// For each half of each node, bounds on its rows' ideal distances from the vantage point.
+    shells: Vec<[Range<f64>; 2]>,
+}
+
+tree!(VpTree, "vp-tree");
+
+impl<T: Float> VpTree<T> {
+    pub(crate) fn in_space(space: Space<T>, points: &Points<T>) -> Result<Self, Error> {
+        let triangle = Triangle(shortcuts(Self::NAME, &space, |has| has.triangle)?.rounding);
+        let (order, vantages) = halving::order(points, &|entries| {
+            let row = halving::far_row(&space, points, entries, entries[0].row);
+            let vantage = points.row(row as usize);
+            entries::key_by(entries, points, |point| space.rank(vantage, point));
+            row
+        });
+        let mut places = vec![0; order.len()];
+        (0..).zip(&order).for_each(|(place, entry)| places[entry.row as usize] = place);
+        let places = vantages.into_iter().map(|row| places[row as usize]).collect();
+        Ok(Self::derive(Arranged::new(space, points, order, Access::Leaves)?, triangle, places))
+    }
+
+    fn derive(arranged: Arranged<T>, triangle: Triangle, places: Vec<u32>) -> Self {
+        let (space, nodes) = (&arranged.space, halving::nodes(arranged.leaves()));
+        let mut vantages = Vec::with_capacity(places.len() * space.width());
+        places.iter().for_each(|&place| vantages.extend(arranged.coordinates(place as usize)));
+        let mut shells = vec![[0.0..0.0, 0.0..0.0]; nodes.len()];
+        let jobs = nodes.into_iter().zip(vantages.chunks_exact(space.width())).zip(&mut shells);
+        parallel::for_each(&mut jobs.collect::<Vec<_>>(), &|((halves, vantage), shells)| {
+            **shells = halves.clone().map(|leaves| {
+                let (least, greatest) = arranged.reach(vantage, leaves);
+                triangle.at_least(space, least)..triangle.at_most(space, greatest)
+            });
+        });
+        Self { arranged, triangle, places, vantages, shells }
+    }
+
+    fn walk<const C: bool>(&self, query: &[T], best: &mut Best<T, C>) {
+        self.descend(0..self.arranged.leaves(), query, best);
+    }
+
+    fn descend<const C: bool>(&self, leaves: Range<usize>, query: &[T], best: &mut Best<T, C>) {
+        if leaves.len() < 2 {
+            return leaves.for_each(|leaf| self.arranged.offer_leaf(leaf, query, best));
+        }
+        best.visit(0);
+        let (space, (node, halves)) = (&self.arranged.space, halving::halve(&leaves));
+        let rank = space.rank(query, &self.vantages[node * query.len()..][..query.len()]);
+        let (low, high) = (self.triangle.at_least(space, rank), self.triangle.at_most(space, rank));
+        let gaps =
+            self.shells[node].each_ref().map(|shell| (low - shell.end).max(shell.start - high));
+        let nearer = usize::from(gaps[1] < gaps[0]);
+        for half in [nearer, 1 - nearer] {
+            if !self.triangle.excludes(space, gaps[half], best.limit()) {
+                self.descend(halves[half].clone(), query, best);
+            }
+        }
+    }
+
+    fn node_bytes(&self) -> usize {
+        size_of_val(&*self.places) + size_of_val(&*self.vantages) + size_of_val(&*self.shells)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<T: Float> VpTree<T> {
+    fn write_nodes(&self, out: &mut Writer) -> Result<(), FileError> {
+        out.value(&(super::leaf::LEAF as u32))?;
+        out.array(&self.places)
+    }
+
+    pub(crate) fn read(
+        source: &mut Source,
+        space: Space<T>,
+        len: usize,
+    ) -> Result<Self, FileError> {
+        let triangle = Triangle(shortcuts(Self::NAME, &space, |has| has.triangle)?.rounding);
+        let arranged = Arranged::read(source, space, len, Access::Leaves)?;
+        source.leaf_size(super::leaf::LEAF)?;
+        let nodes = halving::nodes(arranged.leaves());
+        let places: Vec<u32> = source.array(nodes.len() as u64)?;
+        for (node, ([first, second], &place)) in nodes.iter().zip(&places).enumerate() {
+            if !arranged.places(first.start..second.end).contains(&(place as usize)) {
+                return Err(FileError::invalid(format!("node {node} lacks its vantage point")));
+            }
+        }
+        let tree = Self::derive(arranged, triangle, places);
+        // The shells are widened already, which is undone here with as much to spare.
+        let crossed = |[inner, outer]: &[Range<f64>; 2]| {
+            let rounding = triangle.0;
+            rounding.below(rounding.below(inner.end)) > rounding.above(rounding.above(outer.start))
+        };
+        tree.shells
+            .iter()
+            .position(crossed)
+            .map_or(Ok(tree), |node| Err(FileError::wrong_side(node)))
+    }
+}

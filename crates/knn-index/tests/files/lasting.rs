@@ -1,0 +1,49 @@
+//! The files in `format-1` are never written again: every release must open them.
+
+use std::path::PathBuf;
+
+use knn_index::file::Reader;
+use knn_index::{BuiltinMetric, Float, Index, IndexKind, LinearScan, Points, Search};
+
+use crate::{METRICS, points, saved, structures};
+
+/// Each structure in `f32`, and each metric in `f64`.
+fn cases() -> impl Iterator<Item = (PathBuf, IndexKind, &'static str, u32)> {
+    let structures = structures().map(|kind| (kind, "euclidean", 100));
+    let cases = structures.chain(METRICS.map(|metric| (IndexKind::Linear, metric, 12)));
+    cases.map(|(kind, metric, rows)| {
+        let name = if rows == 100 { kind.name().into() } else { metric.replace(':', "-") };
+        let path = format!("{}/tests/files/format-1/{name}.knn", env!("CARGO_MANIFEST_DIR"));
+        (path.into(), kind, metric, rows)
+    })
+}
+
+fn check<T: Float>(file: Reader, metric: BuiltinMetric, rows: u32) {
+    let index = file.into_index::<T>().unwrap();
+    let scan = LinearScan::build(&points::<T>(rows), metric).unwrap();
+    let queries = Points::from_slice(&points::<T>(130).as_slice()[200..], 2).unwrap();
+    let search = Search::nearest(7);
+    assert_eq!(index.search_batch(&queries, search), scan.search_batch(&queries, search));
+    assert_eq!(index.search_rows(0..12, search), scan.search_rows(0..12, search));
+}
+
+#[test]
+fn files_of_format_1_give_the_answers_of_a_fresh_scan() {
+    for (path, kind, metric, rows) in cases() {
+        let file = Reader::open(&path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+        let header = file.header();
+        assert_eq!((header.version, header.kind, header.rows), (1, kind, rows as usize));
+        assert_eq!(header.metric.to_string(), metric);
+        let check = if header.is_f32() { check::<f32> } else { check::<f64> };
+        check(file, metric.parse().unwrap(), rows);
+    }
+}
+
+#[test]
+#[ignore = "writes the file of a new structure or metric, to be committed"]
+fn write_missing_files() {
+    for (path, kind, metric, rows) in cases().filter(|case| !case.0.exists()) {
+        let saved = if rows == 100 { saved::<f32> } else { saved::<f64> };
+        std::fs::write(path, saved(kind, metric, rows)).unwrap();
+    }
+}

@@ -1,0 +1,65 @@
+use std::{fs, io};
+
+use knn_index::file::{self, FileError};
+use knn_index::{Euclidean, Index, IndexKind, KdTree, Search};
+
+use crate::{points, saved};
+
+#[test]
+fn a_tree_of_many_blocks_comes_back_from_a_path() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("tree.knn");
+    let tree = KdTree::build(&points::<f64>(40_001), Euclidean).unwrap();
+    file::save(&tree, &path).unwrap();
+    assert!(file::is_saved(&path));
+    let loaded = file::load::<f64>(&path).unwrap();
+    assert!(loaded.values(0..40_001) == points::<f64>(40_001).as_slice());
+    let search = Search::nearest(20);
+    assert_eq!(loaded.search_rows(0..50, search), tree.search_rows(0..50, search));
+    assert!(fs::metadata(&path).unwrap().len() < 40_001 * (16 + 4) + 200);
+}
+
+#[test]
+fn the_older_file_is_whole_during_a_save_and_after_a_failed_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, old) =
+        (folder.path().join("tree.knn"), saved::<f32>(IndexKind::KdTree, "cosine", 9));
+    fs::write(&path, &old).unwrap();
+    let result = file::replace(&path, |out| {
+        out.write_all(&[0; 100_000])?;
+        out.flush()?;
+        // This is what a process that dies here leaves behind.
+        assert_eq!(fs::read(&path)?, old);
+        Err(FileError::Io(io::ErrorKind::StorageFull.into()))
+    });
+    assert!(matches!(result, Err(FileError::Io(_))));
+    assert_eq!(fs::read(&path).unwrap(), old);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn a_stream_that_fills_up_is_an_error() {
+    let tree = KdTree::build(&points::<f32>(50), Euclidean).unwrap();
+    assert!(matches!(file::write(&tree, &mut [0; 300][..]), Err(FileError::Io(_))));
+}
+
+#[test]
+fn indexes_follow_one_another_in_a_stream() {
+    let both = [5, 8].map(|rows| saved::<f32>(IndexKind::KdTree, "euclidean", rows)).concat();
+    let mut stream = &both[..];
+    assert_eq!([(); 2].map(|()| file::read::<f32>(&mut stream).unwrap().len()), [5, 8]);
+}
+
+#[cfg(unix)]
+#[test]
+fn saving_through_a_link_keeps_the_link_and_the_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempfile::tempdir().unwrap();
+    let (target, link) = (folder.path().join("target"), folder.path().join("link"));
+    fs::write(&target, "old").unwrap();
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o600)).unwrap();
+    symlink(&target, &link).unwrap();
+    file::save(&KdTree::build(&points::<f32>(5), Euclidean).unwrap(), &link).unwrap();
+    assert!(link.is_symlink() && file::is_saved(&target));
+    assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o600);
+}

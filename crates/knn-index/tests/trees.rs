@@ -1,0 +1,106 @@
+//! What the plain trees promise beyond right answers: that they skip work, and stay shallow.
+
+use knn_index::compare::{Comparison, Work};
+use knn_index::{
+    BucketKdTree, BuiltinMetric, Error, Euclidean, Index, IndexKind, LinearScan, Manhattan, Metric,
+    Points, Rounding, Search, Shortcuts, SplitRule,
+};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+fn uniform(rows: usize, seed: u64) -> Points<f64> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    Points::new((0..2 * rows).map(|_| random.random()).collect(), 2).unwrap()
+}
+
+fn distances(index: &dyn Index<f64>) -> f64 {
+    Work::of(index, &uniform(50, 1), Search::nearest(3)).unwrap().unwrap().distances
+}
+
+#[test]
+fn every_tree_measures_few_rows_in_a_plane() {
+    use IndexKind::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
+    for kind in [ClassicKdTree, BucketKdTree, BallTree, VpTree] {
+        for metric in [Euclidean, BuiltinMetric::minkowski(3.0).unwrap()] {
+            let distances = distances(&*kind.build(&uniform(8000, 0), metric).unwrap());
+            assert!(distances < 200.0, "{kind}: {distances}");
+        }
+    }
+}
+
+#[test]
+fn smaller_leaves_mean_fewer_distances_under_every_rule() {
+    for rule in [SplitRule::WidestSide, SplitRule::AxesInTurn, SplitRule::SlidingMidpoint] {
+        let [small, large, whole] = [2, 64, 3000].map(|leaf_size| {
+            distances(
+                &BucketKdTree::build_with(&uniform(3000, 0), Euclidean, leaf_size, rule).unwrap(),
+            )
+        });
+        assert!(small < 20.0 && (32.0..200.0).contains(&large) && whole == 3000.0, "{rule:?}");
+    }
+}
+
+#[test]
+fn the_rules_split_as_they_say() {
+    // The second column is the wider, and its middle is far from its median.
+    let points = Points::from_rows(&[[0.0, 0.0], [3.0, 1.0], [1.0, 2.0], [2.0, 100.0]]).unwrap();
+    let in_first_leaf = |rule| {
+        let tree = BucketKdTree::build_with(&points, Euclidean, 3, rule).unwrap();
+        tree.count(&[1.0, 2.0], Search::within(0.0)).unwrap().unwrap().distances
+    };
+    assert_eq!(in_first_leaf(SplitRule::SlidingMidpoint), 3);
+    assert_eq!(in_first_leaf(SplitRule::WidestSide), 2);
+    // Only a split across the first column leaves this query between the parts.
+    let between = |rule| {
+        let tree = BucketKdTree::build_with(&points, Euclidean, 3, rule).unwrap();
+        tree.count(&[1.5, 0.5], Search::within(0.0)).unwrap().unwrap().distances
+    };
+    assert_eq!((between(SplitRule::AxesInTurn), between(SplitRule::WidestSide)), (0, 2));
+}
+
+#[test]
+fn sliding_midpoints_fit_a_small_stack_on_doubling_values() {
+    let search = || {
+        let points = Points::new((-1000..1000).map(|i| 2_f64.powi(i)).collect(), 1).unwrap();
+        let tree = BucketKdTree::build_with(&points, Manhattan, 0, SplitRule::SlidingMidpoint);
+        assert_eq!(tree.unwrap().nearest(&[0.0], 1).unwrap()[0].row, 0);
+    };
+    std::thread::Builder::new().stack_size(128 << 10).spawn(search).unwrap().join().unwrap();
+}
+
+#[test]
+fn a_metric_tree_calls_a_users_metric_on_rows_alone() {
+    /// The number of bits in which two whole numbers differ.
+    #[derive(Clone, Debug)]
+    struct Bits;
+    impl Metric<f64> for Bits {
+        fn distance(&self, a: &[f64], b: &[f64]) -> f64 {
+            assert!(a[0].fract() == 0.0 && b[0].fract() == 0.0);
+            (a[0] as u32 ^ b[0] as u32).count_ones().into()
+        }
+        fn shortcuts(&self, _: usize) -> Option<Shortcuts> {
+            let rounding = Rounding { relative: 0.0, absolute: 0.0 };
+            Some(Shortcuts { boxes: false, triangle: true, rounding })
+        }
+    }
+    let points = Points::new((0..1024).map(f64::from).collect(), 1).unwrap();
+    for kind in [IndexKind::BallTree, IndexKind::VpTree] {
+        let found = kind.build(&points, Bits).unwrap().nearest(&[5.0], 4).unwrap();
+        assert_eq!(found.iter().map(|neighbor| neighbor.row).collect::<Vec<_>>(), [5, 1, 4, 7]);
+    }
+    for kind in [IndexKind::KdTree, IndexKind::ClassicKdTree, IndexKind::BucketKdTree] {
+        assert!(matches!(kind.build(&points, Bits), Err(Error::Unsupported { .. })));
+    }
+}
+
+#[test]
+fn a_comparison_notices_an_index_that_differs() {
+    let comparison = Comparison::new(&uniform(95, 0), None, Euclidean, Search::nearest(5)).unwrap();
+    assert_eq!((comparison.points().len(), comparison.queries().len()), (85, 10));
+    let matches = |metric: BuiltinMetric| {
+        let measured = comparison
+            .measure(&|points, _| Ok(Box::new(LinearScan::build(points, metric.clone())?)));
+        measured.unwrap().matches_scan
+    };
+    assert!(matches(Euclidean) && !matches(Manhattan));
+}

@@ -2,25 +2,19 @@
 //!
 //! `cargo bench -p knn-benches` runs them all, and `cargo bench -p knn-benches -- search/` a group.
 
+mod support;
+
 use std::hint::black_box;
-use std::time::Duration;
 
 use criterion::{Criterion, Throughput};
 use knn_eval::{Classifier, Folds, Grid, cross_validate};
 use knn_index::{BuiltinMetric, Euclidean, Float, IndexKind, Metric, Points, Search};
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
+use support::{criterion, time, uniform};
 
 /// Rows and columns: where a tree does best, where it begins to fail, and where it cannot help.
 const SHAPES: [(usize, usize); 3] = [(100_000, 3), (50_000, 8), (10_000, 64)];
 const QUERIES: usize = 1000;
 const K: usize = 10;
-
-fn uniform<T: Float>(rows: usize, dimension: usize, seed: u64) -> Points<T> {
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let values = (0..rows * dimension).map(|_| T::from_f64(random.random()));
-    Points::new(values.collect(), dimension).unwrap()
-}
 
 /// Ten classes, in bands across the first two columns.
 fn labels(points: &Points<f32>) -> Vec<u8> {
@@ -40,18 +34,6 @@ fn distances<T: Float>(criterion: &mut Criterion) {
             });
         }
     }
-}
-
-/// Times `work`, which handles `elements` rows or queries.
-fn time<O>(
-    criterion: &mut Criterion,
-    (group, case): (&str, &str),
-    elements: usize,
-    mut work: impl FnMut() -> O,
-) {
-    let mut group = criterion.benchmark_group(group);
-    group.throughput(Throughput::Elements(elements as u64));
-    group.bench_function(case, |bencher| bencher.iter(&mut work));
 }
 
 fn indexes(criterion: &mut Criterion, kind: IndexKind, (rows, dimension): (usize, usize)) {
@@ -98,11 +80,7 @@ fn evaluation(criterion: &mut Criterion, kind: IndexKind) {
 }
 
 fn main() {
-    let mut criterion = Criterion::default()
-        .sample_size(10)
-        .warm_up_time(Duration::from_millis(300))
-        .measurement_time(Duration::from_secs(1))
-        .configure_from_args();
+    let mut criterion = criterion();
     distances::<f32>(&mut criterion);
     distances::<f64>(&mut criterion);
     for &kind in IndexKind::ALL {

@@ -47,3 +47,11 @@ KD_TREES = (
     python("SciPy"),
     python("SciPy unbalanced"),
 )
+
+BALL_TREES = (
+    *(python(f"scikit-learn ball tree {leaf}") for leaf in (15, 40)),
+    *(
+        Contender(f"linfa-nn {leaf}", (str(ROOT / "target/peer/linfa-worker"), leaf), (HUGE_PAGES,))
+        for leaf in ("16", "48")
+    ),
+)

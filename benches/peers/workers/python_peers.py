@@ -8,6 +8,8 @@ import os
 import sys
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -136,6 +138,43 @@ class ScikitLearn(Peer):
         return found
 
 
+class BallTree(Peer):
+    """scikit-learn's tree without its estimator, in the points' own precision."""
+
+    leaf_size = 40
+
+    def __init__(self, metric: str) -> None:
+        from sklearn import set_config
+        from sklearn.neighbors import _ball_tree
+
+        set_config(assume_finite=True)
+        self.trees, self.metric = {4: _ball_tree.BallTree32, 8: _ball_tree.BallTree64}, metric
+        self.pool = ThreadPoolExecutor(THREADS, initializer=lambda: set_config(assume_finite=True))
+
+    def build(self, points: Array) -> Any:
+        return self.trees[points.itemsize](points, self.leaf_size, self.metric)
+
+    def spread(self, search: Callable[[Array], Any], queries: Array) -> list[Any]:
+        """A search releases the interpreter's lock, so threads can share a batch."""
+        if len(queries) < 2 * THREADS:
+            return [search(queries)]
+        return list(self.pool.map(search, np.array_split(queries, THREADS)))
+
+    def nearest(self, index: Any, queries: Array, k: int) -> Found:
+        parts = self.spread(lambda part: index.query(part, k)[1], queries)
+        return None, parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def within(self, index: Any, queries: Array, radius: float) -> Any:
+        def search(part: Array) -> Any:
+            return index.query_radius(part, radius, return_distance=True, sort_results=True)[0]
+
+        return np.concatenate(self.spread(search, queries))
+
+
+class SmallLeafBallTree(BallTree):
+    leaf_size = 15
+
+
 PEERS: dict[str, type[Peer]] = {
     "pykdtree": PyKdTree,
     "SciPy": SciPy,
@@ -143,6 +182,8 @@ PEERS: dict[str, type[Peer]] = {
     "FAISS flat": FaissFlat,
     "FAISS Panorama": FaissPanorama,
     "scikit-learn": ScikitLearn,
+    "scikit-learn ball tree 15": SmallLeafBallTree,
+    "scikit-learn ball tree 40": BallTree,
 }
 
 

@@ -28,7 +28,8 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn unsupported<T: Float>(index: &'static str, space: &Space<T>) -> Self {
+    /// The error by which the index of this name refuses the metric of `space`.
+    pub fn unsupported<T: Float>(index: &'static str, space: &Space<T>) -> Self {
         let metric = space.metric();
         let metric = metric.as_builtin().map_or_else(|| format!("{metric:?}"), ToString::to_string);
         Self::Unsupported { index, metric }

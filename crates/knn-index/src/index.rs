@@ -138,7 +138,7 @@ pub trait Index<T: Float>: Debug + Send + Sync {
 }
 
 /// What every index does first: checks the points, and enters them into the metric's space.
-pub(crate) fn enter<T: Float>(
+pub fn enter<T: Float>(
     points: &Points<T>,
     metric: impl Metric<T>,
 ) -> Result<(Space<T>, Points<T>), Error> {

@@ -25,7 +25,7 @@ pub use batch::Answers;
 pub use best::Best;
 pub use error::Error;
 pub use found::Found;
-pub use index::{Index, MAX_ROWS};
+pub use index::{Index, MAX_ROWS, enter};
 pub use kd::KdTree;
 pub use kind::IndexKind;
 pub use knn_metric::{

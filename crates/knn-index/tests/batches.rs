@@ -14,7 +14,10 @@ fn lattice(rows: usize, dimension: usize, seed: u64) -> Points<f32> {
 fn a_large_batch_equals_single_queries_on_any_number_of_threads() {
     let (points, queries) = (lattice(150_000, 3, 1), lattice(3_000, 3, 2));
     let scan = LinearScan::build(&points, Euclidean).unwrap();
-    for kind in IndexKind::ALL.iter().filter(|&&kind| kind != IndexKind::Linear) {
+    // These answer a batch query by query, as the ball tree does.
+    use IndexKind::{BucketKdTree, ClassicKdTree, Linear, VpTree};
+    let others = [Linear, ClassicKdTree, BucketKdTree, VpTree];
+    for kind in IndexKind::ALL.iter().filter(|kind| !others.contains(kind)) {
         for search in [Search::nearest(1), Search::nearest(12), Search::within(2.0)] {
             let on = |threads| {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();

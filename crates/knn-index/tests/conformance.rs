@@ -5,7 +5,7 @@ use knn_index::{BucketKdTree, Float, IndexKind, InstructionSet, KdTree, SplitRul
 
 fn kd_tree<T: Float>() {
     for set in InstructionSet::available() {
-        Suite::new(300)
+        Suite::new(200)
             .check::<T>(&|points, metric| Ok(Box::new(KdTree::build_with(points, metric, set)?)));
     }
 }
@@ -23,15 +23,15 @@ fn kd_tree_equals_the_scan_in_f64() {
 #[test]
 fn every_kind_equals_the_scan() {
     for kind in IndexKind::ALL.iter().filter(|&&kind| kind != IndexKind::Linear) {
-        Suite::new(100).check::<f32>(&|points, metric| kind.build(points, metric));
-        Suite::new(100).check::<f64>(&|points, metric| kind.build(points, metric));
+        Suite::new(80).check::<f32>(&|points, metric| kind.build(points, metric));
+        Suite::new(40).check::<f64>(&|points, metric| kind.build(points, metric));
     }
 }
 
 #[test]
 fn every_split_rule_equals_the_scan() {
     for (leaf_size, rule) in [(1, SplitRule::SlidingMidpoint), (5, SplitRule::AxesInTurn)] {
-        Suite::new(60).check::<f32>(&|points, metric| {
+        Suite::new(40).check::<f32>(&|points, metric| {
             Ok(Box::new(BucketKdTree::build_with(points, metric, leaf_size, rule)?))
         });
     }

@@ -79,6 +79,12 @@ impl Data {
         )
     }
 
+    /// The same case with at most a share of the usual values, for a metric that is slow.
+    pub fn cut(self, share: usize) -> Self {
+        let dimension = self.dimension.min(400 / share);
+        Self { rows: self.rows.min(MOST_VALUES / share / dimension), dimension, ..self }
+    }
+
     /// The points, and queries: from their distribution, among them, at the origin and far outside.
     pub fn generate<T: Float>(&self) -> (Points<T>, Points<T>) {
         let mut noise = Noise(self.seed);

@@ -42,6 +42,16 @@ impl MetricChoice {
         ]
     }
 
+    /// By how much to cut the data, so that no metric takes far longer than the norms.
+    pub fn cost(&self) -> usize {
+        use BuiltinMetric::{Haversine, Mahalanobis};
+        match self {
+            Self::Builtin(Euclidean | Manhattan | Chebyshev | Cosine | Haversine(_)) => 1,
+            Self::Builtin(Mahalanobis(_)) | Self::Correlated => 8,
+            _ => 12,
+        }
+    }
+
     /// The points as this metric takes them: for haversine, two columns with a latitude first.
     pub fn adapt<T: Float>(&self, points: Points<T>) -> Points<T> {
         let Self::Builtin(BuiltinMetric::Haversine(sphere)) = self else { return points };

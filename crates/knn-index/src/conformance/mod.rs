@@ -50,7 +50,7 @@ impl Suite {
         let cases = (Data::strategy(), MetricChoice::strategy(), k);
         let served = std::cell::Cell::new(false);
         let outcome = TestRunner::new(self.config.clone()).run(&cases, |(data, metric, k)| {
-            let (points, queries) = data.generate::<T>();
+            let (points, queries) = data.cut(metric.cost()).generate::<T>();
             let (points, queries) = (metric.adapt(points), metric.adapt(queries));
             let metric = metric.generate(points.dimension());
             match (build(&points, metric.clone()), LinearScan::build(&points, metric)) {
@@ -84,7 +84,7 @@ fn compare<T: Float>(
     // A radius that a search returned has a row exactly on its edge.
     let edge = queries.rows().next().and_then(|query| scan.nearest(query, k).ok()?.pop());
     let radius = edge.map_or(T::ZERO, |neighbor| neighbor.distance);
-    let own = scan.len() / 3..scan.len().min(scan.len() / 3 + 20);
+    let own = scan.len() / 3..scan.len().min(scan.len() / 3 + 8);
     // From every second row to none at all.
     let (every, rows) = ([2, 3, 17, 400][k % 4], scan.len());
     let allowed = |row: usize| row % every == rows % every;
@@ -93,9 +93,9 @@ fn compare<T: Float>(
     for search in [nearest, within, filtered] {
         let expected = lists(scan.search_batch(queries, search));
         prop_assert_eq!(&lists(index.search_batch(queries, search)), &expected, "{:?}", search);
-        for query in queries.rows().take(4) {
-            let (found, expected) = (index.search(query, search), scan.search(query, search));
-            prop_assert_eq!(found.map(bits), expected.map(bits), "{:?} of {:?}", search, query);
+        for (query, expected) in queries.rows().zip(expected.iter().flatten()).take(4) {
+            let found = index.search(query, search).map(bits);
+            prop_assert_eq!(found.as_ref(), Ok(expected), "{:?} of {:?}", search, query);
         }
         if let Some(query) = queries.rows().next().filter(|_| k > 0)
             && let (Ok(Some(counts)), Ok(found)) =

@@ -7,7 +7,7 @@ mod support;
 use std::hint::black_box;
 
 use criterion::{Criterion, Throughput};
-use knn_eval::{Classifier, Folds, Grid, cross_validate};
+use knn_eval::{Classifier, Evaluator, Folds, Grid, Targets};
 use knn_index::{BuiltinMetric, Euclidean, Float, IndexKind, Metric, Points, Search};
 use support::{criterion, time, uniform};
 
@@ -68,14 +68,17 @@ fn indexes(criterion: &mut Criterion, kind: IndexKind, (rows, dimension): (usize
 fn evaluation(criterion: &mut Criterion, kind: IndexKind) {
     let (rows, dimension) = (5000, 4);
     let points = uniform(rows, dimension, 0);
-    let (params, labels) = (Classifier::params().k(K).index(kind), labels(&points));
+    let (params, labels) =
+        (Classifier::params().k(K).index(kind), Targets::classes(&labels(&points)));
     let case = &format!("{kind}/{rows}x{dimension}");
     time(criterion, ("evaluate/leave-one-out", case), rows, || {
-        cross_validate(&params, &points, &labels, Folds::leave_one_out()).unwrap()
+        Evaluator::new(params.clone())
+            .cross_validate(&points, &labels, &Folds::leave_one_out())
+            .unwrap()
     });
     let grid = Grid::new(params).k(1..=30);
     time(criterion, ("evaluate/choose-k", case), rows, || {
-        grid.search(&points, &labels, Folds::stratified(10)).unwrap()
+        grid.search(&points, &labels, &Folds::stratified(10)).unwrap()
     });
 }
 

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use knn_eval::{Classification, Classifier, Folds, Points, Scale, cross_validate};
+use knn_eval::{Evaluation, Evaluator, Folds, Params, Points, Scale, Targets};
 
 const SIDE: usize = 8;
 
@@ -18,23 +18,28 @@ fn load() -> Result<(Points<f32>, Vec<u8>), Box<dyn Error>> {
     Ok((Points::new(ink, SIDE * SIDE)?, digits))
 }
 
-fn evaluate(images: &Points<f32>, digits: &[u8]) -> Result<Classification<u8>, knn_eval::Error> {
+fn evaluate(images: &Points<f32>, digits: &[u8]) -> Result<Evaluation, knn_eval::Error> {
     // Pixels share one unit, and scaling would only magnify those that are nearly always blank.
-    let params = Classifier::params().k(3).scale(Scale::None);
-    cross_validate(&params, images, digits, Folds::stratified_holdout(0.3))
+    let params = Params::new().k(3).scale(Scale::None);
+    Evaluator::new(params).cross_validate(
+        images,
+        &Targets::classes(digits),
+        &Folds::stratified_holdout(0.3),
+    )
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let (images, digits) = load()?;
     let result = evaluate(&images, &digits)?;
-    let confusion = result.confusion();
+    let confusion = result.confusion().ok_or("no digit was read")?;
     println!("{} errors in {} held-out digits\n", confusion.errors(), confusion.rows());
     for (digit, counts) in confusion.classes().iter().zip(confusion.matrix()) {
         println!("{digit} read as 0 to 9: {counts:2?}");
     }
 
-    let mut readings = result.rows().iter().zip(result.predictions());
-    if let Some((&row, reading)) = readings.find(|&(&row, &reading)| reading != digits[row]) {
+    let reading = |at| result.predictions().get(at, 0);
+    let mistake = (0..result.rows().len()).find(|&at| reading(at) != result.truths().get(at, 0));
+    if let Some((row, reading)) = mistake.and_then(|at| Some((result.rows()[at], reading(at)?))) {
         println!("\nThis {} was read as {reading}:", digits[row]);
         let shade = |&ink: &f32| ["  ", "..", "++", "##", "##"][ink as usize / 4];
         for line in images.row(row).chunks(SIDE) {
@@ -48,5 +53,5 @@ fn main() -> Result<(), Box<dyn Error>> {
 #[test]
 fn nearly_all_digits_are_read() {
     let (images, digits) = load().unwrap();
-    assert!(evaluate(&images, &digits).unwrap().confusion().accuracy() > 0.97);
+    assert!(evaluate(&images, &digits).unwrap().confusion().unwrap().accuracy() > 0.97);
 }

@@ -136,14 +136,14 @@ pub struct Modelling {
 }
 
 impl Modelling {
-    pub fn apply<T: Float, R>(&self, params: Params<T, R>) -> Params<T, R> {
+    pub fn apply<T: Float>(&self, params: Params<T>) -> Params<T> {
         let Distance { metric, index } = &self.distance;
-        let params = params.k(self.k.get()).weights(self.weights);
+        let params = params.k(self.k.get()).weights(self.weights.clone());
         self.scale.into_iter().fold(params.metric(metric.clone()).index(*index), Params::scale)
     }
 
     /// The settings in words, for parameters that they were applied to.
-    pub fn describe<T: Float, R>(&self, params: &Params<T, R>) -> String {
+    pub fn describe<T: Float>(&self, params: &Params<T>) -> String {
         let (Self { k, weights, distance, .. }, scale) = (self, params.get_scale());
         format!("k = {k}, metric {}, weights {weights}, scale {scale}", distance.metric)
     }
@@ -186,7 +186,7 @@ impl Splitting {
             (_, FoldCount::LeaveOneOut) => (Folds::leave_one_out(), "leave-one-out".into()),
         };
         let folds = if self.no_shuffle { folds.unshuffled() } else { folds };
-        (self.seed.map_or(folds, |seed| folds.seed(seed)), name)
+        (self.seed.map_or(folds.clone(), |seed| folds.seed(seed)), name)
     }
 }
 
@@ -206,9 +206,9 @@ fn fraction(text: &str) -> Result<f64, &'static str> {
 /// Parses one of a library's choices by the name that it prints as, and lists them in the help.
 fn choice<C>(all: &'static [C]) -> impl TypedValueParser<Value = C>
 where
-    C: Copy + Display + Send + Sync,
+    C: Clone + Display + Send + Sync,
 {
     PossibleValuesParser::new(all.iter().map(C::to_string)).try_map(move |name| {
-        all.iter().copied().find(|choice| choice.to_string() == name).ok_or("unknown choice")
+        all.iter().find(|choice| choice.to_string() == name).cloned().ok_or("unknown choice")
     })
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use knn_data::Class;
-use knn_eval::{Classification, Confusion, Regression};
+use knn_eval::{Confusion, Evaluation, Score};
 use serde_json::{Value, json};
 
 use crate::terminal::table;
@@ -18,9 +18,9 @@ pub trait Report {
     fn json(&self) -> Value;
 }
 
-impl Report for Classification<Class> {
+impl Report for Confusion<Class> {
     fn text(&self) -> String {
-        let confusion = self.confusion();
+        let confusion = self;
         let scores = table(&[
             ["Rows tested".into(), confusion.rows().to_string()],
             ["Errors".into(), confusion.errors().to_string()],
@@ -35,7 +35,7 @@ impl Report for Classification<Class> {
     }
 
     fn json(&self) -> Value {
-        let confusion = self.confusion();
+        let confusion = self;
         let cells = confusion.cells().map(|(truth, predicted, rows)| {
             json!({ "true": truth.to_string(), "predicted": predicted.to_string(), "rows": rows })
         });
@@ -49,26 +49,31 @@ impl Report for Classification<Class> {
     }
 }
 
-impl Report for Regression {
+impl Report for Evaluation {
     fn text(&self) -> String {
-        let scores = self.scores();
-        table(&[
-            ["Rows tested".into(), scores.rows.to_string()],
-            ["RMSE".into(), significant(scores.rmse)],
-            ["MAE".into(), significant(scores.mae)],
-            ["R²".into(), scores.r2.map_or("undefined".into(), significant)],
-        ])
+        let score = |score| self.score(&score).map_or("undefined".into(), significant);
+        let regression = || {
+            table(&[
+                ["Rows tested".into(), self.rows().len().to_string()],
+                ["RMSE".into(), score(Score::Rmse)],
+                ["MAE".into(), score(Score::Mae)],
+                ["R²".into(), score(Score::R2)],
+            ])
+        };
+        self.confusion().as_ref().map_or_else(regression, Report::text)
     }
 
     fn json(&self) -> Value {
-        let scores = self.scores();
-        json!({
-            "task": "regress",
-            "rows": scores.rows,
-            "rmse": scores.rmse,
-            "mae": scores.mae,
-            "r2": scores.r2,
-        })
+        let regression = || {
+            json!({
+                "task": "regress",
+                "rows": self.rows().len(),
+                "rmse": self.score(&Score::Rmse),
+                "mae": self.score(&Score::Mae),
+                "r2": self.score(&Score::R2),
+            })
+        };
+        self.confusion().as_ref().map_or_else(regression, Report::json)
     }
 }
 

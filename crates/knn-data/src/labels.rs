@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::path::Path;
 
-use knn_model::Mean;
+use knn_model::Targets;
 
 use crate::cell::{Cell, Words};
 use crate::origin::Origin;
@@ -108,8 +108,8 @@ impl Labels {
     pub fn targets(&self) -> Result<Vec<f64>, Error> {
         self.each(|packed| match self.words.unpack(packed) {
             Cell::Word(word) => Err(Problem::NotATarget { word: word.to_owned() }),
-            Cell::Number(value) if value.is_finite() && value.abs() > Mean::LIMIT => {
-                Err(Problem::TooLarge { value, limit: Mean::LIMIT })
+            Cell::Number(value) if value.is_finite() && value.abs() > Targets::LIMIT => {
+                Err(Problem::TooLarge { value, limit: Targets::LIMIT })
             }
             _ => number(packed),
         })

@@ -2,7 +2,6 @@
 
 mod array;
 mod cell;
-mod class;
 mod dataset;
 mod error;
 mod labels;
@@ -13,9 +12,9 @@ mod records;
 mod table;
 mod text;
 
-pub use class::Class;
 pub use dataset::{Dataset, LabelSource, Places, Selection};
 pub use error::{Error, Problem};
+pub use knn_model::Class;
 pub use knn_model::{Error as ModelError, Float, Index, IndexError, Points};
 pub use labels::{Labels, Task};
 pub use origin::{Place, Row};

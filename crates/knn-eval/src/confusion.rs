@@ -72,6 +72,12 @@ impl<L> Confusion<L> {
         self.cells.iter().map(|(&(truth, said), &count)| (&labels[truth], &labels[said], count))
     }
 
+    /// Each class's precision, recall and F1, in the order of [`classes`](Self::classes).
+    pub fn per_class(&self) -> Vec<ClassScores> {
+        let cells = self.cells.iter().map(|(&(truth, said), &rows)| (truth, said, rows));
+        ClassScores::count(self.classes().len(), cells)
+    }
+
     /// The number of predictions.
     pub fn rows(&self) -> usize {
         self.rows
@@ -93,27 +99,74 @@ impl<L> Confusion<L> {
     }
 }
 
-/// A classifier's predictions for rows that it was not trained on, and how they compare.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Classification<L> {
-    pub(crate) rows: Vec<usize>,
-    pub(crate) codes: Vec<u32>,
-    pub(crate) confusion: Confusion<L>,
+/// How one class fared. A score is `None` where it would divide by zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct ClassScores {
+    /// The rows that are of the class.
+    pub rows: usize,
+    /// The rows that were predicted to be.
+    pub predicted: usize,
+    /// The rows that are both.
+    pub right: usize,
 }
 
-impl<L> Classification<L> {
-    /// The rows that were tested, in ascending order.
-    pub fn rows(&self) -> &[usize] {
-        &self.rows
+impl ClassScores {
+    /// The share of its predictions that are right.
+    pub fn precision(&self) -> Option<f64> {
+        ratio(self.right as f64, self.predicted as f64)
     }
 
-    /// The prediction for each of those rows.
-    pub fn predictions(&self) -> impl ExactSizeIterator<Item = &L> {
-        self.codes.iter().map(|&code| &self.confusion.classes()[code as usize])
+    /// The share of its rows that were found.
+    pub fn recall(&self) -> Option<f64> {
+        ratio(self.right as f64, self.rows as f64)
     }
 
-    /// The confusion matrix, error rate and accuracy, over the classes of all rows, tested or not.
-    pub fn confusion(&self) -> &Confusion<L> {
-        &self.confusion
+    /// The harmonic mean of those two, and 0 if no prediction is right.
+    pub fn f1(&self) -> Option<f64> {
+        ratio(2.0 * self.right as f64, self.rows as f64 + self.predicted as f64)
     }
+
+    /// The mean of `score` over the classes that occur or are predicted. An undefined score counts
+    /// as 0, as in scikit-learn.
+    pub fn macro_average(all: &[Self], score: fn(&Self) -> Option<f64>) -> Option<f64> {
+        Self::average(all, score, |class| f64::from(class.rows > 0 || class.predicted > 0))
+    }
+
+    /// The same, weighted by each class's rows.
+    pub fn weighted_average(all: &[Self], score: fn(&Self) -> Option<f64>) -> Option<f64> {
+        Self::average(all, score, |class| class.rows as f64)
+    }
+
+    /// The mean recall of the classes that occur.
+    pub fn balanced_accuracy(all: &[Self]) -> Option<f64> {
+        Self::average(all, Self::recall, |class| f64::from(class.rows > 0))
+    }
+
+    /// Each class's counts, from a true code, a predicted code and a number of rows at a time.
+    pub(crate) fn count(
+        classes: usize,
+        cells: impl Iterator<Item = (usize, usize, usize)>,
+    ) -> Vec<Self> {
+        let mut all = vec![Self::default(); classes];
+        for (truth, said, rows) in cells {
+            all[truth].rows += rows;
+            all[said].predicted += rows;
+            all[truth].right += if truth == said { rows } else { 0 };
+        }
+        all
+    }
+
+    fn average(
+        all: &[Self],
+        score: fn(&Self) -> Option<f64>,
+        weight: fn(&Self) -> f64,
+    ) -> Option<f64> {
+        let sum = all.iter().map(|class| weight(class) * score(class).unwrap_or(0.0)).sum();
+        ratio(sum, all.iter().map(weight).sum())
+    }
+}
+
+fn ratio(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| part / whole)
 }

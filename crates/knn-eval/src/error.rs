@@ -1,5 +1,6 @@
+use crate::folds::MOST_REPEATS;
 use crate::grid::MAX_TRIALS;
-use crate::{MetricError, ModelError};
+use crate::{MetricError, ModelError, Score, Task};
 
 /// Why rows could not be split or scored. Rows and columns count from 0, in the caller's data.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -20,7 +21,33 @@ pub enum Error {
     NoTrainingRows { fraction: f64, rows: usize },
     #[error("k = {k} is too large: the smallest training fold has {rows} rows")]
     KPastFold { k: usize, rows: usize },
-    #[error("a grid needs from 1 to {MAX_TRIALS} values of k")]
+    #[error(
+        "k = {k} is too large: a kernel needs k + 1 rows, and the smallest training fold has {k}"
+    )]
+    KernelPastFold { k: usize },
+    #[error("this split needs at least {needed} groups, but there are {groups}")]
+    TooFewGroups { needed: usize, groups: usize },
+    #[error("there are {rows} rows, but {groups} group labels")]
+    GroupCount { rows: usize, groups: usize },
+    #[error("time-ordered and given splits take no groups")]
+    Ungroupable,
+    #[error("a split repeats from 1 to {MOST_REPEATS} times, not {repeats}")]
+    Repeats { repeats: usize },
+    #[error("only shuffled folds and holdouts can be repeated")]
+    Unrepeatable,
+    #[error("fold {fold} needs both rows to train on and rows to test")]
+    EmptyFold { fold: usize },
+    #[error("fold {fold} both trains on and tests row {row}")]
+    Leak { fold: usize, row: usize },
+    #[error("the score {score} does not suit the task {task}")]
+    WrongScore { score: Score, task: Task },
+    #[error("the score {score} is undefined in every fold")]
+    NoScore { score: Score },
+    #[error("row {row}: {value} is not a probability")]
+    Probability { row: usize, value: f64 },
+    #[error("the work was stopped")]
+    Stopped,
+    #[error("a grid needs from 1 to {MAX_TRIALS} settings")]
     GridSize,
     #[error("a final test needs one split, such as a holdout, not {folds} folds")]
     NotOneSplit { folds: usize },
@@ -32,13 +59,11 @@ pub enum Error {
 
 impl Error {
     /// Restates an error about a selection of `rows` in terms of the data that they came from.
-    pub(crate) fn among(mut self, rows: &[usize]) -> Self {
-        if let Self::Model(error) = &mut self
-            && let Some(row) = error.row_mut()
-        {
-            *row = rows[*row];
+    pub(crate) fn among(self, rows: &[usize]) -> Self {
+        match self {
+            Self::Model(error) => Self::Model(error.renumber(|row| rows[row])),
+            error => error,
         }
-        self
     }
 }
 

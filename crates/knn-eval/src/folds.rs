@@ -1,9 +1,14 @@
+use std::sync::Arc;
+
 use knn_model::Classes;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use crate::{Error, Splits};
+use crate::deal::{Deal, gather};
+use crate::{Error, Splits, Targets, Task};
+
+pub(crate) const MOST_REPEATS: usize = 1000;
 
 /// A way to split rows for training and testing. Rows are shuffled with seed 0 unless told
 /// otherwise, and a seed gives the same split on every platform.
@@ -17,27 +22,30 @@ use crate::{Error, Splits};
 /// assert!(splits.tests().eq([[0, 2], [1, 3]]));
 /// # Ok::<(), knn_eval::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Folds {
     kind: Kind,
     stratified: bool,
     seed: Option<u64>,
+    repeats: usize,
+    /// Each row's group, as a code.
+    groups: Option<Arc<[u32]>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, PartialEq)]
 enum Kind {
     Count(usize),
     Holdout(f64),
     LeaveOneOut,
+    TimeOrdered(usize),
+    Given(Arc<[(Vec<usize>, Vec<usize>)]>),
 }
 
 impl Folds {
     /// This many folds, whose sizes differ by at most one. Unshuffled, they are scikit-learn's.
     pub fn plain(folds: usize) -> Self {
-        Self { kind: Kind::Count(folds), stratified: false, seed: Some(0) }
+        Self::of(Kind::Count(folds))
     }
 
     /// As [`plain`](Self::plain), and stratified.
@@ -48,7 +56,7 @@ impl Folds {
     /// One fold, which tests this fraction of the rows: the nearest whole number, and at least one.
     /// Unshuffled, they are the last rows.
     pub fn holdout(fraction: f64) -> Self {
-        Self { kind: Kind::Holdout(fraction), stratified: false, seed: Some(0) }
+        Self::of(Kind::Holdout(fraction))
     }
 
     /// As [`holdout`](Self::holdout), and stratified.
@@ -58,7 +66,29 @@ impl Folds {
 
     /// One fold for each row, in order.
     pub fn leave_one_out() -> Self {
-        Self { kind: Kind::LeaveOneOut, stratified: false, seed: None }
+        Self::of(Kind::LeaveOneOut)
+    }
+
+    /// For rows in order of time: this many equal stretches at the end, each trained on all the rows
+    /// before it, as in scikit-learn's `TimeSeriesSplit`. Nothing is shuffled.
+    pub fn time_ordered(folds: usize) -> Self {
+        Self::of(Kind::TimeOrdered(folds))
+    }
+
+    /// Your own training rows and test rows for each fold. A fold may not have a row in both.
+    pub fn given(folds: Vec<(Vec<usize>, Vec<usize>)>) -> Self {
+        Self::of(Kind::Given(folds.into()))
+    }
+
+    /// Splits this many times, with a new shuffle each time. The first is the unrepeated split.
+    pub fn repeats(self, repeats: usize) -> Self {
+        Self { repeats, ..self }
+    }
+
+    /// Keeps the rows of each group on one side of every split, in place of stratifying. Folds come
+    /// as near to equal as the groups allow, and leave-one-out leaves out a group at a time.
+    pub fn grouped<G: Ord + Clone>(self, groups: &[G]) -> Self {
+        Self { groups: Some(Classes::encode(groups).1.into()), ..self }
     }
 
     /// Shuffles with this seed.
@@ -72,86 +102,95 @@ impl Folds {
     }
 
     /// Splits this many rows, which have no classes.
-    pub fn split(self, rows: usize) -> Result<Splits, Error> {
+    pub fn split(&self, rows: usize) -> Result<Splits, Error> {
         self.split_codes(rows, None)
     }
 
     /// Splits the rows that have these labels. Renaming the classes changes nothing.
-    pub fn split_labels<L: Ord + Clone>(self, labels: &[L]) -> Result<Splits, Error> {
+    pub fn split_labels<L: Ord + Clone>(&self, labels: &[L]) -> Result<Splits, Error> {
         self.split_codes(labels.len(), Some(&Classes::encode(labels).1))
     }
 
-    pub(crate) fn split_codes(self, rows: usize, codes: Option<&[u32]>) -> Result<Splits, Error> {
-        let folds = self.count(rows)?;
-        let mut fold_of = Vec::new();
-        let reserved = fold_of.try_reserve_exact(rows);
-        reserved.map_err(|_| crate::ModelError::ResultTooLarge { rows, columns: 1 })?;
-        fold_of.extend(0..rows);
-        if self.kind == Kind::LeaveOneOut {
-            return Ok(Splits::new(&fold_of, folds));
-        }
-        // The strata stand in a line, and each takes the folds that fall to its stretch of it.
-        let mut start = 0;
-        for stratum in self.strata(rows, codes) {
-            let places = start..start + stratum.len();
-            start = places.end;
-            let mut dealt: Vec<_> = places.map(|place| self.fold_at(place, rows)).collect();
-            dealt.sort_unstable();
-            if let Kind::Holdout(_) = self.kind {
-                dealt.reverse();
-            }
-            stratum.into_iter().zip(dealt).for_each(|(row, fold)| fold_of[row] = fold);
-        }
-        Ok(Splits::new(&fold_of, folds))
+    /// Splits the rows that have these targets, by the classes of their first column if any.
+    pub fn split_targets(&self, targets: &Targets) -> Result<Splits, Error> {
+        let codes = || targets.values(0).iter().map(|&code| code as u32).collect::<Vec<_>>();
+        self.split_codes(targets.len(), (targets.task() == Task::Classify).then(codes).as_deref())
     }
 
-    /// The number of folds, if `rows` rows can fill them.
-    fn count(self, rows: usize) -> Result<usize, Error> {
+    /// `holdout`, made to respect the groups or the order of time that these folds do.
+    pub(crate) fn guard(&self, holdout: &Self) -> Self {
+        let groups = holdout.groups.clone().or_else(|| self.groups.clone());
         match self.kind {
-            Kind::Count(folds @ ..2) => Err(Error::TooFewFolds { folds }),
-            Kind::Count(folds) if folds > rows => Err(Error::TooManyFolds { folds, rows }),
-            Kind::Count(folds) => Ok(folds),
-            Kind::LeaveOneOut => Self::plain(rows.max(2)).count(rows),
-            Kind::Holdout(fraction) if !(fraction > 0.0 && fraction < 1.0) => {
+            Kind::TimeOrdered(_) => Self { stratified: false, seed: None, ..holdout.clone() },
+            _ => Self { groups, ..holdout.clone() },
+        }
+    }
+
+    /// The same way to split a selection of `rows` from `all` rows.
+    pub(crate) fn among(&self, rows: &[usize], all: usize) -> Result<Self, Error> {
+        self.check(all)?;
+        let groups = self.groups.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect());
+        Ok(Self { groups, ..self.clone() })
+    }
+
+    fn of(kind: Kind) -> Self {
+        Self { kind, stratified: false, seed: Some(0), repeats: 1, groups: None }
+    }
+
+    fn check(&self, rows: usize) -> Result<(), Error> {
+        let shuffled =
+            matches!(self.kind, Kind::Count(_) | Kind::Holdout(_)) && self.seed.is_some();
+        match (&self.kind, self.groups.as_ref().map(|groups| groups.len()), self.repeats) {
+            (_, _, repeats) if !(1..=MOST_REPEATS).contains(&repeats) => {
+                Err(Error::Repeats { repeats })
+            }
+            (_, _, 2..) if !shuffled => Err(Error::Unrepeatable),
+            (Kind::TimeOrdered(_) | Kind::Given(_), Some(_), _) => Err(Error::Ungroupable),
+            (_, Some(groups), _) if groups != rows => Err(Error::GroupCount { rows, groups }),
+            (&Kind::Count(folds @ ..2) | &Kind::TimeOrdered(folds @ ..2), ..) => {
+                Err(Error::TooFewFolds { folds })
+            }
+            (&Kind::Count(folds), ..) if folds > rows => Err(Error::TooManyFolds { folds, rows }),
+            (&Kind::TimeOrdered(folds), ..) if folds >= rows => {
+                Err(Error::TooManyFolds { folds: folds.saturating_add(1), rows })
+            }
+            (Kind::LeaveOneOut, ..) if rows < 2 => Err(Error::TooManyFolds { folds: 2, rows }),
+            (&Kind::Holdout(fraction), ..) if !(fraction > 0.0 && fraction < 1.0) => {
                 Err(Error::Fraction { fraction })
             }
-            Kind::Holdout(fraction) if held_out(fraction, rows) >= rows => {
+            (&Kind::Holdout(fraction), ..) if held_out(fraction, rows) >= rows => {
                 Err(Error::NoTrainingRows { fraction, rows })
             }
-            Kind::Holdout(_) => Ok(1),
+            _ => Ok(()),
         }
     }
 
-    /// Spreads each fold evenly along a line of `rows` places. A holdout's fold 1 is never tested.
-    fn fold_at(self, place: usize, rows: usize) -> usize {
-        match self.kind {
-            Kind::Count(folds) => place % folds,
-            Kind::LeaveOneOut => place,
-            Kind::Holdout(fraction) => {
-                let held = held_out(fraction, rows) as u128;
-                let before = |place: usize| place as u128 * held / rows as u128;
-                usize::from(before(place + 1) == before(place))
+    fn split_codes(&self, rows: usize, codes: Option<&[u32]>) -> Result<Splits, Error> {
+        self.check(rows)?;
+        let mut splits = Splits::with_room(rows, self.repeats)?;
+        let deal = match &self.kind {
+            Kind::Given(folds) => return splits.given(folds),
+            Kind::TimeOrdered(folds) => return Ok(splits.time_ordered(*folds)),
+            Kind::Count(folds) if *folds < rows || self.groups.is_some() => Deal::Folds(*folds),
+            Kind::Holdout(fraction) => Deal::Holdout(held_out(*fraction, rows)),
+            Kind::Count(_) | Kind::LeaveOneOut => Deal::Each,
+        };
+        let mut random = self.seed.filter(|_| deal != Deal::Each).map(ChaCha8Rng::seed_from_u64);
+        for repeat in 0..self.repeats {
+            let mut order: Vec<_> = (0..rows).collect();
+            if let Some(random) = &mut random {
+                order.shuffle(random);
             }
+            let (fold_of, folds) = match (&self.groups, codes.filter(|_| self.stratified)) {
+                (Some(groups), _) => {
+                    deal.groups(gather(order, groups), rows, random.as_mut(), repeat == 0)?
+                }
+                (_, Some(codes)) if deal != Deal::Each => deal.strata(gather(order, codes), rows),
+                _ => deal.strata(vec![order], rows),
+            };
+            splits.extend(&fold_of, folds);
         }
-    }
-
-    /// The shuffled rows of each class, with classes in order of first appearance.
-    fn strata(self, rows: usize, codes: Option<&[u32]>) -> Vec<Vec<usize>> {
-        let mut order: Vec<_> = (0..rows).collect();
-        if let Some(seed) = self.seed {
-            order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
-        }
-        let Some(codes) = codes.filter(|_| self.stratified) else { return vec![order] };
-        let mut places = vec![None; codes.iter().max().map_or(0, |&code| code as usize + 1)];
-        let mut strata = Vec::new();
-        for row in order {
-            let place = *places[codes[row] as usize].get_or_insert_with(|| {
-                strata.push(Vec::new());
-                strata.len() - 1
-            });
-            strata[place].push(row);
-        }
-        strata
+        Ok(splits)
     }
 }
 

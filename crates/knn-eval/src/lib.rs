@@ -1,25 +1,38 @@
 #![doc = include_str!("../README.md")]
 
+mod baseline;
 mod confusion;
+mod deal;
 mod error;
-mod evaluate;
+mod evaluation;
+mod evaluator;
 mod folds;
 mod grid;
 mod out_of_fold;
+mod probability;
+mod progress;
 mod regression;
+mod score;
+mod scoring;
 mod splits;
-mod task;
+mod tuning;
 
-pub use confusion::{Classification, Confusion};
+pub use confusion::{ClassScores, Confusion};
 pub use error::Error;
-pub use evaluate::{cross_validate, train_and_test};
+pub use evaluation::{Evaluation, FoldScores};
+pub use evaluator::Evaluator;
 pub use folds::Folds;
-pub use grid::{Grid, Trial, Tuning};
+pub use grid::Grid;
 pub use knn_model::{
-    BuiltinMetric, Chebyshev, Classifier, Error as ModelError, Euclidean, Float, IndexError,
-    IndexKind, Manhattan, Mean, Metric, MetricError, Params, Points, Regressor, Scale, Ties, Vote,
-    Weights,
+    Average, BuiltinMetric, Chebyshev, Class, ClassWeights, Classifier, Column, Cosine, Detail,
+    Error as ModelError, Euclidean, Float, IndexError, IndexKind, Manhattan, Metric, MetricError,
+    Model, Neighborhood, Neighborhoods, Params, Points, Predictions, Reason, Regressor, Scale,
+    Schema, Source, Table, Targets, Task, Ties, Value, Voter, Weights,
 };
-pub use regression::{Regression, RegressionScores};
+#[cfg(feature = "serde")]
+pub use knn_model::{FileError, file};
+pub use probability::{log_loss, roc_auc};
+pub use regression::RegressionScores;
+pub use score::{Over, Score};
 pub use splits::Splits;
-pub use task::Task;
+pub use tuning::{Trial, Tuning};

@@ -1,7 +1,7 @@
-use knn_model::{Rule, unit_of};
+use knn_model::unit_of;
 
 use crate::error::check_pairs;
-use crate::{Error, Mean};
+use crate::{Error, Targets};
 
 /// How far predicted numbers are from the true ones.
 ///
@@ -28,7 +28,7 @@ impl RegressionScores {
     /// Compares at least one prediction with the truth. All values must be finite.
     pub fn new(truths: &[f64], predictions: &[f64]) -> Result<Self, Error> {
         check_pairs(truths.len(), predictions.len())?;
-        Mean::check(truths).and(Mean::check(predictions))?;
+        Targets::check_numbers(truths).and(Targets::check_numbers(predictions))?;
         Ok(Self::of(truths, predictions))
     }
 
@@ -44,7 +44,13 @@ impl RegressionScores {
     }
 }
 
-pub(crate) fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+/// The mean of the scores that are defined.
+pub(crate) fn mean_of_some(scores: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+    let (sum, count) = scores.flatten().fold((0.0, 0.0), |(sum, count), x| (sum + x, count + 1.0));
+    (count > 0.0).then(|| sum / count)
+}
+
+fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = values.len() as f64;
     values.sum::<f64>() / count
 }
@@ -52,29 +58,4 @@ pub(crate) fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 pub(crate) fn root_mean_square(values: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
     let unit = unit_of(values.clone().map(f64::abs).fold(0.0, f64::max));
     mean(values.map(|value| (value / unit) * (value / unit))).sqrt() * unit
-}
-
-/// A regressor's predictions for rows that it was not trained on, and how they compare.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Regression {
-    pub(crate) rows: Vec<usize>,
-    pub(crate) predictions: Vec<f64>,
-    pub(crate) scores: RegressionScores,
-}
-
-impl Regression {
-    /// The rows that were tested, in ascending order.
-    pub fn rows(&self) -> &[usize] {
-        &self.rows
-    }
-
-    /// The prediction for each of those rows.
-    pub fn predictions(&self) -> &[f64] {
-        &self.predictions
-    }
-
-    /// RMSE, MAE and R², over all those rows at once.
-    pub fn scores(&self) -> &RegressionScores {
-        &self.scores
-    }
 }

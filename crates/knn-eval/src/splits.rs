@@ -1,46 +1,123 @@
-/// Rows divided into folds. Each fold tests some rows, and trains on all the others.
+use crate::{Error, MetricError, ModelError};
+
+/// Rows divided into folds, each of which tests some rows and trains on others.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Splits {
-    pub(crate) rows: usize,
-    /// Each fold's test rows in turn, ascending within a fold.
+    rows: usize,
+    /// Each fold's test rows in turn.
     pub(crate) tested: Vec<usize>,
     /// Where each fold's rows start, then where the last one's end.
     starts: Vec<usize>,
+    training: Training,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Training {
+    Others,
+    Earlier,
+    Given(Vec<Vec<usize>>),
 }
 
 impl Splits {
-    /// Takes the fold that tests each row, where a fold from `folds` up is none.
-    pub(crate) fn new(fold_of: &[usize], folds: usize) -> Self {
-        let mut tested: Vec<_> = (0..fold_of.len()).filter(|&row| fold_of[row] < folds).collect();
-        tested.sort_by_key(|&row| fold_of[row]);
-        let start = |fold| tested.partition_point(|&row| fold_of[row] < fold);
-        Self { rows: fold_of.len(), starts: (0..=folds).map(start).collect(), tested }
+    /// No folds yet, and room to test each row `repeats` times.
+    pub(crate) fn with_room(rows: usize, repeats: usize) -> Result<Self, Error> {
+        let mut tested = Vec::new();
+        let reserved = tested.try_reserve_exact(rows.saturating_mul(repeats));
+        reserved.map_err(|_| ModelError::ResultTooLarge { rows, columns: repeats })?;
+        Ok(Self { rows, tested, starts: vec![0], training: Training::Others })
     }
 
-    /// Each fold's test rows, in ascending order. No fold is empty.
+    /// Adds `folds` folds, given the one that tests each row. A fold past them is none.
+    pub(crate) fn extend(&mut self, fold_of: &[usize], folds: usize) {
+        let first = self.tested.len();
+        self.tested.extend((0..self.rows).filter(|&row| fold_of[row] < folds));
+        let added = &mut self.tested[first..];
+        added.sort_by_key(|&row| fold_of[row]);
+        let end = |fold| first + added.partition_point(|&row| fold_of[row] <= fold);
+        self.starts.extend((0..folds).map(end));
+    }
+
+    pub(crate) fn time_ordered(mut self, folds: usize) -> Self {
+        let size = self.rows / (folds + 1);
+        self.tested.extend(self.rows - folds * size..self.rows);
+        self.starts.extend((1..=folds).map(|fold| fold * size));
+        Self { training: Training::Earlier, ..self }
+    }
+
+    pub(crate) fn given(mut self, folds: &[(Vec<usize>, Vec<usize>)]) -> Result<Self, Error> {
+        let (rows, mut last_trained) = (self.rows, vec![usize::MAX; self.rows]);
+        for (fold, (train, test)) in folds.iter().enumerate() {
+            if let Some(&row) = train.iter().chain(test).find(|&&row| row >= rows) {
+                return Err(MetricError::NoSuchRow { row, rows }.into());
+            }
+            if train.is_empty() || test.is_empty() {
+                return Err(Error::EmptyFold { fold });
+            }
+            train.iter().for_each(|&row| last_trained[row] = fold);
+            if let Some(&row) = test.iter().find(|&&row| last_trained[row] == fold) {
+                return Err(Error::Leak { fold, row });
+            }
+            self.tested.extend(test);
+            self.starts.push(self.tested.len());
+        }
+        if folds.is_empty() {
+            return Err(Error::NothingToScore);
+        }
+        // Recognizing the usual training rows lets leave-one-out take its shortcut.
+        let usual = |(fold, (train, test)): (usize, &(Vec<_>, Vec<_>))| {
+            train.len() + test.len() == rows && *train == self.train(fold)
+        };
+        if !folds.iter().enumerate().all(usual) {
+            self.training = Training::Given(folds.iter().map(|fold| fold.0.clone()).collect());
+        }
+        Ok(self)
+    }
+
+    /// Each fold's test rows, which ascend unless they were given otherwise. No fold is empty.
     pub fn tests(&self) -> impl ExactSizeIterator<Item = &[usize]> {
-        self.starts.windows(2).map(|span| &self.tested[span[0]..span[1]])
+        (0..self.starts.len() - 1).map(|fold| self.test(fold))
     }
 
-    /// Each fold's training rows and test rows, both in ascending order.
+    /// Each fold's training rows and test rows.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Vec<usize>, &[usize])> {
-        self.tests().map(|test| (self.train(test), test))
+        self.tests().enumerate().map(|(fold, test)| (self.train(fold), test))
     }
 
     /// The fewest rows that a fold trains on, which is the largest possible k.
     pub fn smallest_training_fold(&self) -> usize {
-        self.rows - self.tests().map(<[_]>::len).max().unwrap_or(0)
+        match &self.training {
+            Training::Others => self.rows - self.tests().map(<[_]>::len).max().unwrap_or(0),
+            Training::Earlier => self.tested[0],
+            Training::Given(trains) => trains.iter().map(Vec::len).min().unwrap_or(0),
+        }
     }
 
-    /// The training rows of the fold that tests these. Their order is the data's, so that equal
-    /// distances are settled in every fold as they are in the whole.
-    pub(crate) fn train(&self, test: &[usize]) -> Vec<usize> {
-        let mut test = test.iter().peekable();
-        (0..self.rows).filter(|row| test.next_if_eq(&row).is_none()).collect()
+    pub(crate) fn test(&self, fold: usize) -> &[usize] {
+        &self.tested[self.starts[fold]..self.starts[fold + 1]]
     }
 
-    /// Whether fold i tests row i alone, for every row.
+    /// A fold's training rows. Unless given, their order is the data's, so that equal distances are
+    /// settled in every fold as they are in the whole.
+    pub(crate) fn train(&self, fold: usize) -> Vec<usize> {
+        let mut test = self.test(fold).iter().peekable();
+        match &self.training {
+            Training::Others => {
+                (0..self.rows).filter(|row| test.next_if_eq(&row).is_none()).collect()
+            }
+            Training::Earlier => (0..self.test(fold)[0]).collect(),
+            Training::Given(trains) => trains[fold].clone(),
+        }
+    }
+
+    /// Whether fold i tests row i alone and trains on the others, for every row.
     pub(crate) fn is_leave_one_out(&self) -> bool {
-        self.tests().len() == self.rows && self.tested.is_sorted()
+        self.training == Training::Others
+            && self.tests().len() == self.rows
+            && self.tested.iter().copied().eq(0..self.rows)
+    }
+
+    /// The test rows that are scored together: each fold's, or under leave-one-out all of them.
+    pub(crate) fn scored(&self) -> Vec<&[usize]> {
+        if self.is_leave_one_out() { vec![&self.tested] } else { self.tests().collect() }
     }
 }

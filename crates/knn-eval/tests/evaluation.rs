@@ -1,16 +1,15 @@
-//! Cross-validation and grids, against scikit-learn and against fitting every fold separately.
+//! Cross-validation and grids, against scikit-learn and on cases worked by hand.
+
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex};
 
 use knn_eval::{
-    Classifier, Error, Folds, Grid, ModelError, Points, RegressionScores, Regressor, Scale, Ties,
-    Weights, cross_validate, train_and_test,
+    Chebyshev, Error, Euclidean, Evaluation, Evaluator, Folds, Grid, Manhattan, ModelError, Params,
+    Points, Scale, Score, Targets, Task, Ties, Value, Weights,
 };
-use proptest::collection::vec;
-use proptest::prelude::*;
-use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 /// 90 rows with columns of very different sizes, a target and a noisy label.
-fn sample() -> (Points<f64>, Vec<f64>, Vec<u8>) {
+fn sample() -> (Points<f64>, Targets, Targets) {
     let row = |i: f64| {
         let third = (i * 53.0 % 101.0).powi(2) / 1000.0;
         [i * i * 37.0 % 1009.0 / 7.0, i * i * i * 11.0 % 997.0 * 13.0, third]
@@ -18,20 +17,29 @@ fn sample() -> (Points<f64>, Vec<f64>, Vec<u8>) {
     let rows: Vec<_> = (0..90).map(f64::from).map(row).collect();
     let targets: Vec<_> = rows.iter().map(|[a, b, c]| a / 10.0 + b / 1000.0 - c).collect();
     let label = |(y, i)| ((y + 20.0 + f64::from(i % 5)) / 7.0) as u8 % 3;
-    let labels = targets.iter().zip(0..).map(label).collect();
-    (Points::from_rows(&rows).unwrap(), targets, labels)
+    let labels: Vec<_> = targets.iter().zip(0..).map(label).collect();
+    (
+        Points::from_rows(&rows).unwrap(),
+        Targets::numbers(targets).unwrap(),
+        Targets::classes(&labels),
+    )
 }
 
 fn counting(rows: u32) -> Points<f64> {
     Points::new((0..rows).map(f64::from).collect(), 1).unwrap()
 }
 
-fn pick<V: Copy>(values: &[V], rows: &[usize]) -> Vec<V> {
-    rows.iter().map(|&row| values[row]).collect()
+fn validate(
+    params: Params<f64>,
+    points: &Points<f64>,
+    targets: &Targets,
+    folds: Folds,
+) -> Evaluation {
+    Evaluator::new(params).cross_validate(points, targets, &folds).unwrap()
 }
 
-fn ten_places(value: f64) -> f64 {
-    (value * 1e10).round() / 1e10
+fn ten_places(value: Option<f64>) -> f64 {
+    (value.unwrap() * 1e10).round() / 1e10
 }
 
 /// The figures are from `cross_val_predict` on a pipeline, in scikit-learn 1.9.
@@ -46,74 +54,206 @@ fn pooled_scores_equal_scikit_learns() {
         (Scale::Standard, Distance, [26, 27], [1.4417375806, 1.1382628997, 0.9542240002]),
         (Scale::None, Distance, [58, 51], [6.0677462125, 4.9384038014, 0.1891879101]),
     ] {
-        let params = Classifier::params().k(4).scale(scale).weights(weights).ties(Ties::Lowest);
+        let params = Params::new().k(4).scale(scale).weights(weights).ties(Ties::Lowest);
         let found = [Folds::stratified(7).unshuffled(), Folds::leave_one_out()]
-            .map(|folds| cross_validate(&params, &points, &labels, folds).unwrap());
-        assert_eq!(found.map(|found| found.confusion().errors()), errors, "{scale}, {weights}");
+            .map(|folds| validate(params.clone(), &points, &labels, folds).confusion().unwrap());
+        assert_eq!(found.map(|found| found.errors()), errors, "{params}");
 
-        let params = Regressor::params().k(4).scale(scale).weights(weights);
-        let found = cross_validate(&params, &points, &targets, Folds::plain(7).unshuffled());
-        let RegressionScores { rmse, mae, r2, .. } = *found.unwrap().scores();
-        assert_eq!([rmse, mae, r2.unwrap()].map(ten_places), scores, "{scale}, {weights}");
+        let found = validate(params.clone(), &points, &targets, Folds::plain(7).unshuffled());
+        let found =
+            [Score::Rmse, Score::Mae, Score::R2].map(|score| ten_places(found.score(&score)));
+        assert_eq!(found, scores, "{params}");
     }
+}
+
+/// The figures are from `sklearn.metrics` 1.9, with `DummyClassifier` as the baseline.
+#[test]
+fn every_score_of_classes_equals_scikit_learns() {
+    let (points, _, labels) = sample();
+    let params = Params::new().k(4).scale(Scale::Robust).weights(Weights::Distance);
+    let run = |labels| validate(params.clone(), &points, labels, Folds::stratified(7).unshuffled());
+    let all = |score: &dyn Fn(&Score) -> _| {
+        Vec::from_iter(Score::all_for(Task::Classify).iter().map(score).map(ten_places))
+    };
+    let is_one = Vec::from_iter(labels.values(0).iter().map(|&code| code == 1.0));
+    let is_one = Targets::classes(&is_one);
+    let (three, two) = (run(&labels), run(&is_one));
+    #[rustfmt::skip]
+    let expected = [
+        [0.6888888889, 0.6549019608, 0.670326195, 0.6549019608, 0.6595980596,
+         0.6916357941, 0.6888888889, 0.6872534073, 0.8449160961, 1.7466888526],
+        [0.7555555556, 0.7546296296, 0.7475, 0.7546296296, 0.7494939271,
+         0.762, 0.7555555556, 0.7572874494, 0.8063271605, 0.8695325758],
+        [0.4, 0.3333333333, 0.1333333333, 0.3333333333, 0.1904761905,
+         0.16, 0.4, 0.2285714286, 0.5, 1.0685031693],
+    ];
+    assert_eq!(
+        [all(&|s| three.score(s)), all(&|s| two.score(s)), all(&|s| three.baseline(s))],
+        expected
+    );
+    let each = ["f1:0", "f1:1", "f1:2"].map(|name| ten_places(three.score(&name.parse().unwrap())));
+    assert_eq!(each, [0.4864864865, 0.6923076923, 0.8]);
+    let folds = three.fold_scores(&"f1".parse().unwrap());
+    assert_eq!([folds.mean, folds.spread].map(ten_places), [0.6553631554, 0.1383099824]);
+    assert_eq!(three.score(&Score::Rmse), None);
 }
 
 /// The figures are from `GridSearchCV`, in scikit-learn 1.9.
 #[test]
 fn a_grid_equals_scikit_learns() {
     let (points, _, labels) = sample();
-    let grid = Grid::new(Classifier::params().ties(Ties::Lowest)).k([30, 1, 2, 5, 9, 5]);
-    let tuning = grid.search(&points, &labels, Folds::stratified(7).unshuffled()).unwrap();
-    let scores: Vec<_> = tuning.trials().iter().map(|trial| ten_places(trial.score)).collect();
+    let grid = Grid::new(Params::new().ties(Ties::Lowest)).k([30, 1, 2, 5, 9, 5]);
+    let tuning = grid.search(&points, &labels, &Folds::stratified(7).unshuffled()).unwrap();
+    let scores: Vec<_> =
+        tuning.trials().iter().map(|trial| ten_places(trial.scores.mean)).collect();
     assert_eq!(scores, [0.6675824176, 0.6465201465, 0.7014652015, 0.6785714286, 0.5457875458]);
     assert_eq!(tuning.best().k, 5);
 }
 
 #[test]
+fn a_fold_without_a_score_is_marked_and_skipped() {
+    let points = Points::new(vec![0.0, 10.0, 1.0, 11.0, 2.0, 3.0], 1).unwrap();
+    let labels = Targets::classes(&["N", "P", "N", "P", "N", "N"]);
+    let (score, folds) = ("f1:P".parse().unwrap(), Folds::plain(3).unshuffled());
+    let scores = validate(Params::new().k(1), &points, &labels, folds.clone()).fold_scores(&score);
+    assert_eq!((&scores.folds[..], scores.mean), (&[Some(1.0), Some(1.0), None][..], Some(1.0)));
+    let tuning = Grid::new(Params::new()).k([1]).score(score).search(&points, &labels, &folds);
+    assert_eq!(tuning.unwrap().best().scores, scores);
+}
+
+#[test]
+fn rows_without_an_answer_are_counted_and_not_scored() {
+    let points = Points::new(vec![0.0, 1.0, 50.0], 1).unwrap();
+    let targets = Targets::numbers([10.0, 20.0, 90.0]).unwrap();
+    let within = |radius| {
+        validate(
+            Params::new().radius(radius).scale(Scale::None),
+            &points,
+            &targets,
+            Folds::leave_one_out(),
+        )
+    };
+    let result = within(1.0);
+    assert_eq!((result.unanswered(), result.score(&Score::Mae)), (1, Some(10.0)));
+    assert_eq!(result.baseline(&Score::Mae), Some(25.0));
+    let result = within(0.0);
+    assert_eq!((result.unanswered(), result.score(&Score::Mae)), (3, None));
+}
+
+#[test]
+fn several_columns_are_scored_together() {
+    let stack = |a: &[u8], b: &[u8]| Targets::stack(&[a, b].map(Targets::classes)).unwrap();
+    let (known, truths, points) = (stack(b"aabb", b"xyxy"), stack(b"aabb", b"xyyy"), counting(4));
+    let result = Evaluator::new(Params::new().k(1)).test((&points, &known), (&points, &truths));
+    let scores =
+        [Score::Accuracy, Score::BalancedAccuracy].map(|s| result.as_ref().unwrap().score(&s));
+    assert_eq!(scores.map(ten_places), [0.75, 0.9166666667]);
+}
+
+#[test]
 fn the_lowest_rmse_is_best() {
-    // On a line, the rows on both sides average to the truth.
-    let (points, grid) = (counting(20), Grid::new(Regressor::params()).k(1..=3));
-    let tuning = grid.search(&points, points.as_slice(), Folds::leave_one_out()).unwrap();
-    assert_eq!((tuning.best().k, tuning.best().score), (2, 0.15));
+    // On a line, the rows on both sides average to the truth. Each end is off by 1.5.
+    let (points, grid) = (counting(20), Grid::new(Params::new()).k(1..=3));
+    let targets = Targets::numbers(points.as_slice()).unwrap();
+    let tuning = grid.search(&points, &targets, &Folds::leave_one_out()).unwrap();
+    assert_eq!((tuning.best().k, tuning.best().scores.mean), (2, Some((4.5_f64 / 20.0).sqrt())));
+    assert_eq!(tuning.baseline(), Some((399.0_f64 / 12.0).sqrt()));
+}
+
+#[test]
+fn among_equal_scores_the_largest_k_and_then_the_first_setting_wins() {
+    let grid = Grid::new(Params::new()).k(1..=3).metrics([Manhattan, Euclidean, Manhattan]);
+    let tuning = grid.search(&counting(10), &Targets::classes(&[0; 10]), &Folds::plain(2)).unwrap();
+    assert_eq!(
+        (tuning.trials().len(), tuning.best().k, &*tuning.best().metric),
+        (6, 3, "manhattan")
+    );
 }
 
 #[test]
 fn k_past_a_fold_is_an_error_unless_it_is_the_default() {
-    let (points, labels, folds) = (counting(10), [0; 10], Folds::plain(2));
+    let (points, labels, folds) = (counting(10), Targets::classes(&[0; 10]), Folds::plain(2));
     let error = Some(Error::KPastFold { k: 6, rows: 5 });
-    assert_eq!(cross_validate(&Classifier::params().k(6), &points, &labels, folds).err(), error);
-    let search = |grid: Grid<_, _>| grid.search(&points, &labels, folds);
-    let grid = Grid::new(Classifier::params());
-    assert_eq!(search(grid.clone().k(1..=6)).err(), error);
-    assert_eq!(search(grid.clone().k(0..=2)).err(), Some(ModelError::ZeroK.into()));
-    assert_eq!(search(grid.clone().k(1..)).err(), Some(Error::GridSize));
-    assert_eq!(search(grid.clone().k([])).err(), Some(Error::GridSize));
-    assert_eq!(search(grid).unwrap().best().k, 5);
+    assert_eq!(
+        Evaluator::new(Params::new().k(6)).cross_validate(&points, &labels, &folds).err(),
+        error
+    );
+    let search = |grid: Grid<_>| grid.search(&points, &labels, &folds);
+    let grid = || Grid::new(Params::new());
+    assert_eq!(search(grid().k(1..=6)).err(), error);
+    assert_eq!(search(grid().k(0..=2)).err(), Some(ModelError::ZeroK.into()));
+    assert_eq!(search(grid().k(1..)).err(), Some(Error::GridSize));
+    assert_eq!(search(grid().k([])).err(), Some(Error::GridSize));
+    assert_eq!(search(grid()).unwrap().best().k, 5);
+    let kernel = || grid().weights([Weights::Uniform, Weights::Gaussian]);
+    assert_eq!(search(kernel()).unwrap().best().k, 4);
+    assert_eq!(search(kernel().k([5])).err(), Some(Error::KernelPastFold { k: 5 }));
 }
 
 #[test]
-fn held_out_rows_have_no_part_in_choosing_k() {
+fn a_score_that_cannot_choose_is_an_error() {
+    let search = |score: &str| {
+        let grid = Grid::new(Params::new()).score(score.parse().unwrap());
+        grid.search(&counting(10), &Targets::classes(&[7; 10]), &Folds::plain(2)).err()
+    };
+    assert_eq!(search("f1:7"), None);
+    assert_eq!(search("f1:8"), Some(ModelError::NoSuchClass { class: "8".into() }.into()));
+    assert_eq!(search("mae"), Some(Error::WrongScore { score: Score::Mae, task: Task::Classify }));
+    assert_eq!(search("roc-auc"), Some(Error::NoScore { score: Score::RocAuc }));
+}
+
+#[test]
+fn held_out_rows_have_no_part_in_the_choice() {
     let (points, targets, _) = sample();
     let (folds, holdout) = (Folds::plain(5), Folds::holdout(0.3).unshuffled());
-    let grid = Grid::new(Regressor::params());
-    let (tuning, tested) = grid.search_and_test(&points, &targets, folds, holdout).unwrap();
+    let grid = Grid::new(Params::new());
+    let (tuning, tested) = grid.search_and_hold_out(&points, &targets, &folds, &holdout).unwrap();
 
-    let [train, test] = [0..63, 63..90].map(|rows| points.select(&Vec::from_iter(rows)).unwrap());
-    assert_eq!(tuning, grid.search(&train, &targets[..63], folds).unwrap());
-    let model = Regressor::params().k(tuning.best().k).fit(&train, &targets[..63]).unwrap();
-    assert_eq!(tested.predictions(), model.predict(&test).unwrap());
-    let several = grid.search_and_test(&points, &targets, folds, folds);
+    let [train, test] = [0..63, 63..90]
+        .map(Vec::from_iter)
+        .map(|rows| (points.select(&rows).unwrap(), targets.select(&rows).unwrap()));
+    let (apart, again) =
+        grid.search_and_test((&train.0, &train.1), (&test.0, &test.1), &folds).unwrap();
+    assert!(tuning.trials().iter().zip(apart.trials()).all(|(a, b)| a.scores == b.scores));
+    let expected = apart.best().params.fit(&train.0, &train.1).unwrap().predict(&test.0).unwrap();
+    for found in [&tested, &again] {
+        assert_eq!(found.predictions().numbers_or(0.0), expected.numbers_or(0.0));
+    }
+    assert_eq!(tested.baseline(&Score::R2), again.baseline(&Score::R2));
+    let several = grid.search_and_hold_out(&points, &targets, &folds, &folds);
     assert_eq!(several.err(), Some(Error::NotOneSplit { folds: 5 }));
 }
 
 #[test]
+fn a_holdout_keeps_to_the_groups_and_the_time_of_the_folds() {
+    let (points, targets, _) = sample();
+    let held = |folds| {
+        let found = Grid::new(Params::new()).search_and_hold_out(
+            &points,
+            &targets,
+            &folds,
+            &Folds::holdout(0.2),
+        );
+        found.unwrap().1.rows().to_vec()
+    };
+    assert_eq!(held(Folds::time_ordered(3)), Vec::from_iter(72..90));
+    let rows = held(Folds::plain(3).grouped(&Vec::from_iter((0..90).map(|row| row / 9))));
+    assert!(rows.len() == 18 && rows.chunks(9).all(|group| group[0] / 9 == group[8] / 9));
+}
+
+#[test]
 fn a_class_unseen_in_training_counts_as_an_error() {
-    let (params, points) = (Classifier::params().k(1), counting(2));
-    let result = train_and_test(&params, (&points, &["b", "c"]), (&points, &["a", "c"])).unwrap();
-    assert!(result.predictions().eq(&["b", "c"]));
-    assert!(result.confusion().matrix().eq([[0, 1, 0], [0, 0, 0], [0, 0, 1]]));
-    let short = train_and_test(&params, (&points, &["b", "c"]), (&points, &["a"]));
-    assert_eq!(short, Err(Error::TestRows(ModelError::TargetCount { rows: 2, targets: 1 })));
+    let (points, known) = (counting(2), Targets::classes(&["b", "c"]));
+    let test = |truths: &[&str]| {
+        Evaluator::new(Params::new().k(1))
+            .test((&points, &known), (&points, &Targets::classes(truths)))
+    };
+    let result = test(&["a", "c"]).unwrap();
+    assert_eq!(result.predictions().get(0, 0), Some(Value::Class(&"b".into())));
+    assert_eq!(result.baseline_answer(), Some(Value::Class(&"b".into())));
+    assert!(result.confusion().unwrap().matrix().eq([[0, 1, 0], [0, 0, 0], [0, 0, 1]]));
+    let short = Error::TestRows(ModelError::TargetCount { rows: 2, targets: 1 });
+    assert_eq!(test(&["a"]).err(), Some(short));
 }
 
 #[test]
@@ -121,47 +261,30 @@ fn an_error_in_a_fold_names_the_row_of_the_data() {
     let points = Points::new(vec![0.0, 1.0, 2.0, 3.0, 1e200, 5.0], 1).unwrap();
     for scale in [Scale::None, Scale::MinMax] {
         for folds in [Folds::plain(3), Folds::leave_one_out()] {
-            let params = Classifier::params().k(1).scale(scale);
-            let error = cross_validate(&params, &points, &[0; 6], folds).unwrap_err();
+            let evaluator = Evaluator::new(Params::new().k(1).scale(scale));
+            let error =
+                evaluator.cross_validate(&points, &Targets::classes(&[0; 6]), &folds).unwrap_err();
             assert!(error.to_string().starts_with("row 4, column 0: 1e200"), "{error}");
         }
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-    /// Small whole numbers give duplicates, ties, and extremes both shared and held alone.
-    #[test]
-    fn shortcuts_equal_fitting_each_fold_and_each_k(
-        rows in vec(([0..3_u8, 0..8, 0..40], 0..4_u8), 9..20),
-        scale in select(Scale::ALL),
-        weights in select(Weights::ALL),
-        ties in select(Ties::ALL),
-        folds in select(vec![Folds::leave_one_out(), Folds::plain(3), Folds::holdout(0.3)]),
-    ) {
-        let points = Points::new(rows.iter().flat_map(|row| row.0.map(f32::from)).collect(), 3)?;
-        let labels: Vec<_> = rows.iter().map(|row| row.1).collect();
-        let targets: Vec<_> = labels.iter().copied().map(f64::from).collect();
-        let vote = Classifier::params().scale(scale).weights(weights).ties(ties);
-        let mean = Regressor::params().scale(scale).weights(weights);
-        let tuning = Grid::new(vote.clone()).k([1, 2, 5]).search(&points, &labels, folds)?;
-
-        for trial in tuning.trials() {
-            let (vote, mean) = (vote.clone().k(trial.k), mean.clone().k(trial.k));
-            let pooled = cross_validate(&mean, &points, &targets, folds)?;
-            let mut expected = Vec::new();
-            for (fold, (train, test)) in folds.split(rows.len())?.iter().enumerate() {
-                let (known, queries) = (points.select(&train)?, points.select(test)?);
-                let model = vote.fit(&known, &pick(&labels, &train))?;
-                let right = test.iter().filter(|&&row| model.predict_one(points.row(row)) == Ok(&labels[row]));
-                prop_assert_eq!(trial.fold_scores[fold], right.count() as f64 / test.len() as f64);
-                let means = mean.fit(&known, &pick(&targets, &train))?.predict(&queries)?;
-                expected.extend(test.iter().copied().zip(means));
-            }
-            expected.sort_by_key(|&(row, _)| row);
-            let (tested, means): (Vec<_>, Vec<_>) = expected.into_iter().unzip();
-            prop_assert_eq!((pooled.rows(), pooled.predictions()), (&tested[..], &means[..]));
-        }
+#[test]
+fn progress_counts_each_row_once_for_each_search_and_can_stop_the_job() {
+    let (points, targets, _) = sample();
+    for folds in [Folds::plain(5), Folds::leave_one_out()] {
+        let run = |limit: u64| {
+            let furthest = Arc::new(Mutex::new((0, 0)));
+            let seen = furthest.clone();
+            let grid = Grid::new(Params::new()).metrics([Manhattan, Chebyshev]);
+            let grid = grid.weights(Weights::ALL.to_vec()).k(1..=3).progress(move |done, total| {
+                let mut seen = seen.lock().unwrap();
+                *seen = (done, total).max(*seen);
+                if done < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+            (grid.search(&points, &targets, &folds).err(), *furthest.lock().unwrap())
+        };
+        assert_eq!(run(u64::MAX), (None, (180, 180)));
+        assert_eq!(run(90), (Some(Error::Stopped), (90, 180)));
     }
 }

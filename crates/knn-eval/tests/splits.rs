@@ -24,6 +24,47 @@ fn an_unshuffled_holdout_takes_the_last_rows() {
     assert_eq!(tests(Folds::holdout(0.001).unshuffled(), "AAAABBBB"), [[7]]);
 }
 
+#[test]
+fn time_ordered_folds_train_on_the_past_alone() {
+    // As scikit-learn's `TimeSeriesSplit(3)` of 9 rows.
+    let splits = Folds::time_ordered(3).split(9).unwrap();
+    assert!(splits.tests().eq([[3, 4], [5, 6], [7, 8]]));
+    assert!(splits.iter().map(|fold| fold.0).eq([3, 5, 7].map(|end| Vec::from_iter(0..end))));
+    assert_eq!(splits.smallest_training_fold(), 3);
+}
+
+#[test]
+fn repeats_begin_with_the_unrepeated_split_and_then_differ() {
+    let labels = "AAAAAAAAAABBBBBBBBBB";
+    let repeated = tests(Folds::stratified(2).repeats(3), labels);
+    assert_eq!((repeated.len(), &repeated[..2]), (6, &tests(Folds::stratified(2), labels)[..]));
+    assert!(repeated[0] != repeated[2] && repeated[2] != repeated[4]);
+    assert_eq!(Folds::plain(2).unshuffled().repeats(2).split(9), Err(Error::Unrepeatable));
+    assert_eq!(Folds::plain(2).repeats(0).split(9), Err(Error::Repeats { repeats: 0 }));
+}
+
+#[test]
+fn groups_fill_the_smallest_fold_largest_first() {
+    let grouped = |folds: Folds| tests(folds.unshuffled().grouped(b"abbbccd"), "AAAAAAA");
+    assert_eq!(grouped(Folds::plain(2)), [vec![1, 2, 3, 6], vec![0, 4, 5]]);
+    assert_eq!(grouped(Folds::leave_one_out()), [vec![0], vec![1, 2, 3], vec![4, 5], vec![6]]);
+    assert_eq!(grouped(Folds::holdout(0.4)), [[4, 5, 6]]);
+    let split = |folds: Folds, rows| folds.grouped(b"aab").split(rows).err();
+    assert_eq!(split(Folds::plain(3), 3), Some(Error::TooFewGroups { needed: 3, groups: 2 }));
+    assert_eq!(split(Folds::plain(2), 4), Some(Error::GroupCount { rows: 4, groups: 3 }));
+    assert_eq!(split(Folds::time_ordered(2), 3), Some(Error::Ungroupable));
+}
+
+#[test]
+fn given_folds_are_kept_as_they_are_unless_they_leak() {
+    let split =
+        |train: &[usize], test: &[usize]| Folds::given(vec![(train.into(), test.into())]).split(5);
+    assert!(split(&[4, 0, 0], &[3, 1]).unwrap().iter().eq([(vec![4, 0, 0], &[3, 1][..])]));
+    assert_eq!(split(&[0, 1], &[1, 2]), Err(Error::Leak { fold: 0, row: 1 }));
+    assert_eq!(split(&[0, 1], &[]), Err(Error::EmptyFold { fold: 0 }));
+    assert!(split(&[0, 1], &[5]).is_err());
+}
+
 /// The rows are a record: if a platform or a new generator changes them, users' scores change.
 #[test]
 fn a_seed_fixes_the_shuffle() {
@@ -50,6 +91,17 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
+    fn no_group_is_on_both_sides(more in vec(0..9, 0..40), count in 2..5_usize, seed: u64) {
+        let groups = [more, vec![0, 1, 2, 3]].concat();
+        for folds in [Folds::stratified(count), Folds::holdout(1.0 / count as f64)] {
+            for (train, test) in folds.seed(seed).repeats(2).grouped(&groups).split(groups.len())?.iter() {
+                prop_assert!(!train.is_empty() && !test.is_empty());
+                prop_assert!(train.iter().all(|&a| test.iter().all(|&b| groups[a] != groups[b])));
+            }
+        }
+    }
+
+    #[test]
     fn stratified_splits_share_out_every_class_whatever_its_name(
         labels in vec(0..6, 8..60),
         count in 2..8_usize,
@@ -60,7 +112,7 @@ proptest! {
         let held = (labels.len() as f64 / count as f64).round() / labels.len() as f64;
         let folds = (Folds::stratified(count).seed(seed), 1.0 / count as f64);
         let holdout = (Folds::stratified_holdout(1.0 / count as f64).seed(seed), held);
-        for (folds, share) in [folds, holdout] {
+        for (folds, share) in [folds.clone(), holdout] {
             let splits = folds.split_labels(&labels)?;
             prop_assert_eq!(&splits, &folds.split_labels(&renamed)?);
             for (train, test) in splits.iter() {

@@ -76,6 +76,7 @@ macro_rules! from {
 }
 
 // Adding zero makes -0 the same class as 0.
-from!(f64, u8, u16, u32, i8, i16, i32 => |number| Self::Number(f64::from(number) + 0.0));
+from!(f64 => |number| Self::Number(number + 0.0));
+from!(u8, u16, u32, i8, i16, i32 => |number| Self::Number(number.into()));
 from!(&str, String => |word| Self::Word(word.into()));
 from!(char, bool => |word| word.to_string().into());

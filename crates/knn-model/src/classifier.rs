@@ -1,6 +1,7 @@
-use crate::{Classes, Error, Float, Model, Params, Points, Ties, Vote};
+use crate::{Class, Classes, Error, Float, Model, Params, Predictions, Table, Targets};
 
-/// Predicts a label: the winner of a vote among the nearest rows.
+/// A [`Model`] that predicts labels of your own type: the winner of a vote among the nearest rows.
+/// A query with an empty neighbourhood is [`Error::NoAnswer`] here.
 ///
 /// ```
 /// # use knn_model::{Classifier, Points};
@@ -11,59 +12,59 @@ use crate::{Classes, Error, Float, Model, Params, Points, Ties, Vote};
 /// ```
 #[derive(Debug)]
 pub struct Classifier<T: Float, L> {
-    model: Model<T, Vote>,
+    model: Model<T>,
     classes: Classes<L>,
 }
+
+/// Marks the [`Params`] that fit a [`Classifier`].
+#[derive(Clone, Copy, Debug)]
+pub struct ForClassifier;
 
 // The label type is fixed by `fit`. Naming one here lets `Classifier::params()` be inferred.
 impl<T: Float> Classifier<T, ()> {
     /// The default parameters, to adjust and then fit on labels of any type.
-    pub fn params() -> Params<T, Vote> {
-        Params::default()
+    pub fn params() -> Params<T, ForClassifier> {
+        Params::new().cast()
     }
 }
 
-impl<T: Float> Params<T, Vote> {
-    /// Sets the tie rule.
-    pub fn ties(self, ties: Ties) -> Self {
-        Self { rule: Vote::new(ties), ..self }
-    }
-
+impl<T: Float> Params<T, ForClassifier> {
     /// Fits a classifier on one label for each row.
     pub fn fit<L: Ord + Clone>(
         &self,
-        points: &Points<T>,
+        rows: impl Into<Table<T>>,
         labels: &[L],
     ) -> Result<Classifier<T, L>, Error> {
         let (classes, codes) = Classes::encode(labels);
-        Ok(Classifier { model: Model::fit(self, points, codes)?, classes })
+        let places = (0_u32..).map(Class::from).take(classes.labels().len()).collect();
+        let model = self.clone().cast::<()>().fit(rows, &Targets::codes(&codes, places)?)?;
+        Ok(Classifier { model, classes })
     }
 }
 
 impl<T: Float, L> Classifier<T, L> {
     /// The label of each query.
-    pub fn predict(&self, queries: &Points<T>) -> Result<Vec<&L>, Error> {
-        Ok(self.model.predict(queries)?.into_iter().map(|code| self.label(code)).collect())
+    pub fn predict(&self, queries: impl Into<Table<T>>) -> Result<Vec<&L>, Error> {
+        let predictions = self.model.predict(queries)?;
+        (0..predictions.len()).map(|row| self.label(&predictions, row)).collect()
     }
 
     /// The label of one query.
     pub fn predict_one(&self, query: &[T]) -> Result<&L, Error> {
-        Ok(self.label(self.model.predict_one(query)?))
+        self.label(&self.model.predict_one(query)?, 0)
     }
 
     /// Each class's share of the vote, query after query, in the order of [`classes`](Self::classes).
-    pub fn probabilities(&self, queries: &Points<T>) -> Result<Vec<f64>, Error> {
-        self.model.tabulate(queries, self.classes().len(), |vote, shares| {
-            vote.shares().for_each(|(code, share)| shares[code as usize] = share);
-        })
+    pub fn probabilities(&self, queries: impl Into<Table<T>>) -> Result<Vec<f64>, Error> {
+        self.model.predict_shares(queries)?.answered()?.probabilities(0)
     }
 
     /// The classes that have a share of one query's vote, with their shares, in ascending order of
     /// label. The cost depends on k, and not on the number of classes.
     pub fn probabilities_one(&self, query: &[T]) -> Result<Vec<(&L, f64)>, Error> {
-        let mut shares: Vec<_> = self.model.consult(query)?.shares().collect();
-        shares.sort_unstable_by_key(|&(code, _)| code);
-        Ok(shares.into_iter().map(|(code, share)| (self.label(code), share)).collect())
+        let prediction = self.model.predict_one(query)?.answered()?;
+        let shares = prediction.shares(0, 0).iter();
+        Ok(shares.map(|&(code, share)| (&self.classes()[code as usize], share)).collect())
     }
 
     /// The different training labels, in ascending order.
@@ -71,13 +72,13 @@ impl<T: Float, L> Classifier<T, L> {
         self.classes.labels()
     }
 
-    /// The model beneath, with its neighbours, scaler and index. It predicts places in
-    /// [`classes`](Self::classes).
-    pub fn model(&self) -> &Model<T, Vote> {
+    /// The model beneath, whose classes are places in [`classes`](Self::classes).
+    pub fn model(&self) -> &Model<T> {
         &self.model
     }
 
-    fn label(&self, code: u32) -> &L {
-        &self.classes()[code as usize]
+    fn label(&self, predictions: &Predictions, row: usize) -> Result<&L, Error> {
+        let Some(code) = predictions.number(row, 0) else { return Err(Error::NoAnswer { row }) };
+        Ok(&self.classes()[code as usize])
     }
 }

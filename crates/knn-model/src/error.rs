@@ -1,4 +1,5 @@
-use crate::{IndexError, Mean, MetricError};
+use crate::categories::{MOST_CATEGORIES, MOST_MARKS};
+use crate::{Class, IndexError, MetricError, Targets};
 
 /// Why a model could not be fitted or asked. Rows and columns count from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -11,15 +12,17 @@ pub enum Error {
     ZeroK,
     #[error("k = {k} needs at least {k} training rows, but there are {rows}")]
     TooFewRows { k: usize, rows: usize },
+    #[error("a kernel's width is the distance of neighbor k + 1, but k = {k} leaves no such row")]
+    NoWidth { k: usize },
     #[error("the values of k must ascend, but {next} follows {k}")]
     UnorderedK { k: usize, next: usize },
-    #[error("there are no rows to learn a scale from")]
+    #[error("there are no rows to learn from")]
     NoRows,
     #[error("there are {rows} rows, but {targets} labels or targets")]
     TargetCount { rows: usize, targets: usize },
     #[error(
         "row {row}: the target {value:e} is not a finite number of size at most {:e}",
-        Mean::LIMIT
+        Targets::LIMIT
     )]
     Target { row: usize, value: f64 },
     #[error(
@@ -45,6 +48,42 @@ pub enum Error {
     AmbiguousColumn { name: String },
     #[error("{name} holds numbers where training had categories, or the reverse")]
     ColumnKind { column: usize, name: String },
+    #[error(
+        "{name} has {categories} different categories, and the limit is {MOST_CATEGORIES}; \
+         leave it out, or merge its rare values"
+    )]
+    TooManyCategories { column: usize, name: String, categories: usize },
+    #[error(
+        "the categories of {rows} rows would take more than {MOST_MARKS} values; \
+         leave out {name}, which has the most"
+    )]
+    CategoriesTooLarge { column: usize, name: String, rows: usize },
+    #[error("{name} holds categories, which the metric {metric} cannot measure")]
+    CategoryMetric { column: usize, name: String, metric: String },
+    #[error("row {row}, column {column} is missing, and a model of points has nothing to fill in")]
+    MissingValue { row: usize, column: usize },
+    #[error("a quantile must be from 0 to 1, not {share}")]
+    Quantile { share: f64 },
+    #[error("the setting {setting} is for {task} only")]
+    WrongTask { setting: String, task: &'static str },
+    #[error(
+        "the weight of class \"{class}\" must be a finite number of zero or more, not {weight}"
+    )]
+    ClassWeight { class: Class, weight: f64 },
+    #[error("no row has the class \"{class}\"")]
+    NoSuchClass { class: Class },
+    #[error("row {row}: a neighbor's weight must be zero or more, not {weight}")]
+    NeighborWeight { row: usize, weight: f64 },
+    #[error("row {row}: its neighbors' distances must ascend from zero or more")]
+    UnorderedDistances { row: usize },
+    #[error(
+        "lists of neighbors need a value for each row, and starts that ascend from 0 to their end"
+    )]
+    Lists,
+    #[error("row {row} has no answer: no training row is within the radius")]
+    NoAnswer { row: usize },
+    #[error("these predictions hold no class probabilities")]
+    NoShares,
     #[error("there is no memory for a result of {rows} rows by {columns} columns")]
     ResultTooLarge { rows: usize, columns: usize },
     #[error("unknown {option} {name:?}; the choices are {}", choices.join(", "))]
@@ -58,11 +97,52 @@ impl Error {
         match self {
             Self::Target { row, .. }
             | Self::OutOfScale { row, .. }
+            | Self::NoSuchCode { row, .. }
+            | Self::RowWeight { row, .. }
+            | Self::NoSuchCategory { row, .. }
+            | Self::MissingValue { row, .. }
+            | Self::NeighborWeight { row, .. }
+            | Self::UnorderedDistances { row }
+            | Self::NoAnswer { row }
             | Self::Index(IndexError::Metric(
-                MetricError::NotFinite { row, .. } | MetricError::TooLarge { row, .. },
+                MetricError::NotFinite { row, .. }
+                | MetricError::TooLarge { row, .. }
+                | MetricError::Latitude { row, .. },
             )) => Some(row),
             _ => None,
         }
+    }
+
+    /// The column that the error is about, if it is about one, in the table that was passed.
+    pub fn column(&self) -> Option<usize> {
+        match self {
+            Self::OutOfScale { column, .. }
+            | Self::NoSuchCategory { column, .. }
+            | Self::ColumnKind { column, .. }
+            | Self::TooManyCategories { column, .. }
+            | Self::CategoriesTooLarge { column, .. }
+            | Self::CategoryMetric { column, .. }
+            | Self::MissingValue { column, .. }
+            | Self::Index(IndexError::Metric(
+                MetricError::NotFinite { column, .. }
+                | MetricError::TooLarge { column, .. }
+                | MetricError::Singular { column },
+            )) => Some(*column),
+            _ => None,
+        }
+    }
+
+    /// The same error, with any row that it names passed through `original`.
+    #[must_use]
+    pub fn renumber(mut self, original: impl FnOnce(usize) -> usize) -> Self {
+        if let Some(row) = self.row_mut() {
+            *row = original(*row);
+        }
+        self
+    }
+
+    pub(crate) fn unknown(option: &'static str, name: &str, choices: &'static [&str]) -> Self {
+        Self::UnknownName { option, name: name.to_owned(), choices }
     }
 }
 

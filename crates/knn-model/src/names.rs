@@ -14,11 +14,7 @@ macro_rules! names {
             fn from_str(name: &str) -> Result<Self, crate::Error> {
                 match name {
                     $($name => Ok(Self::$variant),)+
-                    _ => Err(crate::Error::UnknownName {
-                        option: $option,
-                        name: name.to_owned(),
-                        choices: Self::NAMES,
-                    }),
+                    _ => Err(crate::Error::unknown($option, name, Self::NAMES)),
                 }
             }
         }

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 /// A run takes about this many steps of work, to repay waking a thread.
 const RUN: usize = 1 << 15;
 
@@ -17,4 +19,31 @@ pub(crate) fn for_runs<O: Send>(
         return out.par_chunks_mut(rows * width).enumerate().for_each(work);
     }
     out.chunks_mut(rows * width).enumerate().for_each(work);
+}
+
+/// The results of `work` on each number below `jobs`, or the error of the first to fail. A job
+/// takes about `steps` of work, and they go to the caller's rayon pool if that repays it.
+pub fn try_map<O: Send, E: Send>(
+    jobs: usize,
+    steps: usize,
+    work: &(dyn Fn(usize) -> Result<O, E> + Sync),
+) -> Result<Vec<O>, E> {
+    if jobs > 1 && jobs.saturating_mul(steps) >= RUN {
+        #[cfg(feature = "parallel")]
+        {
+            use rayon::prelude::*;
+            return (0..jobs).into_par_iter().map(work).collect::<Vec<_>>().into_iter().collect();
+        }
+    }
+    (0..jobs).map(work).collect()
+}
+
+/// As [`try_map`], on runs of `rows` rows that take `steps` each.
+pub(crate) fn try_map_runs<O: Send, E: Send>(
+    rows: usize,
+    steps: usize,
+    work: &(dyn Fn(Range<usize>) -> Result<O, E> + Sync),
+) -> Result<Vec<O>, E> {
+    let run = RUN.div_ceil(steps.max(1));
+    try_map(rows.div_ceil(run), RUN, &|i| work(i * run..rows.min((i + 1) * run)))
 }

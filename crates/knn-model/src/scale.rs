@@ -1,5 +1,8 @@
 use crate::names::names;
+use crate::quantile::{Between, sorted};
 use crate::{Float, Points};
+
+pub(crate) const QUARTILES: [f64; 3] = [0.25, 0.5, 0.75];
 
 /// How columns are brought to a common size. Except under `None`, a column whose training values
 /// are all equal maps to 0, in queries too. Values outside the training range are never clipped.
@@ -14,6 +17,8 @@ pub enum Scale {
     Symmetric,
     /// z-scores, with the population's standard deviation (over n).
     Standard,
+    /// The median becomes 0 and the interquartile range 1, or the whole range where that is zero.
+    Robust,
     /// Values stay as they are.
     None,
 }
@@ -24,6 +29,7 @@ names!(
     MinMax = "minmax",
     Symmetric = "symmetric",
     Standard = "standard",
+    Robust = "robust",
     None = "none"
 );
 
@@ -34,9 +40,12 @@ impl Scale {
         match self {
             Self::None => Vec::new(),
             Self::Standard => (0..points.len()).collect(),
-            Self::MinMax | Self::Symmetric => {
+            Self::MinMax | Self::Symmetric | Self::Robust => {
                 let (lows, highs) = bounds(points);
                 let mut rows = [sole_holders(points, &lows), sole_holders(points, &highs)].concat();
+                if self == Self::Robust {
+                    (0..points.dimension()).for_each(|j| rows.extend(quartile_movers(points, j)));
+                }
                 rows.sort_unstable();
                 rows.dedup();
                 rows
@@ -56,6 +65,15 @@ pub(crate) fn bounds<T: Float>(points: &Points<T>) -> (Vec<T>, Vec<T>) {
         }
     }
     (lows, highs)
+}
+
+/// The rows without which one of a column's quartiles moves.
+fn quartile_movers<T: Float>(points: &Points<T>, column: usize) -> impl Iterator<Item = usize> {
+    let value = move |row| points.row(row)[column].to_f64();
+    let values = sorted((0..points.len()).map(value));
+    (0..points.len()).filter(move |&row| {
+        QUARTILES.iter().any(|&share| Between::moves_without(&values, value(row), share))
+    })
 }
 
 /// For each column in which only one row has the value in `marks`, that row.

@@ -1,5 +1,6 @@
 use crate::parallel::for_runs;
-use crate::scale::bounds;
+use crate::quantile::Between;
+use crate::scale::{QUARTILES, bounds};
 use crate::{Error, Float, MetricError, Points, Scale};
 
 /// A [`Scale`] as learned from some rows. It computes in `f64`, and works for any finite values.
@@ -49,6 +50,16 @@ impl Scaler {
             this.origins.iter_mut().zip(gaps).for_each(|(origin, gap)| *origin += gap);
             this.spreads = this.means(points, |gap| gap * gap).into_iter().map(f64::sqrt).collect();
         }
+        for j in (0..lows.len()).filter(|_| scale == Scale::Robust) {
+            let mut values: Vec<_> = points.rows().map(|row| row[j].to_f64()).collect();
+            let [low, median, high] = QUARTILES.map(|share| {
+                Between::select(&mut values, share).map_or(0.0, |at| at.times(this.factors[j]))
+            });
+            this.origins[j] = median;
+            if high > low {
+                this.spreads[j] = high - low;
+            }
+        }
         for j in (0..lows.len()).filter(|&j| lows[j] == highs[j]) {
             (this.factors[j], this.origins[j], this.spreads[j]) = (0.0, start, 1.0);
         }
@@ -78,7 +89,12 @@ impl Scaler {
                 }
             }
         });
-        Points::new(scaled, found).map_err(|error| self.blame(error, points))
+        Points::new(scaled, found).map_err(|error| match error {
+            MetricError::NotFinite { row, column, .. } => {
+                Error::OutOfScale { row, column, value: points.row(row)[column].to_f64() }
+            }
+            error => error.into(),
+        })
     }
 
     /// Scales one row.
@@ -86,17 +102,15 @@ impl Scaler {
         Ok(self.transform(&Points::from_slice(row, row.len())?)?.as_slice().to_vec())
     }
 
-    /// Restates an error about a scaled value in terms of the value that the user gave.
-    pub(crate) fn blame<T: Float>(&self, error: MetricError, given: &Points<T>) -> Error {
-        match error {
-            MetricError::NotFinite { row, column, .. }
-            | MetricError::TooLarge { row, column, .. }
-                if self.scale != Scale::None =>
-            {
-                Error::OutOfScale { row, column, value: given.row(row)[column].to_f64() }
-            }
-            _ => error.into(),
-        }
+    /// Whether it could have been learned from rows of this dimension.
+    #[cfg(feature = "serde")]
+    pub(crate) fn is_sound(&self, dimension: usize) -> bool {
+        let len = if self.scale == Scale::None { 0 } else { dimension };
+        let whole = |part: &[f64]| part.len() == len && part.iter().all(|value| value.is_finite());
+        self.dimension == dimension
+            && [&self.factors, &self.origins, &self.spreads].into_iter().all(|part| whole(part))
+            && self.spreads.iter().all(|&spread| spread > 0.0)
+            && self.start.is_finite()
     }
 
     /// Each value's signed distance from its column's origin.

@@ -15,6 +15,8 @@ use crate::{Error, Float, MetricError, Points, Schema};
 pub struct Table<T> {
     cells: Cells<T>,
     schema: Arc<Schema>,
+    /// Whether it was made from [`Points`], a type in which nothing can be missing.
+    pub(crate) gapless: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -32,7 +34,7 @@ impl<T: Float> Table<T> {
         let width = schema.columns.len();
         if width == 0 || !cells.len().is_multiple_of(width) || is_plain(&cells, &schema) {
             let cells = Cells::Plain(Points::new(cells, width)?);
-            return Ok(Self { cells, schema: schema.into() });
+            return Ok(Self { cells, schema: schema.into(), gapless: false });
         }
         for (row, cells) in cells.chunks_exact(width).enumerate() {
             for (column, (cell, kind)) in cells.iter().zip(&schema.columns).enumerate() {
@@ -46,7 +48,7 @@ impl<T: Float> Table<T> {
                 }
             }
         }
-        Ok(Self { cells: Cells::Mixed(cells.into()), schema: schema.into() })
+        Ok(Self { cells: Cells::Mixed(cells.into()), schema: schema.into(), gapless: false })
     }
 
     /// Copies the given rows, in the given order.
@@ -63,7 +65,7 @@ impl<T: Float> Table<T> {
         } else {
             Cells::Mixed(cells.into())
         };
-        Ok(Self { cells, schema: self.schema.clone() })
+        Ok(Self { cells, ..self.clone() })
     }
 
     /// The number of rows.
@@ -123,7 +125,7 @@ fn is_plain<T: Float>(cells: &[T], schema: &Schema) -> bool {
 impl<T: Float> From<&Points<T>> for Table<T> {
     fn from(points: &Points<T>) -> Self {
         let schema = Schema::numbers(points.dimension()).into();
-        Self { cells: Cells::Plain(points.clone()), schema }
+        Self { cells: Cells::Plain(points.clone()), schema, gapless: true }
     }
 }
 

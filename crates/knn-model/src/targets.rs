@@ -183,6 +183,7 @@ impl Targets {
     }
 
     /// The number of columns.
+    #[inline]
     pub fn width(&self) -> usize {
         self.columns.len()
     }
@@ -198,6 +199,7 @@ impl Targets {
     }
 
     /// A column's number or code for each row.
+    #[inline]
     pub fn values(&self, column: usize) -> &[f64] {
         self.columns.get(column).map_or(&[], |column| &column.values)
     }
@@ -219,6 +221,15 @@ impl Targets {
             Some(labels) => labels.get(value as usize).map(Value::Class),
             None => Some(Value::Number(value)),
         }
+    }
+
+    /// Whether a number or code means the same in each column of `other`.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let same = |(a, b): (&Target, &Target)| match (&a.labels, &b.labels) {
+            (Some(a), Some(b)) => Arc::ptr_eq(a, b) || a == b,
+            (a, b) => a.is_none() && b.is_none(),
+        };
+        self.width() == other.width() && self.columns.iter().zip(&other.columns).all(same)
     }
 
     fn single(labels: Option<Arc<[Class]>>, values: Vec<f64>) -> Self {

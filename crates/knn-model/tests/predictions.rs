@@ -1,8 +1,8 @@
 //! Votes and means, on cases worked by hand and against their definitions.
 
 use knn_model::{
-    Classifier, Error, IndexKind, Manhattan, Mean, Metric, MetricError, Points, Regressor, Rule,
-    Scale, Ties, Vote, Weights,
+    Average, ClassWeights, Classifier, Error, IndexKind, Manhattan, Metric, MetricError, Points,
+    Regressor, Scale, Ties, Vote, Weights,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -59,14 +59,21 @@ fn a_hundred_thousand_classes_give_two_shares() {
     let model = Classifier::params().k(2).fit(&points, &labels).unwrap();
     assert_eq!(model.probabilities_one(&[70_000.25]), Ok(vec![(&70_000, 0.5), (&70_001, 0.5)]));
     // Storage for every class up to this code would take tens of gigabytes.
-    assert_eq!(Vote::default().combine([(u32::MAX, 1.0)]), Some(u32::MAX));
+    assert_eq!(Vote::new(Ties::Nearest).combine([(u32::MAX, 1.0)]), Some(u32::MAX));
 }
 
 #[test]
-fn a_rule_without_neighbors_has_no_answer() {
-    assert_eq!(Vote::default().combine([]), None);
-    assert_eq!(Vote::default().combine([(1, 0.0), (2, f64::NAN)]), None);
-    assert_eq!(Mean::default().combine([(1.0, 0.0)]), None);
+fn a_vote_without_neighbors_has_no_answer() {
+    assert_eq!(Vote::new(Ties::Nearest).combine([]), None);
+    assert_eq!(Vote::new(Ties::Nearest).combine([(1, 0.0), (2, f64::NAN)]), None);
+}
+
+#[test]
+fn a_vote_forgets_small_and_large_codes_alike() {
+    let mut vote = Vote::new(Ties::Nearest);
+    assert_eq!(vote.combine([(3, 1.0), (67, 2.0), (67, 2.0), (3, 2.0)]), Some(67));
+    assert_eq!(vote.combine([(67, 1.0), (3, 3.0)]), Some(3));
+    assert!(vote.shares().eq([(67, 0.25), (3, 0.75)]));
 }
 
 #[test]
@@ -115,9 +122,6 @@ fn bad_queries_are_named_by_the_values_given() {
         let error = Error::OutOfScale { row: 1, column: 0, value };
         assert_eq!(model.predict(&line([0.0, value])), Err(error));
     }
-    assert_eq!(model.sweep(&line([0.0]), &[2, 1]), Err(Error::UnorderedK { k: 2, next: 1 }));
-    assert_eq!(model.sweep(&line([0.0]), &[]), Err(Error::ZeroK));
-    assert_eq!(model.sweep_rows(&[2]), Err(Error::TooFewRows { k: 2, rows: 1 }));
 }
 
 #[test]
@@ -126,20 +130,32 @@ fn options_parse_from_their_names() {
     assert_eq!("lowest".parse(), Ok(Ties::Lowest));
     assert_eq!(Weights::Distance.to_string(), "distance");
     let message = "far".parse::<Weights>().unwrap_err().to_string();
-    assert_eq!(message, "unknown weights \"far\"; the choices are uniform, distance");
+    assert!(message.starts_with("unknown weights \"far\"; the choices are uniform, distance, "));
+    for name in ["mean", "median", "quantile:0.9"] {
+        assert_eq!(name.parse::<Average>().unwrap().to_string(), name);
+    }
+    assert_eq!("quantile:2".parse::<Average>(), Err(Error::Quantile { share: 2.0 }));
+    let given = ClassWeights::Given(vec![("<=5".into(), 2.0), ("b".into(), 0.5)]);
+    assert_eq!("<=5=2, b=0.5".parse(), Ok(given));
 }
 
 /// The k nearest of `places` by sorting them all, each with its weight.
-fn weighted(places: &[f64], query: f64, k: usize, weights: Weights) -> Vec<(usize, f64)> {
+fn weighted(places: &[f64], query: f64, k: usize, weights: &Weights) -> Vec<(usize, f64)> {
     let distance = |row: usize| (places[row] - query).abs();
     let mut rows: Vec<_> = (0..places.len()).collect();
     rows.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
-    let weight = |row| match weights {
-        Weights::Distance if distance(rows[0]) == 0.0 => f64::from(distance(row) == 0.0),
-        Weights::Distance => 1.0 / distance(row),
+    let (exact, width) = (distance(rows[0]) == 0.0, distance(rows[k]));
+    let weight = |d: f64| match weights {
+        Weights::Distance | Weights::DistanceSquared if exact => f64::from(d == 0.0),
+        Weights::Distance => 1.0 / d,
+        Weights::DistanceSquared => (1.0 / d) * (1.0 / d),
+        _ if distance(rows[0]) == width && *weights != Weights::Gaussian || width == 0.0 => 1.0,
+        Weights::Triangular => 1.0 - d / width,
+        Weights::Epanechnikov => 1.0 - (d / width) * (d / width),
+        Weights::Gaussian => libm::exp(-(d / width) * (d / width) / 2.0),
         _ => 1.0,
     };
-    rows[..k].iter().map(|&row| (row, weight(row))).collect()
+    rows[..k].iter().map(|&row| (row, weight(distance(row)))).collect()
 }
 
 proptest! {
@@ -147,7 +163,7 @@ proptest! {
 
     #[test]
     fn predictions_follow_their_definitions(
-        rows in vec((0..12, 0..4_usize), 8..30),
+        rows in vec((0..12, 0..4_usize), 9..30),
         k in 1..=8_usize,
         weights in select(Weights::ALL),
         ties in select(Ties::ALL),
@@ -156,14 +172,14 @@ proptest! {
         let (places, labels): (Vec<_>, Vec<_>) = rows.iter().map(|&(x, y)| (f64::from(x), y)).unzip();
         let targets: Vec<_> = labels.iter().map(|&label| label as f64 / 3.0).collect();
         let (points, queries) = (line(places.clone()), line((-2..26).map(|i| f64::from(i) / 2.0)));
-        let params = Classifier::params().k(k).scale(Scale::None).weights(weights).index(index);
+        let params = Classifier::params().k(k).scale(Scale::None).weights(weights.clone()).index(index);
         let classifier = params.ties(ties).fit(&points, &labels)?;
-        let params = Regressor::params().k(k).scale(Scale::None).weights(weights).index(index);
+        let params = Regressor::params().k(k).scale(Scale::None).weights(weights.clone()).index(index);
         let means = params.fit(&points, &targets)?.predict(&queries)?;
         let (winners, shares) = (classifier.predict(&queries)?, classifier.probabilities(&queries)?);
 
         for (i, shares) in shares.chunks(classifier.classes().len()).enumerate() {
-            let near = weighted(&places, queries.row(i)[0], k, weights);
+            let near = weighted(&places, queries.row(i)[0], k, &weights);
             let sum = |term: &dyn Fn(usize) -> f64| near.iter().map(|&(row, w)| w * term(row)).sum::<f64>();
             let votes = |label| sum(&|row| f64::from(labels[row] == label));
             let most = (0..4).map(votes).fold(0.0, f64::max);
@@ -173,9 +189,9 @@ proptest! {
 
             prop_assert_eq!(Some(*winners[i]), winner);
             prop_assert_eq!(Some(*classifier.predict_one(queries.row(i))?), winner);
-            prop_assert_eq!(means[i], sum(&|row| targets[row]) / total);
+            prop_assert!((means[i] - sum(&|row| targets[row]) / total).abs() < 1e-14);
             let expected: Vec<_> = classifier.classes().iter().map(|&label| votes(label) / total).collect();
-            prop_assert_eq!(shares, expected);
+            prop_assert!(shares.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-14));
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use knn_model::{Error, Points, Scale, Scaler};
 
-const LEARNED: [Scale; 3] = [Scale::MinMax, Scale::Symmetric, Scale::Standard];
-/// Its mean is 5 and its standard deviation 2.
+const LEARNED: [Scale; 4] = [Scale::MinMax, Scale::Symmetric, Scale::Standard, Scale::Robust];
+/// Its mean is 5, its standard deviation 2, and its quartiles 4, 4.5 and 5.5.
 const COLUMN: [f64; 8] = [2.0, 4.0, 4.0, 4.0, 5.0, 5.0, 7.0, 9.0];
 
 fn scaled(scale: Scale, train: &[f64], queries: &[f64]) -> Vec<f64> {
@@ -18,6 +18,12 @@ fn each_scale_follows_its_formula_and_never_clips() {
     assert_eq!(scaled(Scale::Symmetric, &COLUMN, &queries), [-1.0, 1.0, 3.0, -2.0]);
     assert_eq!(scaled(Scale::Standard, &COLUMN, &queries), [-1.5, 2.0, 5.5, -3.25]);
     assert_eq!(scaled(Scale::None, &COLUMN, &queries), queries);
+    assert_eq!(scaled(Scale::Robust, &COLUMN, &[4.5, 6.0, 0.0]), [0.0, 1.0, -3.0]);
+}
+
+#[test]
+fn a_zero_interquartile_range_falls_back_to_the_range() {
+    assert_eq!(scaled(Scale::Robust, &[1.0, 1.0, 1.0, 1.0, 9.0], &[1.0, 5.0]), [0.0, 0.5]);
 }
 
 #[test]

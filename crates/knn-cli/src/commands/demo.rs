@@ -1,5 +1,5 @@
 use knn_data::{LabelSource, Selection, Table};
-use knn_eval::{Classifier, Folds, Grid, Scale};
+use knn_eval::{Classifier, Folds, Grid, Scale, Targets};
 
 use crate::report::{Report, percent};
 use crate::terminal::{print, table};
@@ -11,16 +11,18 @@ const KS: [usize; 10] = [1, 3, 5, 7, 9, 11, 15, 21, 31, 51];
 pub fn run() -> anyhow::Result<()> {
     let selection = Selection { label: LabelSource::Last, ..Selection::default() };
     let data = Table::penguins()?.select(&selection)?;
-    let species = data.labels()?.classes()?;
+    let species = Targets::classes(&data.labels()?.classes()?);
     let (points, _) = data.into_points::<f64>()?;
 
     let grid = Grid::new(Classifier::params().scale(Scale::MinMax)).k(KS);
     let (folds, holdout) = (Folds::stratified(FOLDS), Folds::stratified_holdout(HOLDOUT));
-    let (tuning, test) = grid.search_and_test(&points, &species, folds, holdout)?;
+    let (tuning, test) = grid.search_and_hold_out(&points, &species, &folds, &holdout)?;
 
     let mut errors = vec![["k", "Error rate"].map(String::from)];
     let trials = tuning.trials().iter();
-    errors.extend(trials.map(|trial| [trial.k.to_string(), percent(1.0 - trial.score)]));
+    errors.extend(
+        trials.map(|trial| [trial.k.to_string(), percent(1.0 - trial.scores.mean.unwrap_or(0.0))]),
+    );
     let (rows, held_out) = (points.len(), test.rows().len());
     print(format_args!(
         "Which species is a penguin, going by its bill's length and depth, its flipper and its mass?\n\

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::error::ErrorKind;
 use knn_data::{Dataset, Labels, Task};
-use knn_eval::{Classifier, Float, Params, Regressor, cross_validate, train_and_test};
+use knn_eval::{Evaluator, Float, Params, Targets};
 
 use crate::options::{Labelling, Modelling, Reading, Splitting};
 use crate::report::Report;
@@ -61,18 +61,20 @@ impl Eval {
         match self.labelling.task(data.labels()?) {
             Task::Classify => {
                 warn_of_lone_classes(data.labels()?)?;
-                let params = Classifier::<T, _>::params().ties(self.modelling.ties);
-                self.evaluate(data, params, Labels::classes)
+                let params = Params::<T>::new().ties(self.modelling.ties);
+                self.evaluate(data, params, |labels| Ok(Targets::classes(&labels.classes()?)))
             }
-            Task::Regress => self.evaluate(data, Regressor::<T>::params(), Labels::targets),
+            Task::Regress => self.evaluate(data, Params::<T>::new(), |labels| {
+                Ok(Targets::numbers(labels.targets()?)?)
+            }),
         }
     }
 
-    fn evaluate<T: Float, Y, R: knn_eval::Task<Y, Report: Report>>(
+    fn evaluate<T: Float>(
         &self,
         data: Dataset,
-        params: Params<T, R>,
-        read_labels: fn(&Labels) -> Result<Vec<Y>, knn_data::Error>,
+        params: Params<T>,
+        read_labels: fn(&Labels) -> anyhow::Result<Targets>,
     ) -> anyhow::Result<()> {
         let params = self.modelling.apply(params);
         let label = data.labels()?.to_string();
@@ -88,7 +90,8 @@ impl Eval {
 
         let (report, method) = if let Some(test) = test {
             let (test_labels, (test_points, test_places)) = read(test)?;
-            let report = train_and_test(&params, (&points, &labels), (&test_points, &test_labels));
+            let report = Evaluator::new(params.clone())
+                .test((&points, &labels), (&test_points, &test_labels));
             let report = report.map_err(|error| match error {
                 knn_eval::Error::TestRows(error) => test_places.locate(error).into(),
                 error => in_data(error),
@@ -96,7 +99,12 @@ impl Eval {
             (report?, "the test file".into())
         } else {
             let (folds, name) = self.splitting.folds();
-            (cross_validate(&params, &points, &labels, folds).map_err(in_data)?, name)
+            (
+                Evaluator::new(params.clone())
+                    .cross_validate(&points, &labels, &folds)
+                    .map_err(in_data)?,
+                name,
+            )
         };
 
         if self.json {

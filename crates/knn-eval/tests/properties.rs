@@ -1,0 +1,184 @@
+//! The shortcuts against fitting each fold and each setting apart, and what must never leak.
+
+use knn_eval::{
+    Average, BuiltinMetric, Chebyshev, ClassWeights, Column, Cosine, Euclidean, Evaluator, Folds,
+    Grid, Manhattan, Params, Predictions, Scale, Score, Table, Targets, Task, Ties, Weights,
+};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+/// Three numbers and a category, a label, and a row weight.
+type Row = ([u8; 4], u8, u8);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Shape {
+    Numbers,
+    Gaps,
+    Mixed,
+}
+
+/// Small whole numbers give duplicates, ties, and extremes both shared and held alone.
+fn rows() -> impl Strategy<Value = Vec<Row>> {
+    vec(([0..3_u8, 0..8, 0..40, 0..5], 0..4_u8, 0..3_u8), 12..20)
+}
+
+fn shapes() -> impl Strategy<Value = Shape> {
+    select(vec![Shape::Numbers, Shape::Gaps, Shape::Mixed])
+}
+
+fn folds() -> impl Strategy<Value = Folds> {
+    let (each, holdout) = (Folds::leave_one_out(), Folds::stratified_holdout(0.3));
+    select(vec![each.clone(), each, Folds::plain(3).repeats(2), holdout])
+}
+
+/// Parameters for either task.
+fn params() -> impl Strategy<Value = (Params<f32>, Task)> {
+    let metrics = vec![Euclidean, Manhattan, Chebyshev, Cosine, "mahalanobis".parse().unwrap()];
+    let space = (select::<BuiltinMetric>(metrics), select(Scale::ALL));
+    let rule = (select(Weights::ALL), select(Ties::ALL), select(Task::ALL), any::<bool>());
+    (space, rule, 1..6_usize).prop_map(|((metric, scale), (weights, ties, task, unusual), k)| {
+        let params = Params::new().k(k).metric(metric).scale(scale).weights(weights).ties(ties);
+        let params = match (task, unusual) {
+            (Task::Classify, true) => params.class_weights(ClassWeights::Balanced),
+            (Task::Regress, true) => params.average(Average::MEDIAN),
+            _ => params,
+        };
+        (params, task)
+    })
+}
+
+fn table(rows: &[Row], shape: Shape) -> Table<f32> {
+    let mut columns = ["a", "b", "c", "d"].map(Column::numbers);
+    if shape == Shape::Mixed {
+        columns[3] = Column::categories("d", &["p", "q", "r", "s", "t"]);
+    }
+    let is_gap = |cell, column| shape != Shape::Numbers && column >= 2 && cell % 9 == 4;
+    let cell = |(&cell, column)| if is_gap(cell, column) { f32::NAN } else { f32::from(cell) };
+    let cells = rows.iter().flat_map(|row| row.0.iter().zip(0..).map(cell));
+    Table::new(cells.collect(), Vec::from(columns).into()).unwrap()
+}
+
+/// Half of the samples have row weights, zero among them.
+fn targets(rows: &[Row], task: Task) -> Targets {
+    let labels = Vec::from_iter(rows.iter().map(|row| f64::from(row.1)));
+    let targets = match task {
+        Task::Classify => Targets::classes(&Vec::from_iter(rows.iter().map(|row| row.1))),
+        Task::Regress => Targets::numbers(labels).unwrap(),
+    };
+    let weights = Vec::from_iter(rows.iter().map(|row| f64::from(row.2)));
+    if rows.len().is_multiple_of(2) { targets.weighted(weights).unwrap() } else { targets }
+}
+
+fn cell(predictions: &Predictions, row: usize) -> (Option<f64>, Vec<(u32, f64)>) {
+    (predictions.number(row, 0), predictions.shares(row, 0).to_vec())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn cross_validation_equals_fitting_each_fold(
+        rows in rows(), shape in shapes(), (params, task) in params(), folds in folds(),
+        radius in select(vec![None, None, Some(0.8)]),
+    ) {
+        let (table, targets) = (table(&rows, shape), targets(&rows, task));
+        let params = radius.into_iter().fold(params, Params::radius);
+        let expected = folds.split_targets(&targets)?.iter().map(|(train, test)| {
+            let model = params.fit(table.select(&train)?, &targets.select(&train)?)?;
+            let said = model.predict_shares(table.select(test)?)?;
+            Ok(Vec::from_iter(test.iter().enumerate().map(|(at, &row)| (row, cell(&said, at)))))
+        }).collect::<Result<Vec<_>, knn_eval::ModelError>>();
+        let found = Evaluator::new(params).cross_validate(&table, &targets, &folds);
+        prop_assert_eq!(found.is_ok(), expected.is_ok());
+        if let (Ok(found), Ok(expected)) = (found, expected) {
+            let mut expected = expected.concat();
+            expected.sort_by_key(|&(row, _)| row);
+            let cells = found.rows().iter().enumerate().map(|(at, &row)| (row, cell(found.predictions(), at)));
+            prop_assert_eq!(Vec::from_iter(cells), expected);
+        }
+    }
+
+    #[test]
+    fn a_tested_row_changes_nothing_that_the_others_are_predicted_by(
+        rows in rows(), other in rows(), shape in shapes(), (params, task) in params(),
+    ) {
+        let folds = Folds::holdout(0.3).unshuffled();
+        let changed = [&rows[..rows.len() - 1], &[([200, 0, 99, other[0].0[3]], other[0].1, 9)]].concat();
+        let answers = [&rows, &changed].map(|rows| {
+            let evaluator = Evaluator::new(params.clone());
+            let found = evaluator.cross_validate(table(rows, shape), &targets(rows, task), &folds).ok()?;
+            let said = |at| found.predictions().get(at, 0).map(|value| value.to_string());
+            Some(Vec::from_iter((0..found.rows().len() - 1).map(said)))
+        });
+        prop_assert_eq!(&answers[0], &answers[1]);
+    }
+
+    #[test]
+    fn renaming_classes_changes_no_prediction(
+        rows in rows(), shape in shapes(), (params, _) in params(), folds in folds(),
+    ) {
+        let evaluator = Evaluator::new(params.ties(Ties::Nearest).average(Average::Mean));
+        let answers = [1, -1].map(|sign| {
+            let labels = Vec::from_iter(rows.iter().map(|row| sign * i32::from(row.1)));
+            let found = evaluator.cross_validate(table(&rows, shape), &Targets::classes(&labels), &folds).ok()?;
+            let said = |at| found.predictions().get(at, 0).unwrap().to_string().replace('-', "");
+            Some((found.rows().to_vec(), Vec::from_iter((0..found.rows().len()).map(said))))
+        });
+        prop_assert_eq!(&answers[0], &answers[1]);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 32, ..Default::default() })]
+
+    #[test]
+    fn a_grid_equals_evaluating_each_setting(
+        rows in rows(), shape in shapes(), (params, task) in params(), folds in folds(), pick: usize,
+    ) {
+        let (table, targets) = (table(&rows, shape), targets(&rows, task));
+        let scores = Score::all_for(task);
+        let score = &scores[pick % scores.len()];
+        let grid = Grid::new(params).k([1, 2, 5]).score(score.clone()).weights(Weights::ALL.to_vec());
+        let grid = grid.metrics([Euclidean, Manhattan]).scales([Scale::MinMax, Scale::None]);
+        let tuning = grid.search(&table, &targets, &folds)?;
+        prop_assert_eq!(tuning.trials().len(), 3 * 6 * 2 * 2);
+        for trial in tuning.trials() {
+            let alone = Evaluator::new(trial.params.clone()).cross_validate(&table, &targets, &folds)?;
+            prop_assert_eq!(&trial.scores, &alone.fold_scores(score), "{}", trial.params);
+        }
+    }
+}
+
+#[test]
+fn a_long_list_of_k_equals_evaluating_each() {
+    let rows = Vec::from_iter((0..120_u8).map(|i| ([i % 7, i % 11, i, 0], i % 3, 1)));
+    let (table, targets) = (table(&rows, Shape::Numbers), targets(&rows, Task::Regress));
+    let folds = Folds::time_ordered(2);
+    for trial in
+        Grid::new(Params::new()).k(1..=40).search(&table, &targets, &folds).unwrap().trials()
+    {
+        let alone =
+            Evaluator::new(Params::new().k(trial.k)).cross_validate(&table, &targets, &folds);
+        assert_eq!(trial.scores, alone.unwrap().fold_scores(&Score::Rmse));
+    }
+}
+
+#[test]
+fn leave_one_out_in_several_blocks_equals_refitting() {
+    // The first block has fewer than 3,000 rows, and the last row holds a maximum alone.
+    let row =
+        |i: u32| ([i % 7, i % 53, i % 191, i / 2999 * 250].map(|x| x as u8), (i % 5) as u8, 1);
+    let rows = Vec::from_iter((0..3000).map(row));
+    let (table, targets) = (table(&rows, Shape::Numbers), targets(&rows, Task::Classify));
+    let params = Params::new().weights(Weights::Distance).class_weights(ClassWeights::Balanced);
+    let found =
+        Evaluator::new(params.clone()).cross_validate(&table, &targets, &Folds::leave_one_out());
+    for row in [0, 2997, 2998, 2999] {
+        let others = Vec::from_iter((0..3000).filter(|&other| other != row));
+        let model = params.fit(table.select(&others).unwrap(), &targets.select(&others).unwrap());
+        let expected = model.unwrap().predict_one(table.row(row)).unwrap();
+        assert_eq!(cell(found.as_ref().unwrap().predictions(), row), cell(&expected, 0));
+    }
+}

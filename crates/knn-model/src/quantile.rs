@@ -1,0 +1,50 @@
+//! Quantiles of a column, interpolated linearly.
+
+/// Where a quantile lies: at `part` of the way from one value to the next.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Between {
+    low: f64,
+    high: f64,
+    part: f64,
+}
+
+impl Between {
+    /// The `share` quantile of `values`, which it reorders in linear time.
+    pub fn select(values: &mut [f64], share: f64) -> Option<Self> {
+        Self::locate(values.len(), share, |rank| {
+            *values.select_nth_unstable_by(rank, f64::total_cmp).1
+        })
+    }
+
+    /// Whether the `share` quantile of the ascending `values` moves without one `value` of them.
+    pub fn moves_without(values: &[f64], value: f64, share: f64) -> bool {
+        let gone = values.partition_point(|&other| other < value);
+        let rest = |rank| values[rank + usize::from(rank >= gone)];
+        Self::locate(values.len(), share, |rank| values[rank])
+            != Self::locate(values.len() - 1, share, rest)
+    }
+
+    /// The quantile, times a `factor` that keeps the values' gap finite.
+    pub fn times(self, factor: f64) -> f64 {
+        self.low * factor + (self.high * factor - self.low * factor) * self.part
+    }
+
+    /// The quantile, if it is a median.
+    pub fn middle(self) -> f64 {
+        self.low.midpoint(self.high)
+    }
+
+    fn locate(len: usize, share: f64, mut at: impl FnMut(usize) -> f64) -> Option<Self> {
+        let place = len.checked_sub(1)? as f64 * share;
+        let (low, part) = (at(place as usize), place.fract());
+        let high = if part > 0.0 { at(place as usize + 1) } else { low };
+        Some(Self { low, high, part: if low == high { 0.0 } else { part } })
+    }
+}
+
+/// The values in ascending order.
+pub(crate) fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<_> = values.collect();
+    values.sort_unstable_by(f64::total_cmp);
+    values
+}

@@ -1,0 +1,206 @@
+//! Radii, weights of every kind, averages and explanations, on cases worked by hand.
+
+use knn_model::{
+    Average, ClassWeights, Detail, Error, Neighborhoods, Params, Points, Reason, Regressor, Scale,
+    Targets, Value, Voter, Weights,
+};
+
+fn line(values: &[f64]) -> Points<f64> {
+    Points::from_slice(values, 1).unwrap()
+}
+
+fn unscaled() -> Params<f64> {
+    Params::new().scale(Scale::None)
+}
+
+/// The prediction at 0, from rows at `places`.
+fn at_zero(params: Params<f64>, places: &[f64], targets: &Targets) -> Result<f64, Error> {
+    Ok(params.fit(&line(places), targets)?.predict_one(&[0.0])?.number(0, 0).unwrap())
+}
+
+fn numbers(values: &[f64]) -> Targets {
+    Targets::numbers(values).unwrap()
+}
+
+#[test]
+fn an_empty_neighborhood_has_no_answer() {
+    let (points, queries) = (line(&[0.0, 1.0]), line(&[0.5, 50.0]));
+    let params = Params::new().radius(1.0);
+    let said = params.fit(&points, &numbers(&[10.0, 20.0])).unwrap().predict(&queries).unwrap();
+    assert_eq!((said.get(0, 0), said.get(1, 0)), (Some(Value::Number(15.0)), None));
+    assert_eq!((said.unanswered(), said.numbers_or(-1.0)), (1, vec![15.0, -1.0]));
+
+    let model = params.fit(&points, &Targets::classes(&['b', 'a'])).unwrap();
+    let said = model.predict_shares(&queries).unwrap();
+    assert_eq!(
+        (said.codes_or(9), said.probabilities(0)),
+        (vec![1, 9], Ok(vec![0.5, 0.5, 0.0, 0.0]))
+    );
+    assert_eq!(model.explain(&queries).unwrap()[1], []);
+    let typed = Regressor::params().radius(1.0).fit(&points, &[10.0, 20.0]).unwrap();
+    assert_eq!(typed.predict(&queries), Err(Error::NoAnswer { row: 1 }));
+}
+
+#[test]
+fn the_rote_classifier_knows_exact_matches_only() {
+    let (points, labels) = (line(&[0.1, 0.7, 0.7, 0.7]), Targets::classes(&[0, 1, 2, 2]));
+    for weights in Weights::ALL {
+        let model = Params::new().radius(0.0).weights(weights.clone()).fit(&points, &labels);
+        let said = model.unwrap().predict(&line(&[0.7, 0.1, 0.100_001])).unwrap();
+        assert_eq!(said.codes_or(9), [2, 0, 9], "{weights}");
+    }
+}
+
+#[test]
+fn a_kernels_width_is_the_radius_or_the_next_neighbor() {
+    let (places, targets) = ([1.0, 2.0, 4.5], numbers(&[0.0, 1.0, 100.0]));
+    let within = |weights| at_zero(unscaled().radius(4.0).weights(weights), &places, &targets);
+    assert_eq!(within(Weights::Triangular), Ok(0.5 / 1.25));
+    assert_eq!(within(Weights::Epanechnikov), Ok(12.0 / 27.0));
+    assert!((within(Weights::Gaussian).unwrap() - 0.476_579_651).abs() < 1e-9);
+
+    let nearest =
+        |k, places: &[f64]| at_zero(unscaled().k(k).weights(Weights::Triangular), places, &targets);
+    assert_eq!(nearest(2, &[1.0, 2.0, 4.0]), Ok(0.5 / 1.25));
+    assert_eq!(nearest(2, &[3.0, -3.0, 3.0]), Ok(0.5), "all zero, so uniform");
+    assert_eq!(nearest(3, &places), Err(Error::NoWidth { k: 3 }));
+}
+
+#[test]
+fn a_users_weights_may_be_huge_infinite_or_zero_but_not_negative() {
+    let with = |weight: fn(f64) -> f64| {
+        at_zero(
+            unscaled().k(2).weights(Weights::custom(weight)),
+            &[1.0, 3.0],
+            &numbers(&[10.0, 50.0]),
+        )
+    };
+    assert_eq!(with(|d| d * 2_f64.powi(1022)), Ok(40.0));
+    assert_eq!(with(|d| 1.0 / (d - 1.0)), Ok(10.0));
+    assert_eq!(with(|_| 0.0), Ok(30.0));
+    assert_eq!(with(|d| 2.0 - d), Err(Error::NeighborWeight { row: 0, weight: -1.0 }));
+}
+
+#[test]
+fn row_weights_multiply_and_give_way_when_all_are_zero() {
+    let with = |places: &[f64], weights: [f64; 3]| {
+        let targets = numbers(&[10.0, 20.0, 50.0]).weighted(weights)?;
+        at_zero(unscaled().k(3).weights(Weights::Distance), places, &targets)
+    };
+    assert_eq!(with(&[1.0, 2.0, 4.0], [1.0, 2.0, 8.0]), Ok(32.5));
+    assert_eq!(with(&[0.0, 2.0, 4.0], [0.0, 2.0, 1.0]), Ok(30.0));
+    assert_eq!(with(&[1.0, 2.0, 4.0], [0.0; 3]), Ok(80.0 / 3.0));
+    assert_eq!(
+        with(&[1.0, 2.0, 4.0], [1.0, -1.0, 1.0]),
+        Err(Error::RowWeight { row: 1, weight: -1.0 })
+    );
+}
+
+#[test]
+fn class_weights_let_a_rare_class_win() {
+    let (points, labels) = (line(&[1.0, 2.0, 3.0, 8.0, 9.0]), Targets::classes(&[5, 5, 7, 5, 5]));
+    let shares = |weights: &str| {
+        let model = unscaled().k(3).class_weights(weights.parse()?).fit(&points, &labels)?;
+        model.predict_one(&[0.0])?.probabilities(0)
+    };
+    assert_eq!(shares("equal"), Ok(vec![2.0 / 3.0, 1.0 / 3.0]));
+    assert_eq!(shares("balanced"), Ok(vec![1.0 / 3.0, 2.0 / 3.0]));
+    assert_eq!(shares("7.0=6"), Ok(vec![0.25, 0.75]));
+    assert_eq!(shares("8=6"), Err(Error::NoSuchClass { class: "8".into() }));
+    assert!(matches!(shares("7=-1"), Err(Error::ClassWeight { .. })));
+}
+
+#[test]
+fn a_setting_of_the_other_task_is_refused() {
+    let balanced = unscaled().k(1).class_weights(ClassWeights::Balanced);
+    assert!(matches!(at_zero(balanced, &[0.0], &numbers(&[1.0])), Err(Error::WrongTask { .. })));
+    let median = unscaled().k(1).average(Average::MEDIAN);
+    assert!(matches!(
+        at_zero(median, &[0.0], &Targets::classes(&[1])),
+        Err(Error::WrongTask { .. })
+    ));
+}
+
+/// The figures are NumPy's, with `method="averaged_inverted_cdf"`.
+#[test]
+fn quantiles_treat_a_weight_as_copies_of_a_row() {
+    let quantiles = |places: &[f64], targets: Targets| {
+        let params = |share| unscaled().k(places.len()).average(Average::Quantile(share));
+        [0.0, 0.25, 0.3, 0.5, 0.9, 1.0]
+            .map(|share| at_zero(params(share), places, &targets).unwrap())
+    };
+    let plain = quantiles(&[1.0; 4], numbers(&[30.0, 10.0, 70.0, 20.0]));
+    assert_eq!(plain, [10.0, 15.0, 20.0, 25.0, 70.0, 70.0]);
+    let weighted = numbers(&[30.0, 10.0, 70.0, 20.0]).weighted([0.1, 0.2, 0.0, 0.1]).unwrap();
+    assert_eq!(
+        quantiles(&[1.0; 4], weighted),
+        quantiles(&[1.0; 4], numbers(&[30.0, 10.0, 10.0, 20.0]))
+    );
+}
+
+#[test]
+fn several_columns_are_predicted_each_on_its_own() {
+    let (points, queries) = (line(&[0.0, 1.0, 5.0, 6.0]), line(&[0.0, 6.0]));
+    let sizes = Targets::stack(&[numbers(&[1.0, 3.0, 5.0, 9.0]), numbers(&[0.0, 1.0, 0.0, -1.0])]);
+    let said = unscaled().k(2).fit(&points, &sizes.unwrap()).unwrap().predict(&queries).unwrap();
+    assert_eq!(said.numbers_or(0.0), [2.0, 0.5, 7.0, -0.5]);
+
+    let labels = Targets::stack(&[Targets::classes(b"aabb"), Targets::classes(b"zyxx")]).unwrap();
+    let said = unscaled().k(2).fit(&points, &labels).unwrap().predict_shares(&queries).unwrap();
+    assert_eq!(said.codes_or(9), [0, 2, 1, 0]);
+    assert_eq!(said.probabilities(1), Ok(vec![0.0, 0.5, 0.5, 1.0, 0.0, 0.0]));
+    assert_eq!(Targets::stack(&[labels, numbers(&[0.0; 4])]), Err(Error::UnlikeTargets));
+}
+
+#[test]
+fn an_explanation_leaves_out_the_neighbor_that_sets_the_width() {
+    let params = unscaled().k(2).weights(Weights::Triangular);
+    let model = params.fit(&line(&[4.0, 3.0, 1.0]), &Targets::classes(&["x", "y", "z"])).unwrap();
+    let reasons = [(2, 1.0, 0.75), (1, 3.0, 0.25)].map(|(row, distance, share)| Reason {
+        row,
+        distance,
+        share,
+    });
+    assert_eq!(model.explain(&line(&[0.0])).unwrap(), [reasons]);
+    assert_eq!(model.targets().get(2, 0), Some(Value::Class(&"z".into())));
+}
+
+#[test]
+fn blocks_add_up_to_the_whole_and_name_the_callers_row() {
+    let places = Vec::from_iter((0..40_000).map(f64::from));
+    let model = unscaled().k(1).fit(&line(&places), &numbers(&places)).unwrap();
+    let blocks = |places: &[f64]| -> Result<Vec<_>, _> {
+        model
+            .predict_blocks(&line(places), Detail::Answers)?
+            .map(|b| Ok(b?.numbers_or(-1.0)))
+            .collect()
+    };
+    let found = blocks(&places[..8000]).unwrap();
+    assert!(found.len() > 1 && found.concat() == places[..8000]);
+    let mut error: Error = blocks(&[&places[..8000], &[1e200]].concat()).unwrap_err();
+    assert_eq!(error.row_mut(), Some(&mut 8000));
+}
+
+#[test]
+fn lists_of_your_own_are_checked() {
+    let voter = Voter::new(&unscaled().k(2), &numbers(&[10.0, 20.0, 90.0])).unwrap();
+    let lists = |rows: [u32; 3], values: [f64; 3]| {
+        Neighborhoods::new(rows.into(), values.into(), vec![0, 3]).unwrap()
+    };
+    let predict = |lists| voter.predict(&lists, Detail::Answers).map(|said| said.numbers_or(0.0));
+    assert_eq!(predict(lists([0, 1, 2], [1.0, 2.0, 3.0])), Ok(vec![15.0]));
+    assert_eq!(
+        predict(lists([0, 1, 2], [2.0, 1.0, 3.0])),
+        Err(Error::UnorderedDistances { row: 0 })
+    );
+    assert_eq!(predict(lists([0, 1, 2], [f64::NAN; 3])), Err(Error::UnorderedDistances { row: 0 }));
+    assert!(predict(lists([0, 1, 3], [1.0; 3])).is_err());
+    let sweep = |ks: &[usize]| voter.sweep(&lists([0, 1, 2], [1.0; 3]), ks).err();
+    assert_eq!(
+        (sweep(&[2, 1]), sweep(&[])),
+        (Some(Error::UnorderedK { k: 2, next: 1 }), Some(Error::ZeroK))
+    );
+    for starts in [vec![], vec![1, 1], vec![0, 2], vec![0, 2, 1]] {
+        assert_eq!(Neighborhoods::new(vec![0], vec![1.0], starts).err(), Some(Error::Lists));
+    }
+}

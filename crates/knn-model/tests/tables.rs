@@ -1,0 +1,152 @@
+//! Categories, missing values, and the matching of columns.
+
+use knn_model::{
+    BuiltinMetric, Column, Error, Finder, Neighborhood, Params, Points, Scale, Schema, Source,
+    Table,
+};
+
+const GAP: f64 = f64::NAN;
+
+fn table(columns: &[Column], cells: &[f64]) -> Table<f64> {
+    Table::new(cells.into(), columns.to_vec().into()).unwrap()
+}
+
+/// The distance from one query to each training row.
+fn distances(
+    params: &Params<f64>,
+    train: &Table<f64>,
+    query: &Table<f64>,
+) -> Result<Vec<f64>, Error> {
+    let found = Finder::fit(params, train)?.search(query, Neighborhood::Nearest(train.len()))?;
+    let mut all = vec![GAP; train.len()];
+    found.of(0).iter().for_each(|neighbor| all[neighbor.row] = neighbor.distance);
+    Ok(all)
+}
+
+#[test]
+fn a_differing_category_is_as_far_as_a_columns_whole_range() {
+    let columns = [Column::categories("port", &["Cobh", "Dover"]), Column::numbers("fare")];
+    let train = table(&columns, &[0.0, 10.0, 0.0, 90.0, 1.0, 10.0, 1.0, 90.0]);
+    for (name, both) in [("euclidean", 2_f64.sqrt()), ("manhattan", 2.0), ("chebyshev", 1.0)] {
+        let params = Params::new().metric(name.parse::<BuiltinMetric>().unwrap());
+        assert_eq!(
+            distances(&params, &train, &table(&columns, &[0.0, 10.0])),
+            Ok(vec![0.0, 1.0, 1.0, both])
+        );
+    }
+    let params = Params::new().metric(BuiltinMetric::minkowski(3.0).unwrap());
+    let found = distances(&params, &train, &table(&columns, &[0.0, 10.0])).unwrap();
+    assert!((found[2] - 1.0).abs() < 1e-15 && (found[3] - 2_f64.cbrt()).abs() < 1e-15);
+    let params = Params::new().metric(BuiltinMetric::Hamming);
+    assert_eq!(
+        distances(&params, &train, &table(&columns, &[0.0, 10.0])),
+        Ok(vec![0.0, 0.5, 0.5, 1.0])
+    );
+}
+
+#[test]
+fn categories_go_by_their_text_and_unseen_ones_differ_from_all() {
+    let ports = [Column::categories("port", &["Unused", "Cobh", "Dover"])];
+    let theirs = [Column::categories("port", &["Dover", "Unused", "New"])];
+    let from = |train: &[f64], cell| {
+        distances(&Params::new(), &table(&ports, train), &table(&theirs, &[cell])).unwrap()
+    };
+    assert_eq!(from(&[1.0, 2.0, GAP], 0.0), [1.0, 0.0, 1.0]);
+    assert_eq!(from(&[1.0, 2.0, GAP], 1.0), [1.0; 3]);
+    assert_eq!(from(&[1.0, 2.0, GAP], 2.0), [1.0; 3]);
+    assert_eq!(from(&[1.0, 2.0, GAP], GAP), [1.0, 1.0, 0.0]);
+    assert_eq!(from(&[1.0, 2.0], GAP), [1.0; 2]);
+}
+
+#[test]
+fn a_missing_number_takes_the_training_median() {
+    let (age, params) = ([Column::numbers("age")], Params::new().scale(Scale::None));
+    let from = |train: &[f64], cell| {
+        distances(&params, &table(&age, train), &table(&age, &[cell])).unwrap()
+    };
+    assert_eq!(from(&[1.0, GAP, 100.0, 2.0, 4.0], 0.0), [1.0, 3.0, 100.0, 2.0, 4.0]);
+    assert_eq!(from(&[1.0, 100.0, 2.0], GAP), [1.0, 98.0, 0.0]);
+    assert_eq!(from(&[GAP, GAP], 7.0), [0.0; 2]);
+    let points = Table::from(&Points::new(vec![1.0], 1).unwrap());
+    let refused = distances(&params, &points, &table(&age, &[GAP]));
+    assert_eq!(refused, Err(Error::MissingValue { row: 0, column: 0 }));
+}
+
+#[test]
+fn named_columns_are_matched_in_any_order() {
+    let named = |names: &[&str], cells: &[f64]| {
+        table(&Vec::from_iter(names.iter().map(|n| Column::numbers(n))), cells)
+    };
+    let train = named(&["a", "b"], &[0.0, 0.0, 1.0, 10.0]);
+    let from = |query| distances(&Params::new(), &train, &query);
+    assert_eq!(from(named(&["b", "other", "a"], &[10.0, GAP, 0.0])), Ok(vec![1.0, 1.0]));
+    assert_eq!(from(named(&["b", "c"], &[0.0; 2])), Err(Error::MissingColumn { name: "a".into() }));
+    assert_eq!(
+        from(named(&["b", "a", "a"], &[0.0; 3])),
+        Err(Error::AmbiguousColumn { name: "a".into() })
+    );
+    let far = Error::OutOfScale { row: 0, column: 1, value: 1e200 };
+    assert_eq!(from(named(&["b", "a"], &[0.0, 1e200])), Err(far));
+    let words = table(&[Column::numbers("a"), Column::categories("b", &["x"])], &[0.0; 2]);
+    assert_eq!(from(words).unwrap_err().column(), Some(1));
+}
+
+#[test]
+fn unnamed_columns_are_placed_as_in_the_training_file() {
+    // The file had an identifier, a feature, the label and another feature.
+    let source = Some(Source { width: 4, features: vec![1, 3], label: Some(2) });
+    let train = Table::new(vec![3.0, 4.0], Schema { source, ..Schema::numbers(2) }).unwrap();
+    let from = |row: &[f64]| {
+        distances(
+            &Params::new().scale(Scale::None),
+            &train,
+            &(&Points::from_rows(&[row]).unwrap()).into(),
+        )
+    };
+    for row in [&[77.0, 0.0, 9.0, 8.0][..], &[77.0, 0.0, 8.0], &[0.0, 8.0]] {
+        assert_eq!(from(row), Ok(vec![5.0]));
+    }
+    assert!(from(&[0.0; 5]).is_err());
+}
+
+#[test]
+fn thousands_of_categories_are_refused_by_name() {
+    let towns = Some((0..5000).map(|town| town.to_string().into()).collect());
+    let towns = [Column { categories: towns, ..Column::numbers("town") }];
+    let fit = |params, rows, values: u32| {
+        let cells = Vec::from_iter((0..rows).map(|row: u32| f64::from(row % values)));
+        Finder::fit(&params, table(&towns, &cells)).map(drop).map_err(|error| error.to_string())
+    };
+    assert!(
+        fit(Params::new(), 5000, 5000)
+            .unwrap_err()
+            .starts_with("column \"town\" has 5000 different")
+    );
+    assert!(fit(Params::new(), 200_000, 1000).unwrap_err().contains("leave out column \"town\""));
+    assert_eq!(fit(Params::new(), 50, 50), Ok(()));
+    let whitened = Params::new().metric("mahalanobis".parse::<BuiltinMetric>().unwrap());
+    assert!(fit(whitened, 50, 2).unwrap_err().starts_with("column \"town\" holds categories"));
+}
+
+#[test]
+fn bad_cells_are_named() {
+    let new =
+        |cell| Table::new(vec![0.0, cell], vec![Column::categories("c", &["x"])].into()).err();
+    for value in [1.0, -1.0, 0.5] {
+        assert_eq!(new(value), Some(Error::NoSuchCategory { row: 1, column: 0, value }));
+    }
+    assert_eq!(new(f64::INFINITY).unwrap().row_mut(), Some(&mut 1));
+    let source = Some(Source { width: 1, features: vec![1], label: None });
+    assert_eq!(
+        Table::new(vec![0.0], Schema { source, ..Schema::numbers(1) }).err(),
+        Some(Error::Source)
+    );
+}
+
+#[test]
+fn metrics_with_their_own_units_are_not_scaled() {
+    let under = |name: &str| Params::<f64>::new().metric(name.parse::<BuiltinMetric>().unwrap());
+    assert_eq!(under("cosine").get_scale(), Scale::None);
+    assert_eq!(under("cosine").scale(Scale::Standard).get_scale(), Scale::Standard);
+    assert_eq!(under("haversine").scale(Scale::Standard).get_scale(), Scale::None);
+}

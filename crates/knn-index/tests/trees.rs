@@ -44,18 +44,13 @@ fn smaller_leaves_mean_fewer_distances_under_every_rule() {
 fn the_rules_split_as_they_say() {
     // The second column is the wider, and its middle is far from its median.
     let points = Points::from_rows(&[[0.0, 0.0], [3.0, 1.0], [1.0, 2.0], [2.0, 100.0]]).unwrap();
-    let in_first_leaf = |rule| {
-        let tree = BucketKdTree::build_with(&points, Euclidean, 3, rule).unwrap();
-        tree.count(&[1.0, 2.0], Search::within(0.0)).unwrap().unwrap().distances
+    let splits = |rule| {
+        let tree = BucketKdTree::build_with(&points, Euclidean, 1, rule).unwrap();
+        tree.splits().collect::<Vec<_>>()
     };
-    assert_eq!(in_first_leaf(SplitRule::SlidingMidpoint), 3);
-    assert_eq!(in_first_leaf(SplitRule::WidestSide), 2);
-    // Only a split across the first column leaves this query between the parts.
-    let between = |rule| {
-        let tree = BucketKdTree::build_with(&points, Euclidean, 3, rule).unwrap();
-        tree.count(&[1.5, 0.5], Search::within(0.0)).unwrap().unwrap().distances
-    };
-    assert_eq!((between(SplitRule::AxesInTurn), between(SplitRule::WidestSide)), (0, 2));
+    assert_eq!(splits(SplitRule::WidestSide), [(0, 1, 1.5), (1, 0, 1.5), (1, 1, 51.0)]);
+    assert_eq!(splits(SplitRule::AxesInTurn), [(0, 0, 1.5), (1, 1, 1.0), (1, 1, 50.5)]);
+    assert_eq!(splits(SplitRule::SlidingMidpoint), [(0, 1, 51.0), (1, 1, 1.5), (2, 0, 1.5)]);
 }
 
 #[test]

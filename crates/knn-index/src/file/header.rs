@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -44,6 +45,25 @@ pub struct Header {
     pub rows: usize,
     /// A name for each column of a query, which is empty if it has none.
     pub columns: Vec<String>,
+    /// Where those columns stood in the table that they were chosen from.
+    pub origin: Option<Origin>,
+}
+
+/// Where an index's columns stood in a table, so that they can be found in one without names.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// The number of columns in the table.
+    pub width: usize,
+    /// The place there of each of the index's columns, from 0.
+    pub places: Vec<usize>,
+}
+
+impl Origin {
+    fn check(&self, columns: usize) -> Result<(), FileError> {
+        let places: BTreeSet<_> = self.places.iter().filter(|&&at| at < self.width).collect();
+        let sound = places.len() == columns && self.places.len() == columns;
+        if sound { Ok(()) } else { Err(FileError::invalid("its columns' places make no sense")) }
+    }
 }
 
 /// The first section. It has an entry for each column, so that even without rows the file's size
@@ -55,6 +75,7 @@ pub(super) struct Stored {
     kind: String,
     rows: u64,
     columns: Vec<String>,
+    origin: Option<Origin>,
     metric: BuiltinMetric,
 }
 
@@ -63,6 +84,7 @@ impl Stored {
         content: Content,
         index: &dyn Index<T>,
         names: &[String],
+        origin: Option<Origin>,
     ) -> Result<Self, FileError> {
         let (kind, metric) = (index.name(), index.space().metric());
         let unsaveable = |what| FileError::Unsaveable { what };
@@ -71,12 +93,14 @@ impl Stored {
         let metric = builtin.ok_or_else(|| unsaveable(format!("the metric {metric:?}")))?;
         let mut columns = names.to_vec();
         columns.resize(index.space().dimension(), String::new());
+        origin.iter().try_for_each(|origin| origin.check(columns.len()))?;
         let (float, kind, rows) = (T::NAME.into(), kind.into(), index.len() as u64);
-        Ok(Self { content, float, kind, rows, columns, metric })
+        Ok(Self { content, float, kind, rows, columns, origin, metric })
     }
 
     pub fn check(self, version: u32) -> Result<Header, FileError> {
-        let Self { content, float, kind, rows, columns, metric } = self;
+        let Self { content, float, kind, rows, columns, origin, metric } = self;
+        origin.iter().try_for_each(|origin| origin.check(columns.len()))?;
         let unknown = |what, name| FileError::invalid(format_args!("unknown {what} {name:?}"));
         let known = [f32::NAME, f64::NAME].into_iter().find(|&name| name == float);
         let float = known.ok_or_else(|| unknown("float type", &float))?;
@@ -84,7 +108,7 @@ impl Stored {
         if rows > MAX_ROWS as u64 {
             return Err(FileError::invalid(format_args!("no index holds {rows} rows")));
         }
-        Ok(Header { version, content, float, kind, metric, rows: rows as usize, columns })
+        Ok(Header { version, content, float, kind, metric, rows: rows as usize, columns, origin })
     }
 }
 

@@ -27,7 +27,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 pub use error::FileError;
-pub use header::{Content, Header, VERSION};
+pub use header::{Content, Header, Origin, VERSION};
 pub(crate) use order::check_permutation;
 pub use reader::{Reader, is_saved};
 pub(crate) use source::Source;

@@ -8,7 +8,7 @@ use crc32fast::Hasher;
 use serde::Serialize;
 
 use super::header::{MAGIC, Stored};
-use super::{Content, FileError, VERSION, codec};
+use super::{Content, FileError, Origin, VERSION, codec};
 use crate::{Float, Index};
 
 /// Has `write` fill a new file, which takes the place of `path` only once it is whole and on disk.
@@ -41,7 +41,18 @@ impl<'a> Writer<'a> {
         index: &dyn Index<T>,
         names: &[String],
     ) -> Result<Self, FileError> {
-        let header = Stored::of(content, index, names)?;
+        Self::with_origin(out, content, index, names, None)
+    }
+
+    /// As [`new`](Self::new), and records where the columns stood in a table.
+    pub fn with_origin<T: Float>(
+        out: &'a mut dyn Write,
+        content: Content,
+        index: &dyn Index<T>,
+        names: &[String],
+        origin: Option<Origin>,
+    ) -> Result<Self, FileError> {
+        let header = Stored::of(content, index, names, origin)?;
         let mut writer =
             Self { out: BufWriter::with_capacity(1 << 16, out), checksum: Hasher::new() };
         writer.put(&MAGIC)?;

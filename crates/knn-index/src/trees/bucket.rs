@@ -56,6 +56,19 @@ impl<T: Float> BucketKdTree<T> {
         Self::split(space, &points, leaf_size.clamp(1, crate::MAX_ROWS), rule)
     }
 
+    /// Each split's depth, its axis, and the value midway between its two parts: first the root's,
+    /// then those of its lower part, then those of its upper part. The root is at depth 0.
+    pub fn splits(&self) -> impl Iterator<Item = (usize, usize, T)> {
+        let mut pending = vec![(0..self.arranged.len(), 0)];
+        self.nodes.iter().map_while(move |&Node { split, edges, .. }| {
+            let is_node = |(places, _): &(Range<usize>, usize)| places.len() > self.leaf_size;
+            let (places, depth) = std::iter::from_fn(|| pending.pop()).find(is_node)?;
+            pending.extend(parts(places, split).into_iter().rev().map(|part| (part, depth + 1)));
+            let value = T::from_f64(edges[0].to_f64().midpoint(edges[1].to_f64()));
+            Some((depth, split[0] as usize, value))
+        })
+    }
+
     pub(crate) fn in_space(space: Space<T>, points: &Points<T>) -> Result<Self, Error> {
         Self::split(space, points, Self::LEAF_SIZE, SplitRule::default())
     }

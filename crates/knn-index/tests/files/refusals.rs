@@ -1,4 +1,4 @@
-use knn_index::file::{self, Content, FileError, Reader, Writer};
+use knn_index::file::{self, Content, FileError, Origin, Reader, Writer};
 use knn_index::{BuiltinMetric, Euclidean, IndexKind, LinearScan, Manhattan, Metric};
 
 use crate::{load, points, saved, seal, sections, structures};
@@ -147,13 +147,22 @@ fn a_users_metric_is_refused_before_any_byte_is_written() {
 #[test]
 fn added_sections_come_back_and_none_may_be_left_over() {
     let (scan, mut bytes) = (LinearScan::build(&points::<f32>(3), Euclidean).unwrap(), Vec::new());
-    let mut writer = Writer::new(&mut bytes, Content::Index, &scan, &["x".into()]).unwrap();
+    let origin = |places: [usize; 2]| Some(Origin { width: 4, places: places.into() });
+    for places in [[1, 1], [0, 4]] {
+        assert!(
+            Writer::with_origin(&mut bytes, Content::Index, &scan, &[], origin(places)).is_err()
+        );
+    }
+    let mut writer =
+        Writer::with_origin(&mut bytes, Content::Index, &scan, &["x".into()], origin([3, 0]))
+            .unwrap();
     writer.value(&(5_u8, "five")).unwrap();
     writer.array(&[1.5, 2.5]).unwrap();
     writer.finish().unwrap();
 
     let mut reader = Reader::from_bytes(&bytes).unwrap();
     assert_eq!(reader.header().columns, ["x", ""]);
+    assert_eq!(reader.header().origin, origin([3, 0]));
     assert_eq!(reader.index::<f32>(Content::Index).unwrap().len(), 3);
     assert_eq!(reader.value::<(u8, String)>().unwrap(), (5, "five".into()));
     assert_eq!(reader.array::<f64>(2).unwrap(), [1.5, 2.5]);

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::buffer::Buffer;
 use crate::neighbors::Layout;
-use crate::{Error, Float, Found, Goal, Index, MAX_NEIGHBORS, Neighbors, Space, parallel};
+use crate::{Error, Float, Found, Goal, Index, MAX_NEIGHBORS, Neighbors, parallel};
 
 /// A longer run lets an index order its queries better, and costs it more working memory.
 const LONGEST_RUN: usize = 1 << 20;
@@ -29,7 +29,7 @@ impl<T: Float, I: Index<T> + ?Sized> Batch<'_, T, I> {
     pub fn run(&self) -> Result<Neighbors<T>, Error> {
         let queries = self.queries.len() / self.index.space().width();
         let least = LEAST_WORK.div_ceil(self.index.len().max(1) * self.index.space().width());
-        let least = least.max(self.index.least_run());
+        let least = least.max(self.index.least_run(queries.div_ceil(parallel::threads())));
         let threads = if queries > least { parallel::threads() } else { 1 };
         let runs = if threads == 1 { 1 } else { threads * RUNS_PER_THREAD };
         let run = queries.div_ceil(runs.max(queries.div_ceil(LONGEST_RUN))).max(least);
@@ -89,10 +89,13 @@ impl<T: Float, I: Index<T> + ?Sized> Batch<'_, T, I> {
         let runs = self.queries.chunks(run * self.index.space().width());
         let jobs = runs.zip(stores).enumerate().map(|(i, (queries, store))| {
             let own = self.own.map(|first| first + i * run);
-            (queries, Answers { space: self.index.space(), k: self.goal.k, own, store })
+            (queries, Answers { k: self.goal.k, own, store })
         });
         parallel::for_each(&mut jobs.collect::<Vec<_>>(), &|(queries, answers)| {
             self.index.rank_batch(queries, &goal, answers);
+            if let Store::Fixed { distances, .. } = &mut answers.store {
+                self.index.space().report(distances);
+            }
         });
     }
 }
@@ -107,7 +110,6 @@ fn allocate<T: Float>(neighbors: u64) -> Result<Neighbors<T>, Error> {
 
 /// Where [`Index::rank_batch`](crate::Index::rank_batch) puts each query's rows.
 pub struct Answers<'a, T: Float> {
-    space: &'a Space<T>,
     k: usize,
     own: Option<usize>,
     store: Store<'a, T>,
@@ -139,10 +141,9 @@ impl<T: Float> Answers<'_, T> {
             (rows, ranks) = (&mut rows[1..], &mut ranks[1..]);
         }
         let k = self.k.min(rows.len());
-        let (found_rows, ranks) = (&rows[..k], &mut ranks[..k]);
+        let (found_rows, ranks) = (&rows[..k], &ranks[..k]);
         match &mut self.store {
             Store::Fixed { rows, distances } => {
-                self.space.report(ranks);
                 let start = query * self.k;
                 if k == 1 {
                     (rows[start], distances[start]) = (found_rows[0], ranks[0]);

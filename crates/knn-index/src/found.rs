@@ -1,5 +1,5 @@
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use crate::Float;
 
@@ -15,7 +15,7 @@ pub struct Found<T> {
     pub(crate) spare_rows: Vec<u32>,
 }
 
-/// A thread keeps storage for this many entries between single queries, and frees any more.
+/// A thread keeps storage for this many entries between searches, and frees any more.
 const KEPT: usize = 1 << 16;
 
 impl<T: Float> Found<T> {
@@ -25,6 +25,14 @@ impl<T: Float> Found<T> {
         self.reserve(1);
         (self.ranks[self.len], self.rows[self.len]) = (rank, row);
         self.len += 1;
+    }
+
+    /// Appends the entries of `other`.
+    pub(crate) fn extend(&mut self, other: &Self) {
+        self.reserve(other.len);
+        self.ranks[self.len..][..other.len].copy_from_slice(&other.ranks[..other.len]);
+        self.rows[self.len..][..other.len].copy_from_slice(&other.rows[..other.len]);
+        self.len += other.len;
     }
 
     /// Makes room for `more` entries after those that count.
@@ -44,29 +52,49 @@ impl<T: Float> Found<T> {
         self.spare_rows.resize(len, 0);
     }
 
-    /// Lends `work` this thread's storage, emptied, so that a single query allocates none.
+    /// This thread's storage for `count` queries, emptied, so that a search allocates none.
+    /// One that runs inside another, as from a user's metric, gets new storage.
     #[inline]
-    pub(crate) fn with<R>(work: impl FnOnce(&mut Self) -> R) -> R {
-        thread_local! {
-            static STORAGE: RefCell<(Found<f32>, Found<f64>)> = RefCell::default();
+    pub(crate) fn lease(count: usize) -> Lease<T> {
+        let mut all = Self::kept(Cell::take).unwrap_or_default();
+        if all.len() < count {
+            all.resize_with(count, Self::default);
         }
-        let mut work = Some(work);
-        let lent = STORAGE.try_with(|storage| {
-            let (single, double) = &mut *storage.try_borrow_mut().ok()?;
-            let either: [&mut dyn Any; 2] = [single, double];
-            let found = either.into_iter().find_map(<dyn Any>::downcast_mut::<Self>)?;
-            found.len = 0;
-            let result = work.take()?(found);
-            if found.ranks.len() > KEPT {
-                *found = Self::default();
-            }
-            Some(result)
-        });
-        // The storage is taken when a user's metric runs a search of its own.
-        match (lent, work) {
-            (Ok(Some(result)), _) => result,
-            (_, Some(work)) => work(&mut Self::default()),
-            (_, None) => unreachable!("work that ran gave a result"),
+        all[..count].iter_mut().for_each(|found| found.len = 0);
+        Lease { all, count }
+    }
+
+    #[inline]
+    fn kept<R>(work: impl FnOnce(&Cell<Vec<Self>>) -> R) -> Option<R> {
+        thread_local! {
+            static SINGLE: Cell<Vec<Found<f32>>> = const { Cell::new(Vec::new()) };
+            static DOUBLE: Cell<Vec<Found<f64>>> = const { Cell::new(Vec::new()) };
+        }
+        let work = |kept: &dyn Any| kept.downcast_ref().map(work);
+        let single = size_of::<T>() == size_of::<f32>();
+        if single { SINGLE.try_with(|kept| work(kept)) } else { DOUBLE.try_with(|kept| work(kept)) }
+            .ok()?
+    }
+}
+
+/// Storage that goes back to its thread.
+pub(crate) struct Lease<T: Float> {
+    all: Vec<Found<T>>,
+    count: usize,
+}
+
+impl<T: Float> Lease<T> {
+    #[inline]
+    pub fn get(&mut self) -> &mut [Found<T>] {
+        &mut self.all[..self.count]
+    }
+}
+
+impl<T: Float> Drop for Lease<T> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.get().iter().map(|found| found.ranks.len()).sum::<usize>() <= KEPT {
+            Found::kept(|kept| kept.set(std::mem::take(&mut self.all)));
         }
     }
 }

@@ -47,9 +47,9 @@ pub trait Index<T: Float>: Debug + Send + Sync {
         }
     }
 
-    /// The fewest queries that a batch should be split into runs of. More than 1 suits a structure
-    /// whose queries share work, and which spreads a short run over the threads by itself.
-    fn least_run(&self) -> usize {
+    /// The fewest queries that a batch should be split into runs of, when each thread's `share` is
+    /// this many. More than 1 suits a structure whose queries share work.
+    fn least_run(&self, _share: usize) -> usize {
         1
     }
 
@@ -98,12 +98,12 @@ pub trait Index<T: Float>: Debug + Send + Sync {
         let query = self.space().enter_row(query)?;
         neighbors.clear();
         if goal.k > 0 {
-            Found::with(|found| {
-                self.rank(&query, &goal, found);
-                let (rows, distances) = (&found.rows[..found.len], &mut found.ranks[..found.len]);
-                self.space().report(distances);
-                neighbors.extend(NeighborList { rows, distances }.iter());
-            });
+            let mut storage = Found::lease(1);
+            let found = &mut storage.get()[0];
+            self.rank(&query, &goal, found);
+            let (rows, distances) = (&found.rows[..found.len], &mut found.ranks[..found.len]);
+            self.space().report(distances);
+            neighbors.extend(NeighborList { rows, distances }.iter());
         }
         Ok(())
     }

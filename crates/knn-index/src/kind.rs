@@ -3,7 +3,9 @@ use std::str::FromStr;
 
 use crate::index::enter;
 use crate::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
-use crate::{Error, Float, Index, InstructionSet, KdTree, LinearScan, Metric, Points};
+use crate::{
+    Error, Float, Index, InstructionSet, KdTree, LinearScan, Metric, Points, QuantizedScan,
+};
 
 /// A choice of structure, made at run time. It never changes an answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,6 +18,8 @@ pub enum IndexKind {
     Linear,
     /// [`KdTree`].
     KdTree,
+    /// [`QuantizedScan`].
+    Quantized,
     /// [`ClassicKdTree`].
     ClassicKdTree,
     /// [`BucketKdTree`].
@@ -32,6 +36,7 @@ impl IndexKind {
         Self::Auto,
         Self::Linear,
         Self::KdTree,
+Self::Quantized,
         Self::ClassicKdTree,
         Self::BucketKdTree,
         Self::BallTree,
@@ -44,6 +49,7 @@ impl IndexKind {
             Self::Auto => "auto",
             Self::Linear => "linear",
             Self::KdTree => "kd-tree",
+            Self::Quantized => "quantized",
             Self::ClassicKdTree => "classic-kd-tree",
             Self::BucketKdTree => "bucket-kd-tree",
             Self::BallTree => "ball-tree",
@@ -66,12 +72,18 @@ impl IndexKind {
         self,
         points: &Points<T>,
         metric: impl Metric<T>,
-        _queries: usize,
+        queries: usize,
     ) -> Result<Box<dyn Index<T>>, Error> {
         let (space, points) = enter(points, metric)?;
         Ok(match self {
             Self::Auto if !KdTree::serves(&space) => Box::new(LinearScan::in_space(space, points)),
             Self::Linear => Box::new(LinearScan::in_space(space, points)),
+            Self::Quantized => Box::new(QuantizedScan::in_space(
+                space,
+                points,
+                InstructionSet::default(),
+                queries,
+            )?),
             Self::Auto | Self::KdTree => {
                 Box::new(KdTree::in_space(space, &points, InstructionSet::default())?)
             }

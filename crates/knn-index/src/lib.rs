@@ -1,5 +1,8 @@
 #![doc = include_str!("../README.md")]
+#![allow(clippy::type_complexity, reason = "a kernel's signature reads best where it is stored")]
+#![allow(clippy::needless_range_loop, reason = "a kernel's counted loops are there to be unrolled")]
 
+mod auto;
 mod batch;
 mod best;
 mod buffer;
@@ -17,6 +20,7 @@ mod kind;
 mod linear;
 mod neighbors;
 mod parallel;
+mod quantized;
 mod search;
 mod simd;
 mod trees;
@@ -34,6 +38,7 @@ pub use knn_metric::{
 };
 pub use linear::LinearScan;
 pub use neighbors::{MAX_NEIGHBORS, Neighbor, NeighborList, Neighbors};
+pub use quantized::QuantizedScan;
 pub use search::{Counts, Goal, Search};
 pub use simd::InstructionSet;
 pub use trees::{BallTree, BucketKdTree, ClassicKdTree, SplitRule, VpTree};

@@ -1,7 +1,7 @@
 //! Every index equals the linear scan, in both floats and on every instruction set here.
 
 use knn_index::conformance::Suite;
-use knn_index::{BucketKdTree, Float, IndexKind, InstructionSet, KdTree, SplitRule};
+use knn_index::{BucketKdTree, Float, IndexKind, InstructionSet, KdTree, QuantizedScan, SplitRule};
 
 fn kd_tree<T: Float>() {
     for set in InstructionSet::available() {
@@ -18,6 +18,24 @@ fn kd_tree_equals_the_scan_in_f32() {
 #[test]
 fn kd_tree_equals_the_scan_in_f64() {
     kd_tree::<f64>();
+}
+
+fn quantized_scan<T: Float>() {
+    for set in InstructionSet::available() {
+        Suite::new(200).check::<T>(&|points, metric| {
+            Ok(Box::new(QuantizedScan::build_with(points, metric, set)?))
+        });
+    }
+}
+
+#[test]
+fn quantized_scan_equals_the_scan_in_f32() {
+    quantized_scan::<f32>();
+}
+
+#[test]
+fn quantized_scan_equals_the_scan_in_f64() {
+    quantized_scan::<f64>();
 }
 
 #[test]

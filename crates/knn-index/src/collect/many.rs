@@ -1,9 +1,8 @@
 use fearless_simd::Simd;
 
-use super::sort::sort;
+use super::sort::{kth_rank, sort};
 use super::{Collector, NO_ROW};
 use crate::search::Filter;
-use crate::simd::select::value_at;
 use crate::simd::{
     LANES, Lanes, Real, bits, compress, first_lanes, kernel, set_bits, window, window_mut,
 };
@@ -16,22 +15,27 @@ pub(crate) struct Many<'f, S: Simd, T: Real> {
     k: usize,
     limit: T,
     filter: Option<Filter<'f>>,
-    narrows: bool,
     /// The number of rows at which to lower the limit next.
     due: usize,
+    /// How many more rows that is after the last time.
+    patience: usize,
     /// Whether the rows are sorted and cut to k.
     settled: bool,
     found: &'f mut Found<T>,
 }
 
 /// Room past the rows that count, for two groups and for reading them in whole pairs of groups.
-const SLACK: usize = 4 * LANES;
+pub(crate) const SLACK: usize = 4 * LANES;
 
 impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
     #[inline(always)]
-    fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Found<T>) -> Self {
+    fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Found<T>, width: usize) -> Self {
         let Goal { k, limit, filter } = *goal;
-        Self { simd, k, limit, filter, narrows: limit == T::MAX, due: k, settled: false, found }
+        // Narrowing sooner discards more of the index, above all in many dimensions, and takes longer.
+        let patience = if width <= 4 { k.max(22) } else { (k / 2).max(4) };
+        let due = (2 * k).saturating_sub(1) / (2 * LANES) * (2 * LANES) + 1;
+        found.reserve(SLACK);
+        Self { simd, k, limit, filter, patience, due: due.max(k), settled: false, found }
     }
 
     #[inline(always)]
@@ -40,33 +44,25 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
     }
 
     #[inline(always)]
-    fn narrows(&self) -> bool {
-        self.narrows
-    }
-
-    #[inline(always)]
     fn offer(&mut self, ranks: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]) {
         let (simd, found) = (self.simd, &mut *self.found);
         let limit = T::Lanes::splat(simd, self.limit);
         let mut masks = [bits(ranks[0].le(limit)), bits(ranks[1].le(limit))];
-        if masks[0] | masks[1] == 0 {
-            return;
-        }
         if let Some(filter) = self.filter {
             masks = [allowed(filter, &rows[0], masks[0]), allowed(filter, &rows[1], masks[1])];
         }
-        found.reserve(SLACK);
         let mut len = found.len;
         for i in 0..2 {
             T::compress(simd, &ranks[i].array(), masks[i], window_mut(&mut found.ranks, len));
             compress(simd, &rows[i], masks[i], window_mut(&mut found.rows, len));
             len += masks[i].count_ones() as usize;
         }
-        (found.len, self.settled) = (len, false);
+        self.settled &= len == found.len;
+        found.len = len;
+        found.reserve(SLACK);
         if len >= self.due {
-            self.limit = narrow(simd, found, self.k);
-            // Narrowing sooner discards more of the index, and takes longer.
-            self.due = found.len + (self.k / 2).max(4);
+            self.limit = narrow(simd, found, self.k, self.limit);
+            self.due = found.len + self.patience;
         }
     }
 
@@ -83,7 +79,7 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
     }
 
     #[inline(always)]
-    fn finish(self) {
+    fn finish(&mut self) {
         if !self.settled {
             sort(self.simd, self.found, self.k);
         }
@@ -97,13 +93,14 @@ fn allowed(filter: Filter, rows: &[u32; LANES], mask: u32) -> u32 {
     passed.fold(0, |mask, lane| mask | 1 << lane)
 }
 
-/// Drops the rows beyond the k-th rank, and returns that rank.
+/// Lowers the `limit` that the rows are within to about their k-th rank, and drops those beyond it.
 #[inline(never)]
-fn narrow<S: Simd, T: Real>(simd: S, found: &mut Found<T>, k: usize) -> T {
+pub(crate) fn narrow<S: Simd, T: Real>(simd: S, found: &mut Found<T>, k: usize, limit: T) -> T {
     kernel!(simd, {
-        let Found { ranks, rows, len, spare_ranks, .. } = found;
+        let kth = kth_rank(simd, found, k);
+        let limit = if kth < limit { kth } else { limit };
+        let Found { ranks, rows, len, .. } = found;
         let (ranks, rows) = (&mut ranks[..], &mut rows[..]);
-        let limit = value_at(simd, ranks, *len, k - 1, spare_ranks);
         let mut kept = 0;
         for start in (0..*len).step_by(LANES) {
             let (group, numbers) = (*window(ranks, start), *window(rows, start));
@@ -117,6 +114,7 @@ fn narrow<S: Simd, T: Real>(simd: S, found: &mut Found<T>, k: usize) -> T {
         // Only their row numbers can thin out a crowd of ties.
         if kept > 2 * k + LANES {
             sort(simd, found, k);
+            return found.ranks[k - 1];
         }
         limit
     })

@@ -6,8 +6,9 @@ mod sort;
 
 use fearless_simd::Simd;
 
-pub(crate) use many::Many;
+pub(crate) use many::{Many, SLACK, narrow};
 pub(crate) use one::One;
+pub(crate) use sort::sort;
 
 use crate::simd::{LANES, Real};
 use crate::{Found, Goal};
@@ -16,13 +17,11 @@ use crate::{Found, Goal};
 pub(crate) const NO_ROW: u32 = u32::MAX;
 
 pub(crate) trait Collector<'f, S: Simd, T: Real> {
-    fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Found<T>) -> Self;
+    /// Rows of this `width` are to be offered.
+    fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Found<T>, width: usize) -> Self;
 
     /// A finite rank that no row of the answer exceeds. It only ever falls.
     fn limit(&self) -> T;
-
-    /// Whether nearer rows lower the limit, so that it pays to offer them first.
-    fn narrows(&self) -> bool;
 
     /// Offers two groups of rows with their ranking distances. Lanes without a row have infinity.
     fn offer(&mut self, ranks: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]);
@@ -31,5 +30,5 @@ pub(crate) trait Collector<'f, S: Simd, T: Real> {
     fn last_row(&mut self) -> u32;
 
     /// Leaves the answer in `found`.
-    fn finish(self);
+    fn finish(&mut self);
 }

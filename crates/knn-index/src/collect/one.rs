@@ -16,18 +16,13 @@ pub(crate) struct One<'f, S: Simd, T: Real> {
 
 impl<'f, S: Simd, T: Real> Collector<'f, S, T> for One<'f, S, T> {
     #[inline(always)]
-    fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Found<T>) -> Self {
+    fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Found<T>, _: usize) -> Self {
         Self { simd, limit: goal.limit, rows: u32x16::splat(simd, NO_ROW), found }
     }
 
     #[inline(always)]
     fn limit(&self) -> T {
         self.limit
-    }
-
-    #[inline(always)]
-    fn narrows(&self) -> bool {
-        true
     }
 
     #[inline(always)]
@@ -49,7 +44,7 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for One<'f, S, T> {
     }
 
     #[inline(always)]
-    fn finish(mut self) {
+    fn finish(&mut self) {
         let row = self.last_row();
         if row != NO_ROW {
             self.found.push(self.limit, row);

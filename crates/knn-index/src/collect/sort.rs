@@ -1,74 +1,117 @@
+//! Sorts and selects by *keys*: the bits of ranks as `f32`, which never reverse two ranks' order.
+
 use std::mem::swap;
 
 use fearless_simd::prelude::*;
-use fearless_simd::u32x16;
+use fearless_simd::{mask32x16, u32x16};
 
 use crate::Found;
-use crate::simd::select::{count_smaller, tally};
-use crate::simd::{LANES, Lanes, Real, kernel, window};
+use crate::simd::network::sort_keys;
+use crate::simd::select::value_at;
+use crate::simd::{LANES, Lanes, Real, bits, first_lanes, kernel, lane_numbers, window};
 
-/// Up to this many rows are sorted by counting, whose work grows with the square of their number.
-const COUNTED: usize = 384;
+/// More rows would leave a key too few bits beside its place.
+const KEYED: usize = 2048;
 
 /// Sorts by rank and then by row, and keeps the first k.
 /// The storage reaches to the next multiple of 32.
 #[inline(never)]
-pub(super) fn sort<S: Simd, T: Real>(simd: S, found: &mut Found<T>, k: usize) {
-    if found.len > COUNTED {
-        by_comparisons(found);
+pub(crate) fn sort<S: Simd, T: Real>(simd: S, found: &mut Found<T>, k: usize) {
+    let none = u32x16::splat(simd, 0);
+    if found.len <= 2 * LANES {
+        kernel!(simd, by_keys(simd, found, k, &mut [none; 2], &mut [[0; LANES]; 3]));
+    } else if found.len <= 4 * LANES {
+        kernel!(simd, by_keys(simd, found, k, &mut [none; 4], &mut [[0; LANES]; 5]));
+    } else if found.len <= KEYED {
+        let groups = found.len.div_ceil(LANES);
+        let (mut keys, mut sorted) = (vec![none; groups], vec![[0; LANES]; groups + 1]);
+        kernel!(simd, by_keys(simd, found, k, &mut keys, &mut sorted));
     } else {
-        kernel!(simd, {
-            let distinct = if found.len <= LANES {
-                place::<S, T, 1, false>(simd, found)
-            } else {
-                place::<S, T, 2, false>(simd, found)
-            };
-            if !distinct {
-                place::<S, T, 1, true>(simd, found);
-            }
-        });
-        swap(&mut found.ranks, &mut found.spare_ranks);
-        swap(&mut found.rows, &mut found.spare_rows);
+        by_comparisons(found);
     }
     found.len = found.len.min(k);
 }
 
-/// Moves each row to its place in the spare storage: the number of rows that come before it.
-/// Without `TIES` that looks at ranks alone, and the result tells whether they were enough.
+/// A rank that at least k of the rows are within: the k-th, or one within a rounding of it.
 #[inline(always)]
-fn place<S: Simd, T: Real, const N: usize, const TIES: bool>(
+pub(super) fn kth_rank<S: Simd, T: Real>(simd: S, found: &mut Found<T>, k: usize) -> T {
+    #[inline(always)]
+    fn among<S: Simd, T: Real, const N: usize>(simd: S, found: &Found<T>, k: usize) -> T {
+        let mut keys = [u32x16::splat(simd, 0); N];
+        load_keys(simd, found, 0, &mut keys);
+        sort_keys(simd, &mut keys);
+        T::above_key(keys[(k - 1) / LANES][(k - 1) % LANES])
+    }
+    if found.len <= 2 * LANES {
+        among::<S, T, 2>(simd, found, k)
+    } else if found.len <= 4 * LANES {
+        among::<S, T, 4>(simd, found, k)
+    } else {
+        value_at(simd, &found.ranks, found.len, k - 1, &mut found.spare_ranks)
+    }
+}
+
+/// Each row's key, with its place in the bits of `places`. Lanes past the rows sort last.
+#[inline(always)]
+fn load_keys<S: Simd, T: Real>(simd: S, found: &Found<T>, places: u32, keys: &mut [u32x16<S>]) {
+    for (i, keys) in keys.iter_mut().enumerate() {
+        let place = lane_numbers(simd) + (i * LANES) as u32;
+        let ranks = T::Lanes::load(simd, window(&found.ranks, i * LANES));
+        let real: mask32x16<S> = place.simd_lt(found.len as u32);
+        *keys =
+            real.select((ranks.keys() & !places) | (place & places), u32x16::splat(simd, u32::MAX));
+    }
+}
+
+/// `sorted` has one group more than `keys`.
+#[inline(always)]
+fn by_keys<S: Simd, T: Real>(
     simd: S,
     found: &mut Found<T>,
-) -> bool {
-    let len = found.len;
-    let (ranks, rows) = (&found.ranks[..len], &found.rows[..len]);
-    let (sorted_ranks, sorted_rows) = (&mut found.spare_ranks[..len], &mut found.spare_rows[..len]);
-    let mut total = 0;
-    for start in (0..len).step_by(N * LANES) {
-        let mut groups = [T::Lanes::splat(simd, T::ZERO); N];
-        for (i, group) in groups.iter_mut().enumerate() {
-            *group = T::Lanes::load(simd, window(&found.ranks, start + i * LANES));
+    k: usize,
+    keys: &mut [u32x16<S>],
+    sorted: &mut [[u32; LANES]],
+) {
+    let places = (keys.len() * LANES).next_power_of_two() as u32 - 1;
+    load_keys(simd, found, places, keys);
+    sort_keys(simd, keys);
+    let (len, mut tied) = (found.len, 0);
+    for i in 0..keys.len() {
+        sorted[i] = keys[i].into();
+        let next = keys[i].slide::<1>(if i + 1 < keys.len() { keys[i + 1] } else { !keys[i] });
+        let counted = first_lanes(len.min(k).saturating_sub(i * LANES));
+        tied |= bits((keys[i] ^ next).simd_le(places)) & counted;
+    }
+    let sorted = &mut sorted.as_flattened_mut()[..len];
+    if tied != 0 {
+        break_ties(found, k, places, sorted);
+    }
+    let Found { ranks, rows, spare_ranks, spare_rows, .. } = found;
+    let (from_ranks, from_rows) = (&ranks[..len], &rows[..len]);
+    for ((key, rank), row) in sorted.iter().take(k).zip(&mut *spare_ranks).zip(&mut *spare_rows) {
+        let place = (key & places) as usize;
+        (*rank, *row) = (from_ranks[place], from_rows[place]);
+    }
+    swap(ranks, spare_ranks);
+    swap(rows, spare_rows);
+}
+
+/// Orders the runs of keys that differ only in their places, as far as the k-th.
+#[inline(never)]
+fn break_ties<T: Real>(found: &Found<T>, k: usize, places: u32, keys: &mut [u32]) {
+    let mut done = 0;
+    for run in keys.chunk_by_mut(|a, b| a ^ b <= places) {
+        if done >= k {
+            break;
         }
-        let mut counts = count_smaller::<S, T, N>(simd, &groups, ranks);
-        let mut places = [[0; LANES]; N];
-        for i in 0..N {
-            if TIES {
-                let numbers = u32x16::from_slice(simd, window(&found.rows, start + i * LANES));
-                for (&rank, &row) in ranks.iter().zip(rows) {
-                    let tied = T::Lanes::splat(simd, rank).eq(groups[i]);
-                    counts[i] = tally(counts[i], tied & numbers.simd_gt(row));
-                }
-            }
-            places[i] = counts[i].into();
-        }
-        let entries = ranks[start..].iter().zip(&rows[start..]);
-        for (&place, (&rank, &row)) in places.as_flattened().iter().zip(entries) {
-            (sorted_ranks[place as usize], sorted_rows[place as usize]) = (rank, row);
-            total += place as usize;
+        done += run.len();
+        if run.len() > 1 {
+            run.sort_unstable_by_key(|key| {
+                let place = (key & places) as usize;
+                u128::from(found.ranks[place].bits()) << 32 | u128::from(found.rows[place])
+            });
         }
     }
-    // Tied rows share the lowest of their places, so the places add up only if none is tied.
-    2 * total + len == len * len
 }
 
 fn by_comparisons<T: Real>(found: &mut Found<T>) {

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use super::header::{MAGIC, Stored};
 use super::{Content, FileError, Header, Source};
 use crate::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
-use crate::{Float, Index, IndexKind, KdTree, LinearScan, Space};
+use crate::{Float, Index, IndexKind, InstructionSet, KdTree, LinearScan, QuantizedScan, Space};
 
 /// Whether `path` is a regular file that starts as a saved index or model does.
 pub fn is_saved(path: impl AsRef<Path>) -> bool {
@@ -73,6 +73,10 @@ impl<'a> Reader<'a> {
             (Space::restore(header.metric.clone(), header.columns.len())?, header.rows);
         Ok(match header.kind {
             IndexKind::KdTree => Box::new(KdTree::read(source, space, rows)?),
+            IndexKind::Quantized => {
+                let (points, set) = (source.points(&space, rows)?, InstructionSet::default());
+                Box::new(QuantizedScan::in_space(space, points, set, usize::MAX)?)
+            }
             IndexKind::ClassicKdTree => Box::new(ClassicKdTree::read(source, space, rows)?),
             IndexKind::BucketKdTree => Box::new(BucketKdTree::read(source, space, rows)?),
             IndexKind::BallTree => Box::new(BallTree::read(source, space, rows)?),

@@ -1,4 +1,5 @@
 mod build;
+mod kernels;
 mod layout;
 mod measure;
 mod order;
@@ -12,8 +13,8 @@ use std::ops::Range;
 
 use knn_metric::Norm;
 
+use self::kernels::Walks;
 use self::layout::Layout;
-use self::walk::Walk;
 use crate::index::enter;
 use crate::simd::{Real, for_float};
 use crate::{
@@ -41,30 +42,23 @@ pub struct KdTree<T: Float> {
     space: Space<T>,
     layout: Layout<T>,
     set: InstructionSet,
-    walks: [Walk<T>; 2],
+    walks: [Walks<T>; 2],
     kernels: Kernels<T>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Kernels<T: Float> {
     build: fn(InstructionSet, &Points<T>) -> Result<Layout<T>, Error>,
-    walks: fn(Option<Norm>, usize) -> [Walk<T>; 2],
-    count: fn(&KdTree<T>, &[T], &Goal<T>) -> Counts,
-    order: fn(&KdTree<T>, &[T], u32) -> Vec<u32>,
+    walks: fn(InstructionSet, Option<Norm>, usize) -> [Walks<T>; 2],
+    count: fn(&KdTree<T>, &[T], &Goal<T>, &mut Found<T>) -> Counts,
 }
 
 impl<T: Real> Kernels<T> {
-    const ALL: Self =
-        Self { build: build::build, walks: walk::choose, count: walk::count, order: order::order };
+    const ALL: Self = Self { build: build::build, walks: kernels::choose, count: kernels::counted };
 }
 
 static SINGLE: Kernels<f32> = Kernels::ALL;
 static DOUBLE: Kernels<f64> = Kernels::ALL;
-
-/// A tree of fewer bytes stays in the cache, whatever the order of the queries.
-const CACHED_BYTES: usize = 1 << 20;
-/// Ordered queries are gathered this many at a time, so that their cache misses overlap.
-const GATHERED: usize = 32;
 
 impl<T: Float> KdTree<T> {
     const NAME: &'static str = "kd-tree";
@@ -105,48 +99,28 @@ impl<T: Float> KdTree<T> {
             return Err(Error::unsupported(Self::NAME, &space));
         }
         let kernels: Kernels<T> = for_float(SINGLE, DOUBLE);
-        let walks = (kernels.walks)(space.norm(), space.width());
+        let walks = (kernels.walks)(set, space.norm(), space.width());
         Ok(Self { layout: layout(&kernels)?, space, set, walks, kernels })
     }
 
-    /// How many levels below the root to sort this many queries by: as many as leave a few
-    /// queries to each node.
-    fn sorted_levels(&self, queries: usize) -> u32 {
-        let shape = &self.layout.shape;
-        let useful = |&levels: &u32| shape.first_of_level(levels) < queries;
-        let deepest = (1..shape.levels).take_while(useful).last().unwrap_or(0);
-        if self.layout.memory() < CACHED_BYTES { 0 } else { deepest }
+    #[inline]
+    fn walks(&self, goal: &Goal<T>) -> &Walks<T> {
+        &self.walks[usize::from(goal.k > 1 || goal.filter.is_some())]
     }
 }
 
 impl<T: Float> Index<T> for KdTree<T> {
     #[inline]
     fn rank(&self, query: &[T], goal: &Goal<T>, found: &mut Found<T>) {
-        self.walks[usize::from(goal.k > 1 || goal.filter.is_some())](self, query, goal, found);
+        (self.walks(goal).single)(self, query, goal, found);
     }
 
     fn rank_batch(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
-        let width = self.layout.width;
-        let order = (self.kernels.order)(self, queries, self.sorted_levels(queries.len() / width));
-        let (mut found, mut gathered) =
-            (Found::default(), vec![T::ZERO; order.len().min(GATHERED) * width]);
-        for numbers in order.chunks(GATHERED) {
-            for axis in 0..width {
-                for (query, &number) in gathered.chunks_exact_mut(width).zip(numbers) {
-                    query[axis] = queries[number as usize * width + axis];
-                }
-            }
-            for (query, &number) in gathered.chunks_exact(width).zip(numbers) {
-                self.rank(query, goal, &mut found);
-                if answers.put(number as usize, &mut found).is_break() {
-                    return;
-                }
-            }
-        }
+        (self.walks(goal).batch)(self, queries, goal, answers);
     }
 
     fn count_ranking(&self, query: &[T], goal: &Goal<T>) -> Option<Counts> {
-        Some((self.kernels.count)(self, query, goal))
+        Some((self.kernels.count)(self, query, goal, &mut Found::default()))
     }
 
     fn name(&self) -> &'static str {

@@ -5,16 +5,26 @@ use fearless_simd::Simd;
 use super::KdTree;
 use super::layout::Layout;
 use super::measure::{ByNorm, Measure};
-use super::walk::nearest_lane;
+use super::walk::take_nearest;
 use crate::simd::{L1, Real, dispatch, kernel};
 
 /// Queries that descend together, so that each one's wait hides behind the others' work.
 const INTERLEAVED: usize = 64;
 
-/// The queries' numbers, sorted by the node that each reaches this many levels below the root.
-pub(super) fn order<T: Real>(tree: &KdTree<T>, queries: &[T], levels: u32) -> Vec<u32> {
+/// A tree of fewer bytes stays in the cache, whatever the order of the queries.
+const CACHED_BYTES: usize = 1 << 20;
+
+/// The queries' numbers, sorted by the node that each reaches on the deepest level that has fewer
+/// nodes above it than there are queries.
+pub(super) fn order<T: Real>(tree: &KdTree<T>, queries: &[T]) -> Vec<u32> {
     let (layout, shape) = (&tree.layout, &tree.layout.shape);
-    let mut homes = vec![0; queries.len() / layout.width];
+    let count = queries.len() / layout.width;
+    let useful =
+        |&levels: &u32| layout.memory() > CACHED_BYTES && shape.first_of_level(levels) < count;
+    let Some(levels) = (1..shape.levels).take_while(useful).last() else {
+        return (0..count as u32).collect();
+    };
+    let mut homes = vec![0; count];
     dispatch!(tree.set, simd => kernel!(simd, descend(simd, layout, queries, levels, &mut homes)));
 
     let first = shape.first_of_level(levels);
@@ -44,8 +54,8 @@ fn descend<S: Simd, T: Real>(
         for _ in 0..levels {
             for (home, query) in homes.iter_mut().zip(queries.chunks_exact(width)) {
                 let node = &boxes[*home as usize * width..][..query.len()];
-                let bounds = ByNorm::<T, L1>::new(query).boxes(simd, node, T::MAX);
-                let lane = nearest_lane::<S, T>(simd, bounds, u32::MAX);
+                let bounds = ByNorm::<L1>::new().boxes(simd, query, node, T::MAX);
+                let (lane, _) = take_nearest::<S, T>(simd, bounds, u32::MAX);
                 *home = (shape.first_child(*home as usize) + lane) as u32;
             }
         }

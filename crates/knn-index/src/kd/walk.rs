@@ -1,131 +1,304 @@
-//! The search: depth first, into the nearest box that may still hold part of the answer.
+//! The search, for a *wave* of queries that take each step together.
+//!
+//! A query goes down to its nearest leaves, which set a limit. From then on it takes all leaves of
+//! its bottom node that are within the limit, and moves to the nearest such child of the deepest
+//! node that has one left.
+//!
+//! One query alone waits at every step, for memory and for the comparison that decides the next.
+//! A step for many is a loop of independent work, with nothing to predict.
+
+use std::hint::select_unpredictable;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{mask32x16, u32x16};
-use knn_metric::Norm;
 
-use super::KdTree;
-use super::layout::Layout;
-use super::measure::{ByMetric, ByNorm, Counted, Measure};
-use super::shape::MAX_LEVELS;
-use crate::collect::{Collector, Many, One};
-use crate::simd::{Gaps, L1, LANES, Lanes, Max, Real, SquaredL2, baseline, bits, dispatch, kernel};
-use crate::{Counts, Found, Goal};
+use super::layout::{Column, Layout};
+use super::measure::Measure;
+use super::shape::{LEAF, MAX_LEVELS, Shape};
+use crate::Goal;
+use crate::collect::Collector;
+use crate::simd::{
+    LANES, Lanes, Real, bits, compress, lane_numbers, prefetch, set_bits, window_mut,
+};
 
-/// Answers one query.
-pub(super) type Walk<T> = fn(&KdTree<T>, &[T], &Goal<T>, &mut Found<T>);
+/// A leaf is fetched this many leaves before its turn.
+const AHEAD: usize = 8;
+/// Wider leaves and nodes are fetched only this far. The processor follows from there.
+const FETCHED_COLUMNS: usize = 4;
+/// In a tree of more values than this, a leaf is seldom in the cache.
+const CACHED_VALUES: usize = 1 << 19;
 
-/// The walks for this norm and width: one for the nearest row, and one for any other goal.
-pub(super) fn choose<T: Real>(norm: Option<Norm>, width: usize) -> [Walk<T>; 2] {
-    fn both<T: Real, N: Gaps, const WIDTH: usize>() -> [Walk<T>; 2] {
-        [by_norm::<T, N, WIDTH, true>, by_norm::<T, N, WIDTH, false>]
-    }
-    match (norm, width) {
-        (Some(Norm::SquaredL2), 2) => both::<T, SquaredL2, 2>(),
-        (Some(Norm::SquaredL2), 3) => both::<T, SquaredL2, 3>(),
-        (Some(Norm::SquaredL2), _) => both::<T, SquaredL2, 0>(),
-        (Some(Norm::L1), _) => both::<T, L1, 0>(),
-        (Some(Norm::Max), _) => both::<T, Max, 0>(),
-        (None, _) => [by_metric; 2],
-    }
-}
-
-/// A `WIDTH` other than 0 is the query's, and unrolls the loops over its columns.
-fn by_norm<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
-    tree: &KdTree<T>,
-    query: &[T],
-    goal: &Goal<T>,
-    found: &mut Found<T>,
-) {
-    dispatch!(tree.set, simd => kernel!(simd, {
-        let measure = ByNorm::<T, N>::new(if WIDTH == 0 { query } else { &query[..WIDTH] });
-        if ONE {
-            walk(simd, &tree.layout, measure, One::new(simd, goal, found));
-        } else {
-            walk(simd, &tree.layout, measure, Many::new(simd, goal, found));
-        }
-    }))
-}
-
-fn by_metric<T: Real>(tree: &KdTree<T>, query: &[T], goal: &Goal<T>, found: &mut Found<T>) {
-    let measure = ByMetric::new(&tree.space, query);
-    dispatch!(tree.set, simd => kernel!(simd, {
-        walk(simd, &tree.layout, measure, Many::new(simd, goal, found));
-    }))
-}
-
-/// The work of the walk for any goal. It takes no time worth tuning, so one instruction set does.
-pub(super) fn count<T: Real>(tree: &KdTree<T>, query: &[T], goal: &Goal<T>) -> Counts {
-    let (simd, found, mut counts) = (baseline(), &mut Found::default(), Counts::default());
-    let measure = Counted::new(&tree.space, query, &mut counts);
-    walk(simd, &tree.layout, measure, Many::new(simd, goal, found));
-    Counts { discarded: tree.layout.shape.rows as u64 - counts.distances, ..counts }
-}
-
-/// A node on the path from the root.
+/// Each query's node on one level, and the bounds of its children. A child that is done with has
+/// infinity, and so has every child on a level that the query has left.
 #[derive(Clone, Copy)]
-struct Frame<L> {
-    bounds: L,
-    node: usize,
-    /// The lanes not yet visited or discarded.
-    pending: u32,
+struct Level<L, const W: usize> {
+    bounds: [L; W],
+    nodes: [u32; W],
 }
 
-#[inline(always)]
-fn walk<'f, S: Simd, T: Real>(
+/// Walks up to `W` queries at a time.
+pub(super) struct Walker<'t, S: Simd, T: Real, M, const W: usize> {
     simd: S,
-    layout: &Layout<T>,
-    mut measure: impl Measure<S, T>,
-    mut collector: impl Collector<'f, S, T>,
-) {
-    let (shape, width) = (layout.shape, measure.width());
-    let (values, rows, boxes) = (&*layout.values, &*layout.rows, &*layout.boxes);
-    let bounds = measure.boxes(simd, &boxes[..width], collector.limit());
-    let mut frame = Frame { bounds, node: 0, pending: u32::MAX };
-    let (mut above, mut depth) = ([frame; MAX_LEVELS], 0);
-    loop {
-        let limit = T::Lanes::splat(simd, collector.limit());
-        frame.pending &= bits(frame.bounds.le(limit));
-        if frame.pending & bits(frame.bounds.eq(limit)) != 0 {
-            // A box at exactly the limit can only win a tie, for which it needs a lower row.
-            let lowest = u32x16::from_slice(simd, &layout.lowest_rows[frame.node]);
-            let wins = lowest.simd_le(collector.last_row());
-            let limit = T::Lanes::splat(simd, collector.limit());
-            frame.pending &= bits(frame.bounds.lt(limit) | (frame.bounds.eq(limit) & wins));
+    shape: Shape,
+    width: usize,
+    values: &'t [Column<T>],
+    rows: &'t [Column<u32>],
+    boxes: &'t [Column<T>],
+    lowest_rows: &'t [[u32; LANES]],
+    measure: M,
+    /// The levels from the root down, but for the last.
+    upper: [Level<T::Lanes<S>, W>; MAX_LEVELS - 1],
+    bottom: Level<T::Lanes<S>, W>,
+    /// The leaves that wait to be scanned: a query's number times 16, plus a lane of its bottom
+    /// node. One query alone lists none.
+    listed: Vec<u32>,
+    leaves: Vec<u32>,
+    len: usize,
+}
+
+impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M, W> {
+    /// `width` is the layout's. As a constant, it unrolls the loops over columns.
+    #[inline(always)]
+    pub fn new(simd: S, layout: &'t Layout<T>, width: usize, measure: M) -> Self {
+        let bottom = Level { bounds: [T::Lanes::splat(simd, T::ZERO); W], nodes: [0; W] };
+        let list = || if W == 1 { Vec::new() } else { vec![0; (W + 1) * LANES] };
+        Self {
+            simd,
+            shape: layout.shape,
+            width,
+            values: &layout.values,
+            rows: &layout.rows,
+            boxes: &layout.boxes,
+            lowest_rows: &layout.lowest_rows,
+            measure,
+            upper: [bottom; MAX_LEVELS - 1],
+            bottom,
+            listed: list(),
+            leaves: list(),
+            len: 0,
         }
-        if frame.pending == 0 {
-            if depth == 0 {
-                return collector.finish();
+    }
+
+    /// Offers each of the first `count` queries' collectors every row that may be in its answer.
+    #[inline(always)]
+    pub fn walk<'f>(
+        &mut self,
+        queries: &[T],
+        count: usize,
+        goal: &Goal<T>,
+        collectors: &mut [impl Collector<'f, S, T>; W],
+    ) {
+        let (count, uppers) = (count.min(W), (self.shape.levels as usize - 1).min(MAX_LEVELS - 1));
+        for q in 0..count {
+            (self.upper[0].nodes[q], self.bottom.nodes[q]) = (0, 0);
+        }
+        for level in 0..uppers {
+            for q in 0..count {
+                let bounds = self.bounds(queries, q, self.upper[level].nodes[q], goal.limit);
+                self.upper[level].bounds[q] = bounds;
+                let child = self.take_child(q, level, bounds, u32::MAX);
+                self.level(level + 1, uppers).nodes[q] = child;
             }
-            depth -= 1;
-            frame = above[depth];
-            continue;
         }
-        let lane = if collector.narrows() {
-            nearest_lane::<S, T>(simd, frame.bounds, frame.pending)
-        } else {
-            frame.pending.trailing_zeros() as usize
-        };
-        frame.pending ^= 1 << lane;
-        let child = shape.first_child(frame.node) + lane;
-        if child < shape.nodes {
-            above[depth] = frame;
-            depth += 1;
-            let bounds = measure.boxes(simd, &boxes[child * width..][..width], collector.limit());
-            frame = Frame { bounds, node: child, pending: u32::MAX };
-        } else {
-            let leaf = shape.leaf(child - shape.nodes);
-            let ranks = measure.rows(simd, &values[leaf * width..][..width], collector.limit());
-            collector.offer(ranks, &rows[leaf]);
+        for q in 0..count {
+            self.bottom.bounds[q] = self.bounds(queries, q, self.bottom.nodes[q], goal.limit);
         }
+        if goal.limit == T::MAX {
+            self.scan_nearest(queries, count, goal.k, collectors);
+        }
+
+        let (mut active, mut count) = (std::array::from_fn::<_, W, _>(|q| q), count);
+        while count > 0 {
+            for &q in &active[..count] {
+                let q = q % W;
+                let open =
+                    self.open(self.bottom.nodes[q], self.bottom.bounds[q], &mut collectors[q]);
+                self.bottom.bounds[q] = T::Lanes::splat(self.simd, T::INFINITY);
+                self.list(queries, q, open, collectors);
+            }
+            self.scan_listed(queries, collectors);
+
+            let (mut chosen, mut left) = ([(0, 0); W], 0);
+            for i in 0..count {
+                let (q, mut choice) = (active[i % W] % W, (0, 0));
+                for (level, Level { bounds, nodes }) in (0_u32..).zip(&self.upper[..uppers]) {
+                    let open = self.open(nodes[q], bounds[q], &mut collectors[q]);
+                    choice = select_unpredictable(open != 0, (level, open), choice);
+                }
+                (active[left % W], chosen[left % W]) = (q, choice);
+                left += usize::from(choice.1 != 0);
+            }
+            count = left.min(W);
+            for (&q, &(level, open)) in active[..count].iter().zip(&chosen) {
+                let (q, level) = (q % W, level as usize);
+                let child = self.take_child(q, level, self.upper[level].bounds[q], open);
+                self.level(level + 1, uppers).nodes[q] = child;
+            }
+            for (&q, &(level, _)) in active[..count].iter().zip(&chosen) {
+                let (q, level) = (q % W, level as usize + 1);
+                let node = self.level(level, uppers).nodes[q];
+                let bounds = self.bounds(queries, q, node, collectors[q].limit());
+                self.level(level, uppers).bounds[q] = bounds;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn level(&mut self, level: usize, uppers: usize) -> &mut Level<T::Lanes<S>, W> {
+        let upper = &mut self.upper[level.min(MAX_LEVELS - 2)];
+        select_unpredictable(level < uppers, upper, &mut self.bottom)
+    }
+
+    #[inline(always)]
+    fn bounds(&mut self, queries: &[T], q: usize, node: u32, limit: T) -> T::Lanes<S> {
+        let (query, width) = (&queries[q * self.width..][..self.width], self.width);
+        self.measure.boxes(self.simd, query, &self.boxes[node as usize * width..][..width], limit)
+    }
+
+    /// The lanes whose children of `node` may still hold part of the answer.
+    #[inline(always)]
+    fn open<'f>(
+        &self,
+        node: u32,
+        bounds: T::Lanes<S>,
+        collector: &mut impl Collector<'f, S, T>,
+    ) -> u32 {
+        let limit = T::Lanes::splat(self.simd, collector.limit());
+        if bits(bounds.eq(limit)) == 0 {
+            return bits(bounds.lt(limit));
+        }
+        // A box at exactly the limit can only win a tie, for which it needs a lower row.
+        let lowest = u32x16::from_slice(self.simd, &self.lowest_rows[node as usize]);
+        let wins = lowest.simd_le(collector.last_row());
+        let limit = T::Lanes::splat(self.simd, collector.limit());
+        bits(bounds.lt(limit) | (bounds.eq(limit) & wins))
+    }
+
+    /// Strikes out the nearest child `among` these of a query's node on an upper level.
+    #[inline(always)]
+    fn take_child(&mut self, q: usize, level: usize, bounds: T::Lanes<S>, among: u32) -> u32 {
+        let (lane, rest) = take_nearest::<S, T>(self.simd, bounds, among);
+        self.upper[level].bounds[q] = rest;
+        let child = self.shape.first_child(self.upper[level].nodes[q] as usize) + lane;
+        if W > 1 {
+            self.fetch(self.boxes, child);
+        }
+        child as u32
+    }
+
+    #[inline(always)]
+    fn fetch(&self, columns: &[Column<T>], item: usize) {
+        for column in &columns[item * self.width..][..self.width.min(FETCHED_COLUMNS)] {
+            prefetch(self.simd, column);
+        }
+    }
+
+    /// Scans each query's nearest leaves, with rows enough to set it a good limit.
+    #[inline(always)]
+    fn scan_nearest<'f>(
+        &mut self,
+        queries: &[T],
+        count: usize,
+        k: usize,
+        collectors: &mut [impl Collector<'f, S, T>; W],
+    ) {
+        // Where one query waits for a leaf anyway, it may as well wait for the next at once.
+        let waits = W == 1 && self.shape.rows * self.width > CACHED_VALUES;
+        let leaves = (2 * k).div_ceil(LEAF) + if waits { k.min(2) } else { 0 };
+        for _ in 0..leaves.min(LANES) {
+            for q in 0..count {
+                let bounds = self.bottom.bounds[q];
+                let real = bits(bounds.le(T::Lanes::splat(self.simd, T::MAX)));
+                let (lane, rest) = take_nearest::<S, T>(self.simd, bounds, real);
+                self.bottom.bounds[q] = rest;
+                if W > 1 {
+                    self.listed[self.len] = (q * LANES + lane) as u32;
+                    self.len += usize::from(real != 0);
+                } else if real != 0 {
+                    self.scan(queries, q, self.leaf(q, lane), collectors);
+                }
+            }
+        }
+        self.scan_listed(queries, collectors);
+    }
+
+    #[inline(always)]
+    fn list<'f>(
+        &mut self,
+        queries: &[T],
+        q: usize,
+        lanes: u32,
+        collectors: &mut [impl Collector<'f, S, T>; W],
+    ) {
+        if W == 1 {
+            for lane in set_bits(lanes) {
+                self.scan(queries, q, self.leaf(q, lane), collectors);
+            }
+        } else {
+            let entries = lane_numbers(self.simd) + (q * LANES) as u32;
+            compress(self.simd, &entries.into(), lanes, window_mut(&mut self.listed, self.len));
+            self.len += lanes.count_ones() as usize;
+        }
+    }
+
+    #[inline(always)]
+    fn scan_listed<'f>(&mut self, queries: &[T], collectors: &mut [impl Collector<'f, S, T>; W]) {
+        let len = std::mem::take(&mut self.len);
+        if W == 1 || len == 0 {
+            return;
+        }
+        for at in 0..len + AHEAD {
+            if at < len {
+                let entry = self.listed[at] as usize;
+                let leaf = self.leaf(entry / LANES % W, entry % LANES);
+                self.leaves[at] = leaf as u32;
+                prefetch(self.simd, &self.rows[leaf]);
+                self.fetch(self.values, leaf);
+            }
+            if let Some(at) = at.checked_sub(AHEAD) {
+                let q = self.listed[at] as usize / LANES % W;
+                self.scan(queries, q, self.leaves[at] as usize, collectors);
+            }
+        }
+    }
+
+    /// The leaf in this lane of a query's bottom node.
+    #[inline(always)]
+    fn leaf(&self, q: usize, lane: usize) -> usize {
+        let child = self.shape.first_child(self.bottom.nodes[q] as usize) + lane;
+        self.shape.leaf(child - self.shape.nodes)
+    }
+
+    #[inline(always)]
+    fn scan<'f>(
+        &mut self,
+        queries: &[T],
+        q: usize,
+        leaf: usize,
+        collectors: &mut [impl Collector<'f, S, T>; W],
+    ) {
+        let (query, width) = (&queries[q * self.width..][..self.width], self.width);
+        let columns = &self.values[leaf * width..][..width];
+        let ranks = self.measure.rows(self.simd, query, columns, collectors[q].limit());
+        collectors[q].offer(ranks, &self.rows[leaf]);
     }
 }
 
-/// The lane of `among` with about the smallest bound, and the first of equal ones.
+/// The lane of `among` with about the smallest bound, the first of equal ones, and the bounds with
+/// infinity there.
 #[inline(always)]
-pub(super) fn nearest_lane<S: Simd, T: Real>(simd: S, bounds: T::Lanes<S>, among: u32) -> usize {
+pub(super) fn take_nearest<S: Simd, T: Real>(
+    simd: S,
+    bounds: T::Lanes<S>,
+    among: u32,
+) -> (usize, T::Lanes<S>) {
     const LANE_BITS: u32 = LANES as u32 - 1;
-    let keys = (bounds.high_bits() & !LANE_BITS) | u32x16::from_fn(simd, |lane| lane as u32);
-    let among = mask32x16::from_bitmask(simd, among.into());
-    (among.select(keys, u32x16::splat(simd, u32::MAX)).reduce_min() & LANE_BITS) as usize
+    let keys = (bounds.high_bits() & !LANE_BITS) | lane_numbers(simd);
+    let keys =
+        mask32x16::from_bitmask(simd, among.into()).select(keys, u32x16::splat(simd, u32::MAX));
+    let least = keys.reduce_min();
+    (
+        (least & LANE_BITS) as usize,
+        T::Lanes::splat(simd, T::INFINITY).or(keys.simd_eq(least), bounds),
+    )
 }

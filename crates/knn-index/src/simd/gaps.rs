@@ -2,10 +2,13 @@
 
 use fearless_simd::Simd;
 
+use knn_metric::Norm;
+
 use super::Lanes;
 
-/// How a [`Norm`](knn_metric::Norm) turns the gaps between coordinates into a ranking distance.
+/// How a [`Norm`] turns the gaps between coordinates into a ranking distance.
 pub(crate) trait Gaps: Copy {
+    const NORM: Norm;
     /// One column's part.
     fn term<S: Simd, T, L: Lanes<S, T>>(gap: L) -> L;
     /// Two parts together.
@@ -18,6 +21,8 @@ macro_rules! gaps {
         pub(crate) struct $name;
 
         impl Gaps for $name {
+            const NORM: Norm = Norm::$name;
+
             #[inline(always)]
             fn term<S: Simd, T, L: Lanes<S, T>>($gap: L) -> L {
                 $term

@@ -10,6 +10,14 @@ pub(crate) const LANES: usize = 16;
 pub(crate) trait Real: Float {
     type Lanes<S: Simd>: Lanes<S, Self>;
 
+    /// At least every finite value that has this [key](Lanes::keys), and finite.
+    #[inline(always)]
+    fn above_key(key: u32) -> Self {
+        let exact = size_of::<Self>() == size_of::<f32>();
+        let above = f32::from_bits(key + u32::from(!exact));
+        if above.is_finite() { Self::from_f64(above.into()) } else { Self::MAX }
+    }
+
     /// Packs the `values` whose bit is set in `mask` at the start of `out`, and spoils the rest.
     fn compress<S: Simd>(simd: S, values: &[Self; LANES], mask: u32, out: &mut [Self; LANES]);
 }
@@ -30,10 +38,14 @@ pub(crate) trait Lanes<S: Simd, T>: Copy {
     fn eq(self, other: Self) -> mask32x16<S>;
     /// These lanes where `mask` is set, and `other`'s elsewhere.
     fn or(self, mask: mask32x16<S>, other: Self) -> Self;
+    /// The lanes of both in turn: first those of the low halves, then of the high ones.
+    fn interleave(self, other: Self) -> [Self; 2];
     fn least(self) -> T;
     fn greatest(self) -> T;
-    /// The top 32 bits of each lane, which order non-negative values roughly.
+    /// The top 32 bits of each lane, which order non-negative values of any size roughly.
     fn high_bits(self) -> u32x16<S>;
+    /// Each lane's bits as an `f32`. Of two non-negative values, the larger never has the smaller key.
+    fn keys(self) -> u32x16<S>;
 }
 
 macro_rules! real {
@@ -85,9 +97,14 @@ impl<S: Simd> Lanes<S, f32> for Singles<S> {
         le(self, other: Self) -> mask32x16<S> = self.0.simd_le(other.0);
         eq(self, other: Self) -> mask32x16<S> = self.0.simd_eq(other.0);
         or(self, mask: mask32x16<S>, other: Self) -> Self = Self(mask.select(self.0, other.0));
+        interleave(self, other: Self) -> [Self; 2] = {
+            let (low, high) = self.0.interleave(other.0);
+            [Self(low), Self(high)]
+        };
         least(self) -> f32 = self.0.reduce_min();
         greatest(self) -> f32 = self.0.reduce_max();
         high_bits(self) -> u32x16<S> = self.0.bitcast();
+        keys(self) -> u32x16<S> = self.0.bitcast();
     }
 }
 
@@ -114,9 +131,14 @@ impl<S: Simd> Lanes<S, f64> for Doubles<S> {
             let (low, high) = mask.widen();
             Self(low.select(self.0, other.0), high.select(self.1, other.1))
         };
+        interleave(self, other: Self) -> [Self; 2] = {
+            let (low, high) = (self.0.interleave(other.0), self.1.interleave(other.1));
+            [Self(low.0, low.1), Self(high.0, high.1)]
+        };
         least(self) -> f64 = self.0.min(self.1).reduce_min();
         greatest(self) -> f64 = self.0.max(self.1).reduce_max();
         high_bits(self) -> u32x16<S> = (self.0.to_bits() >> 32).narrow(self.1.to_bits() >> 32);
+        keys(self) -> u32x16<S> = self.0.narrow(self.1).bitcast();
     }
 }
 
@@ -124,6 +146,12 @@ impl<S: Simd> Lanes<S, f64> for Doubles<S> {
 #[inline(always)]
 pub(crate) fn bits<S: Simd>(mask: mask32x16<S>) -> u32 {
     mask.to_bitmask() as u32
+}
+
+/// 0 to 15.
+#[inline(always)]
+pub(crate) fn lane_numbers<S: Simd>(simd: S) -> u32x16<S> {
+    [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].simd_into(simd)
 }
 
 /// The places of the set bits, from the lowest.
@@ -153,6 +181,33 @@ pub(crate) fn window_mut<E>(values: &mut [E], start: usize) -> &mut [E; LANES] {
     values[start..start + LANES].first_chunk_mut().expect("the range is as long as the chunk")
 }
 
+/// The first `count` of `values` in lanes, and zero where they or the values end.
+#[inline(always)]
+pub(crate) fn load_first<S: Simd, T: Real>(simd: S, values: &[T], count: usize) -> T::Lanes<S> {
+    #[cold]
+    fn padded<T: Real>(values: &[T]) -> [T; LANES] {
+        std::array::from_fn(|i| values.get(i).copied().unwrap_or(T::ZERO))
+    }
+    let lanes = match values.first_chunk() {
+        Some(values) => T::Lanes::load(simd, values),
+        None => T::Lanes::load(simd, &padded(values)),
+    };
+    let wanted = mask32x16::from_bitmask(simd, first_lanes(count).into());
+    lanes.or(wanted, T::Lanes::splat(simd, T::ZERO))
+}
+
+/// Swaps the rows and columns of a square, by four perfect shuffles.
+#[inline(always)]
+pub(crate) fn transpose<S: Simd, T, L: Lanes<S, T>>(mut square: [L; LANES]) -> [L; LANES] {
+    for _ in 0..LANES.ilog2() {
+        let before = square;
+        for i in 0..LANES / 2 {
+            [square[2 * i], square[2 * i + 1]] = before[i].interleave(before[i + LANES / 2]);
+        }
+    }
+    square
+}
+
 /// [`Real::compress`] for row numbers.
 #[inline(always)]
 pub(crate) fn compress<S: Simd>(simd: S, rows: &[u32; LANES], mask: u32, out: &mut [u32; LANES]) {
@@ -174,10 +229,9 @@ fn compress_by<S: Simd, V: SimdBase<S>>(
     }
 }
 
-/// Starts fetching the cache line of `place`.
+/// Starts fetching the cache lines of `place`.
 #[inline(always)]
-#[allow(dead_code)]
-pub(crate) fn prefetch<S: Simd, E>(simd: S, place: *const E) {
+pub(crate) fn prefetch<S: Simd, E>(simd: S, place: &E) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = simd.level().as_sse2() {
         fearless_simd::kernel!(
@@ -187,7 +241,9 @@ pub(crate) fn prefetch<S: Simd, E>(simd: S, place: *const E) {
                 _mm_prefetch::<_MM_HINT_T0>(place);
             }
         );
-        fetch(sse2, place.cast());
+        for line in 0..size_of::<E>().div_ceil(64) {
+            fetch(sse2, std::ptr::from_ref(place).cast::<i8>().wrapping_add(64 * line));
+        }
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = (simd, place);

@@ -3,8 +3,10 @@
 //! A kernel gets its instruction set from the function that it is inlined into. So every kernel is
 //! `#[inline(always)]`, and uses loops where a closure might stay a function of its own.
 
+pub(crate) mod bytes;
 mod gaps;
 mod lanes;
+pub(crate) mod network;
 pub(crate) mod select;
 mod set;
 
@@ -12,10 +14,11 @@ use std::any::Any;
 
 pub(crate) use gaps::{Gaps, L1, Max, SquaredL2, combine_columns};
 pub(crate) use lanes::{
-    LANES, Lanes, Real, bits, compress, first_lanes, set_bits, window, window_mut,
+    LANES, Lanes, Real, bits, compress, first_lanes, lane_numbers, load_first, prefetch, set_bits,
+    transpose, window, window_mut,
 };
 pub use set::InstructionSet;
-pub(crate) use set::{baseline, dispatch, kernel};
+pub(crate) use set::{baseline, dispatch, dispatch_tuned, kernel};
 
 /// Picks the one of two values that has type `V`: the way from a public type that is generic over
 /// its float to kernels that are compiled once, in this crate, for `f32` and for `f64`.

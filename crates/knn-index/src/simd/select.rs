@@ -10,14 +10,14 @@ const PATIENCE: usize = 40;
 
 /// Adds 1 in the lanes of `mask`.
 #[inline(always)]
-pub(crate) fn tally<S: Simd>(counts: u32x16<S>, mask: mask32x16<S>) -> u32x16<S> {
+fn tally<S: Simd>(counts: u32x16<S>, mask: mask32x16<S>) -> u32x16<S> {
     counts - mask.to_vector().bitcast::<u32x16<S>>()
 }
 
 /// For each lane of each group, how many of `values` are smaller. No step waits for a comparison,
 /// which for a few dozen values beats any method that does less work.
 #[inline(always)]
-pub(crate) fn count_smaller<S: Simd, T: Real, const N: usize>(
+fn count_smaller<S: Simd, T: Real, const N: usize>(
     simd: S,
     groups: &[T::Lanes<S>; N],
     values: &[T],

@@ -28,6 +28,11 @@ impl InstructionSet {
     pub fn name(self) -> &'static str {
         self.name
     }
+
+    /// Whether enough machines have no better set to repay compiling every special case for it.
+    pub(crate) fn is_tuned(self) -> bool {
+        !cfg!(target_arch = "x86_64") || self.name != "baseline"
+    }
 }
 
 impl Default for InstructionSet {
@@ -89,4 +94,20 @@ macro_rules! dispatch {
     };
 }
 
+/// [`dispatch`] for a set that [is tuned](InstructionSet::is_tuned).
+#[cfg(target_arch = "x86_64")]
+macro_rules! dispatch_tuned {
+    ($set:expr, $simd:ident => $body:expr) => {
+        match $set.level {
+            fearless_simd::Level::Avx512($simd) => $body,
+            fearless_simd::Level::Avx2($simd) => $body,
+            _ => unreachable!("no other set is tuned"),
+        }
+    };
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) use dispatch as dispatch_tuned;
+#[cfg(target_arch = "x86_64")]
+pub(crate) use dispatch_tuned;
 pub(crate) use {dispatch, kernel};

@@ -1,0 +1,175 @@
+//! The codes of all rows, and how rows and queries get them.
+
+use fearless_simd::Simd;
+use knn_metric::Norm;
+
+use super::frame::{Frame, Matrix, sample};
+use super::project::{Projection, dot};
+use super::round::{Grid, MARGIN, Rounded};
+use super::tile::{BLOCK, Stripe};
+use crate::buffer::Buffer;
+use crate::simd::{LANES, Lanes, Real, kernel, transpose};
+use crate::{Error, Points, parallel};
+
+/// With more columns, a dot product of codes could leave 32 bits.
+const WIDEST: usize = 1 << 16;
+/// Fewer queries take less time without codes than it takes to make them.
+pub(crate) const LEAST_QUERIES: usize = 24;
+/// A projection is fitted to this many rows for each direction, and repaid by half as many queries.
+const ROWS_PER_DIRECTION: usize = 16;
+/// The values that one thread encodes at a time.
+const JOB_VALUES: usize = 1 << 17;
+
+/// What lets a scan discard rows: codes of their projections, if those tell enough, and then codes
+/// of the rows themselves.
+#[derive(Debug)]
+pub(super) struct Codes<T> {
+    pub frame: Frame<T>,
+    pub books: Vec<Book>,
+}
+
+/// One code for each row, in blocks of 64 rows. A block has one stripe for every four columns:
+///
+/// ```text
+/// row 0: a b c d | row 1: a b c d | .. | row 63: a b c d
+/// row 0: e f g h | ..
+/// ```
+#[derive(Debug)]
+pub(super) struct Book {
+    pub encoder: Encoder,
+    /// The stripes in a block.
+    pub depth: usize,
+    pub stripes: Buffer<Stripe<u32>>,
+    /// Each block's [`Code`](super::round::Code)s: the scales, the offsets and the errors.
+    pub terms: Buffer<[Stripe<f32>; 3]>,
+}
+
+#[derive(Debug)]
+pub(super) struct Encoder {
+    pub projection: Option<Projection>,
+    pub grid: Grid,
+}
+
+impl Encoder {
+    pub fn encode<S: Simd>(&self, simd: S, placed: &Matrix, levels: u8, out: &mut Rounded) {
+        let Some(projection) = &self.projection else {
+            return self.grid.round(simd, placed, levels, out);
+        };
+        let mut projected = Matrix::default();
+        projection.apply(simd, placed, &mut projected);
+        self.grid.round(simd, &projected, levels, out);
+        kernel!(simd, {
+            for (code, row) in out.codes.iter_mut().zip(placed.rows()) {
+                // What underflows is far below the tiny part that the error has already.
+                let more = projection.rounding() * dot(simd, row, row).sqrt();
+                code.error = (code.error + more) * (1.0 + MARGIN);
+            }
+        });
+    }
+}
+
+impl<T: Real> Codes<T> {
+    /// Encodes the points, if that repays itself over this many queries.
+    pub fn build<S: Simd>(
+        simd: S,
+        points: &Points<T>,
+        norm: Norm,
+        queries: usize,
+    ) -> Result<Option<Self>, Error> {
+        let (rows, width) = (points.len(), points.dimension());
+        if rows < BLOCK || width > WIDEST || queries < LEAST_QUERIES {
+            return Ok(None);
+        }
+        let frame = Frame::new(points);
+        let placed_sample = |count: usize| {
+            let mut placed = Matrix::default();
+            frame.place(simd, &sample(points, count).collect::<Vec<_>>(), &mut placed);
+            placed
+        };
+        let euclidean = norm == Norm::SquaredL2;
+        let grid = Grid::new(norm, &placed_sample(if euclidean { 0 } else { BLOCK }));
+        let size = Projection::size(width).filter(|size| {
+            euclidean && rows.min(2 * queries.min(rows)) >= size * ROWS_PER_DIRECTION
+        });
+        let projection = size
+            .and_then(|size| Projection::fit(simd, placed_sample(size * ROWS_PER_DIRECTION), size));
+
+        let blocks = rows.div_ceil(BLOCK);
+        let mut books = Vec::new();
+        for projection in projection.into_iter().map(Some).chain([None]) {
+            let depth = projection.as_ref().map_or(width, Projection::size_out).div_ceil(4);
+            let (stripes, terms) = (Buffer::zeroed(blocks * depth)?, Buffer::zeroed(blocks)?);
+            books.push(Book { encoder: Encoder { projection, grid }, depth, stripes, terms });
+        }
+
+        // Few long jobs, so that two threads seldom wait for the same fresh page.
+        let job = JOB_VALUES.div_ceil(BLOCK * width).max(blocks.div_ceil(4 * parallel::threads()));
+        let values = points.as_slice().chunks(job * BLOCK * width);
+        let mut jobs: Vec<_> = values.map(|values| (values, Vec::new())).collect();
+        for Book { encoder, depth, stripes, terms } in &mut books {
+            let parts = stripes.chunks_mut(job * *depth).zip(terms.chunks_mut(job));
+            jobs.iter_mut()
+                .zip(parts)
+                .for_each(|(job, part)| job.1.push((&*encoder, *depth, part)));
+        }
+        parallel::for_each(&mut jobs, &|(values, parts)| {
+            let (mut placed, mut rounded, mut rows) = <(_, _, Vec<_>)>::default();
+            for (block, values) in values.chunks(BLOCK * width).enumerate() {
+                rows.clear();
+                rows.extend((0..values.len()).step_by(width).map(|start| &values[start..]));
+                frame.place(simd, &rows, &mut placed);
+                for (encoder, depth, (stripes, terms)) in parts.iter_mut() {
+                    encoder.encode(simd, &placed, 127, &mut rounded);
+                    pack(
+                        simd,
+                        &rounded,
+                        &mut stripes[block * *depth..][..*depth],
+                        &mut terms[block],
+                    );
+                }
+            }
+        });
+        Ok(Some(Self { frame, books }))
+    }
+}
+
+impl<T: crate::Float> Codes<T> {
+    pub fn memory(&self) -> usize {
+        let books = self.books.iter().map(|book| {
+            let projection = book.encoder.projection.as_ref().map_or(0, Projection::memory);
+            size_of_val(&*book.stripes) + size_of_val(&*book.terms) + projection
+        });
+        self.frame.memory() + books.sum::<usize>()
+    }
+}
+
+#[inline(never)]
+fn pack<S: Simd>(
+    simd: S,
+    rounded: &Rounded,
+    stripes: &mut [Stripe<u32>],
+    terms: &mut [Stripe<f32>; 3],
+) {
+    // Shuffles move bits untouched, so words can pass as floats.
+    type Words<S> = <f32 as Real>::Lanes<S>;
+    let rows = rounded.codes.len().min(BLOCK);
+    kernel!(simd, {
+        for (start, stripes) in (0..).step_by(LANES).zip(stripes.chunks_mut(LANES)) {
+            for group in 0..rows.div_ceil(LANES) {
+                let mut square = [Words::splat(simd, 0.0); LANES];
+                for (i, lanes) in square.iter_mut().enumerate() {
+                    let words = rounded.window((group * LANES + i).min(rows - 1), start);
+                    *lanes = Words::load(simd, bytemuck::cast_ref(words));
+                }
+                for (stripe, lanes) in stripes.iter_mut().zip(transpose(square)) {
+                    stripe[group] = bytemuck::cast(lanes.array());
+                }
+            }
+        }
+    });
+    for (row, code) in rounded.codes.iter().enumerate() {
+        for (terms, term) in terms.iter_mut().zip([code.scale, code.offset, code.error]) {
+            terms.as_flattened_mut()[row] = term;
+        }
+    }
+}

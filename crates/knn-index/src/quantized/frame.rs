@@ -1,0 +1,126 @@
+//! Moves rows to the data's centre, and scales them to where `f32` holds their squares.
+
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+
+use crate::simd::{LANES, Lanes, Real, kernel, load_first, window};
+use crate::{Float, Points};
+
+/// No coordinate of a placed row is larger.
+const LARGEST: f64 = (1_u64 << 40) as f64;
+/// A placed coordinate that is smaller counts as rounding error.
+pub(super) const TINY: f32 = 1.0 / LARGEST as f32;
+/// The centre is the trimmed mean of at most this many rows.
+const SAMPLE: usize = 96;
+
+/// *Places* a row x at `(x - center) * factor`, which multiplies every distance by `factor`.
+///
+/// Three roundings lead there, so a placed coordinate is off by less than 2 `f32::EPSILON` of
+/// itself, plus [`TINY`]. Any centre is right; a good one makes the codes fine.
+#[derive(Debug)]
+pub(super) struct Frame<T> {
+    /// Filled up with zeros to whole groups of lanes.
+    center: Vec<T>,
+    width: usize,
+    pub factor: T,
+}
+
+impl<T: Float> Frame<T> {
+    pub fn new(points: &Points<T>) -> Self {
+        let rows: Vec<_> = sample(points, SAMPLE.min(points.len().div_ceil(32))).collect();
+        let mut column = Vec::new();
+        let center = (0..points.dimension()).map(|axis| {
+            column.clear();
+            column.extend(rows.iter().map(|row| row[axis].to_f64()));
+            column.sort_unstable_by(f64::total_cmp);
+            let kept = &column[rows.len() / 16..rows.len() - rows.len() / 16];
+            T::from_f64(kept.iter().map(|value| value / kept.len() as f64).sum())
+        });
+        let factor = (LARGEST / 2.0 / points.largest().to_f64()).min(T::MAX.to_f64());
+        let (mut center, width) = (center.collect::<Vec<_>>(), points.dimension());
+        center.resize(width.next_multiple_of(LANES), T::ZERO);
+        Self { center, width, factor: T::from_f64(factor) }
+    }
+
+    pub fn memory(&self) -> usize {
+        size_of_val(&*self.center)
+    }
+}
+
+impl<T: Real> Frame<T> {
+    /// Replaces what `placed` holds by these rows, each of which may run on past its end.
+    #[inline(never)]
+    pub fn place<S: Simd>(&self, simd: S, rows: &[&[T]], placed: &mut Matrix) {
+        let (width, factor) = (self.width, T::Lanes::splat(simd, self.factor));
+        placed.reshape(rows.len(), width);
+        kernel!(simd, {
+            for (row, out) in rows.iter().zip(placed.rows_mut()) {
+                let groups = out.as_chunks_mut().0.iter_mut().zip(self.center.as_chunks().0);
+                for (start, (out, center)) in (0..).step_by(LANES).zip(groups) {
+                    let values = match row[..width].get(start..start + LANES) {
+                        Some(_) => T::Lanes::load(simd, window(row, start)),
+                        None => load_first(simd, &row[start..], width - start),
+                    };
+                    let placed = values.sub(T::Lanes::load(simd, center)).mul(factor);
+                    *out = placed.keys().bitcast::<f32x16<S>>().into();
+                }
+            }
+        });
+    }
+}
+
+/// `count` rows, spread over the points without a period.
+pub(crate) fn sample<T: Float>(
+    points: &Points<T>,
+    count: usize,
+) -> impl ExactSizeIterator<Item = &[T]> {
+    const GOLDEN: u32 = 0x9e37_79b9;
+    let share = move |i: usize| u64::from((i as u32 + 1).wrapping_mul(GOLDEN));
+    (0..count).map(move |i| points.row(((share(i) * points.len() as u64) >> 32) as usize))
+}
+
+/// Rows of `f32`, each filled up with zeros to whole groups of lanes.
+#[derive(Debug, Default)]
+pub(super) struct Matrix {
+    values: Vec<f32>,
+    pub columns: usize,
+}
+
+impl Matrix {
+    pub fn zeros(rows: usize, columns: usize) -> Self {
+        Self { values: vec![0.0; rows * columns.next_multiple_of(LANES)], columns }
+    }
+
+    /// Keeps the storage if the columns stay the same.
+    pub fn reshape(&mut self, rows: usize, columns: usize) {
+        if columns != self.columns {
+            *self = Self::zeros(rows, columns);
+        }
+        self.values.resize(rows * self.stride(), 0.0);
+    }
+
+    #[inline(always)]
+    fn stride(&self) -> usize {
+        self.columns.next_multiple_of(LANES)
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len() / self.stride()
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.values[row * self.stride()..][..self.stride()]
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> std::slice::ChunksExact<'_, f32> {
+        self.values.chunks_exact(self.stride())
+    }
+
+    #[inline(always)]
+    pub fn rows_mut(&mut self) -> std::slice::ChunksExactMut<'_, f32> {
+        let stride = self.stride();
+        self.values.chunks_exact_mut(stride)
+    }
+}

@@ -1,0 +1,107 @@
+//! The real distances of chosen pairs of a row and a query.
+
+use fearless_simd::Simd;
+use knn_metric::Norm;
+
+use super::Seeker;
+use crate::Points;
+use crate::simd::{
+    Gaps, L1, LANES, Lanes, Max, Real, SquaredL2, kernel, load_first, prefetch, transpose,
+};
+
+/// A row, and the number of a seeker.
+pub(super) type Pair = [u32; 2];
+
+/// Rows of this many bytes stay in the cache while all their pairs are measured.
+const CACHED_BYTES: usize = 1 << 18;
+/// A row is fetched this many bytes of other rows ahead of its turn.
+const AHEAD_BYTES: usize = 4096;
+
+/// Gives each seeker those of its rows that are within its limit, and empties `pairs`.
+#[inline(never)]
+pub(super) fn measure<S: Simd, T: Real>(
+    simd: S,
+    points: &Points<T>,
+    norm: Norm,
+    pairs: &mut Vec<Pair>,
+    seekers: &mut [Seeker<T>],
+) {
+    if seekers.len() > 1 {
+        group_by_row(points, pairs);
+    }
+    match norm {
+        Norm::SquaredL2 => kernel!(simd, by_norm::<S, T, SquaredL2>(simd, points, pairs, seekers)),
+        Norm::L1 => kernel!(simd, by_norm::<S, T, L1>(simd, points, pairs, seekers)),
+        Norm::Max => kernel!(simd, by_norm::<S, T, Max>(simd, points, pairs, seekers)),
+    }
+    pairs.clear();
+}
+
+/// Brings pairs with nearby rows together, so that a row which several queries want is read once.
+fn group_by_row<T: Real>(points: &Points<T>, pairs: &mut Vec<Pair>) {
+    let shift = CACHED_BYTES.div_ceil(points.dimension() * size_of::<T>()).ilog2();
+    let groups = (points.len() >> shift) + 1;
+    if groups < 4 || groups > pairs.len() {
+        return;
+    }
+    let mut starts = vec![0; groups];
+    pairs.iter().for_each(|pair| starts[(pair[0] >> shift) as usize] += 1);
+    starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+    let mut grouped = vec![[0; 2]; pairs.len()];
+    for &pair in &*pairs {
+        let start = &mut starts[(pair[0] >> shift) as usize];
+        grouped[*start] = pair;
+        *start += 1;
+    }
+    *pairs = grouped;
+}
+
+/// A pair's accumulators lie across the lanes. Sixteen pairs are then turned and summed at once,
+/// in the metric's order.
+#[inline(always)]
+fn by_norm<S: Simd, T: Real, N: Gaps>(
+    simd: S,
+    points: &Points<T>,
+    pairs: &[Pair],
+    seekers: &mut [Seeker<T>],
+) {
+    let (values, width) = (points.as_slice(), points.dimension());
+    let ahead = AHEAD_BYTES.div_ceil(width * size_of::<T>());
+    let zero = T::Lanes::splat(simd, T::ZERO);
+    let mut sums = [zero; LANES];
+    for (start, some) in (0..).step_by(LANES).zip(pairs.chunks(LANES)) {
+        for (i, (sum, &[row, seeker])) in sums.iter_mut().zip(some).enumerate() {
+            let (row, query) = (&values[row as usize * width..], seekers[seeker as usize].query);
+            let later = pairs.get(start + i + ahead).unwrap_or(&some[i])[0] as usize;
+            let later = values[later * width..][..width].as_chunks::<LANES>().0;
+            let (groups, rest) = query[..width].as_chunks::<LANES>();
+            let mut total = zero;
+            for ((query, row), later) in groups.iter().zip(row.as_chunks().0).zip(later) {
+                prefetch(simd, later);
+                let gaps = T::Lanes::load(simd, query).sub(T::Lanes::load(simd, row));
+                total = N::combine(total, N::term(gaps));
+            }
+            if !rest.is_empty() {
+                let (query, at) = (&query[width - rest.len()..], width - rest.len());
+                let gaps = load_first(simd, query, rest.len()).sub(load_first(
+                    simd,
+                    &row[at..],
+                    rest.len(),
+                ));
+                total = N::combine(total, N::term(gaps));
+            }
+            *sum = total;
+        }
+        let accumulators = transpose(sums);
+        let mut ranks = accumulators[0];
+        for &accumulator in &accumulators[1..] {
+            ranks = N::combine(ranks, accumulator);
+        }
+        for (&[row, seeker], rank) in some.iter().zip(ranks.array()) {
+            let seeker = &mut seekers[seeker as usize];
+            seeker.found.push(rank, row);
+            seeker.found.len -= usize::from(rank > seeker.limit);
+            seeker.measured += 1;
+        }
+    }
+}

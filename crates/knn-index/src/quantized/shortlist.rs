@@ -1,0 +1,84 @@
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+
+use crate::simd::select::value_at;
+use crate::simd::{LANES, Real, bits, compress, first_lanes, kernel, set_bits, window, window_mut};
+
+/// The rows that a query's filter has let through and that are not yet measured, with their bounds.
+#[derive(Default)]
+pub(super) struct Shortlist {
+    /// Longer than `len`, so that whole lanes can be stored.
+    bounds: Vec<f32>,
+    rows: Vec<u32>,
+    len: usize,
+}
+
+impl Shortlist {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Makes room to append `more` rows.
+    #[inline(always)]
+    pub fn reserve(&mut self, more: usize) {
+        if self.len + more + 2 * LANES > self.rows.len() {
+            self.grow(more);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, more: usize) {
+        let len = 2 * (self.len + more + 2 * LANES);
+        self.bounds.resize(len, 0.0);
+        self.rows.resize(len, 0);
+    }
+
+    /// Appends the lanes of `mask`.
+    #[inline(always)]
+    pub fn append<S: Simd>(
+        &mut self,
+        simd: S,
+        bounds: &[f32; LANES],
+        rows: &[u32; LANES],
+        mask: u32,
+    ) {
+        let len = self.len;
+        f32::compress(simd, bounds, mask, window_mut(&mut self.bounds, len));
+        compress(simd, rows, mask, window_mut(&mut self.rows, len));
+        self.len = len + mask.count_ones() as usize;
+    }
+
+    /// The bound that `count` rows are at or below, or infinity if there are no more.
+    #[inline(never)]
+    pub fn cut<S: Simd>(&self, simd: S, count: usize, scratch: &mut Vec<f32>) -> f32 {
+        if self.len <= count {
+            return f32::INFINITY;
+        }
+        scratch.resize(scratch.len().max(self.bounds.len()), 0.0);
+        kernel!(simd, value_at(simd, &self.bounds, self.len, count - 1, scratch))
+    }
+
+    /// Moves the rows up to the bound `near` into `taken`, beside `tag`, and drops those past `far`.
+    #[inline(never)]
+    pub fn part<S: Simd>(
+        &mut self,
+        simd: S,
+        near: f32,
+        far: f32,
+        tag: u32,
+        taken: &mut Vec<[u32; 2]>,
+    ) {
+        let len = std::mem::take(&mut self.len);
+        kernel!(simd, {
+            for start in (0..len).step_by(LANES) {
+                let (bounds, rows) = (*window(&self.bounds, start), *window(&self.rows, start));
+                let (lanes, real) = (f32x16::from_slice(simd, &bounds), first_lanes(len - start));
+                let (near, within) = (bits(lanes.simd_le(near)), bits(lanes.simd_le(far)) & real);
+                for lane in set_bits(near & within) {
+                    taken.push([rows[lane % LANES], tag]);
+                }
+                self.append(simd, &bounds, &rows, within & !near);
+            }
+        });
+    }
+}

@@ -1,0 +1,205 @@
+//! The filter: finds the rows whose codes do not rule them out.
+//!
+//! Let a row x and a query q have codes that stand for the points X and Q, with errors e and f. By
+//! the triangle inequality `|x - q| >= |X - Q| - e - f`. So with a limit L on the distance, the row
+//! is out if its *bound* `|X - Q| - e` exceeds the query's *reach* `L + f`.
+//!
+//! With each side's offset a and scale s, and whole numbers that are summed exactly:
+//!
+//! ```text
+//! Euclidean   |X - Q|^2 = a + a' - 2 s s' sum(c c')        a = s^2 sum(c^2)
+//! Manhattan   |X - Q|   = a + a' - 2 s sum(min(c, c'))     a = s sum(c), as bytes
+//! Chebyshev   |X - Q|   = s max |c - c'|
+//! ```
+//!
+//! Each rounding from there errs by half an epsilon of at most `2 (a + a')`, or of the reach plus e
+//! (squared, for Euclidean). [`MARGIN`](super::round::MARGIN) has moved both by more than all of
+//! them together, always towards keeping the row. A bound equal to the reach keeps it too.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16, u8x64, u32x16};
+use knn_metric::Norm;
+
+use super::codes::Book;
+use super::round::{Code, ZERO};
+use super::shortlist::Shortlist;
+use super::tile::{BLOCK, GROUPS, Stripe, is_wide, tile};
+use crate::simd::bytes::dot;
+use crate::simd::{
+    Gaps, L1, LANES, Max, SquaredL2, bits, kernel, lane_numbers, prefetch, set_bits,
+};
+
+/// One query's side of the filter.
+pub(super) struct Sieve {
+    words: Vec<u32>,
+    /// What the sum of whole numbers starts from, and what multiplies it beside the row's scale.
+    start: i32,
+    weight: f32,
+    pub code: Code,
+    pub reach: f32,
+    pub list: Shortlist,
+}
+
+impl Sieve {
+    pub fn new(norm: Norm, code: Code, words: &[u32]) -> Self {
+        let (mut words, mut start) = (words.to_vec(), 0_i32);
+        if norm == Norm::SquaredL2 {
+            // The query's bytes become signed. A row's stay `ZERO` too high, which `start` undoes.
+            for byte in bytemuck::cast_slice_mut::<u32, u8>(&mut words) {
+                *byte ^= ZERO;
+                start -= i32::from(*byte as i8) * i32::from(ZERO);
+            }
+        }
+        let weight = match norm {
+            Norm::SquaredL2 => -2.0 * code.scale,
+            Norm::L1 => -2.0,
+            Norm::Max => 1.0,
+        };
+        Self { words, start, weight, code, reach: f32::INFINITY, list: Shortlist::default() }
+    }
+}
+
+/// A block's number, and a bit for each of its rows that may be part of an answer.
+pub(super) type Visit = (usize, u64);
+
+/// Adds to each sieve's list the rows of these blocks that are within its reach.
+#[inline(never)]
+pub(super) fn sift<S: Simd>(simd: S, book: &Book, visits: &[Visit], sieves: &mut [Sieve]) {
+    fn by_norm<S: Simd, N: Gaps>(simd: S, book: &Book, visits: &[Visit], sieves: &mut [Sieve]) {
+        if sieves.len() == 1 {
+            kernel!(simd, by_tiles::<S, N, GROUPS, 1>(simd, book, visits, sieves));
+        } else if const { is_wide::<S>() } {
+            kernel!(simd, by_tiles::<S, N, GROUPS, 6>(simd, book, visits, sieves));
+        } else {
+            kernel!(simd, by_tiles::<S, N, 1, 5>(simd, book, visits, sieves));
+        }
+    }
+    match book.encoder.grid.norm {
+        Norm::SquaredL2 => by_norm::<S, SquaredL2>(simd, book, visits, sieves),
+        Norm::L1 => by_norm::<S, L1>(simd, book, visits, sieves),
+        Norm::Max => by_norm::<S, Max>(simd, book, visits, sieves),
+    }
+}
+
+#[inline(always)]
+fn by_tiles<S: Simd, N: Gaps, const G: usize, const Q: usize>(
+    simd: S,
+    book: &Book,
+    visits: &[Visit],
+    sieves: &mut [Sieve],
+) {
+    let (stripes, terms, depth) = (&*book.stripes, &*book.terms, book.depth);
+    // Each tile fetches its share of the next block.
+    let share = depth.div_ceil(sieves.len().div_ceil(Q).max(1));
+    for (i, &(number, allowed)) in visits.iter().enumerate() {
+        let next = visits.get(i + 1).map_or(number, |visit| visit.0);
+        let mut ahead = stripes[next * depth..][..depth].chunks(share);
+        for stripe in &terms[next] {
+            prefetch(simd, stripe);
+        }
+        let block = Block {
+            stripes: &stripes[number * depth..][..depth],
+            terms: &terms[number],
+            first_row: (number * BLOCK) as u32,
+            allowed,
+        };
+        for sieves in sieves.chunks_mut(Q) {
+            for stripe in ahead.next().unwrap_or_default().iter().take(16) {
+                prefetch(simd, stripe);
+            }
+            for first in (0..GROUPS).step_by(G) {
+                block.sift::<S, N, G, Q>(simd, first, sieves);
+            }
+        }
+    }
+}
+
+struct Block<'b> {
+    stripes: &'b [Stripe<u32>],
+    terms: &'b [Stripe<f32>; 3],
+    first_row: u32,
+    allowed: u64,
+}
+
+impl Block<'_> {
+    /// Sifts `G` groups of rows for up to `Q` queries.
+    #[inline(always)]
+    fn sift<S: Simd, N: Gaps, const G: usize, const Q: usize>(
+        &self,
+        simd: S,
+        first: usize,
+        sieves: &mut [Sieve],
+    ) {
+        let squares = N::NORM == Norm::SquaredL2;
+        let mut tiled = [&sieves[0]; Q];
+        let (mut words, mut sums) = ([&[][..]; Q], [[i32x16::splat(simd, 0); G]; Q]);
+        for q in 0..Q {
+            tiled[q] = sieves.get(q).unwrap_or(tiled[0]);
+            (words[q], sums[q]) = (&tiled[q].words, [i32x16::splat(simd, tiled[q].start); G]);
+        }
+        let sums = tile(
+            self.stripes,
+            first,
+            words,
+            sums,
+            #[inline(always)]
+            |sums, rows, query| step::<S, N>(simd, sums, rows, query),
+        );
+
+        let [scales, offsets, errors] = self.terms;
+        let (scales, offsets) = (&scales[first..][..G], &offsets[first..][..G]);
+        let errors = &errors[first..][..G];
+        // The distances between codes, but for the query's offset.
+        let mut parts = [[f32x16::splat(simd, 0.0); G]; Q];
+        let mut hits = 0;
+        for q in 0..Q {
+            let mut least = f32x16::splat(simd, f32::INFINITY);
+            for g in 0..G {
+                let sum = total::<S, N>(sums[q][g]) * f32x16::from_slice(simd, &scales[g]);
+                let part = sum.mul_add(tiled[q].weight, f32x16::from_slice(simd, &offsets[g]));
+                let reach = f32x16::from_slice(simd, &errors[g]) + tiled[q].reach;
+                let excess = if squares { (-reach).mul_add(reach, part) } else { part - reach };
+                (parts[q][g], least) = (part, if g == 0 { excess } else { least.min(excess) });
+            }
+            hits |= u32::from(least.simd_le(-tiled[q].code.offset).any_true()) << q;
+        }
+
+        for q in set_bits(hits & ((1 << sieves.len()) - 1)) {
+            let sieve = &mut sieves[q];
+            sieve.list.reserve(G * LANES);
+            for g in 0..G {
+                let between = parts[q][g] + sieve.code.offset;
+                let between = if squares { between.max(0.0).sqrt() } else { between };
+                let bounds = between - f32x16::from_slice(simd, &errors[g]);
+                let lane = (first + g) * LANES;
+                let kept = bits(bounds.simd_le(sieve.reach)) & (self.allowed >> lane) as u32;
+                let rows = lane_numbers(simd) + (self.first_row + lane as u32);
+                sieve.list.append(simd, &bounds.into(), &rows.into(), kept);
+            }
+        }
+    }
+}
+
+/// Takes four more columns of 16 rows into their sums.
+#[inline(always)]
+fn step<S: Simd, N: Gaps>(simd: S, sums: i32x16<S>, rows: &[u32; LANES], query: u32) -> i32x16<S> {
+    let rows: u8x64<S> = u32x16::from_slice(simd, rows).bitcast();
+    let bytes: u8x64<S> = u32x16::splat(simd, query).bitcast();
+    match N::NORM {
+        Norm::SquaredL2 => dot(simd, sums, rows, query),
+        Norm::L1 => dot(simd, sums, rows.min(bytes), 0x0101_0101),
+        Norm::Max => (rows.max(bytes) - rows.min(bytes)).max(sums.bitcast::<u8x64<S>>()).bitcast(),
+    }
+}
+
+/// Each lane's sum as a number. The largest gap is still spread over the lane's four bytes.
+#[inline(always)]
+fn total<S: Simd, N: Gaps>(mut sums: i32x16<S>) -> f32x16<S> {
+    if N::NORM == Norm::Max {
+        for shift in [16, 8] {
+            sums = sums.bitcast::<u8x64<S>>().max((sums >> shift).bitcast::<u8x64<S>>()).bitcast();
+        }
+        sums &= 0xff;
+    }
+    sums.to_float()
+}

@@ -2,7 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::index::enter;
-use crate::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
+use crate::{BallTree, BucketKdTree, ClassicKdTree, VpTree, auto};
 use crate::{
     Error, Float, Index, InstructionSet, KdTree, LinearScan, Metric, Points, QuantizedScan,
 };
@@ -36,7 +36,7 @@ impl IndexKind {
         Self::Auto,
         Self::Linear,
         Self::KdTree,
-Self::Quantized,
+        Self::Quantized,
         Self::ClassicKdTree,
         Self::BucketKdTree,
         Self::BallTree,
@@ -66,8 +66,8 @@ Self::Quantized,
         self.build_for(points, metric, usize::MAX)
     }
 
-    /// Builds an index of this kind for about this many queries, which `Auto` weighs against the
-    /// cost of building.
+    /// Builds an index of this kind for about this many queries, which `Auto` and `Quantized` weigh
+    /// against the cost of building.
     pub fn build_for<T: Float>(
         self,
         points: &Points<T>,
@@ -75,18 +75,12 @@ Self::Quantized,
         queries: usize,
     ) -> Result<Box<dyn Index<T>>, Error> {
         let (space, points) = enter(points, metric)?;
-        Ok(match self {
-            Self::Auto if !KdTree::serves(&space) => Box::new(LinearScan::in_space(space, points)),
-            Self::Linear => Box::new(LinearScan::in_space(space, points)),
-            Self::Quantized => Box::new(QuantizedScan::in_space(
-                space,
-                points,
-                InstructionSet::default(),
-                queries,
-            )?),
-            Self::Auto | Self::KdTree => {
-                Box::new(KdTree::in_space(space, &points, InstructionSet::default())?)
-            }
+        let kind = if self == Self::Auto { auto::choose(&space, &points, queries)? } else { self };
+        let set = InstructionSet::default();
+        Ok(match kind {
+            Self::Auto | Self::Linear => Box::new(LinearScan::in_space(space, points)),
+            Self::KdTree => Box::new(KdTree::in_space(space, &points, set)?),
+            Self::Quantized => Box::new(QuantizedScan::in_space(space, points, set, queries)?),
             Self::ClassicKdTree => Box::new(ClassicKdTree::in_space(space, &points)?),
             Self::BucketKdTree => Box::new(BucketKdTree::in_space(space, &points)?),
             Self::BallTree => Box::new(BallTree::in_space(space, &points)?),

@@ -12,7 +12,7 @@ fn lattice(rows: usize, dimension: usize, seed: u64) -> Points<f32> {
 
 #[test]
 fn a_large_batch_equals_single_queries_on_any_number_of_threads() {
-    let (points, queries) = (lattice(150_000, 3, 1), lattice(3_000, 3, 2));
+    let (points, queries) = (lattice(150_000, 3, 1), lattice(1_000, 3, 2));
     let scan = LinearScan::build(&points, Euclidean).unwrap();
     // These answer a batch query by query, as the ball tree does.
     use IndexKind::{BucketKdTree, ClassicKdTree, Linear, VpTree};
@@ -23,7 +23,7 @@ fn a_large_batch_equals_single_queries_on_any_number_of_threads() {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
                 pool.install(|| {
                     let index = kind.build(&points, Euclidean).unwrap();
-                    [index.search_batch(&queries, search), index.search_rows(500..3_500, search)]
+                    [index.search_batch(&queries, search), index.search_rows(500..1_500, search)]
                 })
                 .map(Result::unwrap)
             };

@@ -22,9 +22,11 @@ fn kd_tree_equals_the_scan_in_f64() {
 
 fn quantized_scan<T: Float>() {
     for set in InstructionSet::available() {
-        Suite::new(200).check::<T>(&|points, metric| {
-            Ok(Box::new(QuantizedScan::build_with(points, metric, set)?))
-        });
+        for suite in [Suite::new(200), Suite::new(8).large()] {
+            suite.check::<T>(&|points, metric| {
+                Ok(Box::new(QuantizedScan::build_with(points, metric, set)?))
+            });
+        }
     }
 }
 
@@ -40,7 +42,8 @@ fn quantized_scan_equals_the_scan_in_f64() {
 
 #[test]
 fn every_kind_equals_the_scan() {
-    for kind in IndexKind::ALL.iter().filter(|&&kind| kind != IndexKind::Linear) {
+    let done = [IndexKind::Linear, IndexKind::KdTree, IndexKind::Quantized];
+    for kind in IndexKind::ALL.iter().filter(|kind| !done.contains(kind)) {
         Suite::new(80).check::<f32>(&|points, metric| kind.build(points, metric));
         Suite::new(40).check::<f64>(&|points, metric| kind.build(points, metric));
     }

@@ -45,7 +45,7 @@ pub(super) struct Data {
 const MOST_VALUES: usize = 60_000;
 
 impl Data {
-    pub fn strategy() -> impl Strategy<Value = Self> {
+    pub fn strategy(large: bool) -> impl Strategy<Value = Self> {
         use Shape::*;
         let shape = select(
             &[
@@ -68,10 +68,18 @@ impl Data {
         let around_leaves = (1..20_usize, 0..3_usize).prop_map(|(n, off)| 32 * n + off - 1);
         let rows = prop_oneof![2 => 0..70_usize, 3 => around_leaves, 3 => 0..2000_usize, 1 => 0..20_000_usize];
         let dimension = prop_oneof![4 => 1..5_usize, 3 => 1..36_usize, 1 => 1..300_usize];
-        (shape, rows, dimension, 0..40_usize, any::<u64>()).prop_map(
-            |(shape, rows, dimension, queries, seed)| Self {
+        let (most, size) = if large {
+            (
+                16 * MOST_VALUES,
+                (1100..60_000_usize, prop_oneof![1..40_usize, 192..330_usize]).boxed(),
+            )
+        } else {
+            (MOST_VALUES, (rows, dimension).boxed())
+        };
+        (shape, size, 0..40_usize, any::<u64>()).prop_map(
+            move |(shape, (rows, dimension), queries, seed)| Self {
                 shape,
-                rows: rows.min(MOST_VALUES / dimension),
+                rows: rows.min(most / dimension),
                 dimension,
                 queries,
                 seed,

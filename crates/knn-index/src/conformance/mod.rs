@@ -25,6 +25,7 @@ use crate::{Error, Float, Index, LinearScan, Neighbor, Neighbors, Points, Search
 #[derive(Clone, Debug)]
 pub struct Suite {
     config: Config,
+    large: bool,
 }
 
 impl Suite {
@@ -37,7 +38,12 @@ impl Suite {
         if config.rng_seed == RngSeed::Random {
             config.rng_seed = RngSeed::Fixed(0);
         }
-        Self { config }
+        Self { config, large: false }
+    }
+
+    /// The same suite on a million values a case, for what an index does only with many or long rows.
+    pub fn large(self) -> Self {
+        Self { large: true, ..self }
     }
 
     /// Runs the suite.
@@ -47,7 +53,7 @@ impl Suite {
     /// With the smallest failing case that it finds, or if the index refused every metric.
     pub fn check<T: Float>(&self, build: &Build<T>) {
         let k = prop_oneof![Just(1_usize), 0..20_usize, 0..140_usize, 0..3000_usize];
-        let cases = (Data::strategy(), MetricChoice::strategy(), k);
+        let cases = (Data::strategy(self.large), MetricChoice::strategy(), k);
         let served = std::cell::Cell::new(false);
         let outcome = TestRunner::new(self.config.clone()).run(&cases, |(data, metric, k)| {
             let (points, queries) = data.cut(metric.cost()).generate::<T>();

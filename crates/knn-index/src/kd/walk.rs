@@ -61,7 +61,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
     #[inline(always)]
     pub fn new(simd: S, layout: &'t Layout<T>, width: usize, measure: M) -> Self {
         let bottom = Level { bounds: [T::Lanes::splat(simd, T::ZERO); W], nodes: [0; W] };
-        let list = || if W == 1 { Vec::new() } else { vec![0; (W + 1) * LANES] };
+        let list = || if const { W == 1 } { Vec::new() } else { vec![0; (W + 1) * LANES] };
         Self {
             simd,
             shape: layout.shape,
@@ -180,7 +180,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         let (lane, rest) = take_nearest::<S, T>(self.simd, bounds, among);
         self.upper[level].bounds[q] = rest;
         let child = self.shape.first_child(self.upper[level].nodes[q] as usize) + lane;
-        if W > 1 {
+        if const { W > 1 } {
             self.fetch(self.boxes, child);
         }
         child as u32
@@ -211,7 +211,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
                 let real = bits(bounds.le(T::Lanes::splat(self.simd, T::MAX)));
                 let (lane, rest) = take_nearest::<S, T>(self.simd, bounds, real);
                 self.bottom.bounds[q] = rest;
-                if W > 1 {
+                if const { W > 1 } {
                     self.listed[self.len] = (q * LANES + lane) as u32;
                     self.len += usize::from(real != 0);
                 } else if real != 0 {
@@ -230,7 +230,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         lanes: u32,
         collectors: &mut [impl Collector<'f, S, T>; W],
     ) {
-        if W == 1 {
+        if const { W == 1 } {
             for lane in set_bits(lanes) {
                 self.scan(queries, q, self.leaf(q, lane), collectors);
             }
@@ -243,10 +243,10 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
 
     #[inline(always)]
     fn scan_listed<'f>(&mut self, queries: &[T], collectors: &mut [impl Collector<'f, S, T>; W]) {
-        let len = std::mem::take(&mut self.len);
-        if W == 1 || len == 0 {
+        if const { W == 1 } {
             return;
         }
+        let len = std::mem::take(&mut self.len);
         for at in 0..len + AHEAD {
             if at < len {
                 let entry = self.listed[at] as usize;

@@ -192,9 +192,13 @@ impl<T: Float> Index<T> for QuantizedScan<T> {
     }
 
     fn count_ranking(&self, query: &[T], goal: &Goal<T>) -> Option<Counts> {
-        let distances = (self.kernels.search)(self, query, goal).first()?.measured as u64;
-        let discarded = (self.len() as u64).saturating_sub(distances);
-        Some(Counts { distances, nodes: 0, discarded })
+        // A query that outgrows its codes measures some rows twice.
+        let measured = (self.kernels.search)(self, query, goal).first()?.measured.min(self.len());
+        Some(Counts {
+            distances: measured as u64,
+            nodes: 0,
+            discarded: (self.len() - measured) as u64,
+        })
     }
 
     fn name(&self) -> &'static str {

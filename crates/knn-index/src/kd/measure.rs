@@ -3,10 +3,12 @@
 use std::marker::PhantomData;
 
 use fearless_simd::Simd;
-use knn_metric::Norm;
+use knn_metric::{ACCUMULATORS, Norm};
 
 use super::layout::Column;
-use crate::simd::{Gaps, L1, LANES, Lanes, Max, Real, SquaredL2, combine_columns};
+use crate::simd::{
+    Gaps, L1, LANES, Lanes, Max, Real, SquaredL2, accumulate, combine_columns, kernel,
+};
 use crate::{Counts, Rounding, Space};
 
 /// Beyond `limit` a result need only be beyond `limit`.
@@ -31,10 +33,15 @@ impl<N> ByNorm<N> {
 impl<S: Simd, T: Real, N: Gaps> Measure<S, T> for ByNorm<N> {
     #[inline(always)]
     fn rows(&mut self, simd: S, query: &[T], leaf: &[Column<T>], _: T) -> [T::Lanes<S>; 2] {
-        combine_columns!(N, query.len(), |axis| {
-            let (query, [left, right]) = (T::Lanes::splat(simd, query[axis]), &leaf[axis]);
-            [query.sub(T::Lanes::load(simd, left)), query.sub(T::Lanes::load(simd, right))]
-        })
+        combine::<S, T, N, 2>(
+            simd,
+            query.len(),
+            #[inline(always)]
+            move |axis| {
+                let (query, [left, right]) = (T::Lanes::splat(simd, query[axis]), &leaf[axis]);
+                [query.sub(T::Lanes::load(simd, left)), query.sub(T::Lanes::load(simd, right))]
+            },
+        )
     }
 
     /// This is the very distance to the box's nearest point. Along each axis that point is no
@@ -42,10 +49,33 @@ impl<S: Simd, T: Real, N: Gaps> Measure<S, T> for ByNorm<N> {
     /// bound holds with no margin, and keeps ties.
     #[inline(always)]
     fn boxes(&mut self, simd: S, query: &[T], node: &[Column<T>], _: T) -> T::Lanes<S> {
-        combine_columns!(N, query.len(), |axis| {
-            let (query, [low, high]) = (T::Lanes::splat(simd, query[axis]), &node[axis]);
-            [query.sub(query.max(T::Lanes::load(simd, low)).min(T::Lanes::load(simd, high)))]
-        })[0]
+        combine::<S, T, N, 1>(
+            simd,
+            query.len(),
+            #[inline(always)]
+            move |axis| {
+                let (query, [low, high]) = (T::Lanes::splat(simd, query[axis]), &node[axis]);
+                [query.sub(query.max(T::Lanes::load(simd, low)).min(T::Lanes::load(simd, high)))]
+            },
+        )[0]
+    }
+}
+
+/// Long rows repay a call, which keeps their code out of every walk.
+#[inline(always)]
+fn combine<S: Simd, T: Real, N: Gaps, const G: usize>(
+    simd: S,
+    columns: usize,
+    gaps: impl Fn(usize) -> [T::Lanes<S>; G] + Copy,
+) -> [T::Lanes<S>; G] {
+    #[inline(never)]
+    fn call<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+    if columns <= ACCUMULATORS {
+        accumulate::<S, T, _, N, G>(0, 1, columns, gaps)
+    } else {
+        call(move || kernel!(simd, combine_columns::<S, T, _, N, G>(columns, gaps)))
     }
 }
 

@@ -117,14 +117,18 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
             for query in &mut queries {
                 *query = &query[..width];
             }
-            let ranks = combine_columns!(N, width, |axis| {
-                let mut gaps = [T::Lanes::splat(simd, T::ZERO); G];
-                for (i, gap) in gaps.iter_mut().enumerate() {
-                    *gap =
-                        T::Lanes::splat(simd, queries[i / 2][axis]).sub(self.columns[axis][i % 2]);
-                }
-                gaps
-            });
+            let ranks = combine_columns::<S, T, _, N, G>(
+                width,
+                #[inline(always)]
+                |axis| {
+                    let mut gaps = [T::Lanes::splat(simd, T::ZERO); G];
+                    for (i, gap) in gaps.iter_mut().enumerate() {
+                        *gap = T::Lanes::splat(simd, queries[i / 2][axis])
+                            .sub(self.columns[axis][i % 2]);
+                    }
+                    gaps
+                },
+            );
             for (q, collector) in collectors.iter_mut().enumerate() {
                 let ranks = [ranks[2 * q], ranks[2 * q + 1]];
                 if bits(ranks[0].min(ranks[1]).le(T::Lanes::splat(simd, collector.limit()))) != 0 {

@@ -2,7 +2,7 @@
 
 use fearless_simd::Simd;
 
-use knn_metric::Norm;
+use knn_metric::{ACCUMULATORS, Norm};
 
 use super::Lanes;
 
@@ -40,49 +40,43 @@ gaps!(L1, |gap| gap.abs(), add);
 gaps!(SquaredL2, |gap| gap.mul(gap), add);
 gaps!(Max, |gap| gap.abs(), max);
 
-/// The ranking distances for the norm `$norm`, where `$gaps` is an array of lanes with column
-/// `$column`'s gaps. The terms meet in the order of [`knn_metric::ACCUMULATORS`], so each lane has
-/// the bits of [`Norm::rank`](knn_metric::Norm::rank). Adding to zero is exact, and so is left out.
-macro_rules! combine_columns {
-    ($norm:ty, $columns:expr, |$column:ident| $gaps:expr) => {{
-        use knn_metric::ACCUMULATORS;
-        let columns: usize = $columns;
-        macro_rules! terms {
-            ($at:expr) => {{
-                let $column: usize = $at;
-                let mut terms = $gaps;
-                for term in &mut terms {
-                    *term = <$norm>::term(*term);
-                }
-                terms
-            }};
+/// The ranking distances, where `gaps` gives one column's. The terms meet in the order of
+/// [`ACCUMULATORS`], so each lane has the bits of [`Norm::rank`]. Adding to zero is exact, and so is
+/// left out.
+#[inline(always)]
+pub(crate) fn combine_columns<S: Simd, T, L: Lanes<S, T>, N: Gaps, const G: usize>(
+    columns: usize,
+    gaps: impl Fn(usize) -> [L; G] + Copy,
+) -> [L; G] {
+    let mut totals = accumulate::<S, T, L, N, G>(0, ACCUMULATORS, columns, gaps);
+    for first in 1..columns.min(ACCUMULATORS) {
+        let sums = accumulate::<S, T, L, N, G>(first, ACCUMULATORS, columns, gaps);
+        for i in 0..G {
+            totals[i] = N::combine(totals[i], sums[i]);
         }
-        macro_rules! add {
-            ($sums:ident, $terms:expr) => {{
-                let terms = $terms;
-                for i in 0..$sums.len() {
-                    $sums[i] = <$norm>::combine($sums[i], terms[i]);
-                }
-            }};
-        }
-        let mut totals = terms!(0);
-        if columns <= ACCUMULATORS {
-            for column in 1..columns {
-                add!(totals, terms!(column));
-            }
-        } else {
-            for accumulator in 0..ACCUMULATORS {
-                let mut sums = terms!(accumulator);
-                let mut column = accumulator + ACCUMULATORS;
-                while column < columns {
-                    add!(sums, terms!(column));
-                    column += ACCUMULATORS;
-                }
-                if accumulator == 0 { totals = sums } else { add!(totals, sums) }
-            }
-        }
-        totals
-    }};
+    }
+    totals
 }
 
-pub(crate) use combine_columns;
+/// Combines the terms of every `step`-th column from `first` on. With a step of 1 and at most
+/// [`ACCUMULATORS`] columns, that is [`combine_columns`] in less code.
+#[inline(always)]
+pub(crate) fn accumulate<S: Simd, T, L: Lanes<S, T>, N: Gaps, const G: usize>(
+    first: usize,
+    step: usize,
+    columns: usize,
+    gaps: impl Fn(usize) -> [L; G],
+) -> [L; G] {
+    let (mut sums, mut column) = (gaps(first), first + step);
+    for i in 0..G {
+        sums[i] = N::term(sums[i]);
+    }
+    while column < columns {
+        let gaps = gaps(column);
+        for i in 0..G {
+            sums[i] = N::combine(sums[i], N::term(gaps[i]));
+        }
+        column += step;
+    }
+    sums
+}

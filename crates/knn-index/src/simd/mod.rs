@@ -12,7 +12,7 @@ mod set;
 
 use std::any::Any;
 
-pub(crate) use gaps::{Gaps, L1, Max, SquaredL2, combine_columns};
+pub(crate) use gaps::{Gaps, L1, Max, SquaredL2, accumulate, combine_columns};
 pub(crate) use lanes::{
     LANES, Lanes, Real, bits, compress, first_lanes, lane_numbers, load_first, prefetch, set_bits,
     transpose, window, window_mut,

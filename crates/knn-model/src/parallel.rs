@@ -30,12 +30,36 @@ pub fn try_map<O: Send, E: Send>(
 ) -> Result<Vec<O>, E> {
     if jobs > 1 && jobs.saturating_mul(steps) >= RUN {
         #[cfg(feature = "parallel")]
-        {
-            use rayon::prelude::*;
-            return (0..jobs).into_par_iter().map(work).collect::<Vec<_>>().into_iter().collect();
-        }
+        return share_out(jobs, work);
     }
     (0..jobs).map(work).collect()
+}
+
+/// One loop for each thread takes the jobs in order. Left to rayon, a thread that waits within a job
+/// would start another, and the memory of many would be held at once.
+#[cfg(feature = "parallel")]
+fn share_out<O: Send, E: Send>(
+    jobs: usize,
+    work: &(dyn Fn(usize) -> Result<O, E> + Sync),
+) -> Result<Vec<O>, E> {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    use std::sync::{Mutex, PoisonError};
+
+    let (next, done) = (AtomicUsize::new(0), Mutex::new(Vec::with_capacity(jobs)));
+    let take_jobs = || {
+        while let Some(job) = Some(next.fetch_add(1, Relaxed)).filter(|&job| job < jobs) {
+            // Every job before one that fails has been taken, so the first failure is not missed.
+            let result = work(job).inspect_err(|_| next.store(jobs, Relaxed));
+            done.lock().unwrap_or_else(PoisonError::into_inner).push((job, result));
+        }
+    };
+    rayon::scope(|scope| {
+        (1..jobs.min(rayon::current_num_threads())).for_each(|_| scope.spawn(|_| take_jobs()));
+        take_jobs();
+    });
+    let mut done = done.into_inner().unwrap_or_else(PoisonError::into_inner);
+    done.sort_unstable_by_key(|&(job, _)| job);
+    done.into_iter().map(|(_, result)| result).collect()
 }
 
 /// As [`try_map`], on runs of `rows` rows that take `steps` each.

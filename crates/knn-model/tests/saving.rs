@@ -67,6 +67,37 @@ fn every_cut_and_every_changed_byte_is_an_error() {
 }
 
 #[test]
+fn a_lie_under_correct_checksums_is_refused_or_harmless() {
+    let (mut sections, mut at) = (Vec::new(), 12);
+    while let Some(length) = VERSION_1[at..].first_chunk() {
+        let end = at + 8 + u64::from_le_bytes(*length) as usize;
+        sections.push(at..end);
+        at = end + 4;
+    }
+    // The last three are the model's own: its value, its labels and its row weights.
+    let own = sections[sections.len() - 3..].iter().flat_map(|section| section.clone().skip(8));
+    let (mut refused, mut loaded) = (0, 0);
+    for (at, byte) in own.flat_map(|at| [0, 1, 2, 0x7f, 0xff].map(|byte| (at, byte))) {
+        let (mut file, mut sum) = (VERSION_1.to_vec(), crc32fast::Hasher::new());
+        file[at] = byte;
+        sum.update(&file[..12]);
+        for section in &sections {
+            sum.update(&file[section.clone()]);
+            file[section.end..][..4].copy_from_slice(&sum.clone().finalize().to_le_bytes());
+        }
+        match Model::<f64>::from_bytes(&file).map(|model| model.predict_shares(queries())) {
+            Ok(Ok(said)) => {
+                assert!(said.probabilities(0).unwrap().iter().all(|p| (0.0..=1.0).contains(p)));
+                loaded += 1;
+            }
+            Err(FileError::Checksum { .. }) => panic!("the checksums were not mended"),
+            _ => refused += 1,
+        }
+    }
+    assert!(refused > 0 && loaded > 0);
+}
+
+#[test]
 fn what_cannot_be_saved_or_loaded_is_a_typed_error() {
     assert!(matches!(Model::<f32>::from_bytes(VERSION_1), Err(FileError::Float { .. })));
     let mut index = Vec::new();

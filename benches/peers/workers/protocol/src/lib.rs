@@ -1,5 +1,7 @@
 //! The worker's end of the protocol that `harness/worker.py` describes.
 
+pub mod models;
+
 use std::error::Error;
 use std::fs::File;
 use std::io::{self, Read};

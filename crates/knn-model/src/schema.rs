@@ -37,6 +37,8 @@ pub struct Source {
     pub features: Vec<usize>,
     /// The place of the label.
     pub label: Option<usize>,
+    /// The file's rows that the table lacks, in ascending order.
+    pub skipped: Vec<usize>,
 }
 
 /// What a table's columns are.
@@ -58,10 +60,11 @@ impl Schema {
     /// Where these columns are among `width` unnamed ones, which must be the source's columns,
     /// those without the label, or the features alone.
     pub fn positions(&self, width: usize) -> Option<Source> {
-        let unlabelled = |features| Some(Source { width, features, label: None });
+        let unlabelled =
+            |features| Some(Source { width, features, label: None, skipped: Vec::new() });
         match &self.source {
             Some(source) if width == source.width => Some(source.clone()),
-            Some(Source { width: all, features, label: Some(label) })
+            Some(Source { width: all, features, label: Some(label), .. })
                 if all.checked_sub(1) == Some(width) =>
             {
                 unlabelled(features.iter().map(|&at| at - usize::from(at > *label)).collect())
@@ -106,7 +109,7 @@ impl Schema {
 
     /// Checks that the source has one place for each column, apart from the label's.
     pub(crate) fn check(&self) -> Result<(), Error> {
-        let Some(Source { width, features, label }) = &self.source else { return Ok(()) };
+        let Some(Source { width, features, label, .. }) = &self.source else { return Ok(()) };
         let inside = features.iter().chain(label).all(|at| at < width);
         let apart = label.is_none_or(|label| !features.contains(&label));
         let fits = inside && apart && features.len() == self.columns.len();

@@ -11,7 +11,7 @@ const VERSION_1: &[u8] = include_bytes!("data/trees-1.knn");
 
 fn table(cells: &[[f64; 2]]) -> Table<f64> {
     let columns = vec![Column::numbers("girth"), Column::categories("soil", &["clay", "sand"])];
-    let source = Some(Source { width: 3, features: vec![0, 2], label: Some(1) });
+    let source = Some(Source { width: 3, features: vec![0, 2], label: Some(1), skipped: vec![] });
     Table::new(cells.concat(), Schema { columns, source }).unwrap()
 }
 

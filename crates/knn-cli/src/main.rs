@@ -1,27 +1,37 @@
 #![doc = include_str!("../README.md")]
 
 mod commands;
+mod files;
 mod options;
+mod plot;
+mod progress;
 mod report;
 mod terminal;
 
+use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
-use knn_data::Problem;
+use knn_data::{Problem, WriteError};
 
 use crate::commands::Command;
 
 /// Exact k-nearest-neighbour search, classification and regression.
 #[derive(Parser)]
 #[command(name = "knn", version)]
+#[command(after_help = "Examples:
+  knn demo
+  knn eval flowers.csv --label species
+  knn tune flowers.csv --label species --out flowers.knn
+  knn predict flowers.knn new.csv
+  knn search points.npy --k 10")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 
     /// The number of threads [default: all cores]
-    #[arg(long, global = true, value_name = "N", display_order = 100)]
+    #[arg(long, global = true, value_name = "N", help_heading = "Options", display_order = 100)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
 }
@@ -49,15 +59,33 @@ fn run(cli: Cli) -> anyhow::Result<()> {
     cli.command.run()
 }
 
+/// An error in the arguments themselves, which ends the run with status 2.
+fn usage(message: impl Display) -> anyhow::Error {
+    let message = terminal::printable(message) + "\n";
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).into()
+}
+
+/// The error inside, where `main` can tell its kind.
+fn unwritten(error: WriteError) -> anyhow::Error {
+    match error {
+        WriteError::Queries(error) => error.into(),
+        WriteError::Search(error) => error.into(),
+        WriteError::Io(error) => anyhow::Error::from(error).context(terminal::CANNOT_WRITE),
+    }
+}
+
 /// The option that settles a problem with a file.
 fn hint(error: &knn_data::Error) -> Option<&'static str> {
     Some(match error.problem {
+        Problem::Encoding => "name its encoding, as in --encoding windows-1252",
         Problem::UnclearHeader { .. } => "say which with --header or --no-header",
-        Problem::NotANumber { .. } => {
-            "features must be numbers; choose the columns with --features or --ignore"
+        Problem::Ragged { .. } => "if the delimiter is another, give --delimiter",
+        Problem::StrayWord { .. } => {
+            "correct the cell, leave the column out with --ignore, or name it in --categories"
         }
         Problem::NotATarget { .. } => "if the labels are classes, give --task classify",
         Problem::Missing => "fill it in or remove its row; --ignore leaves a feature out",
+        Problem::NoFeatures { .. } => "--features uses a column whatever it holds",
         _ => return None,
     })
 }

@@ -1,87 +1,141 @@
-//! Scores, as text and as JSON.
+//! An evaluation's scores, as text and as JSON.
 
 use std::cmp::Reverse;
 
-use knn_data::Class;
-use knn_eval::{Confusion, Evaluation, Score};
-use serde_json::{Value, json};
+use knn_eval::{Class, Confusion, Evaluation, Over, Score, Targets, Task};
+use serde_json::{Map, Value, json};
 
-use crate::terminal::table;
+use crate::terminal::{printable, table};
 
 /// With more classes than this, a matrix is too wide to read and the commonest mistakes stand in.
 const WIDEST_MATRIX: usize = 30;
 const LISTED_MISTAKES: usize = 10;
 
-/// The result of an evaluation.
-pub trait Report {
-    fn text(&self) -> String;
-    fn json(&self) -> Value;
+pub struct Report<'a> {
+    pub evaluation: &'a Evaluation,
+    /// The score to judge by.
+    pub score: &'a Score,
 }
 
-impl Report for Confusion<Class> {
-    fn text(&self) -> String {
-        let confusion = self;
-        let scores = table(&[
-            ["Rows tested".into(), confusion.rows().to_string()],
-            ["Errors".into(), confusion.errors().to_string()],
-            ["Error rate".into(), percent(confusion.error_rate())],
-            ["Accuracy".into(), percent(confusion.accuracy())],
-        ]);
-        match confusion.classes().len() {
-            ..=WIDEST_MATRIX => format!("{scores}\n\n{}", matrix(confusion)),
-            _ if confusion.errors() == 0 => scores,
-            _ => format!("{scores}\n\nThe commonest mistakes:\n{}", mistakes(confusion)),
+impl Report<'_> {
+    pub fn text(&self) -> String {
+        let evaluation = self.evaluation;
+        let mut counts = vec![["Rows tested".into(), evaluation.rows().len().to_string()]];
+        if let unanswered @ 1.. = evaluation.unanswered() {
+            counts.push(["With no answer".into(), unanswered.to_string()]);
         }
-    }
-
-    fn json(&self) -> Value {
-        let confusion = self;
-        let cells = confusion.cells().map(|(truth, predicted, rows)| {
-            json!({ "true": truth.to_string(), "predicted": predicted.to_string(), "rows": rows })
+        if let Some(errors) = self.errors() {
+            let rate = evaluation.score(&Score::Accuracy).map(|accuracy| 1.0 - accuracy);
+            counts.push(["Errors".into(), errors.to_string()]);
+            counts.push(["Error rate".into(), rate.map_or("-".into(), percent)]);
+        }
+        let confusion = evaluation.confusion().and_then(|all| match all.classes().len() {
+            ..=WIDEST_MATRIX => Some(matrix(&all)),
+            _ if all.errors() == 0 => None,
+            _ => Some(format!("The commonest mistakes:\n{}", mistakes(&all))),
         });
-        json!({
-            "task": "classify",
-            "rows": confusion.rows(),
-            "errors": confusion.errors(),
-            "accuracy": confusion.accuracy(),
-            "confusion": cells.collect::<Value>(),
-        })
-    }
-}
-
-impl Report for Evaluation {
-    fn text(&self) -> String {
-        let score = |score| self.score(&score).map_or("undefined".into(), significant);
-        let regression = || {
-            table(&[
-                ["Rows tested".into(), self.rows().len().to_string()],
-                ["RMSE".into(), score(Score::Rmse)],
-                ["MAE".into(), score(Score::Mae)],
-                ["R²".into(), score(Score::R2)],
-            ])
-        };
-        self.confusion().as_ref().map_or_else(regression, Report::text)
+        let parts = [table(&counts), self.scores()].into_iter().chain(confusion);
+        parts.collect::<Vec<_>>().join("\n\n")
     }
 
-    fn json(&self) -> Value {
-        let regression = || {
-            json!({
-                "task": "regress",
-                "rows": self.rows().len(),
-                "rmse": self.score(&Score::Rmse),
-                "mae": self.score(&Score::Mae),
-                "r2": self.score(&Score::R2),
-            })
+    fn scores(&self) -> String {
+        let evaluation = self.evaluation;
+        let usual = match evaluation.task() {
+            Task::Classify => {
+                vec![
+                    Score::Accuracy,
+                    Score::BalancedAccuracy,
+                    Score::F1(Over::Macro),
+                    Score::RocAuc,
+                ]
+            }
+            Task::Regress => Score::all_for(Task::Regress),
         };
-        self.confusion().as_ref().map_or_else(regression, Report::json)
+        let others = usual.iter().filter(|&score| score != self.score);
+        let mut rows = vec![["Score", "Model", "Baseline"].map(String::from)];
+        for score in [self.score].into_iter().chain(others) {
+            let values = [evaluation.score(score), evaluation.baseline(score)];
+            let [model, baseline] = values.map(|value| shown(score, value));
+            rows.push([score.to_string(), model, baseline]);
+        }
+        let mut text = table(&rows);
+        text += &match evaluation.baseline_answer() {
+            Some(knn_eval::Value::Class(class)) => {
+                format!("\nThe baseline always answers \"{}\".", printable(class))
+            }
+            _ => "\nThe baseline always answers the mean.".into(),
+        };
+        let folds = evaluation.fold_scores(self.score);
+        if folds.spread.is_some() {
+            let [mean, spread] = [folds.mean, folds.spread].map(|value| shown(self.score, value));
+            let (score, scored) = (printable(self.score), folds.folds.iter().flatten().count());
+            text += &format!(" Over {scored} folds, {score} is {mean} ± {spread}.");
+        }
+        text
+    }
+
+    /// The answered rows that have a wrong class in any column.
+    fn errors(&self) -> Option<usize> {
+        let evaluation = self.evaluation;
+        let answered = (evaluation.rows().len() - evaluation.unanswered()) as f64;
+        let accuracy = evaluation.score(&Score::Accuracy).unwrap_or(1.0);
+        (evaluation.task() == Task::Classify)
+            .then(|| ((1.0 - accuracy) * answered).round() as usize)
+    }
+
+    pub fn json(&self) -> Value {
+        let evaluation = self.evaluation;
+        let each = |value: fn(&Evaluation, &Score) -> Option<f64>| {
+            let scores = Score::all_for(evaluation.task()).into_iter().chain([self.score.clone()]);
+            let entry = |score: Score| (score.to_string(), json!(value(evaluation, &score)));
+            Value::Object(scores.map(entry).collect::<Map<_, _>>())
+        };
+        let (mut object, folds) = (each(Evaluation::score), evaluation.fold_scores(self.score));
+        object["label"] = label(evaluation.truths()).into();
+        object["task"] = evaluation.task().to_string().into();
+        object["rows"] = evaluation.rows().len().into();
+        object["unanswered"] = evaluation.unanswered().into();
+        object["baseline"] = each(Evaluation::baseline);
+        object["folds"] = json!({
+            "score": self.score.to_string(),
+            "each": folds.folds,
+            "mean": folds.mean,
+            "spread": folds.spread,
+        });
+        if let Some(errors) = self.errors() {
+            object["errors"] = errors.into();
+        }
+        if let Some(confusion) = evaluation.confusion() {
+            let cells = confusion.cells().map(|(truth, predicted, rows)| {
+                json!({ "true": truth.to_string(), "predicted": predicted.to_string(), "rows": rows })
+            });
+            let classes =
+                confusion.classes().iter().zip(confusion.per_class()).map(|(class, its)| {
+                    json!({
+                        "class": class.to_string(),
+                        "rows": its.rows,
+                        "precision": its.precision(),
+                        "recall": its.recall(),
+                        "f1": its.f1(),
+                    })
+                });
+            (object["confusion"], object["classes"]) = (cells.collect(), classes.collect());
+        }
+        object
     }
 }
 
 fn matrix(confusion: &Confusion<Class>) -> String {
     let classes = || confusion.classes().iter().map(Class::to_string);
-    let mut rows = vec![Vec::from_iter(["true \\ predicted".into()].into_iter().chain(classes()))];
-    for (class, counts) in classes().zip(confusion.matrix()) {
-        rows.push([class].into_iter().chain(counts.iter().map(usize::to_string)).collect());
+    let scores = ["recall", "precision", "f1"].map(String::from);
+    let heading = ["true / predicted".into()].into_iter().chain(classes()).chain(scores);
+    let mut rows = vec![Vec::from_iter(heading)];
+    for ((class, counts), its) in classes().zip(confusion.matrix()).zip(confusion.per_class()) {
+        let scores = [its.recall(), its.precision(), its.f1()];
+        let scores = scores.map(|score| score.map_or("-".into(), percent));
+        rows.push(
+            [class].into_iter().chain(counts.iter().map(usize::to_string)).chain(scores).collect(),
+        );
     }
     table(&rows)
 }
@@ -96,12 +150,36 @@ fn mistakes(confusion: &Confusion<Class>) -> String {
     table(&rows)
 }
 
+/// The names of what is predicted.
+pub fn label(targets: &Targets) -> String {
+    let names = (0..targets.width()).map(|column| targets.name(column).unwrap_or("the label"));
+    names.collect::<Vec<_>>().join(", ")
+}
+
+/// Whether a score is a share of rows, and so reads best as a percentage.
+pub fn is_share(score: &Score) -> bool {
+    score.task() == Task::Classify && !matches!(score, Score::RocAuc | Score::LogLoss)
+}
+
+/// A score's value, or a dash where it is undefined.
+pub fn shown(score: &Score, value: Option<f64>) -> String {
+    match (value, score) {
+        (None, _) => "-".into(),
+        (Some(value), _) if is_share(score) => percent(value),
+        (Some(value), Score::RocAuc | Score::LogLoss | Score::R2) if value.abs() < 1e5 => {
+            // Adding zero turns -0 into 0.
+            format!("{:.4}", (value * 1e4).round() / 1e4 + 0.0)
+        }
+        (Some(value), _) => significant(value),
+    }
+}
+
 pub fn percent(fraction: f64) -> String {
     format!("{:.2}%", 100.0 * fraction)
 }
 
 /// At least five significant digits, whatever the label's unit.
-fn significant(value: f64) -> String {
+pub fn significant(value: f64) -> String {
     match value.abs().log10().floor() {
         _ if value == 0.0 => "0".into(),
         digits @ -4.0..=9.0 => format!("{value:.*}", (4.0 - digits).max(0.0) as usize),

@@ -1,13 +1,17 @@
 //! Text for people, in which nothing from a user's file can act on the terminal.
 
+use std::env;
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anyhow::Context;
 use unicode_width::UnicodeWidthStr;
 
 /// What a failure of standard output is reported under.
 pub const CANNOT_WRITE: &str = "cannot write the result";
+
+/// The most that a column is padded to.
+const WIDEST: usize = 60;
 
 /// Writes a result to standard output.
 pub fn print(result: impl Display) -> anyhow::Result<()> {
@@ -23,7 +27,10 @@ pub fn note(message: impl Display) {
 pub fn printable(text: impl Display) -> String {
     let mut shown = String::new();
     for character in text.to_string().chars() {
-        if character.is_control() {
+        // The marks that reverse the direction of writing are not counted as control characters.
+        if character.is_control()
+            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);
@@ -32,19 +39,34 @@ pub fn printable(text: impl Display) -> String {
     shown
 }
 
-/// Lines of aligned columns: the first to the left, and the others to the right.
+/// Whether results are for a person. `KNN_TERMINAL` says so where they go through a pager.
+pub fn is_watched() -> bool {
+    io::stdout().is_terminal() || env::var_os("KNN_TERMINAL").is_some_and(|value| value == "1")
+}
+
+/// Lines of columns: in a terminal the first to the left and the others to the right, and in a pipe
+/// between tabs.
 pub fn table<R: AsRef<[String]>>(rows: &[R]) -> String {
+    table_with(rows, |column| column == 0)
+}
+
+/// The same, with a choice of the columns that go to the left.
+pub fn table_with<R: AsRef<[String]>>(rows: &[R], left: fn(usize) -> bool) -> String {
     let rows: Vec<Vec<_>> =
         rows.iter().map(|row| row.as_ref().iter().map(printable).collect()).collect();
+    if !is_watched() {
+        return rows.iter().map(|row| row.join("\t")).collect::<Vec<_>>().join("\n");
+    }
     let width =
         |column| rows.iter().filter_map(|row| Some(row.get::<usize>(column)?.width())).max();
-    let widths: Vec<_> = (0..).map_while(width).collect();
+    // One very long cell runs over, so that it does not widen every line.
+    let widths: Vec<_> = (0..).map_while(width).map(|width| width.min(WIDEST)).collect();
     let line = |row: &Vec<String>| {
         let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
-            let padding = " ".repeat(width - cell.width());
-            if column == 0 { format!("{cell}{padding}") } else { padding + cell }
+            let padding = " ".repeat(width.saturating_sub(cell.width()));
+            if left(column) { format!("{cell}{padding}") } else { padding + cell }
         });
-        cells.collect::<Vec<_>>().join("  ")
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }

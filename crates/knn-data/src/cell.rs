@@ -3,15 +3,48 @@
 //! So a table is read in one pass, before its columns' types are known, at 8 bytes a cell, and its
 //! numbers become points where they lie.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
-const MISSING: &[&str] = &["", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "?"];
+const MISSING_WORDS: &[&str] = &["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "?"];
 
 /// A quiet NaN, whose bits survive copying. A payload of n is word n - 1, and none is "missing".
 const NAN: u64 = 0x7ff8 << 48;
+pub(crate) const MISSING: f64 = f64::from_bits(NAN);
+
+/// What stands before a number's fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Decimal {
+    Point,
+    Comma,
+}
+
+impl Decimal {
+    #[inline]
+    pub fn parse(self, field: &str) -> Option<f64> {
+        let number = match self {
+            Self::Point => field.parse().ok(),
+            Self::Comma => with_comma(field),
+        };
+        number.filter(|number: &f64| number.is_finite())
+    }
+}
+
+fn with_comma(field: &str) -> Option<f64> {
+    let mut buffer = [0; 64];
+    let spelling = buffer.get_mut(..field.len()).filter(|_| !field.ends_with(','))?;
+    for (new, old) in spelling.iter_mut().zip(field.bytes()) {
+        *new = match old {
+            b'.' => return None,
+            b',' => b'.',
+            other => other,
+        };
+    }
+    str::from_utf8(spelling).ok()?.parse().ok()
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cell<'a> {
@@ -22,57 +55,66 @@ pub(crate) enum Cell<'a> {
 
 impl<'a> Cell<'a> {
     #[inline]
-    pub fn parse(field: &'a str) -> Self {
-        match field.parse::<f64>() {
-            Ok(number) if number.is_finite() => Self::Number(number),
-            _ if MISSING.contains(&field) => Self::Missing,
-            _ => Self::Word(field),
+    pub fn parse(field: &'a str, decimal: Decimal) -> Self {
+        match decimal.parse(field) {
+            Some(number) => Self::Number(number),
+            None if MISSING_WORDS.contains(&field) => Self::Missing,
+            None => Self::Word(field),
         }
     }
 
     pub fn is_number(self) -> bool {
         matches!(self, Self::Number(_))
     }
+
+    pub fn is_word(self) -> bool {
+        matches!(self, Self::Word(_))
+    }
 }
 
-/// Packs cells, and keeps each different word once.
-#[derive(Default)]
-pub(crate) struct Packer {
-    words: Vec<Arc<str>>,
-    packed: HashMap<Box<str>, f64>,
+/// Each different word of a table, once. An array has none, so each NaN in it is a missing cell.
+#[derive(Debug, Default)]
+pub(crate) struct Words {
+    list: Vec<Arc<str>>,
+    packed: FxHashMap<Arc<str>, f64>,
 }
 
-impl Packer {
+impl Words {
     #[inline]
     pub fn pack(&mut self, cell: Cell<'_>) -> f64 {
         match cell {
             Cell::Number(number) => number,
-            Cell::Missing => f64::from_bits(NAN),
-            Cell::Word(word) => self.packed.get(word).copied().unwrap_or_else(|| self.add(word)),
+            Cell::Missing => MISSING,
+            Cell::Word(word) => {
+                let word = &*composed(word);
+                self.packed.get(word).copied().unwrap_or_else(|| self.add(word.into()))
+            }
         }
     }
 
-    fn add(&mut self, word: &str) -> f64 {
-        self.words.push(composed(word).into());
-        let packed = f64::from_bits(NAN + self.words.len() as u64);
-        self.packed.insert(word.into(), packed);
-        packed
+    fn add(&mut self, word: Arc<str>) -> f64 {
+        *self.packed.entry(word).or_insert_with_key(|word| {
+            self.list.push(word.clone());
+            f64::from_bits(NAN + self.list.len() as u64)
+        })
     }
 
-    pub fn finish(self) -> Words {
-        Words(self.words.into())
+    /// Takes in another table's words, and repacks its cells to match.
+    pub fn adopt(&mut self, other: Self, cells: &mut [f64]) {
+        let repacked: Vec<_> = other.list.into_iter().map(|word| self.add(word)).collect();
+        if !repacked.is_empty() {
+            for cell in cells {
+                *cell = place(*cell).and_then(|at| repacked.get(at)).map_or(*cell, |&new| new);
+            }
+        }
     }
-}
 
-/// The words of a table. An array has none, so each NaN in it is a missing cell.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Words(Arc<[Arc<str>]>);
-
-impl Words {
+    #[inline]
     pub fn word(&self, packed: f64) -> Option<&Arc<str>> {
-        self.0.get(usize::try_from(packed.to_bits().checked_sub(NAN + 1)?).ok()?)
+        self.list.get(place(packed)?)
     }
 
+    #[inline]
     pub fn unpack(&self, packed: f64) -> Cell<'_> {
         if !packed.is_nan() {
             return Cell::Number(packed);
@@ -81,7 +123,22 @@ impl Words {
     }
 }
 
-/// One spelling for text whose accents may be stored as characters of their own.
-pub(crate) fn composed(text: &str) -> String {
-    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
+/// For anything but a word, this is past the end of any list.
+#[inline]
+fn place(packed: f64) -> Option<usize> {
+    usize::try_from(packed.to_bits().checked_sub(NAN + 1)?).ok()
+}
+
+/// A key that is the same for equal cells of one table.
+#[inline]
+pub(crate) fn key(packed: f64) -> u64 {
+    if packed == 0.0 { 0 } else { packed.to_bits() }
+}
+
+/// One spelling for text that looks the same: with composed accents, and ordinary spaces.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        return text.into();
+    }
+    text.nfc().map(|letter| if letter == '\u{a0}' { ' ' } else { letter }).collect()
 }

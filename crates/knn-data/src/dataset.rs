@@ -1,122 +1,295 @@
-use std::fmt;
 use std::path::{Path, PathBuf};
 
-use knn_model::MetricError;
+use knn_model::{Column, Source};
 
-use crate::origin::Origin;
-use crate::{Error, Float, IndexError, Labels, ModelError, Points, Problem, Table};
+use crate::cell::Cell;
+use crate::features::Features;
+use crate::labels::{self, Labels};
+use crate::names::Names;
+use crate::reader::Expect;
+use crate::typing::{Candidate, Levels, tallies};
+use crate::{
+    Error, Float, Places, Points, Problem, ReadOptions, Reader, Role, Schema, Table, Targets, Task,
+};
 
-/// The roles of a table's columns. Each is given by its name or, failing that, its number from 1.
+/// The roles that a user gives a table's columns. The others get theirs by their cells.
+///
+/// A column is given by its name or, failing that, its number from 1. An entry of a list may hold
+/// several, between commas.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     /// Where the labels are.
     pub label: LabelSource,
-    /// The features, in this order. If there are none, every column but the label is one.
+    /// What they are. By default text, and whole numbers with at most 20 values, are classes.
+    pub task: Option<Task>,
+    /// The features, in this order. If there are none, any column without a role may be one.
     pub features: Vec<String>,
     /// Columns that are not features.
     pub ignore: Vec<String>,
+    /// Features that are categories, whatever they hold.
+    pub categories: Vec<String>,
+    /// The column whose values keep rows together in a split.
+    pub group: Option<String>,
+    /// The column of row weights.
+    pub weight: Option<String>,
 }
 
 /// Where a table's labels are.
 #[derive(Clone, Debug, Default)]
 pub enum LabelSource {
-    /// It has none.
+    /// It has none: it is to be searched, so its features are numbers alone.
     #[default]
     None,
     /// In its last column.
     Last,
-    /// In this column.
-    Column(String),
-    /// In a file of one column.
-    File(PathBuf),
+    /// In these columns.
+    Columns(Vec<String>),
+    /// In a file of one column, which is read with these options' encoding.
+    File(PathBuf, ReadOptions),
 }
 
-/// A table whose columns have their roles. It prints as a line that says how the file was read.
+/// A table whose columns have their roles. It prints as a few lines that say how the file was read.
 #[derive(Debug)]
 pub struct Dataset {
-    table: Table,
-    features: Vec<usize>,
-    label: Option<usize>,
-    labels: Option<Labels>,
+    pub(crate) table: Table,
+    pub(crate) roles: Vec<Role>,
+    pub(crate) features: Features,
+    /// The label columns, in the order of the targets.
+    labels: Vec<usize>,
+    pub(crate) targets: Option<Targets>,
+    /// The rows that were left out for having no label.
+    pub(crate) unlabelled: usize,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Table {
-    /// Gives the columns their roles. There must be a row, and a feature.
+    /// Gives the columns their roles, and leaves out the rows that have no label. A row and a
+    /// feature must remain.
     pub fn select(self, selection: &Selection) -> Result<Dataset, Error> {
-        let origin = &self.origin;
+        let data = self.assign(selection, &mut Err)?;
+        if data.features.places.is_empty() {
+            return Err(data.table.origin.error(Problem::NoFeatures { left_out: data.left_out() }));
+        }
+        Ok(data)
+    }
+
+    /// The same, with `on_fault` to decide what becomes of a column that the rules refuse.
+    pub(crate) fn assign(
+        mut self,
+        selection: &Selection,
+        on_fault: &mut dyn FnMut(Error) -> Result<Role, Error>,
+    ) -> Result<Dataset, Error> {
         if self.rows() == 0 {
-            return Err(origin.error(Problem::NoRows));
+            return Err(self.origin.error(Problem::NoRows));
         }
-        let (label, file) = match &selection.label {
-            LabelSource::None => (None, None),
-            LabelSource::Last => (Some(self.width() - 1), None),
-            LabelSource::Column(name) => (Some(origin.find(name)?), None),
-            LabelSource::File(path) => (None, Some(path.as_path())),
+        let Given { roles, labels, chosen } = Given::new(&self, selection)?;
+        let mut warnings = Vec::from_iter(self.numbered_header());
+        let (mut targets, skipped) =
+            self.take_labels(&labels, &selection.label, selection.task, &mut warnings)?;
+
+        let numbers_only = targets.is_none();
+        let mut decided = Vec::new();
+        for (column, (given, tally)) in roles.into_iter().zip(tallies(&self)).enumerate() {
+            let chosen = given == Some(Role::Number);
+            let candidate = Candidate { table: &self, column, tally, chosen, numbers_only };
+            decided.push(match given {
+                None | Some(Role::Number) => {
+                    candidate.role(&mut warnings).or_else(&mut *on_fault)?
+                }
+                Some(role) => role,
+            });
+        }
+        let mut features = if chosen.is_empty() { (0..self.width()).collect() } else { chosen };
+        features.retain(|&column| matches!(decided[column], Role::Number | Role::Category));
+        if let Some(column) = decided.iter().position(|&role| role == Role::Weight) {
+            targets = targets.map(|targets| self.weigh(targets, column)).transpose()?;
+        }
+
+        let describe = |&at: &usize| Column {
+            name: self.origin.header.as_ref().map(|names| names[at].clone()),
+            categories: (decided[at] == Role::Category).then(|| Levels::new(&self, at).spellings()),
         };
-        let find = |names: &[String]| -> Result<Vec<_>, _> {
-            names.iter().map(|name| origin.find(name)).collect()
+        let (columns, unlabelled) = (features.iter().map(describe).collect(), skipped.len());
+        let label = labels.first().copied().filter(|_| labels.len() == 1);
+        let features =
+            Features::new(columns, Source { width: self.width(), features, label, skipped });
+        Ok(Dataset { table: self, roles: decided, features, labels, targets, unlabelled, warnings })
+    }
+
+    /// Reads the labels in `columns` or in the source's file, and removes the rows that lack one.
+    fn take_labels(
+        &mut self,
+        columns: &[usize],
+        source: &LabelSource,
+        task: Option<Task>,
+        warnings: &mut Vec<String>,
+    ) -> Result<(Option<Targets>, Vec<usize>), Error> {
+        let (mut apart, columns) = match source {
+            LabelSource::None => return Ok((None, Vec::new())),
+            LabelSource::File(path, how) => (Some(labels::read_file(path, *how, self)?), &[0][..]),
+            _ => (None, columns),
         };
-        let mut features = find(&selection.features)?;
-        if label.is_some_and(|label| features.contains(&label)) {
-            let place = origin.place(None, label);
-            return Err(Error { place, problem: Problem::LabelAsFeature });
+        let gaps = Labels { table: apart.as_ref().unwrap_or(self), columns }.gaps();
+        apart.iter_mut().chain([&mut *self]).for_each(|table| table.remove(&gaps));
+        let labels = Labels { table: apart.as_ref().unwrap_or(self), columns };
+        if self.rows() == 0 {
+            return Err(labels.table.origin.column_error(columns[0], Problem::Unlabelled));
         }
-        if features.is_empty() {
-            features.extend(0..self.width());
+        Ok((Some(labels.targets(task.unwrap_or_else(|| labels.task()), warnings)?), gaps))
+    }
+
+    fn weigh(&self, targets: Targets, column: usize) -> Result<Targets, Error> {
+        let weight = |row| {
+            let problem = match self.cell(row, column) {
+                Cell::Number(value) if (0.0..=f64::MAX).contains(&value) => return Ok(value),
+                Cell::Number(value) => Problem::Weight { value },
+                Cell::Word(word) => Problem::NotANumber { word: word.to_owned() },
+                Cell::Missing => Problem::Missing,
+            };
+            Err(self.origin.cell_error(row, column, problem))
+        };
+        let weights: Vec<_> = (0..self.rows()).map(weight).collect::<Result<_, _>>()?;
+        targets.weighted(weights).map_err(|error| self.origin.error(Problem::Refused(error)))
+    }
+
+    /// pandas writes a header of 0, 1, 2 and so on for columns that have no names.
+    fn numbered_header(&self) -> Option<String> {
+        let numbers = (0..self.width()).map(|at| self.packed(0, at)).filter(|cell| !cell.is_nan());
+        let counts = numbers.clone().zip(0..).all(|(cell, count)| cell == f64::from(count));
+        let suspect = self.is_text() && self.origin.header.is_none() && counts;
+        (suspect && numbers.count() > 1).then(|| {
+            format!("{}: its first line counts from 0, and was read as a row", self.origin.file)
+        })
+    }
+}
+
+/// A selection, found in a table.
+struct Given {
+    /// A feature that was named is a `Number` here, until its cells are looked at.
+    roles: Vec<Option<Role>>,
+    labels: Vec<usize>,
+    chosen: Vec<usize>,
+}
+
+impl Given {
+    fn new(table: &Table, selection: &Selection) -> Result<Self, Error> {
+        let (names, width) = (Names::new(&table.origin), table.width());
+        let one = |name: &Option<String>| name.iter().map(|name| names.find(name)).collect();
+        let (group, weight): (Result<Vec<_>, _>, _) =
+            (one(&selection.group), one(&selection.weight));
+        let mut labels = match &selection.label {
+            LabelSource::Last => vec![width - 1],
+            LabelSource::Columns(lists) => names.lists(lists)?,
+            LabelSource::None | LabelSource::File(..) => Vec::new(),
+        };
+        if labels.is_empty() && matches!(selection.label, LabelSource::Columns(_)) {
+            return Err(table.origin.error(Problem::NoLabels));
         }
-        let mut taken = vec![false; self.width()];
-        find(&selection.ignore)?.into_iter().chain(label).for_each(|column| taken[column] = true);
-        features.retain(|&column| !std::mem::replace(&mut taken[column], true));
-        if features.is_empty() {
-            return Err(origin.error(Problem::NoFeatures));
+        let mut roles = vec![None; width];
+        // Returns the columns without repeats.
+        let mut give = |columns: Vec<usize>, second: Role| {
+            let mut fresh = Vec::new();
+            for column in columns {
+                match roles[column].replace(second) {
+                    None => fresh.push(column),
+                    Some(first) if first == second => {}
+                    Some(first) => {
+                        let problem = Problem::TwoRoles { first, second };
+                        return Err(table.origin.column_error(column, problem));
+                    }
+                }
+            }
+            Ok(fresh)
+        };
+        labels = give(labels, Role::Label)?;
+        give(group?, Role::Group)?;
+        give(weight?, Role::Weight)?;
+        let chosen = give(names.lists(&selection.features)?, Role::Number)?;
+
+        let unchosen = if chosen.is_empty() { Vec::new() } else { (0..width).collect() };
+        for column in names.lists(&selection.ignore)?.into_iter().chain(unchosen) {
+            roles[column].get_or_insert(Role::Ignored);
         }
-        Dataset::new(self, features, label, file)
+        for column in names.lists(&selection.categories)? {
+            if matches!(roles[column], None | Some(Role::Number)) {
+                roles[column] = Some(Role::Category);
+            }
+        }
+        Ok(Self { roles, labels, chosen })
     }
 }
 
 impl Dataset {
-    fn new(
-        table: Table,
-        features: Vec<usize>,
-        label: Option<usize>,
+    /// Reads a file of test rows with this one's column types. Its labels are in `label_file`, or
+    /// else in its own columns, and one of its classes at least must occur here.
+    ///
+    /// Columns are matched by name if both files have a header, and otherwise by position.
+    pub fn read_test(
+        &self,
+        path: &Path,
         label_file: Option<&Path>,
+        options: ReadOptions,
     ) -> Result<Self, Error> {
-        let labels = match label_file {
-            Some(path) => Some(Labels::read(path, &table)?),
-            None => label.map(|column| Labels::from_column(&table, column)),
+        let (train, ours) = (self.targets()?, &self.table.origin);
+        let reader = Reader::open_as(path, options, Expect::Like(self.schema()))?;
+        let mut table = reader.read_all(&|_| {})?;
+        let theirs = &table.origin;
+        let mut features = Features::find(self.schema(), theirs, &[])?;
+        let labels = match (&ours.header, &theirs.header) {
+            _ if table.rows() == 0 => return Err(theirs.error(Problem::NoRows)),
+            _ if label_file.is_some() => Vec::new(),
+            _ if self.labels.is_empty() => return Err(theirs.error(Problem::NoLabels)),
+            (Some(names), Some(their_names)) if names != their_names => {
+                let index = Names::new(theirs);
+                self.labels.iter().map(|&at| index.named(&names[at])).collect::<Result<_, _>>()?
+            }
+            _ if theirs.width == ours.width => self.labels.clone(),
+            _ => {
+                let expected = format!("{}, with the label, as in {}", ours.width, ours.file);
+                return Err(theirs.error(Problem::Width { found: theirs.width, expected }));
+            }
         };
-        Ok(Self { table, features, label, labels })
+        let source =
+            label_file.map_or(LabelSource::Last, |at| LabelSource::File(at.into(), options));
+        let (targets, skipped) =
+            table.take_labels(&labels, &source, Some(train.task()), &mut Vec::new())?;
+        let warnings = targets.as_ref().map(|test| labels::compare(test, train, &ours.file));
+        let warnings = warnings.transpose().map_err(|problem| table.origin.error(problem))?;
+        let (warnings, unlabelled) = (warnings.unwrap_or_default(), skipped.len());
+        features.schema.source.iter_mut().for_each(|source| source.skipped.clone_from(&skipped));
+        Ok(Self { table, roles: Vec::new(), features, labels, targets, unlabelled, warnings })
     }
 
-    /// Gives a table of queries or test rows the same roles, with its labels in `label_file` if
-    /// there is one.
-    ///
-    /// Columns are matched by name if both tables have a header. Otherwise the other table has
-    /// the same columns as this one or, if no label is needed from it, the features alone.
-    pub fn align(&self, other: Table, label_file: Option<&Path>) -> Result<Self, Error> {
-        let label = self.label.filter(|_| label_file.is_none());
-        let (ours, theirs) = (&self.table.origin, &other.origin);
-        let mut columns: Vec<_> = self.features.iter().copied().chain(label).collect();
-        if let (Some(names), Some(their_names)) = (&ours.header, &theirs.header)
-            && names != their_names
-        {
-            for column in &mut columns {
-                *column = theirs.find_name(&names[*column])?;
-            }
-        } else if theirs.width != ours.width {
-            if label.is_some() || theirs.width != columns.len() {
-                let (found, expected, other) = (theirs.width, ours.width, ours.file.clone());
-                return Err(theirs.error(Problem::Width { found, expected, other }));
-            }
-            columns = (0..theirs.width).collect();
+    /// Keeps the first `count` features that are numbers, and leaves out the others.
+    pub fn first_numbers(mut self, count: usize) -> Result<Self, Error> {
+        let Features { places, schema: Schema { columns, source } } = self.features;
+        let numbers = places.iter().zip(columns).filter(|(_, column)| column.categories.is_none());
+        let (features, columns): (Vec<usize>, _) = numbers.take(count).unzip();
+        if features.len() < count {
+            let found = features.len();
+            return Err(self.table.origin.error(Problem::FewNumbers { found, expected: count }));
         }
-        let mut taken = vec![false; theirs.width];
-        if let Some(&twice) = columns.iter().find(|&&at| std::mem::replace(&mut taken[at], true)) {
-            let name = theirs.name(twice).unwrap_or_default().to_owned();
-            return Err(ours.error(Problem::AmbiguousColumn { name }));
+        for column in places.into_iter().filter(|column| !features.contains(column)) {
+            self.roles.get_mut(column).into_iter().for_each(|role| *role = Role::Ignored);
         }
-        let label = label.and_then(|_| columns.pop());
-        Self::new(other, columns, label, label_file)
+        let source = source.map(|source| Source { features: features.clone(), ..source });
+        self.features = Features { places: features, schema: Schema { columns, source } };
+        Ok(self)
+    }
+
+    /// The features' names and kinds, and where they are in the file.
+    pub fn schema(&self) -> &Schema {
+        &self.features.schema
+    }
+
+    /// Each feature's name, or else its column's number.
+    pub fn feature_titles(&self) -> Vec<String> {
+        self.features.places.iter().map(|&column| self.table.origin.title(column)).collect()
+    }
+
+    /// What may be amiss in the file, one line each.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// Whether the file holds `f32`, so that `f64` points would gain nothing.
@@ -124,67 +297,29 @@ impl Dataset {
         self.table.is_f32()
     }
 
-    /// The labels, which must have been selected.
-    pub fn labels(&self) -> Result<&Labels, Error> {
-        self.labels.as_ref().ok_or_else(|| self.table.origin.error(Problem::NoLabels))
+    /// The labels, which must have been selected, with any row weights.
+    pub fn targets(&self) -> Result<&Targets, Error> {
+        self.targets.as_ref().ok_or_else(|| self.table.origin.error(Problem::NoLabels))
     }
 
-    /// Whether a first line of 0, 1, 2 and so on was read as a row. pandas writes such a header for
-    /// columns that have no names.
-    pub fn may_have_numbered_header(&self) -> bool {
-        let (table, origin) = (&self.table, &self.table.origin);
-        let counts = |(number, &column): (usize, &usize)| {
-            [number, column].iter().any(|&name| table.packed(0, column) == name as f64)
+    /// Each row's group as a code, if a column of groups was selected. None may be missing.
+    pub fn groups(&self) -> Result<Option<Vec<u32>>, Error> {
+        let codes = |column| {
+            let levels = Levels::exact(&self.table, column)?;
+            let missing = |row| self.table.origin.cell_error(row, column, Problem::Missing);
+            let cells = self.table.column(column).enumerate();
+            cells.map(|(row, cell)| levels.place(cell).ok_or_else(|| missing(row))).collect()
         };
-        origin.is_text()
-            && origin.header.is_none()
-            && self.features.len() > 1
-            && self.features.iter().enumerate().all(counts)
+        self.roles.iter().position(|&role| role == Role::Group).map(codes).transpose()
     }
 
-    /// The features, which must all be numbers, and the means to trace them back to the file.
+    /// The features for a model, and the means to trace them back to the file.
+    pub fn into_table<T: Float>(self) -> Result<(knn_model::Table<T>, Places), Error> {
+        self.features.table(self.table)
+    }
+
+    /// The features for an index: they must all be numbers, with none missing.
     pub fn into_points<T: Float>(self) -> Result<(Points<T>, Places), Error> {
-        let (points, origin) = self.table.into_points(&self.features)?;
-        Ok((points, Places { origin, columns: self.features }))
-    }
-}
-
-impl fmt::Display for Dataset {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (origin, rows) = (&self.table.origin, self.table.rows());
-        write!(out, "{}: {rows} {}", origin.file, if rows == 1 { "row" } else { "rows" })?;
-        if origin.is_text() && origin.header.is_none() {
-            write!(out, ", no header")?;
-        }
-        write!(out, "; features {}", origin.list(&self.features))?;
-        self.label.iter().try_for_each(|&label| write!(out, "; label {}", origin.list(&[label])))
-    }
-}
-
-/// Where a dataset's points were in its file.
-#[derive(Debug)]
-pub struct Places {
-    origin: Origin,
-    columns: Vec<usize>,
-}
-
-impl Places {
-    /// Restates a refusal of these points in terms of the file.
-    pub fn locate(&self, error: impl Into<ModelError>) -> Error {
-        let (row, column, problem) = match error.into() {
-            ModelError::OutOfScale { row, column, value } => {
-                (row, column, Problem::OutOfScale { value })
-            }
-            ModelError::Index(IndexError::Metric(MetricError::TooLarge {
-                row,
-                column,
-                value,
-                limit,
-            })) => (row, column, Problem::TooLarge { value, limit }),
-            error => return self.origin.error(Problem::Refused(error)),
-        };
-        let place =
-            self.origin.place(Some(self.origin.row(row)), self.columns.get(column).copied());
-        Error { place, problem }
+        self.features.points(self.table)
     }
 }

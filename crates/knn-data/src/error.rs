@@ -1,6 +1,7 @@
 use std::io;
 
-use crate::{ModelError, Place};
+use crate::spelling::amount;
+use crate::{Delimiter, MAX_COLUMNS, MAX_LINE, ModelError, Place, Role};
 
 /// Why a file was refused, and where.
 #[derive(Debug, thiserror::Error)]
@@ -19,15 +20,27 @@ pub struct Error {
 pub enum Problem {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("this is not UTF-8 text; unpack an archive or a workbook, and save text as UTF-8")]
+    #[error("this is {format}, which is not read; unpack it, or save the table as CSV")]
+    Foreign { format: &'static str },
+    #[error("this is a saved index or model, where a table or an array is needed")]
+    Saved,
+    #[error("this is not UTF-8 text")]
     Encoding,
+    #[error("a delimiter is one punctuation mark, or tab, or space")]
+    Delimiter,
     #[error("a quote opens here and is never closed")]
     OpenQuote,
+    #[error("a quote opens here, and the next is in the middle of a field on a later line")]
+    StrayQuote,
+    #[error("the line is longer than the limit of {} MiB", MAX_LINE >> 20)]
+    LongLine,
+    #[error("there are more columns than the limit of {MAX_COLUMNS}")]
+    ManyColumns,
     #[error(
-        "found {found} field(s), but line {first_line} has {expected}; \
-         a table has one kind of separator, and no title above it or notes below it"
+        "found {found} field(s) between {delimiter}, but the table has {expected}; \
+         it can have no notes among or below its rows"
     )]
-    Ragged { found: usize, expected: usize, first_line: u64 },
+    Ragged { found: usize, expected: usize, delimiter: Delimiter },
     #[error(
         "{} is not a number, but other fields of this line are, so it may be a header or a row",
         quoted(.word)
@@ -52,16 +65,28 @@ pub enum Problem {
     #[error("the file goes on after the end of its array")]
     TrailingBytes,
 
-    #[error("there is no column {}; the columns are {columns}", quoted(.name))]
-    NoSuchColumn { name: String, columns: String },
+    #[error("there is no column {}; {}", quoted(.name), match .nearest {
+        Some(nearest) => format!("did you mean {}?", quoted(nearest)),
+        None => format!("the file has {columns}"),
+    })]
+    NoSuchColumn { name: String, nearest: Option<String>, columns: String },
     #[error("more than one column is named {}", quoted(.name))]
     AmbiguousColumn { name: String },
-    #[error("the label cannot also be a feature")]
-    LabelAsFeature,
-    #[error("no column is left to be a feature")]
-    NoFeatures,
-    #[error("found {found} column(s), but {other} has {expected}")]
-    Width { found: usize, expected: usize, other: String },
+    #[error("one column cannot be both {first} and {second}")]
+    TwoRoles { first: Role, second: Role },
+    #[error("no column is left to be a feature{left_out}")]
+    NoFeatures { left_out: String },
+    #[error("found {found} column(s), but expected {expected}")]
+    Width { found: usize, expected: String },
+    #[error("{expected} features must be numbers, but there are {found}")]
+    FewNumbers { found: usize, expected: usize },
+    #[error("no row has a label")]
+    Unlabelled,
+    #[error(
+        "none of its labels occurs in {other}: it has {}, and {other} has {}",
+        .ours, .theirs
+    )]
+    ForeignLabels { ours: String, theirs: String, other: String },
     #[error("no column or file was selected for the labels")]
     NoLabels,
     #[error("a file of labels must have one column, not {found}")]
@@ -73,9 +98,11 @@ pub enum Problem {
     Missing,
     #[error("{} is not a number{}", quoted(.word), spelling_advice(.word))]
     NotANumber { word: String },
+    #[error("the column holds numbers, but {} is not one{}", quoted(.word), spelling_advice(.word))]
+    StrayWord { word: String },
     #[error("{} is not a number, as the label of a regression must be", quoted(.word))]
     NotATarget { word: String },
-    #[error("{value:e} has too many digits to name a class exactly")]
+    #[error("{value:e} has too many digits to name a class or a category exactly")]
     InexactClass { value: f64 },
     #[error("{value} is not a finite number")]
     NotFinite { value: f64 },
@@ -83,6 +110,12 @@ pub enum Problem {
     TooLarge { value: f64, limit: f64 },
     #[error("{value:e} is so far from the training values that, scaled, it overflows a distance")]
     OutOfScale { value: f64 },
+    #[error("a row's weight must be zero or more, not {value}")]
+    Weight { value: f64 },
+    #[error("{value} is no latitude, which is from -90 to 90 and comes before the longitude")]
+    Latitude { value: f64 },
+    #[error("the covariance is singular: this column is constant, or follows from those before it")]
+    Singular,
     #[error(transparent)]
     Refused(ModelError),
 }
@@ -96,10 +129,8 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 fn spelling_advice(word: &str) -> &'static str {
-    if word.split_whitespace().filter(|part| part.parse::<f64>().is_ok()).count() > 1 {
-        " (commas, tabs or semicolons separate fields, and spaces do not)"
-    } else if word.trim_start_matches('-').starts_with(char::is_numeric) {
-        " (write it like 1234.5: with a decimal point, and no thousands separator or unit)"
+    if amount(word).is_some() {
+        " (a file's numbers have one kind of decimal mark, and no thousands separator or unit)"
     } else {
         ""
     }

@@ -1,153 +1,145 @@
-use std::collections::{BTreeMap, HashSet};
-use std::fmt;
+//! Reads columns as classes or as numbers to predict.
+
 use std::path::Path;
 
-use knn_model::Targets;
+use rustc_hash::FxHashSet;
 
-use crate::cell::{Cell, Words};
-use crate::origin::Origin;
-use crate::{Class, Error, Header, Place, Problem, Table};
+use crate::cell::{Cell, key};
+use crate::error::quoted;
+use crate::reader::Expect;
+use crate::spelling::folded;
+use crate::typing::{FEW, Levels};
+use crate::{Class, Error, Header, Problem, ReadOptions, Reader, Table, Targets, Task};
 
-/// Whole numbers with more different values than this are taken for quantities.
-const MOST_NUMBERED_CLASSES: usize = 20;
-/// From here on, different whole numbers share an `f64`.
-const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+/// Messages list this many classes at most.
+const LISTED: usize = 3;
 
-/// What is predicted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Task {
-    /// A class.
-    Classify,
-    /// A quantity.
-    Regress,
-}
-
-impl Task {
-    /// Both tasks.
-    pub const ALL: &[Self] = &[Self::Classify, Self::Regress];
-}
-
-impl fmt::Display for Task {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(match self {
-            Self::Classify => "classify",
-            Self::Regress => "regress",
-        })
+/// Reads a file of one column, with a label for each row of `data`.
+pub(crate) fn read_file(path: &Path, options: ReadOptions, data: &Table) -> Result<Table, Error> {
+    let options = ReadOptions { header: Header::Absent, delimiter: None, ..options };
+    let mut table = Reader::open_as(path, options, Expect::Labels)?.read_all(&|_| {})?;
+    if table.width() != 1 {
+        return Err(table.origin.error(Problem::LabelColumns { found: table.width() }));
     }
-}
-
-/// One label for each row of a [`Dataset`](crate::Dataset), to be read as classes or as targets.
-/// It prints as the name of its column.
-#[derive(Clone, Debug)]
-pub struct Labels {
-    packed: Vec<f64>,
-    words: Words,
-    origin: Origin,
-    column: usize,
-    /// The origin's row of the first label.
-    first: usize,
-}
-
-impl Labels {
-    pub(crate) fn from_column(table: &Table, column: usize) -> Self {
-        let (words, origin) = (table.words.clone(), table.origin.clone());
-        Self { packed: table.column(column).collect(), words, origin, column, first: 0 }
+    // A column of words looks the same with a header as without, but for the count.
+    if table.rows() == data.rows() + 1
+        && let Cell::Word(name) = table.cell(0, 0)
+        && table.column(0).skip(1).all(|label| key(label) != key(table.packed(0, 0)))
+    {
+        table.origin.header = Some([name.to_owned()].into());
+        table.remove(&[0]);
     }
+    let (found, expected, other) = (table.rows(), data.rows(), data.origin.file.clone());
+    if found != expected {
+        return Err(table.origin.error(Problem::LabelCount { found, expected, other }));
+    }
+    table.origin.header.get_or_insert_with(|| [table.origin.file.clone()].into());
+    Ok(table)
+}
 
-    /// Reads a file of one column, with a label for each row of `data`.
-    pub(crate) fn read(path: &Path, data: &Table) -> Result<Self, Error> {
-        let table = Table::read(path, Header::Absent)?;
-        if table.width() != 1 {
-            return Err(table.origin.error(Problem::LabelColumns { found: table.width() }));
-        }
-        let mut labels = Self::from_column(&table, 0);
-        // A column of words looks the same with a header as without, but for the count.
-        if let [first, rest @ ..] = &labels.packed[..]
-            && rest.len() == data.rows()
-            && let Some(name) = labels.words.word(*first)
-            && rest.iter().all(|label| label.to_bits() != first.to_bits())
-        {
-            (labels.origin.header, labels.first) = (Some(vec![name.to_string()]), 1);
-            labels.packed.remove(0);
-        }
-        let (found, expected) = (labels.packed.len(), data.rows());
-        if found != expected {
-            let other = data.origin.file.clone();
-            return Err(table.origin.error(Problem::LabelCount { found, expected, other }));
-        }
-        Ok(labels)
+/// Columns of a table that are labels.
+pub(crate) struct Labels<'a> {
+    pub table: &'a Table,
+    pub columns: &'a [usize],
+}
+
+impl Labels<'_> {
+    /// The rows in which any is missing.
+    pub fn gaps(&self) -> Vec<usize> {
+        let lacks = |row| self.columns.iter().any(|&at| self.table.cell(row, at) == Cell::Missing);
+        (0..self.table.rows()).filter(|&row| lacks(row)).collect()
     }
 
     /// Text, and whole numbers with at most 20 values, are classes. A few words among other numbers
     /// are taken for mistakes, which [`targets`](Self::targets) points out.
     pub fn task(&self) -> Task {
-        let numbers = || self.packed.iter().filter(|packed| !packed.is_nan());
-        let mut seen = HashSet::new();
-        let codes = numbers().all(|number| {
-            seen.insert((number + 0.0).to_bits());
-            number.fract() == 0.0 && seen.len() <= MOST_NUMBERED_CLASSES
-        });
-        if codes || 2 * numbers().count() < self.packed.len() {
-            Task::Classify
-        } else {
-            Task::Regress
+        let has_classes = |&column: &usize| {
+            let numbers = self.table.column(column).filter(|packed| !packed.is_nan());
+            let mut seen = FxHashSet::default();
+            let codes = numbers.clone().all(|number| {
+                seen.insert(key(number));
+                number.fract() == 0.0 && seen.len() <= FEW
+            });
+            codes || 2 * numbers.count() < self.table.rows()
+        };
+        if self.columns.iter().all(has_classes) { Task::Classify } else { Task::Regress }
+    }
+
+    /// The labels, none of which is missing.
+    pub fn targets(&self, task: Task, warnings: &mut Vec<String>) -> Result<Targets, Error> {
+        let origin = &self.table.origin;
+        let refused = |error| origin.error(Problem::Refused(error));
+        let mut parts = Vec::new();
+        for &column in self.columns {
+            let part = match task {
+                Task::Regress => Targets::numbers(self.numbers(column)?),
+                Task::Classify => {
+                    let levels = Levels::exact(self.table, column)?;
+                    warnings.extend(levels.misspelling(self.table, column));
+                    warnings.extend(self.lone_classes(&levels));
+                    let cells = self.table.column(column);
+                    let codes: Vec<_> = cells.filter_map(|cell| levels.place(cell)).collect();
+                    Targets::codes(&codes, levels.list.into_iter().map(|l| l.class).collect())
+                }
+            };
+            parts.push(part.map_err(refused)?.named(&origin.title(column)));
         }
+        Targets::stack(&parts).map_err(refused)
     }
 
-    /// Each row's class.
-    pub fn classes(&self) -> Result<Vec<Class>, Error> {
-        self.each(|packed| match (self.words.word(packed), number(packed)) {
-            (Some(word), _) => Ok(Class::Word(word.clone())),
-            (_, Ok(value)) if value.abs() >= INEXACT => Err(Problem::InexactClass { value }),
-            // Adding zero makes -0 the same class as 0.
-            (_, value) => Ok(Class::Number(value? + 0.0)),
-        })
+    fn numbers(&self, column: usize) -> Result<Vec<f64>, Error> {
+        let limit = Targets::LIMIT;
+        let number = |row| {
+            let problem = match self.table.cell(row, column) {
+                Cell::Number(value) if value.abs() <= limit => return Ok(value),
+                Cell::Number(value) if value.is_finite() => Problem::TooLarge { value, limit },
+                Cell::Number(value) => Problem::NotFinite { value },
+                Cell::Word(word) => Problem::NotATarget { word: word.to_owned() },
+                Cell::Missing => Problem::Missing,
+            };
+            Err(self.table.origin.cell_error(row, column, problem))
+        };
+        (0..self.table.rows()).map(number).collect()
     }
 
-    /// Each row's quantity.
-    pub fn targets(&self) -> Result<Vec<f64>, Error> {
-        self.each(|packed| match self.words.unpack(packed) {
-            Cell::Word(word) => Err(Problem::NotATarget { word: word.to_owned() }),
-            Cell::Number(value) if value.is_finite() && value.abs() > Targets::LIMIT => {
-                Err(Problem::TooLarge { value, limit: Targets::LIMIT })
-            }
-            _ => number(packed),
-        })
-    }
-
-    /// The classes that have a single row, in the file's order. A misspelt class is often among
-    /// them, as is a line of totals.
-    pub fn lone_classes(&self) -> Result<Vec<(Class, Place)>, Error> {
-        let mut only_rows = BTreeMap::new();
-        for (row, class) in self.classes()?.into_iter().enumerate() {
-            only_rows.entry(class).and_modify(|only| *only = None).or_insert(Some(row));
-        }
-        let lone = only_rows.into_iter().filter_map(|(class, row)| Some((row?, class)));
-        let place = |row| self.origin.place(Some(self.origin.row(self.first + row)), None);
-        Ok(BTreeMap::from_iter(lone).into_iter().map(|(row, class)| (class, *place(row))).collect())
-    }
-
-    fn each<L>(&self, read: impl Fn(f64) -> Result<L, Problem>) -> Result<Vec<L>, Error> {
-        let at = |row, problem| self.origin.cell_error(self.first + row, self.column, problem);
-        let labels = self.packed.iter().enumerate();
-        labels.map(|(row, &packed)| read(packed).map_err(|problem| at(row, problem))).collect()
+    /// A misspelt class is often one with a single row, as is a line of totals.
+    fn lone_classes(&self, levels: &Levels) -> Option<String> {
+        let origin = &self.table.origin;
+        let mut lone = levels.list.iter().filter(|level| level.rows == 1);
+        let first = lone.next()?;
+        let place = origin.place(Some(origin.row(first.first_row)), None);
+        let more = match lone.count() {
+            0 => String::new(),
+            count => format!(", and {count} more classes have only one row"),
+        };
+        let class = quoted(&first.class.to_string());
+        Some(format!("{place}: no other row has the class {class}{more}"))
     }
 }
 
-impl fmt::Display for Labels {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.origin.name(self.column) {
-            Some(name) => out.write_str(name),
-            None if self.origin.width == 1 => out.write_str(&self.origin.file),
-            None => write!(out, "column {}", self.column + 1),
+/// Compares a test file's classes with those of training, which was on the file `other`.
+pub(crate) fn compare(
+    test: &Targets,
+    train: &Targets,
+    other: &str,
+) -> Result<Vec<String>, Problem> {
+    let list = |classes: &[&Class]| {
+        let shown = classes.iter().take(LISTED).map(|class| quoted(&class.to_string()));
+        shown.collect::<Vec<_>>().join(", ") + if classes.len() > LISTED { " and more" } else { "" }
+    };
+    let mut warnings = Vec::new();
+    for column in 0..test.width() {
+        let (ours, theirs) = (test.labels(column), train.labels(column));
+        let new: Vec<_> = ours.iter().filter(|&ours| theirs.binary_search(ours).is_err()).collect();
+        let Some(first) = new.first() else { continue };
+        if new.len() == ours.len() {
+            // The class that it was meant to be comes first, if there is one.
+            let (meant, mut theirs) = (folded(&first.to_string()), Vec::from_iter(theirs));
+            theirs.sort_by_cached_key(|class| folded(&class.to_string()) != meant);
+            let (ours, theirs, other) = (list(&new), list(&theirs), other.to_owned());
+            return Err(Problem::ForeignLabels { ours, theirs, other });
         }
+        warnings.push(format!("no row of {other} has the test class {}", list(&new)));
     }
-}
-
-fn number(value: f64) -> Result<f64, Problem> {
-    match value {
-        _ if value.is_nan() => Err(Problem::Missing),
-        _ if value.is_infinite() => Err(Problem::NotFinite { value }),
-        _ => Ok(value),
-    }
+    Ok(warnings)
 }

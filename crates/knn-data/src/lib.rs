@@ -1,23 +1,36 @@
 #![doc = include_str!("../README.md")]
 
+mod account;
 mod array;
 mod cell;
 mod dataset;
 mod error;
+mod features;
+mod input;
 mod labels;
-mod npy;
+mod names;
 mod origin;
 mod output;
-mod records;
+mod queries;
+mod reader;
+mod spelling;
 mod table;
 mod text;
+mod typing;
 
-pub use dataset::{Dataset, LabelSource, Places, Selection};
+pub use account::{Account, ColumnAccount};
+pub use dataset::{Dataset, LabelSource, Selection};
+pub use encoding_rs::Encoding;
 pub use error::{Error, Problem};
-pub use knn_model::Class;
-pub use knn_model::{Error as ModelError, Float, Index, IndexError, Points};
-pub use labels::{Labels, Task};
+pub use features::Places;
+pub use knn_model::{
+    Class, Error as ModelError, Float, Index, IndexError, Model, Points, Schema, Targets, Task,
+};
+pub use names::nearest_name;
 pub use origin::{Place, Row};
-pub use output::{Wanted, WriteError, write_neighbors};
+pub use output::{Extras, Wanted, WriteError, write_neighbors, write_predictions, write_tested};
+pub use queries::Queries;
+pub use reader::{MAX_COLUMNS, MAX_LINE, ReadOptions, Reader};
 pub use table::Table;
-pub use text::Header;
+pub use text::{Delimiter, Header};
+pub use typing::Role;

@@ -1,6 +1,7 @@
-//! Where a table's cells came from, for messages and for finding columns by name.
+//! Where a table's cells came from, for messages.
 
 use std::fmt;
+use std::sync::Arc;
 
 use crate::error::quoted;
 use crate::{Error, Problem};
@@ -48,13 +49,47 @@ impl fmt::Display for Place {
     }
 }
 
+/// Each row's line or index in its file, kept only where it is not one more than the last row's.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Numbering(Vec<(usize, u64)>);
+
+impl Numbering {
+    /// Records the number of the next row.
+    #[inline]
+    pub fn set(&mut self, row: usize, number: u64) {
+        if self.0.last().is_none_or(|&(from, first)| first + (row - from) as u64 != number) {
+            self.0.push((row, number));
+        }
+    }
+
+    /// Appends the first `rows` rows of `more`, from row `first` and with `offset` added.
+    pub fn extend(&mut self, more: &Self, first: usize, rows: usize, offset: u64) {
+        for &(row, number) in more.0.iter().take_while(|&&(row, _)| row < rows) {
+            self.set(first + row, offset + number);
+        }
+    }
+
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let mut selected = Self::default();
+        rows.iter().enumerate().for_each(|(new, &old)| selected.set(new, self.get(old)));
+        selected
+    }
+
+    fn get(&self, row: usize) -> u64 {
+        let run = self.0[..self.0.partition_point(|&(from, _)| from <= row)].last();
+        run.map_or(0, |&(from, first)| first + (row - from) as u64)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Origin {
     pub file: String,
+    /// How the file is written, in words.
+    pub form: String,
+    pub is_text: bool,
     pub width: usize,
-    pub header: Option<Vec<String>>,
-    /// A row and its line, wherever that is not the line after the last row's. Arrays have none.
-    lines: Vec<(usize, u64)>,
+    pub header: Option<Arc<[String]>>,
+    pub numbering: Numbering,
 }
 
 impl Origin {
@@ -62,22 +97,9 @@ impl Origin {
         Self { file: file.to_owned(), ..Self::default() }
     }
 
-    pub fn is_text(&self) -> bool {
-        !self.lines.is_empty()
-    }
-
-    /// Records the line of the next row.
-    pub fn set_line(&mut self, row: usize, line: u64) {
-        if self.lines.last().is_none_or(|&(from, first)| first + (row - from) as u64 != line) {
-            self.lines.push((row, line));
-        }
-    }
-
     pub fn row(&self, row: usize) -> Row {
-        match self.lines[..self.lines.partition_point(|&(from, _)| from <= row)].last() {
-            Some(&(from, first)) => Row::Line(first + (row - from) as u64),
-            None => Row::Index(row),
-        }
+        let number = self.numbering.get(row);
+        if self.is_text { Row::Line(number) } else { Row::Index(number as usize) }
     }
 
     pub fn name(&self, column: usize) -> Option<&str> {
@@ -93,38 +115,17 @@ impl Origin {
         Error { place: self.place(None, None), problem: problem.into() }
     }
 
+    pub fn column_error(&self, column: usize, problem: Problem) -> Error {
+        Error { place: self.place(None, Some(column)), problem }
+    }
+
     pub fn cell_error(&self, row: usize, column: usize, problem: Problem) -> Error {
         Error { place: self.place(Some(self.row(row)), Some(column)), problem }
     }
 
-    /// The column with this name or, failing that, this number from 1.
-    pub fn find(&self, name: &str) -> Result<usize, Error> {
-        self.find_name(name).or_else(|error| match name.trim().parse::<usize>() {
-            Ok(number) if (1..=self.width).contains(&number) => Ok(number - 1),
-            _ => Err(error),
-        })
-    }
-
-    /// The one column with this name, in this letter case or else in any.
-    pub fn find_name(&self, name: &str) -> Result<usize, Error> {
-        let name = name.trim().to_owned();
-        let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
-            let names = self.header.iter().flatten().enumerate();
-            names.filter(|(_, other)| same(other)).map(|(column, _)| column).collect()
-        };
-        let mut found = matching(&|other| other == name);
-        if found.is_empty() {
-            let lower = name.to_lowercase();
-            found = matching(&|other| other.to_lowercase() == lower);
-        }
-        match found[..] {
-            [column] => Ok(column),
-            [] => {
-                let columns = self.list(&Vec::from_iter(0..self.width));
-                Err(self.error(Problem::NoSuchColumn { name, columns }))
-            }
-            _ => Err(self.error(Problem::AmbiguousColumn { name })),
-        }
+    /// A column's name, or else its number from 1.
+    pub fn title(&self, column: usize) -> String {
+        self.name(column).map_or_else(|| format!("column {}", column + 1), str::to_owned)
     }
 
     /// These columns for a message: by name where they have one, or else by number from 1.
@@ -136,8 +137,8 @@ impl Origin {
             left -= run.len();
             parts.push(match (self.name(run[0]), run.len()) {
                 (Some(name), _) => quoted(name),
-                (None, 1) => (run[0] + 1).to_string(),
-                (None, len) => format!("{} to {}", run[0] + 1, run[0] + len),
+                (None, 1) => format!("column {}", run[0] + 1),
+                (None, len) => format!("columns {} to {}", run[0] + 1, run[0] + len),
             });
         }
         parts.join(", ") + &if left > 0 { format!(" and {left} more") } else { String::new() }

@@ -1,129 +1,93 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use clap::error::ErrorKind;
-use knn_data::{Dataset, Labels, Task};
-use knn_eval::{Evaluator, Float, Params, Targets};
+use knn_data::{Dataset, write_tested};
+use knn_eval::{Evaluator, Float};
 
-use crate::options::{Labelling, Modelling, Reading, Splitting};
-use crate::report::Report;
-use crate::terminal::{note, print, printable};
+use crate::files;
+use crate::options::{Labelling, Modelling, Neighborhood, Reading, Splitting};
+use crate::progress::Progress;
+use crate::report::{Report, label};
+use crate::terminal::{print, printable};
 
-/// Warnings about classes of one row stop after this many.
-const LISTED_CLASSES: usize = 3;
+/// The options of a split, which a test file takes the place of.
+const SPLITS: [&str; 6] = ["folds", "repeats", "group", "time_ordered", "seed", "no_shuffle"];
 
 #[derive(Args)]
+#[command(mut_arg("test", |test| test.conflicts_with_all(SPLITS)))]
+#[command(mut_arg("test_labels", |labels| labels.conflicts_with_all(SPLITS)))]
+#[command(mut_arg("holdout", |holdout| holdout.conflicts_with("folds")))]
 #[command(after_help = "Examples:
   knn eval flowers.csv --label species
   knn eval train.csv --test test.csv --k 3 --scale standard --json
+  knn eval visits.csv --label outcome --group patient --score f1
   knn eval images.npy --labels digits.npy --folds loo")]
 pub struct Eval {
-    /// The rows to learn from: delimited text, .npy or .fvecs
+    /// The rows to learn from: a table or an array, or - for standard input
     data: PathBuf,
 
     /// Print the scores as a JSON object
     #[arg(long)]
     json: bool,
 
-    /// Train on all of DATA, and test on this file
-    #[arg(long, value_name = "FILE", help_heading = "Testing", conflicts_with = "Splitting")]
-    test: Option<PathBuf>,
-
-    /// A file of one column that holds the test file's labels
-    #[arg(long, value_name = "FILE", help_heading = "Testing", requires = "test")]
-    #[arg(conflicts_with = "Splitting")]
-    test_labels: Option<PathBuf>,
-
-    #[command(flatten)]
-    splitting: Splitting,
+    /// Write each tested row's label and prediction to this CSV file
+    #[arg(long, value_name = "FILE")]
+    predictions: Option<PathBuf>,
 
     #[command(flatten)]
     labelling: Labelling,
 
     #[command(flatten)]
+    reading: Reading,
+
+    #[command(flatten)]
+    neighborhood: Neighborhood,
+
+    #[command(flatten)]
     modelling: Modelling,
 
     #[command(flatten)]
-    reading: Reading,
+    splitting: Splitting,
 }
 
 impl Eval {
     pub fn run(&self) -> anyhow::Result<()> {
-        if self.labelling.labels.is_some() && self.test.is_some() && self.test_labels.is_none() {
-            let message = "with --labels, --test needs --test-labels\n";
-            Err(clap::Error::raw(ErrorKind::MissingRequiredArgument, message))?;
-        }
-        let data = self.reading.data(&self.data, self.labelling.source())?;
-        if data.is_f32() { self.by_task::<f32>(data) } else { self.by_task::<f64>(data) }
+        let columns = (&self.labelling, &self.reading);
+        let data = self.splitting.data(&self.data, columns, &self.predictions)?;
+        if data.is_f32() { self.evaluate::<f32>(data) } else { self.evaluate::<f64>(data) }
     }
 
-    fn by_task<T: Float>(&self, data: Dataset) -> anyhow::Result<()> {
-        match self.labelling.task(data.labels()?) {
-            Task::Classify => {
-                warn_of_lone_classes(data.labels()?)?;
-                let params = Params::<T>::new().ties(self.modelling.ties);
-                self.evaluate(data, params, |labels| Ok(Targets::classes(&labels.classes()?)))
-            }
-            Task::Regress => self.evaluate(data, Params::<T>::new(), |labels| {
-                Ok(Targets::numbers(labels.targets()?)?)
-            }),
-        }
-    }
+    fn evaluate<T: Float>(&self, data: Dataset) -> anyhow::Result<()> {
+        let (splitting, params) =
+            (&self.splitting, self.neighborhood.apply(self.modelling.params::<T>()));
+        let study = splitting.study::<T>(data, &self.reading)?;
+        let (train, groups) = (&study.train, study.groups.as_deref());
 
-    fn evaluate<T: Float>(
-        &self,
-        data: Dataset,
-        params: Params<T>,
-        read_labels: fn(&Labels) -> anyhow::Result<Targets>,
-    ) -> anyhow::Result<()> {
-        let params = self.modelling.apply(params);
-        let label = data.labels()?.to_string();
-        let open = |path: &PathBuf| self.reading.like(&data, path, self.test_labels.as_deref());
-        let test = self.test.as_ref().map(open).transpose()?;
-        let read =
-            |data: Dataset| anyhow::Ok((read_labels(data.labels()?)?, data.into_points::<T>()?));
-        let (labels, (points, places)) = read(data)?;
-        let in_data = |error| match error {
-            knn_eval::Error::Model(error) => places.locate(error).into(),
-            error => anyhow::Error::from(error),
-        };
-
-        let (report, method) = if let Some(test) = test {
-            let (test_labels, (test_points, test_places)) = read(test)?;
-            let report = Evaluator::new(params.clone())
-                .test((&points, &labels), (&test_points, &test_labels));
-            let report = report.map_err(|error| match error {
-                knn_eval::Error::TestRows(error) => test_places.locate(error).into(),
-                error => in_data(error),
-            });
-            (report?, "the test file".into())
+        let evaluator = Evaluator::new(params.clone()).progress(Progress::new("Testing").counter());
+        let (evaluation, method) = if let Some(test) = &study.test {
+            let result =
+                evaluator.test((&train.table, &train.targets), (&test.table, &test.targets));
+            (result, "the test file".into())
         } else {
-            let (folds, name) = self.splitting.folds();
-            (
-                Evaluator::new(params.clone())
-                    .cross_validate(&points, &labels, &folds)
-                    .map_err(in_data)?,
-                name,
-            )
+            let (folds, name) = match splitting.holdout {
+                Some(fraction) => splitting.repeated(splitting.holdout(fraction, groups)),
+                None => splitting.folds(groups),
+            };
+            (evaluator.cross_validate(&train.table, &train.targets, &folds), name)
         };
+        drop(evaluator);
+        let evaluation = evaluation.map_err(|error| study.locate(error))?;
 
-        if self.json {
-            let mut object = report.json();
-            object["label"] = label.into();
-            return print(object);
+        if let Some(path) = &self.predictions {
+            let schema = study.test.as_ref().unwrap_or(train).table.schema();
+            let pairs = (evaluation.truths(), evaluation.predictions());
+            files::write(path, |out| write_tested(evaluation.rows(), pairs, schema, out))?;
         }
-        let (label, settings) = (printable(label), self.modelling.describe(&params));
-        print(format_args!("{label}, tested by {method}\n{settings}\n\n{}", report.text()))
+        let report = Report { evaluation: &evaluation, score: &study.score };
+        if self.json {
+            return print(report.json());
+        }
+        let (label, params) = (printable(label(&train.targets)), printable(params));
+        print(format_args!("{label}, tested by {method}\n{params}\n\n{}", report.text()))
     }
-}
-
-fn warn_of_lone_classes(labels: &Labels) -> anyhow::Result<()> {
-    let lone = labels.lone_classes()?;
-    for (class, place) in lone.iter().take(LISTED_CLASSES) {
-        note(format_args!("warning: {place}: no other row has the class \"{class:.60}\""));
-    }
-    if lone.len() > LISTED_CLASSES {
-        note(format_args!("warning: {} classes in all have only one row", lone.len()));
-    }
-    Ok(())
 }

@@ -2,7 +2,18 @@
 
 mod demo;
 mod eval;
+mod fit;
+mod info;
+mod plot;
+mod predict;
 mod search;
+mod tune;
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use crate::Cli;
+use crate::terminal::print;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -10,8 +21,24 @@ pub enum Command {
     Demo,
     /// Measure how well a table's label can be predicted
     Eval(Box<eval::Eval>),
+    /// Choose k, and other settings, by cross-validation
+    Tune(Box<tune::Tune>),
+    /// Fit a model and save it
+    Fit(Box<fit::Fit>),
+    /// Predict with a saved model, and print CSV
+    Predict(Box<predict::Predict>),
     /// Find nearest neighbours, and print them as CSV
-    Search(search::Search),
+    Search(Box<search::Search>),
+    /// Draw a model's answers, or a kd-tree's cells, over two columns
+    Plot(Box<plot::Plot>),
+    /// Show how a table is read, or what a saved file holds
+    Info(Box<info::Info>),
+    /// Print a script that makes a shell complete knn's arguments
+    #[command(after_help = "Example:\n  source <(knn completions bash)")]
+    Completions {
+        /// The shell that will run it
+        shell: Shell,
+    },
 }
 
 impl Command {
@@ -19,7 +46,18 @@ impl Command {
         match self {
             Self::Demo => demo::run(),
             Self::Eval(eval) => eval.run(),
+            Self::Tune(tune) => tune.run(),
+            Self::Fit(fit) => fit.run(),
+            Self::Predict(predict) => predict.run(),
             Self::Search(search) => search.run(),
+            Self::Plot(plot) => plot.run(),
+            Self::Info(info) => info.run(),
+            Self::Completions { shell } => {
+                // The generator panics if it cannot write, which memory always can.
+                let mut script = Vec::new();
+                clap_complete::generate(*shell, &mut Cli::command(), "knn", &mut script);
+                print(String::from_utf8_lossy(&script).trim_end())
+            }
         }
     }
 }

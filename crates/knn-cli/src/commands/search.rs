@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::{ArgGroup, Args};
-use knn_data::{Dataset, Float, LabelSource, Wanted, WriteError, write_neighbors};
+use knn_data::{Dataset, Float, Index, Queries, Schema, Wanted, write_neighbors};
 
+use crate::options::values::radius;
 use crate::options::{Distance, Reading};
-use crate::terminal::CANNOT_WRITE;
+use crate::progress::Progress;
+use crate::{files, unwritten};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("wanted").required(true))]
@@ -15,7 +17,7 @@ use crate::terminal::CANNOT_WRITE;
   knn search points.npy --k 10
   knn search shops.csv homes.csv --features x,y --radius 500")]
 pub struct Search {
-    /// The rows to search: delimited text, .npy or .fvecs
+    /// The rows to search: a table or an array, or - for standard input
     data: PathBuf,
 
     /// The rows to find neighbours for [default: every row of DATA, without itself]
@@ -39,31 +41,35 @@ pub struct Search {
 
 impl Search {
     pub fn run(&self) -> anyhow::Result<()> {
-        let data = self.reading.data(&self.data, LabelSource::None)?;
-        if data.is_f32() { self.search::<f32>(data) } else { self.search::<f64>(data) }
+        files::check(self.queries.iter().chain([&self.data]), [])?;
+        let data = self.reading.numbers(&self.data)?;
+        if data.is_f32() { self.build::<f32>(data) } else { self.build::<f64>(data) }
     }
 
-    fn search<T: Float>(&self, data: Dataset) -> anyhow::Result<()> {
-        let read = |path: &PathBuf| self.reading.like(&data, path, None)?.into_points::<T>();
-        let (queries, query_places) = self.queries.as_ref().map(read).transpose()?.unzip();
+    fn build<T: Float>(&self, data: Dataset) -> anyhow::Result<()> {
+        let mut queries = self.open_queries(data.schema())?;
+        let expected = queries.as_mut().map(Queries::estimate).transpose()?;
         let (points, places) = data.into_points::<T>()?;
-
-        let Distance { metric, index } = &self.distance;
-        let index =
-            index.build_for(&points, metric.clone(), queries.as_ref().unwrap_or(&points).len());
-        let index = index.map_err(|error| places.locate(error))?;
+        let (metric, expected) = (self.distance.metric(), expected.unwrap_or(points.len()));
+        let index = self.distance.index().build_for(&points, metric, expected);
         drop(points);
+        self.search(&*index.map_err(|error| places.locate(error))?, queries)
+    }
 
+    fn open_queries(&self, schema: &Schema) -> anyhow::Result<Option<Queries>> {
+        let open = |path: &PathBuf| self.reading.dialect.queries(path, schema, &[]);
+        Ok(self.queries.as_ref().map(open).transpose()?)
+    }
+
+    fn search<T: Float>(
+        &self,
+        index: &dyn Index<T>,
+        queries: Option<Queries>,
+    ) -> anyhow::Result<()> {
         let wanted = self.k.map(|k| Wanted::Nearest(k.get())).or(self.radius.map(Wanted::Within));
         let wanted = wanted.context("give --k or --radius")?;
-        match write_neighbors(&*index, queries.as_ref(), wanted, io::stdout()) {
-            Ok(()) => Ok(()),
-            Err(WriteError::Search(error)) => Err(query_places.unwrap_or(places).locate(error))?,
-            Err(WriteError::Io(error)) => Err(error).context(CANNOT_WRITE),
-        }
+        let progress = Progress::beside_output("Searching");
+        write_neighbors(index, queries, wanted, &mut io::stdout(), &|done| progress.set(done))
+            .map_err(unwritten)
     }
-}
-
-fn radius(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|&radius| radius >= 0.0).ok_or("expected a number, zero or more")
 }

@@ -5,7 +5,7 @@ fn the_demo_tells_penguins_apart_with_no_files() {
     let text = Folder::with(&[]).output("demo");
     let numbers = |start: &str| -> Vec<usize> {
         let line = text.lines().find_map(|line| line.strip_prefix(start)).unwrap();
-        line.split_whitespace().map(|number| number.parse().unwrap()).collect()
+        line.split_whitespace().take(3).map(|number| number.parse().unwrap()).collect()
     };
     let matrix = ["Adelie", "Chinstrap", "Gentoo"].map(numbers);
     // Each species has its share of the 86 rows of 342, rounded up or down.

@@ -4,31 +4,32 @@ use crate::Folder;
 
 #[track_caller]
 fn scores(folder: &Folder, arguments: &str) -> Value {
-    serde_json::from_str(&folder.output(&format!("eval {arguments} --json"))).unwrap()
-}
-
-/// Two clusters, and one "a" that lies beyond the "b"s.
-fn clusters() -> Folder {
-    Folder::with(&[("data", "x,kind\n0,a\n1,a\n2,a\n10,b\n11,b\n12,b\n20,a\n")])
+    folder.json(&format!("eval {arguments}"))
 }
 
 #[test]
-fn classification_prints_its_errors_and_confusion() {
-    let expected = json!({
-        "label": "kind", "task": "classify", "rows": 7, "errors": 1, "accuracy": 6.0 / 7.0,
-        "confusion": [
-            { "true": "a", "predicted": "a", "rows": 3 },
-            { "true": "a", "predicted": "b", "rows": 1 },
-            { "true": "b", "predicted": "b", "rows": 3 },
-        ],
-    });
-    assert_eq!(scores(&clusters(), "data --k 1 --folds loo"), expected);
+fn classification_prints_its_errors_confusion_and_baseline() {
+    let result = scores(&Folder::clusters(), "data --k 1 --folds loo");
+    let confusion = json!([
+        { "true": "a", "predicted": "a", "rows": 3 },
+        { "true": "a", "predicted": "b", "rows": 1 },
+        { "true": "b", "predicted": "b", "rows": 3 },
+    ]);
+    assert_eq!(
+        ["label", "task", "rows", "errors", "accuracy", "confusion"].map(|key| &result[key]),
+        [&json!("kind"), &json!("classify"), &json!(7), &json!(1), &json!(6.0 / 7.0), &confusion]
+    );
+    assert_eq!(result["baseline"]["accuracy"], 4.0 / 7.0);
+    assert_eq!(result["classes"][1]["precision"], 0.75);
 
-    let (text, notes) = clusters().run("eval data --k 1 --folds loo", 0);
+    let (text, notes) = Folder::clusters().run("eval data --k 1 --folds loo", 0);
     assert!(text.starts_with("kind, tested by leave-one-out\nk = 1, metric euclidean"), "{text}");
-    assert!(text.contains("Error rate   14.29%\n"), "{text}");
-    assert!(text.ends_with("a                 3  1\nb                 0  3\n"), "{text}");
-    assert!(notes.contains("7 rows; features \"x\"; label \"kind\"\ntask: classify"), "{notes}");
+    for line in ["Error rate\t14.29%", "accuracy\t85.71%\t57.14%", "a\t3\t1\t75.00%\t100.00%"] {
+        assert!(text.contains(line), "{text}");
+    }
+    let expected =
+        "data (commas): 7 rows\n  label: \"kind\"; task: classify, 2 classes\n  numbers: \"x\"\n";
+    assert_eq!(notes, expected);
 }
 
 #[test]
@@ -37,11 +38,38 @@ fn regression_prints_rmse_mae_and_r2() {
         Folder::with(&[("train", "y;x\n0.5;0\n10.5;10\n"), ("test", "x;y\n1;1.5\n8;3.5\n")]);
     let result = scores(&folder, "train --test test --label y --k 1");
     // The errors are 1 and 7, and the true values' variance is 1.
-    let expected = json!({
-        "label": "y", "task": "regress", "rows": 2, "rmse": 5.0, "mae": 4.0, "r2": -24.0,
-    });
-    assert_eq!(result, expected);
-    assert!(folder.output("eval train --test test --label y --k 1").contains("5.0000\nMAE"));
+    assert_eq!(["rmse", "mae", "r2"].map(|key| result[key].as_f64().unwrap()), [5.0, 4.0, -24.0]);
+    assert!(
+        folder.output("eval train --test test --label y --k 1").contains("mae\t4.0000\t3.0000")
+    );
+}
+
+#[test]
+fn rows_with_no_answer_are_counted_and_not_scored() {
+    let result = scores(&Folder::clusters(), "data --radius 1 --scale none --folds loo");
+    assert_eq!(["rows", "unanswered", "errors"].map(|key| &result[key]), [7, 1, 0]);
+}
+
+#[test]
+fn a_group_stays_on_one_side_and_is_no_feature() {
+    // Each row's twin gives its label away, and the next pair has the other label.
+    let pairs: String = (0..20).map(|i| format!("{i},p{i},c{}\n", i % 2).repeat(2)).collect();
+    let folder = Folder::with(&[("data", &format!("x,patient,kind\n{pairs}"))]);
+    assert_eq!(scores(&folder, "data --k 1 --folds loo --ignore patient")["errors"], 0);
+    assert_eq!(scores(&folder, "data --k 1 --folds loo --group patient")["errors"], 40);
+}
+
+#[test]
+fn time_order_trains_on_earlier_rows_and_predictions_can_be_kept() {
+    let folder = Folder::with(&[("data", "0,0.5\n5,\n1,1.5\n2,2.5\n")]);
+    folder.output("eval data --k 1 --folds 2 --time-ordered --predictions out");
+    assert_eq!(folder.read("out"), "row,label,prediction\n2,1.5,0.5\n3,2.5,1.5\n");
+}
+
+#[test]
+fn repeats_give_a_score_for_every_fold() {
+    let result = scores(&Folder::penguins(), "penguins --folds 3 --repeats 2 --score f1:Gentoo");
+    assert_eq!((&result["rows"], &result["folds"]["each"]), (&json!(684), &json!(vec![1.0; 6])));
 }
 
 #[test]
@@ -107,8 +135,8 @@ fn arrays_take_their_labels_from_other_files() {
 fn very_many_classes_list_mistakes_in_place_of_a_matrix() {
     let text: String = (0..1000).map(|i| format!("{i},c{i}\n")).collect();
     let (text, notes) = Folder::with(&[("data", &text)]).run("eval data --k 1", 0);
-    assert!(text.contains("The commonest mistakes") && text.lines().count() < 25, "{text}");
-    assert!(notes.contains("1000 classes in all have only one row"), "{notes}");
+    assert!(text.contains("The commonest mistakes") && text.lines().count() < 30, "{text}");
+    assert!(notes.contains("and 999 more classes have only one row"), "{notes}");
 }
 
 #[test]
@@ -121,7 +149,7 @@ fn a_stray_class_is_pointed_out_and_cannot_act_on_the_terminal() {
 
 #[test]
 fn bad_input_is_refused_with_its_place() {
-    let folder = clusters();
+    let folder = Folder::clusters();
     folder.write("word", "x,y\n1,0.5\n2,#REF!\n3,1.5\n");
     folder.write("far", "x,kind\n1,a\n1e300,b\n");
     folder.write("unclear", "x,2024\n1,2\n3,4\n");
@@ -129,9 +157,10 @@ fn bad_input_is_refused_with_its_place() {
         ("absent", "error: absent: "),
         (
             "data --label colour",
-            "data: there is no column \"colour\"; the columns are \"x\", \"kind\"",
+            "data: there is no column \"colour\"; the file has \"x\", \"kind\"",
         ),
-        ("data --label x", "data, line 2, column 2 (\"kind\"): \"a\" is not a number"),
+        ("data --task regress", "data, line 2, column 2 (\"kind\"): \"a\" is not a number"),
+        ("data --score rmse", "the score rmse does not suit the task classify"),
         ("word", "word, line 3, column 2 (\"y\"): \"#REF!\" is not a number"),
         ("unclear", "--header or --no-header"),
         ("data --folds 2 --k 4", "the smallest training fold has 3 rows"),

@@ -1,8 +1,14 @@
 //! Runs the real binary on files of its own.
 
 mod demo;
+mod docs;
 mod eval;
+mod info;
+mod plot;
+mod predict;
+mod safety;
 mod search;
+mod tune;
 mod usage;
 
 use std::process::Command;
@@ -13,6 +19,15 @@ use tempfile::TempDir;
 struct Folder(TempDir);
 
 impl Folder {
+    /// Two clusters, and one "a" that lies beyond the "b"s.
+    fn clusters() -> Self {
+        Self::with(&[("data", "x,kind\n0,a\n1,a\n2,a\n10,b\n11,b\n12,b\n20,a\n")])
+    }
+
+    fn penguins() -> Self {
+        Self::with(&[("penguins", include_str!("../../../knn-data/data/penguins.csv"))])
+    }
+
     fn with(files: &[(&str, &str)]) -> Self {
         let folder = Self(TempDir::new().unwrap());
         files.iter().for_each(|(name, text)| folder.write(name, text));
@@ -21,6 +36,15 @@ impl Folder {
 
     fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
         std::fs::write(self.0.path().join(name), bytes).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    #[track_caller]
+    fn json(&self, arguments: &str) -> serde_json::Value {
+        serde_json::from_str(&self.output(&format!("{arguments} --json"))).unwrap()
     }
 
     /// Writes a little-endian array of 4-byte numbers.
@@ -33,6 +57,7 @@ impl Folder {
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_knn"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        command.env_remove("KNN_TERMINAL");
         command
     }
 

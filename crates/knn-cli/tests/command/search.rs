@@ -78,6 +78,16 @@ fn long_output_is_whole_and_in_order_across_batches_and_threads() {
 }
 
 #[test]
+fn queries_are_numbered_on_across_the_batches_of_their_file() {
+    let padding = " ".repeat(1000);
+    let queries: String = (0..5000).map(|i| format!("{}{padding}\n", i % 3)).collect();
+    let folder = line_of_points(3);
+    folder.write("queries", queries);
+    let expected: Vec<_> = (0..5000).map(|i| format!("{i},1,{},0.0", i % 3)).collect();
+    assert!(found(&folder, "line queries --k 1") == expected.join(" "));
+}
+
+#[test]
 fn a_closed_pipe_ends_the_search_quietly() {
     let folder = line_of_points(1000);
     let mut command = folder.command("search line --k 200");
@@ -85,7 +95,8 @@ fn a_closed_pipe_ends_the_search_quietly() {
     BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success());
-    assert_eq!(output.stderr, b"line: 1000 rows, no header; features 1\n");
+    let output_of_a_short_search = folder.run("search line --k 1", 0).1.into_bytes();
+    assert_eq!(output.stderr, output_of_a_short_search);
 }
 
 #[test]
@@ -102,6 +113,6 @@ fn values_out_of_range_are_traced_to_their_file() {
     folder.refuses("search huge fine --k 1 --ignore id", 1, too_large);
     folder.refuses("search fine huge --k 1 --ignore id", 1, too_large);
     folder.refuses("search tiny --k 1", 1, "tiny: the points differ by at most 1e-200");
-    folder.refuses("search tiny wide --k 1", 1, "wide: found 3 column(s), but tiny has 1");
+    folder.refuses("search tiny wide --k 1", 1, "wide: found 3 column(s), but expected 1");
     folder.refuses("search f32.npy past-f32 --k 1", 1, "line 1, column 1: 1e39 is too large");
 }

@@ -14,6 +14,14 @@ fn bad_usage_ends_with_status_2_before_any_file_is_opened() {
         ("search data --k 1 --threads 0", "invalid value '0'"),
         ("eval data --metric taxi", "euclidean, manhattan"),
         ("eval data --metric minkowski:0.5", "at least 1"),
+        ("eval data --metric manhatan", "did you mean manhattan?"),
+        ("tune data --weights uniform,gausian", "did you mean gaussian?"),
+        ("tune data --k 5..1", "as in 1..30"),
+        ("tune data --k 1..99999999999", "at most 10000 values"),
+        ("eval data --k 3 --radius 1", "cannot be used with"),
+        ("eval data --encoding klingon", "such as windows-1252"),
+        ("eval - --test -", "only one file can be standard input"),
+        ("plot data --out a.png", "must end in .svg"),
         ("eval data --folds 1", "from 2, or loo"),
         ("eval data --holdout 1", "below 1"),
         ("eval data --holdout 0.5 --folds 3", "cannot be used with"),
@@ -23,6 +31,12 @@ fn bad_usage_ends_with_status_2_before_any_file_is_opened() {
     ] {
         folder.refuses(arguments, 2, message);
     }
+}
+
+#[test]
+fn completions_know_the_commands_and_their_values() {
+    let script = Folder::with(&[]).output("completions bash");
+    assert!(script.contains("predict") && script.contains("epanechnikov"));
 }
 
 #[test]

@@ -1,14 +1,16 @@
-//! `.npy` and `.fvecs`, written here byte by byte.
+//! `.npy` and the `vecs` formats, written here byte by byte.
 
-use knn_data::{Error, Header, LabelSource, Selection, Table};
+use knn_data::{Error, LabelSource, ReadOptions, Selection, Table};
 
-fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+use crate::{contents, gzip, table};
+
+pub fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': {descr}, 'fortran_order': {fortran}, 'shape': {shape}, }} \n");
     [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data]
         .concat()
 }
 
-fn fvecs(rows: &[&[f32]]) -> Vec<u8> {
+pub fn fvecs(rows: &[&[f32]]) -> Vec<u8> {
     let words = rows.iter().flat_map(|row| {
         [row.len() as u32].into_iter().chain(row.iter().map(|value| value.to_bits()))
     });
@@ -17,10 +19,7 @@ fn fvecs(rows: &[&[f32]]) -> Vec<u8> {
 
 /// Whether the file holds `f32`, its width and its values.
 fn read(name: &str, bytes: &[u8]) -> Result<(bool, usize, Vec<f64>), Error> {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join(name);
-    std::fs::write(&path, bytes).unwrap();
-    let data = Table::read(path, Header::Detect)?.select(&Selection::default())?;
+    let data = Table::from_bytes(name, bytes)?.select(&Selection::default())?;
     let (is_f32, (points, _)) = (data.is_f32(), data.into_points::<f64>()?);
     Ok((is_f32, points.dimension(), points.as_slice().to_vec()))
 }
@@ -50,9 +49,9 @@ fn fortran_order_is_turned_into_rows() {
 
 #[test]
 fn numbers_that_straddle_buffers_are_whole() {
-    let values: Vec<_> = (0..30_000).map(f64::from).collect();
+    let values: Vec<_> = (0..300_000).map(f64::from).collect();
     let data: Vec<_> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
-    let bytes = npy("'<f8'", "False", "(30000,)", &data);
+    let bytes = npy("'<f8'", "False", "(300000,)", &data);
     assert_ne!(bytes.len() % 8, 0);
     assert_eq!(read("a.npy", &bytes).unwrap(), (false, 1, values));
 }
@@ -64,6 +63,21 @@ fn fvecs_stay_f32() {
 }
 
 #[test]
+fn ivecs_and_bvecs_are_read_also_through_gzip() {
+    let ivecs = [2, -7, 1 << 30].map(i32::to_le_bytes).concat();
+    assert_eq!(read("a.ivecs", &ivecs).unwrap(), (false, 2, vec![-7.0, 1_073_741_824.0]));
+    let bvecs = gzip(&[1, 0, 0, 0, 255, 1, 0, 0, 0, 3]);
+    assert_eq!(read("a.bvecs.gz", &bvecs).unwrap(), (false, 1, vec![255.0, 3.0]));
+}
+
+#[test]
+fn half_floats_are_widened_exactly() {
+    let bits = [0x3c00_u16, 0xc100, 0x7bff, 0x0001].map(u16::to_le_bytes).concat();
+    let (is_f32, _, values) = read("no extension", &npy("'<f2'", "False", "(4,)", &bits)).unwrap();
+    assert_eq!((is_f32, values), (true, vec![1.0, -2.5, 65504.0, 0.5_f64.powi(24)]));
+}
+
+#[test]
 fn faults_are_named() {
     let bytes = |shape| npy("'|u1'", "False", shape, &[0; 8]);
     let cases = [
@@ -71,8 +85,8 @@ fn faults_are_named() {
         ("a.npy", bytes("(8, 0)"), "shape is [8, 0]"),
         ("a.npy", bytes("(7,)"), "goes on after"),
         ("a.npy", bytes("(1152921504606846981, 1)"), "cut short"),
-        ("a.npy", bytes("(4294967296, 4294967296)"), "cut short"),
-        ("a.npy", npy("'|u1'", "False", "(0, 99999999999999)", &[]), "no rows"),
+        ("a.npy", bytes("(4294967296, 4294967296)"), "more columns than the limit"),
+        ("a.npy", npy("'|u1'", "True", "(0, 3)", &[]), "no rows"),
         ("a.npy", npy("'<U3'", "False", "(1,)", &[0; 12]), "type is \"<U3\""),
         ("a.npy", npy("[('x', '<f4')]", "False", "(1,)", &[0; 4]), "structured"),
         ("a.npy", b"1,2\n3,4\n5,6\n".to_vec(), "not a .npy file"),
@@ -101,16 +115,16 @@ fn labels_come_from_an_array_or_from_text_with_or_without_a_header() {
     let labels = |name: &str, bytes: &[u8]| -> Result<String, Error> {
         let path = folder.path().join(name);
         std::fs::write(&path, bytes).unwrap();
-        let selection = Selection { label: LabelSource::File(path), ..Selection::default() };
-        let data = Table::from_text("data", &b"1\n2\n"[..], Header::Detect)?.select(&selection)?;
-        Ok(data.labels().unwrap().classes()?.iter().map(|class| format!("{class} ")).collect())
+        let label = LabelSource::File(path, ReadOptions::default());
+        let data = table("1\n2\n")?.select(&Selection { label, ..Selection::default() })?;
+        Ok(contents(data)?.1.join("/"))
     };
-    assert_eq!(labels("y.npy", &npy("'|i1'", "False", "(2,)", &[7, 255])).unwrap(), "7 -1 ");
-    assert_eq!(labels("y.txt", b"cat\ndog\n").unwrap(), "cat dog ");
-    assert_eq!(labels("y.txt", b"kind\ncat\ndog\n").unwrap(), "cat dog ");
+    assert_eq!(labels("y.npy", &npy("'|i1'", "False", "(2,)", &[7, 255])).unwrap(), "7/-1");
+    assert_eq!(labels("y.txt", b"big cat\nsmall dog\n").unwrap(), "big cat/small dog");
+    assert_eq!(labels("y.txt", b"kind\ncat\ndog\n").unwrap(), "cat/dog");
+    assert_eq!(labels("y.txt", b"kind\nNA\ndog\n").unwrap(), "dog");
     for (text, expected) in [
-        ("cat\ndog\ncat\n", "found 3 label(s) for the 2 row(s) of data"),
-        ("kind\ncat\nNA\n", "line 3, column 1 (\"kind\"): the value is missing"),
+        ("cat\ndog\ncat\n", "found 3 label(s) for the 2 row(s) of t.csv"),
         ("0,1\n1,0\n", "must have one column, not 2"),
     ] {
         assert!(labels("y.txt", text.as_bytes()).unwrap_err().to_string().contains(expected));

@@ -2,16 +2,22 @@
 
 use std::io::{self, Write};
 use std::ops::Range;
+use std::time::Instant;
 
 use knn_index::{Neighbors, Search};
 use rayon::prelude::*;
 
-use crate::{Float, Index, IndexError, Points};
+use super::{WriteError, push_float};
+use crate::{Float, Index, IndexError, Queries};
 
 /// The neighbours that a batch aims at. More let an index order its queries better, and use memory.
 const BATCH: usize = 1 << 22;
-/// How fast a radius search's batches grow. Those before are the only guide to what one will find.
-const GROWTH: usize = 4;
+/// The most queries in the first batch.
+const FIRST: usize = 1 << 11;
+/// How fast batches grow. Those before are the only guide to what one will find, and how soon.
+const GROWTH: f64 = 8.0;
+/// Batches stop growing when one takes this long, so that progress shows.
+const SECONDS: f64 = 0.5;
 /// The lines that a thread formats at a time: few enough that their text stays in its cache.
 const BLOCK: usize = 1 << 13;
 /// The blocks that each thread formats while the round before is written.
@@ -26,62 +32,85 @@ pub enum Wanted {
     Within(f64),
 }
 
-/// Why search results could not be written.
-#[derive(Debug, thiserror::Error)]
-pub enum WriteError {
-    /// The search was refused.
-    #[error(transparent)]
-    Search(#[from] IndexError),
-    /// The output was.
-    #[error(transparent)]
-    Io(#[from] io::Error),
-}
-
 /// Searches for each of `queries`, or else for each row without itself, and writes CSV headed
 /// `query,rank,row,distance`. Queries and rows count from 0, ranks from 1, and distances round-trip.
 ///
-/// It works in batches on the current rayon pool, so memory does not grow with the output. Nothing
-/// is written if the queries or the search are refused.
+/// It works in batches on the current rayon pool, so memory grows with neither the queries nor the
+/// output. `progress` hears what share of the queries is done.
 pub fn write_neighbors<T: Float>(
     index: &dyn Index<T>,
-    queries: Option<&Points<T>>,
+    queries: Option<Queries>,
     wanted: Wanted,
-    mut out: impl Write + Send,
+    out: &mut (dyn Write + Send),
+    progress: &dyn Fn(f64),
 ) -> Result<(), WriteError> {
     let (search, most) = match wanted {
         Wanted::Nearest(k) => (Search::nearest(k), k.min(index.len()).max(1)),
         Wanted::Within(radius) => (Search::within(T::from_f64(radius)), index.len().max(1)),
     };
-    let answer = |range: Range<usize>| match queries {
-        None => index.search_rows(range, search),
-        Some(queries) => {
-            let dimension = queries.dimension();
-            let values = &queries.as_slice()[range.start * dimension..range.end * dimension];
-            index.search_batch(&Points::from_slice(values, dimension)?, search)
-        }
-    };
-    queries.map(|all| index.space().enter(all)).transpose().map_err(IndexError::from)?;
-    answer(0..0)?;
-    out.write_all(b"query,rank,row,distance\n")?;
-
-    let total = queries.map_or(index.len(), Points::len);
     // Gathering its own rows may cost an index a pass over all of them, which a batch must repay.
-    let batch = BATCH.max(index.len());
-    let (mut done, mut size) = (0, batch / most);
-    while done < total {
-        let neighbors = answer(done..total.min(done + size))?;
-        write_batch(&neighbors, done, &mut out)?;
-        done += neighbors.len();
-        let each = neighbors.rows().len().div_ceil(neighbors.len()).max(1);
-        size = (batch / each).min(size.saturating_mul(GROWTH));
+    let budget = if queries.is_some() { BATCH } else { BATCH.max(index.len()) };
+    let size = (budget / most).clamp(1, FIRST);
+    let mut job = Job { out, header: b"query,rank,row,distance\n", written: 0, budget, size };
+
+    if let Some(mut queries) = queries {
+        while let Some(batch) = queries.batch()? {
+            let (points, places) = queries.features.points::<T>(batch)?;
+            index.space().enter(&points).map_err(|error| places.locate(error))?;
+            let answer = |range: Range<usize>| {
+                if range.len() == points.len() {
+                    return index.search_batch(&points, search);
+                }
+                index.search_batch(&points.select(&Vec::from_iter(range))?, search)
+            };
+            job.run(points.len(), &answer, &|share| progress(queries.done(share)))?;
+        }
+    } else {
+        job.run(index.len(), &|range| index.search_rows(range, search), progress)?;
     }
-    Ok(out.flush()?)
+    job.out.write_all(job.header)?;
+    Ok(job.out.flush()?)
+}
+
+struct Job<'a> {
+    out: &'a mut (dyn Write + Send),
+    /// Held back until there is an answer, so that a refusal writes nothing.
+    header: &'static [u8],
+    /// The queries so far.
+    written: usize,
+    /// The neighbours that a batch may find.
+    budget: usize,
+    /// The queries in the next batch.
+    size: usize,
+}
+
+impl Job<'_> {
+    fn run<T: Float>(
+        &mut self,
+        total: usize,
+        answer: &dyn Fn(Range<usize>) -> Result<Neighbors<T>, IndexError>,
+        progress: &dyn Fn(f64),
+    ) -> Result<(), WriteError> {
+        let mut done = 0;
+        while done < total {
+            let start = Instant::now();
+            let neighbors = answer(done..total.min(done.saturating_add(self.size)))?;
+            let growth = (SECONDS / start.elapsed().as_secs_f64()).clamp(1.0, GROWTH);
+            self.out.write_all(std::mem::take(&mut self.header))?;
+            write_batch(&neighbors, self.written, self.out)?;
+            (done, self.written) = (done + neighbors.len(), self.written + neighbors.len());
+            let each = neighbors.rows().len().div_ceil(neighbors.len()).max(1);
+            self.size = (self.budget / each).clamp(1, (self.size as f64 * growth) as usize);
+            progress(done as f64 / total as f64);
+        }
+        Ok(())
+    }
 }
 
 fn write_batch<T: Float>(
     neighbors: &Neighbors<T>,
     first_query: usize,
-    out: &mut (impl Write + Send),
+    out: &mut (dyn Write + Send),
 ) -> io::Result<()> {
     let mut blocks = Vec::new();
     let mut start = 0;
@@ -119,7 +148,6 @@ fn lines<T: Float>(
     first_query: usize,
 ) -> Vec<u8> {
     let (mut queries, mut integers) = (itoa::Buffer::new(), itoa::Buffer::new());
-    let mut floats = zmij::Buffer::new();
     for query in block {
         let number = queries.format(first_query + query).as_bytes();
         for (rank, neighbor) in (1_u32..).zip(neighbors.of(query).iter()) {
@@ -129,12 +157,7 @@ fn lines<T: Float>(
                 text.extend_from_slice(integers.format(integer).as_bytes());
                 text.push(b',');
             }
-            let distance = neighbor.distance.to_f64();
-            let digits = match size_of::<T>() {
-                4 => floats.format(distance as f32),
-                _ => floats.format(distance),
-            };
-            text.extend_from_slice(digits.as_bytes());
+            push_float::<T>(&mut text, neighbor.distance.to_f64());
             text.push(b'\n');
         }
     }

@@ -1,0 +1,58 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use knn_data::{ColumnAccount, LabelSource};
+
+use crate::options::{Labelling, Reading};
+use crate::terminal::{print, printable, table_with};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  knn info passengers.csv --label Survived
+  knn info flowers.knn")]
+pub struct Info {
+    /// A table, an array, or a saved index or model
+    file: PathBuf,
+
+    #[command(flatten)]
+    labelling: Labelling,
+
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Info {
+    pub fn run(&self) -> anyhow::Result<()> {
+        let table = self.reading.dialect.table(&self.file)?;
+        let mut selection = self.labelling.selection(&self.reading);
+        if !(self.labelling.is_given() || table.is_text() && table.width() > 1) {
+            selection.label = LabelSource::None;
+        }
+        let account = table.account(&selection)?;
+
+        let mut rows = vec![["Column", "Name", "Read as", "Missing", "Values"].map(String::from)];
+        for (ColumnAccount { name, role, missing, values }, at) in
+            account.columns.into_iter().zip(1..)
+        {
+            let role = match role {
+                Some(role) if role.is_left_out() => format!("left out: {role}"),
+                Some(role) => role.to_string(),
+                None => "refused".into(),
+            };
+            rows.push([
+                format!("{at}"),
+                name.unwrap_or_default(),
+                role,
+                missing.to_string(),
+                values,
+            ]);
+        }
+        let mut lines: Vec<_> = account.summary.iter().map(printable).collect();
+        lines.push(format!("\n{}", table_with(&rows, |column| column != 0 && column != 3)));
+        let warnings = account.warnings.iter().map(|warning| format!("warning: {warning}"));
+        let faults = account.faults.iter().map(|fault| format!("refused: {fault}"));
+        let remarks: Vec<_> = warnings.chain(faults).map(printable).collect();
+        lines.extend((!remarks.is_empty()).then(|| format!("\n{}", remarks.join("\n"))));
+        print(lines.join("\n"))
+    }
+}

@@ -1,0 +1,79 @@
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use clap::Args;
+use knn_data::{Extras, write_predictions};
+use knn_eval::file::Reader;
+use knn_eval::{Float, Model, Task};
+
+use crate::options::Dialect;
+use crate::progress::Progress;
+use crate::report::label;
+use crate::terminal::note;
+use crate::{files, unwritten};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  knn predict flowers.knn new.csv > predictions.csv
+  knn predict passengers.knn test.csv --keep PassengerId --proba
+  knn predict flowers.knn puzzling.csv --explain")]
+pub struct Predict {
+    /// A model that `knn fit` or `knn tune` saved
+    model: PathBuf,
+
+    /// The rows to predict: a table or an array, or - for standard input
+    data: PathBuf,
+
+    /// Add each class's share of the vote
+    #[arg(long)]
+    proba: bool,
+
+    /// Print a line for each neighbour: its row, distance, label and share of the vote
+    #[arg(long)]
+    explain: bool,
+
+    /// Columns of DATA to copy to the output, such as identifiers
+    #[arg(long, value_name = "COLUMNS")]
+    keep: Vec<String>,
+
+    /// Columns of DATA that the training file lacked, where there are no names to match by
+    #[arg(long, value_name = "COLUMNS")]
+    ignore: Vec<String>,
+
+    #[command(flatten)]
+    dialect: Dialect,
+}
+
+impl Predict {
+    pub fn run(&self) -> anyhow::Result<()> {
+        files::check([&self.model, &self.data], [])?;
+        let name = || self.model.display().to_string();
+        let reader = Reader::open(&self.model).with_context(name)?;
+        if reader.header().is_f32() {
+            self.predict(&Model::<f32>::read(reader).with_context(name)?)
+        } else {
+            self.predict(&Model::<f64>::read(reader).with_context(name)?)
+        }
+    }
+
+    fn predict<T: Float>(&self, model: &Model<T>) -> anyhow::Result<()> {
+        let (name, targets) = (self.model.display(), model.targets());
+        let has_classes = targets.task() == Task::Classify;
+        ensure!(has_classes || !self.proba, "{name} predicts numbers, so it has no --proba");
+        note(format_args!("{name}: predicts {}; {}", label(targets), model.params()));
+
+        let queries = self.dialect.queries(&self.data, model.schema(), &self.ignore)?;
+        let extras =
+            Extras { keep: self.keep.clone(), probabilities: self.proba, explain: self.explain };
+        let progress = Progress::beside_output("Predicting");
+        let written = write_predictions(model, queries, &extras, &mut io::stdout(), &|done| {
+            progress.set(done)
+        });
+        drop(progress);
+        if let unanswered @ 1.. = written.map_err(unwritten)? {
+            note(format_args!("warning: {unanswered} row(s) have no neighbours, and so no answer"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,202 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use knn_data::Dataset;
+use knn_eval::{BuiltinMetric, Float, Grid, Scale, Trial, Tuning, Weights};
+use serde_json::{Value, json};
+
+use super::fit;
+use crate::files;
+use crate::options::values::{Ks, ks, named};
+use crate::options::{Labelling, Reading, Splitting, Voting};
+use crate::plot::Curves;
+use crate::progress::Progress;
+use crate::report::{Report, label, shown};
+use crate::terminal::{is_watched, print, printable, table_with};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  knn tune flowers.csv --label species --plot error.svg --out flowers.knn
+  knn tune houses.csv --label price --k 1..50 --weights uniform,distance --holdout 0.2
+  knn tune loans.csv --metric euclidean,manhattan --scale minmax,robust --score roc-auc")]
+pub struct Tune {
+    /// The rows to learn from: a table or an array, or - for standard input
+    data: PathBuf,
+
+    /// Print the scores as a JSON object
+    #[arg(long)]
+    json: bool,
+
+    /// Draw the error against k
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+
+    /// Fit the best setting on all of DATA, and save it
+    #[arg(long, short, value_name = "MODEL")]
+    out: Option<PathBuf>,
+
+    #[command(flatten)]
+    labelling: Labelling,
+
+    #[command(flatten)]
+    reading: Reading,
+
+    #[command(flatten)]
+    lists: Lists,
+
+    #[command(flatten)]
+    voting: Voting,
+
+    #[command(flatten)]
+    splitting: Splitting,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings to try, between commas")]
+struct Lists {
+    /// Numbers and inclusive ranges [default: 1..30, or as far as the folds allow]
+    #[arg(long, short, value_name = "LIST", value_parser = ks)]
+    k: Option<Ks>,
+
+    /// How far apart two rows are
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "euclidean")]
+    #[arg(value_parser = named::<BuiltinMetric>(BuiltinMetric::NAMES))]
+    metric: Vec<BuiltinMetric>,
+
+    /// How much each neighbour counts by its distance
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "uniform")]
+    #[arg(value_parser = named::<Weights>(Weights::NAMES))]
+    weights: Vec<Weights>,
+
+    /// How columns are brought to one size [default: minmax under the Minkowski metrics, else none]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(value_parser = named::<Scale>(Scale::NAMES))]
+    scale: Vec<Scale>,
+}
+
+impl Lists {
+    fn apply<T: Float>(&self, grid: Grid<T>) -> Grid<T> {
+        let grid = grid.metrics(self.metric.clone()).weights(self.weights.clone());
+        let grid = if self.scale.is_empty() { grid } else { grid.scales(self.scale.clone()) };
+        self.k.iter().fold(grid, |grid, ks| grid.k(ks.0.clone()))
+    }
+}
+
+impl Tune {
+    pub fn run(&self) -> anyhow::Result<()> {
+        let outputs = self.plot.iter().chain(&self.out);
+        let data = self.splitting.data(&self.data, (&self.labelling, &self.reading), outputs)?;
+        if data.is_f32() { self.tune::<f32>(data) } else { self.tune::<f64>(data) }
+    }
+
+    fn tune<T: Float>(&self, data: Dataset) -> anyhow::Result<()> {
+        let study = self.splitting.study::<T>(data, &self.reading)?;
+        let (table, targets) = (&study.train.table, &study.train.targets);
+        let (folds, method) = self.splitting.folds(study.groups.as_deref());
+
+        let grid = self.lists.apply(Grid::new(self.voting.params())).score(study.score.clone());
+        let grid = grid.progress(Progress::new("Tuning").counter());
+        let result = if let Some(test) = &study.test {
+            let result =
+                grid.search_and_test((table, targets), (&test.table, &test.targets), &folds);
+            result.map(|(tuning, test)| (tuning, Some((test, "the test file".to_owned()))))
+        } else if let Some(fraction) = self.splitting.holdout {
+            // The grid gives the holdout the folds' groups.
+            let (holdout, name) = self.splitting.holdout(fraction, None);
+            let result = grid.search_and_hold_out(table, targets, &folds, &holdout);
+            result.map(|(tuning, test)| (tuning, Some((test, name))))
+        } else {
+            grid.search(table, targets, &folds).map(|tuning| (tuning, None))
+        };
+        drop(grid);
+        let (tuning, test) = result.map_err(|error| study.locate(error))?;
+
+        let (heading, curves) =
+            (format!("{}, tuned by {method}", label(targets)), Curves::new(&tuning));
+        if let Some(path) = &self.plot {
+            files::write(path, |out| out.write_all(curves.svg(&heading).as_bytes()))?;
+        }
+        if let Some(path) = &self.out {
+            fit::save(&tuning.best().params, &study.train, path)?;
+        }
+
+        let score = tuning.score();
+        let test = test.as_ref().map(|(evaluation, name)| (Report { evaluation, score }, name));
+        if self.json {
+            return print(json!({
+                "label": label(targets),
+                "task": targets.task().to_string(),
+                "score": score.to_string(),
+                "baseline": tuning.baseline(),
+                "best": entry(tuning.best()),
+                "results": tuning.trials().iter().map(entry).collect::<Value>(),
+                "test": test.map(|(report, _)| report.json()),
+            }));
+        }
+        let mut parts = vec![printable(heading), results(&tuning)];
+        parts.extend(is_watched().then(|| curves.chart()).flatten());
+        parts.push(verdict(&tuning));
+        parts.push(match test {
+            Some((report, name)) => {
+                format!("On {name}, which had no part in the choice:\n\n{}", report.text())
+            }
+            None => "For an honest score, give --holdout or --test.".into(),
+        });
+        print(parts.join("\n\n"))
+    }
+}
+
+fn entry<T: Float>(trial: &Trial<T>) -> Value {
+    json!({
+        "k": trial.k,
+        "metric": trial.metric,
+        "weights": trial.weights.to_string(),
+        "scale": trial.scale.to_string(),
+        "score": trial.scores.mean,
+        "spread": trial.scores.spread,
+        "folds": trial.scores.folds,
+    })
+}
+
+/// Every k or, where other settings vary too, the best k under each.
+fn results<T: Float>(tuning: &Tuning<T>) -> String {
+    let (score, mut trials) = (tuning.score(), Vec::from_iter(tuning.trials()));
+    let runs = Vec::from_iter(tuning.trials().chunk_by(|a, b| a.k < b.k));
+    let heading = ["metric", "weights", "scale", "k", &score.to_string(), "spread"];
+    let (mut rows, several) = (vec![heading.map(String::from)], runs.len() > 1);
+    if several {
+        let sign = if score.higher_is_better() { 1.0 } else { -1.0 };
+        let merit = |trial: &Trial<T>| match trial.scores.mean {
+            _ if std::ptr::eq(trial, tuning.best()) => f64::INFINITY,
+            mean => mean.map_or(f64::NEG_INFINITY, |mean| sign * mean),
+        };
+        let best = runs.iter().map(|run| run.iter().max_by(|a, b| merit(a).total_cmp(&merit(b))));
+        trials = best.flatten().collect();
+    }
+    for Trial { k, metric, weights, scale, scores, .. } in trials {
+        let [mean, spread] = [scores.mean, scores.spread].map(|value| shown(score, value));
+        rows.push([
+            metric.clone(),
+            weights.to_string(),
+            scale.to_string(),
+            k.to_string(),
+            mean,
+            spread,
+        ]);
+    }
+    match several {
+        true => table_with(&rows, |column| column < 3),
+        false => table_with(&Vec::from_iter(rows.iter().map(|row| &row[3..])), |_| false),
+    }
+}
+
+fn verdict<T: Float>(tuning: &Tuning<T>) -> String {
+    let (score, best) = (tuning.score(), tuning.best());
+    let [ours, baseline] = [best.scores.mean, tuning.baseline()].map(|value| shown(score, value));
+    format!(
+        "Best: {}\nIts {} is {ours}, against a baseline of {baseline}. That is optimistic: it was \
+         chosen for being the best.",
+        printable(&best.params),
+        printable(score),
+    )
+}

@@ -1,0 +1,10 @@
+//! Groups of options that commands share.
+
+mod model;
+mod reading;
+mod split;
+pub mod values;
+
+pub use model::{Distance, Modelling, Neighborhood, Voting};
+pub use reading::{Dialect, Labelling, Reading, announce};
+pub use split::{Rows, Splitting};

@@ -1,0 +1,109 @@
+use std::num::NonZeroUsize;
+
+use clap::Args;
+use knn_eval::{
+    Average, BuiltinMetric, ClassWeights, Float, IndexKind, Params, Scale, Ties, Weights,
+};
+
+use super::values::{Named, named, radius};
+
+fn indexes() -> Named<IndexKind> {
+    named(&IndexKind::ALL.iter().map(|kind| kind.name()).collect::<Vec<_>>())
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Distance")]
+pub struct Distance {
+    /// How far apart two rows are [default: euclidean]
+    #[arg(long, value_parser = named::<BuiltinMetric>(BuiltinMetric::NAMES))]
+    pub metric: Option<BuiltinMetric>,
+
+    /// The search structure, which changes the speed and never an answer [default: auto]
+    #[arg(long, value_parser = indexes())]
+    pub index: Option<IndexKind>,
+}
+
+impl Distance {
+    pub fn metric(&self) -> BuiltinMetric {
+        self.metric.clone().unwrap_or_default()
+    }
+
+    pub fn index(&self) -> IndexKind {
+        self.index.unwrap_or_default()
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct Neighborhood {
+    /// The number of neighbours
+    #[arg(long, short, value_name = "N", default_value = "5")]
+    k: NonZeroUsize,
+
+    /// In place of k, take the rows at most R away after scaling; 0 takes exact matches only
+    #[arg(long, value_name = "R", conflicts_with = "k", value_parser = radius)]
+    #[arg(allow_negative_numbers = true)]
+    radius: Option<f64>,
+}
+
+impl Neighborhood {
+    pub fn apply<T: Float>(&self, params: Params<T>) -> Params<T> {
+        self.radius.into_iter().fold(params.k(self.k.get()), Params::radius)
+    }
+}
+
+/// The settings that `tune` does not choose.
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct Voting {
+    /// Which class wins a tied vote
+    #[arg(long, default_value_t, value_parser = named::<Ties>(Ties::NAMES))]
+    ties: Ties,
+
+    /// How much each class counts
+    #[arg(long, default_value_t, value_name = "WEIGHTS")]
+    #[arg(value_parser = named::<ClassWeights>(ClassWeights::NAMES))]
+    class_weights: ClassWeights,
+
+    /// How a regression combines its neighbours' numbers
+    #[arg(long, default_value_t, value_parser = named::<Average>(Average::NAMES))]
+    average: Average,
+
+    /// The search structure, which changes the speed and never an answer
+    #[arg(long, default_value_t, value_parser = indexes())]
+    index: IndexKind,
+}
+
+impl Voting {
+    pub fn params<T: Float>(&self) -> Params<T> {
+        let params = Params::new().ties(self.ties).class_weights(self.class_weights.clone());
+        params.average(self.average).index(self.index)
+    }
+}
+
+/// All of a model's settings but its neighbourhood.
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct Modelling {
+    /// How far apart two rows are
+    #[arg(long, default_value_t, value_parser = named::<BuiltinMetric>(BuiltinMetric::NAMES))]
+    metric: BuiltinMetric,
+
+    /// How much each neighbour counts by its distance
+    #[arg(long, default_value_t, value_parser = named::<Weights>(Weights::NAMES))]
+    weights: Weights,
+
+    /// How columns are brought to one size [default: minmax under the Minkowski metrics, else none]
+    #[arg(long, value_parser = named::<Scale>(Scale::NAMES))]
+    scale: Option<Scale>,
+
+    #[command(flatten)]
+    voting: Voting,
+}
+
+impl Modelling {
+    pub fn params<T: Float>(&self) -> Params<T> {
+        let params = self.voting.params().metric(self.metric.clone()).weights(self.weights.clone());
+        self.scale.into_iter().fold(params, Params::scale)
+    }
+}

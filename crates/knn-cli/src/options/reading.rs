@@ -1,0 +1,142 @@
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use knn_data::{
+    Dataset, Delimiter, Encoding, Error, Header, LabelSource, Queries, ReadOptions, Reader, Schema,
+    Selection, Table, Task,
+};
+
+use super::values::{encoding, named};
+use crate::progress::Progress;
+use crate::terminal::note;
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Dialect {
+    /// What separates fields: a character, tab, or space for any run of spaces [default: detected]
+    #[arg(long, value_name = "CHARACTER")]
+    delimiter: Option<Delimiter>,
+
+    /// Each table has a line that names its columns [default: detected]
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+
+    /// Every line of each table is a row
+    #[arg(long)]
+    no_header: bool,
+
+    /// The encoding of text, such as windows-1252 [default: UTF-8, or UTF-16 with its mark]
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    encoding: Option<&'static Encoding>,
+}
+
+impl Dialect {
+    pub fn options(&self) -> ReadOptions {
+        let header = match (self.header, self.no_header) {
+            (true, _) => Header::Present,
+            (_, true) => Header::Absent,
+            _ => Header::Detect,
+        };
+        ReadOptions { delimiter: self.delimiter, header, encoding: self.encoding }
+    }
+
+    pub fn table(&self, path: &Path) -> Result<Table, Error> {
+        let progress = Progress::new("Reading");
+        Reader::open(path, self.options())?.read_all(&|done| progress.set(done))
+    }
+
+    /// Opens queries for rows that have `schema`, and says how they are read.
+    pub fn queries(
+        &self,
+        path: &Path,
+        schema: &Schema,
+        ignore: &[String],
+    ) -> Result<Queries, Error> {
+        Queries::open(path, self.options(), schema, ignore).inspect(|queries| note(queries))
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Columns")]
+pub struct Reading {
+    /// The features: comma-separated names, or numbers from 1 [default: by their cells]
+    #[arg(long, value_name = "COLUMNS")]
+    pub features: Vec<String>,
+
+    /// Columns to leave out
+    #[arg(long, value_name = "COLUMNS")]
+    pub ignore: Vec<String>,
+
+    #[command(flatten)]
+    pub dialect: Dialect,
+}
+
+impl Reading {
+    /// The columns of rows that have no label.
+    pub fn selection(&self) -> Selection {
+        let (features, ignore) = (self.features.clone(), self.ignore.clone());
+        Selection { features, ignore, ..Selection::default() }
+    }
+
+    /// Reads DATA, and says how.
+    pub fn data(&self, path: &Path, selection: &Selection) -> Result<Dataset, Error> {
+        self.dialect.table(path)?.select(selection).inspect(announce)
+    }
+
+    /// Reads rows to search, which have no label, and says how.
+    pub fn numbers(&self, path: &Path) -> Result<Dataset, Error> {
+        self.data(path, &self.selection())
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Columns")]
+pub struct Labelling {
+    /// The column to predict, or several: names, or numbers from 1 [default: the last]
+    #[arg(long, value_name = "COLUMNS", conflicts_with = "labels")]
+    label: Vec<String>,
+
+    /// A file of one column that holds DATA's labels
+    #[arg(long, value_name = "FILE")]
+    pub labels: Option<PathBuf>,
+
+    /// By default, text and whole numbers with at most 20 values are classes
+    #[arg(long, value_parser = named::<Task>(Task::NAMES))]
+    task: Option<Task>,
+
+    /// Features that are categories, such as numeric codes
+    #[arg(long, value_name = "COLUMNS")]
+    categories: Vec<String>,
+
+    /// A column that multiplies each row's say as a neighbour
+    #[arg(long, value_name = "COLUMN")]
+    row_weights: Option<String>,
+}
+
+impl Labelling {
+    pub fn is_given(&self) -> bool {
+        !self.label.is_empty() || self.labels.is_some()
+    }
+
+    pub fn selection(&self, reading: &Reading) -> Selection {
+        let label = match &self.labels {
+            Some(file) => LabelSource::File(file.clone(), reading.dialect.options()),
+            None if self.label.is_empty() => LabelSource::Last,
+            None => LabelSource::Columns(self.label.clone()),
+        };
+        let (categories, weight) = (self.categories.clone(), self.row_weights.clone());
+        Selection { label, task: self.task, categories, weight, ..reading.selection() }
+    }
+}
+
+/// Says how a file was read, and what may be amiss in it.
+pub fn announce(data: &Dataset) {
+    /// `knn info` lists them all.
+    const WARNINGS: usize = 5;
+    data.to_string().lines().for_each(note);
+    let warnings = data.warnings();
+    warnings.iter().take(WARNINGS).for_each(|warning| note(format_args!("warning: {warning}")));
+    if warnings.len() > WARNINGS {
+        note(format_args!("warning: knn info lists {} more", warnings.len() - WARNINGS));
+    }
+}

@@ -1,0 +1,173 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use knn_data::{Dataset, Places, Selection};
+use knn_eval::{Error, Float, Folds, Score, Table, Targets};
+
+use super::values::{fraction, named};
+use super::{Labelling, Reading, announce};
+use crate::{files, usage};
+
+#[derive(Args)]
+#[command(next_help_heading = "Testing")]
+pub struct Splitting {
+    /// Cross-validate in N folds, or leave one out at a time
+    #[arg(long, value_name = "N|loo", default_value = "10", value_parser = fold_count)]
+    folds: FoldCount,
+
+    /// Set this fraction of the rows aside to test on
+    #[arg(long, value_name = "FRACTION", conflicts_with = "test", value_parser = fraction)]
+    pub holdout: Option<f64>,
+
+    /// Test on this file
+    #[arg(long, value_name = "FILE")]
+    test: Option<PathBuf>,
+
+    /// A file of one column that holds the test file's labels
+    #[arg(long, value_name = "FILE", requires = "test")]
+    test_labels: Option<PathBuf>,
+
+    /// The score to judge by [default: accuracy or rmse]
+    #[arg(long, value_parser = named::<Score>(Score::NAMES))]
+    score: Option<Score>,
+
+    /// Split this many times, with a new shuffle each time
+    #[arg(long, value_name = "N", conflicts_with_all = ["no_shuffle", "time_ordered"])]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
+    repeats: Option<u16>,
+
+    /// Keep rows that share this column's value on one side of every split
+    #[arg(long, value_name = "COLUMN", conflicts_with = "time_ordered")]
+    group: Option<String>,
+
+    /// The rows are in order of time: train only on those before the ones tested
+    #[arg(long)]
+    time_ordered: bool,
+
+    /// Shuffle the rows with this seed [default: 0]
+    #[arg(long, value_name = "N", conflicts_with_all = ["no_shuffle", "time_ordered"])]
+    seed: Option<u64>,
+
+    /// Split the rows in their own order
+    #[arg(long)]
+    no_shuffle: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum FoldCount {
+    Some(usize),
+    LeaveOneOut,
+}
+
+fn fold_count(text: &str) -> Result<FoldCount, &'static str> {
+    match text.parse() {
+        _ if text == "loo" => Ok(FoldCount::LeaveOneOut),
+        Ok(count @ 2..) => Ok(FoldCount::Some(count)),
+        _ => Err("expected a whole number from 2, or loo"),
+    }
+}
+
+/// A file's rows, ready for a model.
+pub struct Rows<T> {
+    pub table: Table<T>,
+    pub targets: Targets,
+    pub places: Places,
+}
+
+impl<T: Float> Rows<T> {
+    pub fn new(data: Dataset) -> anyhow::Result<Self> {
+        let targets = data.targets()?.clone();
+        let (table, places) = data.into_table()?;
+        Ok(Self { table, targets, places })
+    }
+}
+
+/// All that is read for `eval` or `tune`.
+pub struct Study<T> {
+    pub train: Rows<T>,
+    pub test: Option<Rows<T>>,
+    pub groups: Option<Vec<u32>>,
+    pub score: Score,
+}
+
+impl<T> Study<T> {
+    /// Restates a refusal in terms of the file that it is about.
+    pub fn locate(&self, error: Error) -> anyhow::Error {
+        match (error, &self.test) {
+            (Error::Model(error), _) => self.train.places.locate(error).into(),
+            (Error::TestRows(error), Some(test)) => test.places.locate(error).into(),
+            (error, _) => error.into(),
+        }
+    }
+}
+
+impl Splitting {
+    /// Checks the arguments and the `outputs`, and reads DATA.
+    pub fn data<'a>(
+        &'a self,
+        path: &'a PathBuf,
+        (labelling, reading): (&'a Labelling, &Reading),
+        outputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> anyhow::Result<Dataset> {
+        if labelling.labels.is_some() && self.test.is_some() && self.test_labels.is_none() {
+            return Err(usage("with --labels, --test needs --test-labels"));
+        }
+        if self.time_ordered && self.folds == FoldCount::LeaveOneOut {
+            return Err(usage("--time-ordered needs a number of folds"));
+        }
+        let others = [&labelling.labels, &self.test, &self.test_labels].into_iter().flatten();
+        files::check(others.chain([path]), outputs)?;
+        let selection = Selection { group: self.group.clone(), ..labelling.selection(reading) };
+        Ok(reading.data(path, &selection)?)
+    }
+
+    /// Reads any test file too.
+    pub fn study<T: Float>(&self, data: Dataset, reading: &Reading) -> anyhow::Result<Study<T>> {
+        let score = self.score.clone().unwrap_or(Score::default_for(data.targets()?.task()));
+        score.check(data.targets()?)?;
+        let (labels, options) = (self.test_labels.as_deref(), reading.dialect.options());
+        let read =
+            |path: &PathBuf| Rows::new(data.read_test(path, labels, options).inspect(announce)?);
+        let (test, groups) = (self.test.as_ref().map(read).transpose()?, data.groups()?);
+        Ok(Study { train: Rows::new(data)?, test, groups, score })
+    }
+
+    /// The folds, and their name.
+    pub fn folds(&self, groups: Option<&[u32]>) -> (Folds, String) {
+        let folds = match self.folds {
+            FoldCount::Some(count) if self.time_ordered => {
+                (Folds::time_ordered(count), format!("{count} folds in order of time"))
+            }
+            FoldCount::Some(count) => {
+                (Folds::stratified(count), format!("{count}-fold cross-validation"))
+            }
+            FoldCount::LeaveOneOut => (Folds::leave_one_out(), "leave-one-out".into()),
+        };
+        self.repeated(self.arranged(folds, groups))
+    }
+
+    /// A single split that holds out this fraction, and its name.
+    pub fn holdout(&self, fraction: f64, groups: Option<&[u32]>) -> (Folds, String) {
+        let folds = match self.time_ordered {
+            true => Folds::holdout(fraction).unshuffled(),
+            false => Folds::stratified_holdout(fraction),
+        };
+        self.arranged((folds, format!("a holdout of {fraction}")), groups)
+    }
+
+    pub fn repeated(&self, (folds, name): (Folds, String)) -> (Folds, String) {
+        match self.repeats {
+            Some(times @ 2..) => (folds.repeats(times.into()), format!("{name}, {times} times")),
+            _ => (folds, name),
+        }
+    }
+
+    fn arranged(&self, (folds, name): (Folds, String), groups: Option<&[u32]>) -> (Folds, String) {
+        let folds = if self.no_shuffle { folds.unshuffled() } else { folds };
+        let folds = self.seed.into_iter().fold(folds, Folds::seed);
+        match groups {
+            Some(groups) => (folds.grouped(groups), name + " in groups"),
+            None => (folds, name),
+        }
+    }
+}

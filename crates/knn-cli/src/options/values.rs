@@ -1,0 +1,84 @@
+//! Parsers of options' values.
+
+use std::ffi::OsStr;
+use std::fmt::Display;
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
+use knn_data::{Encoding, nearest_name};
+
+/// The most values of k in a list.
+const MOST_KS: usize = 10_000;
+
+/// Parses a library's choice, lists its names in the help, and suggests one for a mistyped value.
+#[derive(Clone)]
+pub struct Named<C>(Vec<&'static str>, PhantomData<C>);
+
+pub fn named<C>(names: &[&'static str]) -> Named<C> {
+    Named(names.to_vec(), PhantomData)
+}
+
+impl<C> TypedValueParser for Named<C>
+where
+    C: FromStr<Err: Display> + Clone + Send + Sync + 'static,
+{
+    type Value = C;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        argument: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<C, clap::Error> {
+        let names = self.0.clone();
+        let parse = move |text: String| {
+            text.parse().map_err(|error| match nearest_name(&text, names.iter().copied()) {
+                Some(name) if !text.contains([':', '=']) => {
+                    format!("{error}; did you mean {name}?")
+                }
+                _ => format!("{error}"),
+            })
+        };
+        StringValueParser::new().try_map(parse).parse_ref(command, argument, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(self.0.iter().map(PossibleValue::new)))
+    }
+}
+
+/// Values of k, from numbers and inclusive ranges between commas.
+#[derive(Clone)]
+pub struct Ks(pub Vec<usize>);
+
+pub fn ks(text: &str) -> Result<Ks, String> {
+    let mut ks = Vec::new();
+    for part in text.split(',') {
+        let (first, last) = part.split_once("..").unwrap_or((part, part));
+        match [first, last.trim_start_matches('=')].map(|end| end.trim().parse::<usize>()) {
+            [Ok(first @ 1..), Ok(last)] if first <= last => {
+                ks.extend((first..=last).take(MOST_KS + 1))
+            }
+            _ => return Err("expected whole numbers from 1, as in 1..30 or 1,3,5".into()),
+        }
+        if ks.len() > MOST_KS {
+            return Err(format!("expected at most {MOST_KS} values"));
+        }
+    }
+    Ok(Ks(ks))
+}
+
+pub fn radius(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&radius| radius >= 0.0).ok_or("expected a number, zero or more")
+}
+
+pub fn fraction(text: &str) -> Result<f64, &'static str> {
+    let fraction = text.parse().ok().filter(|&fraction| 0.0 < fraction && fraction < 1.0);
+    fraction.ok_or("expected a number above 0 and below 1")
+}
+
+pub fn encoding(text: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(text.as_bytes())
+        .ok_or("expected a name such as windows-1252, latin1, utf-16le, shift_jis or gbk")
+}

@@ -1,0 +1,61 @@
+//! A range of values along one side of a picture.
+
+/// About this many ticks mark an axis.
+const TICKS: u8 = 6;
+/// The room at each end, as a share of the values' range.
+const MARGIN: f64 = 0.04;
+
+#[derive(Clone)]
+pub struct Axis {
+    pub title: String,
+    pub low: f64,
+    pub high: f64,
+    /// Whether ticks are at whole numbers only.
+    pub whole: bool,
+}
+
+impl Axis {
+    /// An axis that holds the finite `values`, with a little room.
+    pub fn around(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
+        let finite = values.into_iter().filter(|value| value.is_finite());
+        let ends = finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+        let (low, high) = ends.unwrap_or((0.0, 1.0));
+        let room = if low < high { MARGIN * high - MARGIN * low } else { low.abs().max(1.0) / 2.0 };
+        Self { title: title.to_owned(), low: low - room, high: high + room, whole: false }
+    }
+
+    /// How far along a value is, from 0 to 1.
+    pub fn share(&self, value: f64) -> f64 {
+        (value / 2.0 - self.low / 2.0) / (self.high / 2.0 - self.low / 2.0)
+    }
+
+    /// The value that is this far along.
+    pub fn value(&self, share: f64) -> f64 {
+        self.low * (1.0 - share) + self.high * share
+    }
+
+    /// Round values on the axis, each with its text.
+    pub fn ticks(&self) -> Vec<(f64, String)> {
+        self.ticks_near(TICKS)
+    }
+
+    /// The same, with about `count` of them.
+    pub fn ticks_near(&self, count: u8) -> Vec<(f64, String)> {
+        let parts = f64::from(count);
+        let rough = (self.high / parts - self.low / parts).max(if self.whole { 1.0 } else { 0.0 });
+        let unit = 10_f64.powf(rough.log10().floor());
+        let steps = [1.0, 2.0, 5.0].into_iter().find(|steps| steps * unit * 1.3 >= rough);
+        let step = unit * steps.unwrap_or(10.0);
+        let (power, size) =
+            (step.log10().floor(), self.low.abs().max(self.high.abs()).log10().floor());
+        let text = |value: f64| match value {
+            0.0 => "0".into(),
+            _ if (-5.0..8.0).contains(&size) => {
+                format!("{value:.*}", (-power).clamp(0.0, 16.0) as usize)
+            }
+            _ => format!("{value:.*e}", (size - power).clamp(0.0, 16.0) as usize),
+        };
+        let values = (0..2 * count).map(|i| ((self.low / step).ceil() + f64::from(i)) * step);
+        values.filter(|&value| value <= self.high).map(|value| (value, text(value))).collect()
+    }
+}

@@ -1,0 +1,21 @@
+use crate::Folder;
+
+#[test]
+fn info_accounts_for_every_column_even_one_that_is_refused() {
+    let rows: String =
+        (0..30).map(|i| format!("{i};{},5;{};;{}\n", i % 4, i % 3, ["no", "yes"][i % 2])).collect();
+    let folder = Folder::with(&[("data", &format!("Title\nid;x;z;gap;y\n{rows}30;?;oops;;no\n"))]);
+    let expected = "data (semicolons, decimal commas, starting at line 2): 31 rows
+label: \"y\"; task: classify, 2 classes
+
+Column\tName\tRead as\tMissing\tValues
+1\tid\tleft out: an identifier\t0\t0 to 30
+2\tx\ta number\t1\t0.5 to 3.5
+3\tz\trefused\t0\t4 values: \"0\" (10), \"1\" (10), \"2\" (10), ...
+4\tgap\tleft out: empty\t31\t
+5\ty\tthe label\t0\t2 values: \"no\" (16), \"yes\" (15)
+
+refused: data, line 33, column 3 (\"z\"): the column holds numbers, but \"oops\" is not one
+";
+    assert_eq!(folder.output("info data"), expected);
+}

@@ -1,0 +1,101 @@
+use crate::Folder;
+
+/// The output for `queries` of a model that was fitted on `train`.
+#[track_caller]
+fn predict(train: &str, fitting: &str, queries: &str, options: &str) -> String {
+    let folder = Folder::with(&[("train", train), ("queries", queries)]);
+    folder.output(&format!("fit train --out model {fitting}"));
+    folder.output(&format!("predict model queries {options}"))
+}
+
+const MIXED: &str = "id,size,code,kind\n1,0,7,a\n2,10,7,b\n3,0,8,c\n4,,8,c\n5,10,9,d\n";
+
+#[test]
+fn columns_come_by_name_or_position_with_or_without_the_label() {
+    for queries in [
+        "id,size,code,kind\n9,1,8,?\n9,9,7.0,a\n",
+        "CODE;note;Size\n8;hello;1\n7;;9\n",
+        "9,1,8,x\n9,9,7,x\n",
+        "9,1,8\n9,9,7\n",
+        "1,8\n9,7\n",
+    ] {
+        assert_eq!(predict(MIXED, "--k 1 --categories code", queries, ""), "prediction\nc\nb\n");
+    }
+    let extra = predict(MIXED, "--k 1 --categories code", "u,1,8\n", "--keep 1 --ignore 1");
+    assert_eq!(extra, "column 1,prediction\nu,c\n");
+}
+
+#[test]
+fn a_first_line_of_known_categories_is_a_row() {
+    let train = "red,big,a\nred,small,b\nblue,big,a\n";
+    assert_eq!(predict(train, "--k 1", "red,small\n", ""), "prediction\nb\n");
+}
+
+#[test]
+fn every_row_gets_a_line_and_identifiers_keep_their_spelling() {
+    // The median size is 5.
+    let queries = "id,size\n007,1\n,\n\n12345678901234567890,NA\n\"a,b\",9\n,\n";
+    let expected = "id,prediction\n007,a\n,b\n12345678901234567890,b\n\"a,b\",c\n";
+    assert_eq!(predict("size,y\n0,a\n5,b\n9,c\n", "--k 1", queries, "--keep id"), expected);
+}
+
+#[test]
+fn rows_stay_in_order_across_batches() {
+    let padding = " ".repeat(1000);
+    let line = |i| {
+        if i % 5 == 1 { format!("{padding},\n") } else { format!("{i},{}{padding}\n", i % 2 * 9) }
+    };
+    let queries: String = (0..5000).map(line).collect();
+    let answer =
+        |i: usize| if i % 5 == 1 { ",b\n".into() } else { format!("{i},{}\n", ["a", "c"][i % 2]) };
+    let output = predict("0,a\n5,b\n9,c\n", "--k 1", &queries, "--keep 1 --ignore 1");
+    assert!(output == format!("column 1,prediction\n{}", String::from_iter((0..5000).map(answer))));
+}
+
+#[test]
+fn an_empty_neighbourhood_has_an_empty_cell() {
+    let (train, fitting) = ("0,10\n1,20\n", "--radius 1 --scale none --task regress");
+    assert_eq!(predict(train, fitting, "0.5\n50\n", ""), "prediction\n15.0\n\"\"\n");
+    assert!(predict(train, fitting, "50\n", "--explain").ends_with("share\n,0,,,,,\n"));
+}
+
+#[test]
+fn shares_and_reasons_add_up_and_name_the_rows_of_the_training_file() {
+    let (train, fitting) = ("9,c\n7,\n1,a\n3,b\n", "--k 2 --scale none --weights distance");
+    let expected = "prediction,probability_a,probability_b,probability_c\na,0.75,0.25,0.0\n";
+    assert_eq!(predict(train, fitting, "0\n", "--proba"), expected);
+    let expected =
+        "prediction,query,rank,row,distance,label,share\na,0,1,2,1.0,a,0.75\na,0,2,3,3.0,b,0.25\n";
+    assert_eq!(predict(train, fitting, "0\n", "--explain"), expected);
+}
+
+#[test]
+fn weights_and_averages_reach_the_model() {
+    let train = "x,w,y\n0,1,a\n1,1,a\n2,5,b\n";
+    for (fitting, class) in
+        [("--ignore w", 'a'), ("--row-weights w", 'b'), ("--ignore w --class-weights b=3", 'b')]
+    {
+        assert_eq!(
+            predict(train, &format!("--k 3 {fitting}"), "x\n0\n", ""),
+            format!("prediction\n{class}\n")
+        );
+    }
+    let train = "x,p,q\n0,1.5,-1\n1,2.5,-2\n2,90,-30\n";
+    let several = predict(train, "--k 3 --label p,q --average median", "x\n0\n", "");
+    assert_eq!(several, "prediction_p,prediction_q\n2.5,-2.0\n");
+}
+
+#[test]
+fn the_wrong_file_or_a_bad_cell_is_named() {
+    let folder = Folder::clusters();
+    folder.write("word", "x\n1\nten\n");
+    folder.output("fit data --out model");
+    folder.refuses(
+        "predict model word",
+        1,
+        "word, line 3, column 1 (\"x\"): \"ten\" is not a number",
+    );
+    folder.refuses("predict data data", 1, "error: data: ");
+    folder.refuses("predict model model", 1, "this is a saved index or model");
+    folder.refuses("predict model data --keep name", 1, "there is no column \"name\"");
+}

@@ -1,0 +1,202 @@
+//! Turns a table's chosen columns into what models and indexes take, in the table's own memory.
+
+use knn_model::{Column, MetricError, Source};
+
+use crate::cell::{Cell, Words};
+use crate::names::Names;
+use crate::origin::Origin;
+use crate::table::Values;
+use crate::typing::Levels;
+use crate::{Error, Float, IndexError, ModelError, Points, Problem, Schema, Table};
+
+/// Columns of a file, and what each is called and holds.
+#[derive(Clone, Debug)]
+pub(crate) struct Features {
+    pub places: Vec<usize>,
+    pub schema: Schema,
+}
+
+impl Features {
+    pub fn new(columns: Vec<Column>, source: Source) -> Self {
+        Self { places: source.features.clone(), schema: Schema { columns, source: Some(source) } }
+    }
+
+    /// Finds the columns of `schema` in another file: by name if both have names, and otherwise by
+    /// position among the columns that are not `ignored`.
+    pub fn find(schema: &Schema, origin: &Origin, ignored: &[usize]) -> Result<Self, Error> {
+        let names: Option<Vec<_>> = schema.columns.iter().map(|c| c.name.as_deref()).collect();
+        let features = match (names, &origin.header) {
+            (Some(names), Some(header)) => by_name(&names, schema.source.as_ref(), header, origin)?,
+            _ => {
+                let mut usable = vec![true; origin.width];
+                ignored.iter().for_each(|&column| usable[column] = false);
+                let usable: Vec<_> = (0..origin.width).filter(|&column| usable[column]).collect();
+                let found = schema.positions(usable.len());
+                let found = found.ok_or_else(|| origin.error(width(schema, usable.len())))?;
+                found.features.iter().map(|&at| usable[at]).collect()
+            }
+        };
+        let source = Source { width: origin.width, features, label: None, skipped: Vec::new() };
+        Ok(Self::new(schema.columns.clone(), source))
+    }
+
+    /// The features, in which a cell may be missing.
+    pub fn table<T: Float>(&self, table: Table) -> Result<(knn_model::Table<T>, Places), Error> {
+        let (mut schema, mut categories) = (self.schema.clone(), Vec::new());
+        for (at, column) in schema.columns.iter_mut().enumerate() {
+            if let Some(list) = &mut column.categories {
+                let levels = Levels::exact(&table, self.places[at])?;
+                *list = levels.spellings();
+                categories.push((at, levels));
+            }
+        }
+        let (cells, places) = self.cells(table, &categories, true)?;
+        let table = knn_model::Table::new(cells, schema).map_err(|error| places.locate(error))?;
+        Ok((table, places))
+    }
+
+    /// The features, which must all be numbers.
+    pub fn points<T: Float>(&self, table: Table) -> Result<(Points<T>, Places), Error> {
+        let (cells, places) = self.cells(table, &[], false)?;
+        let points = Points::new(cells, self.places.len()).map_err(|error| places.locate(error))?;
+        Ok((points, places))
+    }
+
+    fn cells<T: Float>(
+        &self,
+        table: Table,
+        categories: &[(usize, Levels)],
+        gaps: bool,
+    ) -> Result<(Vec<T>, Places), Error> {
+        let Table { origin, words, values: Values { narrow, wide }, .. } = table;
+        let job = Conversion { origin: &origin, words: &words, columns: &self.places, gaps };
+        let cells =
+            if narrow.is_empty() { job.run(wide, categories) } else { job.run(narrow, categories) };
+        Ok((cells?, Places { origin, columns: self.places.clone() }))
+    }
+}
+
+fn by_name(
+    names: &[&str],
+    source: Option<&Source>,
+    header: &[String],
+    origin: &Origin,
+) -> Result<Vec<usize>, Error> {
+    // In their old places, even columns that share a name are told apart.
+    let old = source.map_or_else(|| (0..names.len()).collect(), |source| source.features.clone());
+    if old.iter().zip(names).all(|(&at, name)| header.get(at).is_some_and(|new| new == name)) {
+        return Ok(old);
+    }
+    let (index, mut taken) = (Names::new(origin), vec![false; origin.width]);
+    let find = |name: &&str| match index.named(name)? {
+        column if !std::mem::replace(&mut taken[column], true) => Ok(column),
+        _ => Err(origin.error(Problem::AmbiguousColumn { name: name.to_string() })),
+    };
+    names.iter().map(find).collect()
+}
+
+fn width(schema: &Schema, found: usize) -> Problem {
+    let features = schema.columns.len();
+    let expected = match &schema.source {
+        Some(source) if source.width != features => {
+            format!("all {} of the first file, or its {features} feature(s) alone", source.width)
+        }
+        _ => features.to_string(),
+    };
+    Problem::Width { found, expected }
+}
+
+struct Conversion<'a> {
+    origin: &'a Origin,
+    words: &'a Words,
+    columns: &'a [usize],
+    /// Whether a cell may be missing.
+    gaps: bool,
+}
+
+impl Conversion<'_> {
+    fn run<S: Float, T: Float>(
+        &self,
+        cells: Vec<S>,
+        categories: &[(usize, Levels)],
+    ) -> Result<Vec<T>, Error> {
+        let (mut cells, width) = (self.keep_columns(cells), self.columns.len());
+        if !categories.is_empty() {
+            for row in cells.chunks_exact_mut(width) {
+                for (at, levels) in categories {
+                    let place = levels.place(row[*at].to_f64());
+                    row[*at] = S::from_f64(place.map_or(f64::NAN, f64::from));
+                }
+            }
+        }
+        let cast = |cell: S| T::from_f64(cell.to_f64());
+        for (at, &cell) in cells.iter().enumerate() {
+            if !cast(cell).to_f64().is_finite() {
+                let problem = match self.words.unpack(cell.to_f64()) {
+                    Cell::Missing if self.gaps => continue,
+                    Cell::Missing => Problem::Missing,
+                    Cell::Word(word) => Problem::NotANumber { word: word.to_owned() },
+                    Cell::Number(value) if value.is_infinite() => Problem::NotFinite { value },
+                    Cell::Number(value) => Problem::TooLarge { value, limit: T::MAX.to_f64() },
+                };
+                return Err(self.origin.cell_error(at / width, self.columns[at % width], problem));
+            }
+        }
+        Ok(cells.into_iter().map(cast).collect())
+    }
+
+    fn keep_columns<S: Copy>(&self, mut cells: Vec<S>) -> Vec<S> {
+        let (columns, stride) = (self.columns, self.origin.width);
+        if !columns.iter().copied().eq(0..stride) {
+            let (rows, mut kept) = (cells.len() / stride, Vec::new());
+            for row in 0..rows {
+                kept.clear();
+                kept.extend(columns.iter().map(|&column| cells[row * stride + column]));
+                cells[row * kept.len()..][..kept.len()].copy_from_slice(&kept);
+            }
+            cells.truncate(rows * columns.len());
+        }
+        cells.shrink_to_fit();
+        cells
+    }
+}
+
+/// Where some features were in their file.
+#[derive(Debug)]
+pub struct Places {
+    origin: Origin,
+    columns: Vec<usize>,
+}
+
+impl Places {
+    /// Restates a refusal of these features in terms of the file.
+    pub fn locate(&self, error: impl Into<ModelError>) -> Error {
+        let mut error = error.into();
+        let (row, mut column) = (error.row_mut().copied(), error.column());
+        let problem = match error {
+            ModelError::OutOfScale { value, .. } => Problem::OutOfScale { value },
+            ModelError::Index(IndexError::Metric(MetricError::TooLarge {
+                value, limit, ..
+            })) => Problem::TooLarge { value, limit },
+            ModelError::Index(IndexError::Metric(MetricError::Latitude { value, .. })) => {
+                column = Some(0);
+                Problem::Latitude { value }
+            }
+            ModelError::Index(IndexError::Metric(MetricError::Singular { .. })) => {
+                Problem::Singular
+            }
+            // These name the column themselves, but by its place among the features.
+            mut error => {
+                if let ModelError::TooManyCategories { name, .. }
+                | ModelError::CategoriesTooLarge { name, .. }
+                | ModelError::CategoryMetric { name, .. } = &mut error
+                {
+                    *name = "this column".into();
+                }
+                Problem::Refused(error)
+            }
+        };
+        let column = column.and_then(|column| self.columns.get(column).copied());
+        Error { place: self.origin.place(row.map(|row| self.origin.row(row)), column), problem }
+    }
+}

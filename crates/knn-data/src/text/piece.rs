@@ -1,0 +1,111 @@
+//! Turns whole lines into packed rows, apart from the rest of their file, so that threads can share
+//! the work.
+
+use super::records::{Position, Records, line_ends};
+use crate::cell::{Cell, Decimal, MISSING, Words};
+use crate::origin::Numbering;
+use crate::{Delimiter, Problem};
+
+/// How a file's rows are written, and what is wanted of them.
+pub(crate) struct Shape {
+    pub delimiter: Delimiter,
+    pub decimal: Decimal,
+    pub width: usize,
+    /// See `Reader::mirror`.
+    pub mirrored: Option<Vec<usize>>,
+}
+
+#[derive(Default)]
+pub(super) struct Piece {
+    pub cells: Vec<f64>,
+    pub words: Words,
+    /// The mirrored columns' text, row after row.
+    pub spellings: Vec<String>,
+    /// Each row's line, counted from the piece's start.
+    pub lines: Numbering,
+    /// The mirrored rows of bare delimiters at the end.
+    pub trailing_blanks: usize,
+    /// How far the rows go: to the end, or to the record at fault.
+    pub end: Position,
+    pub fault: Option<Problem>,
+}
+
+impl Piece {
+    pub fn parse(bytes: &[u8], shape: &Shape) -> Self {
+        let mut piece = Self::default();
+        let text = match str::from_utf8(bytes) {
+            Ok(text) => text,
+            Err(error) => {
+                piece.end.line = line_ends(&bytes[..error.valid_up_to()]);
+                return Self { fault: Some(Problem::Encoding), ..piece };
+            }
+        };
+        let mut records = Records::new(text, shape.delimiter);
+        // Where each column's spelling goes, if anywhere.
+        let mirrored = shape.mirrored.as_deref().unwrap_or_default();
+        let mut slots = vec![None; mirrored.iter().max().map_or(0, |last| last + 1)];
+        mirrored.iter().enumerate().for_each(|(slot, &column)| slots[column] = Some(slot));
+
+        let mut rows = 0;
+        while !records.is_done() && piece.fault.is_none() {
+            match piece.row(&mut records, shape, &slots) {
+                Ok(true) => {
+                    piece.lines.set(rows, piece.end.line);
+                    (rows, piece.end) = (rows + 1, records.at);
+                }
+                Ok(false) => piece.end = records.at,
+                Err(problem) => piece.fault = Some(problem),
+            }
+            piece.cells.truncate(rows * shape.width);
+            piece.spellings.truncate(rows * mirrored.len());
+        }
+        piece
+    }
+
+    /// Adds the next record, and returns whether it is a row.
+    fn row(
+        &mut self,
+        records: &mut Records<'_>,
+        shape: &Shape,
+        slots: &[Option<usize>],
+    ) -> Result<bool, Problem> {
+        let (mut found, mut reach, first) = (0, 0, self.spellings.len());
+        let start = records.at.byte;
+        self.spellings.resize(first + shape.mirrored.as_ref().map_or(0, Vec::len), String::new());
+        records.read(|field| {
+            if found < shape.width {
+                let cell = Cell::parse(&field, shape.decimal);
+                self.cells.push(self.words.pack(cell));
+            }
+            if !field.is_empty() {
+                reach = found + 1;
+                if let Some(&Some(slot)) = slots.get(found) {
+                    self.spellings[first + slot] = field.into_owned();
+                }
+            }
+            found += 1;
+        })?;
+        if reach == 0 {
+            // A lone empty cell is written as a pair of quotes, to tell it from a blank line.
+            let written = shape.width > 1 || records.since(start).contains('"');
+            let is_row = shape.mirrored.is_some() && found >= shape.width && written;
+            self.trailing_blanks += usize::from(is_row);
+            return Ok(is_row);
+        }
+        if found < shape.width || reach > shape.width {
+            return Err(Problem::Ragged {
+                found,
+                expected: shape.width,
+                delimiter: shape.delimiter,
+            });
+        }
+        self.trailing_blanks = 0;
+        Ok(true)
+    }
+
+    /// Rows of missing cells.
+    pub fn blank(rows: usize, shape: &Shape) -> Self {
+        let spellings = vec![String::new(); rows * shape.mirrored.as_ref().map_or(0, Vec::len)];
+        Self { cells: vec![MISSING; rows * shape.width], spellings, ..Self::default() }
+    }
+}

@@ -1,0 +1,177 @@
+//! Splits text into records and fields.
+//!
+//! The `csv` crate is not used because real files need what it lacks: runs of spaces as a
+//! delimiter, quotes after padding, true line numbers, and a refusal of quotes left open.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{MAX_COLUMNS, MAX_LINE, Problem};
+
+/// What separates a line's fields. It parses from an ASCII character, or `tab` or `space`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Delimiter(u8);
+
+impl Delimiter {
+    /// A comma.
+    pub const COMMA: Self = Self(b',');
+    /// A semicolon.
+    pub const SEMICOLON: Self = Self(b';');
+    /// One tab.
+    pub const TAB: Self = Self(b'\t');
+    /// A vertical bar.
+    pub const BAR: Self = Self(b'|');
+    /// Any run of spaces and tabs.
+    pub const SPACES: Self = Self(b' ');
+}
+
+impl FromStr for Delimiter {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        match text.as_bytes() {
+            b"tab" | b"\\t" | b"\t" => Ok(Self::TAB),
+            b"space" | b" " => Ok(Self::SPACES),
+            &[mark] if mark.is_ascii_punctuation() && mark != b'"' => Ok(Self(mark)),
+            _ => Err(Problem::Delimiter),
+        }
+    }
+}
+
+impl fmt::Display for Delimiter {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::COMMA => out.write_str("commas"),
+            Self::SEMICOLON => out.write_str("semicolons"),
+            Self::TAB => out.write_str("tabs"),
+            Self::SPACES => out.write_str("spaces"),
+            Self(mark) => write!(out, "\"{}\"", char::from(mark)),
+        }
+    }
+}
+
+/// A place in text: the bytes and the line ends before it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Position {
+    pub byte: usize,
+    pub line: u64,
+}
+
+pub(super) struct Records<'a> {
+    text: &'a str,
+    delimiter: u8,
+    /// Where the next record starts.
+    pub at: Position,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(text: &'a str, delimiter: Delimiter) -> Self {
+        Self { text, delimiter: delimiter.0, at: Position::default() }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.at.byte == self.text.len()
+    }
+
+    /// The text that has been read, from this byte on.
+    pub fn since(&self, byte: usize) -> &str {
+        &self.text[byte..self.at.byte]
+    }
+
+    /// Hands the next record's fields to `take`, without their quotes and padding. A blank line has
+    /// one empty field. After an error, the position is still the record's start.
+    #[inline]
+    pub fn read(&mut self, mut take: impl FnMut(Cow<'a, str>)) -> Result<(), Problem> {
+        let (bytes, delimiter) = (self.text.as_bytes(), self.delimiter);
+        let Position { byte: mut at, mut line } = self.at;
+        let spaces = delimiter == b' ';
+        for _ in 0..MAX_COLUMNS {
+            at = self.past_padding(at);
+            if bytes.get(at) == Some(&b'"') {
+                let (field, end) = self.quoted(at)?;
+                line += line_ends(&bytes[at..end]);
+                take(field);
+                at = end;
+            } else {
+                let end = self.field_end(at);
+                take(unpadded(&self.text[at..end]).into());
+                at = end;
+            }
+            if spaces {
+                at = self.past_padding(at);
+            }
+            let end = match bytes[at..] {
+                [b'\r', b'\n', ..] => at + 2,
+                [b'\r' | b'\n', ..] => at + 1,
+                [] => at,
+                _ => {
+                    at += usize::from(!spaces);
+                    continue;
+                }
+            };
+            if at - self.at.byte > MAX_LINE {
+                return Err(Problem::LongLine);
+            }
+            self.at = Position { byte: end, line: line + 1 };
+            return Ok(());
+        }
+        Err(Problem::ManyColumns)
+    }
+
+    #[inline]
+    fn past_padding(&self, mut at: usize) -> usize {
+        let pads = |&byte: &u8| byte == b' ' || byte == b'\t' && self.delimiter != b'\t';
+        while self.text.as_bytes().get(at).is_some_and(pads) {
+            at += 1;
+        }
+        at
+    }
+
+    #[inline]
+    fn field_end(&self, start: usize) -> usize {
+        let rest = &self.text.as_bytes()[start..];
+        let other = if self.delimiter == b' ' { b'\t' } else { self.delimiter };
+        let ends = |byte: u8| {
+            (byte == self.delimiter) | (byte == other) | (byte == b'\n') | (byte == b'\r')
+        };
+        start + rest.iter().position(|&byte| ends(byte)).unwrap_or(rest.len())
+    }
+
+    /// The field whose opening quote is at `start`, and its end.
+    fn quoted(&self, start: usize) -> Result<(Cow<'a, str>, usize), Problem> {
+        let bytes = self.text.as_bytes();
+        let mut close = start + 1;
+        loop {
+            close += memchr::memchr(b'"', &bytes[close..]).ok_or(Problem::OpenQuote)?;
+            if bytes.get(close + 1) != Some(&b'"') {
+                break;
+            }
+            close += 2;
+        }
+        let (inner, end) = (self.text[start + 1..close].trim(), self.field_end(close + 1));
+        if self.text[close + 1..end].trim().is_empty() {
+            let doubled = inner.contains('"');
+            Ok((if doubled { inner.replace("\"\"", "\"").into() } else { inner.into() }, end))
+        } else if line_ends(&bytes[start..close]) == 0 {
+            // The quotes are part of the text, as in: "Big" Joe
+            Ok((self.text[start..end].trim().into(), end))
+        } else {
+            Err(Problem::StrayQuote)
+        }
+    }
+}
+
+#[inline]
+fn unpadded(field: &str) -> &str {
+    match field.as_bytes() {
+        [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => field,
+        _ => field.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0'),
+    }
+}
+
+/// Counts the lines that end in a line feed, a carriage return or both.
+pub(super) fn line_ends(bytes: &[u8]) -> u64 {
+    let ends = memchr::memchr2_iter(b'\r', b'\n', bytes);
+    ends.filter(|&at| !bytes[at..].starts_with(b"\r\n")).count() as u64
+}

@@ -1,0 +1,195 @@
+//! The roles that columns get.
+
+use knn_data::{LabelSource, ReadOptions, Role, Selection, Table, Task};
+
+use crate::{contents, labelled, last, table};
+
+fn owned(names: &[&str]) -> Vec<String> {
+    names.iter().map(|&name| name.to_owned()).collect()
+}
+
+fn selecting(label: &str, features: &[&str], ignore: &[&str]) -> Selection {
+    let label = LabelSource::Columns(owned(&[label]));
+    Selection { label, features: owned(features), ignore: owned(ignore), ..Selection::default() }
+}
+
+/// A table of 40 rows, whose first column has this name and these cells.
+fn with_column(name: &str, cell: impl Fn(usize) -> String) -> Table {
+    let rows: String = (0..40).map(|i| format!("\"{}\",{}.5,{}\n", cell(i), i, i % 2)).collect();
+    table(format!("{name},x,y\n{rows}")).unwrap()
+}
+
+fn role(name: &str, cell: impl Fn(usize) -> String) -> Option<Role> {
+    with_column(name, cell).account(&last()).unwrap().columns[0].role
+}
+
+#[test]
+fn an_identifier_is_whole_all_different_and_named_so() {
+    let scattered = |i: usize| (i * 7 % 40).to_string();
+    for name in ["", "id", "PassengerId", "USERID", "row.names", "Unnamed: 0", "id_client"] {
+        assert_eq!(role(name, scattered), Some(Role::Identifier), "{name}");
+    }
+    assert_eq!(role("id", |i| (i % 39).to_string()), Some(Role::Number));
+    assert_eq!(role("id", |i| format!("{i}.5")), Some(Role::Number));
+    for name in ["amount_paid", "width"] {
+        let data = with_column(name, scattered).select(&last()).unwrap();
+        assert_eq!(data.schema().columns.len(), 2);
+        assert!(data.warnings()[0].contains("its whole numbers are all different"));
+    }
+}
+
+#[test]
+fn free_text_has_more_than_20_values_and_more_than_half_its_present_cells() {
+    assert_eq!(role("a", |i| format!("w{}", i % 20)), Some(Role::Category));
+    assert_eq!(role("a", |i| format!("w{}", i % 21)), Some(Role::FreeText));
+    let sparse = |most| move |i| if i < most { format!("w{i}") } else { "NA".into() };
+    assert_eq!(role("a", sparse(20)), Some(Role::Category));
+    assert_eq!(role("a", sparse(21)), Some(Role::FreeText));
+    assert_eq!(role("a", sparse(0)), Some(Role::Empty));
+}
+
+#[test]
+fn dates_are_left_out_and_lookalikes_are_not() {
+    for date in
+        ["2007-11-01", "1/11/07", "01.11.2007", "2007-11-01T09:30Z", "1-Nov-07", "May 3, 2020"]
+    {
+        assert_eq!(role("a", |_| date.into()), Some(Role::Date), "{date}");
+    }
+    for word in ["May", "20-29", "10.0.0.1", "1/2"] {
+        assert_eq!(role("a", |_| word.into()), Some(Role::Category), "{word}");
+    }
+}
+
+#[test]
+fn stray_words_among_numbers_are_refused_at_their_line() {
+    let strays = |count: usize| {
+        move |i: usize| {
+            if (7..7 + count).contains(&i) { "n.d.".into() } else { (i % 9).to_string() }
+        }
+    };
+    let error = with_column("a", strays(2)).select(&last()).unwrap_err().to_string();
+    assert_eq!(
+        error,
+        r#"t.csv, line 9, column 1 ("a"): the column holds numbers, but "n.d." is not one"#
+    );
+    let data = with_column("a", strays(3)).select(&last()).unwrap();
+    assert!(data.schema().columns[0].categories.is_some());
+    assert!(data.warnings()[0].contains(r#"line 9, column 1 ("a"): "n.d." is no number"#));
+
+    let coded = Selection { categories: owned(&["a"]), ..last() };
+    let data = with_column("a", strays(2)).select(&coded).unwrap();
+    assert_eq!(data.schema().columns[0].categories.as_ref().unwrap().len(), 10);
+}
+
+#[test]
+fn numbers_with_units_or_thousands_are_not_taken_for_text() {
+    for (before, after) in [("", " mm"), ("$", ""), ("1,2", ".5"), ("", "%")] {
+        let table = with_column("a", |i| format!("{before}{i:02}{after}"));
+        assert!(table.select(&last()).unwrap_err().to_string().contains("thousands separator"));
+    }
+}
+
+#[test]
+fn chosen_features_and_the_label_are_never_left_out() {
+    let names = || with_column("name", |i| format!("w{i}"));
+    let data = names().select(&selecting("y", &["name"], &[])).unwrap();
+    assert_eq!(data.schema().columns[0].categories.as_ref().unwrap().len(), 40);
+    let data = names().select(&selecting("name", &[], &[])).unwrap();
+    assert_eq!(data.targets().unwrap().labels(0).len(), 40);
+    let ids = with_column("id", |i| i.to_string()).select(&selecting("y", &["id"], &[])).unwrap();
+    assert_eq!(contents(ids).unwrap().0[39], 39.0);
+}
+
+#[test]
+fn a_search_leaves_words_out_and_refuses_them_among_numbers() {
+    let read = |text| table(text)?.select(&Selection::default()).and_then(contents);
+    assert_eq!(read("1,a\n2,b\n").unwrap().0, [1.0, 2.0]);
+    assert!(read("1,2\n3,oops\n").unwrap_err().to_string().contains("line 2, column 2"));
+}
+
+#[test]
+fn columns_are_chosen_by_name_or_number() {
+    let read = |selection| {
+        let text = "Kind ,a,b,\"note, long\",c\nx,1,2,so,3\ny,4,5,,6\n";
+        table(text)?.select(&selection).and_then(contents)
+    };
+    assert_eq!(read(selecting("kind", &["c,2", "c"], &[])).unwrap().0, [3.0, 1.0, 6.0, 4.0]);
+    assert_eq!(read(selecting("1", &[], &["note, long", "a"])).unwrap().0, [2.0, 3.0, 5.0, 6.0]);
+    for (selection, expected) in [
+        (selecting("6", &[], &[]), r#"no column "6"; the file has "Kind", "a", "b""#),
+        (selecting("knid", &[], &[]), r#"no column "knid"; did you mean "Kind"?"#),
+        (
+            selecting("a", &["b", "a"], &[]),
+            r#"column 2 ("a"): one column cannot be both the label"#,
+        ),
+    ] {
+        assert!(read(selection).unwrap_err().to_string().contains(expected));
+    }
+}
+
+#[test]
+fn a_test_file_is_matched_by_name_or_else_by_position() {
+    let folder = tempfile::tempdir().unwrap();
+    let test = |train, text| {
+        let path = folder.path().join("test");
+        std::fs::write(&path, text).unwrap();
+        let read = labelled(train)?.read_test(&path, None, ReadOptions::default());
+        read.and_then(contents)
+    };
+    let train = "a,b,kind\n1,2,x\n5,6,y\n";
+    for text in ["KIND,extra,b,a\ny,9,4,3\n,9,9,9\n", "3,4,y\n"] {
+        assert_eq!(test(train, text).unwrap(), (vec![3.0, 4.0], vec!["y".into()]));
+    }
+    for (train, text, expected) in [
+        (train, "a,c,kind\n3,4,y\n", "no column \"b\""),
+        (train, "3,4\n", "found 2 column(s), but expected 3, with the label"),
+        (train, "a,b,kind\n3,four,y\n", "line 2, column 2 (\"b\"): \"four\" is not a number"),
+        (train, "3,4,y.\n", "it has \"y.\", and t.csv has \"y\", \"x\""),
+        ("a,a,kind\n1,2,x\n", "a,kind\n1,x\n", "more than one column is named \"a\""),
+    ] {
+        let error = test(train, text).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn the_task_follows_from_the_labels() {
+    let task = |labels: Vec<String>| {
+        let text: String = labels.iter().map(|label| format!("1,{label}\n")).collect();
+        labelled(text).map(|data| data.targets().unwrap().task()).map_err(|e| e.to_string())
+    };
+    let numbers = |count: usize, fraction| (0..count).map(move |i| format!("{i}{fraction}"));
+    assert_eq!(task(owned(&["a", "b", "1.5"])), Ok(Task::Classify));
+    assert_eq!(task(numbers(20, ".0").collect()), Ok(Task::Classify));
+    assert_eq!(task(numbers(21, "").collect()), Ok(Task::Regress));
+    let error = task(numbers(3, ".5").chain(["#DIV/0!".into()]).collect()).unwrap_err();
+    assert!(error.contains("line 4, column 2: \"#DIV/0!\" is not a number"));
+}
+
+#[test]
+fn numbered_classes_go_by_value_and_rows_without_one_are_counted() {
+    let data = labelled("1,10\n1,9\n1,\n1,9.000\n1,-0\n1,NA\n1,0\n1,a\n").unwrap();
+    let classes = data.targets().unwrap().labels(0).iter().map(ToString::to_string);
+    assert_eq!(classes.collect::<Vec<_>>(), ["0", "9", "10", "a"]);
+    assert!(data.to_string().contains("6 rows, after leaving out 2 with no label"));
+}
+
+#[test]
+fn likely_mistakes_are_pointed_out() {
+    let warnings = |text| labelled(text).unwrap().warnings().join("\n");
+    assert!(
+        warnings("1,yes\n2,yes\n3,Yes\n")
+            .contains(r#"line 3, column 2: "Yes" is spelt unlike "yes""#)
+    );
+    assert!(warnings("0,1,kind\n5,6,a\n").contains("its first line counts from 0"));
+    assert_eq!(warnings("0,2,a\n5,6,a\n"), "");
+}
+
+#[test]
+fn the_penguins_have_their_published_counts() {
+    let data = Table::penguins().unwrap().select(&selecting("species", &[], &[])).unwrap();
+    let (values, species) = contents(data).unwrap();
+    let count = |name| species.iter().filter(|&other| other == name).count();
+    assert_eq!(["Adelie", "Chinstrap", "Gentoo"].map(count), [151, 68, 123]);
+    assert_eq!(values[..4], [39.1, 18.7, 181.0, 3750.0]);
+}

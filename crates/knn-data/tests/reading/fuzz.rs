@@ -1,0 +1,147 @@
+//! A seeded mutation fuzzer for the three parsers: `text`, `npy` and `vecs`.
+//!
+//! ```sh
+//! FUZZ_SECONDS=600 FUZZ_SEED=1 cargo test --test reading -- --ignored --nocapture fuzz_text
+//! ```
+
+use std::env;
+use std::io::Cursor;
+use std::time::{Duration, Instant};
+
+use knn_data::{Error, Header, ReadOptions, Reader, Selection};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::arrays::{fvecs, npy};
+use crate::text::SPELLINGS;
+use crate::{gzip, last};
+
+/// What the parsers give a meaning to, between tildes.
+const TOKENS: &str = ",~;~\t~ ~|~\"~\"\"~\n~\r~\r\n~#~# ~.~-~0~1~e9~é~٣~\u{a0}~\u{feff}~\0~NA~id~inf~\
+    1,5~1.234~2007-11-01~Nov~ mm~1:2~@relation~99999999999999999999~1e308~(~)~'~True~>~f2~\u{7f}";
+
+struct Target {
+    name: &'static str,
+    seeds: Vec<Vec<u8>>,
+}
+
+fn text() -> Target {
+    let long: String =
+        (0..24).map(|i| format!("{i},w{i},{}.5,2007-11-{i},{}\n", i % 3, i % 2)).collect();
+    let texts = SPELLINGS.iter().map(|text| text.as_bytes().to_vec());
+    let more = [gzip(b"1,a\n2,b\n"), format!("id,name,x,day,y\n{long}").into()];
+    Target { name: "f.csv", seeds: texts.chain(more).collect() }
+}
+
+fn arrays() -> Target {
+    let seeds = vec![
+        npy("'<f4'", "False", "(2, 2)", &[63; 16]),
+        npy("'>i2'", "True", "(3, 2)", &[1; 12]),
+        npy("'<f2'", "False", "(4,)", &[60; 8]),
+        npy("'<f8'", "True", "(1, 2)", &[64; 16]),
+    ];
+    Target { name: "f.npy", seeds }
+}
+
+fn vectors() -> Target {
+    let seeds = vec![fvecs(&[&[1.0, 2.0], &[3.0, 4.0]]), fvecs(&[&[0.5], &[1.0], &[2.0]])];
+    Target { name: "f.fvecs", seeds }
+}
+
+impl Target {
+    fn mutant(&self, random: &mut ChaCha8Rng) -> Vec<u8> {
+        let tokens: Vec<_> = TOKENS.split('~').map(str::as_bytes).collect();
+        let mut bytes = self.seeds.choose(random).unwrap().clone();
+        for _ in 0..1 << random.random_range(0..4) {
+            let start = random.random_range(0..=bytes.len());
+            let span = start..bytes.len().min(start + (1 << random.random_range(0..6)));
+            let token = tokens.choose(random).unwrap().to_vec();
+            let (span, new) = match random.random_range(0..7) {
+                0 => (span, Vec::new()),
+                1 => (start..start, bytes[span].repeat(random.random_range(1..5))),
+                2 => (span, self.seeds.choose(random).unwrap().clone()),
+                3 => (start..bytes.len().min(start + 1), vec![random.random()]),
+                4 => (start..bytes.len().min(start + token.len()), token),
+                _ => (start..start, token),
+            };
+            bytes.splice(span, new);
+        }
+        bytes
+    }
+
+    /// Any bytes give whole rows of finite numbers, or an error that names the file.
+    fn check(&self, bytes: &[u8], header: Header) -> Result<(), Error> {
+        let open = || {
+            let options = ReadOptions { header, ..ReadOptions::default() };
+            Reader::new(self.name, Cursor::new(bytes.to_vec()), options)
+        };
+        let (table, mut batches, mut rows) = (open()?.read_all(&|_| {})?, open()?, 0);
+        while let Some(batch) = batches.batch().unwrap() {
+            rows += batch.rows();
+        }
+        assert_eq!(rows, table.rows());
+        let width = table.width();
+        if let Ok(account) = table.account(&Selection::default()) {
+            assert_eq!(account.columns.len(), width);
+        }
+        let data = open()?.read_all(&|_| {})?.select(&last())?;
+        let labels = data.targets()?.len();
+        assert!(data.to_string().starts_with(self.name));
+        let (features, _) = data.into_table::<f64>()?;
+        assert!(
+            features.len() == labels && !features.cells().iter().any(|cell| cell.is_infinite())
+        );
+        Ok(())
+    }
+
+    /// Returns how many mutants were tried, and how many of them were read.
+    fn fuzz(&self, seed: u64, go_on: impl Fn(u64) -> bool) -> (u64, u64) {
+        let (mut random, mut tried, mut read) = (ChaCha8Rng::seed_from_u64(seed), 0, 0);
+        while go_on(tried) {
+            let bytes = self.mutant(&mut random);
+            let header = [Header::Detect, Header::Detect, Header::Present, Header::Absent];
+            let header = *header.choose(&mut random).unwrap();
+            match std::panic::catch_unwind(|| self.check(&bytes, header)) {
+                Ok(Ok(())) => read += 1,
+                Ok(Err(error)) => assert!(error.to_string().starts_with(self.name)),
+                Err(_) => panic!("{header:?}: b\"{}\"", bytes.escape_ascii()),
+            }
+            tried += 1;
+        }
+        (tried, read)
+    }
+
+    fn fuzz_as_told(&self) {
+        let number = |name, default| env::var(name).map_or(default, |text| text.parse().unwrap());
+        let end = Instant::now() + Duration::from_secs(number("FUZZ_SECONDS", 10));
+        let (tried, read) = self.fuzz(number("FUZZ_SEED", 1), |_| Instant::now() < end);
+        println!("{}: {tried} mutants, of which {read} were read", self.name);
+    }
+}
+
+#[test]
+fn damaged_files_are_read_or_refused() {
+    for target in [text(), arrays(), vectors()] {
+        let (tried, read) = target.fuzz(0, |tried| tried < 1500);
+        assert!(0 < read && read < tried);
+    }
+}
+
+#[test]
+#[ignore = "runs for FUZZ_SECONDS"]
+fn fuzz_text() {
+    text().fuzz_as_told();
+}
+
+#[test]
+#[ignore = "runs for FUZZ_SECONDS"]
+fn fuzz_npy() {
+    arrays().fuzz_as_told();
+}
+
+#[test]
+#[ignore = "runs for FUZZ_SECONDS"]
+fn fuzz_vecs() {
+    vectors().fuzz_as_told();
+}

@@ -1,0 +1,156 @@
+//! Dialects, layouts and their faults.
+
+use std::io::{Cursor, Read, repeat};
+
+use knn_data::{Encoding, Header, ReadOptions, Reader, Selection};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::{contents, gzip, labelled, last, table};
+
+pub const SPELLINGS: &[&str] = &[
+    "x,y,kind\n1.5,-2,né\n0.25,30,b\n",
+    "1.5,-2,né\n0.25,30,b",
+    "\u{feff}1.5;-2;né\r\n0.25;30;b\r\n",
+    "x;y;kind\n1,5;-2;né\n0,25;30,0;b\n",
+    "x,y,kind\n\"1,5\",-2,né\n\"0,25\",30,b\n",
+    "x, m\ty, m\tkind\r1.5\t-2\tné\r.25\t3e1\tb\r",
+    "x|y|kind\n1.5|-2|né\n0.25|30|b\n",
+    "  1.5   -2 né \n 0.25  30.  b \n",
+    "1.5   -2\t\"né\"\n0.25  30\t\"b\"\n",
+    "1,5 -2 \"né\"\n0,25 30 b\n3 4 NA\n5 6 ?\n",
+    "# x y kind\n1.5 -2 né\n0.25 30 b\n",
+    "\"x\",\"y\",\"the\nkind\"\n\"1.5\",\"-2\",\"né\"\n\"0.25\",\"30\",\"b\"\n",
+    "\n  1.5, -2 , \"né\"\n   \n 0.25, +30,  b \n,,\n\n",
+    "x,y,kind,\n1.5,-2,ne\u{301},\n0.25,30,b,\n",
+    "x,y,kind\n1.5,-2,né,\n0.25,30,b,\n",
+    "My results\n\nx,y,kind\n1.5,-2,né\n0.25,30,b\n",
+    "My results,,\nSaved on,2024,\n,,\nx,y,kind\n1.5,-2,né\n0.25,30,b\n",
+    "The results of my two trials\nx y kind\n1.5 -2 né\n0.25 30 b\n",
+    "My results\n1.5,-2,né\n0.25,30,b\n",
+    "sep=;\nx;y;kind\n1.5;-2;né\n0.25;30;b\n",
+    ",x,y,kind\n0,1.5,-2,né\n1,0.25,30,b\n",
+    ",0,1,kind\n0,1.5,-2,né\n1,0.25,30,b\n",
+    "\"x\" \"y\" \"kind\"\n\"1\" 1.5 -2 \"né\"\n\"2\" 0.25 30 \"b\"\n",
+];
+
+fn refusal(text: impl AsRef<[u8]>) -> String {
+    labelled(text).and_then(contents).unwrap_err().to_string()
+}
+
+#[test]
+fn every_spelling_of_a_table_reads_the_same() {
+    let utf16 = ["\u{feff}", SPELLINGS[0]].concat();
+    let utf16 = utf16.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = SPELLINGS.iter().map(|text| text.as_bytes().to_vec());
+    for text in texts.chain([utf16, gzip(SPELLINGS[0].as_bytes())]) {
+        let expected = (vec![1.5, -2.0, 0.25, 30.0], vec!["né".into(), "b".into()]);
+        let read = labelled(&text).and_then(contents).map_err(|error| error.to_string());
+        assert_eq!(read, Ok(expected), "{}", text.escape_ascii());
+    }
+}
+
+#[test]
+fn options_settle_the_encoding_the_delimiter_and_the_header() {
+    let read = |bytes: &[u8], options| {
+        let table = Reader::new("t", Cursor::new(bytes.to_vec()), options)?.read_all(&|_| {})?;
+        contents(table.select(&last())?)
+    };
+    let (encoding, delimiter) = (Encoding::for_label(b"latin1"), "~".parse().ok());
+    let options = ReadOptions { encoding, delimiter, ..ReadOptions::default() };
+    assert_eq!(read(b"1~n\xe9\n", options).unwrap(), (vec![1.0], vec!["né".into()]));
+
+    let with = |header| read(b"2023,2024\n1,2\n", ReadOptions { header, ..ReadOptions::default() });
+    assert_eq!(with(Header::Present).unwrap().0, [1.0]);
+    assert_eq!(with(Header::Absent).unwrap().0, [2023.0, 1.0]);
+}
+
+#[test]
+fn a_table_of_words_has_a_header_unless_its_first_words_recur() {
+    assert_eq!(table("size,kind\nbig,a\nsmall,a\n").unwrap().rows(), 2);
+    assert_eq!(table("big,a\nsmall,a\nsmall,b\n").unwrap().rows(), 3);
+}
+
+#[test]
+fn quotes_keep_delimiters_and_line_ends_also_after_padding() {
+    let text = "1, \"a, \"\"b\"\"\"\n2,\"c\nd\"\n3,\"Big\" Joe\n4,5\" nail\n";
+    let labels = contents(labelled(text).unwrap()).unwrap().1;
+    assert_eq!(labels, ["a, \"b\"", "c\nd", "\"Big\" Joe", "5\" nail"]);
+}
+
+#[test]
+fn a_bad_cell_is_named_by_line_and_column_under_any_line_ending() {
+    for end in ["\n", "\r\n", "\r"] {
+        let text = "x,y,kind\n\n1,2,\"two\nlines\"\n7,8,NA\n\n3,,b\n".replace('\n', end);
+        assert_eq!(refusal(text), r#"t.csv, line 7, column 2 ("y"): the value is missing"#);
+    }
+}
+
+#[test]
+fn rows_and_lines_survive_being_cut_into_blocks_and_pieces() {
+    let long = "-\r\n".repeat(30);
+    let rows = 25_000;
+    let text: String = (0..rows).map(|i| format!("{i}.5,\"{long}{}\"\r\n\r\n", i % 7)).collect();
+    assert!(text.len() > 2 << 20);
+    let (values, labels) = contents(labelled(&text).unwrap()).unwrap();
+    assert!(values.into_iter().eq((0..rows).map(|i| f64::from(i) + 0.5)));
+    assert!(labels.into_iter().eq((0..rows).map(|i| format!("{long}{}", i % 7))));
+    assert_eq!(refusal(text + "?,c\r\n"), "t.csv, line 800001, column 1: the value is missing");
+}
+
+#[test]
+fn each_fault_gets_its_own_message() {
+    let cases: [(&[u8], &str); 18] = [
+        (b"", "t.csv: there are no rows"),
+        (b"x,y\n", "t.csv: there are no rows"),
+        (b"1\n2\n", "t.csv: no column is left to be a feature"),
+        (b"1,2,a\n3,b\n", "line 2: found 2 field(s) between commas, but the table has 3"),
+        (b"x,y\n7,2,a\n3,4,b\n", "line 2: found 3 field(s) between commas, but the table has 2"),
+        (b"1,a\n2,\"b\n3,c\n", "line 2: a quote opens here and is never closed"),
+        (b"1,\"a\n2,\"b\"\n", "line 1: a quote opens here, and the next is in the middle"),
+        (b"1,a\n2,n\xe9\n", "line 2: this is not UTF-8 text"),
+        (b"1\0,\0a\0\n\0", "line 1: this is not UTF-8 text"),
+        (b"NA,NA,a\n1,2,a\n", "line 1, column 1: the value is missing"),
+        (b"x,y\n1,\n2,?\n", "column 2 (\"y\"): no row has a label"),
+        (b"1,2x,a\n3,4,b\n", "line 1, column 2: \"2x\" is not a number, but other fields"),
+        (b"1,7\n2,9007199254740993\n", "line 2, column 2: 9.007199254740992e15 has too many"),
+        (b"% Irises\n@RELATION iris\n@DATA\n1,a\n", "this is Weka's ARFF format"),
+        (b"+1 1:0.7 3:1 \n-1 2:0.5\n", "this is LIBSVM's sparse format"),
+        (b"PK\x03\x04\x14\0\0\0", "this is a zip archive"),
+        (b"{\"x\": 1, \"y\": 2}\n", "this is JSON"),
+        (&gzip(b"1,a\n2,b\n")[..20], "t.csv: "),
+    ];
+    for (text, expected) in cases {
+        assert!(refusal(text).contains(expected), "{}", refusal(text));
+    }
+}
+
+#[test]
+fn an_endless_line_and_too_many_columns_are_refused() {
+    let endless = Cursor::new("1,a\n".repeat(10)).chain(repeat(b'7'));
+    let table = Reader::new("t", endless, ReadOptions::default()).unwrap().read_all(&|_| {});
+    assert!(table.unwrap_err().to_string().contains("line 11: the line is longer than the limit"));
+    assert!(refusal(",".repeat(1_000_000)).contains("line 1: there are more columns than"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn written_numbers_come_back_exactly(
+        rows in prop::collection::vec([prop::num::f64::NORMAL; 3], 1..20),
+        (delimiter, mark) in prop::sample::select(vec![
+            (",", "."), (";", "."), (";", ","), ("\t", "."), (" , ", "."), ("  ", "."),
+        ]),
+        end in prop::sample::select(vec!["\n", "\r\n", "\r", "\n\n"]),
+    ) {
+        let spell = |value: f64| format!("{value:e}").replace('.', mark);
+        let lines: Vec<_> = rows.iter().map(|row| row.map(spell).join(delimiter)).collect();
+        let data = table(lines.join(end))?.select(&Selection::default())?;
+        prop_assert_eq!(contents(data)?.0, rows.concat());
+    }
+}

@@ -80,6 +80,18 @@ fn queries_that_the_codes_cannot_help_are_answered_without_them() {
 }
 
 #[test]
+fn a_limit_guessed_from_the_first_rows_alone_is_put_right() {
+    // The first block holds 64 of the 100 nearest, far more than its share.
+    let mut values: Vec<_> = noise(1).take(20_000 * 8).map(|value| value + 3.0).collect();
+    values[..64 * 8].iter_mut().for_each(|value| *value -= 3.0);
+    let (points, queries) = (Points::new(values, 8).unwrap(), uniform(9, 8, 2));
+    let found = |kind: IndexKind| {
+        kind.build(&points, Euclidean).unwrap().search_batch(&queries, Search::nearest(100))
+    };
+    assert!(found(IndexKind::Quantized) == found(IndexKind::Linear));
+}
+
+#[test]
 fn auto_follows_the_shape_of_the_data_and_the_number_of_queries() {
     let choice = |points: &Points<f32>, queries| {
         IndexKind::Auto.build_for(points, Euclidean, queries).unwrap().name()

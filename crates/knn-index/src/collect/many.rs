@@ -61,7 +61,7 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
         found.len = len;
         found.reserve(SLACK);
         if len >= self.due {
-            self.limit = narrow(simd, found, self.k, self.limit);
+            self.limit = narrow(simd, found, self.k, self.k, self.limit);
             self.due = found.len + self.patience;
         }
     }
@@ -93,11 +93,18 @@ fn allowed(filter: Filter, rows: &[u32; LANES], mask: u32) -> u32 {
     passed.fold(0, |mask, lane| mask | 1 << lane)
 }
 
-/// Lowers the `limit` that the rows are within to about their k-th rank, and drops those beyond it.
+/// Lowers the `limit` that the rows are within to about the rank at `place`, from 1, and drops those
+/// beyond it. Of the others, at least the first k stay.
 #[inline(never)]
-pub(crate) fn narrow<S: Simd, T: Real>(simd: S, found: &mut Found<T>, k: usize, limit: T) -> T {
+pub(crate) fn narrow<S: Simd, T: Real>(
+    simd: S,
+    found: &mut Found<T>,
+    place: usize,
+    k: usize,
+    limit: T,
+) -> T {
     kernel!(simd, {
-        let kth = kth_rank(simd, found, k);
+        let kth = kth_rank(simd, found, place);
         let limit = if kth < limit { kth } else { limit };
         let Found { ranks, rows, len, .. } = found;
         let (ranks, rows) = (&mut ranks[..], &mut rows[..]);

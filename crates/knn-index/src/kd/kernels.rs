@@ -6,7 +6,7 @@ use knn_metric::Norm;
 use super::KdTree;
 use super::measure::{ByNorm, InSpace, Measure};
 use super::order::order;
-use super::walk::Walker;
+use super::walk::{Trail, Walker};
 use crate::collect::{Collector, Many, One};
 use crate::simd::{Gaps, L1, Max, Real, SquaredL2, baseline, dispatch_tuned, kernel};
 use crate::{Answers, Counts, Float, Found, Goal, InstructionSet};
@@ -58,7 +58,8 @@ fn single<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
 ) {
     dispatch_tuned!(tree.set, simd => kernel!(simd, {
         let width = if WIDTH == 0 { tree.layout.width } else { WIDTH };
-        let mut walker = Walker::<_, T, _, 1>::new(simd, &tree.layout, width, ByNorm::<N>::new());
+        let mut trail = Trail::new::<_, T>(simd);
+        let mut walker = Walker::new(simd, &tree.layout, width, ByNorm::<N>::new(), &mut trail);
         let found = std::array::from_mut(found);
         if ONE {
             wave::<_, T, _, One<_, T>, 1>(simd, &mut walker, query, width, goal, found);
@@ -83,7 +84,8 @@ fn batch<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
     let Some(found) = storage.get().first_chunk_mut::<WAVE>() else { return };
     dispatch_tuned!(tree.set, simd => kernel!(simd, {
         let width = if WIDTH == 0 { tree.layout.width } else { WIDTH };
-        let mut walker = Walker::new(simd, &tree.layout, width, ByNorm::<N>::new());
+        let mut trail = Trail::new::<_, T>(simd);
+        let mut walker = Walker::new(simd, &tree.layout, width, ByNorm::<N>::new(), &mut trail);
         for numbers in order.chunks(size) {
             let gathered = &mut gathered[..numbers.len() * width];
             for (query, &number) in gathered.chunks_exact_mut(width).zip(numbers) {
@@ -142,9 +144,9 @@ pub(super) fn counted<T: Real>(
     found: &mut Found<T>,
 ) -> Counts {
     let (simd, width, mut counts) = (baseline(), tree.layout.width, Counts::default());
-    let measure = InSpace::new(&tree.space, &mut counts);
+    let (measure, mut trail) = (InSpace::new(&tree.space, &mut counts), Trail::new::<_, T>(simd));
     let (mut walker, found) =
-        (Walker::new(simd, &tree.layout, width, measure), std::array::from_mut(found));
+        (Walker::new(simd, &tree.layout, width, measure, &mut trail), std::array::from_mut(found));
     wave::<_, T, _, Many<_, T>, 1>(simd, &mut walker, query, width, goal, found);
     Counts { discarded: tree.layout.shape.rows as u64 - counts.distances, ..counts }
 }

@@ -36,6 +36,30 @@ struct Level<L, const W: usize> {
     nodes: [u32; W],
 }
 
+/// The level whose children are leaves. The root is as far above it as the tree is high.
+const BOTTOM: usize = MAX_LEVELS - 1;
+
+/// A walker's working memory. Kept apart, it lets the walker itself stay in registers.
+pub(super) struct Trail<L, const W: usize> {
+    levels: [Level<L, W>; MAX_LEVELS],
+    /// The leaves that wait to be scanned: a query's number times 16, plus a lane of its bottom
+    /// node. One query alone lists none.
+    listed: Vec<u32>,
+    leaves: Vec<u32>,
+}
+
+impl<L: Copy, const W: usize> Trail<L, W> {
+    #[inline(always)]
+    pub fn new<S: Simd, T: Real>(simd: S) -> Self
+    where
+        L: Lanes<S, T>,
+    {
+        let level = Level { bounds: [<L as Lanes<S, T>>::splat(simd, T::ZERO); W], nodes: [0; W] };
+        let list = || if W == 1 { Vec::new() } else { vec![0; (W + 1) * LANES] };
+        Self { levels: [level; MAX_LEVELS], listed: list(), leaves: list() }
+    }
+}
+
 /// Walks up to `W` queries at a time.
 pub(super) struct Walker<'t, S: Simd, T: Real, M, const W: usize> {
     simd: S,
@@ -46,22 +70,24 @@ pub(super) struct Walker<'t, S: Simd, T: Real, M, const W: usize> {
     boxes: &'t [Column<T>],
     lowest_rows: &'t [[u32; LANES]],
     measure: M,
-    /// The levels from the root down, but for the last.
-    upper: [Level<T::Lanes<S>, W>; MAX_LEVELS - 1],
-    bottom: Level<T::Lanes<S>, W>,
-    /// The leaves that wait to be scanned: a query's number times 16, plus a lane of its bottom
-    /// node. One query alone lists none.
-    listed: Vec<u32>,
-    leaves: Vec<u32>,
+    levels: &'t mut [Level<T::Lanes<S>, W>; MAX_LEVELS],
+    listed: &'t mut [u32],
+    leaves: &'t mut [u32],
+    /// How many are listed.
     len: usize,
 }
 
 impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M, W> {
     /// `width` is the layout's. As a constant, it unrolls the loops over columns.
     #[inline(always)]
-    pub fn new(simd: S, layout: &'t Layout<T>, width: usize, measure: M) -> Self {
-        let bottom = Level { bounds: [T::Lanes::splat(simd, T::ZERO); W], nodes: [0; W] };
-        let list = || if const { W == 1 } { Vec::new() } else { vec![0; (W + 1) * LANES] };
+    pub fn new(
+        simd: S,
+        layout: &'t Layout<T>,
+        width: usize,
+        measure: M,
+        trail: &'t mut Trail<T::Lanes<S>, W>,
+    ) -> Self {
+        let Trail { levels, listed, leaves } = trail;
         Self {
             simd,
             shape: layout.shape,
@@ -71,10 +97,9 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
             boxes: &layout.boxes,
             lowest_rows: &layout.lowest_rows,
             measure,
-            upper: [bottom; MAX_LEVELS - 1],
-            bottom,
-            listed: list(),
-            leaves: list(),
+            levels,
+            listed,
+            leaves,
             len: 0,
         }
     }
@@ -88,20 +113,17 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         goal: &Goal<T>,
         collectors: &mut [impl Collector<'f, S, T>; W],
     ) {
-        let (count, uppers) = (count.min(W), (self.shape.levels as usize - 1).min(MAX_LEVELS - 1));
-        for q in 0..count {
-            (self.upper[0].nodes[q], self.bottom.nodes[q]) = (0, 0);
-        }
-        for level in 0..uppers {
+        let (count, root) =
+            (count.min(W), MAX_LEVELS.saturating_sub(self.shape.levels as usize).min(BOTTOM));
+        self.levels[root].nodes = [0; W];
+        for level in root..MAX_LEVELS {
             for q in 0..count {
-                let bounds = self.bounds(queries, q, self.upper[level].nodes[q], goal.limit);
-                self.upper[level].bounds[q] = bounds;
-                let child = self.take_child(q, level, bounds, u32::MAX);
-                self.level(level + 1, uppers).nodes[q] = child;
+                let bounds = self.bounds(queries, q, self.levels[level].nodes[q], goal.limit);
+                self.levels[level].bounds[q] = bounds;
+                if level < BOTTOM {
+                    self.go_down(q, level, bounds, u32::MAX);
+                }
             }
-        }
-        for q in 0..count {
-            self.bottom.bounds[q] = self.bounds(queries, q, self.bottom.nodes[q], goal.limit);
         }
         if goal.limit == T::MAX {
             self.scan_nearest(queries, count, goal.k, collectors);
@@ -111,9 +133,12 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         while count > 0 {
             for &q in &active[..count] {
                 let q = q % W;
-                let open =
-                    self.open(self.bottom.nodes[q], self.bottom.bounds[q], &mut collectors[q]);
-                self.bottom.bounds[q] = T::Lanes::splat(self.simd, T::INFINITY);
+                let open = self.open(
+                    self.levels[BOTTOM].nodes[q],
+                    self.levels[BOTTOM].bounds[q],
+                    &mut collectors[q],
+                );
+                self.levels[BOTTOM].bounds[q] = T::Lanes::splat(self.simd, T::INFINITY);
                 self.list(queries, q, open, collectors);
             }
             self.scan_listed(queries, collectors);
@@ -121,9 +146,10 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
             let (mut chosen, mut left) = ([(0, 0); W], 0);
             for i in 0..count {
                 let (q, mut choice) = (active[i % W] % W, (0, 0));
-                for (level, Level { bounds, nodes }) in (0_u32..).zip(&self.upper[..uppers]) {
+                for level in root..BOTTOM {
+                    let Level { bounds, nodes } = &self.levels[level];
                     let open = self.open(nodes[q], bounds[q], &mut collectors[q]);
-                    choice = select_unpredictable(open != 0, (level, open), choice);
+                    choice = select_unpredictable(open != 0, (level as u32, open), choice);
                 }
                 (active[left % W], chosen[left % W]) = (q, choice);
                 left += usize::from(choice.1 != 0);
@@ -131,22 +157,14 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
             count = left.min(W);
             for (&q, &(level, open)) in active[..count].iter().zip(&chosen) {
                 let (q, level) = (q % W, level as usize);
-                let child = self.take_child(q, level, self.upper[level].bounds[q], open);
-                self.level(level + 1, uppers).nodes[q] = child;
+                self.go_down(q, level, self.levels[level].bounds[q], open);
             }
             for (&q, &(level, _)) in active[..count].iter().zip(&chosen) {
                 let (q, level) = (q % W, level as usize + 1);
-                let node = self.level(level, uppers).nodes[q];
-                let bounds = self.bounds(queries, q, node, collectors[q].limit());
-                self.level(level, uppers).bounds[q] = bounds;
+                let node = self.levels[level].nodes[q];
+                self.levels[level].bounds[q] = self.bounds(queries, q, node, collectors[q].limit());
             }
         }
-    }
-
-    #[inline(always)]
-    fn level(&mut self, level: usize, uppers: usize) -> &mut Level<T::Lanes<S>, W> {
-        let upper = &mut self.upper[level.min(MAX_LEVELS - 2)];
-        select_unpredictable(level < uppers, upper, &mut self.bottom)
     }
 
     #[inline(always)]
@@ -174,16 +192,23 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         bits(bounds.lt(limit) | (bounds.eq(limit) & wins))
     }
 
-    /// Strikes out the nearest child `among` these of a query's node on an upper level.
+    /// Moves a query to the nearest child `among` these of its node on an upper level.
     #[inline(always)]
-    fn take_child(&mut self, q: usize, level: usize, bounds: T::Lanes<S>, among: u32) -> u32 {
-        let (lane, rest) = take_nearest::<S, T>(self.simd, bounds, among);
-        self.upper[level].bounds[q] = rest;
-        let child = self.shape.first_child(self.upper[level].nodes[q] as usize) + lane;
+    fn go_down(&mut self, q: usize, level: usize, bounds: T::Lanes<S>, among: u32) {
+        let (simd, spent) = (self.simd, T::Lanes::splat(self.simd, T::INFINITY));
+        // A box that holds the query is found sooner, which matters to one that waits for it.
+        let inside = bits(bounds.eq(T::Lanes::splat(simd, T::ZERO))) & among;
+        let (lane, rest) = if const { W == 1 } && inside != 0 {
+            let lane = inside.trailing_zeros();
+            (lane as usize, spent.or(lane_numbers(simd).simd_eq(lane), bounds))
+        } else {
+            take_nearest::<S, T>(simd, bounds, among)
+        };
+        let child = self.shape.first_child(self.levels[level].nodes[q] as usize) + lane;
+        (self.levels[level].bounds[q], self.levels[level + 1].nodes[q]) = (rest, child as u32);
         if const { W > 1 } {
             self.fetch(self.boxes, child);
         }
-        child as u32
     }
 
     #[inline(always)]
@@ -207,10 +232,10 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         let leaves = (2 * k).div_ceil(LEAF) + if waits { k.min(2) } else { 0 };
         for _ in 0..leaves.min(LANES) {
             for q in 0..count {
-                let bounds = self.bottom.bounds[q];
+                let bounds = self.levels[BOTTOM].bounds[q];
                 let real = bits(bounds.le(T::Lanes::splat(self.simd, T::MAX)));
                 let (lane, rest) = take_nearest::<S, T>(self.simd, bounds, real);
-                self.bottom.bounds[q] = rest;
+                self.levels[BOTTOM].bounds[q] = rest;
                 if const { W > 1 } {
                     self.listed[self.len] = (q * LANES + lane) as u32;
                     self.len += usize::from(real != 0);
@@ -236,7 +261,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
             }
         } else {
             let entries = lane_numbers(self.simd) + (q * LANES) as u32;
-            compress(self.simd, &entries.into(), lanes, window_mut(&mut self.listed, self.len));
+            compress(self.simd, &entries.into(), lanes, window_mut(self.listed, self.len));
             self.len += lanes.count_ones() as usize;
         }
     }
@@ -265,7 +290,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
     /// The leaf in this lane of a query's bottom node.
     #[inline(always)]
     fn leaf(&self, q: usize, lane: usize) -> usize {
-        let child = self.shape.first_child(self.bottom.nodes[q] as usize) + lane;
+        let child = self.shape.first_child(self.levels[BOTTOM].nodes[q] as usize) + lane;
         self.shape.leaf(child - self.shape.nodes)
     }
 

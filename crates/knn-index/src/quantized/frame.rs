@@ -3,7 +3,7 @@
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use crate::simd::{LANES, Lanes, Real, kernel, load_first, window};
+use crate::simd::{LANES, Lanes, Real, kernel, load_first, prefetch, window};
 use crate::{Float, Points};
 
 /// No coordinate of a placed row is larger.
@@ -12,6 +12,8 @@ const LARGEST: f64 = (1_u64 << 40) as f64;
 pub(super) const TINY: f32 = 1.0 / LARGEST as f32;
 /// The centre is the trimmed mean of at most this many rows.
 const SAMPLE: usize = 96;
+/// A value is fetched this many values before its turn.
+const AHEAD: usize = 1024;
 
 /// *Places* a row x at `(x - center) * factor`, which multiplies every distance by `factor`.
 ///
@@ -61,6 +63,9 @@ impl<T: Real> Frame<T> {
                         Some(_) => T::Lanes::load(simd, window(row, start)),
                         None => load_first(simd, &row[start..], width - start),
                     };
+                    if let Some(later) = row.get(start + AHEAD) {
+                        prefetch(simd, later);
+                    }
                     let placed = values.sub(T::Lanes::load(simd, center)).mul(factor);
                     *out = placed.keys().bitcast::<f32x16<S>>().into();
                 }

@@ -1,8 +1,12 @@
 //! One pass of several queries over one book of codes.
 //!
 //! The blocks are visited in stages, each spread over all rows and several times as long as the
-//! last. After a stage, each query measures the k rows with the lowest bounds, which gives it a
+//! last. After a stage, each query measures the rows with the lowest bounds, which gives it a
 //! tight limit for the next. Only what is within the last limit is measured at the end.
+//!
+//! An eighth of the rows holds about an eighth of the k nearest, so an early limit is a *guess*: the
+//! distance of far fewer than k rows. The filter finds every row within it. If those are k or more,
+//! they include the k nearest. If not, the query goes through again without guessing.
 
 use std::ops::Range;
 
@@ -42,76 +46,93 @@ pub(super) struct Pass<'p, 'q, S, T: Real> {
     pub seekers: &'p mut [Seeker<'q, T>],
 }
 
-/// The queries still in a pass: each one's sieve, its seeker's number, and what that had measured.
+/// The queries still in a pass, and their sieves.
 #[derive(Default)]
-struct Open {
+struct Open<T> {
+    queries: Vec<Entry<T>>,
     sieves: Vec<Sieve>,
-    numbers: Vec<(u32, usize)>,
+    guessing: bool,
     pairs: Vec<Pair>,
     scratch: Vec<f32>,
 }
 
+/// A seeker's number, and how it entered the pass.
+#[derive(Clone, Copy)]
+struct Entry<T> {
+    number: usize,
+    limit: T,
+    measured: usize,
+}
+
 impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
     /// Answers the seekers that are not done, except those for which the codes discard too little.
-    /// These keep only a lower limit.
     pub fn run(mut self) {
         if self.goal.limit == T::MAX && 2 * self.goal.k > self.affordable(self.rows.len()) {
             return;
         }
-        let mut open = self.open();
+        let waiting = (0..self.seekers.len()).filter(|&number| !self.seekers[number].done);
+        let missed = self.attempt(&waiting.collect::<Vec<_>>(), true);
+        self.attempt(&missed, false);
+    }
+
+    /// Gives back the numbers of the seekers whose guess was too low.
+    fn attempt(&mut self, numbers: &[usize], guessing: bool) -> Vec<usize> {
+        let mut open = Open { guessing, ..self.open(numbers) };
         let blocks = self.rows.len().div_ceil(BLOCK);
+        let least = if guessing { 1 } else { self.goal.k.div_ceil(BLOCK) };
         let mut stride = 1;
-        while self.goal.limit == T::MAX && blocks / (stride * GROWTH) * BLOCK >= self.goal.k {
+        while self.goal.limit == T::MAX && blocks / (stride * GROWTH) >= least {
             stride *= GROWTH;
         }
         let (first, mut scanned, mut visits) = (stride, 0, Vec::new());
         while stride > 0 {
-            let mut stage = (0..blocks)
-                .step_by(stride)
-                .filter(|i| stride == first || i % (stride * GROWTH) != 0)
-                .peekable();
-            while stage.peek().is_some() && !open.sieves.is_empty() {
+            let is_new = |block: &usize| stride == first || !block.is_multiple_of(stride * GROWTH);
+            let mut stage = (0..blocks).step_by(stride).filter(is_new).peekable();
+            while !open.sieves.is_empty() && stage.peek().is_some() {
                 visits.clear();
                 visits.extend(stage.by_ref().take(STRETCH).map(|block| self.visit(block)));
                 sift(self.simd, self.book, &visits, &mut open.sieves);
                 scanned += visits.len() * BLOCK;
-                let longest = if stage.peek().is_some() {
-                    LONGEST_LIST + 8 * self.goal.k.min(1 << 16)
-                } else {
-                    0
-                };
-                self.tighten(&mut open, longest, scanned);
+                let longest = LONGEST_LIST + 8 * self.goal.k.min(1 << 16);
+                self.tighten(&mut open, if stage.peek().is_some() { longest } else { 0 }, scanned);
             }
             stride /= GROWTH;
         }
         self.measure(&mut open, 0, usize::MAX);
-        for (number, _) in open.numbers {
-            let seeker = &mut self.seekers[number as usize];
-            seeker.found.reserve(SLACK);
-            sort(self.simd, &mut seeker.found, self.goal.k);
-            seeker.done = true;
+        let mut missed = Vec::new();
+        for entry in open.queries {
+            let seeker = &mut self.seekers[entry.number];
+            if seeker.found.len < self.goal.k && seeker.limit < entry.limit {
+                (seeker.found.len, seeker.limit) = (0, entry.limit);
+                missed.push(entry.number);
+            } else {
+                seeker.found.reserve(SLACK);
+                sort(self.simd, &mut seeker.found, self.goal.k);
+                seeker.done = true;
+            }
         }
+        missed
     }
 
-    fn open(&self) -> Open {
+    fn open(&mut self, numbers: &[usize]) -> Open<T> {
         let (simd, encoder) = (self.simd, &self.book.encoder);
         let norm = encoder.grid.norm;
         let levels = if norm == Norm::SquaredL2 { largest_signed(simd) } else { 127 };
-        let (mut open, mut placed, mut rounded) =
-            (Open::default(), Matrix::default(), Rounded::default());
-        let waiting: Vec<_> =
-            (0..).zip(&*self.seekers).filter(|(_, seeker)| !seeker.done).collect();
-        for some in waiting.chunks(BLOCK) {
-            let queries: Vec<_> = some.iter().map(|(_, seeker)| seeker.query).collect();
+        let (mut open, mut placed, mut rounded) = <(Open<T>, Matrix, Rounded)>::default();
+        let expected = if self.goal.limit == T::MAX { self.goal.k } else { 0 };
+        for some in numbers.chunks(BLOCK) {
+            let queries: Vec<_> = some.iter().map(|&number| self.seekers[number].query).collect();
             self.frame.place(simd, &queries, &mut placed);
             encoder.encode(simd, &placed, levels, &mut rounded);
-            for (i, (&(number, seeker), row)) in some.iter().zip(placed.rows()).enumerate() {
+            for (i, (&number, row)) in some.iter().zip(placed.rows()).enumerate() {
                 if kernel!(simd, dot(simd, row, row)) <= FARTHEST {
+                    let Seeker { limit, measured, .. } = self.seekers[number];
                     let mut sieve = Sieve::new(norm, rounded.codes[i], rounded.words(i));
-                    sieve.reach = self.reach(seeker.limit, &sieve);
-                    sieve.list.reserve(8 * self.goal.k.min(128));
+                    sieve.reach = self.reach(limit, &sieve);
+                    sieve.list.reserve(2 * (BLOCK + expected));
+                    self.seekers[number].found.reserve(SLACK + 3 * expected / 2);
                     open.sieves.push(sieve);
-                    open.numbers.push((number, seeker.measured));
+                    open.queries.push(Entry { number, limit, measured });
                 }
             }
         }
@@ -151,25 +172,30 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
 
     /// Lowers the limits of the queries whose lists are longer than `longest`, gives up on those
     /// that still keep too many rows, and works off what is still too long.
-    fn tighten(&mut self, open: &mut Open, longest: usize, scanned: usize) {
+    fn tighten(&mut self, open: &mut Open<T>, longest: usize, scanned: usize) {
         if open.sieves.iter().all(|sieve| sieve.list.len() <= longest) {
             return;
         }
-        let nearest = self.goal.limit == T::MAX;
-        if nearest {
-            self.measure(open, longest, self.goal.k);
+        let (k, mut allowance) = (self.goal.k, BLOCK);
+        if self.goal.limit == T::MAX {
+            // In rows of any order, that many of the k nearest come so early once in a few thousand.
+            let share = k as f64 * scanned as f64 / self.rows.len() as f64;
+            let guess = (share + 3.5 * share.sqrt()) as usize + 4;
+            self.measure(open, longest, if open.guessing { guess.min(k) } else { k });
+            allowance += 4 * k;
         }
-        let allowance = BLOCK + if nearest { 4 * self.goal.k } else { 0 };
-        // As limits fall, later rows add ever fewer. But a list that overflows is past hoping for that.
+        // As limits fall, later rows add ever fewer. A list that overflows is past hoping for that.
         let horizon = if longest > 0 { scanned } else { self.rows.len().min(GROWTH * scanned) };
         let budget = allowance + self.affordable(horizon);
         for i in (0..open.sieves.len()).rev() {
-            let (number, before) = open.numbers[i];
-            let seeker = &mut self.seekers[number as usize];
-            if seeker.measured - before + open.sieves[i].list.len() > budget {
-                seeker.found.len = 0;
+            let entry = open.queries[i];
+            let seeker = &mut self.seekers[entry.number];
+            if seeker.measured - entry.measured + open.sieves[i].list.len() > budget {
+                if std::mem::take(&mut seeker.found.len) < k {
+                    seeker.limit = entry.limit;
+                }
                 open.sieves.swap_remove(i);
-                open.numbers.swap_remove(i);
+                open.queries.swap_remove(i);
             }
         }
         if longest > 0 {
@@ -177,24 +203,28 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         }
     }
 
-    /// Measures the `count` most promising rows of each list that is longer than `longest`.
-    fn measure(&mut self, open: &mut Open, longest: usize, count: usize) {
-        let (simd, Open { sieves, numbers, pairs, scratch }) = (self.simd, open);
-        for (sieve, &(number, _)) in sieves.iter_mut().zip(&*numbers) {
+    /// Measures the `count` most promising rows of each list that is longer than `longest`, and
+    /// lowers its limit to the rank at that place, or at the k-th.
+    fn measure(&mut self, open: &mut Open<T>, longest: usize, count: usize) {
+        let (simd, Open { sieves, queries, pairs, scratch, .. }) = (self.simd, open);
+        for (sieve, entry) in sieves.iter_mut().zip(&*queries) {
             if sieve.list.len() > longest {
                 let near = sieve.list.cut(simd, count, scratch);
-                sieve.list.part(simd, near, sieve.reach, number, pairs);
+                sieve.list.take(simd, near, entry.number as u32, pairs);
             }
         }
         measure(simd, self.points, self.book.encoder.grid.norm, pairs, self.seekers);
-        for (sieve, &(number, _)) in sieves.iter_mut().zip(&*numbers) {
-            let seeker = &mut self.seekers[number as usize];
-            let (len, k) = (seeker.found.len, self.goal.k);
-            if (len > k && (count == k || longest > 0)) || (len == k && seeker.limit == T::MAX) {
+        if (longest, count) == (0, usize::MAX) {
+            return;
+        }
+        let (k, place) = (self.goal.k, count.min(self.goal.k));
+        for (sieve, entry) in sieves.iter_mut().zip(&*queries) {
+            let seeker = &mut self.seekers[entry.number];
+            if seeker.found.len >= place {
                 seeker.found.reserve(SLACK);
-                seeker.limit = narrow(simd, &mut seeker.found, k, seeker.limit);
-                sieve.reach = self.reach(self.seekers[number as usize].limit, sieve);
-                sieve.list.part(simd, -f32::INFINITY, sieve.reach, number, pairs);
+                seeker.limit = narrow(simd, &mut seeker.found, place, k, seeker.limit);
+                sieve.reach = self.reach(self.seekers[entry.number].limit, sieve);
+                sieve.list.keep(simd, sieve.reach);
             }
         }
     }

@@ -1,8 +1,9 @@
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
+use super::pairs::Pair;
 use crate::simd::select::value_at;
-use crate::simd::{LANES, Real, bits, compress, first_lanes, kernel, set_bits, window, window_mut};
+use crate::simd::{LANES, Real, bits, compress, first_lanes, kernel, window, window_mut};
 
 /// The rows that a query's filter has let through and that are not yet measured, with their bounds.
 #[derive(Default)]
@@ -28,7 +29,7 @@ impl Shortlist {
 
     #[cold]
     fn grow(&mut self, more: usize) {
-        let len = 2 * (self.len + more + 2 * LANES);
+        let len = 2 * self.len + more + 2 * LANES;
         self.bounds.resize(len, 0.0);
         self.rows.resize(len, 0);
     }
@@ -58,27 +59,51 @@ impl Shortlist {
         kernel!(simd, value_at(simd, &self.bounds, self.len, count - 1, scratch))
     }
 
-    /// Moves the rows up to the bound `near` into `taken`, beside `tag`, and drops those past `far`.
+    /// Moves the rows up to the bound `near` into `pairs`, each beside `seeker`.
     #[inline(never)]
-    pub fn part<S: Simd>(
+    pub fn take<S: Simd>(&mut self, simd: S, near: f32, seeker: u32, pairs: &mut Vec<Pair>) {
+        let mut end = pairs.len();
+        pairs.resize(end + self.len + LANES, [0; 2]);
+        kernel!(simd, {
+            self.retain(
+                simd,
+                #[inline(always)]
+                |bounds, rows, real| {
+                    let (taken, mut packed) = (bits(bounds.simd_le(near)) & real, [0; LANES]);
+                    compress(simd, rows, taken, &mut packed);
+                    *window_mut(pairs, end) = packed.map(|row| [row, seeker]);
+                    end += taken.count_ones() as usize;
+                    real & !taken
+                },
+            );
+        });
+        pairs.truncate(end);
+    }
+
+    /// Drops the rows past the bound `far`.
+    #[inline(never)]
+    pub fn keep<S: Simd>(&mut self, simd: S, far: f32) {
+        kernel!(simd, {
+            self.retain(
+                simd,
+                #[inline(always)]
+                |bounds, _, real| bits(bounds.simd_le(far)) & real,
+            );
+        });
+    }
+
+    /// `kept` gets each group's bounds, its rows and the lanes that have one.
+    #[inline(always)]
+    fn retain<S: Simd>(
         &mut self,
         simd: S,
-        near: f32,
-        far: f32,
-        tag: u32,
-        taken: &mut Vec<[u32; 2]>,
+        mut kept: impl FnMut(f32x16<S>, &[u32; LANES], u32) -> u32,
     ) {
         let len = std::mem::take(&mut self.len);
-        kernel!(simd, {
-            for start in (0..len).step_by(LANES) {
-                let (bounds, rows) = (*window(&self.bounds, start), *window(&self.rows, start));
-                let (lanes, real) = (f32x16::from_slice(simd, &bounds), first_lanes(len - start));
-                let (near, within) = (bits(lanes.simd_le(near)), bits(lanes.simd_le(far)) & real);
-                for lane in set_bits(near & within) {
-                    taken.push([rows[lane % LANES], tag]);
-                }
-                self.append(simd, &bounds, &rows, within & !near);
-            }
-        });
+        for start in (0..len).step_by(LANES) {
+            let (bounds, rows) = (*window(&self.bounds, start), *window(&self.rows, start));
+            let mask = kept(f32x16::from_slice(simd, &bounds), &rows, first_lanes(len - start));
+            self.append(simd, &bounds, &rows, mask);
+        }
     }
 }

@@ -16,7 +16,7 @@ pub struct Found<T> {
 }
 
 /// A thread keeps storage for this many entries between searches, and frees any more.
-const KEPT: usize = 1 << 16;
+const MOST_KEPT: usize = 1 << 16;
 
 impl<T: Float> Found<T> {
     /// Appends a row with its ranking distance.
@@ -54,47 +54,51 @@ impl<T: Float> Found<T> {
 
     /// This thread's storage for `count` queries, emptied, so that a search allocates none.
     /// One that runs inside another, as from a user's metric, gets new storage.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn lease(count: usize) -> Lease<T> {
-        let mut all = Self::kept(Cell::take).unwrap_or_default();
+        let mut all = Self::kept(Cell::take).flatten().unwrap_or_default();
         if all.len() < count {
             all.resize_with(count, Self::default);
         }
         all[..count].iter_mut().for_each(|found| found.len = 0);
-        Lease { all, count }
+        Lease { all: Some(all), count }
     }
 
-    #[inline]
-    fn kept<R>(work: impl FnOnce(&Cell<Vec<Self>>) -> R) -> Option<R> {
+    #[inline(always)]
+    fn kept<R>(work: impl FnOnce(&Cell<Storage<T>>) -> R) -> Option<R> {
         thread_local! {
-            static SINGLE: Cell<Vec<Found<f32>>> = const { Cell::new(Vec::new()) };
-            static DOUBLE: Cell<Vec<Found<f64>>> = const { Cell::new(Vec::new()) };
+            static KEPT: (Cell<Storage<f32>>, Cell<Storage<f64>>) =
+                const { (Cell::new(None), Cell::new(None)) };
         }
-        let work = |kept: &dyn Any| kept.downcast_ref().map(work);
-        let single = size_of::<T>() == size_of::<f32>();
-        if single { SINGLE.try_with(|kept| work(kept)) } else { DOUBLE.try_with(|kept| work(kept)) }
-            .ok()?
+        let kept = KEPT.try_with(|(single, double)| {
+            let either: [&dyn Any; 2] = [single, double];
+            either[0].downcast_ref().or(either[1].downcast_ref()).map(work)
+        });
+        kept.ok()?
     }
 }
 
+/// Boxed, so that it changes hands as one word.
+type Storage<T> = Option<Box<Vec<Found<T>>>>;
+
 /// Storage that goes back to its thread.
 pub(crate) struct Lease<T: Float> {
-    all: Vec<Found<T>>,
+    all: Storage<T>,
     count: usize,
 }
 
 impl<T: Float> Lease<T> {
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self) -> &mut [Found<T>] {
-        &mut self.all[..self.count]
+        self.all.as_mut().map_or(&mut [], |all| &mut all[..self.count])
     }
 }
 
 impl<T: Float> Drop for Lease<T> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        if self.get().iter().map(|found| found.ranks.len()).sum::<usize>() <= KEPT {
-            Found::kept(|kept| kept.set(std::mem::take(&mut self.all)));
+        if self.get().iter().map(|found| found.ranks.len()).sum::<usize>() <= MOST_KEPT {
+            Found::kept(|kept| kept.set(self.all.take()));
         }
     }
 }

@@ -47,13 +47,13 @@ impl<'f, T: Float> Search<'f, T> {
 
     /// This search, checked and put in terms of an index of `rows` rows.
     #[inline]
-    pub(crate) fn goal(self, space: &Space<T>, rows: usize) -> Result<Goal<'f, T>, Error> {
+    pub(crate) fn goal(&self, space: &Space<T>, rows: usize) -> Result<Goal<'_, T>, Error> {
         let limit = match self.radius {
             None => T::MAX,
             Some(radius) if radius >= T::ZERO => space.rank_limit(radius),
             Some(radius) => return Err(Error::Radius { radius: radius.to_f64() }),
         };
-        Ok(Goal { k: self.k.min(rows), limit, filter: self.filter })
+        Ok(Goal { k: self.k.min(rows), limit, filter: self.filter.as_ref() })
     }
 }
 
@@ -66,7 +66,7 @@ pub struct Goal<'f, T> {
     pub k: usize,
     /// Finite, and not negative.
     pub limit: T,
-    pub(crate) filter: Option<Filter<'f>>,
+    pub(crate) filter: Option<&'f Filter<'f>>,
 }
 
 impl<T: Float> Goal<'_, T> {

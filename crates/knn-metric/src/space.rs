@@ -78,7 +78,7 @@ impl<T: Float> Space<T> {
     }
 
     /// Checks one query, and returns it as [`rank`](Self::rank) takes it.
-    #[inline]
+    #[inline(always)]
     pub fn enter_row<'q>(&self, query: &'q [T]) -> Result<Cow<'q, [T]>, Error> {
         self.check_dimension(query.len())?;
         if let Some(map) = self.map() {

@@ -14,7 +14,7 @@ pub(crate) struct Many<'f, S: Simd, T: Real> {
     simd: S,
     k: usize,
     limit: T,
-    filter: Option<Filter<'f>>,
+    filter: Option<&'f Filter<'f>>,
     /// The number of rows at which to lower the limit next.
     due: usize,
     /// How many more rows that is after the last time.
@@ -88,7 +88,7 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
 
 /// The lanes of `mask` whose rows pass the filter.
 #[cold]
-fn allowed(filter: Filter, rows: &[u32; LANES], mask: u32) -> u32 {
+fn allowed(filter: &Filter, rows: &[u32; LANES], mask: u32) -> u32 {
     let passed = set_bits(mask).filter(|&lane| filter.0(rows[lane] as usize));
     passed.fold(0, |mask, lane| mask | 1 << lane)
 }

@@ -227,8 +227,9 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         k: usize,
         collectors: &mut [impl Collector<'f, S, T>; W],
     ) {
-        // Where one query waits for a leaf anyway, it may as well wait for the next at once.
-        let waits = W == 1 && self.shape.rows * self.width > CACHED_VALUES;
+        // Where one query waits for a leaf anyway, it may as well wait for the next at once. For
+        // the nearest row, a second leaf also costs less than mispredicting whether it is needed.
+        let waits = W == 1 && (k == 1 || self.shape.rows * self.width > CACHED_VALUES);
         let leaves = (2 * k).div_ceil(LEAF) + if waits { k.min(2) } else { 0 };
         for _ in 0..leaves.min(LANES) {
             for q in 0..count {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::buffer::Buffer;
 use crate::neighbors::Layout;
-use crate::{Error, Float, Found, Goal, Index, MAX_NEIGHBORS, Neighbors, parallel};
+use crate::{Error, Float, Found, Goal, Index, MAX_NEIGHBORS, Neighbors, Space, parallel};
 
 /// A longer run lets an index order its queries better, and costs it more working memory.
 const LONGEST_RUN: usize = 1 << 20;
@@ -17,19 +17,36 @@ const LEAST_WORK: usize = 1 << 18;
 /// A run of varying answers adds to the batch's count of neighbours in steps of this many.
 const COUNT_STEP: usize = 1 << 16;
 
-pub(crate) struct Batch<'a, T: Float, I: ?Sized> {
-    pub index: &'a I,
-    pub queries: &'a [T],
-    /// The row that the first query is, if the queries are the index's own rows.
-    pub own: Option<usize>,
-    pub goal: Goal<'a, T>,
+type Rank<'a, T> = dyn Fn(&[T], &Goal<T>, &mut Answers<T>) + Sync + 'a;
+
+/// Answers entered queries. `own` is the row that the first is, if they are the index's own rows.
+pub(crate) fn answer<T: Float>(
+    index: &(impl Index<T> + ?Sized),
+    queries: &[T],
+    own: Option<usize>,
+    goal: Goal<T>,
+) -> Result<Neighbors<T>, Error> {
+    let space = index.space();
+    let share = (queries.len() / space.width()).div_ceil(parallel::threads());
+    let least = LEAST_WORK.div_ceil(index.len().max(1) * space.width()).max(index.least_run(share));
+    let rank: &Rank<T> = &|run, goal, answers| index.rank_batch(run, goal, answers);
+    Batch { space, queries, own, goal, rank, least }.run()
 }
 
-impl<T: Float, I: Index<T> + ?Sized> Batch<'_, T, I> {
-    pub fn run(&self) -> Result<Neighbors<T>, Error> {
-        let queries = self.queries.len() / self.index.space().width();
-        let least = LEAST_WORK.div_ceil(self.index.len().max(1) * self.index.space().width());
-        let least = least.max(self.index.least_run(queries.div_ceil(parallel::threads())));
+/// It does not know the index's type, so that it is compiled once for each float.
+struct Batch<'a, T: Float> {
+    space: &'a Space<T>,
+    queries: &'a [T],
+    own: Option<usize>,
+    goal: Goal<'a, T>,
+    rank: &'a Rank<'a, T>,
+    /// The fewest queries in a run.
+    least: usize,
+}
+
+impl<T: Float> Batch<'_, T> {
+    fn run(&self) -> Result<Neighbors<T>, Error> {
+        let (queries, least) = (self.queries.len() / self.space.width(), self.least);
         let threads = if queries > least { parallel::threads() } else { 1 };
         let runs = if threads == 1 { 1 } else { threads * RUNS_PER_THREAD };
         let run = queries.div_ceil(runs.max(queries.div_ceil(LONGEST_RUN))).max(least);
@@ -76,7 +93,7 @@ impl<T: Float, I: Index<T> + ?Sized> Batch<'_, T, I> {
         });
         parallel::for_each(&mut parts.collect::<Vec<_>>(), &|(lists, rows, distances)| {
             lists.copy_in_order(rows, distances);
-            self.index.space().report(distances);
+            self.space.report(distances);
         });
         all.layout = Layout::Ragged(starts);
         Ok(all)
@@ -86,15 +103,15 @@ impl<T: Float, I: Index<T> + ?Sized> Batch<'_, T, I> {
     fn answer<'s>(&'s self, run: usize, stores: impl Iterator<Item = Store<'s, T>>) {
         // The k nearest without a row are among the k + 1 nearest with it.
         let goal = Goal { k: self.goal.k + usize::from(self.own.is_some()), ..self.goal };
-        let runs = self.queries.chunks(run * self.index.space().width());
+        let runs = self.queries.chunks(run * self.space.width());
         let jobs = runs.zip(stores).enumerate().map(|(i, (queries, store))| {
             let own = self.own.map(|first| first + i * run);
             (queries, Answers { k: self.goal.k, own, store })
         });
         parallel::for_each(&mut jobs.collect::<Vec<_>>(), &|(queries, answers)| {
-            self.index.rank_batch(queries, &goal, answers);
+            (self.rank)(queries, &goal, answers);
             if let Store::Fixed { distances, .. } = &mut answers.store {
-                self.index.space().report(distances);
+                self.space.report(distances);
             }
         });
     }

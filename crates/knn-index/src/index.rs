@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::fmt::Debug;
 use std::ops::Range;
 
-use crate::batch::Batch;
+use crate::batch;
 use crate::{
     Answers, Counts, Error, Float, Found, Goal, Metric, MetricError, Neighbor, NeighborList,
     Neighbors, Points, Search, Space,
@@ -121,7 +121,7 @@ pub trait Index<T: Float>: Debug + Send + Sync {
     fn search_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Neighbors<T>, Error> {
         let goal = search.goal(self.space(), self.len())?;
         let queries = self.space().enter(queries)?;
-        Batch { index: self, queries: queries.as_slice(), own: None, goal }.run()
+        batch::answer(self, queries.as_slice(), None, goal)
     }
 
     /// Answers a batch whose queries are the index's own `rows`, each without itself. A row is left
@@ -132,8 +132,7 @@ pub trait Index<T: Float>: Debug + Send + Sync {
         }
         let goal = search.goal(self.space(), self.len().saturating_sub(1))?;
         let rows = rows.start.min(rows.end)..rows.end;
-        let (own, queries) = (Some(rows.start), &self.values(rows));
-        Batch { index: self, queries, own, goal }.run()
+        batch::answer(self, &self.values(rows.clone()), Some(rows.start), goal)
     }
 }
 

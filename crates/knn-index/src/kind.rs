@@ -2,7 +2,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::index::enter;
-use crate::{BallTree, BucketKdTree, ClassicKdTree, VpTree, auto};
+use crate::simd::for_float;
+use crate::{BallTree, BucketKdTree, ClassicKdTree, Space, VpTree, auto};
 use crate::{
     Error, Float, Index, InstructionSet, KdTree, LinearScan, Metric, Points, QuantizedScan,
 };
@@ -74,7 +75,21 @@ impl IndexKind {
         metric: impl Metric<T>,
         queries: usize,
     ) -> Result<Box<dyn Index<T>>, Error> {
+        // Through these, every structure is compiled once, here, and not in each crate that asks.
+        type Build<T> =
+            fn(IndexKind, Space<T>, Points<T>, usize) -> Result<Box<dyn Index<T>>, Error>;
+        static SINGLE: Build<f32> = IndexKind::in_space;
+        static DOUBLE: Build<f64> = IndexKind::in_space;
         let (space, points) = enter(points, metric)?;
+        for_float::<Build<T>>(SINGLE, DOUBLE)(self, space, points, queries)
+    }
+
+    fn in_space<T: Float>(
+        self,
+        space: Space<T>,
+        points: Points<T>,
+        queries: usize,
+    ) -> Result<Box<dyn Index<T>>, Error> {
         let kind = if self == Self::Auto { auto::choose(&space, &points, queries)? } else { self };
         let set = InstructionSet::default();
         Ok(match kind {

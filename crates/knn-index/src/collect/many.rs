@@ -81,6 +81,10 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
     #[inline(always)]
     fn finish(&mut self) {
         if !self.settled {
+            // Among many, selecting costs less than sorting what it drops.
+            if self.found.len > (self.k + self.k / 2).max(4 * LANES) {
+                narrow(self.simd, self.found, self.k, self.k, self.limit);
+            }
             sort(self.simd, self.found, self.k);
         }
     }

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::header::{MAGIC, Stored};
 use super::{Content, FileError, Header, Source};
+use crate::simd::for_float;
 use crate::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
 use crate::{Float, Index, IndexKind, InstructionSet, KdTree, LinearScan, QuantizedScan, Space};
 
@@ -62,6 +63,14 @@ impl<'a> Reader<'a> {
 
     /// Reads the index of a file that holds `content`, and checks its structure.
     pub fn index<T: Float>(&mut self, content: Content) -> Result<Box<dyn Index<T>>, FileError> {
+        // Through these, every structure's reader is compiled once, here.
+        type Read<T> = fn(&mut Reader, Content) -> Result<Box<dyn Index<T>>, FileError>;
+        static SINGLE: Read<f32> = |reader, content| reader.read_index(content);
+        static DOUBLE: Read<f64> = |reader, content| reader.read_index(content);
+        for_float::<Read<T>>(SINGLE, DOUBLE)(self, content)
+    }
+
+    fn read_index<T: Float>(&mut self, content: Content) -> Result<Box<dyn Index<T>>, FileError> {
         let Self { source, header } = self;
         if header.content != content {
             return Err(FileError::Content { saved: header.content, wanted: content });

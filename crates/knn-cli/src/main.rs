@@ -31,7 +31,7 @@ struct Cli {
     command: Command,
 
     /// The number of threads [default: all cores]
-    #[arg(long, global = true, value_name = "N", help_heading = "Options", display_order = 100)]
+    #[arg(long, global = true, value_name = "N", display_order = 100)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
 }
@@ -79,9 +79,11 @@ fn hint(error: &knn_data::Error) -> Option<&'static str> {
     Some(match error.problem {
         Problem::Encoding => "name its encoding, as in --encoding windows-1252",
         Problem::UnclearHeader { .. } => "say which with --header or --no-header",
-        Problem::Ragged { .. } => "if the delimiter is another, give --delimiter",
+        Problem::Ragged { .. } => {
+            "remove any note from the table, or give --delimiter if that is wrong"
+        }
         Problem::StrayWord { .. } => {
-            "correct the cell, leave the column out with --ignore, or name it in --categories"
+            "correct the cell, or --ignore the column; a model can also take it as --categories"
         }
         Problem::NotATarget { .. } => "if the labels are classes, give --task classify",
         Problem::Missing => "fill it in or remove its row; --ignore leaves a feature out",

@@ -1,4 +1,4 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use knn_model::{Column, Source};
 
@@ -7,46 +7,13 @@ use crate::features::Features;
 use crate::labels::{self, Labels};
 use crate::names::Names;
 use crate::reader::Expect;
+use crate::selection::Given;
+use crate::spelling::is_total;
 use crate::typing::{Candidate, Levels, tallies};
 use crate::{
-    Error, Float, Places, Points, Problem, ReadOptions, Reader, Role, Schema, Table, Targets, Task,
+    Error, Float, LabelSource, Places, Points, Problem, ReadOptions, Reader, Role, Schema,
+    Selection, Table, Targets, Task,
 };
-
-/// The roles that a user gives a table's columns. The others get theirs by their cells.
-///
-/// A column is given by its name or, failing that, its number from 1. An entry of a list may hold
-/// several, between commas.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    /// Where the labels are.
-    pub label: LabelSource,
-    /// What they are. By default text, and whole numbers with at most 20 values, are classes.
-    pub task: Option<Task>,
-    /// The features, in this order. If there are none, any column without a role may be one.
-    pub features: Vec<String>,
-    /// Columns that are not features.
-    pub ignore: Vec<String>,
-    /// Features that are categories, whatever they hold.
-    pub categories: Vec<String>,
-    /// The column whose values keep rows together in a split.
-    pub group: Option<String>,
-    /// The column of row weights.
-    pub weight: Option<String>,
-}
-
-/// Where a table's labels are.
-#[derive(Clone, Debug, Default)]
-pub enum LabelSource {
-    /// It has none: it is to be searched, so its features are numbers alone.
-    #[default]
-    None,
-    /// In its last column.
-    Last,
-    /// In these columns.
-    Columns(Vec<String>),
-    /// In a file of one column, which is read with these options' encoding.
-    File(PathBuf, ReadOptions),
-}
 
 /// A table whose columns have their roles. It prints as a few lines that say how the file was read.
 #[derive(Debug)]
@@ -86,6 +53,10 @@ impl Table {
         let mut warnings = Vec::from_iter(self.numbered_header());
         let (mut targets, skipped) =
             self.take_labels(&labels, &selection.label, selection.task, &mut warnings)?;
+
+        if let Some(fault) = self.totals() {
+            on_fault(fault)?;
+        }
 
         let numbers_only = targets.is_none();
         let mut decided = Vec::new();
@@ -152,70 +123,27 @@ impl Table {
         targets.weighted(weights).map_err(|error| self.origin.error(Problem::Refused(error)))
     }
 
+    /// A last row of totals would be an outlier in every column.
+    fn totals(&self) -> Option<Error> {
+        let last = self.rows() - 1;
+        let column = (0..self.width()).find(|&at| self.cell(last, at) != Cell::Missing)?;
+        let cell @ Cell::Word(word) = self.cell(last, column) else { return None };
+        let heads = is_total(word) && (0..last).all(|row| self.cell(row, column) != cell);
+        let place = self.origin.place(Some(self.origin.row(last)), None);
+        heads.then(|| Error { place, problem: Problem::Totals { word: word.to_owned() } })
+    }
+
     /// pandas writes a header of 0, 1, 2 and so on for columns that have no names.
     fn numbered_header(&self) -> Option<String> {
         let numbers = (0..self.width()).map(|at| self.packed(0, at)).filter(|cell| !cell.is_nan());
         let counts = numbers.clone().zip(0..).all(|(cell, count)| cell == f64::from(count));
         let suspect = self.is_text() && self.origin.header.is_none() && counts;
         (suspect && numbers.count() > 1).then(|| {
-            format!("{}: its first line counts from 0, and was read as a row", self.origin.file)
+            format!(
+                "{}: its first line counts from 0, but is not taken for a header",
+                self.origin.file
+            )
         })
-    }
-}
-
-/// A selection, found in a table.
-struct Given {
-    /// A feature that was named is a `Number` here, until its cells are looked at.
-    roles: Vec<Option<Role>>,
-    labels: Vec<usize>,
-    chosen: Vec<usize>,
-}
-
-impl Given {
-    fn new(table: &Table, selection: &Selection) -> Result<Self, Error> {
-        let (names, width) = (Names::new(&table.origin), table.width());
-        let one = |name: &Option<String>| name.iter().map(|name| names.find(name)).collect();
-        let (group, weight): (Result<Vec<_>, _>, _) =
-            (one(&selection.group), one(&selection.weight));
-        let mut labels = match &selection.label {
-            LabelSource::Last => vec![width - 1],
-            LabelSource::Columns(lists) => names.lists(lists)?,
-            LabelSource::None | LabelSource::File(..) => Vec::new(),
-        };
-        if labels.is_empty() && matches!(selection.label, LabelSource::Columns(_)) {
-            return Err(table.origin.error(Problem::NoLabels));
-        }
-        let mut roles = vec![None; width];
-        // Returns the columns without repeats.
-        let mut give = |columns: Vec<usize>, second: Role| {
-            let mut fresh = Vec::new();
-            for column in columns {
-                match roles[column].replace(second) {
-                    None => fresh.push(column),
-                    Some(first) if first == second => {}
-                    Some(first) => {
-                        let problem = Problem::TwoRoles { first, second };
-                        return Err(table.origin.column_error(column, problem));
-                    }
-                }
-            }
-            Ok(fresh)
-        };
-        labels = give(labels, Role::Label)?;
-        give(group?, Role::Group)?;
-        give(weight?, Role::Weight)?;
-        let chosen = give(names.lists(&selection.features)?, Role::Number)?;
-
-        let unchosen = if chosen.is_empty() { Vec::new() } else { (0..width).collect() };
-        for column in names.lists(&selection.ignore)?.into_iter().chain(unchosen) {
-            roles[column].get_or_insert(Role::Ignored);
-        }
-        for column in names.lists(&selection.categories)? {
-            if matches!(roles[column], None | Some(Role::Number)) {
-                roles[column] = Some(Role::Category);
-            }
-        }
-        Ok(Self { roles, labels, chosen })
     }
 }
 
@@ -255,7 +183,8 @@ impl Dataset {
             table.take_labels(&labels, &source, Some(train.task()), &mut Vec::new())?;
         let warnings = targets.as_ref().map(|test| labels::compare(test, train, &ours.file));
         let warnings = warnings.transpose().map_err(|problem| table.origin.error(problem))?;
-        let (warnings, unlabelled) = (warnings.unwrap_or_default(), skipped.len());
+        let (mut warnings, unlabelled) = (warnings.unwrap_or_default(), skipped.len());
+        warnings.extend(features.new_category(&table));
         features.schema.source.iter_mut().for_each(|source| source.skipped.clone_from(&skipped));
         Ok(Self { table, roles: Vec::new(), features, labels, targets, unlabelled, warnings })
     }

@@ -20,7 +20,7 @@ pub struct Error {
 pub enum Problem {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("this is {format}, which is not read; unpack it, or save the table as CSV")]
+    #[error("this is {format}, which is not read; save the table in it as CSV")]
     Foreign { format: &'static str },
     #[error("this is a saved index or model, where a table or an array is needed")]
     Saved,
@@ -37,10 +37,12 @@ pub enum Problem {
     #[error("there are more columns than the limit of {MAX_COLUMNS}")]
     ManyColumns,
     #[error(
-        "found {found} field(s) between {delimiter}, but the table has {expected}; \
-         it can have no notes among or below its rows"
+        "found {found} field(s) between {delimiter}, but the table has {expected}: {}",
+        quoted(.line)
     )]
-    Ragged { found: usize, expected: usize, delimiter: Delimiter },
+    Ragged { found: usize, expected: usize, delimiter: Delimiter, line: String },
+    #[error("the last row starts with {}; remove it if it sums up the others", quoted(.word))]
+    Totals { word: String },
     #[error(
         "{} is not a number, but other fields of this line are, so it may be a header or a row",
         quoted(.word)

@@ -1,8 +1,11 @@
 //! Turns a table's chosen columns into what models and indexes take, in the table's own memory.
 
+use std::collections::HashSet;
+
 use knn_model::{Column, MetricError, Source};
 
 use crate::cell::{Cell, Words};
+use crate::error::quoted;
 use crate::names::Names;
 use crate::origin::Origin;
 use crate::table::Values;
@@ -38,6 +41,18 @@ impl Features {
         };
         let source = Source { width: origin.width, features, label: None, skipped: Vec::new() };
         Ok(Self::new(schema.columns.clone(), source))
+    }
+
+    /// Points out the first category in another file that the first file did not have.
+    pub fn new_category(&self, table: &Table) -> Option<String> {
+        self.schema.columns.iter().zip(&self.places).find_map(|(column, &at)| {
+            let known: HashSet<_> = column.categories.as_ref()?.iter().collect();
+            let levels = Levels::new(table, at);
+            let mut found = levels.spellings().into_iter().zip(levels.list);
+            let (new, level) = found.find(|(category, _)| !known.contains(category))?;
+            let place = table.origin.place(Some(table.origin.row(level.first_row)), Some(at));
+            Some(format!("{place}: {} is unlike every category in training", quoted(&new)))
+        })
     }
 
     /// The features, in which a cell may be missing.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::cell::composed;
 use crate::origin::Origin;
+use crate::spelling::folded;
 use crate::{Error, Problem};
 
 /// Names are compared on this many characters at most, since that costs their lengths' product.
@@ -25,11 +26,16 @@ pub fn nearest_name<'a>(
     (best.0 > 0.75).then_some(best.1)
 }
 
+/// A name without its letter case and width, and without the spaces or underscores between words.
+fn loosely(name: &str) -> String {
+    folded(name).replace([' ', '_'], "")
+}
+
 /// A table's columns by name. A name that several share leads to `None`.
 pub(crate) struct Names<'a> {
     origin: &'a Origin,
     exact: HashMap<String, Option<usize>>,
-    lowercase: HashMap<String, Option<usize>>,
+    loose: HashMap<String, Option<usize>>,
 }
 
 impl<'a> Names<'a> {
@@ -41,7 +47,7 @@ impl<'a> Names<'a> {
             }
             columns
         };
-        Self { origin, exact: index(str::to_owned), lowercase: index(str::to_lowercase) }
+        Self { origin, exact: index(str::to_owned), loose: index(loosely) }
     }
 
     /// The columns in these lists. A list is a name, or else names and numbers between commas.
@@ -68,7 +74,7 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// The one column with this name, in this letter case or else in any.
+    /// The one column with this name, as it is spelt or else loosely.
     pub fn named(&self, name: &str) -> Result<usize, Error> {
         let (origin, found) = (self.origin, self.look_up(name));
         found.flatten().ok_or_else(|| {
@@ -88,6 +94,6 @@ impl<'a> Names<'a> {
 
     fn look_up(&self, name: &str) -> Option<Option<usize>> {
         let name = composed(name.trim());
-        self.exact.get(&*name).or_else(|| self.lowercase.get(&name.to_lowercase())).copied()
+        self.exact.get(&*name).or_else(|| self.loose.get(&loosely(&name))).copied()
     }
 }

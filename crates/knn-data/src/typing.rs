@@ -200,11 +200,14 @@ impl Candidate<'_> {
         if different > FEW && nearly_all(amounts) {
             return refuse(Problem::StrayWord { word });
         }
-        if 2 * amounts > present {
+        let is_free = !self.chosen && different > FEW && 2 * different > present;
+        // Many a code among free text is all digits.
+        let percent = if is_free { 80 } else { 50 };
+        if 100 * amounts > percent * present {
             let place = table.origin.place(Some(table.origin.row(row)), Some(column));
             warnings.push(format!("{place}: {} is no number, so this is text", quoted(&word)));
         }
-        Ok(if !self.chosen && different > FEW && 2 * different > present {
+        Ok(if is_free {
             Role::FreeText
         } else if self.numbers_only {
             Role::Text

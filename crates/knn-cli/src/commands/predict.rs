@@ -71,8 +71,8 @@ impl Predict {
             progress.set(done)
         });
         drop(progress);
-        if let unanswered @ 1.. = written.map_err(unwritten)? {
-            note(format_args!("warning: {unanswered} row(s) have no neighbours, and so no answer"));
+        for warning in written.map_err(unwritten)? {
+            note(format_args!("warning: {warning}"));
         }
         Ok(())
     }

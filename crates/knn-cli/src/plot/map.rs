@@ -131,7 +131,7 @@ impl Colours {
 
     fn mark(&self, number: usize) -> String {
         let fill = if let Self::Bands(_) = self { self.background(number) } else { colour(number) };
-        format!(r#"fill="{fill}" stroke="white" stroke-width="0.6""#)
+        format!(r#"fill="{fill}" stroke="white" stroke-width="0.8" paint-order="stroke""#)
     }
 }
 

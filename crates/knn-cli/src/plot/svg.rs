@@ -82,7 +82,9 @@ impl Page {
             lines += &format!("M{x:.1} {bottom}v5");
             self.text((x, bottom + 18.0), &text, r#"font-size="11" text-anchor="middle""#);
         }
+        let mut widest = 0;
         for (value, text) in axes[1].ticks() {
+            widest = widest.max(text.len());
             let (_, y) = panel.place([0.0, value]);
             lines += &format!("M{left} {y:.1}h-5");
             self.text((left - 8.0, y + 4.0), &text, r#"font-size="11" text-anchor="end""#);
@@ -92,7 +94,11 @@ impl Page {
         self.text((middle, top - 8.0), title, centred);
         self.text((middle, bottom + 38.0), &axes[0].title, centred);
         let turned = format!(r#"{centred} transform="rotate(-90)""#);
-        self.text((-top - height / 2.0, left - 60.0), &axes[1].title, &turned);
+        self.text(
+            (-top - height / 2.0, left - (20.0 + 7.0 * widest as f64).min(LEFT - 12.0)),
+            &axes[1].title,
+            &turned,
+        );
     }
 
     /// Adds a line to the legend, and returns the middle of the room for its symbol.

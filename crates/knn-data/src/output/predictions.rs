@@ -23,22 +23,24 @@ pub struct Extras {
     pub explain: bool,
 }
 
-/// Writes a `prediction` for each of `queries`, in order, and returns how many have no answer. Their
-/// cells are empty. `progress` hears what share of the queries is done.
+/// Writes a `prediction` for each of `queries`, in order, and returns warnings about them. A row with
+/// no answer has empty cells. `progress` hears what share of the queries is done.
 pub fn write_predictions<T: Float>(
     model: &Model<T>,
     mut queries: Queries,
     extras: &Extras,
     out: &mut dyn Write,
     progress: &dyn Fn(f64),
-) -> Result<usize, WriteError> {
+) -> Result<Vec<String>, WriteError> {
     queries.mirror(&extras.keep)?;
     let lines = Lines::new(model.targets(), extras, model.schema());
     let detail = if extras.probabilities { Detail::Shares } else { Detail::Answers };
     let (mut text, mut line) = (lines.header(&queries.kept), Vec::new());
     let (mut query, mut unanswered, kept) = (0, 0, queries.kept.len());
+    let mut new_category = None;
 
     while let Some(mut batch) = queries.batch()? {
+        new_category = new_category.or_else(|| queries.features.new_category(&batch));
         let spellings = std::mem::take(&mut batch.spellings);
         let (rows, places) = queries.features.table::<T>(batch)?;
         let refused = |error| places.locate(error);
@@ -76,7 +78,8 @@ pub fn write_predictions<T: Float>(
     }
     out.write_all(&text)?;
     out.flush()?;
-    Ok(unanswered)
+    let lonely = format!("{unanswered} row(s) have no neighbours, and so no answer");
+    Ok(new_category.into_iter().chain((unanswered > 0).then_some(lonely)).collect())
 }
 
 /// Writes the `row`, true `label` and `prediction` of each row that was tested. `schema` is that of

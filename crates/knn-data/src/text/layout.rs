@@ -93,7 +93,9 @@ impl Judge<'_> {
                 && matches!(self.verdict(at), Verdict::Header)
         });
         let lone = |record: &&Record<'_>| {
-            width > 1 && record.fields.len() == 1 && self.cell(&record.fields[0]).is_word()
+            record.fields.len() < width
+                && record.reach() == 1
+                && self.cell(&record.fields[0]).is_word()
         };
         // A title cut up by spaces can have any width, so only rows of the full width count here.
         let top_is_header = || {

@@ -93,11 +93,9 @@ impl Piece {
             return Ok(is_row);
         }
         if found < shape.width || reach > shape.width {
-            return Err(Problem::Ragged {
-                found,
-                expected: shape.width,
-                delimiter: shape.delimiter,
-            });
+            let (expected, delimiter) = (shape.width, shape.delimiter);
+            let line = records.since(start).trim_end().to_owned();
+            return Err(Problem::Ragged { found, expected, delimiter, line });
         }
         self.trailing_blanks = 0;
         Ok(true)

@@ -114,7 +114,7 @@ fn columns_are_chosen_by_name_or_number() {
         table(text)?.select(&selection).and_then(contents)
     };
     assert_eq!(read(selecting("kind", &["c,2", "c"], &[])).unwrap().0, [3.0, 1.0, 6.0, 4.0]);
-    assert_eq!(read(selecting("1", &[], &["note, long", "a"])).unwrap().0, [2.0, 3.0, 5.0, 6.0]);
+    assert_eq!(read(selecting("1", &[], &["Note,_long", "a"])).unwrap().0, [2.0, 3.0, 5.0, 6.0]);
     for (selection, expected) in [
         (selecting("6", &[], &[]), r#"no column "6"; the file has "Kind", "a", "b""#),
         (selecting("knid", &[], &[]), r#"no column "knid"; did you mean "Kind"?"#),

@@ -28,6 +28,7 @@ pub const SPELLINGS: &[&str] = &[
     "My results,,\nSaved on,2024,\n,,\nx,y,kind\n1.5,-2,né\n0.25,30,b\n",
     "The results of my two trials\nx y kind\n1.5 -2 né\n0.25 30 b\n",
     "My results\n1.5,-2,né\n0.25,30,b\n",
+    "sep=;\n1.5;-2;né\n0.25;30;b\n",
     "sep=;\nx;y;kind\n1.5;-2;né\n0.25;30;b\n",
     ",x,y,kind\n0,1.5,-2,né\n1,0.25,30,b\n",
     ",0,1,kind\n0,1.5,-2,né\n1,0.25,30,b\n",
@@ -100,7 +101,7 @@ fn rows_and_lines_survive_being_cut_into_blocks_and_pieces() {
 
 #[test]
 fn each_fault_gets_its_own_message() {
-    let cases: [(&[u8], &str); 18] = [
+    let cases: [(&[u8], &str); 19] = [
         (b"", "t.csv: there are no rows"),
         (b"x,y\n", "t.csv: there are no rows"),
         (b"1\n2\n", "t.csv: no column is left to be a feature"),
@@ -108,6 +109,7 @@ fn each_fault_gets_its_own_message() {
         (b"x,y\n7,2,a\n3,4,b\n", "line 2: found 3 field(s) between commas, but the table has 2"),
         (b"1,a\n2,\"b\n3,c\n", "line 2: a quote opens here and is never closed"),
         (b"1,\"a\n2,\"b\"\n", "line 1: a quote opens here, and the next is in the middle"),
+        (b"a,1.5\nb,2\nTotal,3.5\n", "line 3: the last row starts with \"Total\""),
         (b"1,a\n2,n\xe9\n", "line 2: this is not UTF-8 text"),
         (b"1\0,\0a\0\n\0", "line 1: this is not UTF-8 text"),
         (b"NA,NA,a\n1,2,a\n", "line 1, column 1: the value is missing"),

@@ -19,6 +19,7 @@ use self::codes::Codes;
 pub(crate) use self::codes::LEAST_QUERIES;
 pub(crate) use self::frame::sample;
 use self::pass::Pass;
+use self::shortlist::Shortlist;
 use self::tile::BLOCK;
 use crate::collect::{SLACK, sort};
 use crate::index::enter;
@@ -66,26 +67,26 @@ struct Seeker<'q, T> {
     measured: usize,
     /// Whether `found` is its answer.
     done: bool,
+    /// Storage for its next pass.
+    spare: Shortlist,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Kernels<T: Float> {
     encode: fn(&QuantizedScan<T>, usize) -> Result<Option<Codes<T>>, Error>,
-    search: for<'q> fn(&QuantizedScan<T>, &'q [T], &Goal<T>) -> Vec<Seeker<'q, T>>,
+    search: for<'q> fn(&QuantizedScan<T>, &'q [T], &Goal<T>, Vec<Seeker<T>>) -> Vec<Seeker<'q, T>>,
 }
 
 impl<T: Real> Kernels<T> {
     const ALL: Self = Self {
         encode: |scan, queries| dispatch!(scan.set, simd => Codes::build(simd, &scan.points, scan.norm, queries)),
-        search: |scan, queries, goal| dispatch!(scan.set, simd => search(simd, scan, queries, goal)),
+        search: |scan, queries, goal, spent| dispatch!(scan.set, simd => search(simd, scan, queries, goal, spent)),
     };
 }
 
 static SINGLE: Kernels<f32> = Kernels::ALL;
 static DOUBLE: Kernels<f64> = Kernels::ALL;
 
-/// More queries in a pass share more of the rows that they read, and need more scratch.
-const LONGEST_PASS: usize = 1024;
 /// Fewer queries than this are not split among threads. The rows are.
 const LEAST_RUN: usize = 48;
 /// A thread gets rows that make this many values, or this many products with the queries.
@@ -122,14 +123,22 @@ impl<T: Float> QuantizedScan<T> {
         let scan = Self { space, norm, points, codes: None, set, kernels };
         Ok(Self { codes: (kernels.encode)(&scan, queries)?, ..scan })
     }
+
+    /// More queries in a pass share more of the rows that they measure, which matters if those are
+    /// long, and need more scratch.
+    fn longest_pass(&self) -> usize {
+        (2 * self.points.dimension()).clamp(126, 1020)
+    }
 }
 
-/// Answers a pass of queries. A short one has each thread search a part of the rows.
+/// Answers a pass of queries, in the storage of `spent` ones. A short pass has each thread search a
+/// part of the rows.
 fn search<'q, S: Simd, T: Real>(
     simd: S,
     scan: &QuantizedScan<T>,
     queries: &'q [T],
     goal: &Goal<T>,
+    spent: Vec<Seeker<T>>,
 ) -> Vec<Seeker<'q, T>> {
     let (rows, width) = (scan.len(), scan.points.dimension());
     let count = queries.len() / width;
@@ -137,12 +146,18 @@ fn search<'q, S: Simd, T: Real>(
         (rows * width / LEAST_VALUES).max(rows.saturating_mul(queries.len()) / LEAST_PRODUCTS);
     let threads = if count < LEAST_RUN && worth > 1 { worth.min(parallel::threads()) } else { 1 };
     let part = rows.div_ceil(threads).next_multiple_of(BLOCK);
-    let mut parts: Vec<_> = (0..rows).step_by(part).map(|first| (first, Vec::new())).collect();
+    let mut storage = spent.into_iter().map(|seeker| (seeker.found, seeker.spare));
+    let mut seeker = |i: usize| {
+        let ((mut found, spare), query) =
+            (storage.next().unwrap_or_default(), &queries[i * width..]);
+        found.len = 0;
+        Seeker { query, limit: goal.limit, found, measured: 0, done: false, spare }
+    };
+    let parts =
+        (0..rows).step_by(part).map(|first| (first, Vec::from_iter((0..count).map(&mut seeker))));
+    let mut parts: Vec<_> = parts.collect();
     parallel::for_each(&mut parts, &|(first, seekers)| {
-        let (rows, points, limit) = (*first..rows.min(*first + part), &scan.points, goal.limit);
-        let new =
-            |query| Seeker { query, limit, found: Found::default(), measured: 0, done: false };
-        seekers.extend((0..count).map(|i| &queries[i * width..]).map(new));
+        let (rows, points) = (*first..rows.min(*first + part), &scan.points);
         if let Some(Codes { frame, books }) = &scan.codes {
             for book in books {
                 Pass { simd, points, frame, book, rows: rows.clone(), goal, seekers }.run();
@@ -167,7 +182,7 @@ fn search<'q, S: Simd, T: Real>(
 
 impl<T: Float> Index<T> for QuantizedScan<T> {
     fn rank(&self, query: &[T], goal: &Goal<T>, found: &mut Found<T>) {
-        for seeker in (self.kernels.search)(self, query, goal) {
+        for seeker in (self.kernels.search)(self, query, goal, Vec::new()) {
             found.extend(&seeker.found);
         }
     }
@@ -175,11 +190,14 @@ impl<T: Float> Index<T> for QuantizedScan<T> {
     fn rank_batch(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
         // A pass holds its answers until it ends. A radius seldom fills its k, which is all rows.
         let held = if goal.limit == T::MAX { 1 << 16 } else { 1 << 26 };
-        let (width, longest) = (self.points.dimension(), (held / goal.k).clamp(12, LONGEST_PASS));
+        let (width, longest) =
+            (self.points.dimension(), (held / goal.k).clamp(12, self.longest_pass()));
         let count = queries.len() / width;
         let pass = count.div_ceil(count.div_ceil(longest).max(1)).max(1);
+        let mut seekers = Vec::new();
         for (first, queries) in (0..).step_by(pass).zip(queries.chunks(pass * width)) {
-            for (number, mut seeker) in (first..).zip((self.kernels.search)(self, queries, goal)) {
+            seekers = (self.kernels.search)(self, queries, goal, seekers);
+            for (number, seeker) in (first..).zip(&mut seekers) {
                 if answers.put(number, &mut seeker.found).is_break() {
                     return;
                 }
@@ -188,12 +206,13 @@ impl<T: Float> Index<T> for QuantizedScan<T> {
     }
 
     fn least_run(&self, share: usize) -> usize {
-        share.clamp(LEAST_RUN, LONGEST_PASS)
+        share.clamp(LEAST_RUN, self.longest_pass())
     }
 
     fn count_ranking(&self, query: &[T], goal: &Goal<T>) -> Option<Counts> {
         // A query that outgrows its codes measures some rows twice.
-        let measured = (self.kernels.search)(self, query, goal).first()?.measured.min(self.len());
+        let measured =
+            (self.kernels.search)(self, query, goal, Vec::new()).first()?.measured.min(self.len());
         Some(Counts {
             distances: measured as u64,
             nodes: 0,

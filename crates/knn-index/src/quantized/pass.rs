@@ -100,8 +100,9 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         }
         self.measure(&mut open, 0, usize::MAX);
         let mut missed = Vec::new();
-        for entry in open.queries {
+        for (entry, sieve) in open.queries.into_iter().zip(open.sieves) {
             let seeker = &mut self.seekers[entry.number];
+            seeker.spare = sieve.list;
             if seeker.found.len < self.goal.k && seeker.limit < entry.limit {
                 (seeker.found.len, seeker.limit) = (0, entry.limit);
                 missed.push(entry.number);
@@ -127,7 +128,8 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
             for (i, (&number, row)) in some.iter().zip(placed.rows()).enumerate() {
                 if kernel!(simd, dot(simd, row, row)) <= FARTHEST {
                     let Seeker { limit, measured, .. } = self.seekers[number];
-                    let mut sieve = Sieve::new(norm, rounded.codes[i], rounded.words(i));
+                    let list = std::mem::take(&mut self.seekers[number].spare).cleared();
+                    let mut sieve = Sieve::new(norm, rounded.codes[i], rounded.words(i), list);
                     sieve.reach = self.reach(limit, &sieve);
                     sieve.list.reserve(2 * (BLOCK + expected));
                     self.seekers[number].found.reserve(SLACK + 3 * expected / 2);

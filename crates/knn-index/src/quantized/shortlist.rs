@@ -19,6 +19,10 @@ impl Shortlist {
         self.len
     }
 
+    pub fn cleared(self) -> Self {
+        Self { len: 0, ..self }
+    }
+
     /// Makes room to append `more` rows.
     #[inline(always)]
     pub fn reserve(&mut self, more: usize) {

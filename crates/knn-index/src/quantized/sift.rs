@@ -29,6 +29,11 @@ use crate::simd::{
     Gaps, L1, LANES, Max, SquaredL2, bits, kernel, lane_numbers, prefetch, set_bits,
 };
 
+/// The stripes that the nearest cache holds beside a tile's queries and lists.
+const CACHED_STRIPES: usize = 96;
+/// A tile fetches at most this many stripes of a block. The processor follows from there.
+const FETCHED_STRIPES: usize = 16;
+
 /// One query's side of the filter.
 pub(super) struct Sieve {
     words: Vec<u32>,
@@ -41,7 +46,7 @@ pub(super) struct Sieve {
 }
 
 impl Sieve {
-    pub fn new(norm: Norm, code: Code, words: &[u32]) -> Self {
+    pub fn new(norm: Norm, code: Code, words: &[u32], list: Shortlist) -> Self {
         let (mut words, mut start) = (words.to_vec(), 0_i32);
         if norm == Norm::SquaredL2 {
             // The query's bytes become signed. A row's stay `ZERO` too high, which `start` undoes.
@@ -55,7 +60,7 @@ impl Sieve {
             Norm::L1 => -2.0,
             Norm::Max => 1.0,
         };
-        Self { words, start, weight, code, reach: f32::INFINITY, list: Shortlist::default() }
+        Self { words, start, weight, code, reach: f32::INFINITY, list }
     }
 }
 
@@ -89,26 +94,33 @@ fn by_tiles<S: Simd, N: Gaps, const G: usize, const Q: usize>(
     sieves: &mut [Sieve],
 ) {
     let (stripes, terms, depth) = (&*book.stripes, &*book.terms, book.depth);
-    // Each tile fetches its share of the next block.
-    let share = depth.div_ceil(sieves.len().div_ceil(Q).max(1));
-    for (i, &(number, allowed)) in visits.iter().enumerate() {
-        let next = visits.get(i + 1).map_or(number, |visit| visit.0);
-        let mut ahead = stripes[next * depth..][..depth].chunks(share);
-        for stripe in &terms[next] {
-            prefetch(simd, stripe);
-        }
-        let block = Block {
-            stripes: &stripes[number * depth..][..depth],
-            terms: &terms[number],
-            first_row: (number * BLOCK) as u32,
-            allowed,
-        };
-        for sieves in sieves.chunks_mut(Q) {
-            for stripe in ahead.next().unwrap_or_default().iter().take(16) {
-                prefetch(simd, stripe);
-            }
-            for first in (0..GROUPS).step_by(G) {
-                block.sift::<S, N, G, Q>(simd, first, sieves);
+    // A tile of queries goes through as many blocks as stay in the nearest cache.
+    let run = if Q == 1 { visits.len() } else { CACHED_STRIPES / (depth + 3) }.max(1);
+    let tiles = sieves.len().div_ceil(Q).max(1);
+    for (i, some) in visits.chunks(run).enumerate() {
+        let later = &visits[visits.len().min(if Q == 1 { 2 } else { (i + 1) * run })..];
+        for (turn, sieves) in sieves.chunks_mut(Q).enumerate() {
+            let mut tile = Tile::<Q>::new(sieves, depth);
+            for (j, &(number, allowed)) in some.iter().enumerate() {
+                // Each tile fetches its share of a block of the next run.
+                if let Some(&(later, _)) = later.get(j) {
+                    let share = (turn..depth).step_by(tiles).take(FETCHED_STRIPES);
+                    for stripe in share {
+                        prefetch(simd, &stripes[later * depth + stripe]);
+                    }
+                    if turn == 0 {
+                        prefetch(simd, &terms[later]);
+                    }
+                }
+                let block = Block {
+                    stripes: &stripes[number * depth..][..depth],
+                    terms: &terms[number],
+                    first_row: (number * BLOCK) as u32,
+                    allowed,
+                };
+                for first in (0..GROUPS).step_by(G) {
+                    tile.sift::<S, N, G>(simd, &block, first);
+                }
             }
         }
     }
@@ -121,32 +133,53 @@ struct Block<'b> {
     allowed: u64,
 }
 
-impl Block<'_> {
-    /// Sifts `G` groups of rows for up to `Q` queries.
+/// The sieves of up to `Q` queries. The first stands in for any that are missing.
+struct Tile<'s, const Q: usize> {
+    words: [&'s [u32]; Q],
+    starts: [i32; Q],
+    weights: [f32; Q],
+    offsets: [f32; Q],
+    reaches: [f32; Q],
+    lists: [Option<&'s mut Shortlist>; Q],
+}
+
+impl<'s, const Q: usize> Tile<'s, Q> {
     #[inline(always)]
-    fn sift<S: Simd, N: Gaps, const G: usize, const Q: usize>(
-        &self,
-        simd: S,
-        first: usize,
-        sieves: &mut [Sieve],
-    ) {
-        let squares = N::NORM == Norm::SquaredL2;
-        let mut tiled = [&sieves[0]; Q];
-        let (mut words, mut sums) = ([&[][..]; Q], [[i32x16::splat(simd, 0); G]; Q]);
+    fn new(sieves: &'s mut [Sieve], depth: usize) -> Self {
+        let (words, starts, weights) = ([&[][..]; Q], [0; Q], [0.0; Q]);
+        // No bound is within the reach of an infinite offset.
+        let (offsets, reaches, lists) = ([f32::INFINITY; Q], [0.0; Q], [const { None }; Q]);
+        let mut tile = Self { words, starts, weights, offsets, reaches, lists };
+        for (q, sieve) in (0..Q).zip(sieves) {
+            (tile.words[q], tile.starts[q], tile.weights[q]) =
+                (&sieve.words, sieve.start, sieve.weight);
+            (tile.offsets[q], tile.reaches[q]) = (sieve.code.offset, sieve.reach);
+            tile.lists[q] = Some(&mut sieve.list);
+        }
         for q in 0..Q {
-            tiled[q] = sieves.get(q).unwrap_or(tiled[0]);
-            (words[q], sums[q]) = (&tiled[q].words, [i32x16::splat(simd, tiled[q].start); G]);
+            tile.words[q] = &tile.words[if tile.lists[q].is_some() { q } else { 0 }][..depth];
+        }
+        tile
+    }
+
+    /// Sifts the `G` groups of a block's rows from `first` on.
+    #[inline(always)]
+    fn sift<S: Simd, N: Gaps, const G: usize>(&mut self, simd: S, block: &Block, first: usize) {
+        let squares = N::NORM == Norm::SquaredL2;
+        let mut sums = [[i32x16::splat(simd, 0); G]; Q];
+        for q in 0..Q {
+            sums[q] = [i32x16::splat(simd, self.starts[q]); G];
         }
         let sums = tile(
-            self.stripes,
+            block.stripes,
             first,
-            words,
+            self.words,
             sums,
             #[inline(always)]
             |sums, rows, query| step::<S, N>(simd, sums, rows, query),
         );
 
-        let [scales, offsets, errors] = self.terms;
+        let [scales, offsets, errors] = block.terms;
         let (scales, offsets) = (&scales[first..][..G], &offsets[first..][..G]);
         let errors = &errors[first..][..G];
         // The distances between codes, but for the query's offset.
@@ -156,28 +189,44 @@ impl Block<'_> {
             let mut least = f32x16::splat(simd, f32::INFINITY);
             for g in 0..G {
                 let sum = total::<S, N>(sums[q][g]) * f32x16::from_slice(simd, &scales[g]);
-                let part = sum.mul_add(tiled[q].weight, f32x16::from_slice(simd, &offsets[g]));
-                let reach = f32x16::from_slice(simd, &errors[g]) + tiled[q].reach;
-                let excess = if squares { (-reach).mul_add(reach, part) } else { part - reach };
+                let part = sum.mul_add(self.weights[q], f32x16::from_slice(simd, &offsets[g]));
+                let excess = excess::<S, N>(simd, part, &errors[g], self.reaches[q]);
                 (parts[q][g], least) = (part, if g == 0 { excess } else { least.min(excess) });
             }
-            hits |= u32::from(least.simd_le(-tiled[q].code.offset).any_true()) << q;
+            hits |= u32::from(least.simd_le(-self.offsets[q]).any_true()) << q;
         }
 
-        for q in set_bits(hits & ((1 << sieves.len()) - 1)) {
-            let sieve = &mut sieves[q];
-            sieve.list.reserve(G * LANES);
+        for q in set_bits(hits) {
+            let Some(list) = &mut self.lists[q] else { continue };
+            list.reserve(G * LANES);
+            let mut groups = 0;
             for g in 0..G {
-                let between = parts[q][g] + sieve.code.offset;
+                let excess = excess::<S, N>(simd, parts[q][g], &errors[g], self.reaches[q]);
+                groups |= u32::from(excess.simd_le(-self.offsets[q]).any_true()) << g;
+            }
+            for g in set_bits(groups) {
+                let between = parts[q][g] + self.offsets[q];
                 let between = if squares { between.max(0.0).sqrt() } else { between };
                 let bounds = between - f32x16::from_slice(simd, &errors[g]);
                 let lane = (first + g) * LANES;
-                let kept = bits(bounds.simd_le(sieve.reach)) & (self.allowed >> lane) as u32;
-                let rows = lane_numbers(simd) + (self.first_row + lane as u32);
-                sieve.list.append(simd, &bounds.into(), &rows.into(), kept);
+                let kept = bits(bounds.simd_le(self.reaches[q])) & (block.allowed >> lane) as u32;
+                let rows = lane_numbers(simd) + (block.first_row + lane as u32);
+                list.append(simd, &bounds.into(), &rows.into(), kept);
             }
         }
     }
+}
+
+/// How far `part` lies beyond the reach and the rows' errors, without taking a root.
+#[inline(always)]
+fn excess<S: Simd, N: Gaps>(
+    simd: S,
+    part: f32x16<S>,
+    errors: &[f32; LANES],
+    reach: f32,
+) -> f32x16<S> {
+    let reach = f32x16::from_slice(simd, errors) + reach;
+    if N::NORM == Norm::SquaredL2 { (-reach).mul_add(reach, part) } else { part - reach }
 }
 
 /// Takes four more columns of 16 rows into their sums.

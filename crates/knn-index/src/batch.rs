@@ -11,7 +11,7 @@ use crate::{Error, Float, Found, Goal, Index, MAX_NEIGHBORS, Neighbors, Space, p
 /// A longer run lets an index order its queries better, and costs it more working memory.
 const LONGEST_RUN: usize = 1 << 20;
 /// More runs even out the threads' loads, and leave each run's queries further apart.
-const RUNS_PER_THREAD: usize = 2;
+const RUNS_PER_THREAD: usize = 8;
 /// A run gets enough queries that a scan would read this many values, to repay waking a thread.
 const LEAST_WORK: usize = 1 << 18;
 /// A run of varying answers adds to the batch's count of neighbours in steps of this many.

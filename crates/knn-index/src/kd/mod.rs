@@ -119,6 +119,11 @@ impl<T: Float> Index<T> for KdTree<T> {
         (self.walks(goal).batch)(self, queries, goal, answers);
     }
 
+    /// Queries are ordered within a run, so those of a short one lie too far apart to share leaves.
+    fn least_run(&self, share: usize) -> usize {
+        (share / 2).min(4096)
+    }
+
     fn count_ranking(&self, query: &[T], goal: &Goal<T>) -> Option<Counts> {
         Some((self.kernels.count)(self, query, goal, &mut Found::default()))
     }

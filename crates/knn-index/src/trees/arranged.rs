@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use super::entries::Entry;
+use super::entries::{self, Entry};
 use super::leaf::{self, Kernel, LEAF};
 use crate::buffer::Buffer;
 #[cfg(feature = "serde")]
@@ -35,26 +35,33 @@ impl<T: Float> Arranged<T> {
         access: Access,
     ) -> Result<Self, Error> {
         let rows = order.iter().map(|entry| entry.row).collect();
-        Self::gather(space, rows, order.iter().map(|entry| points.row(entry.row as usize)), access)
+        Self::gather(space, rows, &|place| points.row(order[place].row as usize), access)
     }
 
-    fn gather<'p>(
+    /// Copies the `point` of each place.
+    pub fn gather<'p>(
         space: Space<T>,
         rows: Vec<u32>,
-        points: impl Iterator<Item = &'p [T]>,
+        point: &(dyn Fn(usize) -> &'p [T] + Sync),
         access: Access,
     ) -> Result<Self, Error> {
+        /// The places that one thread fills at a time.
+        const JOB: usize = 64 * LEAF;
         let kernel = space.norm().filter(|_| access == Access::Leaves).map(leaf::choose);
         let (width, lanes) = (space.width(), if kernel.is_some() { LEAF } else { 1 });
         let mut values = Buffer::zeroed(rows.len().next_multiple_of(lanes) * width)?;
         values[rows.len() / lanes * lanes * width..].fill(T::INFINITY);
-        let mut arranged = Self { space, rows, values, kernel, set: InstructionSet::default() };
-        for (place, point) in points.enumerate() {
-            let (start, step) = arranged.locate(place);
-            let values = arranged.values[start..].iter_mut().step_by(step);
-            point.iter().zip(values).for_each(|(&from, to)| *to = from);
-        }
-        Ok(arranged)
+        let jobs = values.chunks_mut(JOB * width).zip((0..).step_by(JOB));
+        entries::each(rows.len(), jobs, &|(values, first)| {
+            for (group, first) in values.chunks_mut(lanes * width).zip((*first..).step_by(lanes)) {
+                for (lane, place) in (first..rows.len()).take(lanes).enumerate() {
+                    for (axis, &value) in point(place).iter().enumerate() {
+                        group[axis * lanes + lane] = value;
+                    }
+                }
+            }
+        });
+        Ok(Self { space, rows, values, kernel, set: InstructionSet::default() })
     }
 
     /// Where a point's first value is, and how far each next one.
@@ -121,14 +128,31 @@ impl<T: Float> Arranged<T> {
         }
     }
 
-    /// Visits a leaf, and offers its points.
+    /// Measures at most [`LEAF`] places, which under a norm start a leaf. Gives a bit for each
+    /// whose rank is within `limit`.
     #[inline]
+    pub fn measure(
+        &self,
+        places: Range<usize>,
+        from: &[T],
+        limit: T,
+        ranks: &mut [T; LEAF],
+    ) -> u32 {
+        if let Some(kernel) = self.kernel {
+            return kernel(self.set, &self.values[places.start * from.len()..], from, limit, ranks);
+        }
+        places.enumerate().fold(0, |near, (lane, place)| {
+            ranks[lane] = self.space.rank(from, self.point(place));
+            near | u32::from(ranks[lane] <= limit) << lane
+        })
+    }
+
+    /// Visits a leaf, and offers its points.
+    #[inline(never)]
     pub fn offer_leaf<const C: bool>(&self, leaf: usize, query: &[T], best: &mut Best<T, C>) {
-        let places = self.places(leaf..leaf + 1);
-        let Some(kernel) = self.kernel else { return self.offer(places, query, best) };
+        let (places, mut ranks) = (self.places(leaf..leaf + 1), [T::ZERO; LEAF]);
         best.visit(places.len());
-        let (values, mut ranks) = (&self.values[places.start * query.len()..], [T::ZERO; LEAF]);
-        let mut near = kernel(self.set, values, query, best.limit(), &mut ranks);
+        let mut near = self.measure(places.clone(), query, best.limit(), &mut ranks);
         while near != 0 {
             let lane = near.trailing_zeros() as usize;
             best.offer(ranks[lane], self.rows[places.start + lane]);
@@ -141,14 +165,7 @@ impl<T: Float> Arranged<T> {
         let (mut least, mut greatest) = ([T::MAX; LEAF], [T::ZERO; LEAF]);
         for leaf in leaves {
             let (places, mut ranks) = (self.places(leaf..leaf + 1), [T::ZERO; LEAF]);
-            if let Some(kernel) = self.kernel {
-                let values = &self.values[places.start * centre.len()..];
-                kernel(self.set, values, centre, T::MAX, &mut ranks);
-            } else {
-                for (rank, place) in ranks.iter_mut().zip(places.clone()) {
-                    *rank = self.space.rank(centre, self.point(place));
-                }
-            }
+            self.measure(places.clone(), centre, T::MAX, &mut ranks);
             for (lane, &rank) in ranks[..places.len()].iter().enumerate() {
                 (least[lane], greatest[lane]) =
                     (least[lane].lesser(rank), greatest[lane].greater(rank));
@@ -187,6 +204,6 @@ impl<T: Float> Arranged<T> {
         let rows = source.array(len as u64)?;
         check_permutation(&rows)?;
         let points = source.points(&space, len)?;
-        Ok(Self::gather(space, rows, points.rows(), access)?)
+        Ok(Self::gather(space, rows, &|place| points.row(place), access)?)
     }
 }

@@ -1,16 +1,20 @@
 use std::ops::Range;
 
+use knn_metric::Norm;
+
 use super::arranged::{Access, Arranged};
 use super::halving::{self, Triangle};
+use super::leaf::LEAF;
 use super::{entries, shortcuts, tree};
 #[cfg(feature = "serde")]
 use crate::file::{FileError, Source, Writer};
-use crate::{Best, Error, Float, Points, Space, parallel};
+use crate::{Best, Error, Float, Points, Space};
 
 /// A ball tree: for any true metric, and for clustered data of more dimensions than boxes suit.
 ///
-/// Each node takes two rows that lie far apart, gives half its rows to the side of each, and keeps
-/// a ball around either half. Building takes O(n log n) distances.
+/// It takes two rows that lie far apart, gives half the rows to the side of each, and so on down to
+/// leaves of 32. A node spans several halvings and keeps a ball around each part: 32 balls under a
+/// norm, which one vector computation measures, and otherwise 4. Building takes O(n log n) distances.
 ///
 /// It serves every metric whose [`Shortcuts`](crate::Shortcuts) include the triangle inequality.
 /// A metric of your own is only ever called on rows and queries.
@@ -26,8 +30,12 @@ use crate::{Best, Error, Float, Points, Space, parallel};
 pub struct BallTree<T: Float> {
     arranged: Arranged<T>,
     triangle: Triangle,
-    /// The centres of the two balls of each node.
-    centres: Vec<T>,
+    /// Each node has room for this many balls. The root is the first.
+    fan: usize,
+    /// The balls' centres. The "row" of each is the node inside it, unless that is a single leaf.
+    centres: Arranged<T>,
+    /// The leaves in each ball, which are none in a node's spare room.
+    leaves: Vec<Range<u32>>,
     /// No row of a ball has a larger ideal distance from its centre.
     radii: Vec<f64>,
 }
@@ -41,63 +49,135 @@ impl<T: Float> BallTree<T> {
             let first = halving::far_row(&space, points, entries, entries[0].row);
             let second = halving::far_row(&space, points, entries, first);
             let (a, b) = (points.row(first as usize), points.row(second as usize));
-            entries::key_by(entries, points, |point| space.rank(point, a) - space.rank(point, b));
+            if space.norm().is_some() {
+                entries::key_by(entries, points, projection(a, b));
+            } else {
+                entries::key_by(entries, points, |point| {
+                    space.rank(point, a) - space.rank(point, b)
+                });
+            }
             first
         });
-        Ok(Self::derive(Arranged::new(space, points, order, Access::Leaves)?, triangle))
+        Self::derive(Arranged::new(space, points, order, Access::Leaves)?, triangle)
     }
 
     /// Any centre gives exact answers, since the radius is measured from it.
-    fn derive(arranged: Arranged<T>, triangle: Triangle) -> Self {
-        let (space, balls) = (&arranged.space, halving::nodes(arranged.leaves()).into_flattened());
-        let mut centres = vec![T::ZERO; balls.len() * space.width()];
-        let mut radii = vec![0.0; balls.len()];
+    fn derive(arranged: Arranged<T>, triangle: Triangle) -> Result<Self, Error> {
+        let (space, width) = (&arranged.space, arranged.space.width());
+        let fan = if space.norm().is_some() { LEAF } else { 4 };
+        let (leaves, inside) = balls(arranged.leaves(), fan);
+        let (mut centres, mut radii) =
+            (vec![T::ZERO; leaves.len() * width], vec![0.0; leaves.len()]);
         let means = space.norm().map(|_| leaf_means(&arranged));
-        let jobs = balls.into_iter().zip(centres.chunks_exact_mut(space.width())).zip(&mut radii);
-        parallel::for_each(&mut jobs.collect::<Vec<_>>(), &|((leaves, centre), radius)| {
+        let jobs = leaves.iter().zip(centres.chunks_exact_mut(width)).zip(&mut radii);
+        let jobs = jobs.filter(|((leaves, _), _)| !leaves.is_empty());
+        entries::each(arranged.len(), jobs, &|((leaves, centre), radius)| {
+            let leaves = leaves.start as usize..leaves.end as usize;
             if let Some(means) = &means {
-                let width = space.width();
                 let means = means[leaves.start * width..leaves.end * width].chunks_exact(width);
                 mean(means.map(|mean| mean.iter().copied()), centre);
             } else {
                 centre.copy_from_slice(central_point(&arranged, arranged.places(leaves.clone())));
             }
-            **radius = triangle.at_most(space, arranged.reach(centre, leaves.clone()).1);
+            **radius = triangle.at_most(space, arranged.reach(centre, leaves).1);
         });
-        Self { arranged, triangle, centres, radii }
+        let centre = |ball: usize| &centres[ball * width..][..width];
+        let centres = Arranged::gather(space.clone(), inside, &centre, Access::Leaves)?;
+        Ok(Self { arranged, triangle, fan, centres, leaves, radii })
     }
 
     fn walk<const C: bool>(&self, query: &[T], best: &mut Best<T, C>) {
-        self.descend(0..self.arranged.leaves(), query, best);
+        match self.arranged.leaves() {
+            0 => {}
+            1 => self.arranged.offer_leaf(0, query, best),
+            _ => self.descend(0, query, best),
+        }
     }
 
-    fn descend<const C: bool>(&self, leaves: Range<usize>, query: &[T], best: &mut Best<T, C>) {
-        if leaves.len() < 2 {
-            return leaves.for_each(|leaf| self.arranged.offer_leaf(leaf, query, best));
-        }
+    fn descend<const C: bool>(&self, node: usize, query: &[T], best: &mut Best<T, C>) {
         best.visit(0);
-        let (space, (node, halves)) = (&self.arranged.space, halving::halve(&leaves));
-        let (first, second) = self.centres[2 * node * query.len()..].split_at(query.len());
-        let ranks = [space.rank(query, first), space.rank(query, &second[..query.len()])];
-        let nearer = usize::from(ranks[1] < ranks[0]);
-        for half in [nearer, 1 - nearer] {
-            let gap = self.triangle.at_least(space, ranks[half]) - self.radii[2 * node + half];
-            if !self.triangle.excludes(space, gap, best.limit()) {
-                self.descend(halves[half].clone(), query, best);
-            }
+        let (space, first) = (&self.arranged.space, node * self.fan);
+        let count = self.leaves[first..][..self.fan].partition_point(|leaves| !leaves.is_empty());
+        let (mut ranks, mut bounds) = ([T::ZERO; LEAF], [0.0; LEAF]);
+        self.centres.measure(first..first + count, query, T::MAX, &mut ranks);
+        for ((bound, &rank), radius) in
+            bounds.iter_mut().zip(&ranks[..count]).zip(&self.radii[first..])
+        {
+            *bound = self.triangle.bound(self.triangle.at_least(space, rank) - radius);
         }
+        let enter = |lane: usize, best: &mut Best<T, C>| {
+            let leaves = &self.leaves[first + lane];
+            match leaves.len() {
+                _ if halving::is_beyond(space, bounds[lane], best.limit()) => {}
+                1 => self.arranged.offer_leaf(leaves.start as usize, query, best),
+                _ => self.descend(self.centres.rows[first + lane] as usize, query, best),
+            }
+        };
+
+        // Nearer centres go first. The nearest lowers the limit so far that few are left to sort.
+        let key = |lane: usize| ranks[lane].bits() / LEAF as u64 * LEAF as u64 + lane as u64;
+        let nearest = (0..count).map(key).min().unwrap_or(0) as usize % LEAF;
+        enter(nearest, best);
+        let (mut others, mut left, limit) = ([0; LEAF], 0, best.limit());
+        for (lane, &bound) in bounds[..count].iter().enumerate() {
+            others[left % LEAF] = key(lane);
+            left += usize::from(!halving::is_beyond(space, bound, limit) & (lane != nearest));
+        }
+        others[..left].sort_unstable();
+        others[..left].iter().for_each(|&key| enter(key as usize % LEAF, best));
     }
 
     fn node_bytes(&self) -> usize {
-        size_of_val(&*self.centres) + size_of_val(&*self.radii)
+        self.centres.memory() + size_of_val(&*self.leaves) + size_of_val(&*self.radii)
+    }
+}
+
+/// Every node's `fan` balls: the leaves in each, and the node inside it.
+fn balls(leaves: usize, fan: usize) -> (Vec<Range<u32>>, Vec<u32>) {
+    let (mut balls, mut inside) = (Vec::new(), Vec::new());
+    let (mut nodes, mut next) = (Vec::from_iter((leaves > 1).then_some(0..leaves)), 0);
+    while let Some(node) = nodes.get(next) {
+        // The upper nodes take the odd halvings, so that the many lowest ones are well filled.
+        let mut parts = vec![node.clone()];
+        for _ in 0..=(node.len() - 1).ilog2() % fan.ilog2() {
+            let halves = parts.iter().flat_map(|part| {
+                if part.len() > 1 { halving::halve(part).1 } else { [part.clone(), 0..0] }
+            });
+            parts = halves.filter(|part| !part.is_empty()).collect();
+        }
+        parts.resize(fan, 0..0);
+        balls.extend(parts.iter().map(|part| part.start as u32..part.end as u32));
+        for part in parts {
+            inside.push(nodes.len() as u32);
+            nodes.extend(Some(part).filter(|part| part.len() > 1));
+        }
+        next += 1;
+    }
+    (balls, inside)
+}
+
+/// How far a point is along the line from `a` to `b`, in a unit that cannot overflow.
+fn projection<T: Float>(a: &[T], b: &[T]) -> impl Fn(&[T]) -> T {
+    let unit = Norm::Max.rank(a, b).greater(T::MIN_POSITIVE);
+    let direction: Vec<T> = a.iter().zip(b).map(|(&a, &b)| (b - a) / unit).collect();
+    move |point| {
+        let (groups, rest) = point.as_chunks::<4>();
+        let (weights, last) = direction.as_chunks::<4>();
+        let mut sums = [T::ZERO; 4];
+        for (group, weights) in groups.iter().zip(weights) {
+            sums = std::array::from_fn(|i| sums[i] + group[i] * weights[i]);
+        }
+        let sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+        rest.iter().zip(last).fold(sum, |sum, (&value, &weight)| sum + value * weight)
     }
 }
 
 fn leaf_means<T: Float>(arranged: &Arranged<T>) -> Vec<T> {
     let mut means = vec![T::ZERO; arranged.leaves() * arranged.space.width()];
-    for (leaf, out) in means.chunks_exact_mut(arranged.space.width()).enumerate() {
-        mean(arranged.places(leaf..leaf + 1).map(|place| arranged.coordinates(place)), out);
-    }
+    let jobs = means.chunks_exact_mut(arranged.space.width()).enumerate();
+    entries::each(arranged.len(), jobs, &|(leaf, out)| {
+        mean(arranged.places(*leaf..*leaf + 1).map(|place| arranged.coordinates(place)), out);
+    });
     means
 }
 
@@ -122,7 +202,7 @@ fn central_point<T: Float>(arranged: &Arranged<T>, places: Range<usize>) -> &[T]
 #[cfg(feature = "serde")]
 impl<T: Float> BallTree<T> {
     fn write_nodes(&self, out: &mut Writer) -> Result<(), FileError> {
-        out.value(&(super::leaf::LEAF as u32))
+        out.value(&(LEAF as u32))
     }
 
     pub(crate) fn read(
@@ -132,7 +212,7 @@ impl<T: Float> BallTree<T> {
     ) -> Result<Self, FileError> {
         let triangle = Triangle(shortcuts(Self::NAME, &space, |has| has.triangle)?.rounding);
         let arranged = Arranged::read(source, space, len, Access::Leaves)?;
-        source.leaf_size(super::leaf::LEAF)?;
-        Ok(Self::derive(arranged, triangle))
+        source.leaf_size(LEAF)?;
+        Ok(Self::derive(arranged, triangle)?)
     }
 }

@@ -25,7 +25,10 @@ pub(super) fn key_by<T: Float>(
     points: &Points<T>,
     key: impl Fn(&[T]) -> T,
 ) {
-    entries.iter_mut().for_each(|entry| entry.key = key(points.row(entry.row as usize)));
+    let (values, width) = (points.as_slice(), points.dimension());
+    for entry in entries {
+        entry.key = key(&values[entry.row as usize * width..][..width]);
+    }
 }
 
 /// Puts the entry of this place in sorted order there, with no larger key before it and no smaller
@@ -42,5 +45,18 @@ pub(super) fn both(rows: usize, first: impl FnOnce() + Send, second: impl FnOnce
         second();
     } else {
         parallel::join(first, second);
+    }
+}
+
+/// Runs each job of a quick pass over a tree of this many rows.
+pub(super) fn each<J: Send>(
+    rows: usize,
+    jobs: impl Iterator<Item = J>,
+    work: &(dyn Fn(&mut J) + Sync),
+) {
+    if rows < 8 * PARALLEL_ROWS {
+        jobs.for_each(|mut job| work(&mut job));
+    } else {
+        parallel::for_each(&mut jobs.collect::<Vec<_>>(), work);
     }
 }

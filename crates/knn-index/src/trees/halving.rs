@@ -61,7 +61,8 @@ pub(super) fn far_row<T: Float>(
     from: u32,
 ) -> u32 {
     const SAMPLE: usize = 32;
-    let sample = entries.iter().step_by(entries.len().div_ceil(SAMPLE)).map(|entry| entry.row);
+    let sample =
+        entries.iter().step_by(entries.len().div_ceil(SAMPLE).max(4)).map(|entry| entry.row);
     let rank = |row: u32| space.rank(points.row(from as usize), points.row(row as usize)).bits();
     sample.max_by_key(|&row| rank(row)).unwrap_or(from)
 }
@@ -87,10 +88,16 @@ impl Triangle {
         self.0.above(space.span(rank).to_f64())
     }
 
-    /// Whether a row whose ideal distance is at least `gap` must rank beyond `limit`. A longer span
-    /// means a larger rank, so ties are kept.
+    /// At most the [`span`](Space::span) of a row whose ideal distance is at least `gap`.
     #[inline]
-    pub fn excludes<T: Float>(self, space: &Space<T>, gap: f64, limit: T) -> bool {
-        self.0.below(gap) > space.span(limit).to_f64()
+    pub fn bound(self, gap: f64) -> f64 {
+        self.0.below(gap)
     }
+}
+
+/// Whether rows with this [`Triangle::bound`] must rank beyond `limit`. A longer span means a
+/// larger rank, so ties are kept.
+#[inline]
+pub(super) fn is_beyond<T: Float>(space: &Space<T>, bound: f64, limit: T) -> bool {
+    bound > space.span(limit).to_f64()
 }

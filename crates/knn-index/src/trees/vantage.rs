@@ -1,11 +1,13 @@
 use std::ops::Range;
 
+use knn_metric::Norm;
+
 use super::arranged::{Access, Arranged};
 use super::halving::{self, Triangle};
 use super::{entries, shortcuts, tree};
 #[cfg(feature = "serde")]
 use crate::file::{FileError, Source, Writer};
-use crate::{Best, Error, Float, Points, Space, parallel};
+use crate::{Best, Error, Float, Points, Space};
 
 /// A vantage-point tree: for any true metric, at one distance a node.
 ///
@@ -42,7 +44,12 @@ impl<T: Float> VpTree<T> {
         let (order, vantages) = halving::order(points, &|entries| {
             let row = halving::far_row(&space, points, entries, entries[0].row);
             let vantage = points.row(row as usize);
-            entries::key_by(entries, points, |point| space.rank(vantage, point));
+            match space.norm() {
+                Some(Norm::SquaredL2) => {
+                    entries::key_by(entries, points, |point| Norm::SquaredL2.rank(vantage, point));
+                }
+                _ => entries::key_by(entries, points, |point| space.rank(vantage, point)),
+            }
             row
         });
         let mut places = vec![0; order.len()];
@@ -57,7 +64,7 @@ impl<T: Float> VpTree<T> {
         places.iter().for_each(|&place| vantages.extend(arranged.coordinates(place as usize)));
         let mut shells = vec![[0.0..0.0, 0.0..0.0]; nodes.len()];
         let jobs = nodes.into_iter().zip(vantages.chunks_exact(space.width())).zip(&mut shells);
-        parallel::for_each(&mut jobs.collect::<Vec<_>>(), &|((halves, vantage), shells)| {
+        entries::each(arranged.len(), jobs, &|((halves, vantage), shells)| {
             **shells = halves.clone().map(|leaves| {
                 let (least, greatest) = arranged.reach(vantage, leaves);
                 triangle.at_least(space, least)..triangle.at_most(space, greatest)
@@ -82,7 +89,7 @@ impl<T: Float> VpTree<T> {
             self.shells[node].each_ref().map(|shell| (low - shell.end).max(shell.start - high));
         let nearer = usize::from(gaps[1] < gaps[0]);
         for half in [nearer, 1 - nearer] {
-            if !self.triangle.excludes(space, gaps[half], best.limit()) {
+            if !halving::is_beyond(space, self.triangle.bound(gaps[half]), best.limit()) {
                 self.descend(halves[half].clone(), query, best);
             }
         }

@@ -6,6 +6,7 @@ mod options;
 mod plot;
 mod progress;
 mod report;
+mod saved;
 mod terminal;
 
 use std::fmt::Display;

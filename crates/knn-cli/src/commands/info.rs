@@ -23,6 +23,9 @@ pub struct Info {
 
 impl Info {
     pub fn run(&self) -> anyhow::Result<()> {
+        if knn_index::file::is_saved(&self.file) {
+            return print(crate::saved::describe(&self.file)?);
+        }
         let table = self.reading.dialect.table(&self.file)?;
         let mut selection = self.labelling.selection(&self.reading);
         if !(self.labelling.is_given() || table.is_text() && table.width() > 1) {

@@ -1,8 +1,10 @@
 //! One module for each subcommand, with its arguments and a `run`.
 
+mod compare;
 mod demo;
 mod eval;
 mod fit;
+mod index;
 mod info;
 mod plot;
 mod predict;
@@ -29,6 +31,10 @@ pub enum Command {
     Predict(Box<predict::Predict>),
     /// Find nearest neighbours, and print them as CSV
     Search(Box<search::Search>),
+    /// Build an index and save it, for search to use
+    Index(Box<index::Index>),
+    /// Measure every index on some data, side by side
+    Compare(Box<compare::Compare>),
     /// Draw a model's answers, or a kd-tree's cells, over two columns
     Plot(Box<plot::Plot>),
     /// Show how a table is read, or what a saved file holds
@@ -50,6 +56,8 @@ impl Command {
             Self::Fit(fit) => fit.run(),
             Self::Predict(predict) => predict.run(),
             Self::Search(search) => search.run(),
+            Self::Index(index) => index.run(),
+            Self::Compare(compare) => compare.run(),
             Self::Plot(plot) => plot.run(),
             Self::Info(info) => info.run(),
             Self::Completions { shell } => {

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use anyhow::Context;
 use clap::{ArgGroup, Args};
 use knn_data::{Dataset, Float, Index, Queries, Schema, Wanted, write_neighbors};
+use knn_index::file::{Reader, is_saved};
 
 use crate::options::values::radius;
 use crate::options::{Distance, Reading};
 use crate::progress::Progress;
-use crate::{files, unwritten};
+use crate::{files, saved, unwritten};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("wanted").required(true))]
@@ -17,7 +18,7 @@ use crate::{files, unwritten};
   knn search points.npy --k 10
   knn search shops.csv homes.csv --features x,y --radius 500")]
 pub struct Search {
-    /// The rows to search: a table or an array, or - for standard input
+    /// The rows to search: a table, an array or a saved index, or - for standard input
     data: PathBuf,
 
     /// The rows to find neighbours for [default: every row of DATA, without itself]
@@ -42,6 +43,11 @@ pub struct Search {
 impl Search {
     pub fn run(&self) -> anyhow::Result<()> {
         files::check(self.queries.iter().chain([&self.data]), [])?;
+        if is_saved(&self.data) {
+            let (file, schema) = saved::open(&self.data, &self.distance, &self.reading)?;
+            let load = if file.header().is_f32() { Self::load::<f32> } else { Self::load::<f64> };
+            return load(self, file, &schema);
+        }
         let data = self.reading.numbers(&self.data)?;
         if data.is_f32() { self.build::<f32>(data) } else { self.build::<f64>(data) }
     }
@@ -54,6 +60,11 @@ impl Search {
         let index = self.distance.index().build_for(&points, metric, expected);
         drop(points);
         self.search(&*index.map_err(|error| places.locate(error))?, queries)
+    }
+
+    fn load<T: Float>(&self, file: Reader, schema: &Schema) -> anyhow::Result<()> {
+        let index = file.into_index::<T>().with_context(|| self.data.display().to_string())?;
+        self.search(&*index, self.open_queries(schema)?)
     }
 
     fn open_queries(&self, schema: &Schema) -> anyhow::Result<Option<Queries>> {

@@ -1,5 +1,6 @@
 //! Runs the real binary on files of its own.
 
+mod compare;
 mod demo;
 mod docs;
 mod eval;
@@ -7,6 +8,7 @@ mod info;
 mod plot;
 mod predict;
 mod safety;
+mod saved;
 mod search;
 mod tune;
 mod usage;

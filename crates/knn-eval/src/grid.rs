@@ -8,8 +8,8 @@ use crate::out_of_fold::{Fold, Problem};
 use crate::regression::mean_of_some;
 use crate::scoring::Sample;
 use crate::{
-    Detail, Error, Evaluation, Evaluator, Float, FoldScores, Folds, Metric, ModelError, Params,
-    Predictions, Scale, Score, Table, Targets, Trial, Tuning, Weights,
+    Detail, Error, Evaluation, Evaluator, Float, FoldScores, Folds, Metric, ModelError,
+    Neighborhood, Params, Predictions, Scale, Score, Table, Targets, Trial, Tuning, Weights,
 };
 
 /// The most settings in a grid, so that an endless range is an error.
@@ -221,7 +221,7 @@ impl<T: Float> Plan<T> {
             if score.needs_shares() { (Detail::Shares, 1) } else { (Detail::Answers, SWEEP) };
         for weights in &self.weights {
             for ks in self.ks.chunks(sweep) {
-                let voter = fold.voter.with(ks[0], weights);
+                let voter = fold.voter.with(Neighborhood::Nearest(ks[0]), weights);
                 let mut all = vec![Predictions::new(targets, detail); ks.len()];
                 for block in &blocks {
                     fold.meter.advance(0)?;

@@ -27,6 +27,8 @@ pub enum Score {
     LogLoss,
     /// The root of the mean squared error.
     Rmse,
+    /// The mean squared error. Its mean over folds can favour another setting than that of its root.
+    Mse,
     /// The mean absolute error.
     Mae,
     /// The share of the true values' variance that is explained.
@@ -57,6 +59,7 @@ const FIXED: &[Score] = &[
     Score::RocAuc,
     Score::LogLoss,
     Score::Rmse,
+    Score::Mse,
     Score::Mae,
     Score::R2,
 ];
@@ -75,6 +78,7 @@ impl Score {
         "roc-auc",
         "log-loss",
         "rmse",
+        "mse",
         "mae",
         "r2",
         "precision:CLASS",
@@ -87,14 +91,14 @@ impl Score {
         if task == Task::Classify { Self::Accuracy } else { Self::Rmse }
     }
 
-    /// Every score of a task, apart from those of a single class.
+    /// Every score of a task, apart from those of a single class and the square of the RMSE.
     pub fn all_for(task: Task) -> Vec<Self> {
-        FIXED.iter().filter(|score| score.task() == task).cloned().collect()
+        FIXED.iter().filter(|score| score.task() == task && **score != Self::Mse).cloned().collect()
     }
 
     /// The task that it measures.
     pub fn task(&self) -> Task {
-        if matches!(self, Self::Rmse | Self::Mae | Self::R2) {
+        if matches!(self, Self::Rmse | Self::Mse | Self::Mae | Self::R2) {
             Task::Regress
         } else {
             Task::Classify
@@ -103,7 +107,7 @@ impl Score {
 
     /// Whether it measures merit, and not error.
     pub fn higher_is_better(&self) -> bool {
-        !matches!(self, Self::LogLoss | Self::Rmse | Self::Mae)
+        !matches!(self, Self::LogLoss | Self::Rmse | Self::Mse | Self::Mae)
     }
 
     /// Checks that it suits `targets`: their task, and any class that it names.

@@ -63,6 +63,9 @@ impl<'a> Sample<'a> {
             Score::RocAuc => self.roc_auc(column, &classes()),
             Score::LogLoss => mean_loss(self.answered().map(|row| self.likelihood(row, column))),
             Score::Rmse => Some(errors()?.rmse),
+            Score::Mse => {
+                errors().map(|errors| errors.rmse * errors.rmse).filter(|x| x.is_finite())
+            }
             Score::Mae => Some(errors()?.mae),
             Score::R2 => errors()?.r2,
         }

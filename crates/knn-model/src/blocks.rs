@@ -2,7 +2,7 @@ use std::fmt;
 use std::ops::Range;
 use std::time::Instant;
 
-use crate::{Error, Float, Neighborhood, Neighborhoods};
+use crate::{Error, Float, Index, Neighborhood, Neighborhoods, Points};
 
 /// A block holds about this many neighbours or coordinates. More lets an index order its queries
 /// better.
@@ -10,7 +10,11 @@ const BLOCK: usize = 1 << 23;
 /// A paced block takes about this long. Less lets a job stop sooner, and slows batches down.
 const SECONDS: f64 = 0.4;
 /// A block has at most this many times the queries of the one before.
-const GROWTH: f64 = 16.0;
+const GROWTH: f64 = 64.0;
+/// A scan would read this many values for the first paced block: a moment under any metric.
+const FIRST_WORK: usize = 1 << 24;
+/// The same, under the norms that are scanned with vector instructions.
+const FIRST_WORK_OF_NORMS: usize = 1 << 31;
 
 type Search<'a, T> = dyn Fn(Range<usize>) -> Result<Neighborhoods<T>, Error> + Send + Sync + 'a;
 
@@ -28,6 +32,31 @@ pub struct Blocks<'a, T: Float> {
 }
 
 impl<'a, T: Float> Blocks<'a, T> {
+    /// The neighbours in `index` of `queries`, given row after row, in blocks that take under a
+    /// second each. Without queries, those of each of its own rows, without itself.
+    pub fn search(
+        index: &'a dyn Index<T>,
+        queries: Option<&'a [T]>,
+        neighborhood: Neighborhood,
+    ) -> Self {
+        let dimension = index.space().dimension();
+        let find = move |part: Range<usize>| {
+            let Some(all) = queries else {
+                return Ok(index.search_rows(part, neighborhood.search())?);
+            };
+            let values = &all[part.start * dimension..all.len().min(part.end * dimension)];
+            Ok(index
+                .search_batch(&Points::from_slice(values, dimension)?, neighborhood.search())?)
+        };
+        let search = move |part: Range<usize>| {
+            let (first, found): (_, Result<_, Error>) = (part.start, find(part));
+            Ok(found.map_err(|error| error.renumber(|row| first + row))?.into())
+        };
+        let len = queries.map_or(index.len(), |all| all.len().div_ceil(dimension));
+        let shape = (index.len(), index.space().width());
+        Self::new(len, shape, neighborhood, Box::new(search)).paced_for(index)
+    }
+
     /// Blocks of `queries` among `rows` points of `width` coordinates, as large as memory allows.
     pub(crate) fn new(
         queries: usize,
@@ -43,6 +72,12 @@ impl<'a, T: Float> Blocks<'a, T> {
     /// Starts with at most `first` queries, and grows only while a block takes little time.
     pub(crate) fn paced(self, first: usize) -> Self {
         Self { size: self.size.min(first).max(1), paced: true, ..self }
+    }
+
+    /// The same, with as many as `index` answers in a moment, however little it can discard.
+    pub(crate) fn paced_for(self, index: &dyn Index<T>) -> Self {
+        let work = if index.space().norm().is_some() { FIRST_WORK_OF_NORMS } else { FIRST_WORK };
+        self.paced((work / (index.len().max(1) * index.space().width())).max(16))
     }
 }
 

@@ -62,6 +62,8 @@ pub enum Error {
     CategoryMetric { column: usize, name: String, metric: String },
     #[error("row {row}, column {column} is missing, and a model of points has nothing to fill in")]
     MissingValue { row: usize, column: usize },
+    #[error("the metric {metric} learns from all points, so they cannot be searched in parts")]
+    LearningMetric { metric: String },
     #[error("a quantile must be from 0 to 1, not {share}")]
     Quantile { share: f64 },
     #[error("the setting {setting} is for {task} only")]
@@ -76,6 +78,8 @@ pub enum Error {
     NeighborWeight { row: usize, weight: f64 },
     #[error("row {row}: its neighbors' distances must ascend from zero or more")]
     UnorderedDistances { row: usize },
+    #[error("row {row}: a distance must be zero or more, not {distance}")]
+    Distance { row: usize, distance: f64 },
     #[error(
         "lists of neighbors need a value for each row, and starts that ascend from 0 to their end"
     )]
@@ -103,6 +107,7 @@ impl Error {
             | Self::MissingValue { row, .. }
             | Self::NeighborWeight { row, .. }
             | Self::UnorderedDistances { row }
+            | Self::Distance { row, .. }
             | Self::NoAnswer { row }
             | Self::Index(IndexError::Metric(
                 MetricError::NotFinite { row, .. }

@@ -3,9 +3,6 @@ use std::ops::Range;
 use crate::preparation::Preparation;
 use crate::{Blocks, Error, Float, Index, Neighborhood, Neighbors, Params, Scaler, Schema, Table};
 
-/// A scan would read this many values for the first of some paced blocks: a moment under any metric.
-const FIRST_WORK: usize = 1 << 28;
-
 /// The half of a [`Model`](crate::Model) that finds neighbours: the training rows, prepared and
 /// indexed. It needs no targets.
 ///
@@ -73,8 +70,7 @@ impl<T: Float> Finder<T> {
         queries: impl Into<Table<T>>,
         neighborhood: Neighborhood,
     ) -> Result<Blocks<'_, T>, Error> {
-        let work = self.index.len().max(1) * self.index.space().width();
-        Ok(self.large_blocks(queries.into(), neighborhood)?.paced((FIRST_WORK / work).max(16)))
+        Ok(self.large_blocks(queries.into(), neighborhood)?.paced_for(self.index()))
     }
 
     /// The training columns, with the categories that occurred in them.

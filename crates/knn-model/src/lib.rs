@@ -15,6 +15,7 @@ mod names;
 mod neighborhoods;
 mod parallel;
 mod params;
+mod part;
 mod predictions;
 mod preparation;
 mod quantile;
@@ -52,6 +53,7 @@ pub use neighborhoods::{Neighborhood, Neighborhoods};
 #[doc(hidden)]
 pub use parallel::try_map;
 pub use params::Params;
+pub use part::Part;
 pub use predictions::{Detail, Predictions};
 pub use regressor::{ForRegressor, Regressor};
 pub use scale::Scale;

@@ -70,6 +70,50 @@ impl<T: Float> Neighborhoods<T> {
         Ok(Self { lists: Lists::Given { rows, values, starts }, own: None })
     }
 
+    /// Picks the neighbours from distances that were computed elsewhere: for each query, any rows
+    /// with their distances, in any order. The lower row comes first at equal distances. With
+    /// `own`, the queries are the training rows from that one on, and each is left out of its list.
+    ///
+    /// ```
+    /// # use knn_model::{Neighborhood, Neighborhoods};
+    /// let matrix = [[0.0, 4.0, 1.0, 1.0]];
+    /// let lists = matrix.iter().map(|row| (0..).zip(*row));
+    /// let found = Neighborhoods::pick(lists, Neighborhood::Nearest(2), Some(0))?;
+    /// assert_eq!((found.rows(), found.values()), (&[2, 3][..], &[1.0, 1.0][..]));
+    /// # Ok::<(), knn_model::Error>(())
+    /// ```
+    pub fn pick(
+        lists: impl Iterator<Item = impl Iterator<Item = (u32, T)>>,
+        neighborhood: Neighborhood,
+        own: Option<usize>,
+    ) -> Result<Self, Error> {
+        neighborhood.check(usize::MAX)?;
+        let (k, radius) = match neighborhood {
+            Neighborhood::Nearest(k) => (k, T::INFINITY),
+            Neighborhood::Within(radius) => (usize::MAX, T::from_f64(radius)),
+        };
+        let (mut rows, mut values, mut starts, mut near) = (vec![], vec![], vec![0], vec![]);
+        for (query, list) in lists.enumerate() {
+            let own = own.and_then(|first| first.checked_add(query));
+            for (row, distance) in list.filter(|&(row, _)| Some(row as usize) != own) {
+                if distance < T::ZERO || distance.to_f64().is_nan() {
+                    return Err(Error::Distance { row: query, distance: distance.to_f64() });
+                } else if distance <= radius {
+                    near.push((distance.abs().bits(), row));
+                }
+            }
+            if k < near.len() {
+                near.select_nth_unstable(k);
+                near.truncate(k);
+            }
+            near.sort_unstable();
+            rows.extend(near.iter().map(|&(_, row)| row));
+            values.extend(near.drain(..).map(|(bits, _)| T::from_bits(bits)));
+            starts.push(rows.len());
+        }
+        Self::new(rows, values, starts)
+    }
+
     /// The number of queries.
     pub fn len(&self) -> usize {
         match &self.lists {
@@ -96,10 +140,18 @@ impl<T: Float> Neighborhoods<T> {
     }
 
     /// Every neighbour's row, query after query.
-    pub(crate) fn rows(&self) -> &[u32] {
+    pub fn rows(&self) -> &[u32] {
         match &self.lists {
             Lists::Found(found) => found.rows(),
             Lists::Given { rows, .. } => rows,
+        }
+    }
+
+    /// Every neighbour's distance or weight, query after query.
+    pub fn values(&self) -> &[T] {
+        match &self.lists {
+            Lists::Found(found) => found.distances(),
+            Lists::Given { values, .. } => values,
         }
     }
 

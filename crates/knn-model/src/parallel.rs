@@ -30,7 +30,9 @@ pub fn try_map<O: Send, E: Send>(
 ) -> Result<Vec<O>, E> {
     if jobs > 1 && jobs.saturating_mul(steps) >= RUN {
         #[cfg(feature = "parallel")]
-        return share_out(jobs, work);
+        if rayon::current_num_threads() > 1 {
+            return share_out(jobs, work);
+        }
     }
     (0..jobs).map(work).collect()
 }

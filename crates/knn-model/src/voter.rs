@@ -63,11 +63,11 @@ impl Voter {
         Ok(Self { targets: targets.clone(), rule, row_weights, class_weights })
     }
 
-    /// The same voter with another k and other weights, at no cost.
+    /// The same voter with another k or radius and other weights, at no cost.
     #[must_use]
-    pub fn with(&self, k: usize, weights: &Weights) -> Self {
+    pub fn with(&self, neighborhood: Neighborhood, weights: &Weights) -> Self {
         let mut other = self.clone();
-        (other.rule.neighborhood, other.rule.weights) = (Neighborhood::Nearest(k), weights.clone());
+        (other.rule.neighborhood, other.rule.weights) = (neighborhood, weights.clone());
         other
     }
 

@@ -1,0 +1,222 @@
+"""The estimators that choose k by cross-validation, searching each fold once."""
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import is_classifier
+from sklearn.model_selection import LeaveOneOut, check_cv
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from . import _input, _native
+from ._base import KNeighborsBase
+from ._classifiers import Classifier
+from ._metrics import Effective
+from ._regressors import Regressor
+from ._supervised import Supervised
+from ._types import Data, Rows
+
+#: scikit-learn's scorers under our names. A class is known by its place in `classes_`.
+_SCORES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced-accuracy",
+    "roc_auc": "roc-auc",
+    "roc_auc_ovr": "roc-auc",
+    "neg_log_loss": "log-loss",
+} | {
+    measure + theirs: measure + ours
+    for measure in ("precision", "recall", "f1")
+    for theirs, ours in (("", ":"), ("_macro", ""), ("_weighted", "-weighted"))
+}
+_ERRORS = {
+    "r2": "r2",
+    "neg_mean_squared_error": "mse",
+    "neg_root_mean_squared_error": "rmse",
+    "neg_mean_absolute_error": "mae",
+}
+#: Past the most settings that a grid takes, so that an endless range is refused quickly.
+_ENOUGH = 1 << 17
+
+_LISTS = {
+    "n_neighbors": [Interval(Integral, 1, None, closed="left"), Collection, None],
+    "weights": [str, "array-like"],
+    "metric": [str, "array-like"],
+    "cv": ["cv_object"],
+}
+
+
+class Tuned(Supervised, KNeighborsBase):
+    metric: Any
+    cv: Any
+    scoring: str | None
+
+    def fit(self, X: Data, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Scores each setting on each fold, and fits the best on all rows.
+
+        `groups` goes to the splitter.
+        """
+        X, y = self._check_training(X, y)
+        self._fit_targets(y)
+        X, names, weights = _input.dense(X), _listed(self.metric), _listed(self.weights)
+        metrics = [Effective.of(name, self.p, self.metric_params) for name in names]
+        natives = [native for metric in metrics if (native := metric.native()) is not None]
+        if len(natives) < len(metrics) or not all(isinstance(name, str) for name in weights):
+            raise ValueError(
+                f"{type(self).__name__} takes only named weights and the metrics that knn_rs "
+                f"indexes, not weights={self.weights!r} with metric={self.metric!r}. "
+                "GridSearchCV takes any."
+            )
+        ks = None if self.n_neighbors is None else _listed(self.n_neighbors)
+        if ks is not None and not all(isinstance(k, Integral) and 0 < int(k) < 1 << 32 for k in ks):
+            raise ValueError(f"n_neighbors must be whole numbers from 1, not {self.n_neighbors!r}")
+        rows = _input.matrix(
+            X, np.result_type(np.float32, *(m.precision(X.dtype) for m in metrics))
+        )
+        score, folds = self._score(), self._folds(X, y, groups)
+        trials, best = _native.tune(
+            rows,
+            self._votes.voter,
+            {"ks": ks, "metrics": natives, "weights": weights, "score": score, "folds": folds},
+            self.n_jobs,
+        )
+
+        sign = -1 if (self.scoring or "").startswith("neg_") else 1
+        scores = sign * np.array([trial[3] for trial in trials], float)
+        params = [
+            {"metric": names[metric], "n_neighbors": k, "weights": weights[weight]}
+            for k, metric, weight, _, _ in trials
+        ]
+        self.cv_results_ = _results(params, scores, sign * np.array([t[4] for t in trials], float))
+        self.best_index_, self.best_params_ = best, params[best]
+        self.best_score_ = float(self.cv_results_["mean_test_score"][best])
+        self.n_neighbors_, self.n_splits_ = trials[best][0], scores.shape[1]
+        self._fit_search(rows, metrics[trials[best][1]])
+        return self
+
+    def _score(self) -> str:
+        """Our name for `scoring`."""
+        raise NotImplementedError
+
+    def _folds(self, X: Data, y: Any, groups: Any) -> list[tuple[Rows, Rows]] | None:
+        splitter = check_cv(self.cv, y, classifier=is_classifier(self))
+        if type(splitter) is LeaveOneOut:
+            return None
+        rows = np.arange(len(X))
+        return [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
+
+    def _default_k(self) -> int:
+        return self.n_neighbors_
+
+    def _reach(self, queries: Data) -> int:
+        return self._k(queries)
+
+    def _weights(self) -> str:
+        return str(self.best_params_["weights"])
+
+
+class KNeighborsClassifierCV(Tuned, Classifier):
+    """A `KNeighborsClassifier` that chooses k, the weights and the metric by cross-validation.
+
+    n_neighbors
+        The values to try. `None` is 1 to 30, or as far as the smallest training fold allows.
+    weights, metric
+        A name, or several to try.
+    cv
+        As in `GridSearchCV`: a number of folds, a splitter, or pairs of training and test rows.
+    scoring
+        The name of one of scikit-learn's scorers. `None` is "accuracy".
+
+    Fitting sets `n_neighbors_`, and `best_params_`, `best_score_`, `best_index_`, `n_splits_` and
+    `cv_results_` as `GridSearchCV` does. Among equal scores the largest k wins.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **Classifier._parameter_constraints,
+        **_LISTS,
+        "scoring": [StrOptions(set(_SCORES)), None],
+    }
+
+    def __init__(
+        self,
+        n_neighbors: int | Collection[int] | None = None,
+        *,
+        weights: str | Sequence[str] = "uniform",
+        metric: str | Sequence[str] = "minkowski",
+        cv: Any = None,
+        scoring: str | None = None,
+        algorithm: str = "auto",
+        p: float | None = 2,
+        metric_params: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+        ties: str = "lowest",
+        class_weights: str | Mapping[Any, float] | None = None,
+    ) -> None:
+        self.n_neighbors, self.weights, self.cv, self.scoring = n_neighbors, weights, cv, scoring
+        self.metric, self.p, self.metric_params = metric, p, metric_params
+        self.algorithm, self.n_jobs = algorithm, n_jobs
+        self.ties, self.class_weights = ties, class_weights
+
+    def _score(self) -> str:
+        score = _SCORES[self.scoring or "accuracy"]
+        if not score.endswith(":"):
+            return score
+        if self.outputs_2d_ or len(self.classes_) != 2 or 1 not in self.classes_.tolist():
+            raise ValueError(
+                f"scoring={self.scoring!r} is for two classes, of which 1 is the positive one. "
+                f"For others there are '{self.scoring}_macro' and '{self.scoring}_weighted'."
+            )
+        return f"{score}{self.classes_.tolist().index(1)}"
+
+
+class KNeighborsRegressorCV(Tuned, Regressor):
+    """A `KNeighborsRegressor` that chooses k, the weights and the metric by cross-validation.
+
+    See `KNeighborsClassifierCV`. `scoring=None` is "r2".
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **Regressor._parameter_constraints,
+        **_LISTS,
+        "scoring": [StrOptions(set(_ERRORS)), None],
+    }
+
+    def __init__(
+        self,
+        n_neighbors: int | Collection[int] | None = None,
+        *,
+        weights: str | Sequence[str] = "uniform",
+        metric: str | Sequence[str] = "minkowski",
+        cv: Any = None,
+        scoring: str | None = None,
+        algorithm: str = "auto",
+        p: float | None = 2,
+        metric_params: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+        quantile: float | None = None,
+    ) -> None:
+        self.n_neighbors, self.weights, self.cv, self.scoring = n_neighbors, weights, cv, scoring
+        self.metric, self.p, self.metric_params = metric, p, metric_params
+        self.algorithm, self.n_jobs, self.quantile = algorithm, n_jobs, quantile
+
+    def _score(self) -> str:
+        return _ERRORS[self.scoring or "r2"]
+
+
+def _listed(values: Any) -> list[Any]:
+    return [values] if isinstance(values, str | Integral) else list(islice(values, _ENOUGH))
+
+
+def _results(params: list[dict[str, Any]], scores: Any, means: Any) -> dict[str, Any]:
+    """`cv_results_`, from a row of scores for each setting. NaN is an undefined score."""
+    falling = np.sort(-means)
+    return {
+        "params": params,
+        **{f"param_{name}": np.array([each[name] for each in params]) for name in params[0]},
+        **{f"split{fold}_test_score": column for fold, column in enumerate(scores.T)},
+        "mean_test_score": means,
+        "std_test_score": np.ma.masked_invalid(scores).std(axis=1).filled(np.nan),
+        "rank_test_score": falling.searchsorted(-means) + 1,
+    }

@@ -1,0 +1,74 @@
+//! NumPy's arrays as slices and points, and back.
+
+use knn_model::{Float, IndexError, Points};
+use numpy::ndarray::Dimension;
+use numpy::{Element, PyArray1, PyReadonlyArray, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use rayon::prelude::*;
+
+use crate::error::{Failure, Result};
+
+/// A thread converts this many values at a time.
+const RUN: usize = 1 << 15;
+
+pub trait Real: Float + Element {}
+
+impl Real for f32 {}
+impl Real for f64 {}
+
+/// Rows in either precision.
+#[derive(FromPyObject)]
+pub enum Matrix<'py> {
+    Single(PyReadonlyArray2<'py, f32>),
+    Double(PyReadonlyArray2<'py, f64>),
+}
+
+/// The values row after row. NumPy's own `as_slice` would take column after column too.
+pub fn slice<'a, E: Element, D: Dimension>(
+    array: &'a PyReadonlyArray<'_, E, D>,
+) -> Result<&'a [E]> {
+    let values = array.as_slice().ok().filter(|_| array.is_c_contiguous());
+    values.ok_or_else(|| Failure::invalid("the array must be aligned and in C order"))
+}
+
+/// A copy of the rows, which later changes to the array leave alone.
+pub fn points<T: Real>(array: &PyReadonlyArray2<'_, T>) -> Result<Points<T>> {
+    let (values, dimension) = (slice(array)?, array.shape()[1]);
+    array.py().detach(|| {
+        let mut copy = Vec::new();
+        reserve(&mut copy, values.len())?;
+        copy.extend_from_slice(values);
+        Ok(Points::new(copy, dimension)?)
+    })
+}
+
+pub fn reserve<E>(values: &mut Vec<E>, more: usize) -> Result<()> {
+    let bytes = more.saturating_mul(size_of::<E>());
+    Ok(values.try_reserve(more).map_err(|_| IndexError::OutOfMemory { bytes })?)
+}
+
+/// A new array, or `MemoryError` where the constructors of the `numpy` crate would panic.
+pub fn empty<E: Element>(py: Python<'_>, len: usize) -> PyResult<Bound<'_, PyArray1<E>>> {
+    static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    Ok(EMPTY.import(py, "numpy", "empty")?.call1((len, E::get_dtype(py)))?.cast_into()?)
+}
+
+/// Converts `from` into `to`, on all threads if this is one of a pool.
+pub fn convert<A: Copy + Sync, B: Send>(from: &[A], to: &mut [B], cast: impl Fn(A) -> B + Sync) {
+    let run = |(from, to): (&[A], &mut [B])| {
+        to.iter_mut().zip(from).for_each(|(to, &from)| *to = cast(from));
+    };
+    if rayon::current_thread_index().is_some() {
+        from.par_chunks(RUN).zip(to.par_chunks_mut(RUN)).for_each(run);
+    } else {
+        run((from, to));
+    }
+}
+
+/// Row numbers or offsets, none of which may be negative.
+pub fn numbers<N: TryFrom<isize>>(values: &[isize]) -> Result<Vec<N>> {
+    let number =
+        |&value| N::try_from(value).map_err(|_| Failure::invalid(format!("no row {value}")));
+    values.iter().map(number).collect()
+}

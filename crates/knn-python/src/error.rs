@@ -1,0 +1,72 @@
+//! The libraries' errors as Python's exceptions.
+
+use knn_model::{Error, FileError, IndexError, MetricError};
+use pyo3::PyErr;
+use pyo3::exceptions::{PyMemoryError, PyValueError};
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+/// An exception, which `?` makes of any error here.
+pub struct Failure(PyErr);
+
+impl Failure {
+    pub fn invalid(message: impl ToString) -> Self {
+        Self(PyValueError::new_err(message.to_string()))
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match &error {
+            // These open as scikit-learn's do, for the code that looks for them.
+            Error::Index(IndexError::Metric(MetricError::NotFinite { value, .. })) => {
+                let what = if value.is_nan() { "NaN" } else { "infinity" };
+                Self::invalid(format!("Input X contains {what}: {error}"))
+            }
+            Error::ResultTooLarge { .. }
+            | Error::Index(IndexError::OutOfMemory { .. } | IndexError::ResultTooLarge { .. }) => {
+                Self(PyMemoryError::new_err(error.to_string()))
+            }
+            _ => Self::invalid(error),
+        }
+    }
+}
+
+impl From<IndexError> for Failure {
+    fn from(error: IndexError) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl From<MetricError> for Failure {
+    fn from(error: MetricError) -> Self {
+        Error::from(error).into()
+    }
+}
+
+impl From<knn_eval::Error> for Failure {
+    fn from(error: knn_eval::Error) -> Self {
+        match error {
+            knn_eval::Error::Model(error) => error.into(),
+            error => Self::invalid(error),
+        }
+    }
+}
+
+impl From<FileError> for Failure {
+    fn from(error: FileError) -> Self {
+        Self::invalid(error)
+    }
+}
+
+impl From<PyErr> for Failure {
+    fn from(error: PyErr) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Failure> for PyErr {
+    fn from(failure: Failure) -> Self {
+        failure.0
+    }
+}

@@ -1,0 +1,31 @@
+//! The compiled half of the `knn_rs` package. `python/knn_rs/_native.pyi` describes it to Python.
+
+mod arrays;
+mod error;
+mod given;
+mod index;
+mod lists;
+mod part;
+mod settings;
+mod threads;
+mod tune;
+mod voter;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::given::{pick_dense, pick_sparse};
+    #[pymodule_export]
+    use crate::index::{Index, load};
+    #[pymodule_export]
+    use crate::part::search_part;
+    #[pymodule_export]
+    use crate::settings::{index_names, weight_names};
+    #[pymodule_export]
+    use crate::tune::tune;
+    #[pymodule_export]
+    use crate::voter::Voter;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

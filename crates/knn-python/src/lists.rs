@@ -1,0 +1,50 @@
+//! Lists of neighbours as the three arrays of a compressed sparse matrix.
+
+use knn_index::{Error, MAX_NEIGHBORS};
+use knn_model::{Float, Neighborhoods};
+use numpy::PyArray1;
+use pyo3::prelude::*;
+
+use crate::arrays::reserve;
+use crate::error::Result;
+
+pub type Array<'py, E> = Bound<'py, PyArray1<E>>;
+/// Distances, rows, and where each query's start.
+pub type Arrays<'py> = (Array<'py, f64>, Array<'py, isize>, Array<'py, isize>);
+
+pub struct Lists {
+    distances: Vec<f64>,
+    rows: Vec<isize>,
+    starts: Vec<isize>,
+}
+
+impl Lists {
+    pub fn new() -> Self {
+        Self { distances: Vec::new(), rows: Vec::new(), starts: vec![0] }
+    }
+
+    pub fn extend<T: Float>(&mut self, found: &Neighborhoods<T>) -> Result<()> {
+        let neighbors = self.rows.len() + found.rows().len();
+        if neighbors > MAX_NEIGHBORS {
+            return Err(Error::ResultTooLarge { neighbors: neighbors as u64 }.into());
+        }
+        reserve(&mut self.rows, found.rows().len())?;
+        reserve(&mut self.distances, found.rows().len())?;
+        self.starts.extend((0..found.len()).scan(self.rows.len(), |end, query| {
+            *end += found.of(query).rows.len();
+            Some(*end as isize)
+        }));
+        self.rows.extend(found.rows().iter().map(|&row| row as isize));
+        self.distances.extend(found.values().iter().map(|distance| distance.to_f64()));
+        Ok(())
+    }
+
+    pub fn into_arrays(self, py: Python<'_>) -> Arrays<'_> {
+        let Self { distances, rows, starts } = self;
+        (
+            PyArray1::from_vec(py, distances),
+            PyArray1::from_vec(py, rows),
+            PyArray1::from_vec(py, starts),
+        )
+    }
+}

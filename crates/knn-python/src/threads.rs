@@ -1,0 +1,106 @@
+//! Where work runs: without the interpreter lock, and in pools that belong to this process.
+//!
+//! A forked process has none of its parent's threads, so rayon's global pool must never get a job.
+//! It is given one thread, which tells the libraries not to share out a search that is made on the
+//! calling thread.
+
+use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex, Once, PoisonError};
+use std::time::Duration;
+
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::error::{Failure, Result};
+
+/// How long a wait goes on before it looks for Ctrl-C.
+const PATIENCE: Duration = Duration::from_millis(50);
+
+/// Only locked under the interpreter lock, which a fork holds too, so no child finds it locked.
+static POOLS: Mutex<Pools> = Mutex::new(Pools { process: 0, cores: 0, pools: Vec::new() });
+
+struct Pools {
+    process: u32,
+    cores: usize,
+    pools: Vec<Arc<ThreadPool>>,
+}
+
+/// scikit-learn's `n_jobs`, except that `None` is all cores.
+pub type Jobs = Option<isize>;
+
+/// The threads for one call.
+pub struct Threads(Option<Arc<ThreadPool>>);
+
+impl Threads {
+    /// The calling thread alone, for a search or a vote that would not repay waking another.
+    pub fn here(_: Python<'_>) -> Self {
+        static GLOBAL: Once = Once::new();
+        GLOBAL.call_once(|| drop(ThreadPoolBuilder::new().num_threads(1).build_global()));
+        Self(None)
+    }
+
+    pub fn pool(py: Python<'_>, jobs: Jobs) -> Result<Self> {
+        pool(py, jobs).map(|pool| Self(Some(pool)))
+    }
+
+    /// Runs a step that takes at most about a second.
+    pub fn run<R: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce() -> Result<R> + Send,
+    ) -> Result<R> {
+        py.detach(|| match &self.0 {
+            Some(pool) => pool.install(|| guard(work)),
+            None => guard(work),
+        })
+    }
+}
+
+/// Runs a job of any length. On Ctrl-C it returns at once, and the job's result is dropped.
+pub fn run_long<R: Send + 'static>(
+    py: Python<'_>,
+    jobs: Jobs,
+    work: impl FnOnce() -> Result<R> + Send + 'static,
+) -> Result<R> {
+    let (sender, mut receiver) = channel();
+    pool(py, jobs)?.spawn(move || drop(sender.send(guard(work))));
+    loop {
+        let waiting = &mut receiver;
+        match py.detach(move || waiting.recv_timeout(PATIENCE)) {
+            Ok(result) => return result,
+            Err(RecvTimeoutError::Timeout) => py.check_signals()?,
+            Err(error) => return Err(PyRuntimeError::new_err(error.to_string()).into()),
+        }
+    }
+}
+
+fn pool(_: Python<'_>, jobs: Jobs) -> Result<Arc<ThreadPool>> {
+    let mut all = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+    if all.process != std::process::id() {
+        // Dropping a parent's pool would take locks that its threads may have held.
+        all.pools.drain(..).for_each(std::mem::forget);
+        all.cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        all.process = std::process::id();
+    }
+    let threads = match jobs.unwrap_or(-1) {
+        jobs @ ..0 => all.cores.saturating_add_signed(jobs + 1).max(1),
+        0 => return Err(Failure::invalid("n_jobs == 0 has no meaning")),
+        jobs => all.cores.min(jobs.unsigned_abs()),
+    };
+    if let Some(pool) = all.pools.iter().find(|pool| pool.current_num_threads() == threads) {
+        return Ok(pool.clone());
+    }
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+    let pool = Arc::new(pool.map_err(|error| PyRuntimeError::new_err(error.to_string()))?);
+    all.pools.push(pool.clone());
+    Ok(pool)
+}
+
+/// The libraries promise not to panic. If one did, Python would get an ordinary exception.
+fn guard<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(PyRuntimeError::new_err("an internal error in knn_rs").into()))
+}

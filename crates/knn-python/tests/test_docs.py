@@ -1,0 +1,17 @@
+import doctest
+from importlib import import_module
+
+import pytest
+
+from examples import check_examples
+
+
+@pytest.mark.parametrize("page", ["README.md", "crates/knn-python/README.md", "docs/python.md"])
+def test_the_examples_print_what_they_say(page):
+    check_examples(page)
+
+
+@pytest.mark.parametrize("module", ["_classifiers", "_regressors", "_unsupervised"])
+def test_the_docstrings_examples_hold(module):
+    failed, attempted = doctest.testmod(import_module(f"knn_rs.{module}"))
+    assert attempted and not failed

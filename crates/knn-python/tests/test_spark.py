@@ -4,6 +4,7 @@ import os
 import sys
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from pyspark.errors import PythonException
 from pyspark.ml.linalg import Vectors
@@ -28,6 +29,7 @@ def spark(tmp_path_factory):
         "spark.sql.shuffle.partitions": "3",
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
         "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
     }
     builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
     with builder.getOrCreate() as session:
@@ -37,7 +39,7 @@ def spark(tmp_path_factory):
 
 def frame(spark, ids, vectors, schema="id long, features array<double>"):
     vectors = vectors.tolist() if isinstance(vectors, np.ndarray) else vectors
-    return spark.createDataFrame(list(zip(ids, vectors, strict=True)), schema)
+    return spark.createDataFrame(pa.table({"id": list(ids), "features": vectors}), schema)
 
 
 def rows(joined):
@@ -82,7 +84,7 @@ def test_the_merge_orders_by_ranking_distance_where_distances_are_equal(spark):
 def test_ml_vectors_text_ids_and_a_self_join_with_too_few_points(spark):
     ids, points = ["b", "B", "é", "a"], np.array([[0.0, 1], [0, 1], [0, 1], [3, 5]])
     vectors = [Vectors.sparse(2, {1: 1}), *map(Vectors.dense, points[1:])]
-    both = frame(spark, ids, vectors, ["name", "place"])
+    both = spark.createDataFrame(zip(ids, vectors, strict=True), ["name", "place"])
     both = both.withColumn("name", F.collate("name", "UTF8_LCASE"))
     joined = knn_join(both, both, 10**12, features="place", id="name", points_per_block=2)
     assert rows(joined) == on_one_machine(ids, points, ids, points, 4)
@@ -96,7 +98,7 @@ def test_queries_that_share_an_id_each_get_their_neighbours(spark):
 
 
 def test_an_empty_side_gives_an_empty_result(spark):
-    some, none = frame(spark, [1], [[0.0]]), frame(spark, [], [])
+    some, none = frame(spark, [1], [[0.0]]), frame(spark, [1], [[0.0]]).where("id < 0")
     for joined in (knn_join(some, none, 3), knn_join(none, some, 3)):
         assert (joined.collect(), joined.dtypes) == ([], knn_join(some, some, 1).dtypes)
 

@@ -64,7 +64,7 @@ def knn_join(
     found = (
         types.StructType()
         .add("query_id", queries.schema["id"].dataType)
-        .add("place", "int")
+        .add("place", "integer")
         .add("neighbor_id", points.schema["id"].dataType)
         .add("ranking", "double")
         .add("distance", "double")

@@ -136,7 +136,7 @@ def write(bench: Bench) -> Iterator[Line]:
         10,
     )
     bench.run(*search)
-    results = pd.read_csv(max(bench.scratch.glob("out-*")), float_precision="round_trip")
+    results = pd.read_csv(max(bench.scratch.glob("out-*")))
     ours = bench.process(*search).seconds
     peer = bench.median(lambda: results.to_csv(bench.scratch / "out-pandas", index=False))
     work = f"`search` writing {len(results):,} lines, against `to_csv` alone"

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::error::quoted;
-use crate::typing::{Levels, tallies};
+use crate::typing::{Levels, Tally, tallies};
 use crate::{Dataset, Error, Role, Selection, Table, Task};
 
 /// An account names this many of a column's commonest values.
@@ -54,7 +54,7 @@ impl Table {
         })?;
         let (table, classes) = (&data.table, data.task() == Some(Task::Classify));
         let mut refused = faults.iter().filter_map(|fault| fault.place.column).peekable();
-        let describe = |(column, tally): (usize, crate::typing::Tally)| {
+        let describe = |(column, tally): (usize, Tally)| {
             let role = refused.next_if_eq(&column).is_none().then_some(data.roles[column]);
             let coded = matches!(role, Some(Role::Category | Role::Group))
                 || classes && role == Some(Role::Label);
@@ -63,9 +63,7 @@ impl Table {
             } else if coded || tally.words > 0 {
                 commonest(Levels::new(table, column))
             } else {
-                let (low, high) = (f64::INFINITY, f64::NEG_INFINITY);
-                let ends = table.column(column).fold((low, high), |e, x| (e.0.min(x), e.1.max(x)));
-                let [low, high] = [ends.0, ends.1].map(|end| short(end, table.is_f32()));
+                let [low, high] = [tally.low, tally.high].map(|end| short(end, table.is_f32()));
                 format!("{low} to {high}")
             };
             let name = table.origin.name(column).map(str::to_owned);

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::cell::{Cell, key};
 use crate::error::quoted;
 use crate::spelling::{amount, is_date, lookalikes, names_identifier};
-use crate::{Class, Error, Problem, Table};
+use crate::{Class, Error, Float, Problem, Table};
 
 /// More different values than this are no short list of codes.
 pub(crate) const FEW: usize = 20;
@@ -61,25 +61,57 @@ impl fmt::Display for Role {
     }
 }
 
-/// How many of a column's cells are not numbers.
-#[derive(Clone, Copy, Debug, Default)]
+/// How many of a column's cells are not numbers, and the range of those that are.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Tally {
     pub words: usize,
     pub missing: usize,
+    pub low: f64,
+    pub high: f64,
 }
 
 /// Every column's tally, from one pass in the order of memory.
 pub(crate) fn tallies(table: &Table) -> Vec<Tally> {
-    let mut tallies = vec![Tally::default(); table.width()];
-    let mut count = |at: usize, packed: f64| {
-        let tally = &mut tallies[at % table.width()];
-        *if table.words.word(packed).is_some() { &mut tally.words } else { &mut tally.missing } +=
-            1;
-    };
-    let (narrow, wide) = (table.values.narrow.iter(), table.values.wide.iter());
-    narrow.enumerate().filter(|(_, cell)| cell.is_nan()).for_each(|(at, _)| count(at, f64::NAN));
-    wide.enumerate().filter(|(_, cell)| cell.is_nan()).for_each(|(at, &cell)| count(at, cell));
-    tallies
+    /// The cells that are worth handing to another thread.
+    const SHARE: usize = 1 << 20;
+
+    fn count<S: Float>(table: &Table, cells: &[S]) -> Vec<Tally> {
+        let none = Tally { words: 0, missing: 0, low: f64::INFINITY, high: f64::NEG_INFINITY };
+        let mut tallies = vec![none; table.width()];
+        for row in cells.chunks_exact(table.width()) {
+            for (tally, cell) in tallies.iter_mut().zip(row.iter().map(|cell| cell.to_f64())) {
+                tally.low = if cell < tally.low { cell } else { tally.low };
+                tally.high = if cell > tally.high { cell } else { tally.high };
+                if cell.is_nan() {
+                    let is_word = table.words.word(cell).is_some();
+                    *if is_word { &mut tally.words } else { &mut tally.missing } += 1;
+                }
+            }
+        }
+        tallies
+    }
+
+    fn share<S: Float>(table: &Table, cells: &[S]) -> Vec<Tally> {
+        let half = cells.len() / table.width() / 2 * table.width();
+        if half < SHARE {
+            return count(table, cells);
+        }
+        let (ours, theirs) =
+            rayon::join(|| share(table, &cells[..half]), || share(table, &cells[half..]));
+        let add = |(a, b): (Tally, Tally)| Tally {
+            words: a.words + b.words,
+            missing: a.missing + b.missing,
+            low: a.low.min(b.low),
+            high: a.high.max(b.high),
+        };
+        ours.into_iter().zip(theirs).map(add).collect()
+    }
+
+    if table.is_f32() {
+        share(table, &table.values.narrow)
+    } else {
+        share(table, &table.values.wide)
+    }
 }
 
 /// A column's different values, in the order that they appear.

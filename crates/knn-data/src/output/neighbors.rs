@@ -51,7 +51,10 @@ pub fn write_neighbors<T: Float>(
     // Gathering its own rows may cost an index a pass over all of them, which a batch must repay.
     let budget = if queries.is_some() { BATCH } else { BATCH.max(index.len()) };
     let size = (budget / most).clamp(1, FIRST);
-    let mut job = Job { out, header: b"query,rank,row,distance\n", written: 0, budget, size };
+    let texts =
+        [(); 2].map(|()| vec![Vec::new(); BLOCKS_PER_THREAD * rayon::current_num_threads()]);
+    let mut job =
+        Job { out, header: b"query,rank,row,distance\n", written: 0, budget, size, texts };
 
     if let Some(mut queries) = queries {
         while let Some(batch) = queries.batch()? {
@@ -82,6 +85,8 @@ struct Job<'a> {
     budget: usize,
     /// The queries in the next batch.
     size: usize,
+    /// Text being written, and text being formatted. Kept, since fresh buffers fragment the heap.
+    texts: [Vec<Vec<u8>>; 2],
 }
 
 impl Job<'_> {
@@ -97,7 +102,7 @@ impl Job<'_> {
             let neighbors = answer(done..total.min(done.saturating_add(self.size)))?;
             let growth = (SECONDS / start.elapsed().as_secs_f64()).clamp(1.0, GROWTH);
             self.out.write_all(std::mem::take(&mut self.header))?;
-            write_batch(&neighbors, self.written, self.out)?;
+            write_batch(&neighbors, self.written, &mut self.texts, self.out)?;
             (done, self.written) = (done + neighbors.len(), self.written + neighbors.len());
             let each = neighbors.rows().len().div_ceil(neighbors.len()).max(1);
             self.size = (self.budget / each).clamp(1, (self.size as f64 * growth) as usize);
@@ -110,6 +115,7 @@ impl Job<'_> {
 fn write_batch<T: Float>(
     neighbors: &Neighbors<T>,
     first_query: usize,
+    [ready, next]: &mut [Vec<Vec<u8>>; 2],
     out: &mut (dyn Write + Send),
 ) -> io::Result<()> {
     let mut blocks = Vec::new();
@@ -122,12 +128,10 @@ fn write_batch<T: Float>(
         }
     }
 
-    let per_round = blocks.len().clamp(1, BLOCKS_PER_THREAD * rayon::current_num_threads());
-    let (mut ready, mut next) = (vec![Vec::new(); per_round], vec![Vec::new(); per_round]);
     let mut write = |texts: &mut [Vec<u8>]| {
         texts.iter_mut().try_for_each(|text| out.write_all(text.drain(..).as_slice()))
     };
-    for round in blocks.chunks(per_round) {
+    for round in blocks.chunks(ready.len()) {
         let format = || {
             let jobs = next.par_iter_mut().zip(round).with_max_len(1);
             jobs.for_each(|(text, block)| {
@@ -135,10 +139,10 @@ fn write_batch<T: Float>(
                 *text = lines(std::mem::take(text), neighbors, block.clone(), first_query);
             });
         };
-        rayon::join(|| write(&mut ready), format).0?;
-        std::mem::swap(&mut ready, &mut next);
+        rayon::join(|| write(ready), format).0?;
+        std::mem::swap(ready, next);
     }
-    write(&mut ready)
+    write(ready)
 }
 
 fn lines<T: Float>(

@@ -111,6 +111,10 @@ impl Text {
             pieces.push(parse(&&block[done..]));
         }
 
+        if pieces.len() > 1 {
+            make_room(&mut table.values.wide, pieces.iter().map(|piece| piece.cells.len()).sum());
+        }
+
         let mut end = Position::default();
         for mut piece in pieces {
             let (fault, line) = (piece.fault.take(), self.lines.line + end.line);
@@ -142,6 +146,14 @@ impl Text {
         }
         self.blanks += piece.trailing_blanks;
     }
+}
+
+/// Has all threads touch the memory for `more` cells. Faulting in fresh pages takes as long as
+/// parsing, and would otherwise fall to the one thread that joins the pieces.
+fn make_room(cells: &mut Vec<f64>, more: usize) {
+    let len = cells.len();
+    cells.par_extend(rayon::iter::repeat_n(0.0, more));
+    cells.truncate(len);
 }
 
 /// Pieces of whole lines.

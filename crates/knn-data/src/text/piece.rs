@@ -1,7 +1,9 @@
 //! Turns whole lines into packed rows, apart from the rest of their file, so that threads can share
 //! the work.
 
-use super::records::{Position, Records, line_ends};
+use std::borrow::Cow;
+
+use super::records::{Fields, Position, Records, line_ends};
 use crate::cell::{Cell, Decimal, MISSING, Words};
 use crate::origin::Numbering;
 use crate::{Delimiter, Problem};
@@ -40,7 +42,8 @@ impl Piece {
                 return Self { fault: Some(Problem::Encoding), ..piece };
             }
         };
-        let mut records = Records::new(text, shape.delimiter);
+        let mut records = Records::new(text, shape.delimiter, shape.decimal);
+        piece.cells.reserve(bytes.len() / 3);
         // Where each column's spelling goes, if anywhere.
         let mirrored = shape.mirrored.as_deref().unwrap_or_default();
         let mut slots = vec![None; mirrored.iter().max().map_or(0, |last| last + 1)];
@@ -69,22 +72,12 @@ impl Piece {
         shape: &Shape,
         slots: &[Option<usize>],
     ) -> Result<bool, Problem> {
-        let (mut found, mut reach, first) = (0, 0, self.spellings.len());
+        let first = self.spellings.len();
         let start = records.at.byte;
         self.spellings.resize(first + shape.mirrored.as_ref().map_or(0, Vec::len), String::new());
-        records.read(|field| {
-            if found < shape.width {
-                let cell = Cell::parse(&field, shape.decimal);
-                self.cells.push(self.words.pack(cell));
-            }
-            if !field.is_empty() {
-                reach = found + 1;
-                if let Some(&Some(slot)) = slots.get(found) {
-                    self.spellings[first + slot] = field.into_owned();
-                }
-            }
-            found += 1;
-        })?;
+        let mut row = Row { piece: self, shape, slots, first, found: 0, reach: 0 };
+        records.read(&mut row)?;
+        let Row { found, reach, .. } = row;
         if reach == 0 {
             // A lone empty cell is written as a pair of quotes, to tell it from a blank line.
             let written = shape.width > 1 || records.since(start).contains('"');
@@ -105,5 +98,44 @@ impl Piece {
     pub fn blank(rows: usize, shape: &Shape) -> Self {
         let spellings = vec![String::new(); rows * shape.mirrored.as_ref().map_or(0, Vec::len)];
         Self { cells: vec![MISSING; rows * shape.width], spellings, ..Self::default() }
+    }
+}
+
+/// A record on its way into a piece.
+struct Row<'a> {
+    piece: &'a mut Piece,
+    shape: &'a Shape,
+    slots: &'a [Option<usize>],
+    /// The place of its first spelling.
+    first: usize,
+    /// The fields so far, and those up to the last that is not empty.
+    found: usize,
+    reach: usize,
+}
+
+impl<'t> Fields<'t> for Row<'_> {
+    #[inline]
+    fn text(&mut self, field: Cow<'t, str>) {
+        if self.found < self.shape.width {
+            let cell = Cell::parse(&field, self.shape.decimal);
+            self.piece.cells.push(self.piece.words.pack(cell));
+        }
+        if !field.is_empty() {
+            self.reach = self.found + 1;
+            if let Some(&Some(slot)) = self.slots.get(self.found) {
+                self.piece.spellings[self.first + slot] = field.into_owned();
+            }
+        }
+        self.found += 1;
+    }
+
+    #[inline(always)]
+    fn number(&mut self, value: f64, field: impl FnOnce() -> &'t str) {
+        if !(self.slots.len()..self.shape.width).contains(&self.found) {
+            return self.text(field().into());
+        }
+        self.piece.cells.push(value);
+        self.found += 1;
+        self.reach = self.found;
     }
 }

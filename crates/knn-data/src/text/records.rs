@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
+use crate::cell::{Decimal, short_number};
 use crate::{MAX_COLUMNS, MAX_LINE, Problem};
 
 /// What separates a line's fields. It parses from an ASCII character, or `tab` or `space`.
@@ -58,16 +59,35 @@ pub(super) struct Position {
     pub line: u64,
 }
 
+/// What takes a record's fields.
+pub(super) trait Fields<'a> {
+    fn text(&mut self, field: Cow<'a, str>);
+
+    /// Takes a field whose value was found along with its end.
+    fn number(&mut self, _value: f64, field: impl FnOnce() -> &'a str) {
+        self.text(field().into());
+    }
+}
+
+impl<'a> Fields<'a> for Vec<Cow<'a, str>> {
+    fn text(&mut self, field: Cow<'a, str>) {
+        self.push(field);
+    }
+}
+
 pub(super) struct Records<'a> {
     text: &'a str,
     delimiter: u8,
+    /// The decimal mark, if numbers can be read on the way: the delimiter is no part of one.
+    mark: Option<u8>,
     /// Where the next record starts.
     pub at: Position,
 }
 
 impl<'a> Records<'a> {
-    pub fn new(text: &'a str, delimiter: Delimiter) -> Self {
-        Self { text, delimiter: delimiter.0, at: Position::default() }
+    pub fn new(text: &'a str, delimiter: Delimiter, decimal: Decimal) -> Self {
+        let mark = Some(decimal.mark()).filter(|&mark| ![mark, b'-'].contains(&delimiter.0));
+        Self { text, delimiter: delimiter.0, mark, at: Position::default() }
     }
 
     pub fn is_done(&self) -> bool {
@@ -82,7 +102,7 @@ impl<'a> Records<'a> {
     /// Hands the next record's fields to `take`, without their quotes and padding. A blank line has
     /// one empty field. After an error, the position is still the record's start.
     #[inline]
-    pub fn read(&mut self, mut take: impl FnMut(Cow<'a, str>)) -> Result<(), Problem> {
+    pub fn read(&mut self, take: &mut impl Fields<'a>) -> Result<(), Problem> {
         let (bytes, delimiter) = (self.text.as_bytes(), self.delimiter);
         let Position { byte: mut at, mut line } = self.at;
         let spaces = delimiter == b' ';
@@ -91,11 +111,18 @@ impl<'a> Records<'a> {
             if bytes.get(at) == Some(&b'"') {
                 let (field, end) = self.quoted(at)?;
                 line += line_ends(&bytes[at..end]);
-                take(field);
+                take.text(field);
                 at = end;
             } else {
-                let end = self.field_end(at);
-                take(unpadded(&self.text[at..end]).into());
+                let (length, number) =
+                    self.mark.map_or((0, None), |mark| short_number(&bytes[at..], mark));
+                let end = self.field_end(at + length);
+                match number {
+                    Some(number) if end == at + length => {
+                        take.number(number, || &self.text[at..end])
+                    }
+                    _ => take.text(unpadded(&self.text[at..end]).into()),
+                }
                 at = end;
             }
             if spaces {
@@ -119,7 +146,7 @@ impl<'a> Records<'a> {
         Err(Problem::ManyColumns)
     }
 
-    #[inline]
+    #[inline(always)]
     fn past_padding(&self, mut at: usize) -> usize {
         let pads = |&byte: &u8| byte == b' ' || byte == b'\t' && self.delimiter != b'\t';
         while self.text.as_bytes().get(at).is_some_and(pads) {
@@ -128,7 +155,7 @@ impl<'a> Records<'a> {
         at
     }
 
-    #[inline]
+    #[inline(always)]
     fn field_end(&self, start: usize) -> usize {
         let rest = &self.text.as_bytes()[start..];
         let other = if self.delimiter == b' ' { b'\t' } else { self.delimiter };

@@ -47,14 +47,14 @@ pub(super) struct Sample<'a> {
 
 impl<'a> Sample<'a> {
     pub fn new(text: &'a str, delimiter: Delimiter) -> Self {
-        let (mut reader, mut records) = (Records::new(text, delimiter), Vec::new());
+        let (mut reader, mut records) = (Records::new(text, delimiter, Decimal::Point), Vec::new());
         let (mut widths, mut fault) = (BTreeMap::new(), None);
         while !reader.is_done()
             && records.len() < MOST_RECORDS
             && (records.len() < FEWEST_RECORDS || reader.at.byte < MOST_BYTES)
         {
             let (start, mut fields) = (reader.at, Vec::new());
-            if let Err(problem) = reader.read(|field| fields.push(field)) {
+            if let Err(problem) = reader.read(&mut fields) {
                 fault = Some((problem, start));
                 break;
             }

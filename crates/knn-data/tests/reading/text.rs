@@ -143,6 +143,15 @@ proptest! {
     })]
 
     #[test]
+    fn plain_decimals_round_as_the_standard_library_does(
+        cells in prop::collection::vec("-?[0-9]{1,10}(\\.[0-9]{1,10})?", 1..40),
+    ) {
+        let read = contents(table(cells.join("\n"))?.select(&Selection::default())?)?.0;
+        let expected = cells.iter().map(|cell| cell.parse::<f64>().unwrap().to_bits());
+        prop_assert!(read.into_iter().map(f64::to_bits).eq(expected));
+    }
+
+    #[test]
     fn written_numbers_come_back_exactly(
         rows in prop::collection::vec([prop::num::f64::NORMAL; 3], 1..20),
         (delimiter, mark) in prop::sample::select(vec![

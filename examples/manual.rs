@@ -1,0 +1,13 @@
+//! Runs the Rust examples of the manual as doctests.
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/tutorial.md")]
+mod tutorial {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/indexes.md")]
+mod indexes {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/format.md")]
+mod format {}

@@ -63,12 +63,9 @@ fn read<T: Real>(source: &mut Source, space: Space<T>, len: usize) -> Result<KdT
     source.fill(order)?;
     source.end()?;
     padding.fill(NO_ROW);
-    source.begin::<T>((len as u64).saturating_mul(width as u64))?;
-    let mut values = Buffer::zeroed(shape.leaves * width)?;
-    touch(bytemuck::cast_slice_mut(&mut values));
-    let read = || read_leaves(source, &space, len, &mut values);
-    let (points, permutation) = parallel::beside(read, || check_permutation(order));
-    points.and(permutation)?;
+    let (values, permutation) =
+        parallel::beside(|| read_leaves(source, &space, shape), || check_permutation(order));
+    let (values, ()) = (values?, permutation?);
 
     let layout = dispatch!(set, simd => Layout::from_leaves(simd, shape, width, values, rows))?;
     check_halvings(&layout.boxes, width)?;
@@ -78,23 +75,17 @@ fn read<T: Real>(source: &mut Source, space: Space<T>, len: usize) -> Result<KdT
     Ok(KdTree::from_layout(space, set, |_| Ok(layout))?)
 }
 
-/// Has all threads claim fresh pages, which takes as long as reading into them does.
-fn touch(bytes: &mut [u8]) {
-    const PAGE: usize = 4 << 10;
-    let mut jobs: Vec<_> = bytes.chunks_mut(512 * PAGE).collect();
-    parallel::for_each(&mut jobs, &|job| job.iter_mut().step_by(PAGE).for_each(|byte| *byte = 0));
-}
-
 fn read_leaves<T: Float>(
     source: &mut Source,
     space: &Space<T>,
-    len: usize,
-    values: &mut [Column<T>],
-) -> Result<(), FileError> {
+    shape: Shape,
+) -> Result<Buffer<Column<T>>, FileError> {
     let width = space.width();
+    source.begin::<T>((shape.rows as u64).saturating_mul(width as u64))?;
+    let mut values = Buffer::<Column<T>>::zeroed(shape.leaves * width)?;
     let (mut block, mut first, mut range) = (block::<T>(width), 0, Ok(()));
     for leaves in values.chunks_mut(block.len() / LEAF) {
-        let rows = (len - first).min(block.len() / width);
+        let rows = (shape.rows - first).min(block.len() / width);
         let (points, padding) = block.split_at_mut(rows * width);
         source.fill(points)?;
         range = range.and_then(|()| space.check_entered(points, first));
@@ -102,14 +93,12 @@ fn read_leaves<T: Float>(
         match width {
             2 => transpose(&block, leaves, 2),
             3 => transpose(&block, leaves, 3),
-            4 => transpose(&block, leaves, 4),
-            8 => transpose(&block, leaves, 8),
             _ => transpose(&block, leaves, width),
         }
         first += rows;
     }
     source.end()?;
-    Ok(range?)
+    Ok(range.map(|()| values)?)
 }
 
 /// Inlined, so that a constant `width` turns into vector shuffles.

@@ -10,7 +10,9 @@ const BLOCK: usize = 1 << 23;
 /// A paced block takes about this long. Less lets a job stop sooner, and slows batches down.
 const SECONDS: f64 = 0.4;
 /// A block has at most this many times the queries of the one before.
-const GROWTH: f64 = 64.0;
+const GROWTH: f64 = 16.0;
+/// The same for the k nearest, whose memory is known beforehand. Small blocks are slow in a tree.
+const GROWTH_OF_NEAREST: f64 = 512.0;
 /// A scan would read this many values for the first paced block: a moment under any metric.
 const FIRST_WORK: usize = 1 << 24;
 /// The same, under the norms that are scanned with vector instructions.
@@ -29,6 +31,7 @@ pub struct Blocks<'a, T: Float> {
     /// The coordinates of a prepared query.
     width: usize,
     paced: bool,
+    growth: f64,
 }
 
 impl<'a, T: Float> Blocks<'a, T> {
@@ -64,9 +67,12 @@ impl<'a, T: Float> Blocks<'a, T> {
         neighborhood: Neighborhood,
         search: Box<Search<'a, T>>,
     ) -> Self {
-        let most = if let Neighborhood::Nearest(k) = neighborhood { k } else { rows };
+        let (most, growth) = match neighborhood {
+            Neighborhood::Nearest(k) => (k, GROWTH_OF_NEAREST),
+            Neighborhood::Within(_) => (rows, GROWTH),
+        };
         let size = BLOCK.div_ceil(most.max(width));
-        Self { search, queries: 0..queries, size, width, paced: false }
+        Self { search, queries: 0..queries, size, width, paced: false, growth }
     }
 
     /// Starts with at most `first` queries, and grows only while a block takes little time.
@@ -74,7 +80,12 @@ impl<'a, T: Float> Blocks<'a, T> {
         Self { size: self.size.min(first).max(1), paced: true, ..self }
     }
 
-    /// The same, with as many as `index` answers in a moment, however little it can discard.
+    /// Grows slowly, where a few queries can cost far more than the others.
+    pub(crate) fn wary(self) -> Self {
+        Self { growth: GROWTH, ..self }
+    }
+
+    /// Paced, from as many queries as `index` answers in a moment, however little it can discard.
     pub(crate) fn paced_for(self, index: &dyn Index<T>) -> Self {
         let work = if index.space().norm().is_some() { FIRST_WORK_OF_NORMS } else { FIRST_WORK };
         self.paced((work / (index.len().max(1) * index.space().width())).max(16))
@@ -93,8 +104,8 @@ impl<T: Float> Iterator for Blocks<'_, T> {
         let found = (self.search)(block.clone());
         self.queries.start = if found.is_ok() { block.end } else { self.queries.end };
         if let Ok(found) = &found {
-            let growth = start.map_or(GROWTH, |start| SECONDS / start.elapsed().as_secs_f64());
-            let size = (self.size as f64 * growth.clamp(1.0, GROWTH)) as usize;
+            let growth = start.map_or(self.growth, |start| SECONDS / start.elapsed().as_secs_f64());
+            let size = (self.size as f64 * growth.clamp(1.0, self.growth)) as usize;
             self.size = size.min(BLOCK.div_ceil(found.density().max(self.width)));
         }
         Some(found)

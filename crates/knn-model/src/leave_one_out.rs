@@ -40,7 +40,7 @@ pub fn leave_one_out<'a, T: Float>(
         Ok(Neighborhoods { lists, own: Some(first) })
     };
     let blocks = Blocks::new(rows, (rows, width), neighborhood, Box::new(search));
-    Ok(blocks.paced((FIRST_WORK / (rows * width)).max(8)))
+    Ok(blocks.paced((FIRST_WORK / (rows * width)).max(8)).wary())
 }
 
 /// The neighbours of `row` among the others, which are numbered without it.

@@ -8,8 +8,9 @@ use pyo3::sync::PyOnceLock;
 use rayon::prelude::*;
 
 use crate::error::{Failure, Result};
+use crate::threads::{Jobs, Threads};
 
-/// A thread converts this many values at a time.
+/// A thread copies or converts this many values at a time.
 const RUN: usize = 1 << 15;
 
 pub trait Real: Float + Element {}
@@ -33,12 +34,18 @@ pub fn slice<'a, E: Element, D: Dimension>(
 }
 
 /// A copy of the rows, which later changes to the array leave alone.
-pub fn points<T: Real>(array: &PyReadonlyArray2<'_, T>) -> Result<Points<T>> {
-    let (values, dimension) = (slice(array)?, array.shape()[1]);
-    array.py().detach(|| {
+pub fn points<T: Real>(array: &PyReadonlyArray2<'_, T>, jobs: Jobs) -> Result<Points<T>> {
+    let (py, values, dimension) = (array.py(), slice(array)?, array.shape()[1]);
+    let shared = values.len() > 8 * RUN;
+    let threads = if shared { Threads::pool(py, jobs)? } else { Threads::here(py) };
+    threads.run(py, || {
         let mut copy = Vec::new();
         reserve(&mut copy, values.len())?;
-        copy.extend_from_slice(values);
+        if shared {
+            copy.par_extend(values.par_iter().copied().with_min_len(RUN));
+        } else {
+            copy.extend_from_slice(values);
+        }
         Ok(Points::new(copy, dimension)?)
     })
 }

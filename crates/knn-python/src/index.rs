@@ -136,7 +136,7 @@ fn build<T: Real>(
     kinds: Vec<String>,
     jobs: Jobs,
 ) -> Result<Boxed<T>> {
-    let (points, metric) = (points(rows)?, metric.builtin()?);
+    let (points, metric) = (points(rows, jobs)?, metric.builtin()?);
     run_long(rows.py(), jobs, move || {
         let build = |kind: &String| kind.parse::<IndexKind>()?.build(&points, metric.clone());
         let mut tried = kinds.iter().map(build);
@@ -166,7 +166,7 @@ impl<'a, 'py, T: Real> Search<'a, 'py, T> {
         jobs: Jobs,
     ) -> Result<Self> {
         let queries: Option<PyReadonlyArray2<'py, T>> =
-            queries.map(|queries| queries.extract().map_err(PyErr::from)).transpose()?;
+            queries.map(|queries| queries.extract()).transpose()?;
         let expected = index.space().dimension();
         match queries
             .as_ref()

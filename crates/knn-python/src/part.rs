@@ -40,7 +40,7 @@ fn search<'py, T: Real>(
 ) -> Result<Found<'py>> {
     let py = describe.py();
     let attempt = || {
-        let (rows, queries) = (points(&sides[0])?, points(&sides[1])?);
+        let (rows, queries) = (points(&sides[0], jobs)?, points(&sides[1], jobs)?);
         Threads::pool(py, jobs)?.run(py, || Ok(Part::search(&rows, &queries, k, metric.clone())?))
     };
     let Part { neighbors, ranks, .. } = attempt().or_else(|failure| {

@@ -71,7 +71,7 @@ fn search<T: Real>(
     if let Some(ks) = &plan.ks {
         grid = grid.k(ks.iter().copied());
     }
-    let (points, targets) = (points(rows)?, voter.inner.targets().clone());
+    let (points, targets) = (points(rows, jobs)?, voter.inner.targets().clone());
     let tuning = run_long(rows.py(), jobs, move || Ok(grid.search(&points, &targets, &folds)?))?;
 
     let best = tuning.trials().iter().position(|trial| std::ptr::eq(trial, tuning.best()));

@@ -31,6 +31,8 @@ def test_the_lower_row_wins_a_tie_and_a_row_is_left_out_by_its_number(algorithm)
 def test_a_wider_query_is_not_rounded_to_the_training_rows():
     model = NearestNeighbors(n_neighbors=1).fit(np.float32([[0], [1]]))
     assert_array_equal(model.kneighbors([[0.5 + 2**-40]]), ([[0.5 - 2**-40]], [[1]]))
+    model = NearestNeighbors(n_neighbors=1, metric="cosine").fit(np.float32([[1, 0], [0, 1]]))
+    assert_array_equal(model.kneighbors([[0, 1e-200], [0, 1e200]]), ([[0], [0]], [[1], [1]]))
 
 
 @pytest.mark.parametrize("n_jobs", [None, 1, -2, 1000])

@@ -58,10 +58,15 @@ class Indexed:
         """An index and the queries in one precision, which holds both without rounding."""
         if queries is None:
             return self.index, None
-        # Cosine rounds each row's direction to the index's precision in any case.
-        fits = self._dtype == queries.dtype or self._dtype == np.float64 or self._metric == "cosine"
+        fits = self._dtype == queries.dtype or self._dtype == np.float64
         if fits or np.can_cast(queries.dtype, self._dtype):
             return self.index, _input.matrix(queries, self._dtype)
+        if self._metric == "cosine":
+            # It rounds each direction to the index's precision in any case. Scaling by a power of
+            # two keeps the direction, and brings the row within that precision's range.
+            queries = np.asarray(queries, float)
+            exponents = np.frexp(np.abs(queries).max(axis=1, keepdims=True))[1]
+            return self.index, _input.matrix(np.ldexp(queries, -exponents), self._dtype)
         if self._wide is None:
             rows = self.index.values().astype(float).reshape(-1, queries.shape[1])
             self._wide = _native.Index(rows, self._metric, ALGORITHMS[self._algorithm], jobs)

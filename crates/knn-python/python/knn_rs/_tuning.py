@@ -42,8 +42,8 @@ _ENOUGH = 1 << 17
 
 _LISTS = {
     "n_neighbors": [Interval(Integral, 1, None, closed="left"), Collection, None],
-    "weights": [str, "array-like"],
-    "metric": [str, "array-like"],
+    "weights": [str, list, tuple],
+    "metric": [str, list, tuple],
     "cv": ["cv_object"],
 }
 

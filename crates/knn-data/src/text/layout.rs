@@ -55,7 +55,7 @@ pub(super) fn find(
         (Header::Present, _) | (Header::Detect, Verdict::Header) => true,
         (Header::Absent, _) | (Header::Detect, Verdict::Row) => false,
         (Header::Detect, Verdict::Unclear(column)) => {
-            let word = top.fields[column].to_string();
+            let word = judge.names(first).swap_remove(column);
             return Err((Problem::UnclearHeader { word }, top.start, column));
         }
     };

@@ -101,7 +101,7 @@ fn rows_and_lines_survive_being_cut_into_blocks_and_pieces() {
 
 #[test]
 fn each_fault_gets_its_own_message() {
-    let cases: [(&[u8], &str); 19] = [
+    let cases: [(&[u8], &str); 20] = [
         (b"", "t.csv: there are no rows"),
         (b"x,y\n", "t.csv: there are no rows"),
         (b"1\n2\n", "t.csv: no column is left to be a feature"),
@@ -115,6 +115,7 @@ fn each_fault_gets_its_own_message() {
         (b"NA,NA,a\n1,2,a\n", "line 1, column 1: the value is missing"),
         (b"x,y\n1,\n2,?\n", "column 2 (\"y\"): no row has a label"),
         (b"1,2x,a\n3,4,b\n", "line 1, column 2: \"2x\" is not a number, but other fields"),
+        (b"1.5 -2 a\nb c 5 -2\n", "line 1, column 4: \"a\" is not a number, but other fields"),
         (b"1,7\n2,9007199254740993\n", "line 2, column 2: 9.007199254740992e15 has too many"),
         (b"% Irises\n@RELATION iris\n@DATA\n1,a\n", "this is Weka's ARFF format"),
         (b"+1 1:0.7 3:1 \n-1 2:0.5\n", "this is LIBSVM's sparse format"),

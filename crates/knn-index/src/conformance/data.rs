@@ -70,7 +70,7 @@ impl Data {
         let dimension = prop_oneof![4 => 1..5_usize, 3 => 1..36_usize, 1 => 1..300_usize];
         let (most, size) = if large {
             (
-                16 * MOST_VALUES,
+                24 * MOST_VALUES,
                 (1100..60_000_usize, prop_oneof![1..40_usize, 192..330_usize]).boxed(),
             )
         } else {

@@ -17,6 +17,9 @@ const WIDEST: usize = 1 << 16;
 pub(crate) const LEAST_QUERIES: usize = 24;
 /// A projection is fitted to this many rows for each direction, and repaid by half as many queries.
 const ROWS_PER_DIRECTION: usize = 16;
+/// With fewer rows for each direction, projecting a query and measuring the further rows that it lets
+/// through cost more than the shorter codes save.
+const LEAST_ROWS: usize = 64;
 /// The values that one thread encodes at a time.
 const JOB_VALUES: usize = 1 << 17;
 
@@ -89,7 +92,7 @@ impl<T: Real> Codes<T> {
         let euclidean = norm == Norm::SquaredL2;
         let grid = Grid::new(norm, &placed_sample(if euclidean { 0 } else { BLOCK }));
         let size = Projection::size(width).filter(|size| {
-            euclidean && rows.min(2 * queries.min(rows)) >= size * ROWS_PER_DIRECTION
+            euclidean && rows / size >= LEAST_ROWS && queries / size >= ROWS_PER_DIRECTION / 2
         });
         let projection = size
             .and_then(|size| Projection::fit(simd, placed_sample(size * ROWS_PER_DIRECTION), size));

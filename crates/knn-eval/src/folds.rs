@@ -130,7 +130,16 @@ impl Folds {
     pub(crate) fn among(&self, rows: &[usize], all: usize) -> Result<Self, Error> {
         self.check(all)?;
         let groups = self.groups.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect());
-        Ok(Self { groups, ..self.clone() })
+        let mut kind = self.kind.clone();
+        if let Kind::Given(folds) = &mut kind {
+            // They must be valid for all rows, and then lose those that are not selected.
+            self.split(all)?;
+            let mut places = vec![None; all];
+            rows.iter().enumerate().for_each(|(place, &row)| places[row] = Some(place));
+            let kept = |rows: &[usize]| rows.iter().filter_map(|&row| places[row]).collect();
+            *folds = folds.iter().map(|(train, test)| (kept(train), kept(test))).collect();
+        }
+        Ok(Self { kind, groups, ..self.clone() })
     }
 
     fn of(kind: Kind) -> Self {
@@ -196,4 +205,10 @@ impl Folds {
 
 fn held_out(fraction: f64, rows: usize) -> usize {
     ((fraction * rows as f64).round() as usize).max(1)
+}
+
+#[test]
+fn given_folds_follow_their_rows_into_a_selection() {
+    let folds = Folds::given(vec![(vec![0, 1, 2], vec![3, 4])]).among(&[1, 2, 4], 5).unwrap();
+    assert_eq!(folds, Folds::given(vec![(vec![0, 1], vec![2])]));
 }

@@ -25,12 +25,13 @@ pub(crate) fn answer<T: Float>(
     queries: &[T],
     own: Option<usize>,
     goal: Goal<T>,
+    cap: u64,
 ) -> Result<Neighbors<T>, Error> {
     let space = index.space();
     let share = (queries.len() / space.width()).div_ceil(parallel::threads());
     let least = LEAST_WORK.div_ceil(index.len().max(1) * space.width()).max(index.least_run(share));
     let rank: &Rank<T> = &|run, goal, answers| index.rank_batch(run, goal, answers);
-    Batch { space, queries, own, goal, rank, least }.run()
+    Batch { space, queries, own, goal, rank, least, cap }.run()
 }
 
 /// It does not know the index's type, so that it is compiled once for each float.
@@ -42,6 +43,8 @@ struct Batch<'a, T: Float> {
     rank: &'a Rank<'a, T>,
     /// The fewest queries in a run.
     least: usize,
+    /// The most neighbours in answers of varying length.
+    cap: u64,
 }
 
 impl<T: Float> Batch<'_, T> {
@@ -73,7 +76,7 @@ impl<T: Float> Batch<'_, T> {
         let count = Arc::new(AtomicU64::new(0));
         let mut lists: Vec<_> = (0..queries)
             .step_by(run)
-            .map(|first| Lists::new(run.min(queries - first), count.clone()))
+            .map(|first| Lists::new(run.min(queries - first), count.clone(), self.cap))
             .collect();
         self.answer(run, lists.iter_mut().map(Store::Ragged));
         if let Some(error) = lists.iter_mut().find_map(|lists| lists.failure.take()) {
@@ -184,13 +187,14 @@ struct Lists<T> {
     /// The neighbours of all runs so far, and how many of them are this run's.
     count: Arc<AtomicU64>,
     counted: usize,
+    cap: u64,
     failure: Option<Error>,
 }
 
 impl<T: Float> Lists<T> {
-    fn new(queries: usize, count: Arc<AtomicU64>) -> Self {
+    fn new(queries: usize, count: Arc<AtomicU64>, cap: u64) -> Self {
         let spans = vec![(0, 0); queries];
-        Self { rows: Vec::new(), ranks: Vec::new(), spans, count, counted: 0, failure: None }
+        Self { rows: Vec::new(), ranks: Vec::new(), spans, count, counted: 0, cap, failure: None }
     }
 
     fn push(&mut self, query: usize, rows: &[u32], ranks: &[T]) -> ControlFlow<()> {
@@ -209,7 +213,7 @@ impl<T: Float> Lists<T> {
         if len >= self.counted + COUNT_STEP {
             let added = (len - std::mem::replace(&mut self.counted, len)) as u64;
             let neighbors = self.count.fetch_add(added, Relaxed) + added;
-            if neighbors > MAX_NEIGHBORS as u64 {
+            if neighbors > self.cap {
                 return Err(Error::ResultTooLarge { neighbors });
             }
         }

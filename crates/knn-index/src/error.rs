@@ -12,7 +12,7 @@ pub enum Error {
     #[error("{rows} rows are too many: an index holds at most {MAX_ROWS}")]
     TooManyRows { rows: usize },
     #[error(
-        "a result of {neighbors} or more neighbors is too large (the limit is {MAX_NEIGHBORS}); \
+        "a result of {neighbors} or more neighbors is too large (a batch returns at most {MAX_NEIGHBORS}); \
          ask for fewer, or split the batch"
     )]
     ResultTooLarge { neighbors: u64 },

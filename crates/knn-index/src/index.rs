@@ -121,7 +121,7 @@ pub trait Index<T: Float>: Debug + Send + Sync {
     fn search_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Neighbors<T>, Error> {
         let goal = search.goal(self.space(), self.len())?;
         let queries = self.space().enter(queries)?;
-        batch::answer(self, queries.as_slice(), None, goal)
+        batch::answer(self, queries.as_slice(), None, goal, search.cap(self.len()))
     }
 
     /// Answers a batch whose queries are the index's own `rows`, each without itself. A row is left
@@ -132,7 +132,13 @@ pub trait Index<T: Float>: Debug + Send + Sync {
         }
         let goal = search.goal(self.space(), self.len().saturating_sub(1))?;
         let rows = rows.start.min(rows.end)..rows.end;
-        batch::answer(self, &self.values(rows.clone()), Some(rows.start), goal)
+        batch::answer(
+            self,
+            &self.values(rows.clone()),
+            Some(rows.start),
+            goal,
+            search.cap(self.len()),
+        )
     }
 }
 

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::{Error, Float, Space};
+use crate::{Error, Float, MAX_NEIGHBORS, Space};
 
 /// What to look for: the k nearest rows, or all within a radius; among all rows, or some.
 ///
@@ -17,6 +17,7 @@ pub struct Search<'f, T> {
     k: usize,
     radius: Option<T>,
     filter: Option<Filter<'f>>,
+    cap: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -31,18 +32,30 @@ impl fmt::Debug for Filter<'_> {
 impl<'f, T: Float> Search<'f, T> {
     /// The `k` nearest rows, or all of them if there are fewer.
     pub fn nearest(k: usize) -> Self {
-        Self { k, radius: None, filter: None }
+        Self { k, radius: None, filter: None, cap: MAX_NEIGHBORS }
     }
 
     /// The rows whose reported distance is at most `radius`.
     pub fn within(radius: T) -> Self {
-        Self { k: usize::MAX, radius: Some(radius), filter: None }
+        Self { k: usize::MAX, radius: Some(radius), filter: None, cap: MAX_NEIGHBORS }
     }
 
     /// The same search among only the rows for which `allowed` is true. An index asks about any of
     /// its rows, in any order and any number of times, and needs the same answer each time.
     pub fn among(self, allowed: &'f (dyn Fn(usize) -> bool + Sync)) -> Self {
         Self { filter: Some(Filter(allowed)), ..self }
+    }
+
+    /// The same search, but a batch whose size is not known beforehand stops with
+    /// [`Error::ResultTooLarge`] soon after it has found this many neighbours. A caller that streams
+    /// then tries again with fewer queries. One query is never refused for this.
+    pub fn capped(self, neighbors: usize) -> Self {
+        Self { cap: neighbors, ..self }
+    }
+
+    /// The neighbours at which a batch among this many rows stops.
+    pub(crate) fn cap(&self, rows: usize) -> u64 {
+        self.cap.max(rows).min(MAX_NEIGHBORS) as u64
     }
 
     /// This search, checked and put in terms of an index of `rows` rows.

@@ -1,7 +1,7 @@
 //! Threads and the size of a batch never change an answer, at sizes where both come into play.
 #![cfg(feature = "parallel")]
 
-use knn_index::{Euclidean, Index, IndexKind, LinearScan, Points, Search};
+use knn_index::{Error, Euclidean, Index, IndexKind, LinearScan, Points, Search};
 
 /// Rows on a coarse lattice, so that ties and duplicates abound.
 fn lattice(rows: usize, dimension: usize, seed: u64) -> Points<f32> {
@@ -37,4 +37,13 @@ fn a_large_batch_equals_single_queries_on_any_number_of_threads() {
             assert!(on(5) == [batch, own], "{kind}, {search:?}");
         }
     }
+}
+
+#[test]
+fn a_cap_stops_a_crowded_batch_and_never_one_query() {
+    let scan =
+        LinearScan::build(&Points::new(vec![7.0_f32; 70_000], 1).unwrap(), Euclidean).unwrap();
+    let search = Search::within(0.0).capped(10);
+    assert!(matches!(scan.search_rows(0..70_000, search), Err(Error::ResultTooLarge { .. })));
+    assert_eq!(scan.search_rows(0..1, search).unwrap().rows().len(), 69_999);
 }

@@ -2,7 +2,7 @@ use std::fmt;
 use std::ops::Range;
 use std::time::Instant;
 
-use crate::{Error, Float, Index, Neighborhood, Neighborhoods, Points};
+use crate::{Error, Float, Index, IndexError, Neighborhood, Neighborhoods, Points};
 
 /// A block holds about this many neighbours or coordinates. More lets an index order its queries
 /// better.
@@ -17,6 +17,13 @@ const GROWTH_OF_NEAREST: f64 = 512.0;
 const FIRST_WORK: usize = 1 << 24;
 /// The same, under the norms that are scanned with vector instructions.
 const FIRST_WORK_OF_NORMS: usize = 1 << 31;
+
+/// Stops a block that turns out far larger than was meant, which is then tried again in parts.
+pub(crate) fn search_of_block<T: Float>(
+    neighborhood: Neighborhood,
+) -> knn_index::Search<'static, T> {
+    neighborhood.search().capped(4 * BLOCK)
+}
 
 type Search<'a, T> = dyn Fn(Range<usize>) -> Result<Neighborhoods<T>, Error> + Send + Sync + 'a;
 
@@ -45,11 +52,13 @@ impl<'a, T: Float> Blocks<'a, T> {
         let dimension = index.space().dimension();
         let find = move |part: Range<usize>| {
             let Some(all) = queries else {
-                return Ok(index.search_rows(part, neighborhood.search())?);
+                return Ok(index.search_rows(part, search_of_block(neighborhood))?);
             };
             let values = &all[part.start * dimension..all.len().min(part.end * dimension)];
-            Ok(index
-                .search_batch(&Points::from_slice(values, dimension)?, neighborhood.search())?)
+            Ok(index.search_batch(
+                &Points::from_slice(values, dimension)?,
+                search_of_block(neighborhood),
+            )?)
         };
         let search = move |part: Range<usize>| {
             let (first, found): (_, Result<_, Error>) = (part.start, find(part));
@@ -102,6 +111,12 @@ impl<T: Float> Iterator for Blocks<'_, T> {
         }
         let start = (self.paced && block.end < self.queries.end).then(Instant::now);
         let found = (self.search)(block.clone());
+        if block.len() > 1 && matches!(found, Err(Error::Index(IndexError::ResultTooLarge { .. })))
+        {
+            // These queries are far more crowded than those before them.
+            self.size = block.len().div_ceil(GROWTH as usize);
+            return self.next();
+        }
         self.queries.start = if found.is_ok() { block.end } else { self.queries.end };
         if let Ok(found) = &found {
             let growth = start.map_or(self.growth, |start| SECONDS / start.elapsed().as_secs_f64());
@@ -115,5 +130,22 @@ impl<T: Float> Iterator for Blocks<'_, T> {
 impl<T: Float> fmt::Debug for Blocks<'_, T> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Blocks").field("queries", &self.queries).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_that_finds_too_much_is_tried_again_in_parts() {
+        let search = |part: Range<usize>| {
+            if part.len() > 3 {
+                return Err(IndexError::ResultTooLarge { neighbors: 0 }.into());
+            }
+            Neighborhoods::<f32>::new(Vec::new(), Vec::new(), vec![0; part.len() + 1])
+        };
+        let blocks = Blocks::new(100, (100, 1), Neighborhood::Within(1.0), Box::new(search));
+        assert_eq!(blocks.map(|block| block.unwrap().len()).sum::<usize>(), 100);
     }
 }

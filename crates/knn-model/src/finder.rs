@@ -1,5 +1,6 @@
 use std::ops::Range;
 
+use crate::blocks::search_of_block;
 use crate::preparation::Preparation;
 use crate::{Blocks, Error, Float, Index, Neighborhood, Neighbors, Params, Scaler, Schema, Table};
 
@@ -61,7 +62,7 @@ impl<T: Float> Finder<T> {
     ) -> Result<Neighbors<T>, Error> {
         let queries = queries.into();
         let places = self.schema().locate(queries.schema())?;
-        self.search_part(&queries, &places, 0..queries.len(), neighborhood)
+        self.search_part(&queries, &places, 0..queries.len(), neighborhood.search())
     }
 
     /// The same, in blocks that take under a second each.
@@ -94,8 +95,9 @@ impl<T: Float> Finder<T> {
         neighborhood: Neighborhood,
     ) -> Result<Blocks<'_, T>, Error> {
         let (places, len) = (self.schema().locate(queries.schema())?, queries.len());
-        let search =
-            move |part| Ok(self.search_part(&queries, &places, part, neighborhood)?.into());
+        let search = move |part| {
+            Ok(self.search_part(&queries, &places, part, search_of_block(neighborhood))?.into())
+        };
         let shape = (self.index.len(), self.index.space().width());
         Ok(Blocks::new(len, shape, neighborhood, Box::new(search)))
     }
@@ -105,12 +107,12 @@ impl<T: Float> Finder<T> {
         queries: &Table<T>,
         places: &[usize],
         part: Range<usize>,
-        neighborhood: Neighborhood,
+        search: knn_index::Search<T>,
     ) -> Result<Neighbors<T>, Error> {
         let (first, whole) = (part.start, part.len() == queries.len());
         let queries = if whole { queries } else { &queries.select(&Vec::from_iter(part))? };
         let found = self.preparation.apply(queries, places).and_then(|points| {
-            let found = self.index.search_batch(&points, neighborhood.search());
+            let found = self.index.search_batch(&points, search);
             found.map_err(|error| self.preparation.blame(error.into(), queries, places))
         });
         found.map_err(|error| error.renumber(|row| first + row))

@@ -1,5 +1,6 @@
 use std::ops::Range;
 
+use crate::blocks::search_of_block;
 use crate::neighborhoods::Lists;
 use crate::{
     Blocks, BuiltinMetric, Error, Finder, Float, Neighborhood, Neighborhoods, Neighbors, Params,
@@ -31,7 +32,7 @@ pub fn leave_one_out<'a, T: Float>(
         let work = |i: usize| refit(params, table, refitted[i], neighborhood);
         let refits = try_map(refitted.len(), rows * width, &work)?;
         let searched = if refits.len() == block.len() { first..first } else { block };
-        let found = whole.index.search_rows(searched, neighborhood.search())?;
+        let found = whole.index.search_rows(searched, search_of_block(neighborhood))?;
         let lists = if refits.is_empty() {
             Lists::Found(found)
         } else {

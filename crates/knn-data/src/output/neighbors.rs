@@ -50,6 +50,7 @@ pub fn write_neighbors<T: Float>(
     };
     // Gathering its own rows may cost an index a pass over all of them, which a batch must repay.
     let budget = if queries.is_some() { BATCH } else { BATCH.max(index.len()) };
+    let search = search.capped(4 * budget);
     let size = (budget / most).clamp(1, FIRST);
     let texts =
         [(); 2].map(|()| vec![Vec::new(); BLOCKS_PER_THREAD * rayon::current_num_threads()]);
@@ -99,7 +100,15 @@ impl Job<'_> {
         let mut done = 0;
         while done < total {
             let start = Instant::now();
-            let neighbors = answer(done..total.min(done.saturating_add(self.size)))?;
+            let batch = done..total.min(done.saturating_add(self.size));
+            let neighbors = match answer(batch.clone()) {
+                // These queries are far more crowded than those before them.
+                Err(IndexError::ResultTooLarge { .. }) if batch.len() > 1 => {
+                    self.size = batch.len().div_ceil(GROWTH as usize);
+                    continue;
+                }
+                neighbors => neighbors?,
+            };
             let growth = (SECONDS / start.elapsed().as_secs_f64()).clamp(1.0, GROWTH);
             self.out.write_all(std::mem::take(&mut self.header))?;
             write_batch(&neighbors, self.written, &mut self.texts, self.out)?;

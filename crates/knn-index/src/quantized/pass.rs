@@ -93,7 +93,7 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
                 visits.extend(stage.by_ref().take(STRETCH).map(|block| self.visit(block)));
                 sift(self.simd, self.book, &visits, &mut open.sieves);
                 scanned += visits.len() * BLOCK;
-                let longest = LONGEST_LIST + 8 * self.goal.k.min(1 << 16);
+                let longest = LONGEST_LIST + 8 * self.expected().min(1 << 16);
                 self.tighten(&mut open, if stage.peek().is_some() { longest } else { 0 }, scanned);
             }
             stride /= GROWTH;
@@ -115,12 +115,17 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         missed
     }
 
+    /// The rows that an answer is known to have. A radius's k is merely all rows.
+    fn expected(&self) -> usize {
+        if self.goal.limit == T::MAX { self.goal.k } else { 0 }
+    }
+
     fn open(&mut self, numbers: &[usize]) -> Open<T> {
         let (simd, encoder) = (self.simd, &self.book.encoder);
         let norm = encoder.grid.norm;
         let levels = if norm == Norm::SquaredL2 { largest_signed(simd) } else { 127 };
         let (mut open, mut placed, mut rounded) = <(Open<T>, Matrix, Rounded)>::default();
-        let expected = if self.goal.limit == T::MAX { self.goal.k } else { 0 };
+        let expected = self.expected();
         for some in numbers.chunks(BLOCK) {
             let queries: Vec<_> = some.iter().map(|&number| self.seekers[number].query).collect();
             self.frame.place(simd, &queries, &mut placed);

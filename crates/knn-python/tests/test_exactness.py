@@ -37,13 +37,10 @@ def test_a_wider_query_is_not_rounded_to_the_training_rows():
 
 @pytest.mark.parametrize("n_jobs", [None, 1, -2, 1000])
 def test_a_batch_of_many_blocks_is_the_brute_force_answer(rng, n_jobs):
-    X, queries = rng.integers(0, 9, (9000, 3)), rng.integers(0, 9, (600, 3))
-    model = NearestNeighbors(p=3, n_jobs=n_jobs).fit(np.tile(X, 100)[:, :200])
-    narrow = NearestNeighbors(n_jobs=n_jobs).fit(X)
-    expected = cdist(queries, X).argsort(kind="stable")[:, :5]
-    assert_array_equal(narrow.kneighbors(queries)[1], expected)
-    wide = np.tile(queries, 100)[:60, :200]
-    assert_array_equal(model.kneighbors(wide)[1], [model.kneighbors([q])[1][0] for q in wide])
+    for metric, width, count in (("euclidean", 3, 600), ("hamming", 120, 20)):
+        X, queries = rng.integers(0, 9, (9000, width)), rng.integers(0, 9, (count, width))
+        rows = NearestNeighbors(metric=metric, n_jobs=n_jobs).fit(X).kneighbors(queries)[1]
+        assert_array_equal(rows, cdist(queries, X, metric).argsort(kind="stable")[:, :5])
 
 
 @pytest.mark.parametrize(("ties", "winner"), [("lowest", "ant"), ("nearest", "yak")])

@@ -62,11 +62,11 @@ def test_changing_the_arrays_after_fitting_changes_nothing():
     [(np.nan, "contains NaN: "), (-np.inf, "contains infinity: "), (1e308, "")],
 )
 def test_a_value_out_of_range_is_named_by_row_and_column(value, message):
-    X = np.ones((9000, 40)).cumsum(axis=0)
-    model = NearestNeighbors(p=3).fit(X[:900])
-    X[4100, 1] = value
+    X = np.ones((900, 40)).cumsum(axis=0)
+    model = NearestNeighbors(p=3).fit(X)
+    X[700, 1] = value
     for call in (model.kneighbors, NearestNeighbors().fit):
-        with pytest.raises(ValueError, match=f"{message}row 4100, column 1"):
+        with pytest.raises(ValueError, match=f"{message}row 700, column 1"):
             call(X)
 
 

@@ -167,7 +167,7 @@ fn an_explanation_leaves_out_the_neighbor_that_sets_the_width() {
 
 #[test]
 fn blocks_add_up_to_the_whole_and_name_the_callers_row() {
-    let places = Vec::from_iter((0..40_000).map(f64::from));
+    let places = Vec::from_iter((0..300_000).map(f64::from));
     let model = unscaled().k(1).fit(&line(&places), &numbers(&places)).unwrap();
     let blocks = |places: &[f64]| -> Result<Vec<_>, _> {
         model

@@ -38,7 +38,10 @@ fn most_measured(
     let (linear, search) = (LinearScan::build(points, metric).unwrap(), Search::nearest(5));
     assert!(scan.search_batch(queries, search) == linear.search_batch(queries, search));
     let counts = queries.rows().map(|query| {
-        assert_eq!(scan.search(query, search), linear.search(query, search));
+        let nearest = linear.search(query, search).unwrap();
+        assert_eq!(scan.search(query, search).unwrap(), nearest);
+        // A radius gives a bound no room: the last row is exactly on its edge.
+        assert_eq!(scan.within(query, nearest[4].distance).unwrap(), nearest);
         scan.count(query, search).unwrap().unwrap().distances
     });
     counts.max().unwrap()

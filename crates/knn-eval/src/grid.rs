@@ -1,15 +1,14 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use knn_model::SharedMetric;
-
 use crate::baseline::Baseline;
 use crate::out_of_fold::{Fold, Problem};
 use crate::regression::mean_of_some;
 use crate::scoring::Sample;
 use crate::{
     Detail, Error, Evaluation, Evaluator, Float, FoldScores, Folds, Metric, ModelError,
-    Neighborhood, Params, Predictions, Scale, Score, Table, Targets, Trial, Tuning, Weights,
+    Neighborhood, Params, Predictions, Scale, Score, SharedMetric, Table, Targets, Trial, Tuning,
+    Weights,
 };
 
 /// The most settings in a grid, so that an endless range is an error.

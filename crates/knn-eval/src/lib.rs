@@ -24,10 +24,12 @@ pub use evaluator::Evaluator;
 pub use folds::Folds;
 pub use grid::Grid;
 pub use knn_model::{
-    Average, BuiltinMetric, Chebyshev, Class, ClassWeights, Classifier, Column, Cosine, Detail,
-    Error as ModelError, Euclidean, Float, IndexError, IndexKind, Manhattan, Metric, MetricError,
-    Model, Neighborhood, Neighborhoods, Params, Points, Predictions, Reason, Regressor, Scale,
-    Schema, Source, Table, Targets, Task, Ties, Value, Voter, Weights,
+    Angle, Average, Buffer, BuiltinMetric, Chebyshev, Class, ClassWeights, Classifier, Column,
+    Cosine, Covariance, Detail, Error as ModelError, Euclidean, Float, Index, IndexError,
+    IndexKind, Manhattan, Metric, MetricError, Model, Neighbor, NeighborList, Neighborhood,
+    Neighborhoods, Neighbors, Params, Points, Predictions, Reason, Regressor, Rounding, Scale,
+    Schema, Search, SharedMetric, Shortcuts, Source, Sphere, Table, Targets, Task, Ties, Value,
+    Voter, Weights,
 };
 #[cfg(feature = "serde")]
 pub use knn_model::{FileError, file};

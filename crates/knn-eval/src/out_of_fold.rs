@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Rows with their targets, split.
-pub(crate) struct Problem<'a, T> {
+pub(crate) struct Problem<'a, T: Float> {
     pub table: &'a Table<T>,
     pub targets: &'a Targets,
     pub splits: &'a Splits,

@@ -4,9 +4,11 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::buffer::Buffer;
+use crate::Buffer;
 use crate::neighbors::Layout;
-use crate::{Error, Float, Found, Goal, Index, MAX_NEIGHBORS, Neighbors, Space, parallel};
+use crate::{
+    Error, Float, Found, Goal, Index, MAX_NEIGHBORS, MetricError, Neighbors, Space, parallel,
+};
 
 /// A longer run lets an index order its queries better, and costs it more working memory.
 const LONGEST_RUN: usize = 1 << 20;
@@ -218,7 +220,7 @@ impl<T: Float> Lists<T> {
             }
         }
         let reserved = self.rows.try_reserve(more).and(self.ranks.try_reserve(more));
-        reserved.map_err(|_| Error::OutOfMemory { bytes: len * size_of::<(u32, T)>() })
+        Ok(reserved.map_err(|_| MetricError::OutOfMemory { bytes: len * size_of::<(u32, T)>() })?)
     }
 
     fn copy_in_order(&self, rows: &mut [u32], ranks: &mut [T]) {

@@ -16,8 +16,6 @@ pub enum Error {
          ask for fewer, or split the batch"
     )]
     ResultTooLarge { neighbors: u64 },
-    #[error("there is no memory for {bytes} more bytes")]
-    OutOfMemory { bytes: usize },
     #[error("the {index} index cannot serve the metric {metric} exactly; the linear scan can")]
     Unsupported { index: &'static str, metric: String },
     #[error(

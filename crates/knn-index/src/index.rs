@@ -58,11 +58,11 @@ pub trait Index<T: Float>: Debug + Send + Sync {
         None
     }
 
-    /// Writes what a [`file`](crate::file) holds of a built-in index: by default, its points alone.
+    /// Writes what a [`file`](crate::file) holds of a built-in index. Any other is refused.
     #[cfg(feature = "serde")]
     #[doc(hidden)]
-    fn write_sections(&self, out: &mut crate::file::Writer) -> Result<(), crate::file::FileError> {
-        out.array(&self.values(0..self.len()))
+    fn write_sections(&self, _: &mut crate::file::Writer) -> Result<(), crate::file::FileError> {
+        Err(crate::file::FileError::Unsaveable { what: format!("the index {:?}", self.name()) })
     }
 
     /// Whether there are no rows.

@@ -5,7 +5,6 @@
 mod auto;
 mod batch;
 mod best;
-mod buffer;
 mod collect;
 pub mod compare;
 #[cfg(feature = "conformance")]
@@ -33,8 +32,9 @@ pub use index::{Index, MAX_ROWS, enter};
 pub use kd::KdTree;
 pub use kind::IndexKind;
 pub use knn_metric::{
-    Angle, BuiltinMetric, Chebyshev, Cosine, Covariance, Error as MetricError, Euclidean, Float,
-    Manhattan, Metric, Points, Rounding, SharedMetric, Shortcuts, Space, Sphere, Weighted,
+    Angle, Buffer, BuiltinMetric, Chebyshev, Cosine, Covariance, Error as MetricError, Euclidean,
+    Exponent, Float, Manhattan, Metric, Norm, Points, Rounding, SharedMetric, Shortcuts, Space,
+    Sphere, Weighted,
 };
 pub use linear::LinearScan;
 pub use neighbors::{MAX_NEIGHBORS, Neighbor, NeighborList, Neighbors};

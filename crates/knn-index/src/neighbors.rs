@@ -1,7 +1,7 @@
 use std::ops::Range;
 
+use crate::Buffer;
 use crate::Float;
-use crate::buffer::Buffer;
 
 /// The most neighbours that one batch returns, over all its queries.
 pub const MAX_NEIGHBORS: usize = i32::MAX as usize;

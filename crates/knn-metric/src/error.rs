@@ -55,6 +55,8 @@ pub enum Error {
     UnsoundCovariance,
     #[error("row {row} should be a unit vector, and is not")]
     NotUnit { row: usize },
+    #[error("there is no memory for {bytes} more bytes")]
+    OutOfMemory { bytes: usize },
     #[error("unknown metric {name:?}; the metrics are {}", crate::BuiltinMetric::NAMES.join(", "))]
     UnknownMetric { name: String },
 }

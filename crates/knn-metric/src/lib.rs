@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod buffer;
 mod builtin;
 mod covariance;
 mod error;
@@ -15,6 +16,7 @@ mod space;
 mod sphere;
 mod weighted;
 
+pub use buffer::Buffer;
 pub use builtin::BuiltinMetric;
 pub use builtin::BuiltinMetric::{Chebyshev, Cosine, Euclidean, Manhattan};
 pub use covariance::Covariance;

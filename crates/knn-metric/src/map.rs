@@ -77,14 +77,16 @@ impl RowMap<'_> {
 }
 
 fn direction<T: Float>(row: &[T], out: &mut [T]) {
-    // In units of the largest coordinate, no square overflows and not all vanish.
-    let largest = fold(row, row, |x, _| x.abs(), T::greater).to_f64();
     let (out, last) = out.split_at_mut(row.len());
-    last[0] = T::from_f64(f64::from(largest == 0.0));
-    if largest == 0.0 {
-        return out.fill(T::ZERO);
+    if size_of::<T>() < size_of::<f64>() {
+        out.copy_from_slice(row);
+    } else {
+        // In units of the largest coordinate, no square overflows and not all vanish.
+        let largest = fold(row, row, |x, _| x.abs(), T::greater).greater(T::from_bits(1));
+        out.iter_mut().zip(row).for_each(|(out, &value)| *out = value / largest);
     }
-    let share = |value: T| value.to_f64() / largest;
-    let inverse = 1.0 / fold(row, row, |x, _| share(x) * share(x), |x, y| x + y).sqrt();
-    out.iter_mut().zip(row).for_each(|(out, &value)| *out = T::from_f64(share(value) * inverse));
+    let square = fold(out, out, |x, _| x.to_f64() * x.to_f64(), |x, y| x + y);
+    last[0] = T::from_f64(f64::from(square == 0.0));
+    let inverse = if square == 0.0 { 0.0 } else { 1.0 / square.sqrt() };
+    out.iter_mut().for_each(|value| *value = T::from_f64(value.to_f64() * inverse));
 }

@@ -1,7 +1,11 @@
+use std::ops::Range;
 use std::slice::ChunksExact;
 use std::sync::Arc;
 
-use crate::{Error, Float};
+use crate::{Buffer, Error, Float};
+
+/// A run of this many values stays in the cache while it is written and checked.
+const RUN: usize = 1 << 15;
 
 /// Rows of finite coordinates, all of one dimension. A clone shares the values, and costs nothing.
 ///
@@ -12,8 +16,8 @@ use crate::{Error, Float};
 /// # Ok::<(), knn_metric::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Points<T> {
-    values: Arc<Vec<T>>,
+pub struct Points<T: Float> {
+    values: Arc<Buffer<T>>,
     dimension: usize,
     /// The largest magnitude, so that later range checks need no pass over the values.
     largest: T,
@@ -22,13 +26,42 @@ pub struct Points<T> {
 impl<T: Float> Points<T> {
     /// Takes `values` row after row. NaN and infinity are refused.
     pub fn new(values: Vec<T>, dimension: usize) -> Result<Self, Error> {
-        if dimension == 0 {
-            return Err(Error::NoColumns);
-        }
-        if !values.len().is_multiple_of(dimension) {
-            return Err(Error::PartialRow { values: values.len(), dimension });
-        }
-        let largest = largest_magnitude(&values);
+        Self::from_buffer(values.into(), dimension)
+    }
+
+    /// As [`new`](Self::new), for values in a [`Buffer`].
+    pub fn from_buffer(values: Buffer<T>, dimension: usize) -> Result<Self, Error> {
+        Self::written(values, dimension, &|_, _| Ok(()))
+    }
+
+    /// Makes `rows` rows of zeros, and has `write` fill them: it gets runs of whole rows, each with
+    /// the number of its first, on the current rayon pool if they are many. An error is the first
+    /// run's to fail.
+    ///
+    /// ```
+    /// # use knn_metric::{Error, Points};
+    /// let counted = Points::fill(3, 1, &|first, run: &mut [f64]| {
+    ///     run.iter_mut().zip(first..).for_each(|(value, row)| *value = row as f64);
+    ///     Ok::<_, Error>(())
+    /// })?;
+    /// assert_eq!(counted.as_slice(), [0.0, 1.0, 2.0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn fill<E: From<Error> + Send>(
+        rows: usize,
+        dimension: usize,
+        write: &Write<T, E>,
+    ) -> Result<Self, E> {
+        Self::written(Buffer::zeroed(rows.saturating_mul(dimension))?, dimension, write)
+    }
+
+    fn written<E: From<Error> + Send>(
+        mut values: Buffer<T>,
+        dimension: usize,
+        write: &Write<T, E>,
+    ) -> Result<Self, E> {
+        count_rows(values.len(), dimension)?;
+        let largest = write_runs(&mut values, 0, dimension, write)?;
         if largest == T::INFINITY {
             check_range(&values, dimension, T::MAX)?;
         }
@@ -37,7 +70,10 @@ impl<T: Float> Points<T> {
 
     /// Copies `values`, row after row.
     pub fn from_slice(values: &[T], dimension: usize) -> Result<Self, Error> {
-        Self::new(values.to_vec(), dimension)
+        Self::fill(count_rows(values.len(), dimension)?, dimension, &|first, run| {
+            run.copy_from_slice(&values[first * dimension..][..run.len()]);
+            Ok(())
+        })
     }
 
     /// Copies rows of equal length. The first gives the dimension, so there must be one.
@@ -51,20 +87,25 @@ impl<T: Float> Points<T> {
 
     /// Copies the given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Result<Self, Error> {
-        let mut values = Vec::with_capacity(rows.len() * self.dimension);
-        for &row in rows {
-            if row >= self.len() {
-                return Err(Error::NoSuchRow { row, rows: self.len() });
+        let (values, dimension, len) = (self.as_slice(), self.dimension, self.len());
+        Self::fill(rows.len(), dimension, &|first, run| {
+            for (out, &row) in run.chunks_exact_mut(dimension).zip(&rows[first..]) {
+                if row >= len {
+                    return Err(Error::NoSuchRow { row, rows: len });
+                }
+                out.copy_from_slice(&values[row * dimension..][..dimension]);
             }
-            values.extend_from_slice(self.row(row));
-        }
-        Self::new(values, self.dimension)
+            Ok(())
+        })
     }
 
     /// The same points in the other float type, rounded if that is the narrower one.
     pub fn cast<U: Float>(&self) -> Result<Points<U>, Error> {
-        let values = self.values.iter().map(|value| U::from_f64(value.to_f64()));
-        Points::new(values.collect(), self.dimension)
+        Points::fill(self.len(), self.dimension, &|first, run| {
+            let pairs = run.iter_mut().zip(&self.values[first * self.dimension..]);
+            pairs.for_each(|(out, value)| *out = U::from_f64(value.to_f64()));
+            Ok(())
+        })
     }
 
     /// The number of rows.
@@ -86,6 +127,12 @@ impl<T: Float> Points<T> {
     #[inline]
     pub fn row(&self, row: usize) -> &[T] {
         &self.values[row * self.dimension..][..self.dimension]
+    }
+
+    /// The values of some rows, which must end by [`len`](Self::len).
+    #[inline]
+    pub fn range(&self, rows: Range<usize>) -> &[T] {
+        &self.values[rows.start * self.dimension..rows.end * self.dimension]
     }
 
     /// Every row in order.
@@ -126,6 +173,42 @@ impl<T: Float + nalgebra::Scalar> Points<T> {
     pub fn from_points<const D: usize>(points: &[nalgebra::Point<T, D>]) -> Result<Self, Error> {
         Self::new(points.iter().flat_map(|point| point.iter().copied()).collect(), D)
     }
+}
+
+/// Writes whole rows, from the one of this number on.
+type Write<'a, T, E> = dyn Fn(usize, &mut [T]) -> Result<(), E> + Sync + 'a;
+
+fn count_rows(values: usize, dimension: usize) -> Result<usize, Error> {
+    match values.checked_div(dimension) {
+        None => Err(Error::NoColumns),
+        Some(rows) if rows * dimension == values => Ok(rows),
+        Some(_) => Err(Error::PartialRow { values, dimension }),
+    }
+}
+
+/// Writes the rows from `first` on, run by run, and gives their [`largest_magnitude`].
+fn write_runs<T: Float, E: Send>(
+    values: &mut [T],
+    first: usize,
+    dimension: usize,
+    write: &Write<T, E>,
+) -> Result<T, E> {
+    if values.len() <= RUN.max(dimension) {
+        return write(first, values).map(|()| largest_magnitude(values));
+    }
+    let half = values.len() / dimension / 2;
+    let (low, high) = values.split_at_mut(half * dimension);
+    // Waking another thread takes about as long as a few runs.
+    #[cfg(feature = "parallel")]
+    let shared = low.len() > 2 * RUN && rayon::current_num_threads() > 1;
+    let mut low = || write_runs(low, first, dimension, write);
+    let mut high = || write_runs(high, first + half, dimension, write);
+    #[cfg(feature = "parallel")]
+    if shared {
+        let (low, high) = rayon::join(low, high);
+        return Ok(low?.greater(high?));
+    }
+    Ok(low()?.greater(high()?))
 }
 
 /// The largest magnitude, or infinity if there is a NaN. Independent lanes let it vectorize.

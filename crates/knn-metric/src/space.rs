@@ -69,7 +69,9 @@ impl<T: Float> Space<T> {
     pub fn enter(&self, queries: &Points<T>) -> Result<Points<T>, Error> {
         self.check_dimension(queries.dimension())?;
         if let Some(map) = self.map() {
-            return Points::new(self.map_rows(map, queries.as_slice())?, self.width);
+            return Points::fill(queries.len(), self.width, &|first, run| {
+                self.map_rows(map, &queries.as_slice()[first * self.dimension..], first, run)
+            });
         }
         if queries.largest() > self.limit {
             check_range(queries.as_slice(), self.dimension, self.limit)?;
@@ -83,7 +85,8 @@ impl<T: Float> Space<T> {
         self.check_dimension(query.len())?;
         if let Some(map) = self.map() {
             check_range(query, self.dimension, T::MAX)?;
-            return self.map_rows(map, query).map(Cow::Owned);
+            let mut mapped = vec![T::ZERO; self.width];
+            return self.map_rows(map, query, 0, &mut mapped).map(|()| Cow::Owned(mapped));
         }
         check_range(query, self.dimension, self.limit)?;
         Ok(Cow::Borrowed(query))
@@ -94,11 +97,17 @@ impl<T: Float> Space<T> {
         if self.mapped { self.metric.as_builtin()?.row_map() } else { None }
     }
 
+    /// Fills `mapped` from the rows of `values`. Errors count them from `first`.
     #[inline(never)]
-    fn map_rows(&self, map: RowMap, values: &[T]) -> Result<Vec<T>, Error> {
-        let mut mapped = vec![T::ZERO; values.len() / self.dimension * self.width];
+    fn map_rows(
+        &self,
+        map: RowMap,
+        values: &[T],
+        first: usize,
+        mapped: &mut [T],
+    ) -> Result<(), Error> {
         let pairs = values.chunks_exact(self.dimension).zip(mapped.chunks_exact_mut(self.width));
-        for (row, (point, out)) in pairs.enumerate() {
+        for (row, (point, out)) in (first..).zip(pairs) {
             if let RowMap::Place(sphere) = map
                 && point[0].abs() > T::from_f64(sphere.pole())
             {
@@ -117,7 +126,7 @@ impl<T: Float> Space<T> {
                 return Err(Error::TooLarge { row, column, value, limit });
             }
         }
-        Ok(mapped)
+        Ok(())
     }
 
     fn holds(&self, value: T) -> bool {

@@ -14,8 +14,8 @@ pub enum ClassWeights {
     Equal,
     /// In inverse proportion to the class's number of training rows.
     Balanced,
-    /// These weights, and 1 for every other class. They parse from `yes=3,no=1`. The classes of a
-    /// [`Classifier`](crate::Classifier) go by their codes.
+    /// These weights, and 1 for every other class. They parse from `yes=3,no=1`. A
+    /// [`Classifier`](crate::Classifier), whose labels have no names, refuses them.
     Given(Vec<(Class, f64)>),
 }
 

@@ -1,7 +1,12 @@
-use crate::{Class, Classes, Error, Float, Model, Params, Predictions, Table, Targets};
+use crate::{
+    Class, ClassWeights, Classes, Error, Float, Model, Params, Predictions, Table, Targets,
+};
 
 /// A [`Model`] that predicts labels of your own type: the winner of a vote among the nearest rows.
 /// A query with an empty neighbourhood is [`Error::NoAnswer`] here.
+///
+/// The model knows such labels only by their order. To save them with it, or to weigh classes by
+/// name, fit a [`Model`] on [`Targets::classes`].
 ///
 /// ```
 /// # use knn_model::{Classifier, Points};
@@ -35,6 +40,9 @@ impl<T: Float> Params<T, ForClassifier> {
         rows: impl Into<Table<T>>,
         labels: &[L],
     ) -> Result<Classifier<T, L>, Error> {
+        if let ClassWeights::Given(_) = self.rule.class_weights {
+            return Err(Error::UnnamedClasses);
+        }
         let (classes, codes) = Classes::encode(labels);
         let places = (0_u32..).map(Class::from).take(classes.labels().len()).collect();
         let model = self.clone().cast::<()>().fit(rows, &Targets::codes(&codes, places)?)?;

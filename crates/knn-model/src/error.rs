@@ -74,6 +74,10 @@ pub enum Error {
     ClassWeight { class: Class, weight: f64 },
     #[error("no row has the class \"{class}\"")]
     NoSuchClass { class: Class },
+    #[error(
+        "a Classifier cannot match weights to its labels; fit a Model on Targets::classes instead"
+    )]
+    UnnamedClasses,
     #[error("row {row}: a neighbor's weight must be zero or more, not {weight}")]
     NeighborWeight { row: usize, weight: f64 },
     #[error("row {row}: its neighbors' distances must ascend from zero or more")]

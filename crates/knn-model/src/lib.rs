@@ -43,9 +43,10 @@ pub use finder::Finder;
 #[cfg(feature = "serde")]
 pub use knn_index::file::{self, FileError};
 pub use knn_index::{
-    BuiltinMetric, Chebyshev, Cosine, Error as IndexError, Euclidean, Float, Index, IndexKind,
-    Manhattan, Metric, MetricError, Neighbor, NeighborList, Neighbors, Points, Rounding,
-    SharedMetric, Shortcuts,
+    Angle, Buffer, BuiltinMetric, Chebyshev, Cosine, Counts, Covariance, Error as IndexError,
+    Euclidean, Exponent, Float, Index, IndexKind, Manhattan, Metric, MetricError, Neighbor,
+    NeighborList, Neighbors, Points, Rounding, Search, SharedMetric, Shortcuts, Space, Sphere,
+    Weighted,
 };
 pub use leave_one_out::leave_one_out;
 pub use model::Model;

@@ -95,7 +95,8 @@ impl Predictions {
         if !self.has_shares() || columns == 0 {
             return Err(Error::NoShares);
         }
-        let mut all = crate::preparation::zeros(rows, columns)?;
+        let all = bytemuck::try_zeroed_vec(rows.saturating_mul(columns));
+        let mut all = all.map_err(|()| Error::ResultTooLarge { rows, columns })?;
         for (row, out) in all.chunks_exact_mut(columns).enumerate() {
             self.shares(row, column).iter().for_each(|&(code, share)| out[code as usize] = share);
         }

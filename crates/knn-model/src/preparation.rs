@@ -180,19 +180,21 @@ impl Preparation {
         if columns.is_empty() {
             return Ok(None);
         }
-        let mut values = zeros(table.len(), columns.len())?;
-        for (row, out) in values.chunks_exact_mut(columns.len()).enumerate() {
-            let cells = table.row(row);
-            for (out, &(column, missing)) in out.iter_mut().zip(&columns) {
-                *out = match missing {
-                    Missing::Everywhere => T::ZERO,
-                    _ if !cells[column].to_f64().is_nan() => cells[column],
-                    Missing::Median(median) => T::from_f64(median),
-                    _ => return Err(Error::MissingValue { row, column }),
-                };
+        let numbers = Points::fill(table.len(), columns.len(), &|first, run| {
+            for (row, out) in (first..).zip(run.chunks_exact_mut(columns.len())) {
+                let cells = table.row(row);
+                for (out, &(column, missing)) in out.iter_mut().zip(&columns) {
+                    *out = match missing {
+                        Missing::Everywhere => T::ZERO,
+                        _ if !cells[column].to_f64().is_nan() => cells[column],
+                        Missing::Median(median) => T::from_f64(median),
+                        _ => return Err(Error::MissingValue { row, column }),
+                    };
+                }
             }
-        }
-        Ok(Some(Points::new(values, columns.len())?))
+            Ok(())
+        });
+        numbers.map(Some)
     }
 
     /// Scales the table's `numbers`, and adds its categories.
@@ -213,25 +215,18 @@ impl Preparation {
             (places[column], width, slots(&known[column], knows_missing, given))
         }));
         let width = self.width();
-        let mut values = zeros(table.len(), width)?;
-        for (row, out) in values.chunks_exact_mut(width).enumerate() {
-            let numbers = scaled.as_ref().map_or(&[][..], |scaled| scaled.row(row));
-            out[..numbers.len()].copy_from_slice(numbers);
-            let (cells, mut at) = (table.row(row), numbers.len());
-            for (column, width, slots) in &columns {
-                let slot = slots[code_of(cells[*column].to_f64(), slots.len() - 1)];
-                self.marks.write(slot, &mut out[at..at + width]);
-                at += width;
+        Points::fill(table.len(), width, &|first, run| {
+            for (row, out) in (first..).zip(run.chunks_exact_mut(width)) {
+                let numbers = scaled.as_ref().map_or(&[][..], |scaled| scaled.row(row));
+                out[..numbers.len()].copy_from_slice(numbers);
+                let (cells, mut at) = (table.row(row), numbers.len());
+                for (column, width, slots) in &columns {
+                    let slot = slots[code_of(cells[*column].to_f64(), slots.len() - 1)];
+                    self.marks.write(slot, &mut out[at..at + width]);
+                    at += width;
+                }
             }
-        }
-        Ok(Points::new(values, width)?)
+            Ok(())
+        })
     }
-}
-
-/// A table of zeros, if there is memory for it.
-pub(crate) fn zeros<T: Float>(rows: usize, columns: usize) -> Result<Vec<T>, Error> {
-    let (mut values, len) = (Vec::new(), rows.saturating_mul(columns));
-    values.try_reserve_exact(len).map_err(|_| Error::ResultTooLarge { rows, columns })?;
-    values.resize(len, T::ZERO);
-    Ok(values)
 }

@@ -1,4 +1,3 @@
-use crate::parallel::for_runs;
 use crate::quantile::Between;
 use crate::scale::{QUARTILES, bounds};
 use crate::{Error, Float, MetricError, Points, Scale};
@@ -80,16 +79,16 @@ impl Scaler {
         if self.scale == Scale::None {
             return Ok(points.clone());
         }
-        let mut scaled = vec![T::ZERO; points.as_slice().len()];
-        for_runs(&mut scaled, found, found, &|first, run| {
+        let scaled = Points::fill(points.len(), found, &|first, run| {
             for (out, row) in run.chunks_exact_mut(found).zip(points.rows().skip(first)) {
                 let terms = self.gaps(row).zip(&self.spreads);
                 for (out, (gap, spread)) in out.iter_mut().zip(terms) {
                     *out = T::from_f64(gap / spread + self.start);
                 }
             }
+            Ok(())
         });
-        Points::new(scaled, found).map_err(|error| match error {
+        scaled.map_err(|error| match error {
             MetricError::NotFinite { row, column, .. } => {
                 Error::OutOfScale { row, column, value: points.row(row)[column].to_f64() }
             }

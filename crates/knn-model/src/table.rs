@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::{Error, Float, MetricError, Points, Schema};
+use crate::{Buffer, Error, Float, MetricError, Points, Schema};
 
 /// Rows of numbers and categories, any of which may be missing. A clone shares the cells.
 ///
@@ -12,7 +12,7 @@ use crate::{Error, Float, MetricError, Points, Schema};
 /// # Ok::<(), knn_model::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Table<T> {
+pub struct Table<T: Float> {
     cells: Cells<T>,
     schema: Arc<Schema>,
     /// Whether it was made from [`Points`], a type in which nothing can be missing.
@@ -20,20 +20,25 @@ pub struct Table<T> {
 }
 
 #[derive(Clone, Debug)]
-enum Cells<T> {
+enum Cells<T: Float> {
     /// Numbers alone, with none missing.
     Plain(Points<T>),
-    Mixed(Arc<Vec<T>>),
+    Mixed(Arc<Buffer<T>>),
 }
 
 impl<T: Float> Table<T> {
     /// Takes `cells` row after row. NaN is a missing cell, and a category is its place in its
     /// column's list. Infinity is refused.
     pub fn new(cells: Vec<T>, schema: Schema) -> Result<Self, Error> {
+        Self::from_buffer(cells.into(), schema)
+    }
+
+    /// As [`new`](Self::new), for cells in a [`Buffer`].
+    pub fn from_buffer(cells: Buffer<T>, schema: Schema) -> Result<Self, Error> {
         schema.check()?;
         let width = schema.columns.len();
         if width == 0 || !cells.len().is_multiple_of(width) || is_plain(&cells, &schema) {
-            let cells = Cells::Plain(Points::new(cells, width)?);
+            let cells = Cells::Plain(Points::from_buffer(cells, width)?);
             return Ok(Self { cells, schema: schema.into(), gapless: false });
         }
         for (row, cells) in cells.chunks_exact(width).enumerate() {
@@ -53,15 +58,18 @@ impl<T: Float> Table<T> {
 
     /// Copies the given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Result<Self, Error> {
-        let mut cells = Vec::with_capacity(rows.len() * self.width());
-        for &row in rows {
+        if let Some(points) = self.points() {
+            return Ok(Self { cells: Cells::Plain(points.select(rows)?), ..self.clone() });
+        }
+        let mut cells = Buffer::zeroed(rows.len().saturating_mul(self.width()))?;
+        for (out, &row) in cells.chunks_exact_mut(self.width()).zip(rows) {
             if row >= self.len() {
                 return Err(MetricError::NoSuchRow { row, rows: self.len() }.into());
             }
-            cells.extend_from_slice(self.row(row));
+            out.copy_from_slice(self.row(row));
         }
-        let cells = if self.points().is_some() || is_plain(&cells, &self.schema) {
-            Cells::Plain(Points::new(cells, self.width())?)
+        let cells = if is_plain(&cells, &self.schema) {
+            Cells::Plain(Points::from_buffer(cells, self.width())?)
         } else {
             Cells::Mixed(cells.into())
         };

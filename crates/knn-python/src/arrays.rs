@@ -1,6 +1,6 @@
 //! NumPy's arrays as slices and points, and back.
 
-use knn_model::{Float, IndexError, Points};
+use knn_model::{Float, MetricError, Points};
 use numpy::ndarray::Dimension;
 use numpy::{Element, PyArray1, PyReadonlyArray, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
@@ -36,23 +36,13 @@ pub fn slice<'a, E: Element, D: Dimension>(
 /// A copy of the rows, which later changes to the array leave alone.
 pub fn points<T: Real>(array: &PyReadonlyArray2<'_, T>, jobs: Jobs) -> Result<Points<T>> {
     let (py, values, dimension) = (array.py(), slice(array)?, array.shape()[1]);
-    let shared = values.len() > 8 * RUN;
-    let threads = if shared { Threads::pool(py, jobs)? } else { Threads::here(py) };
-    threads.run(py, || {
-        let mut copy = Vec::new();
-        reserve(&mut copy, values.len())?;
-        if shared {
-            copy.par_extend(values.par_iter().copied().with_min_len(RUN));
-        } else {
-            copy.extend_from_slice(values);
-        }
-        Ok(Points::new(copy, dimension)?)
-    })
+    let threads = if values.len() > 8 * RUN { Threads::pool(py, jobs)? } else { Threads::here(py) };
+    threads.run(py, || Ok(Points::from_slice(values, dimension)?))
 }
 
 pub fn reserve<E>(values: &mut Vec<E>, more: usize) -> Result<()> {
     let bytes = more.saturating_mul(size_of::<E>());
-    Ok(values.try_reserve(more).map_err(|_| IndexError::OutOfMemory { bytes })?)
+    Ok(values.try_reserve(more).map_err(|_| MetricError::OutOfMemory { bytes })?)
 }
 
 /// A new array, or `MemoryError` where the constructors of the `numpy` crate would panic.

@@ -24,9 +24,10 @@ impl From<Error> for Failure {
                 Self::invalid(format!("Input X contains {what}: {error}"))
             }
             Error::ResultTooLarge { .. }
-            | Error::Index(IndexError::OutOfMemory { .. } | IndexError::ResultTooLarge { .. }) => {
-                Self(PyMemoryError::new_err(error.to_string()))
-            }
+            | Error::Index(
+                IndexError::Metric(MetricError::OutOfMemory { .. })
+                | IndexError::ResultTooLarge { .. },
+            ) => Self(PyMemoryError::new_err(error.to_string())),
             _ => Self::invalid(error),
         }
     }

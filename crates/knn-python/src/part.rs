@@ -1,7 +1,6 @@
 //! One pair of blocks of a distributed join.
 
-use knn_index::Space;
-use knn_model::{BuiltinMetric, Error, Float, Part, Points};
+use knn_model::{BuiltinMetric, Error, Float, Part, Points, Space};
 use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
@@ -61,9 +60,10 @@ fn blame<T: Real>(
     describe: &Bound<'_, PyAny>,
     metric: &BuiltinMetric,
 ) -> Result<()> {
-    let dimension = rows.shape()[1];
-    let entered = Points::from_slice(slice(rows)?, dimension)
-        .and_then(|rows| Space::restore(metric.clone(), dimension)?.enter(&rows));
+    let (py, values, dimension) = (rows.py(), slice(rows)?, rows.shape()[1]);
+    let enter = |rows| Space::restore(metric.clone(), dimension)?.enter(&rows);
+    let entered =
+        Threads::here(py).run(py, || Ok(Points::from_slice(values, dimension).and_then(enter)))?;
     let Err(mut error) = entered.map_err(Error::from) else { return Ok(()) };
     let Some(&mut row) = error.row_mut() else { return Ok(()) };
     let name = describe.call1((side, row))?.to_string();

@@ -1,7 +1,6 @@
 //! Python's forms of the libraries' settings.
 
-use knn_index::Covariance;
-use knn_model::{BuiltinMetric, IndexKind, Neighborhood, Weights};
+use knn_model::{BuiltinMetric, Covariance, IndexKind, Neighborhood, Weights};
 use pyo3::prelude::*;
 
 use crate::error::Result;

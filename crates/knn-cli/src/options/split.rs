@@ -68,7 +68,7 @@ fn fold_count(text: &str) -> Result<FoldCount, &'static str> {
 }
 
 /// A file's rows, ready for a model.
-pub struct Rows<T> {
+pub struct Rows<T: Float> {
     pub table: Table<T>,
     pub targets: Targets,
     pub places: Places,
@@ -83,14 +83,14 @@ impl<T: Float> Rows<T> {
 }
 
 /// All that is read for `eval` or `tune`.
-pub struct Study<T> {
+pub struct Study<T: Float> {
     pub train: Rows<T>,
     pub test: Option<Rows<T>>,
     pub groups: Option<Vec<u32>>,
     pub score: Score,
 }
 
-impl<T> Study<T> {
+impl<T: Float> Study<T> {
     /// Restates a refusal in terms of the file that it is about.
     pub fn locate(&self, error: Error) -> anyhow::Error {
         match (error, &self.test) {

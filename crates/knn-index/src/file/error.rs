@@ -52,7 +52,7 @@ impl FileError {
 impl From<Error> for FileError {
     fn from(error: Error) -> Self {
         match error {
-            Error::OutOfMemory { bytes } => Self::OutOfMemory { bytes },
+            Error::Metric(error) => error.into(),
             error => Self::invalid(error),
         }
     }
@@ -60,6 +60,9 @@ impl From<Error> for FileError {
 
 impl From<MetricError> for FileError {
     fn from(error: MetricError) -> Self {
-        Self::invalid(error)
+        match error {
+            MetricError::OutOfMemory { bytes } => Self::OutOfMemory { bytes },
+            error => Self::invalid(error),
+        }
     }
 }

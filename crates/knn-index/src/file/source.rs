@@ -8,7 +8,10 @@ use serde::de::DeserializeOwned;
 
 use super::header::MAGIC;
 use super::{FileError, VERSION, codec};
-use crate::{Float, Points, Space};
+use crate::{Buffer, Float, Points, Space};
+
+/// This many values stay in the cache from being read until they are summed.
+const CACHED_VALUES: usize = 1 << 15;
 
 pub(crate) struct Source<'a> {
     input: Box<dyn Read + 'a>,
@@ -108,8 +111,11 @@ impl<'a> Source<'a> {
         space: &Space<T>,
         rows: usize,
     ) -> Result<Points<T>, FileError> {
-        let values = self.array((rows as u64).saturating_mul(space.width() as u64))?;
-        let points = Points::new(values, space.width())?;
+        self.begin::<T>((rows as u64).saturating_mul(space.width() as u64))?;
+        let mut values = Buffer::zeroed(rows * space.width())?;
+        values.chunks_mut(CACHED_VALUES).try_for_each(|values| self.fill(values))?;
+        self.end()?;
+        let points = Points::from_buffer(values, space.width())?;
         space.check_entered(points.as_slice(), 0)?;
         space.check_extent(&points)?;
         Ok(points)

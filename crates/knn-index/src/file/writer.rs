@@ -1,6 +1,6 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use bytemuck::Pod;
@@ -10,6 +10,9 @@ use serde::Serialize;
 use super::header::{MAGIC, Stored};
 use super::{Content, FileError, Origin, VERSION, codec};
 use crate::{Float, Index};
+
+/// As many symbolic links as Linux follows.
+const MOST_LINKS: usize = 40;
 
 /// Has `write` fill a new file, which takes the place of `path` only once it is whole and on disk.
 /// A symbolic link is followed, and a device or a pipe is written to directly.
@@ -21,7 +24,10 @@ pub fn replace<E: From<FileError>>(
     if fs::metadata(path).is_ok_and(|target| !target.is_file()) {
         return write(&mut File::create(path).map_err(failed)?);
     }
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    // A link may lead to a file that is yet to be made.
+    let linked = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let links = std::iter::successors(Some(path.to_owned()), linked);
+    let target = links.take(MOST_LINKS).last().unwrap_or_default();
     let mut file = AtomicWriteFile::open(target).map_err(failed)?;
     write(&mut file)?;
     file.commit().map_err(failed)

@@ -10,7 +10,7 @@ use fearless_simd::Simd;
 
 use super::layout::Layout;
 use super::shape::{LEAF, Shape};
-use crate::buffer::Buffer;
+use crate::Buffer;
 use crate::collect::NO_ROW;
 use crate::simd::select::value_at;
 use crate::simd::{self, LANES, Lanes, Real, bits, dispatch, kernel, window_mut};

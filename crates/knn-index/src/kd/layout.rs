@@ -2,7 +2,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
 
 use super::shape::{LEAF, Shape};
-use crate::buffer::Buffer;
+use crate::Buffer;
 use crate::collect::NO_ROW;
 use crate::simd::{LANES, Lanes, Real, kernel};
 use crate::{Error, Float, parallel};

@@ -3,7 +3,7 @@
 use super::KdTree;
 use super::layout::{Column, Layout};
 use super::shape::{LEAF, Shape};
-use crate::buffer::Buffer;
+use crate::Buffer;
 use crate::collect::NO_ROW;
 use crate::file::{FileError, Source, Writer, check_permutation};
 use crate::simd::{LANES, Real, dispatch, for_float};

@@ -7,7 +7,7 @@ use super::frame::{Frame, Matrix, sample};
 use super::project::{Projection, dot};
 use super::round::{Grid, MARGIN, Rounded};
 use super::tile::{BLOCK, Stripe};
-use crate::buffer::Buffer;
+use crate::Buffer;
 use crate::simd::{LANES, Lanes, Real, kernel, transpose};
 use crate::{Error, Points, parallel};
 

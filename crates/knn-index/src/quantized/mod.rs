@@ -237,7 +237,11 @@ impl<T: Float> Index<T> for QuantizedScan<T> {
     }
 
     fn values(&self, rows: Range<usize>) -> Cow<'_, [T]> {
-        let width = self.points.dimension();
-        Cow::Borrowed(&self.points.as_slice()[rows.start * width..rows.end * width])
+        Cow::Borrowed(self.points.range(rows))
+    }
+
+    #[cfg(feature = "serde")]
+    fn write_sections(&self, out: &mut crate::file::Writer) -> Result<(), crate::file::FileError> {
+        out.array(self.points.as_slice())
     }
 }

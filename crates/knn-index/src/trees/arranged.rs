@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use super::entries::{self, Entry};
 use super::leaf::{self, Kernel, LEAF};
-use crate::buffer::Buffer;
+use crate::Buffer;
 #[cfg(feature = "serde")]
 use crate::file::{FileError, Source, Writer, check_permutation};
 use crate::{Best, Error, Float, InstructionSet, Points, Space};

@@ -23,7 +23,7 @@ pub(super) const MAX_DEPTH: usize = DEEPEST_MIDPOINT + u32::BITS as usize;
 pub(super) type Split = [u32; 2];
 
 /// Puts rows in a bucketed tree's order.
-pub(super) struct Splitter<'p, T> {
+pub(super) struct Splitter<'p, T: Float> {
     points: &'p Points<T>,
     leaf_size: usize,
     rule: SplitRule,

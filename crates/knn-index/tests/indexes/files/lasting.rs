@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use knn_index::file::Reader;
 use knn_index::{BuiltinMetric, Float, Index, IndexKind, LinearScan, Points, Search};
 
-use crate::{METRICS, points, saved, structures};
+use super::{METRICS, points, saved, structures};
 
 /// Each structure in `f32`, and each metric in `f64`.
 fn cases() -> impl Iterator<Item = (PathBuf, IndexKind, &'static str, u32)> {
@@ -13,7 +13,8 @@ fn cases() -> impl Iterator<Item = (PathBuf, IndexKind, &'static str, u32)> {
     let cases = structures.chain(METRICS.map(|metric| (IndexKind::Linear, metric, 12)));
     cases.map(|(kind, metric, rows)| {
         let name = if rows == 100 { kind.name().into() } else { metric.replace(':', "-") };
-        let path = format!("{}/tests/files/format-1/{name}.knn", env!("CARGO_MANIFEST_DIR"));
+        let path =
+            format!("{}/tests/indexes/files/format-1/{name}.knn", env!("CARGO_MANIFEST_DIR"));
         (path.into(), kind, metric, rows)
     })
 }

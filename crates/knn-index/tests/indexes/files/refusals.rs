@@ -1,7 +1,7 @@
 use knn_index::file::{self, Content, FileError, Origin, Reader, Writer};
 use knn_index::{BuiltinMetric, Euclidean, IndexKind, LinearScan, Manhattan, Metric};
 
-use crate::{load, points, saved, seal, sections, structures};
+use super::{load, points, saved, seal, sections, structures};
 
 const ROWS: usize = 100;
 

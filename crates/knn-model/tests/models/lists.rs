@@ -4,11 +4,12 @@ use knn_model::{
     Blocks, BuiltinMetric, Error, IndexKind, MetricError, Neighborhood, Neighborhoods, Part, Points,
 };
 
+use crate::line;
+
 #[test]
 fn blocks_join_up_and_number_a_bad_query_in_the_whole() {
     let mut values = Vec::from_iter((0..4000).map(f64::from));
-    let points = Points::from_slice(&values, 1).unwrap();
-    let index = IndexKind::KdTree.build(&points, BuiltinMetric::Euclidean).unwrap();
+    let index = IndexKind::KdTree.build(&line(&values), BuiltinMetric::Euclidean).unwrap();
     let search = |queries: Option<&[f64]>, radius| {
         let blocks = Blocks::search(&*index, queries, Neighborhood::Within(radius));
         blocks.map(|block| Ok(block?.rows().to_vec())).collect::<Result<Vec<_>, Error>>()

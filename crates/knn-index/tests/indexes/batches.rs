@@ -3,10 +3,11 @@
 
 use knn_index::{Error, Euclidean, Index, IndexKind, LinearScan, Points, Search};
 
+use crate::noise;
+
 /// Rows on a coarse lattice, so that ties and duplicates abound.
 fn lattice(rows: usize, dimension: usize, seed: u64) -> Points<f32> {
-    let step = |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
-    let values = std::iter::successors(Some(seed), step).map(|state| (state >> 58) as f32);
+    let values = noise(seed).map(|value| (32.0 * value).floor());
     Points::new(values.take(rows * dimension).collect(), dimension).unwrap()
 }
 

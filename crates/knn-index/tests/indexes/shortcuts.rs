@@ -5,23 +5,13 @@ use knn_index::{
     Points, QuantizedScan, Search,
 };
 
-fn noise(seed: u64) -> impl Iterator<Item = f32> {
-    let step = |state: &u64| {
-        Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407))
-    };
-    let states = std::iter::successors(Some(seed), step).skip(2);
-    states.map(|state| (state >> 40) as f32 / (1 << 23) as f32 - 1.0)
-}
-
-fn uniform(rows: usize, width: usize, seed: u64) -> Points<f32> {
-    Points::new(noise(seed).take(rows * width).collect(), width).unwrap()
-}
+use crate::{noise, uniform};
 
 /// Rows near one tilted space of `rank` dimensions.
 fn flat(rows: usize, width: usize, rank: usize, seed: u64) -> Points<f32> {
     let (axes, mut jitter) = (uniform(width, rank, 0), noise(!seed));
     let mut values = Vec::new();
-    for place in uniform(rows, rank, seed).rows() {
+    for place in uniform::<f32>(rows, rank, seed).rows() {
         let along = |axis: &[f32]| axis.iter().zip(place).map(|(a, b)| a * b).sum::<f32>();
         values.extend(axes.rows().zip(&mut jitter).map(|(axis, off)| along(axis) + 1e-3 * off));
     }
@@ -64,7 +54,8 @@ fn a_projection_is_kept_only_where_few_directions_hold_the_variance() {
     let (points, queries) = (flat(rows, width, 6, 1), flat(9, width, 6, 2));
     for set in InstructionSet::available() {
         let scan = QuantizedScan::build_with(&points, Euclidean, set).unwrap();
-        let full = QuantizedScan::build_with(&uniform(rows, width, 1), Euclidean, set).unwrap();
+        let full =
+            QuantizedScan::build_with(&uniform::<f32>(rows, width, 1), Euclidean, set).unwrap();
         assert!(scan.memory() > full.memory() + 64 * rows);
         assert!(most_measured(&scan, &points, Euclidean, &queries) < 200, "{set:?}");
     }

@@ -3,7 +3,7 @@ use std::{fs, io};
 use knn_index::file::{self, FileError};
 use knn_index::{Euclidean, Index, IndexKind, KdTree, Search};
 
-use crate::{points, saved};
+use super::{points, saved};
 
 #[test]
 fn a_tree_of_many_blocks_comes_back_from_a_path() {

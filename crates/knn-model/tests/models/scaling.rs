@@ -2,13 +2,15 @@
 
 use knn_model::{Error, Points, Scale, Scaler};
 
+use crate::line;
+
 const LEARNED: [Scale; 4] = [Scale::MinMax, Scale::Symmetric, Scale::Standard, Scale::Robust];
 /// Its mean is 5, its standard deviation 2, and its quartiles 4, 4.5 and 5.5.
 const COLUMN: [f64; 8] = [2.0, 4.0, 4.0, 4.0, 5.0, 5.0, 7.0, 9.0];
 
 fn scaled(scale: Scale, train: &[f64], queries: &[f64]) -> Vec<f64> {
-    let scaler = Scaler::fit(scale, &Points::from_slice(train, 1).unwrap()).unwrap();
-    scaler.transform(&Points::from_slice(queries, 1).unwrap()).unwrap().as_slice().to_vec()
+    let scaler = Scaler::fit(scale, &line(train)).unwrap();
+    scaler.transform(&line(queries)).unwrap().as_slice().to_vec()
 }
 
 #[test]

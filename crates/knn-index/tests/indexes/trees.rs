@@ -5,16 +5,11 @@ use knn_index::{
     BucketKdTree, BuiltinMetric, Error, Euclidean, Index, IndexKind, LinearScan, Manhattan, Metric,
     Points, Rounding, Search, Shortcuts, SplitRule,
 };
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 
-fn uniform(rows: usize, seed: u64) -> Points<f64> {
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
-    Points::new((0..2 * rows).map(|_| random.random()).collect(), 2).unwrap()
-}
+use crate::uniform;
 
 fn distances(index: &dyn Index<f64>) -> f64 {
-    Work::of(index, &uniform(50, 1), Search::nearest(3)).unwrap().unwrap().distances
+    Work::of(index, &uniform(50, 2, 1), Search::nearest(3)).unwrap().unwrap().distances
 }
 
 #[test]
@@ -22,7 +17,7 @@ fn every_tree_measures_few_rows_in_a_plane() {
     use IndexKind::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
     for kind in [ClassicKdTree, BucketKdTree, BallTree, VpTree] {
         for metric in [Euclidean, BuiltinMetric::minkowski(3.0).unwrap()] {
-            let distances = distances(&*kind.build(&uniform(8000, 0), metric).unwrap());
+            let distances = distances(&*kind.build(&uniform(8000, 2, 0), metric).unwrap());
             assert!(distances < 200.0, "{kind}: {distances}");
         }
     }
@@ -33,7 +28,8 @@ fn smaller_leaves_mean_fewer_distances_under_every_rule() {
     for rule in [SplitRule::WidestSide, SplitRule::AxesInTurn, SplitRule::SlidingMidpoint] {
         let [small, large, whole] = [2, 64, 3000].map(|leaf_size| {
             distances(
-                &BucketKdTree::build_with(&uniform(3000, 0), Euclidean, leaf_size, rule).unwrap(),
+                &BucketKdTree::build_with(&uniform(3000, 2, 0), Euclidean, leaf_size, rule)
+                    .unwrap(),
             )
         });
         assert!(small < 20.0 && (32.0..200.0).contains(&large) && whole == 3000.0, "{rule:?}");
@@ -90,7 +86,8 @@ fn a_metric_tree_calls_a_users_metric_on_rows_alone() {
 
 #[test]
 fn a_comparison_notices_an_index_that_differs() {
-    let comparison = Comparison::new(&uniform(95, 0), None, Euclidean, Search::nearest(5)).unwrap();
+    let comparison =
+        Comparison::new(&uniform::<f64>(95, 2, 0), None, Euclidean, Search::nearest(5)).unwrap();
     assert_eq!((comparison.points().len(), comparison.queries().len()), (85, 10));
     let matches = |metric: BuiltinMetric| {
         let measured = comparison

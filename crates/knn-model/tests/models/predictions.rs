@@ -7,16 +7,13 @@ use knn_model::{
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
-fn line(values: impl IntoIterator<Item = f64>) -> Points<f64> {
-    Points::new(values.into_iter().collect(), 1).unwrap()
-}
+use crate::{line, seeded};
 
 #[test]
 fn a_tied_vote_goes_to_the_nearest_member_or_to_the_lowest_label() {
     let winner = |other, ties| {
-        let model = Classifier::params().k(2).ties(ties).fit(&line([1.0, 9.0]), &["yak", other]);
+        let model = Classifier::params().k(2).ties(ties).fit(&line(&[1.0, 9.0]), &["yak", other]);
         *model.unwrap().predict_one(&[0.0]).unwrap()
     };
     assert_eq!(winner("ant", Ties::default()), "yak");
@@ -36,18 +33,19 @@ fn the_lowest_rows_vote_among_thousands_at_one_place() {
 
 #[test]
 fn exact_matches_alone_count_under_inverse_distance() {
-    let points = line([0.0, 0.0, 1.0]);
+    let points = line(&[0.0, 0.0, 1.0]);
     let params = Regressor::params().k(3).weights(Weights::Distance);
     assert_eq!(params.fit(&points, &[10.0, 20.0, 100.0]).unwrap().predict_one(&[0.0]), Ok(15.0));
     let model = Classifier::params().k(3).weights(Weights::Distance).fit(&points, &[1, 2, 3]);
-    assert_eq!(model.unwrap().probabilities(&line([0.0])), Ok(vec![0.5, 0.5, 0.0]));
+    assert_eq!(model.unwrap().probabilities(&line(&[0.0])), Ok(vec![0.5, 0.5, 0.0]));
 }
 
 #[test]
 fn inverse_distances_hold_where_one_over_d_would_overflow() {
     for unit in [f64::from_bits(1), 1.0, 2_f64.powi(1000)] {
         let params = Regressor::params().k(2).metric(Manhattan).scale(Scale::None);
-        let model = params.weights(Weights::Distance).fit(&line([unit, 4.0 * unit]), &[10.0, 20.0]);
+        let model =
+            params.weights(Weights::Distance).fit(&line(&[unit, 4.0 * unit]), &[10.0, 20.0]);
         assert_eq!(model.unwrap().predict_one(&[0.0]), Ok(12.0), "{unit:e}");
     }
 }
@@ -55,7 +53,7 @@ fn inverse_distances_hold_where_one_over_d_would_overflow() {
 #[test]
 fn a_hundred_thousand_classes_give_two_shares() {
     let labels: Vec<_> = (0..100_000).collect();
-    let points = line(labels.iter().copied().map(f64::from));
+    let points = line(&Vec::from_iter(labels.iter().copied().map(f64::from)));
     let model = Classifier::params().k(2).fit(&points, &labels).unwrap();
     assert_eq!(model.probabilities_one(&[70_000.25]), Ok(vec![(&70_000, 0.5), (&70_001, 0.5)]));
     // Storage for every class up to this code would take tens of gigabytes.
@@ -86,8 +84,8 @@ fn a_users_metric_sees_raw_values_and_may_be_infinite() {
         }
     }
     let params = Regressor::params().k(2).metric(Horizon).weights(Weights::Distance);
-    let model = params.fit(&line([0.0, 100.0]), &[10.0, 20.0]).unwrap();
-    assert_eq!(model.predict(&line([1.0, 98.0, 50.0])), Ok(vec![10.0, 20.0, 15.0]));
+    let model = params.fit(&line(&[0.0, 100.0]), &[10.0, 20.0]).unwrap();
+    assert_eq!(model.predict(&line(&[1.0, 98.0, 50.0])), Ok(vec![10.0, 20.0, 15.0]));
 }
 
 #[test]
@@ -95,32 +93,32 @@ fn a_batch_of_several_blocks_keeps_its_order() {
     // The 1,023 nearest to each whole query are centred on it.
     let targets: Vec<_> = (0..1100).map(f64::from).collect();
     let params = Regressor::params().k(1023).scale(Scale::None);
-    let model = params.fit(&line(targets.clone()), &targets).unwrap();
-    let queries = line((0..8300).map(|i| f64::from(511 + i % 71)));
+    let model = params.fit(&line(&targets), &targets).unwrap();
+    let queries = line(&Vec::from_iter((0..8300).map(|i| f64::from(511 + i % 71))));
     assert_eq!(model.predict(&queries).unwrap(), queries.as_slice());
 }
 
 #[test]
 fn bad_training_input_is_named() {
-    let fit = |k, targets: &[f64]| Regressor::params().k(k).fit(&line([0.0, 1.0]), targets).err();
+    let fit = |k, targets: &[f64]| Regressor::params().k(k).fit(&line(&[0.0, 1.0]), targets).err();
     assert_eq!(fit(0, &[1.0, 2.0]), Some(Error::ZeroK));
     assert_eq!(fit(3, &[1.0, 2.0]), Some(Error::TooFewRows { k: 3, rows: 2 }));
     assert_eq!(fit(1, &[1.0]), Some(Error::TargetCount { rows: 2, targets: 1 }));
     assert_eq!(fit(1, &[1.0, -1e308]), Some(Error::Target { row: 1, value: -1e308 }));
     assert!(matches!(fit(1, &[f64::NAN, 1.0]), Some(Error::Target { row: 0, .. })));
-    let empty = Regressor::params().fit(&line([]), &[]);
+    let empty = Regressor::params().fit(&line(&[]), &[]);
     assert_eq!(empty.err(), Some(Error::TooFewRows { k: 5, rows: 0 }));
 }
 
 #[test]
 fn bad_queries_are_named_by_the_values_given() {
-    let model = Regressor::params().k(1).fit(&line([0.0, 1e-100]), &[1.0, 2.0]).unwrap();
-    assert_eq!(model.predict(&line([])), Ok(vec![]));
+    let model = Regressor::params().k(1).fit(&line(&[0.0, 1e-100]), &[1.0, 2.0]).unwrap();
+    assert_eq!(model.predict(&line(&[])), Ok(vec![]));
     let dimension = MetricError::Dimension { expected: 1, found: 2 };
     assert_eq!(model.predict_one(&[0.0, 0.0]), Err(dimension.into()));
     for value in [1e100, 1e300] {
         let error = Error::OutOfScale { row: 1, column: 0, value };
-        assert_eq!(model.predict(&line([0.0, value])), Err(error));
+        assert_eq!(model.predict(&line(&[0.0, value])), Err(error));
     }
 }
 
@@ -159,7 +157,7 @@ fn weighted(places: &[f64], query: f64, k: usize, weights: &Weights) -> Vec<(usi
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn predictions_follow_their_definitions(
@@ -171,7 +169,7 @@ proptest! {
     ) {
         let (places, labels): (Vec<_>, Vec<_>) = rows.iter().map(|&(x, y)| (f64::from(x), y)).unzip();
         let targets: Vec<_> = labels.iter().map(|&label| label as f64 / 3.0).collect();
-        let (points, queries) = (line(places.clone()), line((-2..26).map(|i| f64::from(i) / 2.0)));
+        let (points, queries) = (line(&places), line(&Vec::from_iter((-2..26).map(|i| f64::from(i) / 2.0))));
         let params = Classifier::params().k(k).scale(Scale::None).weights(weights.clone()).index(index);
         let classifier = params.ties(ties).fit(&points, &labels)?;
         let params = Regressor::params().k(k).scale(Scale::None).weights(weights.clone()).index(index);

@@ -1,13 +1,11 @@
 //! Radii, weights of every kind, averages and explanations, on cases worked by hand.
 
 use knn_model::{
-    Average, ClassWeights, Detail, Error, Neighborhoods, Params, Points, Reason, Regressor, Scale,
-    Targets, Value, Voter, Weights,
+    Average, ClassWeights, Detail, Error, Neighborhoods, Params, Reason, Regressor, Scale, Targets,
+    Value, Voter, Weights,
 };
 
-fn line(values: &[f64]) -> Points<f64> {
-    Points::from_slice(values, 1).unwrap()
-}
+use crate::line;
 
 fn unscaled() -> Params<f64> {
     Params::new().scale(Scale::None)

@@ -7,7 +7,8 @@ use knn_eval::{
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
+
+use crate::seeded;
 
 /// Three numbers and a category, a label, and a row weight.
 type Row = ([u8; 4], u8, u8);
@@ -76,7 +77,7 @@ fn cell(predictions: &Predictions, row: usize) -> (Option<f64>, Vec<(u32, f64)>)
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn cross_validation_equals_fitting_each_fold(
@@ -131,7 +132,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 32, ..Default::default() })]
+    #![proptest_config(seeded(32))]
 
     #[test]
     fn a_grid_equals_evaluating_each_setting(

@@ -2,7 +2,8 @@
 
 use knn_metric::{BuiltinMetric, Chebyshev, Error, Euclidean, Manhattan, Metric, Points, Space};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+
+use crate::seeded;
 
 fn rows() -> impl Strategy<Value = (Vec<f32>, Vec<f32>)> {
     prop::collection::vec((-1e3_f32..1e3, -1e3_f32..1e3), 1..70)
@@ -10,11 +11,7 @@ fn rows() -> impl Strategy<Value = (Vec<f32>, Vec<f32>)> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(0),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn distances_stay_within_their_declared_rounding(

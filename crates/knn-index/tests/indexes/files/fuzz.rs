@@ -8,7 +8,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::{METRICS, points, saved, seal, sections, structures};
+use super::{METRICS, points, saved, seal, sections, structures};
 
 fn corpus() -> Vec<Vec<u8>> {
     let mut corpus = Vec::new();

@@ -3,7 +3,8 @@
 use knn_eval::{Error, Folds};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+
+use crate::seeded;
 
 fn tests(folds: Folds, labels: &str) -> Vec<Vec<usize>> {
     folds.split_labels(labels.as_bytes()).unwrap().tests().map(Vec::from).collect()
@@ -88,7 +89,7 @@ fn impossible_splits_are_named() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn no_group_is_on_both_sides(more in vec(0..9, 0..40), count in 2..5_usize, seed: u64) {

@@ -1,0 +1,24 @@
+//! Every index: its answers, the work that it skips, and its files.
+
+mod batches;
+mod conformance;
+mod files;
+mod hard_cases;
+mod shortcuts;
+mod trees;
+
+use knn_index::{Float, Points};
+
+/// Values from -1 to 1, which both floats hold exactly.
+fn noise(seed: u64) -> impl Iterator<Item = f32> {
+    let step = |state: &u64| {
+        Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407))
+    };
+    let states = std::iter::successors(Some(seed), step).skip(2);
+    states.map(|state| (state >> 40) as f32 / (1 << 23) as f32 - 1.0)
+}
+
+fn uniform<T: Float>(rows: usize, width: usize, seed: u64) -> Points<T> {
+    let values = noise(seed).take(rows * width).map(|value| T::from_f64(value.into()));
+    Points::new(values.collect(), width).unwrap()
+}

@@ -1,0 +1,13 @@
+//! Points and the distances between them.
+
+mod distances;
+mod family;
+mod points;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// The same cases on every run, unless `PROPTEST_CASES` or `PROPTEST_RNG_SEED`, which `proptest!`
+/// reads over this, asks for more or for others.
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -21,9 +21,11 @@ pub(crate) fn choose<T: Float>(
     points: &Points<T>,
     queries: usize,
 ) -> Result<IndexKind, Error> {
-    if space.norm().is_none() {
-        let repaid = KdTree::serves(space) && queries > 4;
-        return Ok(if repaid { IndexKind::KdTree } else { IndexKind::Linear });
+    match (KdTree::serves(space), QuantizedScan::serves(space)) {
+        (true, true) => {}
+        (false, true) => return Ok(IndexKind::Quantized),
+        (true, false) if queries > 4 => return Ok(IndexKind::KdTree),
+        (_, false) => return Ok(IndexKind::Linear),
     }
     let (rows, width) = (points.len(), points.dimension());
     let job = Job {
@@ -31,6 +33,7 @@ pub(crate) fn choose<T: Float>(
         width: width as f64,
         size: size_of::<T>() as f64 / 4.0,
         queries: queries.min(16 * rows.max(LEAST_QUERIES)) as f64,
+        estimated: space.norm().is_none(),
     };
     let mut scan = job.scan(0.0);
     if job.tree(0.0) >= scan {
@@ -49,7 +52,7 @@ pub(crate) fn choose<T: Float>(
         if measured > 0.995 * size as f64 {
             return Ok(IndexKind::Quantized);
         }
-        if before.is_none() && measured < 0.6 * size as f64 {
+        if before.is_none() && !job.estimated && measured < 0.6 * size as f64 {
             scan = job.scan(trial.scan()? / size as f64);
         }
         let growth = before.map_or(0.9, |before: f64| (measured / before).log(4.0).clamp(0.3, 1.0));
@@ -70,6 +73,8 @@ struct Job {
     /// 1 for `f32`, and 2 for `f64`.
     size: f64,
     queries: f64,
+    /// Whether rows are estimated, at several times the cost of a norm.
+    estimated: bool,
 }
 
 impl Job {
@@ -77,6 +82,9 @@ impl Job {
     fn tree(self, measured: f64) -> f64 {
         let levels = (self.rows / 32.0).log2().max(0.0) + 1.0;
         let build = self.rows * levels * (self.width + 3.0) * 0.25 * (1.0 + self.size);
+        if self.estimated {
+            return build + self.queries * (self.estimating(measured) + 3.0 * measured);
+        }
         build + self.queries * (150.0 + measured * (self.width + 2.0) * 0.07 * self.size)
     }
 
@@ -84,6 +92,9 @@ impl Job {
     fn scan(self, share: f64) -> f64 {
         let plain_row = 0.1 + 0.03 * self.width * self.size;
         let reading = self.rows * (2.0 + 0.3 * self.width * self.size);
+        if self.estimated {
+            return reading + self.queries * self.estimating(self.rows);
+        }
         let plain = self.queries * (500.0 + self.rows * plain_row);
         if self.queries < LEAST_QUERIES as f64 {
             return reading + plain;
@@ -91,6 +102,11 @@ impl Job {
         let coded_row = 0.15 + 0.004 * self.width + share * (10.0 + 0.2 * self.width * self.size);
         let coded = self.queries * (3000.0 + self.rows * coded_row);
         2.0 * reading + self.rows * 15.0 + coded.min(plain)
+    }
+
+    /// One query's estimates of this many rows, and the real distances of the nearest.
+    fn estimating(self, rows: f64) -> f64 {
+        (self.width + 3.0) * (300.0 + rows * 0.1 * self.size)
     }
 
     /// A trial on this many rows. Counted searches take about four times as long as others.
@@ -126,10 +142,12 @@ impl<'s, T: Float> Trial<'s, T> {
         Ok((measured - 8.0 * TRIAL_K as f64).max(0.0))
     }
 
-    /// The mean number of rows that a query measures.
+    /// The mean number of rows that a query measures, or else of rows and boxes that it estimates.
     fn measured(&self, index: &dyn Index<T>) -> f64 {
         let goal = Goal { k: TRIAL_K, limit: T::MAX, filter: None };
         let counts = self.queries.iter().filter_map(|query| index.count_ranking(query, &goal));
-        counts.map(|counts: Counts| counts.distances as f64).sum::<f64>() / TRIAL_QUERIES as f64
+        let norm = self.space.norm().is_some();
+        let rows = |counts: Counts| if norm { counts.distances } else { 32 * counts.nodes };
+        counts.map(rows).sum::<u64>() as f64 / TRIAL_QUERIES as f64
     }
 }

@@ -13,6 +13,7 @@ mod error;
 #[cfg(feature = "serde")]
 pub mod file;
 mod found;
+mod group;
 mod index;
 mod kd;
 mod kind;

@@ -89,6 +89,11 @@ impl<T: Float> Goal<'_, T> {
         self.filter.is_none_or(|filter| filter.0(row as usize))
     }
 
+    /// How many rows of any kind are sure to leave no room for farther ones.
+    pub(crate) fn enough(&self) -> usize {
+        if self.filter.is_some() { usize::MAX } else { self.k }
+    }
+
     /// Whether every query gets exactly `k` rows.
     pub(crate) fn is_fixed(&self) -> bool {
         self.limit == T::MAX && self.filter.is_none()

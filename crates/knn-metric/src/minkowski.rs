@@ -22,7 +22,7 @@ impl From<Exponent> for f64 {
 }
 
 impl Exponent {
-    /// Whole exponents up to this are multiplied out, which is several times faster than `pow`.
+    /// Whole and half exponents up to this are multiplied out, which is many times faster than `pow`.
     const MULTIPLIED: f64 = 8.0;
 
     /// The norm that this exponent is, if it is 1, 2 or infinity.
@@ -39,7 +39,7 @@ impl Exponent {
     /// It is never below the largest gap, since the factor on that is at least 1.
     ///
     /// With u the rounding unit of `T`: each ratio is off by 2u (the gap, the division), and the
-    /// p-th root undoes what the p-th power makes of that. The powers add at most 7u and the sum
+    /// p-th root undoes what the p-th power makes of that. The powers add at most 8u and the sum
     /// u a column, which the root does not enlarge. Rounding 1/p moves the root by u ln(columns),
     /// and the root, the product and the last rounding add 4u. A power that underflows is lost
     /// against the largest term, 1. In all that is under (2 columns + 16) u.
@@ -49,8 +49,12 @@ impl Exponent {
             return T::ZERO;
         }
         let ratio = |x: T, y: T| (x - y).abs().to_f64() / largest;
-        let sum = if p <= Self::MULTIPLIED && f64::from(p as u8) == p {
-            let power = |base: f64| (1..p as u8).fold(base, |power, _| power * base);
+        let sum = if p <= Self::MULTIPLIED && f64::from((2.0 * p) as u8) == 2.0 * p {
+            let (whole, half) = (p as u8, f64::from(p as u8) < p);
+            let power = |base: f64| {
+                (1..whole)
+                    .fold(if half { base * base.sqrt() } else { base }, |power, _| power * base)
+            };
             fold(a, b, |x, y| power(ratio(x, y)), |x, y| x + y)
         } else {
             fold(a, b, |x, y| libm::pow(ratio(x, y), p), |x, y| x + y)

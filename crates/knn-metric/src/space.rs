@@ -252,10 +252,9 @@ impl<T: Float> Space<T> {
         self.norm
     }
 
-    /// Whether no rank is below the largest gap between the two rows' coordinates.
-    pub fn is_at_least_largest_gap(&self) -> bool {
-        let minkowski = matches!(self.inner.as_builtin(), Some(BuiltinMetric::Minkowski(_)));
-        self.norm.map_or(minkowski, |norm| norm != Norm::SquaredL2)
+    /// The metric between entered rows, if it is a built-in one.
+    pub fn entered_metric(&self) -> Option<&BuiltinMetric> {
+        self.inner.as_builtin()
     }
 
     /// What an index may assume of the distance between entered rows.

@@ -75,7 +75,7 @@ def test_a_value_out_of_range_is_named_by_row_and_column(value, message):
     [
         ({"n_jobs": 0}, "n_jobs"),
         ({"algorithm": "fast"}, "'algorithm' parameter"),
-        ({"algorithm": "quantized", "p": 3}, "cannot serve the metric minkowski:3"),
+        ({"algorithm": "kd-tree", "metric": "jaccard"}, "cannot serve the metric jaccard"),
         ({"metric": "haversine"}, "2 columns"),
         ({"metric": "precomputed"}, "must be square"),
         ({"metric_params": {"w": [1, 2]}}, "2 columns"),

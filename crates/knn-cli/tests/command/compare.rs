@@ -30,9 +30,9 @@ fn an_index_that_cannot_serve_the_metric_is_left_out_with_a_note() {
         "index,build_ms,query_us,memory_bytes,distances,nodes,discarded,matches_scan"
     );
     assert!(
-        lines[1].starts_with("auto: linear,") && lines[2].ends_with(",4800,300.0,0.0,0.0,true")
+        lines[1].starts_with("auto: quantized,") && lines[2].ends_with(",4800,300.0,0.0,0.0,true")
     );
-    assert!(lines.len() == 3 && err.contains("the vp-tree index cannot serve"), "{out}{err}");
+    assert!(lines.len() == 4 && err.contains("the vp-tree index cannot serve"), "{out}{err}");
 }
 
 #[test]

@@ -27,6 +27,13 @@ pub(crate) struct Many<'f, S: Simd, T: Real> {
 /// Room past the rows that count, for two groups and for reading them in whole pairs of groups.
 pub(crate) const SLACK: usize = 4 * LANES;
 
+impl<S: Simd, T: Real> Many<'_, S, T> {
+    /// Lowers its limit sooner, for rows that cost more to measure than that does.
+    pub fn eager(self) -> Self {
+        Self { patience: self.k / 8 + 2, due: self.k, ..self }
+    }
+}
+
 impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
     #[inline(always)]
     fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Found<T>, width: usize) -> Self {

@@ -10,6 +10,8 @@ enum Shape {
     Uniform,
     /// Small whole numbers: ties everywhere.
     Lattice,
+    /// Zeros and ones, which are sets.
+    Bits,
     /// Copies of a few rows.
     Duplicates,
     ConstantColumns,
@@ -51,6 +53,7 @@ impl Data {
             &[
                 Uniform,
                 Lattice,
+                Bits,
                 Duplicates,
                 ConstantColumns,
                 LargeOffset,
@@ -125,6 +128,7 @@ impl Data {
         let (along, across) = (noise.signed(), noise.signed());
         let value = |column: usize| match self.shape {
             Shape::Lattice => noise.below(4) as f64,
+            Shape::Bits => noise.below(2) as f64,
             Shape::Duplicates => group.signed(),
             Shape::ConstantColumns if common.below(3) > 0 => common.signed(),
             Shape::LargeOffset => (common.signed() + 2.0) / epsilon / 64.0 + noise.signed(),

@@ -4,11 +4,12 @@ use fearless_simd::Simd;
 use knn_metric::Norm;
 
 use super::KdTree;
-use super::measure::{ByNorm, InSpace, Measure};
+use super::in_space::InSpace;
+use super::measure::{ByNorm, Measure};
 use super::order::order;
 use super::walk::{Trail, Walker};
 use crate::collect::{Collector, Many, One};
-use crate::simd::{Gaps, L1, Max, Real, SquaredL2, baseline, dispatch_tuned, kernel};
+use crate::simd::{Gaps, L1, Max, Real, SquaredL2, dispatch, dispatch_tuned, kernel};
 use crate::{Answers, Counts, Float, Found, Goal, InstructionSet};
 
 /// More queries in a wave hide more waiting, and fill more of the nearest cache.
@@ -28,18 +29,18 @@ pub(super) fn choose<T: Real>(
     norm: Option<Norm>,
     width: usize,
 ) -> [Walks<T>; 2] {
-    fn both<T: Real, N: Gaps, const WIDTH: usize>() -> [Walks<T>; 2] {
-        [
-            Walks { single: single::<T, N, WIDTH, true>, batch: batch::<T, N, WIDTH, true> },
-            Walks { single: single::<T, N, WIDTH, false>, batch: batch::<T, N, WIDTH, false> },
-        ]
+    fn walks<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>() -> Walks<T> {
+        Walks { single: single::<T, N, WIDTH, ONE>, batch: batch::<T, N, WIDTH, ONE> }
+    }
+    fn both<T: Real, const WIDTH: usize>() -> [Walks<T>; 2] {
+        [walks::<T, SquaredL2, WIDTH, true>(), walks::<T, SquaredL2, WIDTH, false>()]
     }
     match (norm.filter(|_| set.is_tuned()), width) {
-        (Some(Norm::SquaredL2), 2) => both::<T, SquaredL2, 2>(),
-        (Some(Norm::SquaredL2), 3) => both::<T, SquaredL2, 3>(),
-        (Some(Norm::SquaredL2), _) => both::<T, SquaredL2, 0>(),
-        (Some(Norm::L1), _) => both::<T, L1, 0>(),
-        (Some(Norm::Max), _) => both::<T, Max, 0>(),
+        (Some(Norm::SquaredL2), 2) => both::<T, 2>(),
+        (Some(Norm::SquaredL2), 3) => both::<T, 3>(),
+        (Some(Norm::SquaredL2), _) => both::<T, 0>(),
+        (Some(Norm::L1), _) => [walks::<T, L1, 0, false>(); 2],
+        (Some(Norm::Max), _) => [walks::<T, Max, 0, false>(); 2],
         (None, _) => {
             let single = |tree: &_, query: &_, goal: &Goal<T>, found: &mut _| {
                 counted(tree, query, goal, found);
@@ -143,10 +144,16 @@ pub(super) fn counted<T: Real>(
     goal: &Goal<T>,
     found: &mut Found<T>,
 ) -> Counts {
-    let (simd, width, mut counts) = (baseline(), tree.layout.width, Counts::default());
-    let (measure, mut trail) = (InSpace::new(&tree.space, &mut counts), Trail::new::<_, T>(simd));
-    let (mut walker, found) =
-        (Walker::new(simd, &tree.layout, width, measure, &mut trail), std::array::from_mut(found));
-    wave::<_, T, _, Many<_, T>, 1>(simd, &mut walker, query, width, goal, found);
+    let (width, mut counts) = (tree.layout.width, Counts::default());
+    let measure = InSpace::new(tree, goal.enough(), &mut counts);
+    dispatch!(tree.set, simd => kernel!(simd, {
+        let (mut trail, mut collector) = (Trail::new::<_, T>(simd), Many::new(simd, goal, found, width));
+        if tree.space.norm().is_none() {
+            collector = collector.eager();
+        }
+        let mut walker = Walker::new(simd, &tree.layout, width, measure, &mut trail);
+        walker.walk(query, 1, goal, std::array::from_mut(&mut collector));
+        collector.finish();
+    }));
     Counts { discarded: tree.layout.shape.rows as u64 - counts.distances, ..counts }
 }

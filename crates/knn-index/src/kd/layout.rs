@@ -4,11 +4,8 @@ use fearless_simd::u32x16;
 use super::shape::{LEAF, Shape};
 use crate::Buffer;
 use crate::collect::NO_ROW;
-use crate::simd::{LANES, Lanes, Real, kernel};
+use crate::simd::{Column, LANES, Lanes, Real, kernel};
 use crate::{Error, Float, parallel};
-
-/// One axis of a leaf's 32 rows, or of a node's 16 boxes: their lower sides, then their upper ones.
-pub(super) type Column<E> = [[E; LANES]; 2];
 
 /// A tree's arrays. Leaves and nodes alike are stored axis by axis, with one row or box in a lane:
 ///

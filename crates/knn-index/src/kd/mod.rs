@@ -1,4 +1,5 @@
 mod build;
+mod in_space;
 mod kernels;
 mod layout;
 mod measure;

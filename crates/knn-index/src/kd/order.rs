@@ -6,6 +6,7 @@ use super::KdTree;
 use super::layout::Layout;
 use super::measure::{ByNorm, Measure};
 use super::walk::take_nearest;
+use crate::group;
 use crate::simd::{L1, Real, dispatch, kernel};
 
 /// Queries that descend together, so that each one's wait hides behind the others' work.
@@ -28,16 +29,9 @@ pub(super) fn order<T: Real>(tree: &KdTree<T>, queries: &[T]) -> Vec<u32> {
     dispatch!(tree.set, simd => kernel!(simd, descend(simd, layout, queries, levels, &mut homes)));
 
     let first = shape.first_of_level(levels);
-    let mut starts = vec![0_u32; shape.first_of_level(levels + 1) - first];
-    homes.iter().for_each(|&home| starts[home as usize - first] += 1);
-    starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-    let mut order = vec![0; homes.len()];
-    for (query, &home) in (0..).zip(&homes) {
-        let start = &mut starts[home as usize - first];
-        order[*start as usize] = query;
-        *start += 1;
-    }
-    order
+    let keyed =
+        homes.iter().enumerate().map(|(query, &home)| (home as usize - first, query as u32));
+    group::by_key(keyed, shape.first_of_level(levels + 1) - first)
 }
 
 /// Any norm finds the box that holds a query, and the order never changes an answer.

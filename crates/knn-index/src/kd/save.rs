@@ -1,12 +1,12 @@
 //! A tree in a file: the leaf size, the rows in leaf order, and their points. The rest is derived.
 
 use super::KdTree;
-use super::layout::{Column, Layout};
+use super::layout::Layout;
 use super::shape::{LEAF, Shape};
 use crate::Buffer;
 use crate::collect::NO_ROW;
 use crate::file::{FileError, Source, Writer, check_permutation};
-use crate::simd::{LANES, Real, dispatch, for_float};
+use crate::simd::{Column, LANES, Real, dispatch, for_float};
 use crate::{Float, InstructionSet, Points, Space, parallel};
 
 /// Points pass through a block of about this many bytes, which stays in the cache.

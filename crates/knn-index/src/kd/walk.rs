@@ -12,13 +12,13 @@ use std::hint::select_unpredictable;
 use fearless_simd::prelude::*;
 use fearless_simd::{mask32x16, u32x16};
 
-use super::layout::{Column, Layout};
+use super::layout::Layout;
 use super::measure::Measure;
 use super::shape::{LEAF, MAX_LEVELS, Shape};
 use crate::Goal;
 use crate::collect::Collector;
 use crate::simd::{
-    LANES, Lanes, Real, bits, compress, lane_numbers, prefetch, set_bits, window_mut,
+    Column, LANES, Lanes, Real, bits, compress, lane_numbers, prefetch, set_bits, window_mut,
 };
 
 /// A leaf is fetched this many leaves before its turn.

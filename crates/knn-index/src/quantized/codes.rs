@@ -76,13 +76,12 @@ impl<T: Real> Codes<T> {
     pub fn build<S: Simd>(
         simd: S,
         points: &Points<T>,
-        norm: Norm,
+        norm: Option<Norm>,
         queries: usize,
     ) -> Result<Option<Self>, Error> {
         let (rows, width) = (points.len(), points.dimension());
-        if rows < BLOCK || width > WIDEST || queries < LEAST_QUERIES {
-            return Ok(None);
-        }
+        let repaid = rows >= BLOCK && width <= WIDEST && queries >= LEAST_QUERIES;
+        let Some(norm) = norm.filter(|_| repaid) else { return Ok(None) };
         let frame = Frame::new(points);
         let placed_sample = |count: usize| {
             let mut placed = Matrix::default();

@@ -5,6 +5,7 @@ mod pass;
 mod plain;
 mod project;
 mod round;
+mod sets;
 mod shortlist;
 mod sift;
 mod tile;
@@ -13,16 +14,17 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use fearless_simd::Simd;
-use knn_metric::Norm;
 
 use self::codes::Codes;
 pub(crate) use self::codes::LEAST_QUERIES;
 pub(crate) use self::frame::sample;
 use self::pass::Pass;
+use self::sets::Sets;
 use self::shortlist::Shortlist;
 use self::tile::BLOCK;
 use crate::collect::{SLACK, sort};
 use crate::index::enter;
+use crate::simd::estimate::Estimate;
 use crate::simd::{Real, dispatch, for_float};
 use crate::{
     Answers, Counts, Error, Float, Found, Goal, Index, InstructionSet, Metric, Points, Space,
@@ -36,8 +38,9 @@ use crate::{
 /// Where few directions hold most of the variance, shorter codes of just those come first. A query
 /// for which codes discard too little carries on without them.
 ///
-/// Building takes O(rows x dimension), and so does a query. It serves Euclidean, Manhattan and
-/// Chebyshev distance, and the metrics that are defined through them.
+/// Building takes O(rows x dimension), and so does a query. It serves every built-in metric. Those
+/// that are not defined through Euclidean, Manhattan or Chebyshev distance have no codes: vector
+/// instructions estimate them from below, or count the bits of rows that are sets.
 ///
 /// ```
 /// # use knn_index::{Euclidean, Index, Points, QuantizedScan};
@@ -49,9 +52,9 @@ use crate::{
 #[derive(Debug)]
 pub struct QuantizedScan<T: Float> {
     space: Space<T>,
-    norm: Norm,
     points: Points<T>,
     codes: Option<Codes<T>>,
+    sets: Option<Sets>,
     set: InstructionSet,
     kernels: Kernels<T>,
 }
@@ -79,7 +82,7 @@ struct Kernels<T: Float> {
 
 impl<T: Real> Kernels<T> {
     const ALL: Self = Self {
-        encode: |scan, queries| dispatch!(scan.set, simd => Codes::build(simd, &scan.points, scan.norm, queries)),
+        encode: |scan, queries| dispatch!(scan.set, simd => Codes::build(simd, &scan.points, scan.space.norm(), queries)),
         search: |scan, queries, goal, spent| dispatch!(scan.set, simd => search(simd, scan, queries, goal, spent)),
     };
 }
@@ -111,6 +114,10 @@ impl<T: Float> QuantizedScan<T> {
         Self::in_space(space, points, set, usize::MAX)
     }
 
+    pub(crate) fn serves(space: &Space<T>) -> bool {
+        space.entered_metric().is_some()
+    }
+
     /// Makes only the codes that repay themselves over this many queries.
     pub(crate) fn in_space(
         space: Space<T>,
@@ -118,9 +125,16 @@ impl<T: Float> QuantizedScan<T> {
         set: InstructionSet,
         queries: usize,
     ) -> Result<Self, Error> {
-        let Some(norm) = space.norm() else { return Err(Error::unsupported(Self::NAME, &space)) };
+        if !Self::serves(&space) {
+            return Err(Error::unsupported(Self::NAME, &space));
+        }
         let kernels: Kernels<T> = for_float(SINGLE, DOUBLE);
-        let scan = Self { space, norm, points, codes: None, set, kernels };
+        let sets = match Estimate::of(&space) {
+            Some(Estimate::Hamming) => Sets::build(&points, false)?,
+            Some(Estimate::Jaccard) => Sets::build(&points, true)?,
+            _ => None,
+        };
+        let scan = Self { space, points, codes: None, sets, set, kernels };
         Ok(Self { codes: (kernels.encode)(&scan, queries)?, ..scan })
     }
 
@@ -165,7 +179,7 @@ fn search<'q, S: Simd, T: Real>(
         }
         let mut rest: Vec<_> = seekers.iter_mut().filter(|seeker| !seeker.done).collect();
         if !rest.is_empty() {
-            plain::scan(simd, points, scan.norm, rows, goal, &mut rest);
+            plain::scan(simd, scan, rows, goal, &mut rest);
         }
     });
     let merged = parts.into_iter().map(|(_, seekers)| seekers).reduce(|mut all, part| {
@@ -233,7 +247,8 @@ impl<T: Float> Index<T> for QuantizedScan<T> {
     }
 
     fn memory(&self) -> usize {
-        size_of_val(self.points.as_slice()) + self.codes.as_ref().map_or(0, Codes::memory)
+        let codes = self.codes.as_ref().map_or(0, Codes::memory);
+        size_of_val(self.points.as_slice()) + codes + self.sets.as_ref().map_or(0, Sets::memory)
     }
 
     fn values(&self, rows: Range<usize>) -> Cow<'_, [T]> {

@@ -4,10 +4,10 @@ use fearless_simd::Simd;
 use knn_metric::Norm;
 
 use super::Seeker;
-use crate::Points;
 use crate::simd::{
     Gaps, L1, LANES, Lanes, Max, Real, SquaredL2, kernel, load_first, prefetch, transpose,
 };
+use crate::{Points, group};
 
 /// A row, and the number of a seeker.
 pub(super) type Pair = [u32; 2];
@@ -41,19 +41,10 @@ pub(super) fn measure<S: Simd, T: Real>(
 fn group_by_row<T: Real>(points: &Points<T>, pairs: &mut Vec<Pair>) {
     let shift = CACHED_BYTES.div_ceil(points.dimension() * size_of::<T>()).ilog2();
     let groups = (points.len() >> shift) + 1;
-    if groups < 4 || groups > pairs.len() {
-        return;
+    if (4..=pairs.len()).contains(&groups) {
+        *pairs =
+            group::by_key(pairs.iter().map(|&pair| ((pair[0] >> shift) as usize, pair)), groups);
     }
-    let mut starts = vec![0; groups];
-    pairs.iter().for_each(|pair| starts[(pair[0] >> shift) as usize] += 1);
-    starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-    let mut grouped = vec![[0; 2]; pairs.len()];
-    for &pair in &*pairs {
-        let start = &mut starts[(pair[0] >> shift) as usize];
-        grouped[*start] = pair;
-        *start += 1;
-    }
-    *pairs = grouped;
 }
 
 /// A pair's accumulators lie across the lanes. Sixteen pairs are then turned and summed at once,

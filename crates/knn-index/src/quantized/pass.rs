@@ -67,7 +67,13 @@ struct Entry<T> {
 impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
     /// Answers the seekers that are not done, except those for which the codes discard too little.
     pub fn run(mut self) {
-        if self.goal.limit == T::MAX && 2 * self.goal.k > self.affordable(self.rows.len()) {
+        // The k rows alone may cost more than a scan without codes. Each takes as long as a few of
+        // that scan's rows, and as 2 kB more.
+        let cost = match self.book.encoder.projection {
+            Some(_) => 64,
+            None => (4 + 2048 / size_of_val(self.points.row(0))).min(20),
+        };
+        if self.expected() * cost > self.rows.len() * if self.seekers.len() < 4 { 2 } else { 1 } {
             return;
         }
         let waiting = (0..self.seekers.len()).filter(|&number| !self.seekers[number].done);
@@ -191,11 +197,13 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
             self.measure(open, longest, if open.guessing { guess.min(k) } else { k });
             allowance += 4 * k;
         }
-        // As limits fall, later rows add ever fewer. A list that overflows is past hoping for that.
-        let horizon = if longest > 0 { scanned } else { self.rows.len().min(GROWTH * scanned) };
-        let budget = allowance + self.affordable(horizon);
+        // As limits fall, later rows add ever fewer. That is past hoping for if a list overflows, or
+        // if rounding moves the query about as far as its limit.
+        let horizons = [self.rows.len().min(GROWTH * scanned), scanned];
+        let budgets = horizons.map(|rows| allowance + self.affordable(rows));
         for i in (0..open.sieves.len()).rev() {
-            let entry = open.queries[i];
+            let (entry, Sieve { reach, code, .. }) = (open.queries[i], &open.sieves[i]);
+            let budget = budgets[usize::from(longest > 0 || *reach < 4.0 * code.error)];
             let seeker = &mut self.seekers[entry.number];
             if seeker.measured - entry.measured + open.sieves[i].list.len() > budget {
                 if std::mem::take(&mut seeker.found.len) < k {

@@ -1,58 +1,90 @@
-//! The scan without a filter: every row's real distance, in tiles of 32 rows and a few queries.
+//! The scan without codes: tiles of 32 rows and a few queries, measured or closely estimated.
 
 use std::ops::Range;
 
 use fearless_simd::Simd;
-use knn_metric::Norm;
 
-use super::Seeker;
+use super::sets::{Set, Sets};
 use super::tile::is_wide;
+use super::{QuantizedScan, Seeker};
 use crate::collect::{Collector, Many};
+use crate::simd::estimate::{Estimate, WIDEST, refine};
 use crate::simd::{
-    Gaps, L1, LANES, Lanes, Max, Real, SquaredL2, bits, combine_columns, kernel, load_first,
-    prefetch, transpose,
+    Column, Gaps, L1, LANES, Lanes, Max, Real, SquaredL2, bits, combine_columns, kernel,
+    load_first, prefetch, transpose,
 };
-use crate::{Goal, Points};
+use crate::{Goal, Norm, Points};
 
 const ROWS: usize = 2 * LANES;
+/// One real distance takes as long as estimating, rather than measuring, saves on this many rows.
+const REFINING: usize = 24;
+/// Shorter rows save too little by it.
+const LEAST_FUSED: usize = 32;
 
 /// Answers these seekers from these rows, within the limits that they have come to.
 #[inline(never)]
 pub(super) fn scan<S: Simd, T: Real>(
     simd: S,
-    points: &Points<T>,
-    norm: Norm,
+    scan: &QuantizedScan<T>,
     rows: Range<usize>,
     goal: &Goal<T>,
     seekers: &mut [&mut Seeker<T>],
 ) {
+    let (width, estimate) = (scan.points.dimension(), Estimate::of(&scan.space));
+    // In rows of any order, a query has about 8 k candidates on the way to its k nearest.
+    let expected = goal.enough().saturating_mul(8).saturating_add(ROWS);
+    let fusable = (LEAST_FUSED..=WIDEST).contains(&width) && expected < rows.len() / REFINING;
+    let mut refined = 0;
     let (queries, mut collectors): (Vec<_>, Vec<_>) = (seekers.iter_mut())
         .map(|seeker| {
-            seeker.measured += rows.len();
+            let goal = Goal { limit: seeker.limit, ..*goal };
+            let collector = Many::new(simd, &goal, &mut seeker.found, width);
             (
                 seeker.query,
-                Many::new(
-                    simd,
-                    &Goal { limit: seeker.limit, ..*goal },
-                    &mut seeker.found,
-                    points.dimension(),
-                ),
+                if estimate.is_some() && scan.sets.is_none() {
+                    collector.eager()
+                } else {
+                    collector
+                },
             )
         })
         .unzip();
-    let mut columns =
-        vec![[T::Lanes::splat(simd, T::ZERO); 2]; points.dimension().next_multiple_of(LANES)];
+    // The columns start on a cache line.
+    let mut storage = vec![T::ZERO; (width.next_multiple_of(LANES) + 1) * ROWS];
+    let aligned = storage.as_ptr().addr().wrapping_neg() % 64 / size_of::<T>();
+    let columns = storage[aligned..].as_chunks_mut().0.as_chunks_mut().0;
+    let sets = scan
+        .sets
+        .as_ref()
+        .map(|sets| (sets, Vec::from_iter(queries.iter().map(|query| sets.of(query)))));
     for first in rows.clone().step_by(ROWS) {
+        // Many ties, or rows in a bad order, end the estimating.
+        let fused =
+            fusable && refined / queries.len() <= expected + (first - rows.start) / REFINING;
         let rows = first..rows.end.min(first + ROWS);
-        turn(simd, points, rows.clone(), &mut columns);
-        let block = Block { columns: &columns[..points.dimension()], rows };
-        match norm {
-            Norm::SquaredL2 => block.scan::<SquaredL2>(simd, &queries, &mut collectors),
-            Norm::L1 => block.scan::<L1>(simd, &queries, &mut collectors),
-            Norm::Max => block.scan::<Max>(simd, &queries, &mut collectors),
+        if sets.is_none() {
+            turn(simd, &scan.points, rows.clone(), columns);
         }
+        let mut block = Block { simd, scan, columns: &columns[..width], rows, goal, refined: 0 };
+        match (scan.space.norm(), &sets) {
+            (Some(Norm::SquaredL2), _) if fused => {
+                block.scan::<SquaredL2, true>(&queries, &mut collectors)
+            }
+            (Some(Norm::SquaredL2), _) => block.scan::<SquaredL2, false>(&queries, &mut collectors),
+            (Some(Norm::L1), _) => block.scan::<L1, false>(&queries, &mut collectors),
+            (Some(Norm::Max), _) => block.scan::<Max, false>(&queries, &mut collectors),
+            (None, Some((sets, theirs))) => block.count(sets, theirs, &queries, &mut collectors),
+            (None, None) => block.estimate(estimate, &queries, &mut collectors),
+        }
+        refined += block.refined;
     }
     collectors.iter_mut().for_each(Many::finish);
+    let measured = if scan.space.norm().is_none() && sets.is_none() {
+        refined / seekers.len()
+    } else {
+        rows.len()
+    };
+    seekers.iter_mut().for_each(|seeker| seeker.measured += measured);
 }
 
 /// Copies rows into lanes, column by column. Lanes past the last row repeat it.
@@ -61,7 +93,7 @@ fn turn<S: Simd, T: Real>(
     simd: S,
     points: &Points<T>,
     rows: Range<usize>,
-    columns: &mut [[T::Lanes<S>; 2]],
+    columns: &mut [Column<T>],
 ) {
     let width = points.dimension();
     let values = &points.as_slice()[rows.start * width..];
@@ -78,78 +110,175 @@ fn turn<S: Simd, T: Real>(
                     }
                 }
                 for (column, lanes) in columns.iter_mut().zip(transpose(square)) {
-                    column[half] = lanes;
+                    column[half] = lanes.array();
                 }
             }
         }
     });
 }
 
-struct Block<'b, S: Simd, T: Real> {
-    columns: &'b [[T::Lanes<S>; 2]],
+#[inline(always)]
+fn gap<S: Simd, T: Real>(simd: S, query: T, rows: &[T; LANES]) -> T::Lanes<S> {
+    T::Lanes::splat(simd, query).sub(T::Lanes::load(simd, rows))
+}
+
+struct Block<'b, S, T: Real> {
+    simd: S,
+    scan: &'b QuantizedScan<T>,
+    columns: &'b [Column<T>],
     rows: Range<usize>,
+    goal: &'b Goal<'b, T>,
+    /// The real distances that estimates have called for.
+    refined: usize,
 }
 
 impl<S: Simd, T: Real> Block<'_, S, T> {
+    /// `FUSED` sums squares in one step each, and in any order, which gives only an estimate.
     #[inline(never)]
-    fn scan<N: Gaps>(&self, simd: S, queries: &[&[T]], collectors: &mut [Many<S, T>]) {
-        kernel!(simd, {
+    fn scan<N: Gaps, const FUSED: bool>(
+        &mut self,
+        queries: &[&[T]],
+        collectors: &mut [Many<S, T>],
+    ) {
+        kernel!(self.simd, {
             let done = if const { is_wide::<S>() } {
-                self.by_tiles::<N, 4, 8>(simd, queries, collectors)
+                self.by_tiles::<N, FUSED, 4, 8>(queries, collectors)
             } else {
-                self.by_tiles::<N, 2, 4>(simd, queries, collectors)
+                self.by_tiles::<N, FUSED, 2, 4>(queries, collectors)
             };
-            self.by_tiles::<N, 1, 2>(simd, &queries[done..], &mut collectors[done..]);
+            self.by_tiles::<N, FUSED, 1, 2>(&queries[done..], &mut collectors[done..]);
         });
     }
 
     /// Measures whole tiles of `Q` queries, which are `G` groups, and tells how many queries that is.
     #[inline(always)]
-    fn by_tiles<N: Gaps, const Q: usize, const G: usize>(
-        &self,
-        simd: S,
+    fn by_tiles<N: Gaps, const FUSED: bool, const Q: usize, const G: usize>(
+        &mut self,
         queries: &[&[T]],
         collectors: &mut [Many<S, T>],
     ) -> usize {
-        let (tiles, width) = (queries.as_chunks::<Q>().0, self.columns.len());
+        let (simd, columns, tiles) = (self.simd, self.columns, queries.as_chunks::<Q>().0);
+        let (zero, width) = (T::Lanes::splat(simd, T::ZERO), columns.len());
         for (&queries, collectors) in tiles.iter().zip(collectors.as_chunks_mut::<Q>().0) {
             let mut queries = queries;
             for query in &mut queries {
                 *query = &query[..width];
             }
-            let ranks = combine_columns::<S, T, _, N, G>(
-                width,
-                #[inline(always)]
-                |axis| {
-                    let mut gaps = [T::Lanes::splat(simd, T::ZERO); G];
-                    for (i, gap) in gaps.iter_mut().enumerate() {
-                        *gap = T::Lanes::splat(simd, queries[i / 2][axis])
-                            .sub(self.columns[axis][i % 2]);
+            let mut ranks = [zero; G];
+            if FUSED {
+                for axis in 0..width {
+                    for i in 0..G {
+                        ranks[i] = gap(simd, queries[i / 2][axis], &columns[axis][i % 2])
+                            .square_onto(ranks[i]);
                     }
-                    gaps
-                },
-            );
-            for (q, collector) in collectors.iter_mut().enumerate() {
-                let ranks = [ranks[2 * q], ranks[2 * q + 1]];
-                if bits(ranks[0].min(ranks[1]).le(T::Lanes::splat(simd, collector.limit()))) != 0 {
-                    self.offer(simd, ranks, collector);
                 }
+                // This sum and the metric's each err by half an epsilon a column and two more, and
+                // where they underflow by less than the least normal float in all.
+                let short = T::from_f64(1.0 - (2 * width + 8) as f64 * T::EPSILON.to_f64());
+                for rank in &mut ranks {
+                    *rank = rank
+                        .mul(T::Lanes::splat(simd, short))
+                        .sub(T::Lanes::splat(simd, T::MIN_POSITIVE));
+                }
+            } else {
+                ranks = combine_columns::<S, T, _, N, G>(
+                    width,
+                    #[inline(always)]
+                    |axis| {
+                        let mut gaps = [zero; G];
+                        for i in 0..G {
+                            gaps[i] = gap(simd, queries[i / 2][axis], &columns[axis][i % 2]);
+                        }
+                        gaps
+                    },
+                );
+            }
+            for q in 0..Q {
+                self.consider(
+                    [ranks[2 * q], ranks[2 * q + 1]],
+                    FUSED.then_some(queries[q]),
+                    &mut collectors[q],
+                );
             }
         }
         tiles.len() * Q
     }
 
     #[inline(never)]
-    fn offer(&self, simd: S, ranks: [T::Lanes<S>; 2], collector: &mut Many<S, T>) {
+    fn count(
+        &mut self,
+        sets: &Sets,
+        theirs: &[Set],
+        queries: &[&[T]],
+        collectors: &mut [Many<S, T>],
+    ) {
+        kernel!(self.simd, {
+            for ((set, query), collector) in theirs.iter().zip(queries).zip(collectors) {
+                let ranks = sets.ranks::<S, T>(self.simd, self.rows.start, set);
+                self.consider(
+                    ranks,
+                    (!set.is_exact).then(|| &query[..self.columns.len()]),
+                    collector,
+                );
+            }
+        });
+    }
+
+    /// Without an estimate, every row's bound is 0.
+    #[inline(never)]
+    fn estimate(
+        &mut self,
+        estimate: Option<Estimate>,
+        queries: &[&[T]],
+        collectors: &mut [Many<S, T>],
+    ) {
+        let simd = self.simd;
+        kernel!(simd, {
+            for (&query, collector) in queries.iter().zip(collectors) {
+                let (set, query) = (self.scan.set, &query[..self.columns.len()]);
+                let [left, right] =
+                    estimate.map(|it| it.below(set, query, self.columns)).unwrap_or_default();
+                self.consider(
+                    [T::Lanes::load(simd, &left), T::Lanes::load(simd, &right)],
+                    Some(query),
+                    collector,
+                );
+            }
+        });
+    }
+
+    /// With a `query`, the `ranks` are only lower bounds on its ranks.
+    #[inline(always)]
+    fn consider(
+        &mut self,
+        ranks: [T::Lanes<S>; 2],
+        query: Option<&[T]>,
+        collector: &mut Many<S, T>,
+    ) {
+        if bits(ranks[0].min(ranks[1]).le(T::Lanes::splat(self.simd, collector.limit()))) != 0 {
+            self.offer(ranks, query, collector);
+        }
+    }
+
+    #[inline(never)]
+    fn offer(&mut self, ranks: [T::Lanes<S>; 2], query: Option<&[T]>, collector: &mut Many<S, T>) {
+        let (simd, first, QuantizedScan { space, points, .. }) =
+            (self.simd, self.rows.start, self.scan);
         kernel!(simd, {
             // Rows come in order, so once there are k, a tie with the limit never wins.
             let nearer = ranks[0].min(ranks[1]).lt(T::Lanes::splat(simd, collector.limit()));
-            if bits(nearer) == 0 && (collector.last_row() as usize) < self.rows.start {
+            if bits(nearer) == 0 && (collector.last_row() as usize) < first {
                 return;
             }
             let (mut ranks, mut rows) = ([ranks[0].array(), ranks[1].array()], [[0; LANES]; 2]);
             ranks.as_flattened_mut()[self.rows.len()..].fill(T::INFINITY);
-            for (row, number) in rows.as_flattened_mut().iter_mut().zip(self.rows.start as u32..) {
+            if let Some(query) = query {
+                let wanted = (self.goal.enough(), collector.limit());
+                self.refined += refine(&mut ranks, wanted, &mut |lane| {
+                    space.rank(query, points.row(first + lane))
+                });
+            }
+            for (row, number) in rows.as_flattened_mut().iter_mut().zip(first as u32..) {
                 *row = number;
             }
             collector

@@ -46,8 +46,8 @@ impl Grid {
         Self { norm, bound: (1.25 * f32::from_bits(size)).max(TINY) }
     }
 
-    /// Rounds each row to codes from `-levels` to `levels`, and appends their bytes, four to a word
-    /// and as many as the row has lanes.
+    /// Rounds each row to codes from `-levels` to `levels`, in place of what `out` held. A row gets
+    /// as many bytes as it has lanes, four to a word.
     #[inline(never)]
     pub fn round<S: Simd>(self, simd: S, rows: &Matrix, levels: u8, out: &mut Rounded) {
         let groups = rows.columns.div_ceil(LANES);

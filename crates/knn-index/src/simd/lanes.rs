@@ -6,6 +6,9 @@ use crate::Float;
 /// Kernels work on this many values at once, whatever the float and the machine's vectors.
 pub(crate) const LANES: usize = 16;
 
+/// One axis of 32 rows: two groups of lanes.
+pub(crate) type Column<E> = [[E; LANES]; 2];
+
 /// A float that kernels can compute with.
 pub(crate) trait Real: Float {
     type Lanes<S: Simd>: Lanes<S, Self>;
@@ -30,6 +33,9 @@ pub(crate) trait Lanes<S: Simd, T>: Copy {
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
     fn mul(self, other: Self) -> Self;
+    fn div(self, other: Self) -> Self;
+    /// This squared plus `sum`, in one rounding or in two. No distance may depend on it.
+    fn square_onto(self, sum: Self) -> Self;
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
     fn abs(self) -> Self;
@@ -90,6 +96,8 @@ impl<S: Simd> Lanes<S, f32> for Singles<S> {
         add(self, other: Self) -> Self = Self(self.0 + other.0);
         sub(self, other: Self) -> Self = Self(self.0 - other.0);
         mul(self, other: Self) -> Self = Self(self.0 * other.0);
+        div(self, other: Self) -> Self = Self(self.0 / other.0);
+        square_onto(self, sum: Self) -> Self = Self(self.0.mul_add(self.0, sum.0));
         min(self, other: Self) -> Self = Self(self.0.min(other.0));
         max(self, other: Self) -> Self = Self(self.0.max(other.0));
         abs(self) -> Self = Self(self.0.abs());
@@ -118,6 +126,9 @@ impl<S: Simd> Lanes<S, f64> for Doubles<S> {
         add(self, other: Self) -> Self = Self(self.0 + other.0, self.1 + other.1);
         sub(self, other: Self) -> Self = Self(self.0 - other.0, self.1 - other.1);
         mul(self, other: Self) -> Self = Self(self.0 * other.0, self.1 * other.1);
+        div(self, other: Self) -> Self = Self(self.0 / other.0, self.1 / other.1);
+        square_onto(self, sum: Self) -> Self =
+            Self(self.0.mul_add(self.0, sum.0), self.1.mul_add(self.1, sum.1));
         min(self, other: Self) -> Self = Self(self.0.min(other.0), self.1.min(other.1));
         max(self, other: Self) -> Self = Self(self.0.max(other.0), self.1.max(other.1));
         abs(self) -> Self = Self(self.0.abs(), self.1.abs());

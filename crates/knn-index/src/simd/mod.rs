@@ -4,6 +4,7 @@
 //! `#[inline(always)]`, and uses loops where a closure might stay a function of its own.
 
 pub(crate) mod bytes;
+pub(crate) mod estimate;
 mod gaps;
 mod lanes;
 pub(crate) mod network;
@@ -14,8 +15,8 @@ use std::any::Any;
 
 pub(crate) use gaps::{Gaps, L1, Max, SquaredL2, accumulate, combine_columns};
 pub(crate) use lanes::{
-    LANES, Lanes, Real, bits, compress, first_lanes, lane_numbers, load_first, prefetch, set_bits,
-    transpose, window, window_mut,
+    Column, LANES, Lanes, Real, bits, compress, first_lanes, lane_numbers, load_first, prefetch,
+    set_bits, transpose, window, window_mut,
 };
 pub use set::InstructionSet;
 pub(crate) use set::{baseline, dispatch, dispatch_tuned, kernel};

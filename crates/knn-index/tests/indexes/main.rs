@@ -2,6 +2,7 @@
 
 mod batches;
 mod conformance;
+mod estimates;
 mod files;
 mod hard_cases;
 mod shortcuts;

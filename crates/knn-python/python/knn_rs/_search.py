@@ -15,7 +15,7 @@ from ._types import Data, Floats, Lists, Matrix, Rows
 
 #: For each `algorithm`, the indexes to try until one serves the metric.
 ALGORITHMS = {
-    "brute": ["quantized", "linear"],
+    "brute": ["quantized"],
     "kd_tree": ["kd-tree", "auto"],
     "ball_tree": ["ball-tree", "auto"],
 } | {name: [name] for name in _native.index_names()}

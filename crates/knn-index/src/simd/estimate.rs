@@ -1,0 +1,170 @@
+//! Lower bounds, for 32 rows at once, under the built-in metrics that are no norm. They are within a
+//! fraction of a percent, so only rows that are about to enter an answer need the real distance.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16};
+
+use super::{Column, LANES, Lanes, Real, dispatch, kernel};
+use crate::{BuiltinMetric, Float, InstructionSet, Space};
+
+/// In wider rows the margins would grow large, and counts in `f32` inexact.
+pub(crate) const WIDEST: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Estimate {
+    Minkowski(f32),
+    Hamming,
+    Jaccard,
+    Canberra,
+    BrayCurtis,
+}
+
+impl Estimate {
+    pub fn of<T: Float>(space: &Space<T>) -> Option<Self> {
+        if space.norm().is_some() || space.width() > WIDEST {
+            return None;
+        }
+        Some(match space.entered_metric()? {
+            // From far below the cap on, the distance is the largest gap to within the margin.
+            BuiltinMetric::Minkowski(p) => Self::Minkowski(f64::from(*p).min(1e30) as f32),
+            BuiltinMetric::Hamming => Self::Hamming,
+            BuiltinMetric::Jaccard => Self::Jaccard,
+            BuiltinMetric::Canberra => Self::Canberra,
+            BuiltinMetric::BrayCurtis => Self::BrayCurtis,
+            _ => return None,
+        })
+    }
+
+    /// For each lane's row, at most the rank of any row whose ideal distance is at least its own.
+    #[inline(never)]
+    pub fn below<T: Real>(self, set: InstructionSet, query: &[T], rows: &[Column<T>]) -> Column<T> {
+        dispatch!(set, simd => kernel!(simd, self.bounds(simd, query, rows)))
+    }
+
+    #[inline(always)]
+    fn bounds<S: Simd, T: Real>(self, simd: S, query: &[T], rows: &[Column<T>]) -> Column<T> {
+        let zero = T::Lanes::splat(simd, T::ZERO);
+        let one = T::Lanes::splat(simd, T::from_f64(1.0));
+        let tiny = T::Lanes::splat(simd, T::MIN_POSITIVE);
+        // A sum errs by half an epsilon a column and a few more, here and in the metric.
+        let margin = (2 * query.len() + 16) as f64 * T::EPSILON.to_f64();
+        let mut whole = [T::Lanes::splat(simd, T::from_f64(1.0 + margin)); 2];
+        let mut part = [zero; 2];
+        macro_rules! each {
+            (|$half:ident, $x:ident, $y:ident| $step:expr) => {
+                for (&$x, column) in query.iter().zip(rows) {
+                    for $half in 0..2 {
+                        let ($x, $y) =
+                            (T::Lanes::splat(simd, $x), T::Lanes::load(simd, &column[$half]));
+                        $step;
+                    }
+                }
+            };
+        }
+        // Each bound is a part over a whole, whose division rounds monotonically. Counts are exact,
+        // so their bounds are the very ranks, and ties can be discarded by row.
+        match self {
+            Self::Hamming => {
+                each!(|i, x, y| part[i] = part[i].or(x.eq(y), part[i].add(one)));
+                whole = [T::Lanes::splat(simd, T::from_f64(query.len() as f64)); 2];
+            }
+            Self::Jaccard => {
+                whole = [zero; 2];
+                each!(|i, x, y| {
+                    let (x, y) = (zero.or(x.eq(zero), one), zero.or(y.eq(zero), one));
+                    (part[i], whole[i]) = (part[i].add(x.sub(y).abs()), whole[i].add(x.max(y)));
+                });
+                whole = [whole[0].max(one), whole[1].max(one)];
+            }
+            Self::Canberra => each!(|i, x, y| {
+                part[i] = part[i].add(x.sub(y).abs().div(x.abs().add(y.abs()).max(tiny)));
+            }),
+            Self::BrayCurtis => {
+                let mut sums = [tiny; 2];
+                each!(|i, x, y| {
+                    (part[i], sums[i]) = (part[i].add(x.sub(y).abs()), sums[i].add(x.add(y).abs()));
+                });
+                whole = [whole[0].mul(sums[0]), whole[1].mul(sums[1])];
+            }
+            Self::Minkowski(p) => {
+                each!(|i, x, y| part[i] = part[i].max(x.sub(y).abs()));
+                // As in the metric, gaps are in units of the largest, so that no power overflows.
+                let inverses = [one.div(part[0].max(tiny)), one.div(part[1].max(tiny))];
+                let mut sums = [f32x16::splat(simd, 0.0); 2];
+                each!(|i, x, y| {
+                    let ratio = x.sub(y).abs().mul(inverses[i]).keys().bitcast();
+                    sums[i] += exp2((log2(ratio) * p).min(0.0));
+                });
+                // A logarithm's error moves a ratio by 0.062%, which the root hands back as it is,
+                // and the root by no more. Each of the two powers adds 0.011%.
+                let short = 0.998 - (2 * query.len() + 16) as f32 * f32::EPSILON;
+                let mut bounds = [part[0].array(), part[1].array()];
+                for i in 0..2 {
+                    let roots = (exp2(log2(sums[i]) * (1.0 / p)) * short).max(1.0).to_array();
+                    for lane in 0..LANES {
+                        bounds[i][lane] = bounds[i][lane] * T::from_f64(roots[lane].into());
+                    }
+                }
+                return bounds;
+            }
+        }
+        let most = T::Lanes::splat(simd, T::MAX);
+        [part[0].div(whole[0]).min(most).array(), part[1].div(whole[1]).min(most).array()]
+    }
+}
+
+/// The bits of 1, and the step in the bits from one power of two to the next.
+const ONE: i32 = 127 << 23;
+const OCTAVE: i32 = 1 << 23;
+
+/// How far these bits are into their octave, from 0 to 1.
+#[inline(always)]
+fn fraction<S: Simd>(bits: i32x16<S>) -> f32x16<S> {
+    ((bits & (OCTAVE - 1)) | ONE).bitcast::<f32x16<S>>() - 1.0
+}
+
+/// Within 0.0009, and below -125 for what is too small for that. A float's bits are a straight line
+/// between its powers of two, which a fitted cubic bends.
+#[inline(always)]
+fn log2<S: Simd>(values: f32x16<S>) -> f32x16<S> {
+    let bits = values.bitcast::<i32x16<S>>();
+    let (line, at) = ((bits - ONE).to_float::<f32x16<S>>() * (1.0 / OCTAVE as f32), fraction(bits));
+    (-at).mul_add(at, at).mul_add(at.mul_add(-0.159_22, 0.422_865), line)
+}
+
+/// Within 0.011%, for exponents from -125 to 125. Lower ones count as -125.
+#[inline(always)]
+fn exp2<S: Simd>(exponents: f32x16<S>) -> f32x16<S> {
+    let bits = (exponents.max(-125.0) * OCTAVE as f32).to_int::<i32x16<S>>() + ONE;
+    let (power, at) = ((bits & -OCTAVE).bitcast::<f32x16<S>>(), fraction(bits));
+    at.mul_add(at, -at).mul_add(at.mul_add(0.078_268, 0.304_576), at + 1.0) * power
+}
+
+/// Replaces lower `bounds` by ranks where a row may be among the first `k` within `limit`, and by
+/// infinity elsewhere. Tells how many ranks it took.
+#[inline(never)]
+pub(crate) fn refine<T: Float>(
+    bounds: &mut Column<T>,
+    (k, mut limit): (usize, T),
+    rank: &mut dyn FnMut(usize) -> T,
+) -> usize {
+    let (bounds, mut near, mut count) = (bounds.as_flattened_mut(), [(0, 0); 2 * LANES], 0);
+    for (lane, bound) in bounds.iter_mut().enumerate() {
+        near[count % (2 * LANES)] = (bound.greater(T::ZERO).bits(), lane);
+        count += usize::from(*bound <= limit);
+        *bound = T::INFINITY;
+    }
+    // The k lowest bounds go first, and their ranks may rule out the others.
+    if count > k {
+        near[..count].select_nth_unstable(k);
+    }
+    let (mut taken, mut farthest) = (0, T::ZERO);
+    for &(bound, lane) in &near[..count] {
+        if T::from_bits(bound) <= limit {
+            bounds[lane] = rank(lane);
+            (taken, farthest) = (taken + 1, farthest.greater(bounds[lane]));
+            limit = if taken == k { limit.lesser(farthest) } else { limit };
+        }
+    }
+    taken
+}

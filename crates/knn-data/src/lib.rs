@@ -25,11 +25,12 @@ pub use encoding_rs::Encoding;
 pub use error::{Error, Problem};
 pub use features::Places;
 pub use knn_model::{
-    Class, Error as ModelError, Float, Index, IndexError, Model, Points, Schema, Targets, Task,
+    Class, Error as ModelError, Float, Index, IndexError, Model, Neighborhood, Points, Schema,
+    Targets, Task,
 };
 pub use names::nearest_name;
 pub use origin::{Place, Row};
-pub use output::{Extras, Wanted, WriteError, write_neighbors, write_predictions, write_tested};
+pub use output::{Extras, WriteError, write_neighbors, write_predictions, write_tested};
 pub use queries::Queries;
 pub use reader::{MAX_COLUMNS, MAX_LINE, ReadOptions, Reader};
 pub use selection::{LabelSource, Selection};

@@ -1,4 +1,4 @@
-use crate::folds::MOST_REPEATS;
+use crate::folds::MAX_REPEATS;
 use crate::grid::MAX_TRIALS;
 use crate::{MetricError, ModelError, Score, Task};
 
@@ -31,7 +31,7 @@ pub enum Error {
     GroupCount { rows: usize, groups: usize },
     #[error("time-ordered and given splits take no groups")]
     Ungroupable,
-    #[error("a split repeats from 1 to {MOST_REPEATS} times, not {repeats}")]
+    #[error("a split repeats from 1 to {MAX_REPEATS} times, not {repeats}")]
     Repeats { repeats: usize },
     #[error("only shuffled folds and holdouts can be repeated")]
     Unrepeatable,

@@ -2,13 +2,13 @@ use std::sync::Arc;
 
 use knn_model::Classes;
 use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
-use rand_chacha::ChaCha8Rng;
 
 use crate::deal::{Deal, gather};
 use crate::{Error, Splits, Targets, Task};
 
-pub(crate) const MOST_REPEATS: usize = 1000;
+pub(crate) const MAX_REPEATS: usize = 1000;
 
 /// A way to split rows for training and testing. Rows are shuffled with seed 0 unless told
 /// otherwise, and a seed gives the same split on every platform.
@@ -150,7 +150,7 @@ impl Folds {
         let shuffled =
             matches!(self.kind, Kind::Count(_) | Kind::Holdout(_)) && self.seed.is_some();
         match (&self.kind, self.groups.as_ref().map(|groups| groups.len()), self.repeats) {
-            (_, _, repeats) if !(1..=MOST_REPEATS).contains(&repeats) => {
+            (_, _, repeats) if !(1..=MAX_REPEATS).contains(&repeats) => {
                 Err(Error::Repeats { repeats })
             }
             (_, _, 2..) if !shuffled => Err(Error::Unrepeatable),

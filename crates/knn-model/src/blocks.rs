@@ -2,7 +2,7 @@ use std::fmt;
 use std::ops::Range;
 use std::time::Instant;
 
-use crate::{Error, Float, Index, IndexError, Neighborhood, Neighborhoods, Points};
+use crate::{Error, Float, Index, IndexError, Neighborhood, Neighborhoods, Points, Search};
 
 /// A block holds about this many neighbours or coordinates. More lets an index order its queries
 /// better.
@@ -19,22 +19,22 @@ const FIRST_WORK: usize = 1 << 24;
 const FIRST_WORK_OF_NORMS: usize = 1 << 31;
 
 /// Stops a block that turns out far larger than was meant, which is then tried again in parts.
-pub(crate) fn search_of_block<T: Float>(
-    neighborhood: Neighborhood,
-) -> knn_index::Search<'static, T> {
+pub(crate) fn search_of_block<T: Float>(neighborhood: Neighborhood) -> Search<'static, T> {
     neighborhood.search().capped(4 * BLOCK)
 }
 
-type Search<'a, T> = dyn Fn(Range<usize>) -> Result<Neighborhoods<T>, Error> + Send + Sync + 'a;
+type Find<'a, T> = dyn Fn(Range<usize>) -> Result<Neighborhoods<T>, Error> + Send + Sync + 'a;
 
 /// The neighbours of many queries, in order and a block at a time, so that memory stays bounded and
 /// the caller can show progress or stop. The blocks' sizes vary, and never change an answer.
 #[must_use]
 pub struct Blocks<'a, T: Float> {
-    search: Box<Search<'a, T>>,
+    search: Box<Find<'a, T>>,
     queries: Range<usize>,
     /// The queries in the next block.
     size: usize,
+    /// The neighbours or coordinates that a block aims at.
+    budget: usize,
     /// The coordinates of a prepared query.
     width: usize,
     paced: bool,
@@ -66,7 +66,9 @@ impl<'a, T: Float> Blocks<'a, T> {
         };
         let len = queries.map_or(index.len(), |all| all.len().div_ceil(dimension));
         let shape = (index.len(), index.space().width());
-        Self::new(len, shape, neighborhood, Box::new(search)).paced_for(index)
+        let blocks = Self::new(len, shape, neighborhood, Box::new(search)).paced_for(index);
+        // Gathering its own rows may cost an index a pass over all of them, which a block must repay.
+        if queries.is_some() { blocks } else { Self { budget: BLOCK.max(index.len()), ..blocks } }
     }
 
     /// Blocks of `queries` among `rows` points of `width` coordinates, as large as memory allows.
@@ -74,14 +76,14 @@ impl<'a, T: Float> Blocks<'a, T> {
         queries: usize,
         (rows, width): (usize, usize),
         neighborhood: Neighborhood,
-        search: Box<Search<'a, T>>,
+        search: Box<Find<'a, T>>,
     ) -> Self {
         let (most, growth) = match neighborhood {
-            Neighborhood::Nearest(k) => (k, GROWTH_OF_NEAREST),
+            Neighborhood::Nearest(k) => (k.min(rows), GROWTH_OF_NEAREST),
             Neighborhood::Within(_) => (rows, GROWTH),
         };
         let size = BLOCK.div_ceil(most.max(width));
-        Self { search, queries: 0..queries, size, width, paced: false, growth }
+        Self { search, queries: 0..queries, size, budget: BLOCK, width, paced: false, growth }
     }
 
     /// Starts with at most `first` queries, and grows only while a block takes little time.
@@ -121,7 +123,7 @@ impl<T: Float> Iterator for Blocks<'_, T> {
         if let Ok(found) = &found {
             let growth = start.map_or(self.growth, |start| SECONDS / start.elapsed().as_secs_f64());
             let size = (self.size as f64 * growth.clamp(1.0, self.growth)) as usize;
-            self.size = size.min(BLOCK.div_ceil(found.density().max(self.width)));
+            self.size = size.min(self.budget.div_ceil(found.density().max(self.width)));
         }
         Some(found)
     }

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use crate::{BuiltinMetric, Column, Float, Table};
 
 /// The most categories in a column. Each widens every row.
-pub(crate) const MOST_CATEGORIES: usize = 1000;
+pub(crate) const MAX_CATEGORIES: usize = 1000;
 /// The most coordinates that stand for the categories of all training rows.
-pub(crate) const MOST_MARKS: usize = 1 << 28;
+pub(crate) const MAX_MARKS: usize = 1 << 28;
 
 /// How a category's *slot* is written under some metric. Slots go to the training categories in
 /// order of appearance, then to "missing" if training has it, and the last to everything else.

@@ -1,4 +1,4 @@
-use crate::categories::{MOST_CATEGORIES, MOST_MARKS};
+use crate::categories::{MAX_CATEGORIES, MAX_MARKS};
 use crate::{Class, IndexError, MetricError, Targets};
 
 /// Why a model could not be fitted or asked. Rows and columns count from 0.
@@ -49,12 +49,12 @@ pub enum Error {
     #[error("{name} holds numbers where training had categories, or the reverse")]
     ColumnKind { column: usize, name: String },
     #[error(
-        "{name} has {categories} different categories, and the limit is {MOST_CATEGORIES}; \
+        "{name} has {categories} different categories, and the limit is {MAX_CATEGORIES}; \
          leave it out, or merge its rare values"
     )]
     TooManyCategories { column: usize, name: String, categories: usize },
     #[error(
-        "the categories of {rows} rows would take more than {MOST_MARKS} values; \
+        "the categories of {rows} rows would take more than {MAX_MARKS} values; \
          leave out {name}, which has the most"
     )]
     CategoriesTooLarge { column: usize, name: String, rows: usize },
@@ -92,7 +92,7 @@ pub enum Error {
     NoAnswer { row: usize },
     #[error("these predictions hold no class probabilities")]
     NoShares,
-    #[error("there is no memory for a result of {rows} rows by {columns} columns")]
+    #[error("there is no memory for {rows} rows of {columns} values")]
     ResultTooLarge { rows: usize, columns: usize },
     #[error("unknown {option} {name:?}; the choices are {}", choices.join(", "))]
     UnknownName { option: &'static str, name: String, choices: &'static [&'static str] },

@@ -26,7 +26,7 @@ impl<T: Float> Finder<T> {
     /// [`Points`](crate::Points) learns no medians, and so takes no query with a gap.
     pub fn fit(params: &Params<T>, rows: impl Into<Table<T>>) -> Result<Self, Error> {
         let table = rows.into();
-        Self::learn(params, &table, !table.gapless, params.queries)
+        Self::learn(params, &table, !table.gapless, usize::MAX)
     }
 
     /// As [`fit`](Self::fit), with no more work than these `queries` need. It looks only at their

@@ -15,7 +15,6 @@ pub struct Params<T: Float, For = ()> {
     pub(crate) metric: SharedMetric<T>,
     pub(crate) scale: Option<Scale>,
     pub(crate) index: IndexKind,
-    pub(crate) queries: usize,
     pub(crate) rule: Rule,
     marker: PhantomData<For>,
 }
@@ -40,7 +39,6 @@ impl<T: Float> Params<T> {
             metric: Arc::new(Euclidean),
             scale: None,
             index: IndexKind::default(),
-            queries: usize::MAX,
             rule: Rule { neighborhood, weights, ties, class_weights, average },
             marker: PhantomData,
         }
@@ -106,16 +104,10 @@ impl<T: Float, For> Params<T, For> {
         Self { index, ..self }
     }
 
-    /// Says about how many queries the model will get, so that [`IndexKind::Auto`] builds no
-    /// structure that would not repay its cost. The default is very many.
-    pub fn expected_queries(self, queries: usize) -> Self {
-        Self { queries, ..self }
-    }
-
     /// The same values, to fit another type of model.
     pub fn cast<Other>(self) -> Params<T, Other> {
-        let Self { metric, scale, index, queries, rule, .. } = self;
-        Params { metric, scale, index, queries, rule, marker: PhantomData }
+        let Self { metric, scale, index, rule, .. } = self;
+        Params { metric, scale, index, rule, marker: PhantomData }
     }
 
     /// The k or the radius.

@@ -1,4 +1,4 @@
-use crate::categories::{MOST_CATEGORIES, MOST_MARKS, Marks, Seen, code_of, slots};
+use crate::categories::{MAX_CATEGORIES, MAX_MARKS, Marks, Seen, code_of, slots};
 use crate::quantile::{Between, sorted};
 use crate::{Error, Float, IndexError, MetricError, Params, Points, Scale, Scaler, Schema, Table};
 
@@ -49,7 +49,7 @@ impl Preparation {
                         let metric = params.metric_name();
                         return Err(Error::CategoryMetric { column, name, metric });
                     }
-                    Some(marks) if marks != Marks::Number && categories > MOST_CATEGORIES => {
+                    Some(marks) if marks != Marks::Number && categories > MAX_CATEGORIES => {
                         return Err(Error::TooManyCategories { column, name, categories });
                     }
                     Some(_) => *listed = seen.categories,
@@ -157,7 +157,7 @@ impl Preparation {
     fn check_size(&self, rows: usize) -> Result<(), Error> {
         let marks = rows.saturating_mul(self.category_columns().map(|c| c.1).sum());
         match self.category_columns().max_by_key(|c| c.1) {
-            Some((column, _)) if marks > MOST_MARKS => {
+            Some((column, _)) if marks > MAX_MARKS => {
                 Err(Error::CategoriesTooLarge { column, name: self.schema.describe(column), rows })
             }
             _ => Ok(()),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::{ArgGroup, Args};
-use knn_data::{Dataset, Float, Index, Queries, Schema, Wanted, write_neighbors};
+use knn_data::{Dataset, Float, Index, Neighborhood, Queries, Schema, write_neighbors};
 use knn_index::file::{Reader, is_saved};
 
 use crate::options::values::radius;
@@ -77,7 +77,10 @@ impl Search {
         index: &dyn Index<T>,
         queries: Option<Queries>,
     ) -> anyhow::Result<()> {
-        let wanted = self.k.map(|k| Wanted::Nearest(k.get())).or(self.radius.map(Wanted::Within));
+        let wanted = self
+            .k
+            .map(|k| Neighborhood::Nearest(k.get()))
+            .or(self.radius.map(Neighborhood::Within));
         let wanted = wanted.context("give --k or --radius")?;
         let progress = Progress::beside_output("Searching");
         write_neighbors(index, queries, wanted, &mut io::stdout(), &|done| progress.set(done))

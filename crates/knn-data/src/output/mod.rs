@@ -5,9 +5,9 @@ mod predictions;
 
 use std::io;
 
-pub use self::neighbors::{Wanted, write_neighbors};
+pub use self::neighbors::write_neighbors;
 pub use self::predictions::{Extras, write_predictions, write_tested};
-use crate::{Error, Float, IndexError};
+use crate::{Error, Float, ModelError};
 
 /// Why results could not be written.
 #[derive(Debug, thiserror::Error)]
@@ -17,7 +17,7 @@ pub enum WriteError {
     Queries(#[from] Error),
     /// The search was.
     #[error(transparent)]
-    Search(#[from] IndexError),
+    Search(#[from] ModelError),
     /// The output was.
     #[error(transparent)]
     Io(#[from] io::Error),

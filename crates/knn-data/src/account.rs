@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use crate::census::{Level, Tally};
 use crate::error::quoted;
-use crate::typing::{Levels, Tally, tallies};
 use crate::{Dataset, Error, Role, Selection, Table, Task};
 
 /// An account names this many of a column's commonest values.
@@ -54,14 +54,14 @@ impl Table {
         })?;
         let (table, classes) = (&data.table, data.task() == Some(Task::Classify));
         let mut refused = faults.iter().filter_map(|fault| fault.place.column).peekable();
-        let describe = |(column, tally): (usize, Tally)| {
+        let describe = |(column, tally): (usize, &Tally)| {
             let role = refused.next_if_eq(&column).is_none().then_some(data.roles[column]);
             let coded = matches!(role, Some(Role::Category | Role::Group))
                 || classes && role == Some(Role::Label);
             let values = if tally.missing == table.rows() {
                 String::new()
             } else if coded || tally.words > 0 {
-                commonest(Levels::new(table, column))
+                commonest(table, column)
             } else {
                 let [low, high] = [tally.low, tally.high].map(|end| short(end, table.is_f32()));
                 format!("{low} to {high}")
@@ -69,7 +69,7 @@ impl Table {
             let name = table.origin.name(column).map(str::to_owned);
             ColumnAccount { name, role, missing: tally.missing, values }
         };
-        let columns = tallies(table).into_iter().enumerate().map(describe).collect();
+        let columns = table.tallies().iter().enumerate().map(describe).collect();
         let summary = [data.headline()].into_iter().chain(data.label_line()).collect();
         Ok(Account { summary, columns, warnings: data.warnings, faults })
     }
@@ -80,12 +80,17 @@ fn short(number: f64, is_f32: bool) -> String {
     digits.trim_end_matches(".0").to_owned()
 }
 
-fn commonest(mut levels: Levels) -> String {
-    levels.list.sort_by_key(|level| std::cmp::Reverse(level.rows));
-    let shown = levels.list.iter().take(EXAMPLES);
-    let shown = shown.map(|level| format!("{} ({})", quoted(&level.class.to_string()), level.rows));
-    let more = if levels.list.len() > EXAMPLES { ", ..." } else { "" };
-    format!("{}: {}{more}", count(levels.list.len(), "value"), Vec::from_iter(shown).join(", "))
+fn commonest(table: &Table, column: usize) -> String {
+    let (levels, mut best) = (&table.levels(column).list, Vec::<&Level>::new());
+    for level in levels {
+        best.insert(best.partition_point(|other| other.rows >= level.rows), level);
+        best.truncate(EXAMPLES);
+    }
+    let show =
+        |level: &Level| format!("{} ({})", quoted(&table.class(level).to_string()), level.rows);
+    let shown: Vec<_> = best.into_iter().map(show).collect();
+    let more = if levels.len() > EXAMPLES { ", ..." } else { "" };
+    format!("{}: {}{more}", count(levels.len(), "value"), shown.join(", "))
 }
 
 fn count(count: usize, noun: &str) -> String {

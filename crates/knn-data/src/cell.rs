@@ -3,17 +3,8 @@
 //! So a table is read in one pass, before its columns' types are known, at 8 bytes a cell, and its
 //! numbers become points where they lie.
 
-use std::borrow::Cow;
-use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
-use unicode_normalization::UnicodeNormalization;
-
-const MISSING_WORDS: &[&str] = &["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "?"];
-
-/// A quiet NaN, whose bits survive copying. A payload of n is word n - 1, and none is "missing".
-const NAN: u64 = 0x7ff8 << 48;
-pub(crate) const MISSING: f64 = f64::from_bits(NAN);
+/// A quiet NaN, whose bits survive copying. Those with a payload are words.
+pub(crate) const MISSING: f64 = f64::from_bits(0x7ff8 << 48);
 
 /// What stands before a number's fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +21,7 @@ impl Decimal {
     #[inline]
     pub fn parse(self, field: &str) -> Option<f64> {
         let number = match self {
+            _ if !matches!(field.as_bytes(), [b'+'..=b'9', ..]) => None,
             Self::Point => field.parse().ok(),
             Self::Comma => with_comma(field),
         };
@@ -93,11 +85,12 @@ pub(crate) enum Cell<'a> {
 impl<'a> Cell<'a> {
     #[inline]
     pub fn parse(field: &'a str, decimal: Decimal) -> Self {
-        match decimal.parse(field) {
-            Some(number) => Self::Number(number),
-            None if MISSING_WORDS.contains(&field) => Self::Missing,
-            None => Self::Word(field),
-        }
+        decimal.parse(field).map(Self::Number).unwrap_or_else(|| match field {
+            "" | "NA" | "N/A" | "n/a" | "#N/A" | "NaN" | "nan" | "null" | "NULL" | "?" => {
+                Self::Missing
+            }
+            word => Self::Word(word),
+        })
     }
 
     pub fn is_number(self) -> bool {
@@ -109,73 +102,8 @@ impl<'a> Cell<'a> {
     }
 }
 
-/// Each different word of a table, once. An array has none, so each NaN in it is a missing cell.
-#[derive(Debug, Default)]
-pub(crate) struct Words {
-    list: Vec<Arc<str>>,
-    packed: FxHashMap<Arc<str>, f64>,
-}
-
-impl Words {
-    #[inline]
-    pub fn pack(&mut self, cell: Cell<'_>) -> f64 {
-        match cell {
-            Cell::Number(number) => number,
-            Cell::Missing => MISSING,
-            Cell::Word(word) => {
-                let word = &*composed(word);
-                self.packed.get(word).copied().unwrap_or_else(|| self.add(word.into()))
-            }
-        }
-    }
-
-    fn add(&mut self, word: Arc<str>) -> f64 {
-        *self.packed.entry(word).or_insert_with_key(|word| {
-            self.list.push(word.clone());
-            f64::from_bits(NAN + self.list.len() as u64)
-        })
-    }
-
-    /// Takes in another table's words, and repacks its cells to match.
-    pub fn adopt(&mut self, other: Self, cells: &mut [f64]) {
-        let repacked: Vec<_> = other.list.into_iter().map(|word| self.add(word)).collect();
-        if !repacked.is_empty() {
-            for cell in cells {
-                *cell = place(*cell).and_then(|at| repacked.get(at)).map_or(*cell, |&new| new);
-            }
-        }
-    }
-
-    #[inline]
-    pub fn word(&self, packed: f64) -> Option<&Arc<str>> {
-        self.list.get(place(packed)?)
-    }
-
-    #[inline]
-    pub fn unpack(&self, packed: f64) -> Cell<'_> {
-        if !packed.is_nan() {
-            return Cell::Number(packed);
-        }
-        self.word(packed).map_or(Cell::Missing, |word| Cell::Word(word))
-    }
-}
-
-/// For anything but a word, this is past the end of any list.
-#[inline]
-fn place(packed: f64) -> Option<usize> {
-    usize::try_from(packed.to_bits().checked_sub(NAN + 1)?).ok()
-}
-
 /// A key that is the same for equal cells of one table.
 #[inline]
 pub(crate) fn key(packed: f64) -> u64 {
     if packed == 0.0 { 0 } else { packed.to_bits() }
-}
-
-/// One spelling for text that looks the same: with composed accents, and ordinary spaces.
-pub(crate) fn composed(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() {
-        return text.into();
-    }
-    text.nfc().map(|letter| if letter == '\u{a0}' { ' ' } else { letter }).collect()
 }

@@ -9,7 +9,7 @@ use crate::names::Names;
 use crate::reader::Expect;
 use crate::selection::Given;
 use crate::spelling::is_total;
-use crate::typing::{Candidate, Levels, tallies};
+use crate::typing::Candidate;
 use crate::{
     Error, Float, LabelSource, Places, Points, Problem, ReadOptions, Reader, Role, Schema,
     Selection, Table, Targets, Task,
@@ -35,7 +35,10 @@ impl Table {
     pub fn select(self, selection: &Selection) -> Result<Dataset, Error> {
         let data = self.assign(selection, &mut Err)?;
         if data.features.places.is_empty() {
-            return Err(data.table.origin.error(Problem::NoFeatures { left_out: data.left_out() }));
+            return Err(data.table.origin.error(match data.roles[..] {
+                [Role::Label] => Problem::OnlyLabel,
+                _ => Problem::NoFeatures { left_out: data.left_out() },
+            }));
         }
         Ok(data)
     }
@@ -54,13 +57,15 @@ impl Table {
         let (mut targets, skipped) =
             self.take_labels(&labels, &selection.label, selection.task, &mut warnings)?;
 
-        if let Some(fault) = self.totals() {
+        if let Some(fault) = self.totals(&[]) {
             on_fault(fault)?;
         }
 
         let numbers_only = targets.is_none();
-        let mut decided = Vec::new();
-        for (column, (given, tally)) in roles.into_iter().zip(tallies(&self)).enumerate() {
+        let (tallies, mut decided) = (self.tallies(), Vec::new());
+        let is_worded = |&at: &usize| tallies[at].words > 0 && roles[at] != Some(Role::Ignored);
+        self.find_levels(&Vec::from_iter((0..self.width()).filter(is_worded)));
+        for (column, (given, &tally)) in roles.into_iter().zip(tallies).enumerate() {
             let chosen = given == Some(Role::Number);
             let candidate = Candidate { table: &self, column, tally, chosen, numbers_only };
             decided.push(match given {
@@ -78,7 +83,7 @@ impl Table {
 
         let describe = |&at: &usize| Column {
             name: self.origin.header.as_ref().map(|names| names[at].clone()),
-            categories: (decided[at] == Role::Category).then(|| Levels::new(&self, at).spellings()),
+            categories: (decided[at] == Role::Category).then(|| self.categories(at)),
         };
         let (columns, unlabelled) = (features.iter().map(describe).collect(), skipped.len());
         let label = labels.first().copied().filter(|_| labels.len() == 1);
@@ -123,12 +128,16 @@ impl Table {
         targets.weighted(weights).map_err(|error| self.origin.error(Problem::Refused(error)))
     }
 
-    /// A last row of totals would be an outlier in every column.
-    fn totals(&self) -> Option<Error> {
+    /// A last row of totals would be an outlier in every column. The categories of `known` columns
+    /// head no such row.
+    pub(crate) fn totals(&self, known: &[Column]) -> Option<Error> {
         let last = self.rows() - 1;
         let column = (0..self.width()).find(|&at| self.cell(last, at) != Cell::Missing)?;
         let cell @ Cell::Word(word) = self.cell(last, column) else { return None };
-        let heads = is_total(word) && (0..last).all(|row| self.cell(row, column) != cell);
+        let mut categories = known.iter().flat_map(|column| column.categories.iter().flatten());
+        let heads = is_total(word)
+            && categories.all(|category| **category != *word)
+            && (0..last).all(|row| self.cell(row, column) != cell);
         let place = self.origin.place(Some(self.origin.row(last)), None);
         heads.then(|| Error { place, problem: Problem::Totals { word: word.to_owned() } })
     }
@@ -181,6 +190,7 @@ impl Dataset {
             label_file.map_or(LabelSource::Last, |at| LabelSource::File(at.into(), options));
         let (targets, skipped) =
             table.take_labels(&labels, &source, Some(train.task()), &mut Vec::new())?;
+        table.totals(&self.schema().columns).map_or(Ok(()), Err)?;
         let warnings = targets.as_ref().map(|test| labels::compare(test, train, &ours.file));
         let warnings = warnings.transpose().map_err(|problem| table.origin.error(problem))?;
         let (mut warnings, unlabelled) = (warnings.unwrap_or_default(), skipped.len());
@@ -234,7 +244,7 @@ impl Dataset {
     /// Each row's group as a code, if a column of groups was selected. None may be missing.
     pub fn groups(&self) -> Result<Option<Vec<u32>>, Error> {
         let codes = |column| {
-            let levels = Levels::exact(&self.table, column)?;
+            let levels = self.table.exact_levels(column)?;
             let missing = |row| self.table.origin.cell_error(row, column, Problem::Missing);
             let cells = self.table.column(column).enumerate();
             cells.map(|(row, cell)| levels.place(cell).ok_or_else(|| missing(row))).collect()

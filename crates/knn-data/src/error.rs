@@ -1,5 +1,7 @@
 use std::io;
 
+use knn_index::MAX_ROWS;
+
 use crate::spelling::amount;
 use crate::{Delimiter, MAX_COLUMNS, MAX_LINE, ModelError, Place, Role};
 
@@ -35,7 +37,11 @@ pub enum Problem {
     #[error("the line is longer than the limit of {} MiB", MAX_LINE >> 20)]
     LongLine,
     #[error("there are more columns than the limit of {MAX_COLUMNS}")]
-    ManyColumns,
+    TooManyColumns,
+    #[error("there are more rows than the limit of {MAX_ROWS}")]
+    TooManyRows,
+    #[error("the table does not fit in memory")]
+    OutOfMemory,
     #[error(
         "found {found} field(s) between {delimiter}, but the table has {expected}: {}",
         quoted(.line)
@@ -54,7 +60,7 @@ pub enum Problem {
     #[error("this is not a .npy file, or its header is damaged")]
     NpyHeader,
     #[error(
-        "the array's type is {}; it must hold integers, booleans, float32 or float64",
+        "the array's type is {}; it must hold integers, booleans, or floats of up to 64 bits",
         quoted(.descr)
     )]
     NpyType { descr: String },
@@ -78,6 +84,8 @@ pub enum Problem {
     TwoRoles { first: Role, second: Role },
     #[error("no column is left to be a feature{left_out}")]
     NoFeatures { left_out: String },
+    #[error("there is only one column, so with that as the label there is no feature")]
+    OnlyLabel,
     #[error("found {found} column(s), but expected {expected}")]
     Width { found: usize, expected: String },
     #[error("{expected} features must be numbers, but there are {found}")]

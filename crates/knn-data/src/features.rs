@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 
-use knn_model::{Column, MetricError, Source};
+use knn_model::{Column, Source};
 
-use crate::cell::{Cell, Words};
+use crate::cell::Cell;
+use crate::census::Levels;
 use crate::error::quoted;
 use crate::names::Names;
 use crate::origin::Origin;
 use crate::table::Values;
-use crate::typing::Levels;
-use crate::{Error, Float, IndexError, ModelError, Points, Problem, Schema, Table};
+use crate::words::Words;
+use crate::{Error, Float, Places, Points, Problem, Schema, Table};
 
 /// Columns of a file, and what each is called and holds.
 #[derive(Clone, Debug)]
@@ -47,8 +48,7 @@ impl Features {
     pub fn new_category(&self, table: &Table) -> Option<String> {
         self.schema.columns.iter().zip(&self.places).find_map(|(column, &at)| {
             let known: HashSet<_> = column.categories.as_ref()?.iter().collect();
-            let levels = Levels::new(table, at);
-            let mut found = levels.spellings().into_iter().zip(levels.list);
+            let mut found = table.categories(at).into_iter().zip(&table.levels(at).list);
             let (new, level) = found.find(|(category, _)| !known.contains(category))?;
             let place = table.origin.place(Some(table.origin.row(level.first_row)), Some(at));
             Some(format!("{place}: {} is unlike every category in training", quoted(&new)))
@@ -56,13 +56,16 @@ impl Features {
     }
 
     /// The features, in which a cell may be missing.
-    pub fn table<T: Float>(&self, table: Table) -> Result<(knn_model::Table<T>, Places), Error> {
+    pub fn table<T: Float>(
+        &self,
+        mut table: Table,
+    ) -> Result<(knn_model::Table<T>, Places), Error> {
         let (mut schema, mut categories) = (self.schema.clone(), Vec::new());
         for (at, column) in schema.columns.iter_mut().enumerate() {
             if let Some(list) = &mut column.categories {
-                let levels = Levels::exact(&table, self.places[at])?;
-                *list = levels.spellings();
-                categories.push((at, levels));
+                table.exact_levels(self.places[at])?;
+                *list = table.categories(self.places[at]);
+                categories.push((at, table.take_levels(self.places[at])));
             }
         }
         let (cells, places) = self.cells(table, &categories, true)?;
@@ -173,45 +176,5 @@ impl Conversion<'_> {
         }
         cells.shrink_to_fit();
         cells
-    }
-}
-
-/// Where some features were in their file.
-#[derive(Debug)]
-pub struct Places {
-    origin: Origin,
-    columns: Vec<usize>,
-}
-
-impl Places {
-    /// Restates a refusal of these features in terms of the file.
-    pub fn locate(&self, error: impl Into<ModelError>) -> Error {
-        let mut error = error.into();
-        let (row, mut column) = (error.row_mut().copied(), error.column());
-        let problem = match error {
-            ModelError::OutOfScale { value, .. } => Problem::OutOfScale { value },
-            ModelError::Index(IndexError::Metric(MetricError::TooLarge {
-                value, limit, ..
-            })) => Problem::TooLarge { value, limit },
-            ModelError::Index(IndexError::Metric(MetricError::Latitude { value, .. })) => {
-                column = Some(0);
-                Problem::Latitude { value }
-            }
-            ModelError::Index(IndexError::Metric(MetricError::Singular { .. })) => {
-                Problem::Singular
-            }
-            // These name the column themselves, but by its place among the features.
-            mut error => {
-                if let ModelError::TooManyCategories { name, .. }
-                | ModelError::CategoriesTooLarge { name, .. }
-                | ModelError::CategoryMetric { name, .. } = &mut error
-                {
-                    *name = "this column".into();
-                }
-                Problem::Refused(error)
-            }
-        };
-        let column = column.and_then(|column| self.columns.get(column).copied());
-        Error { place: self.origin.place(row.map(|row| self.origin.row(row)), column), problem }
     }
 }

@@ -4,20 +4,26 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 
 use crate::Problem;
 
-const GZIP: &[u8] = b"\x1f\x8b";
+/// The third byte, the method, tells gzip from a vector's length.
+const GZIP: &[u8] = b"\x1f\x8b\x08";
 /// How formats that are not read begin.
 const FOREIGN: &[(&[u8], &str)] = &[
     (b"PK\x03\x04", "a zip archive (as .xlsx, .ods and .npz files are)"),
     (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
     (b"PAR1\x15", "a Parquet file"),
     (b"\x89HDF", "an HDF5 file"),
+    (b"BZh91AY&SY", "a bzip2 archive"),
+    (b"7z\xbc\xaf", "a 7-Zip archive"),
     (b"\xfd7zXZ", "an xz archive"),
     (b"\x28\xb5\x2f\xfd", "a Zstandard archive"),
 ];
+
+/// A tar archive has its mark after the first file's name and attributes.
+const TAR: (usize, &[u8]) = (257, b"ustar");
 
 pub(crate) type Bytes = Box<dyn BufRead + Send>;
 
@@ -47,10 +53,9 @@ impl Input {
             "bvecs" => Some("|u1"),
             _ => None,
         };
-        // The third byte, the method, tells gzip from a vector's length.
-        let gzip = start.starts_with(GZIP) && start.get(2) == Some(&8);
+        let gzip = start.starts_with(GZIP);
         if gzip {
-            (start, bytes) = peek(MultiGzDecoder::new(bytes))?;
+            (start, bytes) = peek(Gzip(MultiGzDecoder::new(bytes)))?;
         }
         let format = if let Some(code) = vecs(name.trim_end_matches(".gz")) {
             Format::Vecs(code)
@@ -58,6 +63,8 @@ impl Input {
             return Err(Problem::Saved);
         } else if let Some((_, format)) = FOREIGN.iter().find(|(mark, _)| start.starts_with(mark)) {
             return Err(Problem::Foreign { format });
+        } else if start.get(TAR.0..) == Some(TAR.1) && start.contains(&0) {
+            return Err(Problem::Foreign { format: "a tar archive" });
         } else if start.starts_with(b"\x93NUMPY") || name.ends_with(".npy") {
             Format::Npy
         } else {
@@ -70,9 +77,21 @@ impl Input {
 /// The first bytes, and all the bytes.
 fn peek(mut source: impl Read + Send + 'static) -> io::Result<(Vec<u8>, Bytes)> {
     let mut start = Vec::new();
-    source.by_ref().take(8).read_to_end(&mut start)?;
+    source.by_ref().take((TAR.0 + TAR.1.len()) as u64).read_to_end(&mut start)?;
     let all = Cursor::new(start.clone()).chain(source);
     Ok((start, Box::new(BufReader::with_capacity(1 << 16, all))))
+}
+
+/// Says what the decoder's errors are about.
+struct Gzip(MultiGzDecoder<Bytes>);
+
+impl Read for Gzip {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| match error.raw_os_error() {
+            Some(_) => error,
+            None => io::Error::other(format!("its gzip data is damaged or cut short ({error})")),
+        })
+    }
 }
 
 struct Counted<R> {

@@ -5,10 +5,11 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use crate::cell::{Cell, key};
+use crate::census::Levels;
 use crate::error::quoted;
 use crate::reader::Expect;
 use crate::spelling::folded;
-use crate::typing::{FEW, Levels};
+use crate::typing::FEW;
 use crate::{Class, Error, Header, Problem, ReadOptions, Reader, Table, Targets, Task};
 
 /// Messages list this many classes at most.
@@ -74,12 +75,16 @@ impl Labels<'_> {
             let part = match task {
                 Task::Regress => Targets::numbers(self.numbers(column)?),
                 Task::Classify => {
-                    let levels = Levels::exact(self.table, column)?;
-                    warnings.extend(levels.misspelling(self.table, column));
-                    warnings.extend(self.lone_classes(&levels));
+                    let levels = self.table.exact_levels(column)?;
+                    warnings.extend(self.table.misspelling(column));
+                    warnings.extend(self.lone_classes(levels));
+                    warnings.extend(self.only_class(levels, column));
                     let cells = self.table.column(column);
                     let codes: Vec<_> = cells.filter_map(|cell| levels.place(cell)).collect();
-                    Targets::codes(&codes, levels.list.into_iter().map(|l| l.class).collect())
+                    Targets::codes(
+                        &codes,
+                        levels.list.iter().map(|l| self.table.class(l)).collect(),
+                    )
                 }
             };
             parts.push(part.map_err(refused)?.named(&origin.title(column)));
@@ -102,6 +107,14 @@ impl Labels<'_> {
         (0..self.table.rows()).map(number).collect()
     }
 
+    /// A column of remarks, taken for the label, would be predicted perfectly.
+    fn only_class(&self, levels: &Levels, column: usize) -> Option<String> {
+        let [only] = &levels.list[..] else { return None };
+        let place = self.table.origin.place(None, Some(column));
+        let class = quoted(&self.table.class(only).to_string());
+        Some(format!("{place}: every label is {class}, so there is nothing to predict"))
+    }
+
     /// A misspelt class is often one with a single row, as is a line of totals.
     fn lone_classes(&self, levels: &Levels) -> Option<String> {
         let origin = &self.table.origin;
@@ -110,9 +123,10 @@ impl Labels<'_> {
         let place = origin.place(Some(origin.row(first.first_row)), None);
         let more = match lone.count() {
             0 => String::new(),
+            1 => ", and one more class has only one row".into(),
             count => format!(", and {count} more classes have only one row"),
         };
-        let class = quoted(&first.class.to_string());
+        let class = quoted(&self.table.class(first).to_string());
         Some(format!("{place}: no other row has the class {class}{more}"))
     }
 }

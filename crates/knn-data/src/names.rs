@@ -1,10 +1,11 @@
 //! Finding columns by what users call them.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use crate::cell::composed;
 use crate::origin::Origin;
 use crate::spelling::folded;
+use crate::words::composed;
 use crate::{Error, Problem};
 
 /// Names are compared on this many characters at most, since that costs their lengths' product.
@@ -34,20 +35,16 @@ fn loosely(name: &str) -> String {
 /// A table's columns by name. A name that several share leads to `None`.
 pub(crate) struct Names<'a> {
     origin: &'a Origin,
-    exact: HashMap<String, Option<usize>>,
-    loose: HashMap<String, Option<usize>>,
+    /// Each is made when it is first needed, since a table may be very wide.
+    exact: OnceCell<ByName>,
+    loose: OnceCell<ByName>,
 }
+
+type ByName = HashMap<String, Option<usize>>;
 
 impl<'a> Names<'a> {
     pub fn new(origin: &'a Origin) -> Self {
-        let index = |spell: fn(&str) -> String| {
-            let mut columns = HashMap::new();
-            for (at, name) in origin.header.iter().flat_map(|names| names.iter()).enumerate() {
-                columns.entry(spell(name)).and_modify(|at| *at = None).or_insert(Some(at));
-            }
-            columns
-        };
-        Self { origin, exact: index(str::to_owned), loose: index(loosely) }
+        Self { origin, exact: OnceCell::new(), loose: OnceCell::new() }
     }
 
     /// The columns in these lists. A list is a name, or else names and numbers between commas.
@@ -94,6 +91,17 @@ impl<'a> Names<'a> {
 
     fn look_up(&self, name: &str) -> Option<Option<usize>> {
         let name = composed(name.trim());
-        self.exact.get(&*name).or_else(|| self.loose.get(&loosely(&name))).copied()
+        let find = |known: &OnceCell<ByName>, spell: fn(&str) -> String| {
+            known.get_or_init(|| self.index(spell)).get(&spell(&name)).copied()
+        };
+        find(&self.exact, str::to_owned).or_else(|| find(&self.loose, loosely))
+    }
+
+    fn index(&self, spell: fn(&str) -> String) -> ByName {
+        let mut columns = ByName::new();
+        for (at, name) in self.origin.header.iter().flat_map(|names| names.iter()).enumerate() {
+            columns.entry(spell(name)).and_modify(|at| *at = None).or_insert(Some(at));
+        }
+        columns
     }
 }

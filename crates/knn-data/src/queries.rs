@@ -11,6 +11,7 @@ use crate::{Error, Float, Places, Points, ReadOptions, Reader, Schema, Table};
 ///
 /// Columns are matched by name if both files have a header, in any order and with any others among
 /// them. Otherwise the file has the first one's columns, those but the label, or the features alone.
+#[derive(Debug)]
 pub struct Queries {
     reader: Reader,
     pub(crate) features: Features,

@@ -1,14 +1,17 @@
+use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use knn_index::MAX_ROWS;
+
 use crate::array::Array;
 use crate::input::{Format, Input};
 use crate::origin::Origin;
 use crate::text::Text;
-use crate::{Delimiter, Encoding, Error, Header, Schema, Table};
+use crate::{Delimiter, Encoding, Error, Header, Problem, Schema, Table};
 
 /// The most columns in a table or an array.
 pub const MAX_COLUMNS: usize = 1_000_000;
@@ -44,7 +47,15 @@ pub struct Reader {
     pub(crate) origin: Origin,
     source: Source,
     taken: Arc<AtomicU64>,
+    /// Those of the bytes taken that have become rows, roughly.
+    used: u64,
     size: Option<u64>,
+}
+
+impl fmt::Debug for Reader {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Reader").field("file", &self.origin.file).finish_non_exhaustive()
+    }
 }
 
 enum Source {
@@ -101,7 +112,7 @@ impl Reader {
         if gzip {
             origin.form += ", gzip";
         }
-        Ok(Self { origin, source, taken, size: None })
+        Ok(Self { origin, source, taken, used: 0, size: None })
     }
 
     /// The next few megabytes of rows, or `None` at the end. An array in Fortran order is one batch.
@@ -123,15 +134,22 @@ impl Reader {
         mut table: Table,
         progress: &dyn Fn(f64),
     ) -> Result<Table, Error> {
-        while self.append(&mut table)? {
+        if let Source::Array(array) = &self.source {
+            let room = array.make_room(self.size.unwrap_or(0), &mut table);
+            room.map_err(|problem| self.origin.error(problem))?;
+        }
+        while table.rows() <= MAX_ROWS && self.append(&mut table)? {
             self.done().into_iter().for_each(progress);
+        }
+        if table.rows() > MAX_ROWS {
+            return Err(self.origin.error(Problem::TooManyRows));
         }
         Ok(table)
     }
 
     /// The share of the file that has been read, if its size is known.
     pub(crate) fn done(&self) -> Option<f64> {
-        Some((self.taken.load(Ordering::Relaxed) as f64 / self.size? as f64).min(1.0))
+        Some((self.used as f64 / self.size? as f64).min(1.0))
     }
 
     /// Makes each batch mirror the file: these columns keep their spelling, and a line of bare
@@ -145,9 +163,13 @@ impl Reader {
 
     /// Adds a batch to the table. Returns whether there may be more.
     fn append(&mut self, table: &mut Table) -> Result<bool, Error> {
+        let taken = || self.taken.load(Ordering::Relaxed);
+        let more;
         match &mut self.source {
-            Source::Text(text) => text.append(table),
-            Source::Array(array) => array.append(table),
+            // Text is read a block ahead of its rows.
+            Source::Text(text) => (self.used, more) = (taken(), text.append(table)),
+            Source::Array(array) => (more, self.used) = (array.append(table), taken()),
         }
+        more
     }
 }

@@ -60,12 +60,15 @@ pub(crate) fn is_date(word: &str) -> bool {
     let start = word.split([' ', 'T']).next().unwrap_or_default();
     let fits = |mark: char| {
         let digits = |part: &str| part.bytes().all(|b| b.is_ascii_digit()).then_some(part.len());
-        let lengths: Option<Vec<_>> = start.split(mark).take(4).map(digits).collect();
+        let mut lengths = [0; 4];
+        for (length, part) in lengths.iter_mut().zip(start.split(mark)) {
+            *length = digits(part).filter(|&digits| digits > 0).unwrap_or(usize::MAX);
+        }
         matches!(
-            (mark, lengths.as_deref().unwrap_or_default()),
-            (':', [1 | 2, 2] | [1 | 2, 2, 2])
-                | ('-' | '/' | '.', [4, 1 | 2, 1 | 2] | [1 | 2, 1 | 2, 2 | 4])
-                | ('-' | '/', [4, 2] | [1 | 2, 4])
+            (mark, lengths),
+            (':', [1 | 2, 2, 0 | 2, 0])
+                | ('-' | '/' | '.', [4, 1 | 2, 1 | 2, 0] | [1 | 2, 1 | 2, 2 | 4, 0])
+                | ('-' | '/', [4, 2, 0, 0] | [1 | 2, 4, 0, 0])
         )
     };
     let with_month = || {

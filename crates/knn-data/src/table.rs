@@ -1,8 +1,10 @@
 use std::path::Path;
 
-use crate::cell::{Cell, Words};
+use crate::cell::Cell;
+use crate::census::Census;
 use crate::origin::Origin;
-use crate::{Error, ReadOptions, Reader};
+use crate::words::Words;
+use crate::{Error, Problem, ReadOptions, Reader};
 
 /// A file's cells as it holds them: numbers, words and missing values, in rows of one length.
 ///
@@ -14,6 +16,7 @@ pub struct Table {
     pub(crate) values: Values,
     /// The text of the columns that the reader mirrors, row after row.
     pub(crate) spellings: Vec<String>,
+    pub(crate) census: Census,
 }
 
 /// Packed cells, row after row. A file has one type, so one of these is empty.
@@ -21,6 +24,13 @@ pub struct Table {
 pub(crate) struct Values {
     pub narrow: Vec<f32>,
     pub wide: Vec<f64>,
+}
+
+/// Makes room for `more` items, if there is memory for them.
+pub(crate) fn grow<T>(list: &mut Vec<T>, more: usize) -> Result<(), Problem> {
+    // Under a cap on memory, a list that cannot double may yet have room to grow.
+    let room = list.try_reserve(more).or_else(|_| list.try_reserve_exact(more.max(list.len() / 8)));
+    room.map_err(|_| Problem::OutOfMemory)
 }
 
 impl Table {
@@ -43,7 +53,8 @@ impl Table {
     }
 
     pub(crate) fn new(origin: Origin) -> Self {
-        Self { origin, words: Words::default(), values: Values::default(), spellings: Vec::new() }
+        let (words, values, spellings, census) = Default::default();
+        Self { origin, words, values, spellings, census }
     }
 
     /// The number of rows, the header not among them.
@@ -87,15 +98,17 @@ impl Table {
     }
 
     /// Turns cells that were stored column after column into rows.
-    pub(crate) fn transpose(&mut self) {
-        fn by_row<T: Copy>(cells: &[T], width: usize) -> Vec<T> {
+    pub(crate) fn transpose(&mut self) -> Result<(), Problem> {
+        fn by_row<T: Copy>(cells: &[T], width: usize) -> Result<Vec<T>, Problem> {
             let rows = cells.len() / width;
-            let mut turned = Vec::with_capacity(cells.len());
+            let mut turned = Vec::new();
+            grow(&mut turned, cells.len())?;
             (0..rows).for_each(|row| turned.extend(cells[row..].iter().step_by(rows)));
-            turned
+            Ok(turned)
         }
         let (Values { narrow, wide }, width) = (&self.values, self.width());
-        self.values = Values { narrow: by_row(narrow, width), wide: by_row(wide, width) };
+        self.values = Values { narrow: by_row(narrow, width)?, wide: by_row(wide, width)? };
+        Ok(())
     }
 
     /// Removes these rows, which ascend.
@@ -115,6 +128,7 @@ impl Table {
             compact(&mut self.values.narrow, self.origin.width, &kept);
             compact(&mut self.values.wide, self.origin.width, &kept);
             self.origin.numbering = self.origin.numbering.select(&kept);
+            self.census = Census::default();
         }
     }
 }

@@ -1,5 +1,31 @@
 use crate::Folder;
 
+#[test]
+fn a_last_row_of_totals_is_refused_in_a_test_file_and_pointed_out_among_queries() {
+    let folder = Folder::with(&[
+        ("data", "shop,x,y\na,1,0.5\nb,2,1.5\n"),
+        ("stations", "shop,x,y\nTotal,1,0.5\nb,2,1.5\n"),
+        ("new", "shop,x,y\na,1,0.5\nb,2,1.5\nTotal,3,2\n"),
+    ]);
+    let message = "new, line 4: the last row starts with \"Total\"";
+    folder.refuses("eval data --k 1 --test new", 1, message);
+    folder.output("fit data --k 1 --out model");
+    assert!(folder.run("predict model new", 0).1.contains(message));
+    folder.output("eval stations --k 1 --test new");
+}
+
+#[test]
+fn blank_rows_keep_their_places_across_blocks_and_none_comes_after_the_last_row() {
+    let folder = Folder::with(&[("data", "x,kind\n0,a\n1,a\n10,b\n")]);
+    let blank = format!("{},\n", " ".repeat(1000));
+    let (few, many) = (blank.repeat(100), blank.repeat(4500));
+    folder.write("new", format!("x,tag\n10,p\n{few}\n9,q\n{many}8,r\n{many}"));
+    folder.output("fit data --k 1 --out model");
+    let [few, many] = [100, 4500].map(|rows| ",a\n".repeat(rows));
+    let expected = format!("tag,prediction\np,b\n{few}q,b\n{many}r,b\n");
+    assert!(folder.output("predict model new --keep tag") == expected);
+}
+
 /// The output for `queries` of a model that was fitted on `train`.
 #[track_caller]
 fn predict(train: &str, fitting: &str, queries: &str, options: &str) -> String {

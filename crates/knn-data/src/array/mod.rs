@@ -1,11 +1,13 @@
 //! Binary arrays: `.npy`, and `.fvecs`, `.ivecs` and `.bvecs`.
 //!
-//! Memory grows with the bytes that really come, so a false count costs nothing.
+//! Memory grows with the bytes that are really there, so a false count costs nothing.
 
 mod npy;
 mod number;
 
 use std::io::{BufRead, Cursor, ErrorKind, Read};
+
+use knn_index::MAX_ROWS;
 
 use self::number::Number;
 use crate::input::Bytes;
@@ -69,10 +71,28 @@ impl Array {
     ) -> Result<Self, Error> {
         let number = Number::new(descr).map_err(|problem| origin.error(problem))?;
         if width > MAX_COLUMNS {
-            return Err(origin.error(Problem::ManyColumns));
+            return Err(origin.error(Problem::TooManyColumns));
         }
         (origin.width, origin.form) = (width, format!("an array of {}", number.name));
         Ok(Self { input, number, order, done: 0, buffer: Vec::new(), mirrored: Vec::new() })
+    }
+
+    /// Before all the rows are read from a file of this `size`, refuses them if they are too many
+    /// or cannot fit. A count is believed only as far as the size bears it out.
+    pub fn make_room(&self, size: u64, table: &mut Table) -> Result<(), Problem> {
+        let length = (table.width() * self.number.size) as u64;
+        let rows = match self.order {
+            Order::ByRow(rows) | Order::ByColumn(rows) if rows > MAX_ROWS => u64::MAX,
+            Order::ByRow(rows) | Order::ByColumn(rows) => (size / length).min(rows as u64),
+            Order::Prefixed => size / (length + 4),
+        };
+        match usize::try_from(rows) {
+            Ok(rows @ ..=MAX_ROWS) => {
+                let left = rows.saturating_sub(self.done);
+                (self.number.reserve)(left.saturating_mul(table.width()), table)
+            }
+            _ => Err(Problem::TooManyRows),
+        }
     }
 
     /// Adds a batch to the table. Returns whether there may be more.
@@ -99,7 +119,7 @@ impl Array {
             Order::ByColumn(rows) if rows == self.done => self.has_more(0, rows),
             Order::ByColumn(rows) => {
                 let read = self.numbers(rows.saturating_mul(length), table);
-                read.inspect(|()| table.transpose()).and_then(|()| self.has_more(rows, rows))
+                read.and_then(|()| table.transpose()).and_then(|()| self.has_more(rows, rows))
             }
             Order::Prefixed => return self.vectors(batch, length, table),
         };
@@ -110,6 +130,7 @@ impl Array {
         while bytes > 0 {
             self.buffer.resize(bytes.min(1 << 17), 0);
             read_exact(&mut self.input, &mut self.buffer)?;
+            (self.number.reserve)(self.buffer.len() / self.number.size, table)?;
             (self.number.append)(&self.buffer, table);
             bytes -= self.buffer.len();
         }

@@ -1,5 +1,6 @@
 //! The types of number that arrays hold.
 
+use crate::table::grow;
 use crate::{Problem, Table};
 
 #[derive(Clone, Copy)]
@@ -8,6 +9,8 @@ pub(super) struct Number {
     pub size: usize,
     /// Appends whole numbers' bytes to a table.
     pub append: fn(&[u8], &mut Table),
+    /// Makes room in a table for this many.
+    pub reserve: fn(usize, &mut Table) -> Result<(), Problem>,
 }
 
 impl Number {
@@ -23,7 +26,8 @@ impl Number {
                     table.values.$into.extend(numbers.map($convert));
                 }
                 let append = if descr.starts_with('>') { append::<true> } else { append::<false> };
-                Self { name: $name, size: SIZE, append }
+                let reserve = |count, table: &mut Table| grow(&mut table.values.$into, count);
+                Self { name: $name, size: SIZE, append, reserve }
             }};
         }
         Ok(match descr.strip_prefix(['<', '>', '|']) {
@@ -34,7 +38,7 @@ impl Number {
             Some("i2") => number!("int16", i16, wide, f64::from),
             Some("i4") => number!("int32", i32, wide, f64::from),
             Some("i8") => number!("int64", i64, wide, |whole| whole as f64),
-            Some("b1") => number!("bool", u8, wide, f64::from),
+            Some("b1") => number!("bool", u8, wide, |byte| f64::from(byte != 0)),
             Some("u1") => number!("uint8", u8, wide, f64::from),
             Some("u2") => number!("uint16", u16, wide, f64::from),
             Some("u4") => number!("uint32", u32, wide, f64::from),

@@ -37,10 +37,11 @@ pub fn write_predictions<T: Float>(
     let detail = if extras.probabilities { Detail::Shares } else { Detail::Answers };
     let (mut text, mut line) = (lines.header(&queries.kept), Vec::new());
     let (mut query, mut unanswered, kept) = (0, 0, queries.kept.len());
-    let mut new_category = None;
+    let (mut new_category, mut totals) = (None, None);
 
     while let Some(mut batch) = queries.batch()? {
         new_category = new_category.or_else(|| queries.features.new_category(&batch));
+        totals = batch.totals(&model.schema().columns).map(|totals| totals.to_string());
         let spellings = std::mem::take(&mut batch.spellings);
         let (rows, places) = queries.features.table::<T>(batch)?;
         let refused = |error| places.locate(error);
@@ -79,7 +80,7 @@ pub fn write_predictions<T: Float>(
     out.write_all(&text)?;
     out.flush()?;
     let lonely = format!("{unanswered} row(s) have no neighbours, and so no answer");
-    Ok(new_category.into_iter().chain((unanswered > 0).then_some(lonely)).collect())
+    Ok(new_category.into_iter().chain(totals).chain((unanswered > 0).then_some(lonely)).collect())
 }
 
 /// Writes the `row`, true `label` and `prediction` of each row that was tested. `schema` is that of

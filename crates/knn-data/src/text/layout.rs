@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use super::records::Position;
 use super::sample::{Record, Sample};
 use crate::Problem;
-use crate::cell::{Cell, Decimal, composed};
+use crate::cell::{Cell, Decimal};
 use crate::reader::Expect;
+use crate::words::composed;
 
 /// A title has at most this many lines with content.
 const LONGEST_TITLE: usize = 30;

@@ -4,8 +4,9 @@
 use std::borrow::Cow;
 
 use super::records::{Fields, Position, Records, line_ends};
-use crate::cell::{Cell, Decimal, MISSING, Words};
+use crate::cell::{Cell, Decimal};
 use crate::origin::Numbering;
+use crate::words::Words;
 use crate::{Delimiter, Problem};
 
 /// How a file's rows are written, and what is wanted of them.
@@ -17,9 +18,15 @@ pub(crate) struct Shape {
     pub mirrored: Option<Vec<usize>>,
 }
 
+impl Shape {
+    pub fn mirrored(&self) -> &[usize] {
+        self.mirrored.as_deref().unwrap_or_default()
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Piece {
-    pub cells: Vec<f64>,
+    pub rows: usize,
     pub words: Words,
     /// The mirrored columns' text, row after row.
     pub spellings: Vec<String>,
@@ -33,7 +40,8 @@ pub(super) struct Piece {
 }
 
 impl Piece {
-    pub fn parse(bytes: &[u8], shape: &Shape) -> Self {
+    /// Writes the rows at the start of `cells`, which has room for them.
+    pub fn parse(bytes: &[u8], shape: &Shape, cells: &mut [f64]) -> Self {
         let mut piece = Self::default();
         let text = match str::from_utf8(bytes) {
             Ok(text) => text,
@@ -43,24 +51,23 @@ impl Piece {
             }
         };
         let mut records = Records::new(text, shape.delimiter, shape.decimal);
-        piece.cells.reserve(bytes.len() / 3);
         // Where each column's spelling goes, if anywhere.
-        let mirrored = shape.mirrored.as_deref().unwrap_or_default();
+        let mirrored = shape.mirrored();
         let mut slots = vec![None; mirrored.iter().max().map_or(0, |last| last + 1)];
         mirrored.iter().enumerate().for_each(|(slot, &column)| slots[column] = Some(slot));
 
-        let mut rows = 0;
         while !records.is_done() && piece.fault.is_none() {
-            match piece.row(&mut records, shape, &slots) {
+            let (start, end) = (piece.rows * shape.width, cells.len());
+            let row = &mut cells[start..end.min(start + shape.width)];
+            match piece.row(&mut records, shape, &slots, row) {
                 Ok(true) => {
-                    piece.lines.set(rows, piece.end.line);
-                    (rows, piece.end) = (rows + 1, records.at);
+                    piece.lines.set(piece.rows, piece.end.line);
+                    (piece.rows, piece.end) = (piece.rows + 1, records.at);
                 }
                 Ok(false) => piece.end = records.at,
                 Err(problem) => piece.fault = Some(problem),
             }
-            piece.cells.truncate(rows * shape.width);
-            piece.spellings.truncate(rows * mirrored.len());
+            piece.spellings.truncate(piece.rows * mirrored.len());
         }
         piece
     }
@@ -71,11 +78,13 @@ impl Piece {
         records: &mut Records<'_>,
         shape: &Shape,
         slots: &[Option<usize>],
+        cells: &mut [f64],
     ) -> Result<bool, Problem> {
         let first = self.spellings.len();
         let start = records.at.byte;
-        self.spellings.resize(first + shape.mirrored.as_ref().map_or(0, Vec::len), String::new());
-        let mut row = Row { piece: self, shape, slots, first, found: 0, reach: 0 };
+        self.spellings.resize(first + shape.mirrored().len(), String::new());
+        let mut row =
+            Row { piece: self, cells, decimal: shape.decimal, slots, first, found: 0, reach: 0 };
         records.read(&mut row)?;
         let Row { found, reach, .. } = row;
         if reach == 0 {
@@ -93,18 +102,13 @@ impl Piece {
         self.trailing_blanks = 0;
         Ok(true)
     }
-
-    /// Rows of missing cells.
-    pub fn blank(rows: usize, shape: &Shape) -> Self {
-        let spellings = vec![String::new(); rows * shape.mirrored.as_ref().map_or(0, Vec::len)];
-        Self { cells: vec![MISSING; rows * shape.width], spellings, ..Self::default() }
-    }
 }
 
 /// A record on its way into a piece.
 struct Row<'a> {
     piece: &'a mut Piece,
-    shape: &'a Shape,
+    cells: &'a mut [f64],
+    decimal: Decimal,
     slots: &'a [Option<usize>],
     /// The place of its first spelling.
     first: usize,
@@ -116,9 +120,8 @@ struct Row<'a> {
 impl<'t> Fields<'t> for Row<'_> {
     #[inline]
     fn text(&mut self, field: Cow<'t, str>) {
-        if self.found < self.shape.width {
-            let cell = Cell::parse(&field, self.shape.decimal);
-            self.piece.cells.push(self.piece.words.pack(cell));
+        if let Some(cell) = self.cells.get_mut(self.found) {
+            *cell = self.piece.words.pack(Cell::parse(&field, self.decimal));
         }
         if !field.is_empty() {
             self.reach = self.found + 1;
@@ -131,11 +134,20 @@ impl<'t> Fields<'t> for Row<'_> {
 
     #[inline(always)]
     fn number(&mut self, value: f64, field: impl FnOnce() -> &'t str) {
-        if !(self.slots.len()..self.shape.width).contains(&self.found) {
+        if !(self.slots.len()..self.cells.len()).contains(&self.found) {
             return self.text(field().into());
         }
-        self.piece.cells.push(value);
+        self.cells[self.found] = value;
         self.found += 1;
         self.reach = self.found;
+    }
+
+    #[inline(always)]
+    fn numbers(&mut self, fill: impl FnOnce(&mut [f64]) -> usize) {
+        let room = self.cells.get_mut(self.found..).filter(|_| self.found >= self.slots.len());
+        if let Some(count @ 1..) = room.map(fill) {
+            self.found += count;
+            self.reach = self.found;
+        }
     }
 }

@@ -7,6 +7,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
+use memchr::{memchr_iter, memchr3};
+
 use crate::cell::{Decimal, short_number};
 use crate::{MAX_COLUMNS, MAX_LINE, Problem};
 
@@ -67,6 +69,9 @@ pub(super) trait Fields<'a> {
     fn number(&mut self, _value: f64, field: impl FnOnce() -> &'a str) {
         self.text(field().into());
     }
+
+    /// Lends the room for the next fields' values to `fill`, which says how many it wrote.
+    fn numbers(&mut self, _fill: impl FnOnce(&mut [f64]) -> usize) {}
 }
 
 impl<'a> Fields<'a> for Vec<Cow<'a, str>> {
@@ -109,18 +114,38 @@ impl<'a> Records<'a> {
         for _ in 0..MAX_COLUMNS {
             at = self.past_padding(at);
             if bytes.get(at) == Some(&b'"') {
-                let (field, end) = self.quoted(at)?;
-                line += line_ends(&bytes[at..end]);
+                if let (close, Some(number)) = self.number(at + 1)
+                    && bytes[close..].starts_with(&[b'"', delimiter])
+                    && !spaces
+                {
+                    take.number(number, || &self.text[at + 1..close]);
+                    at = close + 2;
+                    continue;
+                }
+                let (field, end, lines) = self.quoted(at)?;
                 take.text(field);
-                at = end;
+                (at, line) = (end, line + lines);
             } else {
-                let (length, number) =
-                    self.mark.map_or((0, None), |mark| short_number(&bytes[at..], mark));
-                let end = self.field_end(at + length);
-                match number {
-                    Some(number) if end == at + length => {
-                        take.number(number, || &self.text[at..end])
+                let (start, (mut digits, mut number)) = (at, self.number(at));
+                // Most fields of most files are read in this loop.
+                take.numbers(|room| {
+                    let mut count = 0;
+                    while let Some((cell, value)) = room.get_mut(count).zip(number)
+                        && bytes.get(digits) == Some(&delimiter)
+                        && !spaces
+                    {
+                        (*cell, count, at) = (value, count + 1, digits + 1);
+                        (digits, number) = self.number(at);
                     }
+                    count
+                });
+                // What stopped it may be padding or a quote.
+                if at > start && digits == at {
+                    continue;
+                }
+                let end = self.field_end(digits);
+                match number {
+                    Some(number) if end == digits => take.number(number, || &self.text[at..end]),
                     _ => take.text(unpadded(&self.text[at..end]).into()),
                 }
                 at = end;
@@ -143,7 +168,15 @@ impl<'a> Records<'a> {
             self.at = Position { byte: end, line: line + 1 };
             return Ok(());
         }
-        Err(Problem::ManyColumns)
+        Err(Problem::TooManyColumns)
+    }
+
+    /// The end of any number that starts at `at`, and its value if that is quick to find.
+    #[inline(always)]
+    fn number(&self, at: usize) -> (usize, Option<f64>) {
+        let Some(mark) = self.mark else { return (at, None) };
+        let (length, number) = short_number(&self.text.as_bytes()[at..], mark);
+        (at + length, number)
     }
 
     #[inline(always)]
@@ -165,24 +198,26 @@ impl<'a> Records<'a> {
         start + rest.iter().position(|&byte| ends(byte)).unwrap_or(rest.len())
     }
 
-    /// The field whose opening quote is at `start`, and its end.
-    fn quoted(&self, start: usize) -> Result<(Cow<'a, str>, usize), Problem> {
+    /// The field whose opening quote is at `start`, its end, and the line ends within it.
+    fn quoted(&self, start: usize) -> Result<(Cow<'a, str>, usize, u64), Problem> {
         let bytes = self.text.as_bytes();
-        let mut close = start + 1;
+        let (mut close, mut doubled, mut lines) = (start + 1, false, 0);
         loop {
-            close += memchr::memchr(b'"', &bytes[close..]).ok_or(Problem::OpenQuote)?;
-            if bytes.get(close + 1) != Some(&b'"') {
-                break;
+            close += memchr3(b'"', b'\n', b'\r', &bytes[close..]).ok_or(Problem::OpenQuote)?;
+            match bytes[close..] {
+                [b'"', b'"', ..] => (close, doubled) = (close + 2, true),
+                [b'"', ..] => break,
+                [b'\r', b'\n', ..] => (close, lines) = (close + 2, lines + 1),
+                _ => (close, lines) = (close + 1, lines + 1),
             }
-            close += 2;
         }
-        let (inner, end) = (self.text[start + 1..close].trim(), self.field_end(close + 1));
-        if self.text[close + 1..end].trim().is_empty() {
-            let doubled = inner.contains('"');
-            Ok((if doubled { inner.replace("\"\"", "\"").into() } else { inner.into() }, end))
-        } else if line_ends(&bytes[start..close]) == 0 {
+        let (inner, end) = (unpadded(&self.text[start + 1..close]), self.field_end(close + 1));
+        if end == close + 1 || self.text[close + 1..end].trim().is_empty() {
+            let field = if doubled { inner.replace("\"\"", "\"").into() } else { inner.into() };
+            Ok((field, end, lines))
+        } else if lines == 0 {
             // The quotes are part of the text, as in: "Big" Joe
-            Ok((self.text[start..end].trim().into(), end))
+            Ok((self.text[start..end].trim().into(), end, 0))
         } else {
             Err(Problem::StrayQuote)
         }
@@ -199,6 +234,6 @@ fn unpadded(field: &str) -> &str {
 
 /// Counts the lines that end in a line feed, a carriage return or both.
 pub(super) fn line_ends(bytes: &[u8]) -> u64 {
-    let ends = memchr::memchr2_iter(b'\r', b'\n', bytes);
-    ends.filter(|&at| !bytes[at..].starts_with(b"\r\n")).count() as u64
+    let alone = memchr_iter(b'\r', bytes).filter(|&at| bytes.get(at + 1) != Some(&b'\n'));
+    (memchr_iter(b'\n', bytes).count() + alone.count()) as u64
 }

@@ -71,7 +71,7 @@ impl<'a> Sample<'a> {
     /// The sample under the delimiter that gives the most records one width.
     pub fn detect(text: &'a str) -> Self {
         let merit = |sample: &Self| {
-            let too_wide = matches!(sample.fault, Some((Problem::ManyColumns, _)));
+            let too_wide = matches!(sample.fault, Some((Problem::TooManyColumns, _)));
             (too_wide, sample.agreeing, sample.fields().filter(|field| is_number(field)).count())
         };
         let marked = MARKS.into_iter().map(|mark| Self::new(text, mark)).max_by_key(merit);
@@ -102,6 +102,7 @@ impl<'a> Sample<'a> {
 
     /// The mark that more numbers have. `1,234` and `1.234` may be thousands, so they count only if
     /// nothing else does, and only between semicolons, which stand in for a comma that is taken.
+    /// Above or below a bare `999` they are thousands.
     pub fn decimal(&self) -> Decimal {
         let count = |decimal: Decimal, mark: char| {
             let numbers = self.fields().filter(|field| decimal.parse(field).is_some());
@@ -114,11 +115,27 @@ impl<'a> Sample<'a> {
         };
         let (commas, points) = (count(Decimal::Comma, ','), count(Decimal::Point, '.'));
         let semicolons = self.delimiter == Delimiter::SEMICOLON;
+        if commas.0 + points.0 == 0 && self.delimiter != Delimiter::COMMA {
+            match [',', '.'].map(|mark| self.has_thousands(mark)) {
+                [true, _] => return Decimal::Point,
+                [_, true] => return Decimal::Comma,
+                _ => {}
+            }
+        }
         if commas.0 > points.0 || semicolons && commas > points {
             Decimal::Comma
         } else {
             Decimal::Point
         }
+    }
+
+    /// Whether some column has numbers with this mark, and also of three digits without it.
+    fn has_thousands(&self, mark: char) -> bool {
+        (0..self.width).any(|at| {
+            let cells = self.records.iter().filter_map(|record| record.fields.get(at));
+            cells.clone().any(|cell| cell.contains(mark) && is_number(cell))
+                && cells.filter(|cell| cell.len() == 3).any(|cell| cell.parse::<u16>().is_ok())
+        })
     }
 
     fn fields(&self) -> impl Iterator<Item = &str> {
@@ -144,10 +161,14 @@ pub(super) fn foreign_format(text: &str) -> Option<&'static str> {
         let pairs = fields.map(|field| field.split_once(':').is_some_and(pair).then_some(1));
         pairs.sum::<Option<usize>>().filter(|_| label)
     };
-    if first.get(..9).is_some_and(|start| start.eq_ignore_ascii_case("@relation")) {
+    let starts =
+        |mark: &str| first.get(..mark.len()).is_some_and(|start| start.eq_ignore_ascii_case(mark));
+    if starts("@relation") {
         Some("Weka's ARFF format")
     } else if first.starts_with("{\"") || first.starts_with("[{") || first == "[" || first == "{" {
         Some("JSON")
+    } else if ["<!doctype", "<html", "<?xml"].into_iter().any(starts) {
+        Some("HTML or XML")
     } else {
         let pairs = [first].into_iter().chain(lines).take(20).map(sparse).sum::<Option<usize>>();
         pairs.is_some_and(|pairs| pairs > 0).then_some("LIBSVM's sparse format")

@@ -82,6 +82,14 @@ fn stray_words_among_numbers_are_refused_at_their_line() {
 }
 
 #[test]
+fn a_word_that_stands_in_for_many_numbers_does_not_make_them_text() {
+    let patchy = |numbers| move |i: usize| if i < numbers { i.to_string() } else { "-".into() };
+    assert_eq!(role("a", patchy(20)), Some(Role::FreeText));
+    let error = with_column("a", patchy(21)).select(&last()).unwrap_err().to_string();
+    assert!(error.contains(r#"line 23, column 1 ("a"): the column holds numbers, but "-""#));
+}
+
+#[test]
 fn numbers_with_units_or_thousands_are_not_taken_for_text() {
     for (before, after) in [("", " mm"), ("$", ""), ("1,2", ".5"), ("", "%")] {
         let table = with_column("a", |i| format!("{before}{i:02}{after}"));
@@ -182,7 +190,8 @@ fn likely_mistakes_are_pointed_out() {
             .contains(r#"line 3, column 2: "Yes" is spelt unlike "yes""#)
     );
     assert!(warnings("0,1,kind\n5,6,a\n").contains("its first line counts from 0"));
-    assert_eq!(warnings("0,2,a\n5,6,a\n"), "");
+    assert!(warnings("0,2,a\n5,6,a\n").contains(r#"column 3: every label is "a""#));
+    assert_eq!(warnings("0,2,a\n5,6,a\n1,1,b\n1,1,b\n"), "");
 }
 
 #[test]

@@ -15,6 +15,7 @@ pub const SPELLINGS: &[&str] = &[
     "x;y;kind\n1,5;-2;né\n0,25;30,0;b\n",
     "x,y,kind\n\"1,5\",-2,né\n\"0,25\",30,b\n",
     "x, m\ty, m\tkind\r1.5\t-2\tné\r.25\t3e1\tb\r",
+    "x,y,kind\n1.5,\"-2\",né\n0.25, 30,\"b\"\n",
     "x|y|kind\n1.5|-2|né\n0.25|30|b\n",
     "  1.5   -2 né \n 0.25  30.  b \n",
     "1.5   -2\t\"né\"\n0.25  30\t\"b\"\n",
@@ -61,6 +62,9 @@ fn options_settle_the_encoding_the_delimiter_and_the_header() {
     let options = ReadOptions { encoding, delimiter, ..ReadOptions::default() };
     assert_eq!(read(b"1~n\xe9\n", options).unwrap(), (vec![1.0], vec!["né".into()]));
 
+    let options = ReadOptions { encoding: Encoding::for_label(b"utf-8"), ..options };
+    assert!(read(b"1~n\xe9\n", options).unwrap_err().to_string().contains("not UTF-8"));
+
     let with = |header| read(b"2023,2024\n1,2\n", ReadOptions { header, ..ReadOptions::default() });
     assert_eq!(with(Header::Present).unwrap().0, [1.0]);
     assert_eq!(with(Header::Absent).unwrap().0, [2023.0, 1.0]);
@@ -100,11 +104,26 @@ fn rows_and_lines_survive_being_cut_into_blocks_and_pieces() {
 }
 
 #[test]
+fn thousands_beside_hundreds_are_not_taken_for_decimals() {
+    for cell in ["1.234", "1,234"] {
+        let read = |other| {
+            let table = table(format!("x;y\n1;{cell}\n2;{other}\n"))?;
+            table.select(&Selection::default()).and_then(contents)
+        };
+        assert!(read("999").unwrap_err().to_string().contains("no thousands separator"));
+        assert_eq!(read("0").unwrap().0, [1.0, 1.234, 2.0, 0.0]);
+    }
+}
+
+#[test]
 fn each_fault_gets_its_own_message() {
-    let cases: [(&[u8], &str); 20] = [
+    let cases: [(&[u8], &str); 23] = [
         (b"", "t.csv: there are no rows"),
         (b"x,y\n", "t.csv: there are no rows"),
-        (b"1\n2\n", "t.csv: no column is left to be a feature"),
+        (b"1\n2\n", "t.csv: there is only one column"),
+        (b"<!DOCTYPE html>\n<p>Not found, sorry\n", "this is HTML or XML"),
+        (b"BZh91AY&SY\xff", "this is a bzip2 archive"),
+        (&gzip(&[&b"t.csv"[..], &[0; 252], b"ustar\0"].concat()), "this is a tar archive"),
         (b"1,2,a\n3,b\n", "line 2: found 2 field(s) between commas, but the table has 3"),
         (b"x,y\n7,2,a\n3,4,b\n", "line 2: found 3 field(s) between commas, but the table has 2"),
         (b"1,a\n2,\"b\n3,c\n", "line 2: a quote opens here and is never closed"),
@@ -121,7 +140,7 @@ fn each_fault_gets_its_own_message() {
         (b"+1 1:0.7 3:1 \n-1 2:0.5\n", "this is LIBSVM's sparse format"),
         (b"PK\x03\x04\x14\0\0\0", "this is a zip archive"),
         (b"{\"x\": 1, \"y\": 2}\n", "this is JSON"),
-        (&gzip(b"1,a\n2,b\n")[..20], "t.csv: "),
+        (&gzip(b"1,a\n2,b\n")[..20], "t.csv: its gzip data is damaged or cut short"),
     ];
     for (text, expected) in cases {
         assert!(refusal(text).contains(expected), "{}", refusal(text));
@@ -150,6 +169,24 @@ proptest! {
         let read = contents(table(cells.join("\n"))?.select(&Selection::default())?)?.0;
         let expected = cells.iter().map(|cell| cell.parse::<f64>().unwrap().to_bits());
         prop_assert!(read.into_iter().map(f64::to_bits).eq(expected));
+    }
+
+    #[test]
+    fn written_words_come_back_beside_their_numbers(
+        rows in prop::collection::vec((-999..999, "w[ab,\"\r\né]{0,3}z", any::<[bool; 2]>()), 1..20),
+        long in prop::bool::weighted(0.05),
+        end in prop::sample::select(vec!["\n", "\r\n", "\r"]),
+    ) {
+        let mut text = String::new();
+        for (number, word, [quoted, spaced]) in &rows {
+            let (quote, word) = (if *quoted { "\"" } else { "" }, word.replace('"', "\"\""));
+            text += &format!("{quote}{number}{quote},\"{word}\"{}", end.repeat(1 + *spaced as usize));
+        }
+        // A long file is cut into several pieces.
+        let times = if long { 200_000 / text.len() } else { 1 };
+        let expected = rows.into_iter().map(|(number, word, _)| (f64::from(number), word));
+        let expected = expected.clone().cycle().take(times * expected.len()).unzip();
+        prop_assert!(contents(labelled(text.repeat(times))?)? == expected);
     }
 
     #[test]

@@ -7,12 +7,14 @@ mod plot;
 mod progress;
 mod report;
 mod saved;
+mod study;
 mod terminal;
 
 use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
 
+use anyhow::anyhow;
 use clap::Parser;
 use knn_data::{Problem, WriteError};
 
@@ -54,9 +56,9 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> anyhow::Result<()> {
-    if let Some(threads) = cli.threads {
-        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
-    }
+    // To rayon, no threads means all cores.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from));
+    pool.build_global().map_err(|error| anyhow!("cannot start the threads: {error}"))?;
     cli.command.run()
 }
 
@@ -84,11 +86,12 @@ fn hint(error: &knn_data::Error) -> Option<&'static str> {
             "remove any note from the table, or give --delimiter if that is wrong"
         }
         Problem::StrayWord { .. } => {
-            "correct the cell, or --ignore the column; a model can also take it as --categories"
+            "correct or empty such cells, or --ignore the column; a model can also take it as --categories"
         }
         Problem::NotATarget { .. } => "if the labels are classes, give --task classify",
         Problem::Missing => "fill it in or remove its row; --ignore leaves a feature out",
         Problem::NoFeatures { .. } => "--features uses a column whatever it holds",
+        Problem::OnlyLabel => "if there should be more, give --delimiter",
         _ => return None,
     })
 }

@@ -25,8 +25,12 @@ pub fn note(message: impl Display) {
 
 /// The text with its control characters spelt out.
 pub fn printable(text: impl Display) -> String {
-    let mut shown = String::new();
-    for character in text.to_string().chars() {
+    spell_out(&text.to_string())
+}
+
+fn spell_out(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
         // The marks that reverse the direction of writing are not counted as control characters.
         if character.is_control()
             || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -52,21 +56,24 @@ pub fn table<R: AsRef<[String]>>(rows: &[R]) -> String {
 
 /// The same, with a choice of the columns that go to the left.
 pub fn table_with<R: AsRef<[String]>>(rows: &[R], left: fn(usize) -> bool) -> String {
-    let rows: Vec<Vec<_>> =
-        rows.iter().map(|row| row.as_ref().iter().map(printable).collect()).collect();
-    if !is_watched() {
-        return rows.iter().map(|row| row.join("\t")).collect::<Vec<_>>().join("\n");
+    let (aligned, mut widths) = (is_watched(), Vec::new());
+    for row in rows.iter().map(R::as_ref).filter(|_| aligned) {
+        widths.resize(widths.len().max(row.len()), 0);
+        for (width, cell) in widths.iter_mut().zip(row) {
+            // One very long cell runs over, so that it does not widen every line.
+            *width = printable(cell).width().min(WIDEST).max(*width);
+        }
     }
-    let width =
-        |column| rows.iter().filter_map(|row| Some(row.get::<usize>(column)?.width())).max();
-    // One very long cell runs over, so that it does not widen every line.
-    let widths: Vec<_> = (0..).map_while(width).map(|width| width.min(WIDEST)).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, width))| {
-            let padding = " ".repeat(width.saturating_sub(cell.width()));
-            if left(column) { format!("{cell}{padding}") } else { padding + cell }
-        });
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    let pad = |(column, cell): (usize, String)| {
+        let padding = " ".repeat(widths[column].saturating_sub(cell.width()));
+        if left(column) { cell + &padding } else { padding + &cell }
     };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    let line = |row: &R| {
+        let cells = row.as_ref().iter().map(printable);
+        match aligned {
+            true => Vec::from_iter(cells.enumerate().map(pad)).join("  ").trim_end().to_owned(),
+            false => Vec::from_iter(cells).join("\t"),
+        }
+    };
+    Vec::from_iter(rows.iter().map(line)).join("\n")
 }

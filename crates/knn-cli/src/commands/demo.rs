@@ -1,8 +1,8 @@
 use knn_data::{LabelSource, Selection, Table};
 use knn_eval::{Folds, Grid, Params};
 
-use crate::options::Rows;
 use crate::report::{Report, percent};
+use crate::study::Rows;
 use crate::terminal::{print, table};
 
 const FOLDS: usize = 10;

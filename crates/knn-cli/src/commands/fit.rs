@@ -6,7 +6,8 @@ use knn_data::Dataset;
 use knn_eval::{Float, Params};
 
 use crate::files;
-use crate::options::{Labelling, Modelling, Neighborhood, Reading, Rows};
+use crate::options::{Labelling, Modelling, Neighborhood, Reading};
+use crate::study::Rows;
 use crate::terminal::note;
 
 #[derive(Args)]

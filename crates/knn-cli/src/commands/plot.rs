@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use clap::Args;
 use knn_data::{Dataset, Places};
-use knn_eval::{Detail, Euclidean, Float, Points, Predictions, Table, Targets};
+use knn_eval::{Detail, Euclidean, Points, Predictions, Table, Targets};
 use knn_index::{BucketKdTree, SplitRule};
 
 use crate::options::values::{Ks, ks, radius};
@@ -87,13 +87,13 @@ impl Plot {
         }
     }
 
-    fn regions<T: Float>(
+    fn regions(
         &self,
         scatter: &Scatter,
-        (table, targets): (&Table<T>, &Targets),
+        (table, targets): (&Table<f64>, &Targets),
         places: &Places,
     ) -> anyhow::Result<String> {
-        let base = self.modelling.params::<T>();
+        let base = self.modelling.params::<f64>();
         let (metric, weights, scale) = (base.metric_name(), base.get_weights(), base.get_scale());
         let label = targets.name(0).unwrap_or_default();
         let heading = format!("{label}: metric {metric}, weights {weights}, scale {scale}");

@@ -7,4 +7,4 @@ pub mod values;
 
 pub use model::{Distance, Modelling, Neighborhood, Voting};
 pub use reading::{Dialect, Labelling, Reading, announce};
-pub use split::{Rows, Splitting};
+pub use split::Splitting;

@@ -1,7 +1,7 @@
 //! Rows over two columns, on a model's answers or among a tree's cells.
 
 use anyhow::ensure;
-use knn_eval::{Float, Predictions, Table, Targets, Task};
+use knn_eval::{Predictions, Table, Targets, Task};
 
 use super::axis::Axis;
 use super::palette::{STYLES, colour, ramp, shape, tint};
@@ -36,12 +36,12 @@ enum Colours {
 
 impl Scatter {
     /// `table` has two columns, called `titles`. Rows with a missing cell are not drawn.
-    pub fn new<T: Float>(
-        table: &Table<T>,
+    pub fn new(
+        table: &Table<f64>,
         titles: [String; 2],
         targets: Option<&Targets>,
     ) -> anyhow::Result<Self> {
-        let column = |at: usize| (0..table.len()).map(move |row| table.row(row)[at].to_f64());
+        let column = |at: usize| (0..table.len()).map(move |row| table.row(row)[at]);
         let axes = [0, 1].map(|at| Axis::around(&titles[at], column(at)));
         let colours = match targets {
             None => Colours::Plain,
@@ -61,7 +61,7 @@ impl Scatter {
                 Colours::Classes(classes.iter().map(ToString::to_string).collect())
             }
         };
-        let whole = |&row: &usize| table.row(row).iter().all(|cell| !cell.to_f64().is_nan());
+        let whole = |&row: &usize| table.row(row).iter().all(|cell| !cell.is_nan());
         let rows: Vec<_> = (0..table.len()).filter(whole).collect();
         // Steps of the golden ratio fall in with no period that the rows' order may have.
         let share = MOST_DRAWN as f64 / rows.len() as f64;
@@ -69,7 +69,7 @@ impl Scatter {
             rows.iter().filter(|&&row| (row as f64 * 0.618_033_988_749_895).fract() < share);
         let mark = |&row: &usize| {
             let number = targets.map_or(0, |targets| colours.number(targets.values(0)[row]));
-            ([0, 1].map(|at| table.row(row)[at].to_f64()), number)
+            ([0, 1].map(|at| table.row(row)[at]), number)
         };
         let marks = drawn.map(mark).collect();
         let label = targets.and_then(|targets| targets.name(0)).unwrap_or_default().to_owned();
@@ -77,10 +77,10 @@ impl Scatter {
     }
 
     /// The middle of each pixel, line after line from the top.
-    pub fn pixels<T: Float>(&self) -> Vec<T> {
+    pub fn pixels(&self) -> Vec<f64> {
         let middle =
             |axis: usize, at: usize| self.axes[axis].value((at as f64 + 0.5) / SIDE as f64);
-        let pixel = |at| [middle(0, at % SIDE), middle(1, SIDE - 1 - at / SIDE)].map(T::from_f64);
+        let pixel = |at| [middle(0, at % SIDE), middle(1, SIDE - 1 - at / SIDE)];
         (0..SIDE * SIDE).flat_map(pixel).collect()
     }
 

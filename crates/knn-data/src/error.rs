@@ -57,7 +57,7 @@ pub enum Problem {
     #[error("there are no rows")]
     NoRows,
 
-    #[error("this is not a .npy file, or its header is damaged")]
+    #[error("this is not a .npy file, or its header is damaged or longer than 64 KiB")]
     NpyHeader,
     #[error(
         "the array's type is {}; it must hold integers, booleans, or floats of up to 64 bits",

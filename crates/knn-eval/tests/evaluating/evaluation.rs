@@ -226,19 +226,24 @@ fn held_out_rows_have_no_part_in_the_choice() {
 
 #[test]
 fn a_holdout_keeps_to_the_groups_and_the_time_of_the_folds() {
-    let (points, targets, _) = sample();
+    let (points, _, labels) = sample();
+    let (grid, holdout) = (Grid::new(Params::new()), Folds::stratified_holdout(0.2));
     let held = |folds| {
-        let found = Grid::new(Params::new()).search_and_hold_out(
-            &points,
-            &targets,
-            &folds,
-            &Folds::holdout(0.2),
-        );
-        found.unwrap().1.rows().to_vec()
+        grid.search_and_hold_out(&points, &labels, &folds, &holdout).unwrap().1.rows().to_vec()
     };
     assert_eq!(held(Folds::time_ordered(3)), Vec::from_iter(72..90));
     let rows = held(Folds::plain(3).grouped(&Vec::from_iter((0..90).map(|row| row / 9))));
     assert!(rows.len() == 18 && rows.chunks(9).all(|group| group[0] / 9 == group[8] / 9));
+}
+
+#[test]
+fn given_folds_lose_the_rows_that_are_held_out() {
+    let (points, grid) = (counting(6), Grid::new(Params::new()).k([1]));
+    let targets = Targets::numbers([10.0, 20.0, 0.0, 27.0, 0.0, 0.0]).unwrap();
+    let folds = Folds::given(vec![(vec![0, 1, 4], vec![3, 5])]);
+    let holdout = Folds::given(vec![(vec![0, 1, 3], vec![2, 4, 5])]);
+    let (tuning, _) = grid.search_and_hold_out(&points, &targets, &folds, &holdout).unwrap();
+    assert_eq!(tuning.best().scores.mean, Some(7.0));
 }
 
 #[test]

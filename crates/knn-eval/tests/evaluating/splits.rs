@@ -57,6 +57,33 @@ fn groups_fill_the_smallest_fold_largest_first() {
 }
 
 #[test]
+fn a_holdout_takes_the_groups_that_bring_it_nearest_its_size_and_at_least_one() {
+    let held = |fraction, groups: &str| {
+        tests(Folds::holdout(fraction).unshuffled().grouped(groups.as_bytes()), groups)
+    };
+    assert_eq!(held(0.3, "aaaabbbbcc"), [[8, 9]]);
+    assert_eq!(held(0.5, "aaaabbbbcc"), [[4, 5, 6, 7, 8, 9]]);
+    assert_eq!(held(0.1, "aaaaaabbbb"), [[6, 7, 8, 9]]);
+}
+
+#[test]
+fn a_fold_for_each_row_is_leave_one_out_however_it_is_asked_for() {
+    let each = Folds::leave_one_out().split(6);
+    assert!(each.as_ref().unwrap().tests().eq([[0], [1], [2], [3], [4], [5]]));
+    let fold = |row| ((0..6).filter(|&other| other != row).collect(), vec![row]);
+    for folds in [Folds::plain(6), Folds::stratified(6), Folds::given((0..6).map(fold).collect())] {
+        assert_eq!(folds.split_labels(b"ABABAB"), each, "{folds:?}");
+    }
+}
+
+#[test]
+fn the_fewest_rows_for_a_split_leave_one_to_train_on() {
+    assert_eq!(tests(Folds::leave_one_out(), "AB"), [[0], [1]]);
+    assert_eq!(tests(Folds::time_ordered(2), "ABC"), [[1], [2]]);
+    assert_eq!(Folds::time_ordered(3).split(3), Err(Error::TooManyFolds { folds: 4, rows: 3 }));
+}
+
+#[test]
 fn given_folds_are_kept_as_they_are_unless_they_leak() {
     let split =
         |train: &[usize], test: &[usize]| Folds::given(vec![(train.into(), test.into())]).split(5);

@@ -2,6 +2,8 @@
 
 use knn_metric::{BuiltinMetric, Cosine, Covariance, Error, Float, Metric, Points, Space, Sphere};
 
+use crate::{assert_close, named};
+
 const LEARNED: BuiltinMetric = BuiltinMetric::Mahalanobis(Covariance::LEARNED);
 const CLOUD: [[f64; 3]; 6] = [
     [1.0, 2.0, 0.0],
@@ -24,18 +26,6 @@ fn distances<T: Float, const D: usize>(
     space.report(&mut found);
     assert_eq!(found, Vec::from_iter(rows.iter().map(|row| space.metric().distance(&query, row))));
     Ok(found)
-}
-
-fn named(name: &str) -> BuiltinMetric {
-    let metric: BuiltinMetric = name.parse().unwrap();
-    assert_eq!(metric.to_string(), name);
-    metric
-}
-
-#[track_caller]
-fn assert_close(found: &[f64], expected: &[f64], share: f64) {
-    let close = found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= share * b);
-    assert!(close && found.len() == expected.len(), "{found:?}, not {expected:?}");
 }
 
 #[test]
@@ -91,6 +81,14 @@ fn haversine_matches_scikit_learn_and_knows_the_globe() {
 }
 
 #[test]
+fn the_equator_is_measured_in_every_quarter_of_the_globe() {
+    let longitudes = [20.0, 80.0, 170.0, 260.0, -100.0, -170.0];
+    let found = distances(named("haversine:1"), &longitudes.map(|east| [0.0, east]), [0.0, 30.0]);
+    let arcs = [10.0, 50.0, 140.0, 130.0, 130.0, 160.0].map(f64::to_radians);
+    assert_close(&found.unwrap(), &arcs, 1e-14);
+}
+
+#[test]
 fn a_radius_takes_in_exactly_the_ranks_that_report_within_it() {
     for metric in [Cosine, BuiltinMetric::Haversine(Sphere::EARTH)] {
         let space = Space::<f64>::restore(metric, 2).unwrap();
@@ -124,6 +122,26 @@ fn mahalanobis_matches_scipy_at_any_scale_and_offset() {
     let given = Covariance::new(&[4.0, 1.0, 0.5, 1.0, 3.0, -1.0, 0.5, -1.0, 2.0]).unwrap();
     let found = distances(BuiltinMetric::Mahalanobis(given), &CLOUD, [2.0; 3]).unwrap();
     assert_close(&found[2..3], &[2.5750280058223116], 1e-14);
+}
+
+#[test]
+fn many_whitened_rows_have_a_variance_of_one_in_each_column() {
+    let values = (0..300 * 7_u32).map(|i| f64::from(i * i % 1009 + i / 7));
+    let (_, white) = Space::new(&Points::new(values.collect(), 7).unwrap(), LEARNED).unwrap();
+    let variance = |j: usize| white.rows().map(|row| row[j] * row[j]).sum::<f64>() / 299.0;
+    assert_close(&Vec::from_iter((0..7).map(variance)), &[1.0; 7], 1e-12);
+}
+
+#[test]
+fn a_tiny_covariance_is_not_singular() {
+    let tiny = BuiltinMetric::Mahalanobis(Covariance::new(&[4e-20]).unwrap());
+    assert_close(&distances(tiny, &[[0.0]], [6e-10]).unwrap(), &[3.0], 1e-14);
+}
+
+#[test]
+fn weights_convert_back_to_what_was_given() {
+    let given = (3.0, vec![8.0, 0.0]);
+    assert_eq!(knn_metric::Weighted::try_from(given.clone()).map(Into::into), Ok(given));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Ways to make points, and what each refuses.
 
-use knn_metric::{Error, Points};
+use knn_metric::{Error, Float, Points};
 
 #[test]
 fn a_value_that_is_not_finite_is_named_by_row_and_column() {
@@ -20,6 +20,20 @@ fn rows_must_be_whole_and_of_one_length() {
     assert_eq!(Points::new(vec![1.0; 5], 2), Err(Error::PartialRow { values: 5, dimension: 2 }));
     let ragged = Points::from_rows(&[vec![1.0, 2.0], vec![3.0]]);
     assert_eq!(ragged, Err(Error::RaggedRow { row: 1, expected: 2, found: 1 }));
+}
+
+#[test]
+fn rows_are_found_by_number() {
+    let points = Points::new(vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 2).unwrap();
+    assert_eq!((points.row(2), points.is_empty()), (&[5.0, 6.0][..], false));
+    assert!(points.select(&[]).unwrap().is_empty());
+}
+
+#[test]
+fn the_lesser_and_the_greater_float_are_found_in_either_order() {
+    for (a, b) in [(-2.0, 3.0), (3.0, -2.0)] {
+        assert_eq!((Float::lesser(a, b), Float::greater(a, b)), (-2.0, 3.0));
+    }
 }
 
 #[test]

@@ -6,8 +6,9 @@ mod predictions;
 mod saving;
 mod scaling;
 mod tables;
+mod voting;
 
-use knn_model::Points;
+use knn_model::{Points, Targets};
 use proptest::test_runner::{Config, RngSeed};
 
 /// The same cases on every run, unless `PROPTEST_CASES` or `PROPTEST_RNG_SEED`, which `proptest!`
@@ -18,4 +19,8 @@ fn seeded(cases: u32) -> Config {
 
 fn line(values: &[f64]) -> Points<f64> {
     Points::from_slice(values, 1).unwrap()
+}
+
+fn numbers(values: &[f64]) -> Targets {
+    Targets::numbers(values).unwrap()
 }

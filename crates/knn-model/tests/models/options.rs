@@ -5,7 +5,7 @@ use knn_model::{
     Value, Voter, Weights,
 };
 
-use crate::line;
+use crate::{line, numbers};
 
 fn unscaled() -> Params<f64> {
     Params::new().scale(Scale::None)
@@ -14,10 +14,6 @@ fn unscaled() -> Params<f64> {
 /// The prediction at 0, from rows at `places`.
 fn at_zero(params: Params<f64>, places: &[f64], targets: &Targets) -> Result<f64, Error> {
     Ok(params.fit(&line(places), targets)?.predict_one(&[0.0])?.number(0, 0).unwrap())
-}
-
-fn numbers(values: &[f64]) -> Targets {
-    Targets::numbers(values).unwrap()
 }
 
 #[test]

@@ -134,6 +134,7 @@ fn options_parse_from_their_names() {
     }
     assert_eq!("quantile:2".parse::<Average>(), Err(Error::Quantile { share: 2.0 }));
     let given = ClassWeights::Given(vec![("<=5".into(), 2.0), ("b".into(), 0.5)]);
+    assert_eq!(given.to_string(), "<=5=2,b=0.5");
     assert_eq!("<=5=2, b=0.5".parse(), Ok(given));
 }
 

@@ -2,16 +2,20 @@
 
 use std::collections::HashSet;
 
-use knn_model::{Column, Source};
+use knn_model::{Buffer, Column, Source};
 
 use crate::cell::Cell;
 use crate::census::Levels;
 use crate::error::quoted;
 use crate::names::Names;
 use crate::origin::Origin;
+use crate::store::Store;
 use crate::table::Values;
 use crate::words::Words;
 use crate::{Error, Float, Places, Points, Problem, Schema, Table};
+
+/// The cells that are checked at a time.
+const RUN: usize = 256;
 
 /// Columns of a file, and what each is called and holds.
 #[derive(Clone, Debug)]
@@ -69,14 +73,16 @@ impl Features {
             }
         }
         let (cells, places) = self.cells(table, &categories, true)?;
-        let table = knn_model::Table::new(cells, schema).map_err(|error| places.locate(error))?;
+        let table =
+            knn_model::Table::from_buffer(cells, schema).map_err(|error| places.locate(error))?;
         Ok((table, places))
     }
 
     /// The features, which must all be numbers.
     pub fn points<T: Float>(&self, table: Table) -> Result<(Points<T>, Places), Error> {
         let (cells, places) = self.cells(table, &[], false)?;
-        let points = Points::new(cells, self.places.len()).map_err(|error| places.locate(error))?;
+        let points =
+            Points::from_buffer(cells, self.places.len()).map_err(|error| places.locate(error))?;
         Ok((points, places))
     }
 
@@ -85,7 +91,7 @@ impl Features {
         table: Table,
         categories: &[(usize, Levels)],
         gaps: bool,
-    ) -> Result<(Vec<T>, Places), Error> {
+    ) -> Result<(Buffer<T>, Places), Error> {
         let Table { origin, words, values: Values { narrow, wide }, .. } = table;
         let job = Conversion { origin: &origin, words: &words, columns: &self.places, gaps };
         let cells =
@@ -135,9 +141,9 @@ struct Conversion<'a> {
 impl Conversion<'_> {
     fn run<S: Float, T: Float>(
         &self,
-        cells: Vec<S>,
+        cells: Store<S>,
         categories: &[(usize, Levels)],
-    ) -> Result<Vec<T>, Error> {
+    ) -> Result<Buffer<T>, Error> {
         let (mut cells, width) = (self.keep_columns(cells), self.columns.len());
         if !categories.is_empty() {
             for row in cells.chunks_exact_mut(width) {
@@ -148,7 +154,11 @@ impl Conversion<'_> {
             }
         }
         let cast = |cell: S| T::from_f64(cell.to_f64());
-        for (at, &cell) in cells.iter().enumerate() {
+        // Without an early exit, a run is checked with vector instructions.
+        let is_clean =
+            |run: &[S]| run.iter().fold(true, |all, &cell| all & (cast(cell).abs() <= T::MAX));
+        let suspect = (0..).step_by(RUN).zip(cells.chunks(RUN)).filter(|(_, run)| !is_clean(run));
+        for (at, &cell) in suspect.flat_map(|(start, run)| (start..).zip(run)) {
             if !cast(cell).to_f64().is_finite() {
                 let problem = match self.words.unpack(cell.to_f64()) {
                     Cell::Missing if self.gaps => continue,
@@ -160,10 +170,10 @@ impl Conversion<'_> {
                 return Err(self.origin.cell_error(at / width, self.columns[at % width], problem));
             }
         }
-        Ok(cells.into_iter().map(cast).collect())
+        Ok(cells.into_buffer())
     }
 
-    fn keep_columns<S: Copy>(&self, mut cells: Vec<S>) -> Vec<S> {
+    fn keep_columns<S: Float>(&self, mut cells: Store<S>) -> Store<S> {
         let (columns, stride) = (self.columns, self.origin.width);
         if !columns.iter().copied().eq(0..stride) {
             let (rows, mut kept) = (cells.len() / stride, Vec::new());
@@ -174,7 +184,6 @@ impl Conversion<'_> {
             }
             cells.truncate(rows * columns.len());
         }
-        cells.shrink_to_fit();
         cells
     }
 }

@@ -17,6 +17,7 @@ mod queries;
 mod reader;
 mod selection;
 mod spelling;
+mod store;
 mod table;
 mod text;
 mod typing;

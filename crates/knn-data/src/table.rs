@@ -3,8 +3,9 @@ use std::path::Path;
 use crate::cell::Cell;
 use crate::census::Census;
 use crate::origin::Origin;
+use crate::store::Store;
 use crate::words::Words;
-use crate::{Error, Problem, ReadOptions, Reader};
+use crate::{Error, Float, Problem, ReadOptions, Reader};
 
 /// A file's cells as it holds them: numbers, words and missing values, in rows of one length.
 ///
@@ -22,8 +23,8 @@ pub struct Table {
 /// Packed cells, row after row. A file has one type, so one of these is empty.
 #[derive(Debug, Default)]
 pub(crate) struct Values {
-    pub narrow: Vec<f32>,
-    pub wide: Vec<f64>,
+    pub narrow: Store<f32>,
+    pub wide: Store<f64>,
 }
 
 /// Makes room for `more` items, if there is memory for them.
@@ -99,11 +100,10 @@ impl Table {
 
     /// Turns cells that were stored column after column into rows.
     pub(crate) fn transpose(&mut self) -> Result<(), Problem> {
-        fn by_row<T: Copy>(cells: &[T], width: usize) -> Result<Vec<T>, Problem> {
-            let rows = cells.len() / width;
-            let mut turned = Vec::new();
-            grow(&mut turned, cells.len())?;
-            (0..rows).for_each(|row| turned.extend(cells[row..].iter().step_by(rows)));
+        fn by_row<T: Float>(cells: &[T], width: usize) -> Result<Store<T>, Problem> {
+            let (rows, mut turned) = (cells.len() / width, Store::default());
+            turned.reserve(cells.len(), true)?;
+            (0..rows).for_each(|row| turned.extend(cells[row..].iter().step_by(rows).copied()));
             Ok(turned)
         }
         let (Values { narrow, wide }, width) = (&self.values, self.width());
@@ -113,7 +113,7 @@ impl Table {
 
     /// Removes these rows, which ascend.
     pub(crate) fn remove(&mut self, rows: &[usize]) {
-        fn compact<T: Copy>(cells: &mut Vec<T>, width: usize, kept: &[usize]) {
+        fn compact<T: Float>(cells: &mut Store<T>, width: usize, kept: &[usize]) {
             if !cells.is_empty() {
                 for (to, &from) in kept.iter().enumerate() {
                     cells.copy_within(from * width..(from + 1) * width, to * width);

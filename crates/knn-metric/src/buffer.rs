@@ -6,7 +6,7 @@ use memmap2::MmapMut;
 
 use crate::Error;
 
-/// An array of numbers, of a fixed length: a `Vec`, or memory that is quicker to fill and to read.
+/// An array of numbers that does not grow: a `Vec`, or memory that is quicker to fill and to read.
 ///
 /// ```
 /// # use knn_metric::{Buffer, Points};
@@ -48,6 +48,17 @@ impl<T: Pod> Buffer<T> {
             })
         };
         storage.map(Self).ok_or(Error::OutOfMemory { bytes })
+    }
+
+    /// Keeps the first `len` values, and all the memory.
+    pub fn truncate(&mut self, len: usize) {
+        let len = len.min(self.len());
+        match &mut self.0 {
+            Storage::Given(values) => values.truncate(len),
+            Storage::Heap(_, span) | Storage::Mapped(_, span) => {
+                span.end = span.start + len * size_of::<T>()
+            }
+        }
     }
 }
 

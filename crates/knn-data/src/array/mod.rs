@@ -89,7 +89,7 @@ impl Array {
         match usize::try_from(rows) {
             Ok(rows @ ..=MAX_ROWS) => {
                 let left = rows.saturating_sub(self.done);
-                (self.number.reserve)(left.saturating_mul(table.width()), table)
+                (self.number.reserve)(left.saturating_mul(table.width()), true, table)
             }
             _ => Err(Problem::TooManyRows),
         }
@@ -130,7 +130,7 @@ impl Array {
         while bytes > 0 {
             self.buffer.resize(bytes.min(1 << 17), 0);
             read_exact(&mut self.input, &mut self.buffer)?;
-            (self.number.reserve)(self.buffer.len() / self.number.size, table)?;
+            (self.number.reserve)(self.buffer.len() / self.number.size, false, table)?;
             (self.number.append)(&self.buffer, table);
             bytes -= self.buffer.len();
         }

@@ -1,6 +1,5 @@
 //! The types of number that arrays hold.
 
-use crate::table::grow;
 use crate::{Problem, Table};
 
 #[derive(Clone, Copy)]
@@ -9,8 +8,8 @@ pub(super) struct Number {
     pub size: usize,
     /// Appends whole numbers' bytes to a table.
     pub append: fn(&[u8], &mut Table),
-    /// Makes room in a table for this many.
-    pub reserve: fn(usize, &mut Table) -> Result<(), Problem>,
+    /// Makes room in a table for this many, and is told whether they are all.
+    pub reserve: fn(usize, bool, &mut Table) -> Result<(), Problem>,
 }
 
 impl Number {
@@ -26,7 +25,8 @@ impl Number {
                     table.values.$into.extend(numbers.map($convert));
                 }
                 let append = if descr.starts_with('>') { append::<true> } else { append::<false> };
-                let reserve = |count, table: &mut Table| grow(&mut table.values.$into, count);
+                let reserve =
+                    |count, all, table: &mut Table| table.values.$into.reserve(count, all);
                 Self { name: $name, size: SIZE, append, reserve }
             }};
         }

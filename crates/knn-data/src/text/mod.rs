@@ -90,7 +90,7 @@ impl Text {
         let before = table.rows();
         let (next, pieces) = rayon::join(
             || (!lines.ended).then(|| ahead.read()),
-            || block::parse(lines.whole(), shape, &mut table.values.wide),
+            || block::parse(lines.whole(), shape, table.values.wide.list()),
         );
         let mut pieces = pieces.map_err(|problem| table.origin.error(problem))?;
 
@@ -120,7 +120,7 @@ fn join(
     blanks: &mut usize,
     table: &mut Table,
 ) -> Result<(), Problem> {
-    let (cells, width) = (&mut table.values.wide, shape.width);
+    let (cells, width) = (table.values.wide.list(), shape.width);
     let last = pieces.iter().rposition(|(_, piece)| piece.rows > piece.trailing_blanks);
     let held = if last.is_some() { std::mem::take(blanks) } else { 0 };
     grow(cells, held * width)?;

@@ -22,7 +22,7 @@ impl From<Exponent> for f64 {
 }
 
 impl Exponent {
-    /// Whole and half exponents up to this are multiplied out, which is many times faster than `pow`.
+    /// Whole and half exponents up to this are multiplied out, which is many times faster than a logarithm.
     const MULTIPLIED: f64 = 8.0;
 
     /// The norm that this exponent is, if it is 1, 2 or infinity.
@@ -39,10 +39,11 @@ impl Exponent {
     /// It is never below the largest gap, since the factor on that is at least 1.
     ///
     /// With u the rounding unit of `T`: each ratio is off by 2u (the gap, the division), and the
-    /// p-th root undoes what the p-th power makes of that. The powers add at most 8u and the sum
-    /// u a column, which the root does not enlarge. Rounding 1/p moves the root by u ln(columns),
-    /// and the root, the product and the last rounding add 4u. A power that underflows is lost
-    /// against the largest term, 1. In all that is under (2 columns + 16) u.
+    /// p-th root undoes what the p-th power makes of that. Multiplying a power out adds at most 8u.
+    /// Through its logarithm, a term t errs by (3 |ln t| + 2) u, and so their sum by at most
+    /// (3 ln(columns) + 2) u. Summing adds u a column, and the root enlarges none of this. Its own
+    /// logarithm adds 3u ln(columns), and its power, the product and the last rounding 4u. A power
+    /// that underflows is lost against the largest term, 1. In all that is under (2 columns + 16) u.
     pub(crate) fn distance<T: Float>(self, a: &[T], b: &[T]) -> T {
         let (p, largest) = (self.0, Norm::Max.rank(a, b).to_f64());
         if largest == 0.0 {
@@ -57,8 +58,8 @@ impl Exponent {
             };
             fold(a, b, |x, y| power(ratio(x, y)), |x, y| x + y)
         } else {
-            fold(a, b, |x, y| libm::pow(ratio(x, y), p), |x, y| x + y)
+            fold(a, b, |x, y| libm::exp(libm::log(ratio(x, y)) * p), |x, y| x + y)
         };
-        T::from_f64(largest * libm::pow(sum, 1.0 / p).max(1.0))
+        T::from_f64(largest * libm::exp(libm::log(sum) / p).max(1.0))
     }
 }

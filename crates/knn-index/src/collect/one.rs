@@ -29,7 +29,7 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for One<'f, S, T> {
     fn offer(&mut self, ranks: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]) {
         let simd = self.simd;
         let before = T::Lanes::splat(simd, self.limit);
-        self.limit = ranks[0].min(ranks[1]).min(before).least();
+        self.limit = ranks[0].min(ranks[1]).least().lesser(self.limit);
         let limit = T::Lanes::splat(simd, self.limit);
         self.rows = before.eq(limit).select(self.rows, u32x16::splat(simd, NO_ROW));
         for i in 0..2 {

@@ -83,19 +83,28 @@ fn read_leaves<T: Float>(
     let width = space.width();
     source.begin::<T>((shape.rows as u64).saturating_mul(width as u64))?;
     let mut values = Buffer::<Column<T>>::zeroed(shape.leaves * width)?;
-    let (mut block, mut first, mut range) = (block::<T>(width), 0, Ok(()));
-    for leaves in values.chunks_mut(block.len() / LEAF) {
-        let rows = (shape.rows - first).min(block.len() / width);
-        let (points, padding) = block.split_at_mut(rows * width);
-        source.fill(points)?;
-        range = range.and_then(|()| space.check_entered(points, first));
-        padding.fill(T::INFINITY);
-        match width {
-            2 => transpose(&block, leaves, 2),
-            3 => transpose(&block, leaves, 3),
-            _ => transpose(&block, leaves, width),
-        }
-        first += rows;
+    let (mut block, mut next, mut range) = (block::<T>(width), block::<T>(width), Ok(()));
+    let (step, len) = (block.len() / width, |first: usize| shape.rows.saturating_sub(first));
+    source.fill(&mut block[..len(0).min(step) * width])?;
+    for (first, leaves) in (0..).step_by(step).zip(values.chunks_mut(step / LEAF * width)) {
+        // One block is checked and put in place while the next is read.
+        let mut place = || {
+            let (points, padding) = block.split_at_mut(len(first).min(step) * width);
+            let checked = space.check_entered(points, first);
+            padding.fill(T::INFINITY);
+            match width {
+                2 => transpose(&block, leaves, 2),
+                3 => transpose(&block, leaves, 3),
+                _ => transpose(&block, leaves, width),
+            }
+            checked
+        };
+        let mut read = || source.fill(&mut next[..len(first + step).min(step) * width]);
+        // Beside narrow points, checking the rows' order keeps the other thread as busy.
+        let (read, checked) =
+            if width > 4 { parallel::beside(read, place) } else { (read(), place()) };
+        range = read.map(|()| range.and(checked))?;
+        std::mem::swap(&mut block, &mut next);
     }
     source.end()?;
     Ok(range.map(|()| values)?)

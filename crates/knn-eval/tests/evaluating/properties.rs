@@ -1,8 +1,8 @@
 //! The shortcuts against fitting each fold and each setting apart, and what must never leak.
 
 use knn_eval::{
-    Average, BuiltinMetric, Chebyshev, ClassWeights, Column, Cosine, Euclidean, Evaluator, Folds,
-    Grid, Manhattan, Params, Predictions, Scale, Score, Table, Targets, Task, Ties, Weights,
+    Average, BuiltinMetric, Chebyshev, ClassWeights, Column, Cosine, Error, Euclidean, Evaluator,
+    Folds, Grid, Manhattan, Params, Predictions, Scale, Score, Table, Targets, Task, Ties, Weights,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -141,15 +141,31 @@ proptest! {
         let (table, targets) = (table(&rows, shape), targets(&rows, task));
         let scores = Score::all_for(task);
         let score = &scores[pick % scores.len()];
-        let grid = Grid::new(params).k([1, 2, 5]).score(score.clone()).weights(Weights::ALL.to_vec());
+        let grid = Grid::new(params.clone()).k([1, 2, 5]).score(score.clone()).weights(Weights::ALL.to_vec());
         let grid = grid.metrics([Euclidean, Manhattan]).scales([Scale::MinMax, Scale::None]);
-        let tuning = grid.search(&table, &targets, &folds)?;
+        let tuning = grid.search(&table, &targets, &folds);
+        // Whether these are defined depends on the truths alone.
+        let alone = Evaluator::new(params.metric(Euclidean)).cross_validate(&table, &targets, &folds)?;
+        if matches!(score, Score::R2 | Score::RocAuc) && alone.fold_scores(score).mean.is_none() {
+            prop_assert_eq!(tuning.err(), Some(Error::NoScore { score: score.clone() }));
+            return Ok(());
+        }
+        let tuning = tuning?;
         prop_assert_eq!(tuning.trials().len(), 3 * 6 * 2 * 2);
         for trial in tuning.trials() {
             let alone = Evaluator::new(trial.params.clone()).cross_validate(&table, &targets, &folds)?;
             prop_assert_eq!(&trial.scores, &alone.fold_scores(score), "{}", trial.params);
         }
     }
+}
+
+#[test]
+fn a_holdout_of_equal_targets_gives_a_grid_no_r2_to_choose_by() {
+    let rows = Vec::from_iter((0..12_u8).map(|i| ([i, 0, 0, 0], u8::from(i < 4), 1)));
+    let (table, targets) = (table(&rows, Shape::Numbers), targets(&rows, Task::Regress));
+    let grid = Grid::new(Params::new()).score(Score::R2);
+    let tuning = grid.search(&table, &targets, &Folds::holdout(0.3).unshuffled());
+    assert_eq!(tuning.err(), Some(Error::NoScore { score: Score::R2 }));
 }
 
 #[test]

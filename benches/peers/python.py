@@ -52,7 +52,7 @@ def batches(folder: Path) -> None:
     crate = Worker(ours("auto"), len(os.sched_getaffinity(0)), folder)
     for rows, width, dtype, count, k in BATCHES:
         rng = np.random.default_rng([rows, width])
-        draw = rng.random if width <= 8 else rng.standard_normal
+        draw: Callable[..., np.ndarray] = rng.random if width <= 8 else rng.standard_normal
         points, queries = draw((rows, width), dtype), draw((count, width), dtype)
         points.tofile(folder / "points")
         name = {"f4": "f32", "f8": "f64"}[dtype]

@@ -82,7 +82,9 @@ def stored(spark: SparkSession, path: Path, values: np.ndarray, files: int) -> D
     return spark.read.parquet(str(path))
 
 
-def gaussian(spark: SparkSession, folder: Path, rows: int, seed: int):
+def gaussian(
+    spark: SparkSession, folder: Path, rows: int, seed: int
+) -> tuple[np.ndarray, DataFrame]:
     values = np.random.default_rng(seed).standard_normal((rows, WIDTH), np.float32)
     files = max(spark.sparkContext.defaultParallelism, rows // ROWS_PER_FILE)
     return values, stored(spark, folder / f"{seed}-{rows}", values, files)

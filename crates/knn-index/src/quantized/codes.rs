@@ -163,8 +163,11 @@ fn pack<S: Simd>(
                     let words = rounded.window((group * LANES + i).min(rows - 1), start);
                     *lanes = Words::load(simd, bytemuck::cast_ref(words));
                 }
-                for (stripe, lanes) in stripes.iter_mut().zip(transpose(square)) {
-                    stripe[group] = bytemuck::cast(lanes.array());
+                let square = transpose(square);
+                for i in 0..LANES {
+                    if let Some(stripe) = stripes.get_mut(i) {
+                        stripe[group] = bytemuck::cast(square[i].array());
+                    }
                 }
             }
         }

@@ -1,3 +1,4 @@
+mod block;
 mod codes;
 mod frame;
 mod pairs;

@@ -63,8 +63,11 @@ fn by_norm<S: Simd, T: Real, N: Gaps>(
     for (start, some) in (0..).step_by(LANES).zip(pairs.chunks(LANES)) {
         for (i, (sum, &[row, seeker])) in sums.iter_mut().zip(some).enumerate() {
             let (row, query) = (&values[row as usize * width..], seekers[seeker as usize].query);
-            let later = pairs.get(start + i + ahead).unwrap_or(&some[i])[0] as usize;
-            let later = values[later * width..][..width].as_chunks::<LANES>().0;
+            let later_row = pairs.get(start + i + ahead).unwrap_or(&some[i])[0] as usize;
+            // A row seldom starts on a cache line, so its whole groups do not reach its last one.
+            let (later, last) = values[later_row * width..][..width].as_chunks::<LANES>();
+            last.iter().step_by(LANES / 2).for_each(|value| prefetch(simd, value));
+            prefetch(simd, &values[(later_row + 1) * width - 1]);
             let (groups, rest) = query[..width].as_chunks::<LANES>();
             let mut total = zero;
             for ((query, row), later) in groups.iter().zip(row.as_chunks().0).zip(later) {

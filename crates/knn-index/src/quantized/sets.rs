@@ -4,10 +4,10 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u32x16};
 
+use super::plain::ROWS;
 use crate::simd::{Column, LANES, Lanes, Real};
 use crate::{Buffer, Error, Float, Points, parallel};
 
-const ROWS: usize = 2 * LANES;
 const BITS: usize = u32::BITS as usize;
 /// The values that one thread packs at a time.
 const JOB_VALUES: usize = 1 << 18;

@@ -32,7 +32,5 @@ fn main() -> Result<(), Error> {
 
 #[test]
 fn only_the_product_is_wrong() {
-    let (by_product, exact) = nearest_rows().unwrap();
-    assert_ne!(by_product, 1);
-    assert_eq!(exact, 1);
+    assert_eq!(nearest_rows().unwrap(), (0, 1));
 }

@@ -8,6 +8,9 @@
 //! distance of far fewer than k rows. The filter finds every row within it. If those are k or more,
 //! they include the k nearest. If not, the query goes through again without guessing.
 
+#[cfg(test)]
+mod tests;
+
 use std::ops::Range;
 
 use fearless_simd::Simd;

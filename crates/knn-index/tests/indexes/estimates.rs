@@ -1,8 +1,8 @@
 //! Where rows are estimated before they are measured, the answers stay the linear scan's.
 
 use knn_index::{
-    BuiltinMetric, Euclidean, Float, Index, IndexKind, InstructionSet, LinearScan, Points,
-    QuantizedScan, Search,
+    BuiltinMetric, Euclidean, Float, Index, IndexKind, InstructionSet, LinearScan, Metric,
+    Neighbor, Points, QuantizedScan, Search,
 };
 
 use crate::{noise, uniform};
@@ -111,4 +111,55 @@ fn auto_takes_the_tree_for_an_estimated_metric_only_where_it_discards() {
     assert_eq!(choice(5, "minkowski:3"), "kd-tree");
     assert_eq!(choice(40, "minkowski:3"), "quantized");
     assert_eq!(choice(5, "bray-curtis"), "quantized");
+}
+
+#[test]
+fn sets_that_are_packed_in_several_jobs_keep_their_rows() {
+    let bits = shaped::<f32>(9000, 40, 1, &|value| f64::from(value > 0.4));
+    let scan = QuantizedScan::build(&bits, BuiltinMetric::Jaccard).unwrap();
+    for row in [0, 5000, 8999] {
+        assert_eq!(scan.nearest(bits.row(row), 1).unwrap(), [Neighbor { row, distance: 0.0 }]);
+    }
+}
+
+/// A sum of equal terms rounds the same way again and again.
+#[test]
+fn estimates_allow_for_the_drift_of_a_long_sum() {
+    for (name, width) in [("canberra", 5000), ("bray-curtis", 5000), ("minkowski:1.5", 1 << 19)] {
+        let metric: BuiltinMetric = name.parse().unwrap();
+        let query = vec![1.0_f32; width];
+        for value in [1.3, 1.45, 1.7] {
+            let mut row = vec![value; width];
+            row[0] = 2.0;
+            let radius = metric.distance(&query, &row);
+            let scan = QuantizedScan::build(&Points::new(row, width).unwrap(), metric.clone());
+            assert_eq!(scan.unwrap().within(&query, radius).unwrap().len(), 1, "{name}, {value}");
+        }
+    }
+}
+
+/// Checks the row that a scan without codes finds nearest to the origin, when each of the `near`
+/// rows has a block to itself among far ones.
+fn nearest_by_fused_sums(near: &[Vec<f32>]) {
+    let width = near[0].len();
+    let mut rows = Vec::from_iter((0..1024).map(|row| vec![2.0 + row as f32; width]));
+    rows.iter_mut().step_by(32).zip(near).for_each(|(row, near)| row.clone_from(near));
+    let points = Points::from_rows(&rows).unwrap();
+    let found = |kind: IndexKind| {
+        kind.build_for(&points, Euclidean, 1).unwrap().nearest(&vec![0.0; width], 1).unwrap()
+    };
+    assert_eq!(found(IndexKind::Quantized), found(IndexKind::Linear));
+}
+
+#[test]
+fn a_fused_sum_may_round_above_the_metrics() {
+    for seed in 0..10 {
+        let values = Vec::from_iter(noise(seed).take(128));
+        let turned = |turn| [&values[turn..], &values[..turn]].concat();
+        nearest_by_fused_sums(&Vec::from_iter((0..20).map(turned)));
+    }
+    // The square of `tiny` is half the least float. Alone it rounds to 0, and onto an odd sum, up.
+    let tiny = 2_f32.powi(-75);
+    let row = |first: [f32; 2]| [&first.map(|value| value * tiny)[..], &[0.0; 30]].concat();
+    nearest_by_fused_sums(&[row([2.0, 0.0]), row([1.4, 1.0])]);
 }

@@ -1,6 +1,7 @@
 //! Every index: its answers, the work that it skips, and its files.
 
 mod batches;
+mod bounds;
 mod conformance;
 mod estimates;
 mod files;

@@ -2,6 +2,7 @@
 
 use knn_metric::{BuiltinMetric, Chebyshev, Error, Euclidean, Manhattan, Metric, Points, Space};
 use proptest::prelude::*;
+use proptest::sample::select;
 
 use crate::seeded;
 
@@ -16,7 +17,7 @@ proptest! {
     #[test]
     fn distances_stay_within_their_declared_rounding(
         (a, b) in rows(),
-        p in prop_oneof![Just(1.0), Just(2.0), Just(3.0), Just(f64::INFINITY), 1.0..30.0],
+        p in prop_oneof![select(&[1.0, 1.5, 2.0, 3.0, 3.5, f64::INFINITY][..]), 1.0..30.0],
     ) {
         let gaps = a.iter().zip(&b).map(|(&x, &y)| (f64::from(x) - f64::from(y)).abs());
         let ideal = match p {

@@ -1,6 +1,6 @@
 //! Ways to make points, and what each refuses.
 
-use knn_metric::{Error, Float, Points};
+use knn_metric::{Cosine, Error, Float, Points, Space};
 
 #[test]
 fn a_value_that_is_not_finite_is_named_by_row_and_column() {
@@ -25,8 +25,24 @@ fn rows_must_be_whole_and_of_one_length() {
 #[test]
 fn rows_are_found_by_number() {
     let points = Points::new(vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 2).unwrap();
-    assert_eq!((points.row(2), points.is_empty()), (&[5.0, 6.0][..], false));
-    assert!(points.select(&[]).unwrap().is_empty());
+    assert_eq!((points.row(1), points.range(1..3)), (&[3.0, 4.0][..], &[3.0, 4.0, 5.0, 6.0][..]));
+    assert!(!points.is_empty() && points.select(&[]).unwrap().is_empty());
+    assert_ne!(points.select(&[0, 2]), points.select(&[1, 2]));
+    assert!(format!("{points:?}").contains("[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]"));
+}
+
+#[test]
+fn many_rows_keep_their_places_when_copied_selected_cast_or_mapped() {
+    let rows = 100_001;
+    let row = |i: usize| [0, 1, 2].map(|axis| if axis == i % 3 { i as f64 + 1.0 } else { 0.0 });
+    let values = Vec::from_iter((0..rows).flat_map(row));
+    let points = Points::from_slice(&values, 3).unwrap();
+    assert!(points.as_slice() == values && points.largest() == rows as f64);
+    let backwards = points.select(&Vec::from_iter((0..rows).rev())).unwrap();
+    assert!(backwards.rows().eq(values.chunks(3).rev()));
+    assert!(points.cast::<f32>().unwrap().as_slice().iter().map(|&x| f64::from(x)).eq(values));
+    let (_, directions) = Space::new(&points, Cosine).unwrap();
+    assert!(directions.rows().enumerate().all(|(i, direction)| direction[i % 3] == 1.0));
 }
 
 #[test]

@@ -75,13 +75,11 @@ impl IndexKind {
         metric: impl Metric<T>,
         queries: usize,
     ) -> Result<Box<dyn Index<T>>, Error> {
-        // Through these, every structure is compiled once, here, and not in each crate that asks.
+        // Through this, every structure is compiled once, here, and not in each crate that asks.
         type Build<T> =
             fn(IndexKind, Space<T>, Points<T>, usize) -> Result<Box<dyn Index<T>>, Error>;
-        static SINGLE: Build<f32> = IndexKind::in_space;
-        static DOUBLE: Build<f64> = IndexKind::in_space;
         let (space, points) = enter(points, metric)?;
-        for_float::<Build<T>>(SINGLE, DOUBLE)(self, space, points, queries)
+        for_float!(Build, IndexKind::in_space)(self, space, points, queries)
     }
 
     fn in_space<T: Float>(

@@ -65,9 +65,7 @@ impl<'a> Reader<'a> {
     pub fn index<T: Float>(&mut self, content: Content) -> Result<Box<dyn Index<T>>, FileError> {
         // Through these, every structure's reader is compiled once, here.
         type Read<T> = fn(&mut Reader, Content) -> Result<Box<dyn Index<T>>, FileError>;
-        static SINGLE: Read<f32> = |reader, content| reader.read_index(content);
-        static DOUBLE: Read<f64> = |reader, content| reader.read_index(content);
-        for_float::<Read<T>>(SINGLE, DOUBLE)(self, content)
+        for_float!(Read, |reader, content| reader.read_index(content))(self, content)
     }
 
     fn read_index<T: Float>(&mut self, content: Content) -> Result<Box<dyn Index<T>>, FileError> {

@@ -58,9 +58,6 @@ impl<T: Real> Kernels<T> {
     const ALL: Self = Self { build: build::build, walks: kernels::choose, count: kernels::counted };
 }
 
-static SINGLE: Kernels<f32> = Kernels::ALL;
-static DOUBLE: Kernels<f64> = Kernels::ALL;
-
 impl<T: Float> KdTree<T> {
     const NAME: &'static str = "kd-tree";
 
@@ -99,7 +96,7 @@ impl<T: Float> KdTree<T> {
         if !Self::serves(&space) {
             return Err(Error::unsupported(Self::NAME, &space));
         }
-        let kernels: Kernels<T> = for_float(SINGLE, DOUBLE);
+        let kernels = for_float!(Kernels, Kernels::ALL);
         let walks = (kernels.walks)(set, space.norm(), space.width());
         Ok(Self { layout: layout(&kernels)?, space, set, walks, kernels })
     }

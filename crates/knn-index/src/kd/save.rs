@@ -14,9 +14,6 @@ const BLOCK_BYTES: usize = 1 << 17;
 
 type Read<T> = fn(&mut Source, Space<T>, usize) -> Result<KdTree<T>, FileError>;
 
-static SINGLE: Read<f32> = read;
-static DOUBLE: Read<f64> = read;
-
 impl<T: Float> KdTree<T> {
     pub(super) fn write(&self, out: &mut Writer) -> Result<(), FileError> {
         let Layout { shape, width, values, rows, .. } = &self.layout;
@@ -45,7 +42,7 @@ impl<T: Float> KdTree<T> {
         space: Space<T>,
         rows: usize,
     ) -> Result<Self, FileError> {
-        for_float::<Read<T>>(SINGLE, DOUBLE)(source, space, rows)
+        for_float!(Read, read)(source, space, rows)
     }
 }
 

@@ -88,9 +88,6 @@ impl<T: Real> Kernels<T> {
     };
 }
 
-static SINGLE: Kernels<f32> = Kernels::ALL;
-static DOUBLE: Kernels<f64> = Kernels::ALL;
-
 /// Fewer queries than this are not split among threads. The rows are.
 const LEAST_RUN: usize = 48;
 /// A thread gets rows that make this many values, or this many products with the queries.
@@ -129,7 +126,7 @@ impl<T: Float> QuantizedScan<T> {
         if !Self::serves(&space) {
             return Err(Error::unsupported(Self::NAME, &space));
         }
-        let kernels: Kernels<T> = for_float(SINGLE, DOUBLE);
+        let kernels = for_float!(Kernels, Kernels::ALL);
         let sets = match Estimate::of(&space) {
             Some(Estimate::Hamming) => Sets::build(&points, false)?,
             Some(Estimate::Jaccard) => Sets::build(&points, true)?,

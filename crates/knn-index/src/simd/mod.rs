@@ -11,8 +11,6 @@ pub(crate) mod network;
 pub(crate) mod select;
 mod set;
 
-use std::any::Any;
-
 pub(crate) use gaps::{Gaps, L1, Max, SquaredL2, accumulate, combine_columns};
 pub(crate) use lanes::{
     Column, LANES, Lanes, Real, bits, compress, first_lanes, lane_numbers, load_first, prefetch,
@@ -21,9 +19,21 @@ pub(crate) use lanes::{
 pub use set::InstructionSet;
 pub(crate) use set::{baseline, dispatch, dispatch_tuned, kernel};
 
-/// Picks the one of two values that has type `V`: the way from a public type that is generic over
-/// its float to kernels that are compiled once, in this crate, for `f32` and for `f64`.
-pub(crate) fn for_float<V: Copy + 'static>(single: impl Any, double: impl Any) -> V {
-    let either: [&dyn Any; 2] = [&single, &double];
-    *either.into_iter().find_map(<dyn Any>::downcast_ref).expect("a float is f32 or f64")
+/// `$value` as a `$type<T>`: the way from code that is generic over its float `T` to kernels that are
+/// compiled once, in this crate, for `f32` and for `f64`.
+macro_rules! for_float {
+    ($type:ident, $value:expr) => {{
+        #[inline(never)]
+        fn both() -> ($type<f32>, $type<f64>) {
+            ($value, $value)
+        }
+        let (single, double) = both();
+        let either: [&dyn std::any::Any; 2] = [&single, &double];
+        *either
+            .into_iter()
+            .find_map(|it| it.downcast_ref::<$type<T>>())
+            .expect("a float is f32 or f64")
+    }};
 }
+
+pub(crate) use for_float;

@@ -12,11 +12,9 @@ pub(super) const LEAF: usize = 2 * LANES;
 /// Takes a leaf, a query and a limit. Gives each row's rank, and a bit for each within the limit.
 pub(super) type Kernel<T> = fn(InstructionSet, &[T], &[T], T, &mut [T; LEAF]) -> u32;
 
-static SINGLE: fn(Norm) -> Kernel<f32> = of_norm;
-static DOUBLE: fn(Norm) -> Kernel<f64> = of_norm;
-
 pub(super) fn choose<T: Float>(norm: Norm) -> Kernel<T> {
-    for_float::<fn(Norm) -> Kernel<T>>(SINGLE, DOUBLE)(norm)
+    type Choose<T> = fn(Norm) -> Kernel<T>;
+    for_float!(Choose, of_norm)(norm)
 }
 
 fn of_norm<T: Real>(norm: Norm) -> Kernel<T> {

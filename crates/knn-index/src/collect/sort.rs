@@ -5,10 +5,10 @@ use std::mem::swap;
 use fearless_simd::prelude::*;
 use fearless_simd::{mask32x16, u32x16};
 
-use crate::Found;
 use crate::simd::network::sort_keys;
 use crate::simd::select::value_at;
 use crate::simd::{LANES, Lanes, Real, bits, first_lanes, kernel, lane_numbers, window};
+use crate::{Found, group};
 
 /// More rows would leave a key too few bits beside its place.
 const KEYED: usize = 2048;
@@ -27,7 +27,7 @@ pub(crate) fn sort<S: Simd, T: Real>(simd: S, found: &mut Found<T>, k: usize) {
         let (mut keys, mut sorted) = (vec![none; groups], vec![[0; LANES]; groups + 1]);
         kernel!(simd, by_keys(simd, found, k, &mut keys, &mut sorted));
     } else {
-        by_comparisons(found);
+        by_digits(found, k);
     }
     found.len = found.len.min(k);
 }
@@ -106,32 +106,34 @@ fn break_ties<T: Real>(found: &Found<T>, k: usize, places: u32, keys: &mut [u32]
         }
         done += run.len();
         if run.len() > 1 {
-            run.sort_unstable_by_key(|key| {
-                let place = (key & places) as usize;
-                u128::from(found.ranks[place].bits()) << 32 | u128::from(found.rows[place])
-            });
+            run.sort_unstable_by_key(|key| order(&found.ranks, &found.rows, key & places));
         }
     }
 }
 
-fn by_comparisons<T: Real>(found: &mut Found<T>) {
-    /// Ranks are not negative, so their bits sort as they do.
-    fn by_key<T: Real, K: Ord>(
-        found: &mut Found<T>,
-        pack: impl Fn(u64, u32) -> K,
-        unpack: impl Fn(K) -> (u64, u32),
-    ) {
-        let entries = found.ranks.iter().zip(&found.rows).take(found.len);
-        let mut keys: Vec<K> = entries.map(|(rank, &row)| pack(rank.bits(), row)).collect();
-        keys.sort_unstable();
-        for (i, (rank, row)) in keys.into_iter().map(unpack).enumerate() {
-            (found.ranks[i], found.rows[i]) = (T::from_bits(rank), row);
-        }
+/// A radix sort of each row's key above its place.
+fn by_digits<T: Real>(found: &mut Found<T>, k: usize) {
+    const DIGIT: usize = 11;
+    let Found { ranks, rows, spare_ranks, spare_rows, len } = found;
+    let key = |rank: &T| u64::from((rank.to_f64() as f32).to_bits());
+    let mut keyed: Vec<u64> =
+        ranks[..*len].iter().zip(0..).map(|(rank, at)| key(rank) << 32 | at).collect();
+    for shift in (32..64).step_by(DIGIT) {
+        let digits = keyed.iter().map(|&entry| ((entry >> shift) as usize % (1 << DIGIT), entry));
+        keyed = group::by_key(digits, 1 << DIGIT);
     }
-    if size_of::<T>() == size_of::<u32>() {
-        by_key(found, |rank, row| rank << 32 | u64::from(row), |key| (key >> 32, key as u32));
-    } else {
-        let pack = |rank, row| u128::from(rank) << 32 | u128::from(row);
-        by_key(found, pack, |key| ((key >> 32) as u64, key as u32));
+    for run in keyed.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|run| run.len() > 1) {
+        run.sort_unstable_by_key(|&entry| order(ranks, rows, entry as u32));
     }
+    for ((&entry, rank), row) in keyed.iter().take(k).zip(&mut *spare_ranks).zip(&mut *spare_rows) {
+        (*rank, *row) = (ranks[entry as u32 as usize], rows[entry as u32 as usize]);
+    }
+    swap(ranks, spare_ranks);
+    swap(rows, spare_rows);
+}
+
+/// What the entry at this place sorts by. Ranks are not negative, so their bits sort as they do.
+#[inline(always)]
+fn order<T: Real>(ranks: &[T], rows: &[u32], place: u32) -> u128 {
+    u128::from(ranks[place as usize].bits()) << 32 | u128::from(rows[place as usize])
 }

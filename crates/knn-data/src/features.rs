@@ -170,7 +170,7 @@ impl Conversion<'_> {
                 return Err(self.origin.cell_error(at / width, self.columns[at % width], problem));
             }
         }
-        Ok(cells.into_buffer())
+        cells.into_buffer().map_err(|problem| self.origin.error(problem))
     }
 
     fn keep_columns<S: Float>(&self, mut cells: Store<S>) -> Store<S> {

@@ -50,6 +50,7 @@ pub struct Reader {
     /// Those of the bytes taken that have become rows, roughly.
     used: u64,
     size: Option<u64>,
+    gzip: bool,
 }
 
 impl fmt::Debug for Reader {
@@ -112,7 +113,7 @@ impl Reader {
         if gzip {
             origin.form += ", gzip";
         }
-        Ok(Self { origin, source, taken, used: 0, size: None })
+        Ok(Self { origin, source, taken, used: 0, size: None, gzip })
     }
 
     /// The next few megabytes of rows, or `None` at the end. An array in Fortran order is one batch.
@@ -135,7 +136,8 @@ impl Reader {
         progress: &dyn Fn(f64),
     ) -> Result<Table, Error> {
         if let Source::Array(array) = &self.source {
-            let room = array.make_room(self.size.unwrap_or(0), &mut table);
+            // Room for as much as a compressed size bears out would be outgrown, and then copied.
+            let room = array.make_room(self.size.filter(|_| !self.gzip).unwrap_or(0), &mut table);
             room.map_err(|problem| self.origin.error(problem))?;
         }
         while table.rows() <= MAX_ROWS && self.append(&mut table)? {

@@ -57,20 +57,27 @@ impl<T: Float> Store<T> {
     }
 
     /// The cells as `U`, in their own memory unless they would leave most of it unused.
-    pub fn into_buffer<U: Float>(mut self) -> Buffer<U> {
+    pub fn into_buffer<U: Float>(mut self) -> Result<Buffer<U>, Problem> {
         let either: &mut dyn Any = &mut self;
         match either.downcast_mut().map(std::mem::take::<Store<U>>) {
             Some(Store::Sized(mut room, len)) if len >= room.len() / 2 => {
                 room.truncate(len);
-                room
+                Ok(room)
             }
-            Some(mut same) => {
-                same.list().shrink_to_fit();
-                std::mem::take(same.list()).into()
+            Some(Store::Growing(mut list)) => {
+                list.shrink_to_fit();
+                Ok(list.into())
             }
-            None => Vec::from_iter(self.iter().map(|cell| U::from_f64(cell.to_f64()))).into(),
+            Some(sparse) => copy(&sparse),
+            None => copy(&self),
         }
     }
+}
+
+fn copy<T: Float, U: Float>(cells: &[T]) -> Result<Buffer<U>, Problem> {
+    let mut copy = Buffer::zeroed(cells.len()).map_err(|_| Problem::OutOfMemory)?;
+    copy.iter_mut().zip(cells).for_each(|(to, cell)| *to = U::from_f64(cell.to_f64()));
+    Ok(copy)
 }
 
 impl<T: Float> Default for Store<T> {

@@ -39,7 +39,9 @@ pub(super) fn parse(
     let mut pieces: Vec<_> = starts.into_iter().zip(pieces).collect();
 
     // A cut may have fallen inside quotes, which spoils every piece after it.
-    if let Some(at) = pieces.iter().position(|(_, p)| matches!(p.fault, Some(Problem::OpenQuote))) {
+    if let Some(at) = pieces.iter().position(|(_, piece)| piece.fault.is_some())
+        && matches!(pieces[at].1.fault, Some(Problem::OpenQuote))
+    {
         pieces.truncate(at + 1);
         pieces[at].1.fault = None;
         let done: usize = pieces.iter().map(|(_, piece)| piece.end.byte).sum();

@@ -77,6 +77,14 @@ fn a_table_of_words_has_a_header_unless_its_first_words_recur() {
 }
 
 #[test]
+fn a_ragged_row_is_reported_though_a_quote_is_open_far_below_it() {
+    let rows = |count| "1,2,abc\n".repeat(count);
+    let text = format!("{}1,2,3,4\n{}1,2,\"ab", rows(1000), rows(29_000));
+    let message = table(text).unwrap_err().to_string();
+    assert!(message.contains("line 1001"), "{message}");
+}
+
+#[test]
 fn quotes_keep_delimiters_and_line_ends_also_after_padding() {
     let text = "1, \"a, \"\"b\"\"\"\n2,\"c\nd\"\n3,\"Big\" Joe\n4,5\" nail\n";
     let labels = contents(labelled(text).unwrap()).unwrap().1;

@@ -117,13 +117,15 @@ fn compare<T: Float>(
     Ok(())
 }
 
-/// What can be saved comes back from a file with the same bits.
+/// What is built in comes back from a file with the same bits, and anything else is refused. So an
+/// index of your own needs a name of its own.
 #[cfg(feature = "serde")]
 fn round_trip<T: Float>(index: &dyn Index<T>, queries: &Points<T>, k: usize) -> TestCaseResult {
     use crate::file;
     let (mut bytes, metric) = (Vec::new(), index.space().metric().as_builtin());
     let written = file::write(index, &mut bytes);
-    if let Err(file::FileError::Unsaveable { .. }) = written {
+    if metric.is_none() || index.name().parse::<crate::IndexKind>().is_err() {
+        prop_assert!(matches!(written, Err(file::FileError::Unsaveable { .. })), "{:?}", written);
         return Ok(());
     }
     written?;

@@ -86,11 +86,16 @@ fn by_keys<S: Simd, T: Real>(
     if tied != 0 {
         break_ties(found, k, places, sorted);
     }
-    let Found { ranks, rows, spare_ranks, spare_rows, .. } = found;
-    let (from_ranks, from_rows) = (&ranks[..len], &rows[..len]);
-    for ((key, rank), row) in sorted.iter().take(k).zip(&mut *spare_ranks).zip(&mut *spare_rows) {
-        let place = (key & places) as usize;
-        (*rank, *row) = (from_ranks[place], from_rows[place]);
+    arrange(found, sorted.iter().take(k).map(|key| key & places));
+}
+
+/// Puts the entries at these places first, in this order.
+#[inline(always)]
+fn arrange<T: Real>(found: &mut Found<T>, places: impl Iterator<Item = u32>) {
+    let Found { ranks, rows, spare_ranks, spare_rows, len } = found;
+    let (from_ranks, from_rows) = (&ranks[..*len], &rows[..*len]);
+    for ((place, rank), row) in places.zip(&mut *spare_ranks).zip(&mut *spare_rows) {
+        (*rank, *row) = (from_ranks[place as usize], from_rows[place as usize]);
     }
     swap(ranks, spare_ranks);
     swap(rows, spare_rows);
@@ -114,7 +119,7 @@ fn break_ties<T: Real>(found: &Found<T>, k: usize, places: u32, keys: &mut [u32]
 /// A radix sort of each row's key above its place.
 fn by_digits<T: Real>(found: &mut Found<T>, k: usize) {
     const DIGIT: usize = 11;
-    let Found { ranks, rows, spare_ranks, spare_rows, len } = found;
+    let Found { ranks, rows, len, .. } = found;
     let key = |rank: &T| u64::from((rank.to_f64() as f32).to_bits());
     let mut keyed: Vec<u64> =
         ranks[..*len].iter().zip(0..).map(|(rank, at)| key(rank) << 32 | at).collect();
@@ -125,11 +130,7 @@ fn by_digits<T: Real>(found: &mut Found<T>, k: usize) {
     for run in keyed.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|run| run.len() > 1) {
         run.sort_unstable_by_key(|&entry| order(ranks, rows, entry as u32));
     }
-    for ((&entry, rank), row) in keyed.iter().take(k).zip(&mut *spare_ranks).zip(&mut *spare_rows) {
-        (*rank, *row) = (ranks[entry as u32 as usize], rows[entry as u32 as usize]);
-    }
-    swap(ranks, spare_ranks);
-    swap(rows, spare_rows);
+    arrange(found, keyed.iter().take(k).map(|&entry| entry as u32));
 }
 
 /// What the entry at this place sorts by. Ranks are not negative, so their bits sort as they do.

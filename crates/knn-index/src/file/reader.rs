@@ -63,7 +63,7 @@ impl<'a> Reader<'a> {
 
     /// Reads the index of a file that holds `content`, and checks its structure.
     pub fn index<T: Float>(&mut self, content: Content) -> Result<Box<dyn Index<T>>, FileError> {
-        // Through these, every structure's reader is compiled once, here.
+        // Through this, every structure's reader is compiled once, here.
         type Read<T> = fn(&mut Reader, Content) -> Result<Box<dyn Index<T>>, FileError>;
         for_float!(Read, |reader, content| reader.read_index(content))(self, content)
     }

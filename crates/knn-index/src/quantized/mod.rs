@@ -25,7 +25,6 @@ use self::shortlist::Shortlist;
 use self::tile::BLOCK;
 use crate::collect::{SLACK, sort};
 use crate::index::enter;
-use crate::simd::estimate::Estimate;
 use crate::simd::{Real, dispatch, for_float};
 use crate::{
     Answers, Counts, Error, Float, Found, Goal, Index, InstructionSet, Metric, Points, Space,
@@ -127,11 +126,7 @@ impl<T: Float> QuantizedScan<T> {
             return Err(Error::unsupported(Self::NAME, &space));
         }
         let kernels = for_float!(Kernels, Kernels::ALL);
-        let sets = match Estimate::of(&space) {
-            Some(Estimate::Hamming) => Sets::build(&points, false)?,
-            Some(Estimate::Jaccard) => Sets::build(&points, true)?,
-            _ => None,
-        };
+        let sets = Sets::build(&space, &points)?;
         let scan = Self { space, points, codes: None, sets, set, kernels };
         Ok(Self { codes: (kernels.encode)(&scan, queries)?, ..scan })
     }

@@ -5,8 +5,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u32x16};
 
 use super::plain::ROWS;
+use crate::simd::estimate::WIDEST;
 use crate::simd::{Column, LANES, Lanes, Real};
-use crate::{Buffer, Error, Float, Points, parallel};
+use crate::{Buffer, BuiltinMetric, Error, Float, Points, Space, parallel};
 
 const BITS: usize = u32::BITS as usize;
 /// The values that one thread packs at a time.
@@ -28,10 +29,12 @@ pub(super) struct Set {
 
 impl Sets {
     /// The sets, unless they leave out something that the metric sees.
-    pub fn build<T: Float>(points: &Points<T>, jaccard: bool) -> Result<Option<Self>, Error> {
-        if !jaccard && !points.rows().take(ROWS).all(is_binary) {
-            return Ok(None);
-        }
+    pub fn build<T: Float>(space: &Space<T>, points: &Points<T>) -> Result<Option<Self>, Error> {
+        let jaccard = match space.entered_metric().filter(|_| space.width() <= WIDEST) {
+            Some(BuiltinMetric::Jaccard) => true,
+            Some(BuiltinMetric::Hamming) if points.rows().take(ROWS).all(is_binary) => false,
+            _ => return Ok(None),
+        };
         let (width, depth) = (points.dimension(), points.dimension().div_ceil(BITS));
         let mut blocks = Buffer::<Column<u32>>::zeroed(points.len().div_ceil(ROWS) * depth)?;
         let job = JOB_VALUES.div_ceil(ROWS * width);

@@ -14,7 +14,6 @@ pub(crate) const WIDEST: usize = 1 << 20;
 pub(crate) enum Estimate {
     Minkowski(f32),
     Hamming,
-    Jaccard,
     Canberra,
     BrayCurtis,
 }
@@ -28,7 +27,6 @@ impl Estimate {
             // From far below the cap on, the distance is the largest gap to within the margin.
             BuiltinMetric::Minkowski(p) => Self::Minkowski(f64::from(*p).min(1e30) as f32),
             BuiltinMetric::Hamming => Self::Hamming,
-            BuiltinMetric::Jaccard => Self::Jaccard,
             BuiltinMetric::Canberra => Self::Canberra,
             BuiltinMetric::BrayCurtis => Self::BrayCurtis,
             _ => return None,
@@ -67,14 +65,6 @@ impl Estimate {
             Self::Hamming => {
                 each!(|i, x, y| part[i] = part[i].or(x.eq(y), part[i].add(one)));
                 whole = [T::Lanes::splat(simd, T::from_f64(query.len() as f64)); 2];
-            }
-            Self::Jaccard => {
-                whole = [zero; 2];
-                each!(|i, x, y| {
-                    let (x, y) = (zero.or(x.eq(zero), one), zero.or(y.eq(zero), one));
-                    (part[i], whole[i]) = (part[i].add(x.sub(y).abs()), whole[i].add(x.max(y)));
-                });
-                whole = [whole[0].max(one), whole[1].max(one)];
             }
             Self::Canberra => each!(|i, x, y| {
                 part[i] = part[i].add(x.sub(y).abs().div(x.abs().add(y.abs()).max(tiny)));

@@ -60,7 +60,9 @@ def batches(folder: Path) -> None:
         crate.run("build", 0, queries[:0], build=True)
         search = partial(knn_rs.NearestNeighbors().fit(points).kneighbors, queries, k)
         expected = crate.run("batch", k, queries, sample=64).answers
-        assert np.array_equal(np.dstack(search()[::-1])[:64], expected)
+        distances, found = search()
+        assert np.array_equal(np.dstack([found, distances])[:64], expected)
+        del distances, found
         runs = [(crate.run("batch", k, queries).seconds, seconds(search)) for _ in range(RUNS)]
         rust, python = map(statistics.median, zip(*runs, strict=True))
         cells = f"{1e3 * rust:.3g} ms | {1e3 * python:.3g} ms | {python / rust:.2f}"

@@ -60,7 +60,7 @@ def start(folder: Path, cluster: bool) -> SparkSession:
         SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost", PYSPARK_PYTHON=sys.executable
     )
     cores = len(os.sched_getaffinity(0))
-    settings = {
+    settings: dict[str, bool | float | int | str | None] = {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.memory": "4g",
         "spark.ui.enabled": "false",
@@ -140,8 +140,10 @@ def sift(spark: SparkSession, folder: Path, source: Path) -> None:
 
     base, asked = read("base.fvecs").view(np.float32), read("query.fvecs").view(np.float32)
     sides = stored(spark, folder / "query", asked, 3), stored(spark, folder / "base", base, 7)
-    blocks = {"points_per_block": len(base) // 25, "queries_per_block": len(asked) // 4}
-    found = neighbors(knn_join(*sides, K, **blocks).toArrow())
+    joined = knn_join(
+        *sides, K, points_per_block=len(base) // 25, queries_per_block=len(asked) // 4
+    )
+    found = neighbors(joined.toArrow())
     same = (found == read("truth.ivecs")[:, :K]).all(axis=1).sum()
     print(f"{same} of {len(asked)} queries get their published neighbours among {len(base)} points")
 

@@ -8,12 +8,10 @@ use std::ops::Range;
 
 use knn_index::compare::Comparison;
 use knn_index::conformance::Suite;
-use knn_index::{
-    Best, Counts, Error, Euclidean, Float, Found, Goal, Index, IndexKind, Points, Search,
-    SharedMetric, Space,
-};
+use knn_index::structure::{self, Best, Space, Structure};
+use knn_index::{Error, Euclidean, Float, Index, IndexKind, Points, Search, SharedMetric};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Sweep<T: Float> {
     space: Space<T>,
     points: Points<T>,
@@ -25,16 +23,19 @@ fn build<T: Float>(
     points: &Points<T>,
     metric: SharedMetric<T>,
 ) -> Result<Box<dyn Index<T>>, Error> {
-    let (space, points) = knn_index::enter(points, metric)?;
+    let (space, points) = structure::enter(points, metric)?;
     if !space.shortcuts().is_some_and(|shortcuts| shortcuts.boxes) {
-        return Err(Error::unsupported("sweep", &space));
+        return Err(Error::unsupported(Sweep::<T>::NAME, &space));
     }
     let mut sorted: Vec<_> = points.rows().map(|point| point[0]).zip(0..).collect();
     sorted.sort_by(|a, b| a.0.to_f64().total_cmp(&b.0.to_f64()));
     Ok(Box::new(Sweep { space, points, sorted }))
 }
 
-impl<T: Float> Sweep<T> {
+impl<T: Float> Structure for Sweep<T> {
+    type Float = T;
+    const NAME: &str = "sweep";
+
     fn walk<const COUNTING: bool>(&self, query: &[T], best: &mut Best<T, COUNTING>) {
         let (below, above) = self.sorted.split_at(self.sorted.partition_point(|x| x.0 < query[0]));
         let (mut below, mut above, mut corner) = (below.iter().rev(), above.iter(), query.to_vec());
@@ -45,7 +46,7 @@ impl<T: Float> Sweep<T> {
             let near = self.space.bound_beyond(query, &corner) <= best.limit();
             if near {
                 best.visit(1);
-                best.offer(self.space.rank(query, self.points.row(row as usize)), row);
+                best.offer(self.space.reduced_distance(query, self.points.row(row as usize)), row);
             }
             near
         };
@@ -54,36 +55,21 @@ impl<T: Float> Sweep<T> {
             open = (open.0 && step(below.next()), open.1 && step(above.next()));
         }
     }
-}
 
-impl<T: Float> Index<T> for Sweep<T> {
-    fn rank(&self, query: &[T], goal: &Goal<T>, found: &mut Found<T>) {
-        Best::collect(goal, found, |best| self.walk(query, best));
-    }
-
-    fn count_ranking(&self, query: &[T], goal: &Goal<T>) -> Option<Counts> {
-        Some(Best::count(goal, self.len(), |best| self.walk(query, best)))
-    }
-
-    fn name(&self) -> &'static str {
-        "sweep"
-    }
-
-    fn space(&self) -> &Space<T> {
+    fn metric_space(&self) -> &Space<T> {
         &self.space
     }
 
-    fn len(&self) -> usize {
+    fn row_count(&self) -> usize {
         self.points.len()
     }
 
-    fn memory(&self) -> usize {
+    fn bytes(&self) -> usize {
         size_of_val(self.points.as_slice()) + size_of_val(&*self.sorted)
     }
 
-    fn values(&self, rows: Range<usize>) -> Cow<'_, [T]> {
-        let width = self.space.width();
-        self.points.as_slice()[rows.start * width..rows.end * width].into()
+    fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [T]> {
+        self.points.range(rows).into()
     }
 }
 

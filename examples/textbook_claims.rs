@@ -21,7 +21,7 @@ fn work(rows: usize, dimension: usize, queries: usize) -> Outcome<Work> {
         Points::<f32>::new((0..rows * dimension).map(|_| random.random()).collect(), dimension)
     };
     let (queries, tree) = (uniform(queries)?, ClassicKdTree::build(&uniform(rows)?, Euclidean)?);
-    Ok(Work::of(&tree, &queries, Search::nearest(1))?.ok_or("the tree counts its work")?)
+    Ok(Work::of(&tree, &queries, Search::nearest(1))?.ok_or("there are no queries")?)
 }
 
 fn draw(

@@ -14,7 +14,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::{Error, Float, Index, LinearScan, Metric, Neighbors, Points, Search, SharedMetric};
+use knn_metric::{Float, Metric, Points, SharedMetric};
+
+use crate::error::Error;
+use crate::reference::linear::LinearScan;
+use crate::search::index::Index;
+use crate::search::neighbors::Neighbors;
+use crate::search::request::Search;
 
 /// Builds an index. It may refuse a metric with [`Error::Unsupported`].
 pub type Build<'a, T> =
@@ -50,13 +56,13 @@ pub struct Measured {
     pub search: Duration,
     /// Its [`Index::memory`].
     pub memory: usize,
-    /// The work for a query, if it counts that.
+    /// The work for a query, unless there were none.
     pub work: Option<Work>,
     /// Whether it gave the scan's rows and distances for every query.
     pub matches_scan: bool,
 }
 
-/// The mean of some queries' [`Counts`](crate::Counts).
+/// The mean of some queries' [`Counts`](crate::structure::Counts).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[allow(missing_docs, reason = "the fields are those of `Counts`")]
 pub struct Work {
@@ -66,7 +72,7 @@ pub struct Work {
 }
 
 impl Work {
-    /// The mean work for a search of each of `queries`, if there are any and the index counts.
+    /// The mean work for a search of each of `queries`, if there are any.
     pub fn of<T: Float>(
         index: &dyn Index<T>,
         queries: &Points<T>,
@@ -74,7 +80,7 @@ impl Work {
     ) -> Result<Option<Self>, Error> {
         let mut sums = [0; 3];
         for query in queries.rows() {
-            let Some(counts) = index.count(query, search)? else { return Ok(None) };
+            let counts = index.profile(query, search)?;
             sums = [sums[0] + counts.distances, sums[1] + counts.nodes, sums[2] + counts.discarded];
         }
         let [distances, nodes, discarded] = sums.map(|sum| sum as f64 / queries.len() as f64);

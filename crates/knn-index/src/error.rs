@@ -1,4 +1,12 @@
-use crate::{Float, IndexKind, MAX_NEIGHBORS, MAX_ROWS, MetricError, Space};
+use knn_metric::space::Space;
+use knn_metric::{Error as MetricError, Float, Metric};
+
+use crate::kind::IndexKind;
+
+/// The most rows that an index holds.
+pub const MAX_ROWS: usize = u32::MAX as usize - 64;
+/// The most neighbours that one batch returns, over all its queries.
+pub const MAX_NEIGHBORS: usize = i32::MAX as usize;
 
 /// Why an index could not be built or searched.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -16,6 +24,16 @@ pub enum Error {
          ask for fewer, or split the batch"
     )]
     ResultTooLarge { neighbors: u64 },
+    #[error("the search was cancelled")]
+    Cancelled,
+    #[error(
+        "lists of neighbors need one value for each row, and starts that rise from 0 to the number of rows"
+    )]
+    Lists,
+    #[error(
+        "{metric} learns from the points, so each part of them would have a distance of its own"
+    )]
+    LearningMetric { metric: String },
     #[error("the {index} index cannot serve the metric {metric} exactly; the linear scan can")]
     Unsupported { index: &'static str, metric: String },
     #[error(
@@ -28,8 +46,16 @@ pub enum Error {
 impl Error {
     /// The error by which the index of this name refuses the metric of `space`.
     pub fn unsupported<T: Float>(index: &'static str, space: &Space<T>) -> Self {
-        let metric = space.metric();
-        let metric = metric.as_builtin().map_or_else(|| format!("{metric:?}"), ToString::to_string);
-        Self::Unsupported { index, metric }
+        Self::Unsupported { index, metric: short_name(&**space.metric()) }
+    }
+}
+
+/// A metric's name for an error message, cut short if it lists many parameters.
+pub(crate) fn short_name<T: Float>(metric: &dyn Metric<T>) -> String {
+    const LONGEST: usize = 60;
+    let name = metric.as_builtin().map_or_else(|| format!("{metric:?}"), ToString::to_string);
+    match name.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}...", &name[..end]),
+        None => name,
     }
 }

@@ -2,44 +2,41 @@
 #![allow(clippy::type_complexity, reason = "a kernel's signature reads best where it is stored")]
 #![allow(clippy::needless_range_loop, reason = "a kernel's counted loops are there to be unrolled")]
 
-mod auto;
-mod batch;
-mod best;
-mod collect;
 pub mod compare;
 #[cfg(feature = "conformance")]
 pub mod conformance;
+mod counting_sort;
 mod error;
 #[cfg(feature = "serde")]
 pub mod file;
-mod found;
-mod group;
-mod index;
-mod kd;
+mod kd_tree;
 mod kind;
-mod linear;
-mod neighbors;
 mod parallel;
-mod quantized;
+mod reference;
+mod sample;
+mod scan;
 mod search;
 mod simd;
-mod trees;
+pub mod structure;
 
-pub use batch::Answers;
-pub use best::Best;
-pub use error::Error;
-pub use found::Found;
-pub use index::{Index, MAX_ROWS, enter};
-pub use kd::KdTree;
+pub use error::{Error, MAX_NEIGHBORS, MAX_ROWS};
+pub use kd_tree::KdTree;
 pub use kind::IndexKind;
+#[doc(no_inline)]
 pub use knn_metric::{
     Angle, Buffer, BuiltinMetric, Chebyshev, Cosine, Covariance, Error as MetricError, Euclidean,
-    Exponent, Float, Manhattan, Metric, Norm, Points, Rounding, SharedMetric, Shortcuts, Space,
-    Sphere, Weighted,
+    Float, Manhattan, Metric, Points, Rounding, Row, SharedMetric, Shortcuts, Sphere, metric,
+    space,
 };
-pub use linear::LinearScan;
-pub use neighbors::{MAX_NEIGHBORS, Neighbor, NeighborList, Neighbors};
-pub use quantized::QuantizedScan;
-pub use search::{Counts, Goal, Search};
-pub use simd::InstructionSet;
-pub use trees::{BallTree, BucketKdTree, ClassicKdTree, SplitRule, VpTree};
+pub use reference::ball::BallTree;
+pub use reference::bucket::BucketKdTree;
+pub use reference::classic::ClassicKdTree;
+pub use reference::linear::LinearScan;
+pub use reference::split_rule::SplitRule;
+pub use reference::vantage::VpTree;
+pub use scan::QuantizedScan;
+pub use search::index::Index;
+pub use search::neighbors::{Neighbor, NeighborList, Neighbors};
+pub use search::progress::Progress;
+pub use search::request::Search;
+pub use search::{part, stream};

@@ -1,3 +1,6 @@
+use crate::metric::builtin::BuiltinMetric;
+use crate::points::float::Float;
+
 /// Why points or a metric were refused. Rows and columns count from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -57,18 +60,24 @@ pub enum Error {
     NotUnit { row: usize },
     #[error("there is no memory for {bytes} more bytes")]
     OutOfMemory { bytes: usize },
-    #[error("unknown metric {name:?}; the metrics are {}", crate::BuiltinMetric::NAMES.join(", "))]
+    #[error("unknown metric {name:?}; the metrics are {}", BuiltinMetric::NAMES.join(", "))]
     UnknownMetric { name: String },
 }
 
 impl Error {
+    /// The number of the row whose values were refused, for a caller that numbers its rows
+    /// differently.
+    pub fn row_mut(&mut self) -> Option<&mut usize> {
+        match self {
+            Self::NotFinite { row, .. }
+            | Self::TooLarge { row, .. }
+            | Self::Latitude { row, .. } => Some(row),
+            _ => None,
+        }
+    }
+
     #[cold]
-    pub(crate) fn out_of_range<T: crate::Float>(
-        row: usize,
-        column: usize,
-        value: T,
-        limit: T,
-    ) -> Self {
+    pub(crate) fn out_of_range<T: Float>(row: usize, column: usize, value: T, limit: T) -> Self {
         let (value, limit) = (value.to_f64(), limit.to_f64());
         if value.is_finite() {
             Self::TooLarge { row, column, value, limit }

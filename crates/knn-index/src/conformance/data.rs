@@ -1,9 +1,8 @@
 //! Points and queries of the kinds that break neighbour searches.
 
+use knn_metric::{Float, Points};
 use proptest::prelude::*;
 use proptest::sample::select;
-
-use crate::{Float, Points};
 
 #[derive(Clone, Copy, Debug)]
 enum Shape {

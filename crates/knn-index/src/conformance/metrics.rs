@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use proptest::prelude::*;
-use proptest::sample::select;
-
-use crate::{
+use knn_metric::{
     BuiltinMetric, Chebyshev, Cosine, Covariance, Euclidean, Float, Manhattan, Metric, Points,
     Rounding, SharedMetric, Shortcuts, Sphere,
 };
+use proptest::prelude::*;
+use proptest::sample::select;
 
 #[derive(Clone, Debug)]
 pub(super) enum MetricChoice {

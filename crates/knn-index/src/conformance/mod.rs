@@ -12,14 +12,19 @@
 mod data;
 mod metrics;
 
+use knn_metric::{Float, Points};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
 
 use self::data::Data;
 use self::metrics::MetricChoice;
-pub use crate::compare::Build;
-use crate::{Error, Float, Index, LinearScan, Neighbor, Neighbors, Points, Search};
+use crate::error::Error;
+use crate::reference::linear::LinearScan;
+use crate::search::index::Index;
+use crate::search::neighbors::{Neighbor, Neighbors};
+use crate::search::request::Search;
 
+pub use crate::compare::Build;
 /// Compares an index with the linear scan, bit for bit, on generated data: every metric and kind of
 /// search, with and without a filter, and after saving and loading.
 #[derive(Clone, Debug)]
@@ -104,8 +109,8 @@ fn compare<T: Float>(
             prop_assert_eq!(found.as_ref(), Ok(expected), "{:?} of {:?}", search, query);
         }
         if let Some(query) = queries.rows().next().filter(|_| k > 0)
-            && let (Ok(Some(counts)), Ok(found)) =
-                (index.count(query, search), index.search(query, search))
+            && let (Ok(counts), Ok(found)) =
+                (index.profile(query, search), index.search(query, search))
         {
             prop_assert_eq!(counts.distances + counts.discarded, rows as u64, "{:?}", counts);
             prop_assert!(counts.distances >= found.len() as u64, "{:?}", counts);
@@ -124,7 +129,7 @@ fn round_trip<T: Float>(index: &dyn Index<T>, queries: &Points<T>, k: usize) -> 
     use crate::file;
     let (mut bytes, metric) = (Vec::new(), index.space().metric().as_builtin());
     let written = file::write(index, &mut bytes);
-    if metric.is_none() || index.name().parse::<crate::IndexKind>().is_err() {
+    if metric.is_none() || index.kind().is_none() {
         prop_assert!(matches!(written, Err(file::FileError::Unsaveable { .. })), "{:?}", written);
         return Ok(());
     }

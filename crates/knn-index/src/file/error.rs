@@ -1,14 +1,20 @@
 use std::fmt::Display;
 use std::io;
+use std::path::{Path, PathBuf};
+
+use knn_metric::Error as MetricError;
 
 use super::{Content, VERSION};
-use crate::{Error, IndexKind, MetricError};
+use crate::error::Error;
+use crate::kind::IndexKind;
 
 /// Why a file could not be saved or loaded.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
 pub enum FileError {
+    #[error("{}: {cause}", path.display())]
+    At { path: PathBuf, cause: Box<FileError> },
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error("this is not a saved index or model")]
@@ -38,6 +44,16 @@ pub enum FileError {
 }
 
 impl FileError {
+    /// This error with the path of its file, as [`save`](super::save) and [`load`](super::load) give it.
+    pub fn at(self, path: impl AsRef<Path>) -> Self {
+        Self::At { path: path.as_ref().into(), cause: Box::new(self.without_path()) }
+    }
+
+    /// What went wrong, to be matched on whether or not the error names a path.
+    pub fn without_path(self) -> Self {
+        if let Self::At { cause, .. } = self { *cause } else { self }
+    }
+
     /// The error for content that makes no sense.
     pub fn invalid(reason: impl Display) -> Self {
         Self::Invalid { reason: reason.to_string() }

@@ -1,16 +1,19 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use knn_metric::{BuiltinMetric, Float};
 use serde::{Deserialize, Serialize};
 
 use super::FileError;
-use crate::{BuiltinMetric, Float, Index, IndexKind, MAX_ROWS};
+use crate::error::{MAX_ROWS, short_name};
+use crate::kind::IndexKind;
+use crate::search::index::Index;
 
 /// As in PNG's signature, these bytes do not survive being treated as text.
 pub(super) const MAGIC: [u8; 8] = *b"\x89KNN\r\n\x1a\n";
 
-/// The format that this release writes, and the newest that it reads.
-pub const VERSION: u32 = 1;
+/// The newest format that this release reads.
+pub const VERSION: u32 = 2;
 
 /// What a file is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +22,14 @@ pub enum Content {
     Index,
     /// A model: its index, then sections of its own.
     Model,
+}
+
+impl Content {
+    /// The format that it is written in. An index's sections have not changed since format 1, so
+    /// older releases can still read it.
+    pub(super) fn version(self) -> u32 {
+        if self == Self::Index { 1 } else { VERSION }
+    }
 }
 
 impl fmt::Display for Content {
@@ -88,9 +99,10 @@ impl Stored {
     ) -> Result<Self, FileError> {
         let (kind, metric) = (index.name(), index.space().metric());
         let unsaveable = |what| FileError::Unsaveable { what };
-        structure(kind).ok_or_else(|| unsaveable(format!("the index {kind:?}")))?;
+        index.kind().ok_or_else(|| unsaveable(format!("the index {kind:?}")))?;
         let builtin = metric.as_builtin().cloned();
-        let metric = builtin.ok_or_else(|| unsaveable(format!("the metric {metric:?}")))?;
+        let metric =
+            builtin.ok_or_else(|| unsaveable(format!("the metric {}", short_name(&**metric))))?;
         let mut columns = names.to_vec();
         columns.resize(index.space().dimension(), String::new());
         origin.iter().try_for_each(|origin| origin.check(columns.len()))?;
@@ -104,16 +116,12 @@ impl Stored {
         let unknown = |what, name| FileError::invalid(format_args!("unknown {what} {name:?}"));
         let known = [f32::NAME, f64::NAME].into_iter().find(|&name| name == float);
         let float = known.ok_or_else(|| unknown("float type", &float))?;
-        let kind = structure(&kind).ok_or_else(|| unknown("index", &kind))?;
+        let kind = IndexKind::of_structure(&kind).ok_or_else(|| unknown("index", &kind))?;
         if rows > MAX_ROWS as u64 {
             return Err(FileError::invalid(format_args!("no index holds {rows} rows")));
         }
         Ok(Header { version, content, float, kind, metric, rows: rows as usize, columns, origin })
     }
-}
-
-fn structure(name: &str) -> Option<IndexKind> {
-    name.parse().ok().filter(|&kind| kind != IndexKind::Auto)
 }
 
 impl Header {
@@ -127,7 +135,10 @@ impl Header {
         if wanted.describes(&self.metric) {
             return Ok(());
         }
-        Err(FileError::Metric { saved: self.metric.to_string(), wanted: wanted.to_string() })
+        Err(FileError::Metric {
+            saved: short_name::<f64>(&self.metric),
+            wanted: short_name::<f64>(wanted),
+        })
     }
 
     /// Refuses a file that holds another structure. `Auto` accepts any.

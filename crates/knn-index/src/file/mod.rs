@@ -20,24 +20,33 @@ mod error;
 mod header;
 mod order;
 mod reader;
+// A browser has no files.
+#[cfg(not(target_os = "unknown"))]
+mod replace;
 mod source;
+mod structures;
 mod writer;
 
 use std::io::{Read, Write};
 use std::path::Path;
 
+use knn_metric::Float;
+
+use crate::search::index::Index;
+
 pub use error::FileError;
 pub use header::{Content, Header, Origin, VERSION};
 pub(crate) use order::check_permutation;
 pub use reader::{Reader, is_saved};
+#[cfg(not(target_os = "unknown"))]
+pub use replace::replace;
 pub(crate) use source::Source;
-pub use writer::{Writer, replace};
-
-use crate::{Float, Index};
+pub use writer::Writer;
 
 /// Saves an index. A file that is already at `path` stays whole until the new one is.
+#[cfg(not(target_os = "unknown"))]
 pub fn save<T: Float>(index: &dyn Index<T>, path: impl AsRef<Path>) -> Result<(), FileError> {
-    replace(path, |out| write(index, out))
+    replace(&path, |out| write(index, out)).map_err(|error| error.at(path))
 }
 
 /// Writes an index to any stream.
@@ -47,7 +56,7 @@ pub fn write<T: Float>(index: &dyn Index<T>, mut out: impl Write) -> Result<(), 
 
 /// Loads an index of any kind, with the metric that it was built with.
 pub fn load<T: Float>(path: impl AsRef<Path>) -> Result<Box<dyn Index<T>>, FileError> {
-    Reader::open(path)?.into_index()
+    Reader::open(&path).and_then(Reader::into_index).map_err(|error| error.at(path))
 }
 
 /// Reads an index from any stream, and nothing past its end.

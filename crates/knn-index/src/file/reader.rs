@@ -1,15 +1,17 @@
-use std::fs::{self, File};
+use std::fs;
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use bytemuck::Pod;
+use knn_metric::Float;
+use knn_metric::space::Space;
 use serde::de::DeserializeOwned;
 
 use super::header::{MAGIC, Stored};
-use super::{Content, FileError, Header, Source};
+use super::{Content, FileError, Header, Source, structures};
+use crate::search::index::Index;
 use crate::simd::for_float;
-use crate::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
-use crate::{Float, Index, IndexKind, InstructionSet, KdTree, LinearScan, QuantizedScan, Space};
 
 /// Whether `path` is a regular file that starts as a saved index or model does.
 pub fn is_saved(path: impl AsRef<Path>) -> bool {
@@ -78,21 +80,7 @@ impl<'a> Reader<'a> {
         }
         let (space, rows) =
             (Space::restore(header.metric.clone(), header.columns.len())?, header.rows);
-        Ok(match header.kind {
-            IndexKind::KdTree => Box::new(KdTree::read(source, space, rows)?),
-            IndexKind::Quantized => {
-                let (points, set) = (source.points(&space, rows)?, InstructionSet::default());
-                Box::new(QuantizedScan::in_space(space, points, set, usize::MAX)?)
-            }
-            IndexKind::ClassicKdTree => Box::new(ClassicKdTree::read(source, space, rows)?),
-            IndexKind::BucketKdTree => Box::new(BucketKdTree::read(source, space, rows)?),
-            IndexKind::BallTree => Box::new(BallTree::read(source, space, rows)?),
-            IndexKind::VpTree => Box::new(VpTree::read(source, space, rows)?),
-            IndexKind::Linear | IndexKind::Auto => {
-                let points = source.points(&space, rows)?;
-                Box::new(LinearScan::in_space(space, points))
-            }
-        })
+        structures::read(header.kind, source, space, rows)
     }
 
     /// Reads a section that [`Writer::value`](super::Writer::value) wrote.

@@ -1,14 +1,16 @@
 //! A file's sections, each known to be there before anything is allocated for it.
 
-use std::io::{self, Cursor, Read};
+use std::io;
+use std::io::{Cursor, Read};
 
 use bytemuck::Pod;
 use crc32fast::Hasher;
+use knn_metric::space::Space;
+use knn_metric::{Buffer, Float, Points};
 use serde::de::DeserializeOwned;
 
 use super::header::MAGIC;
 use super::{FileError, VERSION, codec};
-use crate::{Buffer, Float, Points, Space};
 
 /// This many values stay in the cache from being read until they are summed.
 const CACHED_VALUES: usize = 1 << 15;

@@ -1,37 +1,13 @@
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::{BufWriter, Write};
 
-use atomic_write_file::AtomicWriteFile;
 use bytemuck::Pod;
 use crc32fast::Hasher;
+use knn_metric::Float;
 use serde::Serialize;
 
 use super::header::{MAGIC, Stored};
-use super::{Content, FileError, Origin, VERSION, codec};
-use crate::{Float, Index};
-
-/// As many symbolic links as Linux follows.
-const MOST_LINKS: usize = 40;
-
-/// Has `write` fill a new file, which takes the place of `path` only once it is whole and on disk.
-/// A symbolic link is followed, and a device or a pipe is written to directly.
-pub fn replace<E: From<FileError>>(
-    path: impl AsRef<Path>,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), E>,
-) -> Result<(), E> {
-    let (path, failed) = (path.as_ref(), |error: io::Error| E::from(error.into()));
-    if fs::metadata(path).is_ok_and(|target| !target.is_file()) {
-        return write(&mut File::create(path).map_err(failed)?);
-    }
-    // A link may lead to a file that is yet to be made.
-    let linked = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    let links = std::iter::successors(Some(path.to_owned()), linked);
-    let target = links.take(MOST_LINKS).last().unwrap_or_default();
-    let mut file = AtomicWriteFile::open(target).map_err(failed)?;
-    write(&mut file)?;
-    file.commit().map_err(failed)
-}
+use super::{Content, FileError, Origin, codec, structures};
+use crate::search::index::Index;
 
 /// Writes a file section by section. A [`Reader`](super::Reader) takes them in the same order.
 pub struct Writer<'a> {
@@ -62,9 +38,9 @@ impl<'a> Writer<'a> {
         let mut writer =
             Self { out: BufWriter::with_capacity(1 << 16, out), checksum: Hasher::new() };
         writer.put(&MAGIC)?;
-        writer.put(&[VERSION])?;
+        writer.put(&[content.version()])?;
         writer.value(&header)?;
-        index.write_sections(&mut writer)?;
+        structures::write(index, &mut writer)?;
         Ok(writer)
     }
 

@@ -3,9 +3,10 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16};
+use knn_metric::space::Space;
+use knn_metric::{BuiltinMetric, Float};
 
-use super::{Column, LANES, Lanes, Real, dispatch, kernel};
-use crate::{BuiltinMetric, Float, InstructionSet, Space};
+use super::{Column, InstructionSet, LANES, Lanes, Real, dispatch, kernel};
 
 /// In wider rows the margins would grow large, and counts in `f32` inexact.
 pub(crate) const WIDEST: usize = 1 << 20;
@@ -33,7 +34,7 @@ impl Estimate {
         })
     }
 
-    /// For each lane's row, at most the rank of any row whose ideal distance is at least its own.
+    /// For each lane's row, at most the distance of any row whose ideal distance is at least its own.
     #[inline(never)]
     pub fn below<T: Real>(self, set: InstructionSet, query: &[T], rows: &[Column<T>]) -> Column<T> {
         dispatch!(set, simd => kernel!(simd, self.bounds(simd, query, rows)))
@@ -60,7 +61,7 @@ impl Estimate {
             };
         }
         // Each bound is a part over a whole, whose division rounds monotonically. Counts are exact,
-        // so their bounds are the very ranks, and ties can be discarded by row.
+        // so their bounds are the very distances, and ties can be discarded by row.
         match self {
             Self::Hamming => {
                 each!(|i, x, y| part[i] = part[i].or(x.eq(y), part[i].add(one)));
@@ -130,13 +131,13 @@ fn exp2<S: Simd>(exponents: f32x16<S>) -> f32x16<S> {
     at.mul_add(at, -at).mul_add(at.mul_add(0.078_268, 0.304_576), at + 1.0) * power
 }
 
-/// Replaces lower `bounds` by ranks where a row may be among the first `k` within `limit`, and by
-/// infinity elsewhere. Tells how many ranks it took.
+/// Replaces lower `bounds` by distances where a row may be among the first `k` within `limit`, and by
+/// infinity elsewhere. Tells how many distances it took.
 #[inline(never)]
 pub(crate) fn refine<T: Float>(
     bounds: &mut Column<T>,
     (k, mut limit): (usize, T),
-    rank: &mut dyn FnMut(usize) -> T,
+    distance: &mut dyn FnMut(usize) -> T,
 ) -> usize {
     let (bounds, mut near, mut count) = (bounds.as_flattened_mut(), [(0, 0); 2 * LANES], 0);
     for (lane, bound) in bounds.iter_mut().enumerate() {
@@ -144,14 +145,14 @@ pub(crate) fn refine<T: Float>(
         count += usize::from(*bound <= limit);
         *bound = T::INFINITY;
     }
-    // The k lowest bounds go first, and their ranks may rule out the others.
+    // The k lowest bounds go first, and their distances may rule out the others.
     if count > k {
         near[..count].select_nth_unstable(k);
     }
     let (mut taken, mut farthest) = (0, T::ZERO);
     for &(bound, lane) in &near[..count] {
         if T::from_bits(bound) <= limit {
-            bounds[lane] = rank(lane);
+            bounds[lane] = distance(lane);
             (taken, farthest) = (taken + 1, farthest.greater(bounds[lane]));
             limit = if taken == k { limit.lesser(farthest) } else { limit };
         }

@@ -1,12 +1,11 @@
 //! The three norms across lanes, with one row in each lane.
 
 use fearless_simd::Simd;
-
-use knn_metric::{ACCUMULATORS, Norm};
+use knn_metric::space::{ACCUMULATORS, Norm};
 
 use super::Lanes;
 
-/// How a [`Norm`] turns the gaps between coordinates into a ranking distance.
+/// How a [`Norm`] turns the gaps between coordinates into a reduced distance.
 pub(crate) trait Gaps: Copy {
     const NORM: Norm;
     /// One column's part.
@@ -40,8 +39,8 @@ gaps!(L1, |gap| gap.abs(), add);
 gaps!(SquaredL2, |gap| gap.mul(gap), add);
 gaps!(Max, |gap| gap.abs(), max);
 
-/// The ranking distances, where `gaps` gives one column's. The terms meet in the order of
-/// [`ACCUMULATORS`], so each lane has the bits of [`Norm::rank`]. Adding to zero is exact, and so is
+/// The reduced distances, where `gaps` gives one column's. The terms meet in the order of
+/// [`ACCUMULATORS`], so each lane has the bits of [`Norm::reduced_distance`]. Adding to zero is exact, and so is
 /// left out.
 #[inline(always)]
 pub(crate) fn combine_columns<S: Simd, T, L: Lanes<S, T>, N: Gaps, const G: usize>(

@@ -1,7 +1,6 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, f64x8, mask32x16, u32x16};
-
-use crate::Float;
+use knn_metric::Float;
 
 /// Kernels work on this many values at once, whatever the float and the machine's vectors.
 pub(crate) const LANES: usize = 16;

@@ -64,7 +64,7 @@ fn the_kd_tree_measures_few_of_many_equal_rows() {
     let points = Points::new(vec![1.0_f32; 2 * 20_000], 2).unwrap();
     for name in ["euclidean", "minkowski:3", "canberra", "hamming"] {
         let tree = KdTree::build(&points, name.parse::<BuiltinMetric>().unwrap()).unwrap();
-        let counts = tree.count(&[3.0, 4.0], Search::nearest(3)).unwrap().unwrap();
+        let counts = tree.profile(&[3.0, 4.0], Search::nearest(3)).unwrap();
         assert!(counts.distances < 1000 && counts.nodes < 50, "{name}: {counts:?}");
     }
 }
@@ -72,6 +72,6 @@ fn the_kd_tree_measures_few_of_many_equal_rows() {
 #[test]
 fn the_kd_tree_counts_the_root_and_each_leaf() {
     let tree = KdTree::build(&uniform::<f32>(96, 2, 1), Euclidean).unwrap();
-    let counts = tree.count(&[0.0; 2], Search::nearest(96)).unwrap().unwrap();
+    let counts = tree.profile(&[0.0; 2], Search::nearest(96)).unwrap();
     assert_eq!((counts.nodes, counts.distances), (1 + 3, 96));
 }

@@ -1,7 +1,8 @@
 //! Every index equals the linear scan, in both floats and on every instruction set here.
 
 use knn_index::conformance::Suite;
-use knn_index::{BucketKdTree, Float, IndexKind, InstructionSet, KdTree, QuantizedScan, SplitRule};
+use knn_index::structure::InstructionSet;
+use knn_index::{BucketKdTree, Float, IndexKind, KdTree, QuantizedScan, SplitRule};
 
 fn kd_tree<T: Float>() {
     for set in InstructionSet::available() {

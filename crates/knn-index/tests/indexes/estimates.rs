@@ -1,8 +1,9 @@
 //! Where rows are estimated before they are measured, the answers stay the linear scan's.
 
+use knn_index::structure::InstructionSet;
 use knn_index::{
-    BuiltinMetric, Euclidean, Float, Index, IndexKind, InstructionSet, LinearScan, Metric,
-    Neighbor, Points, QuantizedScan, Search,
+    BuiltinMetric, Euclidean, Float, Index, IndexKind, LinearScan, Metric, Neighbor, Points,
+    QuantizedScan, Search,
 };
 
 use crate::{noise, uniform};
@@ -23,7 +24,7 @@ fn most_measured<T: Float>(points: &Points<T>, metric: &BuiltinMetric, queries: 
             // A radius gives a bound no room: the third row is exactly on its edge.
             let within = scan.within(query, nearest.distances[2]).unwrap();
             assert!(within.into_iter().take(3).eq(nearest.iter()), "{metric} on {set:?}");
-            most = most.max(scan.count(query, search).unwrap().unwrap().distances);
+            most = most.max(scan.profile(query, search).unwrap().distances);
         }
     }
     most

@@ -1,8 +1,9 @@
 //! The shortcuts do discard rows, and `Auto` follows the shape of the data. Work is counted, not timed.
 
+use knn_index::structure::InstructionSet;
 use knn_index::{
-    BuiltinMetric, Chebyshev, Euclidean, Index, IndexKind, InstructionSet, LinearScan, Manhattan,
-    Points, QuantizedScan, Search,
+    BuiltinMetric, Chebyshev, Euclidean, Index, IndexKind, LinearScan, Manhattan, Points,
+    QuantizedScan, Search,
 };
 
 use crate::{noise, uniform};
@@ -32,7 +33,7 @@ fn most_measured(
         assert_eq!(scan.search(query, search).unwrap(), nearest);
         // A radius gives a bound no room: the last row is exactly on its edge.
         assert_eq!(scan.within(query, nearest[4].distance).unwrap(), nearest);
-        scan.count(query, search).unwrap().unwrap().distances
+        scan.profile(query, search).unwrap().distances
     });
     counts.max().unwrap()
 }

@@ -1,6 +1,7 @@
 //! Distances against formulas written apart from the crate's.
 
-use knn_metric::{BuiltinMetric, Chebyshev, Error, Euclidean, Manhattan, Metric, Points, Space};
+use knn_metric::space::Space;
+use knn_metric::{BuiltinMetric, Chebyshev, Error, Euclidean, Manhattan, Metric, Points};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -43,10 +44,10 @@ proptest! {
     }
 
     #[test]
-    fn the_rank_limit_is_the_last_rank_inside_the_radius(bits in 0..f32::INFINITY.to_bits()) {
+    fn the_reduced_radius_is_the_last_value_inside_the_radius(bits in 0..f32::INFINITY.to_bits()) {
         let radius = f32::from_bits(bits);
         let (space, _) = Space::new(&Points::new(vec![0.0], 1).unwrap(), Euclidean).unwrap();
-        let limit = space.rank_limit(radius);
+        let limit = space.reduced_radius(radius);
         prop_assert!(limit.sqrt() <= radius && limit.next_up().sqrt() > radius);
     }
 }

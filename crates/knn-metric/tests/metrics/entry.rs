@@ -1,6 +1,7 @@
 //! What a space checks of the rows that enter it.
 
-use knn_metric::{BuiltinMetric, Cosine, Covariance, Error, Euclidean, Manhattan, Points, Space};
+use knn_metric::space::Space;
+use knn_metric::{BuiltinMetric, Cosine, Covariance, Error, Euclidean, Manhattan, Points};
 
 use crate::{named, space};
 
@@ -8,9 +9,12 @@ use crate::{named, space};
 fn a_query_has_the_dimension_and_an_entered_row_the_width() {
     let space = space("cosine", 2);
     assert_eq!((space.dimension(), space.width()), (2, 3));
-    assert_eq!(space.enter_row(&[0.0, -7.0]).unwrap()[..], [0.0, -1.0, 0.0]);
-    assert_eq!(space.enter_row(&[0.0, 0.0]).unwrap()[..], [0.0, 0.0, 1.0]);
-    assert_eq!(space.enter_row(&[1.0; 3]), Err(Error::Dimension { expected: 2, found: 3 }));
+    assert_eq!(space.enter_row(&[0.0, -7.0], &mut Vec::new()).unwrap()[..], [0.0, -1.0, 0.0]);
+    assert_eq!(space.enter_row(&[0.0, 0.0], &mut Vec::new()).unwrap()[..], [0.0, 0.0, 1.0]);
+    assert_eq!(
+        space.enter_row(&[1.0; 3], &mut Vec::new()),
+        Err(Error::Dimension { expected: 2, found: 3 })
+    );
 }
 
 #[test]
@@ -20,13 +24,13 @@ fn the_largest_rows_that_enter_are_a_finite_distance_apart() {
         let enter = |value| space.enter(&Points::new(vec![value; 4], 4).unwrap());
         let Err(Error::TooLarge { limit, .. }) = enter(10.0 * large) else { panic!("{name}") };
         assert!(limit > large && enter(limit).is_ok() && enter(limit.next_up()).is_err());
-        assert!(space.rank(&[limit; 4], &[-limit; 4]).is_finite());
+        assert!(space.reduced_distance(&[limit; 4], &[-limit; 4]).is_finite());
     }
 }
 
 #[test]
 fn the_limit_of_a_weighted_column_is_told_in_the_columns_own_unit() {
-    let limit = |name| match space(name, 1).enter_row(&[1e154]) {
+    let limit = |name| match space(name, 1).enter_row(&[1e154], &mut Vec::new()) {
         Err(Error::TooLarge { limit, .. }) => limit,
         other => panic!("{other:?}"),
     };

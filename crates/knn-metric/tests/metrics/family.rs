@@ -1,6 +1,7 @@
 //! The metrics beyond Minkowski's. Expected values are from SciPy 1.17 and scikit-learn 1.9.
 
-use knn_metric::{BuiltinMetric, Cosine, Covariance, Error, Float, Metric, Points, Space, Sphere};
+use knn_metric::space::Space;
+use knn_metric::{BuiltinMetric, Cosine, Covariance, Error, Float, Metric, Points, Sphere};
 
 use crate::{assert_close, named};
 
@@ -21,9 +22,11 @@ fn distances<T: Float, const D: usize>(
     query: [T; D],
 ) -> Result<Vec<T>, Error> {
     let (space, points) = Space::new(&Points::from_rows(rows)?, metric)?;
-    let entered = space.enter_row(&query)?;
-    let mut found: Vec<_> = points.rows().map(|point| space.rank(&entered, point)).collect();
-    space.report(&mut found);
+    let storage = &mut Vec::new();
+    let entered = space.enter_row(&query, storage)?;
+    let mut found: Vec<_> =
+        points.rows().map(|point| space.reduced_distance(entered, point)).collect();
+    space.to_true_distances(&mut found);
     assert_eq!(found, Vec::from_iter(rows.iter().map(|row| space.metric().distance(&query, row))));
     Ok(found)
 }
@@ -89,16 +92,16 @@ fn the_equator_is_measured_in_every_quarter_of_the_globe() {
 }
 
 #[test]
-fn a_radius_takes_in_exactly_the_ranks_that_report_within_it() {
+fn a_radius_takes_in_exactly_the_reduced_that_report_within_it() {
     for metric in [Cosine, BuiltinMetric::Haversine(Sphere::EARTH)] {
         let space = Space::<f64>::restore(metric, 2).unwrap();
         for rank in (0..3990).map(|i| f64::from(i) / 1000.0).chain([1e-300, 1e-30]) {
             let mut near: Vec<_> = (0..40).map(|i| f64::from_bits(rank.to_bits() + i)).collect();
-            space.report(&mut near);
+            space.to_true_distances(&mut near);
             assert!(near.is_sorted());
-            let limit = space.rank_limit(near[0]);
+            let limit = space.reduced_radius(near[0]);
             let mut edge = [limit, limit.next_up()];
-            space.report(&mut edge);
+            space.to_true_distances(&mut edge);
             assert!(limit >= rank && edge[0] == near[0] && edge[1] > near[0]);
         }
     }
@@ -141,7 +144,7 @@ fn a_tiny_covariance_is_not_singular() {
 #[test]
 fn weights_convert_back_to_what_was_given() {
     let given = (3.0, vec![8.0, 0.0]);
-    assert_eq!(knn_metric::Weighted::try_from(given.clone()).map(Into::into), Ok(given));
+    assert_eq!(knn_metric::metric::Weighted::try_from(given.clone()).map(Into::into), Ok(given));
 }
 
 #[test]

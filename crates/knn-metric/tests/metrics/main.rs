@@ -6,7 +6,8 @@ mod family;
 mod points;
 mod promises;
 
-use knn_metric::{BuiltinMetric, Space};
+use knn_metric::BuiltinMetric;
+use knn_metric::space::Space;
 use proptest::test_runner::{Config, RngSeed};
 
 /// The same cases on every run, unless `PROPTEST_CASES` or `PROPTEST_RNG_SEED`, which `proptest!`

@@ -1,6 +1,7 @@
 //! Ways to make points, and what each refuses.
 
-use knn_metric::{Cosine, Error, Float, Points, Space};
+use knn_metric::space::Space;
+use knn_metric::{Cosine, Error, Float, Points};
 
 #[test]
 fn a_value_that_is_not_finite_is_named_by_row_and_column() {

@@ -1,6 +1,7 @@
 //! What an index may assume of a metric, and the bounds that follow from it.
 
-use knn_metric::{Euclidean, Manhattan, Metric, Norm, Rounding, Shortcuts, Space};
+use knn_metric::space::{Norm, Space};
+use knn_metric::{Euclidean, Manhattan, Metric, Rounding, Shortcuts};
 
 use crate::{assert_close, named, space};
 
@@ -73,23 +74,25 @@ fn a_corner_bounds_exactly_under_a_norm_and_with_two_margins_otherwise() {
 }
 
 #[test]
-fn a_span_is_the_distance_between_entered_rows() {
-    let spans = ["euclidean", "cosine", "manhattan"].map(|name| space(name, 2).span(4.0));
+fn a_reduced_distance_gives_the_distance_between_entered_rows() {
+    let spans =
+        ["euclidean", "cosine", "manhattan"].map(|name| space(name, 2).entered_distance(4.0));
     assert_eq!(spans, [2.0, 2.0, 4.0]);
     assert_eq!(space("minkowski:3:1:8", 2).entered_metric(), Some(&named("minkowski:3")));
 }
 
 #[test]
-fn a_users_distance_is_ranked_from_zero_to_the_largest_float() {
+fn a_users_distance_is_reduced_from_zero_to_the_largest_float() {
     let space = Space::restore(Gap(None), 1).unwrap();
-    let mut ranks = [-1.0, 3.0, f64::INFINITY, f64::NAN].map(|value| space.rank(&[0.0], &[value]));
-    assert_eq!(ranks, [0.0, 3.0, f64::MAX, f64::MAX]);
-    space.report(&mut ranks);
-    assert_eq!(ranks, [0.0, 3.0, f64::INFINITY, f64::INFINITY]);
+    let mut reduced =
+        [-1.0, 3.0, f64::INFINITY, f64::NAN].map(|value| space.reduced_distance(&[0.0], &[value]));
+    assert_eq!(reduced, [0.0, 3.0, f64::MAX, f64::MAX]);
+    space.to_true_distances(&mut reduced);
+    assert_eq!(reduced, [0.0, 3.0, f64::INFINITY, f64::INFINITY]);
 }
 
 #[test]
-fn a_radius_past_the_antipode_takes_in_every_rank() {
-    assert_eq!(space("cosine", 2).rank_limit(2.0), f64::MAX);
-    assert_eq!(space("haversine", 2).rank_limit(30_000.0), f64::MAX);
+fn a_radius_past_the_antipode_takes_in_every_row() {
+    assert_eq!(space("cosine", 2).reduced_radius(2.0), f64::MAX);
+    assert_eq!(space("haversine", 2).reduced_radius(30_000.0), f64::MAX);
 }

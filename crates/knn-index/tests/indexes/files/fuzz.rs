@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use knn_index::file::Reader;
+use knn_index::structure::stored_rows;
 use knn_index::{BuiltinMetric, Float, Index, LinearScan, Metric, Points, Search};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -53,7 +54,8 @@ fn exercise<T: Float>(reader: Reader, size: usize) -> bool {
     }
     let metric = space.metric().as_builtin().unwrap().clone();
     let unmapped = Metric::<T>::shortcuts(&metric, 1).is_some();
-    let points = Points::from_slice(&index.values(0..index.len()), space.width()).unwrap();
+    let points =
+        Points::from_slice(&stored_rows(&*index, 0..index.len()).unwrap(), space.width()).unwrap();
     let scan = unmapped.then(|| LinearScan::build(&points, metric).unwrap());
     for search in [Search::nearest(1), Search::nearest(40), Search::within(T::from_f64(2.0))] {
         let found = index.search_rows(own.clone(), search).unwrap();

@@ -49,8 +49,8 @@ fn a_cut_or_a_changed_byte_is_always_an_error() {
 fn a_foreign_or_newer_file_is_told_apart() {
     assert!(matches!(load::<f32>(b"x,y\n1,2\n3,4\n5,6\n"), Err(FileError::Foreign)));
     let mut file = saved::<f32>(IndexKind::KdTree, "euclidean", 3);
-    file[8] = 2;
-    assert!(matches!(load::<f32>(&file), Err(FileError::Newer { version: 2 })));
+    file[8] = 3;
+    assert!(matches!(load::<f32>(&file), Err(FileError::Newer { version: 3 })));
 }
 
 #[test]

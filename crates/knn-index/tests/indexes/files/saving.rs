@@ -1,6 +1,7 @@
 use std::{fs, io};
 
 use knn_index::file::{self, FileError};
+use knn_index::structure::stored_rows;
 use knn_index::{Euclidean, Index, IndexKind, KdTree, Search};
 
 use super::{points, saved};
@@ -13,7 +14,7 @@ fn a_tree_of_many_blocks_comes_back_from_a_path() {
     file::save(&tree, &path).unwrap();
     assert!(file::is_saved(&path));
     let loaded = file::load::<f64>(&path).unwrap();
-    assert!(loaded.values(0..40_001) == points::<f64>(40_001).as_slice());
+    assert!(stored_rows(&*loaded, 0..40_001).unwrap() == points::<f64>(40_001).as_slice());
     let search = Search::nearest(20);
     assert_eq!(loaded.search_rows(0..50, search), tree.search_rows(0..50, search));
     assert!(fs::metadata(&path).unwrap().len() < 40_001 * (16 + 4) + 200);

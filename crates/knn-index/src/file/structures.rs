@@ -1,0 +1,58 @@
+//! Which sections each built-in structure has in a file.
+
+use std::any::Any;
+
+use knn_metric::Float;
+use knn_metric::space::Space;
+
+use super::source::Source;
+use super::{FileError, Writer};
+use crate::kd_tree::KdTree;
+use crate::kind::IndexKind;
+use crate::reference::ball::BallTree;
+use crate::reference::bucket::BucketKdTree;
+use crate::reference::classic::ClassicKdTree;
+use crate::reference::vantage::VpTree;
+use crate::search::index::Index;
+use crate::simd::for_float;
+
+pub(super) fn write<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<(), FileError> {
+    // Through this, every structure's writer is compiled once, in this crate.
+    type Write<T> = fn(&dyn Index<T>, &mut Writer) -> Result<(), FileError>;
+    for_float!(Write, write_structure)(index, out)
+}
+
+fn write_structure<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<(), FileError> {
+    fn cast<S: Any>(index: &dyn Any) -> Result<&S, FileError> {
+        let what = || "an index that takes the name of a built-in one".into();
+        index.downcast_ref().ok_or_else(|| FileError::Unsaveable { what: what() })
+    }
+    match index.kind() {
+        Some(IndexKind::KdTree) => cast::<KdTree<T>>(index)?.write(out),
+        Some(IndexKind::ClassicKdTree) => cast::<ClassicKdTree<T>>(index)?.write(out),
+        Some(IndexKind::BucketKdTree) => cast::<BucketKdTree<T>>(index)?.write(out),
+        Some(IndexKind::BallTree) => cast::<BallTree<T>>(index)?.write(out),
+        Some(IndexKind::VpTree) => cast::<VpTree<T>>(index)?.write(out),
+        // A scan is its rows. The quantized one makes its codes again when it is loaded.
+        _ => out.array(&index.stored_rows(0..index.len())),
+    }
+}
+
+pub(super) fn read<T: Float>(
+    kind: IndexKind,
+    source: &mut Source,
+    space: Space<T>,
+    rows: usize,
+) -> Result<Box<dyn Index<T>>, FileError> {
+    Ok(match kind {
+        IndexKind::KdTree => Box::new(KdTree::read(source, space, rows)?),
+        IndexKind::ClassicKdTree => Box::new(ClassicKdTree::read(source, space, rows)?),
+        IndexKind::BucketKdTree => Box::new(BucketKdTree::read(source, space, rows)?),
+        IndexKind::BallTree => Box::new(BallTree::read(source, space, rows)?),
+        IndexKind::VpTree => Box::new(VpTree::read(source, space, rows)?),
+        IndexKind::Quantized | IndexKind::Linear | IndexKind::Auto => {
+            let points = source.points(&space, rows)?;
+            kind.build_entered(space, points, usize::MAX)?
+        }
+    })
+}

@@ -1,0 +1,106 @@
+//! The measure of any space that allows boxes, which counts what it measures.
+
+use fearless_simd::Simd;
+use knn_metric::space::Norm;
+
+use super::KdTree;
+use super::measure::{ByNorm, Measure};
+use crate::simd::estimate::{Estimate, refine};
+use crate::simd::{Column, L1, LANES, Lanes, Max, Real, SquaredL2, baseline};
+use crate::structure::best::Counts;
+
+/// A metric that is no norm is called row by row, where its estimate leaves a doubt.
+pub(super) struct AnyMetric<'s, T: Real> {
+    tree: &'s KdTree<T>,
+    estimate: Option<Estimate>,
+    /// [`Goal::rows_before_pruning`](crate::Goal::rows_before_pruning).
+    enough: usize,
+    point: Vec<T>,
+    /// The place in each of a node's boxes that is nearest to the query.
+    corners: Vec<Column<T>>,
+    counts: &'s mut Counts,
+}
+
+macro_rules! by_norm {
+    ($norm:expr, $($call:tt)+) => {
+        match $norm {
+            Norm::L1 => ByNorm::<L1>::new().$($call)+,
+            Norm::SquaredL2 => ByNorm::<SquaredL2>::new().$($call)+,
+            Norm::Max => ByNorm::<Max>::new().$($call)+,
+        }
+    };
+}
+
+impl<'s, T: Real> AnyMetric<'s, T> {
+    pub fn new(tree: &'s KdTree<T>, enough: usize, counts: &'s mut Counts) -> Self {
+        let width = if tree.space.norm().is_some() { 0 } else { tree.space.width() };
+        let (point, corners) = (vec![T::ZERO; width], vec![Column::default(); width]);
+        Self { tree, estimate: Estimate::of(&tree.space), enough, point, corners, counts }
+    }
+
+    fn estimate(&self, query: &[T], rows: &[Column<T>]) -> Column<T> {
+        self.estimate.map(|it| it.below(self.tree.set, query, rows)).unwrap_or_default()
+    }
+
+    #[inline(never)]
+    fn measure_rows(&mut self, query: &[T], leaf: &[Column<T>], limit: T) -> Column<T> {
+        self.counts.nodes += 1;
+        if let Some(norm) = self.tree.space.norm() {
+            let rows = leaf[0].as_flattened().iter().filter(|&&value| value < T::INFINITY);
+            self.counts.distances += rows.count() as u64;
+            return by_norm!(norm, rows(baseline(), query, leaf, limit)).map(Lanes::array);
+        }
+        let mut distances = self.estimate(query, leaf);
+        for (distance, &value) in
+            distances.as_flattened_mut().iter_mut().zip(leaf[0].as_flattened())
+        {
+            *distance = if value < T::INFINITY { *distance } else { T::INFINITY };
+        }
+        self.counts.distances += refine(&mut distances, (self.enough, limit), &mut |lane| {
+            self.tree.space.reduced_distance(query, gather(leaf, lane, &mut self.point))
+        }) as u64;
+        distances
+    }
+
+    #[inline(never)]
+    fn bound_boxes(&mut self, query: &[T], node: &[Column<T>], limit: T) -> [T; LANES] {
+        self.counts.nodes += 1;
+        if let Some(norm) = self.tree.space.norm() {
+            return by_norm!(norm, boxes(baseline(), query, node, limit)).array();
+        }
+        for (([corners, _], &query), [low, high]) in self.corners.iter_mut().zip(query).zip(node) {
+            *corners = std::array::from_fn(|lane| query.greater(low[lane]).lesser(high[lane]));
+        }
+        let (space, [mut bounds, _]) = (&self.tree.space, self.estimate(query, &self.corners));
+        for (lane, bound) in bounds.iter_mut().enumerate() {
+            let is_point = || node.iter().all(|[low, high]| low[lane].bits() == high[lane].bits());
+            if node[0][0][lane] == T::INFINITY {
+                *bound = T::INFINITY;
+            } else if *bound <= limit && is_point() {
+                // Such a box needs no margin, and so its ties can be discarded by row.
+                *bound = space.reduced_distance(query, gather(node, lane, &mut self.point));
+            } else if self.estimate.is_none() {
+                *bound = space.bound_beyond(query, gather(&self.corners, lane, &mut self.point));
+            }
+        }
+        bounds
+    }
+}
+
+fn gather<'p, T: Real>(columns: &[Column<T>], lane: usize, point: &'p mut [T]) -> &'p [T] {
+    point.iter_mut().zip(columns).for_each(|(at, column)| *at = column.as_flattened()[lane]);
+    point
+}
+
+impl<S: Simd, T: Real> Measure<S, T> for AnyMetric<'_, T> {
+    #[inline(always)]
+    fn rows(&mut self, simd: S, query: &[T], leaf: &[Column<T>], limit: T) -> [T::Lanes<S>; 2] {
+        let [left, right] = self.measure_rows(query, leaf, limit);
+        [T::Lanes::load(simd, &left), T::Lanes::load(simd, &right)]
+    }
+
+    #[inline(always)]
+    fn boxes(&mut self, simd: S, query: &[T], node: &[Column<T>], limit: T) -> T::Lanes<S> {
+        T::Lanes::load(simd, &self.bound_boxes(query, node, limit))
+    }
+}

@@ -1,0 +1,223 @@
+//! Sorts points into leaves by halving them at the median of their widest side.
+//!
+//! A subtree's rows are stored column by column in the stretch of memory that its leaves will
+//! fill. Each halving moves them into the same stretch of a second buffer, as two such subtrees, so
+//! every pass is sequential and the last one leaves finished leaves.
+
+use std::ops::Range;
+
+use fearless_simd::Simd;
+use knn_metric::{Buffer, Points};
+
+use super::layout::Layout;
+use super::shape::{LEAF, Shape};
+use crate::error::Error;
+use crate::simd::select::value_at;
+use crate::simd::{InstructionSet, LANES, Lanes, Real, bits, dispatch, kernel, window_mut};
+use crate::structure::collect::NO_ROW;
+use crate::{parallel, simd};
+
+/// Fewer values than this are not worth handing to another thread.
+const PARALLEL_VALUES: usize = 1 << 15;
+/// The widest side is judged from this many groups of rows at most.
+const SAMPLED_GROUPS: usize = 32;
+
+pub(super) fn build<T: Real>(set: InstructionSet, points: &Points<T>) -> Result<Layout<T>, Error> {
+    let (shape, width) = (Shape::new(points.len()), points.dimension());
+    let (mut values, mut rows) =
+        (Buffer::zeroed(shape.leaves * width)?, Buffer::zeroed(shape.leaves)?);
+    if !points.is_empty() {
+        let mut spare_values = Buffer::zeroed(shape.leaves * LEAF * width)?;
+        let mut spare_rows = Buffer::zeroed(shape.leaves * LEAF)?;
+        let mut from = Stretch {
+            values: bytemuck::cast_slice_mut(&mut values),
+            rows: bytemuck::cast_slice_mut(&mut rows),
+        };
+        let mut to = Stretch { values: &mut spare_values, rows: &mut spare_rows };
+        if shape.depth % 2 == 1 {
+            (from, to) = (to, from);
+        }
+        transpose(points, &mut from);
+        let (slots, sides) = (0..1 << shape.depth, &mut Vec::new());
+        dispatch!(set, simd => divide(simd, &shape, slots, from, to, sides));
+    }
+    dispatch!(set, simd => Layout::from_leaves(simd, shape, width, values, rows))
+}
+
+/// A subtree's columns, one after another, and its row numbers. The last leaf is filled up with
+/// rows at infinity, which every halving leaves at the end.
+struct Stretch<'a, T> {
+    values: &'a mut [T],
+    rows: &'a mut [u32],
+}
+
+impl<T> Stretch<'_, T> {
+    fn split(self, rows: usize, width: usize) -> (Self, Self) {
+        let (values, rows) = (self.values.split_at_mut(rows * width), self.rows.split_at_mut(rows));
+        (Self { values: values.0, rows: rows.0 }, Self { values: values.1, rows: rows.1 })
+    }
+}
+
+fn transpose<T: Real>(points: &Points<T>, to: &mut Stretch<T>) {
+    /// Rows that stay in the cache while each of their columns is copied.
+    const BLOCK: usize = 128;
+    let (len, width) = (points.len(), points.dimension());
+    let part = len.div_ceil(parallel::threads()).max(PARALLEL_VALUES.div_ceil(width));
+    let mut jobs: Vec<_> = (0..len).step_by(part).map(|first| (first, Vec::new())).collect();
+    for column in to.values.chunks_exact_mut(to.rows.len()) {
+        column[len..].fill(T::INFINITY);
+        for ((_, pieces), piece) in jobs.iter_mut().zip(column[..len].chunks_mut(part)) {
+            pieces.push(piece);
+        }
+    }
+    to.rows[len..].fill(NO_ROW);
+    let mut jobs: Vec<_> = jobs.into_iter().zip(to.rows[..len].chunks_mut(part)).collect();
+    parallel::for_each(&mut jobs, &|((first, pieces), rows)| {
+        rows.iter_mut().zip(*first as u32..).for_each(|(row, number)| *row = number);
+        let source = &points.as_slice()[*first * width..][..rows.len() * width];
+        for (start, block) in (0..).step_by(BLOCK).zip(source.chunks(BLOCK * width)) {
+            for (axis, piece) in pieces.iter_mut().enumerate() {
+                for (value, row) in piece[start..].iter_mut().zip(block.chunks_exact(width)) {
+                    *value = row[axis];
+                }
+            }
+        }
+    });
+}
+
+/// Builds the leaves of `slots` out of `from`. They end in `from` after an even number of halvings.
+fn divide<S: Simd, T: Real>(
+    simd: S,
+    shape: &Shape,
+    slots: Range<usize>,
+    from: Stretch<T>,
+    mut to: Stretch<T>,
+    sides: &mut Vec<u16>,
+) {
+    if from.rows.len() == LEAF {
+        to.values.copy_from_slice(from.values);
+        return to.rows.copy_from_slice(from.rows);
+    }
+    let middle = slots.start + slots.len() / 2;
+    let left = (shape.leaf(middle) - shape.leaf(slots.start)) * LEAF;
+    let (size, width) = (from.values.len(), from.values.len() / from.rows.len());
+    kernel!(simd, halve(simd, &from, &mut to, left, sides));
+    if slots.len() == 2 {
+        return;
+    }
+    let (from, to) = (to.split(left, width), from.split(left, width));
+    let first = |sides: &mut _| divide(simd, shape, slots.start..middle, from.0, to.0, sides);
+    let second = |sides: &mut _| divide(simd, shape, middle..slots.end, from.1, to.1, sides);
+    if size < PARALLEL_VALUES {
+        first(sides);
+        second(sides);
+    } else {
+        parallel::join(|| first(sides), || second(&mut Vec::new()));
+    }
+}
+
+/// Moves the `left` lowest rows along the widest side, and then the others, into `to`. Both parts
+/// keep their order, so of equal points the lower rows go left, where a search meets them first.
+#[inline(always)]
+fn halve<S: Simd, T: Real>(
+    simd: S,
+    from: &Stretch<T>,
+    to: &mut Stretch<T>,
+    left: usize,
+    sides: &mut Vec<u16>,
+) {
+    let len = from.rows.len();
+    let width = from.values.len() / len;
+    let keys = &from.values[widest_axis(simd, from) * len..][..len];
+    let median = T::Lanes::splat(simd, value_at(simd, keys, len, left, to.values));
+
+    // One bit a row: set for the left. Rows at the median fill up what the lower ones leave.
+    let groups = keys.as_chunks::<LANES>().0;
+    sides.resize(groups.len(), 0);
+    let mut missing = left as u32;
+    for (side, group) in sides.iter_mut().zip(groups) {
+        *side = bits(T::Lanes::load(simd, group).lt(median)) as u16;
+        missing -= side.count_ones();
+    }
+    for (side, group) in sides.iter_mut().zip(groups) {
+        if missing == 0 {
+            break;
+        }
+        let mut tied = bits(T::Lanes::load(simd, group).eq(median));
+        while tied.count_ones() > missing {
+            tied ^= 1 << tied.ilog2();
+        }
+        *side |= tied as u16;
+        missing -= tied.count_ones();
+    }
+
+    let (lefts, rights) = to.values.split_at_mut(left * width);
+    for axis in 0..width {
+        let parts = [&mut lefts[axis * left..], &mut rights[axis * (len - left)..]];
+        part(
+            &from.values[axis * len..][..len],
+            sides,
+            parts,
+            #[inline(always)]
+            |values, mask, out| T::compress(simd, values, mask, out),
+        );
+    }
+    part(
+        from.rows,
+        sides,
+        to.rows.split_at_mut(left).into(),
+        #[inline(always)]
+        |rows, mask, out| simd::compress(simd, rows, mask, out),
+    );
+}
+
+/// Deals one column to the starts of two slices, and may spoil what follows in them.
+#[inline(always)]
+fn part<E: Copy + Default>(
+    column: &[E],
+    sides: &[u16],
+    parts: [&mut [E]; 2],
+    compress: impl Fn(&[E; LANES], u32, &mut [E; LANES]),
+) {
+    // What comes too near the end of a slice for a whole store goes to a tail that has room.
+    let mut tails = [[E::default(); 2 * LANES]; 2];
+    let mut filled = [0; 2];
+    let mut in_tail = [0; 2];
+    for (group, &side) in column.as_chunks::<LANES>().0.iter().zip(sides) {
+        for (i, mask) in [side, !side].into_iter().enumerate() {
+            let count = mask.count_ones() as usize;
+            if filled[i] + LANES <= parts[i].len() {
+                compress(group, mask.into(), window_mut(parts[i], filled[i]));
+                filled[i] += count;
+            } else {
+                compress(group, mask.into(), window_mut(&mut tails[i], in_tail[i]));
+                in_tail[i] += count;
+            }
+        }
+    }
+    for i in 0..2 {
+        if in_tail[i] > 0 {
+            parts[i][filled[i]..][..in_tail[i]].copy_from_slice(&tails[i][..in_tail[i]]);
+        }
+    }
+}
+
+#[inline(always)]
+fn widest_axis<S: Simd, T: Real>(simd: S, stretch: &Stretch<T>) -> usize {
+    let len = stretch.rows.len();
+    let full = if stretch.rows[len - 1] == NO_ROW { len - LEAF } else { len };
+    let step = (full / LANES).div_ceil(SAMPLED_GROUPS);
+    let (mut widest, mut width) = (0, T::ZERO);
+    for (axis, column) in stretch.values.chunks_exact(len).enumerate() {
+        let groups = column[..full].as_chunks::<LANES>().0;
+        let first = T::Lanes::load(simd, &groups[0]);
+        let (mut low, mut high, mut at) = (first, first, step);
+        while at < groups.len() {
+            let group = T::Lanes::load(simd, &groups[at]);
+            (low, high, at) = (low.min(group), high.max(group), at + step);
+        }
+        let side = high.greatest() - low.least();
+        (widest, width) = if side > width { (axis, side) } else { (widest, width) };
+    }
+    widest
+}

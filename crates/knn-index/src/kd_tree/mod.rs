@@ -1,0 +1,159 @@
+mod any_metric;
+mod build;
+mod kernels;
+mod layout;
+mod measure;
+mod order;
+#[cfg(feature = "serde")]
+mod save;
+mod shape;
+mod walk;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use knn_metric::space::{Norm, Space};
+use knn_metric::{Float, Metric, Points};
+
+use self::kernels::Walks;
+use self::layout::Layout;
+use crate::error::Error;
+use crate::search::index::Index;
+use crate::simd::{InstructionSet, Real, for_float};
+use crate::structure::answers::Answers;
+use crate::structure::best::Counts;
+use crate::structure::candidates::Candidates;
+use crate::structure::engine::Engine;
+use crate::structure::enter;
+use crate::structure::goal::Goal;
+
+/// A kd-tree for speed: the index for up to about 16 dimensions, or for data that lies near a
+/// surface of so few.
+///
+/// It halves the points at the median of their widest side, down to leaves of 32. A node spans four
+/// halvings and holds the bounding boxes of its 16 children, so one vector computation measures
+/// them all, as one does a leaf's rows. Building takes O(n log n) and a query about O(log n + k).
+///
+/// It serves every metric whose [`Shortcuts`](crate::Shortcuts) allow boxes.
+///
+/// ```
+/// # use knn_index::{Euclidean, Index, KdTree, Points};
+/// let points = Points::from_rows(&[[2.0, 3.0], [5.0, 4.0], [9.0, 6.0]])?;
+/// let tree = KdTree::build(&points, Euclidean)?;
+/// assert_eq!(tree.nearest(&[8.0, 4.5], 1)?[0].row, 2);
+/// # Ok::<(), knn_index::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct KdTree<T: Float> {
+    space: Space<T>,
+    layout: Layout<T>,
+    set: InstructionSet,
+    walks: [Walks<T>; 2],
+    kernels: Kernels<T>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Kernels<T: Float> {
+    build: fn(InstructionSet, &Points<T>) -> Result<Layout<T>, Error>,
+    walks: fn(InstructionSet, Option<Norm>, usize) -> [Walks<T>; 2],
+    count: fn(&KdTree<T>, &[T], &Goal<T>, &mut Candidates<T>) -> Counts,
+}
+
+impl<T: Real> Kernels<T> {
+    const ALL: Self = Self { build: build::build, walks: kernels::choose, count: kernels::counted };
+}
+
+impl<T: Float> KdTree<T> {
+    const NAME: &'static str = "kd-tree";
+
+    /// Builds a tree of a copy of the points, on all threads of the current rayon pool.
+    pub fn build(points: &Points<T>, metric: impl Metric<T>) -> Result<Self, Error> {
+        Self::build_with(points, metric, InstructionSet::default())
+    }
+
+    /// Builds a tree that uses the given vector instructions.
+    pub fn build_with(
+        points: &Points<T>,
+        metric: impl Metric<T>,
+        set: InstructionSet,
+    ) -> Result<Self, Error> {
+        let (space, points) = enter(points, metric)?;
+        Self::in_space(space, &points, set)
+    }
+
+    pub(crate) fn serves(space: &Space<T>) -> bool {
+        space.shortcuts().is_some_and(|shortcuts| shortcuts.boxes)
+    }
+
+    pub(crate) fn in_space(
+        space: Space<T>,
+        points: &Points<T>,
+        set: InstructionSet,
+    ) -> Result<Self, Error> {
+        Self::from_layout(space, set, |kernels| (kernels.build)(set, points))
+    }
+
+    fn from_layout(
+        space: Space<T>,
+        set: InstructionSet,
+        layout: impl FnOnce(&Kernels<T>) -> Result<Layout<T>, Error>,
+    ) -> Result<Self, Error> {
+        if !Self::serves(&space) {
+            return Err(Error::unsupported(Self::NAME, &space));
+        }
+        let kernels = for_float!(Kernels, Kernels::ALL);
+        let walks = (kernels.walks)(set, space.norm(), space.width());
+        Ok(Self { layout: layout(&kernels)?, space, set, walks, kernels })
+    }
+
+    #[inline]
+    fn walks(&self, goal: &Goal<T>) -> &Walks<T> {
+        &self.walks[usize::from(goal.k > 1 || goal.filter.is_some())]
+    }
+}
+
+impl<T: Float> Index<T> for KdTree<T> {}
+
+impl<T: Float> Engine<T> for KdTree<T> {
+    #[inline]
+    fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
+        (self.walks(goal).single)(self, query, goal, found);
+    }
+
+    fn search_run(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
+        (self.walks(goal).batch)(self, queries, goal, answers);
+    }
+
+    /// Queries are ordered within a run, so those of a short one lie too far apart to share leaves.
+    fn shortest_run(&self, per_thread: usize) -> usize {
+        (per_thread / 2).min(4096)
+    }
+
+    fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts {
+        (self.kernels.count)(self, query, goal, &mut Candidates::default())
+    }
+
+    fn structure_name(&self) -> &'static str {
+        Self::NAME
+    }
+
+    fn metric_space(&self) -> &Space<T> {
+        &self.space
+    }
+
+    fn row_count(&self) -> usize {
+        self.layout.shape.rows
+    }
+
+    fn bytes(&self) -> usize {
+        self.layout.memory()
+    }
+
+    fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [T]> {
+        self.layout.copy_rows(rows).into()
+    }
+
+    fn boxed_clone(&self) -> Box<dyn Index<T>> {
+        Box::new(self.clone())
+    }
+}

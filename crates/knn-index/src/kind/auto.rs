@@ -1,0 +1,161 @@
+//! Chooses a structure by what building it and answering the queries would take.
+//!
+//! Times are rough nanoseconds on one core. Only their ratios matter, and no answer depends on them.
+
+use knn_metric::space::Space;
+use knn_metric::{Float, Points};
+
+use super::IndexKind;
+use crate::error::Error;
+use crate::kd_tree::KdTree;
+use crate::sample::sample;
+use crate::scan::QuantizedScan;
+use crate::scan::codes::LEAST_QUERIES;
+use crate::search::index::Index;
+use crate::simd::InstructionSet;
+use crate::structure::best::Counts;
+use crate::structure::goal::Goal;
+
+/// The rows in the first trial. Each further one has four times as many.
+const FIRST_TRIAL: usize = 1024;
+const TRIAL_QUERIES: usize = 8;
+const TRIAL_K: usize = 5;
+/// The share of the scan's time that one trial may take.
+const TRIAL_SHARE: f64 = 0.06;
+
+/// The structure for these entered points and about this many queries.
+pub(crate) fn choose<T: Float>(
+    space: &Space<T>,
+    points: &Points<T>,
+    queries: usize,
+) -> Result<IndexKind, Error> {
+    match (KdTree::serves(space), QuantizedScan::serves(space)) {
+        (true, true) => {}
+        (false, true) => return Ok(IndexKind::Quantized),
+        (true, false) if queries > 4 => return Ok(IndexKind::KdTree),
+        (_, false) => return Ok(IndexKind::Linear),
+    }
+    let (rows, width) = (points.len(), points.dimension());
+    let job = Job {
+        rows: rows as f64,
+        width: width as f64,
+        size: size_of::<T>() as f64 / 4.0,
+        queries: queries.min(16 * rows.max(LEAST_QUERIES)) as f64,
+        estimated: space.norm().is_none(),
+    };
+    let mut scan = job.scan(0.0);
+    if job.tree(0.0) >= scan {
+        return Ok(IndexKind::Quantized);
+    }
+    if width <= 4 || job.tree(job.rows) <= scan {
+        return Ok(IndexKind::KdTree);
+    }
+
+    // How much a tree discards depends on the data's shape, so trees of ever larger samples are
+    // tried. The work per query grows ever more slowly, so that one which wins in a trial is safe.
+    let (mut size, mut before) = (FIRST_TRIAL.min(rows / 2), None);
+    while size > 4 * TRIAL_QUERIES && size <= rows / 2 && job.trial(size) < TRIAL_SHARE * scan {
+        let trial = Trial::new(space, points, size)?;
+        let measured = trial.tree()?;
+        if measured > 0.995 * size as f64 {
+            return Ok(IndexKind::Quantized);
+        }
+        if before.is_none() && !job.estimated && measured < 0.6 * size as f64 {
+            scan = job.scan(trial.scan()? / size as f64);
+        }
+        let growth = before.map_or(0.9, |before: f64| (measured / before).log(4.0).clamp(0.3, 1.0));
+        if job.tree(measured * (job.rows / size as f64).powf(growth)) < scan {
+            return Ok(IndexKind::KdTree);
+        }
+        (size, before) = (4 * size, Some(measured));
+    }
+    // Without a trial, it is taken that the points fill their dimensions.
+    let filled = job.rows.min(40.0 * 1.9_f64.powf(job.width));
+    Ok(if job.tree(filled) < scan { IndexKind::KdTree } else { IndexKind::Quantized })
+}
+
+#[derive(Clone, Copy)]
+struct Job {
+    rows: f64,
+    width: f64,
+    /// 1 for `f32`, and 2 for `f64`.
+    size: f64,
+    queries: f64,
+    /// Whether rows are estimated, at several times the cost of a norm.
+    estimated: bool,
+}
+
+impl Job {
+    /// A kd-tree that measures this many rows for each query.
+    fn tree(self, measured: f64) -> f64 {
+        let levels = (self.rows / 32.0).log2().max(0.0) + 1.0;
+        let build = self.rows * levels * (self.width + 3.0) * 0.25 * (1.0 + self.size);
+        if self.estimated {
+            return build + self.queries * (self.estimating(measured) + 3.0 * measured);
+        }
+        build + self.queries * (150.0 + measured * (self.width + 2.0) * 0.07 * self.size)
+    }
+
+    /// A quantized scan whose codes let this share of the rows through.
+    fn scan(self, share: f64) -> f64 {
+        let plain_row = 0.1 + 0.03 * self.width * self.size;
+        let reading = self.rows * (2.0 + 0.3 * self.width * self.size);
+        if self.estimated {
+            return reading + self.queries * self.estimating(self.rows);
+        }
+        let plain = self.queries * (500.0 + self.rows * plain_row);
+        if self.queries < LEAST_QUERIES as f64 {
+            return reading + plain;
+        }
+        let coded_row = 0.15 + 0.004 * self.width + share * (10.0 + 0.2 * self.width * self.size);
+        let coded = self.queries * (3000.0 + self.rows * coded_row);
+        2.0 * reading + self.rows * 15.0 + coded.min(plain)
+    }
+
+    /// One query's estimates of this many rows, and the real distances of the nearest.
+    fn estimating(self, rows: f64) -> f64 {
+        (self.width + 3.0) * (300.0 + rows * 0.1 * self.size)
+    }
+
+    /// A trial on this many rows. Counted searches take about four times as long as others.
+    fn trial(self, rows: usize) -> f64 {
+        Self { rows: rows as f64, queries: 4.0 * TRIAL_QUERIES as f64, ..self }.tree(rows as f64)
+    }
+}
+
+/// A sample of the points, and a few more of them as queries.
+struct Trial<'s, T: Float> {
+    space: &'s Space<T>,
+    points: Points<T>,
+    queries: Vec<&'s [T]>,
+}
+
+impl<'s, T: Float> Trial<'s, T> {
+    fn new(space: &'s Space<T>, points: &'s Points<T>, size: usize) -> Result<Self, Error> {
+        let mut rows: Vec<_> = sample(points, size + TRIAL_QUERIES).collect();
+        let queries = rows.split_off(size);
+        Ok(Self { space, points: Points::new(rows.concat(), points.dimension())?, queries })
+    }
+
+    fn tree(&self) -> Result<f64, Error> {
+        let set = InstructionSet::default();
+        Ok(self.measured(&KdTree::in_space(self.space.clone(), &self.points, set)?))
+    }
+
+    /// Leaves out what every search measures, however good its codes.
+    fn scan(&self) -> Result<f64, Error> {
+        let (space, points, set) =
+            (self.space.clone(), self.points.clone(), InstructionSet::default());
+        let measured = self.measured(&QuantizedScan::in_space(space, points, set, LEAST_QUERIES)?);
+        Ok((measured - 8.0 * TRIAL_K as f64).max(0.0))
+    }
+
+    /// The mean number of rows that a query measures, or else of rows and boxes that it estimates.
+    fn measured(&self, index: &dyn Index<T>) -> f64 {
+        let goal = Goal { k: TRIAL_K, limit: T::MAX, filter: None, progress: None };
+        let counts = self.queries.iter().map(|query| index.profile_one(query, &goal));
+        let norm = self.space.norm().is_some();
+        let rows = |counts: Counts| if norm { counts.distances } else { 32 * counts.nodes };
+        counts.map(rows).sum::<u64>() as f64 / TRIAL_QUERIES as f64
+    }
+}

@@ -1,0 +1,77 @@
+//! Moves rows to the data's centre, and scales them to where `f32` holds their squares.
+
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+use knn_metric::{Float, Points};
+
+use super::matrix::Matrix;
+use crate::sample::sample;
+use crate::simd::{LANES, Lanes, Real, kernel, load_first, prefetch, window};
+
+/// No coordinate of a normalized row is larger.
+const LARGEST: f64 = (1_u64 << 40) as f64;
+/// A normalized coordinate that is smaller counts as rounding error.
+pub(crate) const TINY: f32 = 1.0 / LARGEST as f32;
+/// The centre is the trimmed mean of at most this many rows.
+const SAMPLE: usize = 96;
+/// A value is fetched this many values before its turn.
+const AHEAD: usize = 1024;
+
+/// *Places* a row x at `(x - center) * factor`, which multiplies every distance by `factor`.
+///
+/// Three roundings lead there, so a normalized coordinate is off by less than 2 `f32::EPSILON` of
+/// itself, plus [`TINY`]. Any centre is right; a good one makes the codes fine.
+#[derive(Clone, Debug)]
+pub(crate) struct Normalizer<T> {
+    /// Filled up with zeros to whole groups of lanes.
+    center: Vec<T>,
+    width: usize,
+    pub factor: T,
+}
+
+impl<T: Float> Normalizer<T> {
+    pub fn new(points: &Points<T>) -> Self {
+        let rows: Vec<_> = sample(points, SAMPLE.min(points.len().div_ceil(32))).collect();
+        let mut column = Vec::new();
+        let center = (0..points.dimension()).map(|axis| {
+            column.clear();
+            column.extend(rows.iter().map(|row| row[axis].to_f64()));
+            column.sort_unstable_by(f64::total_cmp);
+            let kept = &column[rows.len() / 16..rows.len() - rows.len() / 16];
+            T::from_f64(kept.iter().map(|value| value / kept.len() as f64).sum())
+        });
+        let factor = (LARGEST / 2.0 / points.largest().to_f64()).min(T::MAX.to_f64());
+        let (mut center, width) = (center.collect::<Vec<_>>(), points.dimension());
+        center.resize(width.next_multiple_of(LANES), T::ZERO);
+        Self { center, width, factor: T::from_f64(factor) }
+    }
+
+    pub fn memory(&self) -> usize {
+        size_of_val(&*self.center)
+    }
+}
+
+impl<T: Real> Normalizer<T> {
+    /// Replaces what `normalized` holds by these rows, each of which may run on past its end.
+    #[inline(never)]
+    pub fn normalize<S: Simd>(&self, simd: S, rows: &[&[T]], normalized: &mut Matrix) {
+        let (width, factor) = (self.width, T::Lanes::splat(simd, self.factor));
+        normalized.reshape(rows.len(), width);
+        kernel!(simd, {
+            for (row, out) in rows.iter().zip(normalized.rows_mut()) {
+                let groups = out.as_chunks_mut().0.iter_mut().zip(self.center.as_chunks().0);
+                for (start, (out, center)) in (0..).step_by(LANES).zip(groups) {
+                    let values = match row[..width].get(start..start + LANES) {
+                        Some(_) => T::Lanes::load(simd, window(row, start)),
+                        None => load_first(simd, &row[start..], width - start),
+                    };
+                    if let Some(later) = row.get(start + AHEAD) {
+                        prefetch(simd, later);
+                    }
+                    let normalized = values.sub(T::Lanes::load(simd, center)).mul(factor);
+                    *out = normalized.keys().bitcast::<f32x16<S>>().into();
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,219 @@
+//! Finds the few directions that hold most of the data's variance, and projects rows onto them.
+//!
+//! A linear map lengthens no distance by more than its operator norm. That is measured, so nothing
+//! here needs to be accurate: poor directions only let more rows through.
+
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+
+use super::matrix::Matrix;
+use crate::scan::tile::{BLOCK, GROUPS, Stripe, is_wide, tile};
+use crate::simd::{LANES, kernel};
+
+/// The share of the variance below which a projection lets too many rows through.
+const LEAST_SHARE: f32 = 0.65;
+/// Rounds of subspace iteration. Later ones gain little.
+const ROUNDS: usize = 2;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Projection {
+    directions: Packed,
+    /// At least the operator norm, and at most 1.1.
+    pub operator_norm: f64,
+}
+
+impl Projection {
+    /// The number of directions for rows of this width, unless they are too short to gain.
+    pub fn size(width: usize) -> Option<usize> {
+        (width >= 3 * BLOCK).then(|| (1 << (width / 4).ilog2()).clamp(BLOCK, 4 * BLOCK))
+    }
+
+    /// Fits `size` directions to normalized rows, unless they would hold too little.
+    pub fn fit<S: Simd>(simd: S, mut sample: Matrix, size: usize) -> Option<Self> {
+        // At unit length, no outlier outvotes the rest.
+        kernel!(simd, {
+            for row in sample.rows_mut() {
+                normalize(simd, row);
+            }
+        });
+        // The mean squared cosine is the sum of the squared shares of the principal components.
+        // It tells at no cost when they are spread too evenly.
+        let (rows, width) = (sample.len(), sample.columns);
+        let cosines = (1..rows).map(|i| dot(simd, sample.row(i - 1), sample.row(i)).powi(2));
+        if cosines.sum::<f32>() / (rows as f32) < LEAST_SHARE.powi(2) / size as f32 {
+            return None;
+        }
+        let mut held_out = Matrix::zeros(rows / 16, width);
+        for (out, row) in held_out.rows_mut().zip(sample.rows().rev()) {
+            out.copy_from_slice(row);
+        }
+        sample.reshape(rows - held_out.len(), width);
+
+        let (mut basis, mut product) = (Matrix::zeros(size, width), Matrix::default());
+        basis.rows_mut().zip(sample.rows()).for_each(|(out, row)| out.copy_from_slice(row));
+        let columns = Packed::new(sample.len(), width, |i, j| sample.row(i)[j]);
+        for _ in 0..ROUNDS {
+            Packed::of_rows(&basis).multiply(simd, &sample, &mut product);
+            let mut weights = Matrix::zeros(size, sample.len());
+            for (j, out) in weights.rows_mut().enumerate() {
+                out.iter_mut().zip(product.rows()).for_each(|(out, row)| *out = row[j]);
+            }
+            columns.multiply(simd, &weights, &mut basis);
+            orthonormalize(simd, &mut basis);
+        }
+        mix(&mut basis);
+
+        let directions = Packed::of_rows(&basis);
+        directions.multiply(simd, &held_out, &mut product);
+        let share =
+            product.rows().map(|row| dot(simd, row, row)).sum::<f32>() / product.len() as f32;
+        // The squared norm is the Gram matrix's largest eigenvalue, which its largest absolute row
+        // sum bounds (Gershgorin). With rows shorter than 1.1, an entry errs by under width x epsilon.
+        directions.multiply(simd, &basis, &mut product);
+        let slack = (size * width) as f64 * f64::from(f32::EPSILON);
+        let sums = product.rows().map(|row| row.iter().map(|&x| f64::from(x.abs())).sum::<f64>());
+        let operator_norm = (sums.max_by(f64::total_cmp)?.abs() + slack).sqrt();
+        (share >= LEAST_SHARE && operator_norm <= 1.1).then_some(Self { directions, operator_norm })
+    }
+
+    pub fn apply<S: Simd>(&self, simd: S, normalized: &Matrix, out: &mut Matrix) {
+        self.directions.multiply(simd, normalized, out);
+    }
+
+    /// How far a computed projection is at most from the ideal one, per length of the normalized row.
+    ///
+    /// Each of `size` sums of `width` products errs by at most `width` x epsilon / 2 x the lengths
+    /// of the row and of the direction. Doubling that covers the direction's length, and the 8
+    /// covers the placing.
+    pub fn rounding(&self) -> f32 {
+        (self.size_out() as f32).sqrt() * (self.directions.depth + 8) as f32 * f32::EPSILON
+    }
+
+    pub fn size_out(&self) -> usize {
+        self.directions.columns
+    }
+
+    pub fn memory(&self) -> usize {
+        size_of_val(&*self.directions.stripes)
+    }
+}
+
+/// The right side of a matrix product, in blocks of 64 columns.
+#[derive(Clone, Debug)]
+struct Packed {
+    stripes: Vec<Stripe<f32>>,
+    depth: usize,
+    columns: usize,
+}
+
+impl Packed {
+    fn new(depth: usize, columns: usize, value: impl Fn(usize, usize) -> f32) -> Self {
+        let mut stripes = vec![[[0.0; LANES]; GROUPS]; depth * columns.div_ceil(BLOCK)];
+        for (at, stripe) in stripes.iter_mut().enumerate() {
+            for (out, j) in stripe.as_flattened_mut().iter_mut().zip(at / depth * BLOCK..columns) {
+                *out = value(at % depth, j);
+            }
+        }
+        Self { stripes, depth, columns }
+    }
+
+    /// The transpose of `matrix`.
+    fn of_rows(matrix: &Matrix) -> Self {
+        Self::new(matrix.columns, matrix.len(), |i, j| matrix.row(j)[i])
+    }
+
+    #[inline(never)]
+    fn multiply<S: Simd>(&self, simd: S, left: &Matrix, out: &mut Matrix) {
+        out.reshape(left.len(), self.columns);
+        let mut out: Vec<_> = out.rows_mut().map(|row| row.as_chunks_mut::<LANES>().0).collect();
+        kernel!(simd, {
+            if const { is_wide::<S>() } && left.len() == 1 {
+                self.by_tiles::<S, GROUPS, 1>(simd, left, &mut out);
+            } else if const { is_wide::<S>() } {
+                self.by_tiles::<S, GROUPS, 6>(simd, left, &mut out);
+            } else {
+                self.by_tiles::<S, 1, 6>(simd, left, &mut out);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn by_tiles<S: Simd, const G: usize, const Q: usize>(
+        &self,
+        simd: S,
+        left: &Matrix,
+        out: &mut [&mut [[f32; LANES]]],
+    ) {
+        let last = out.len().saturating_sub(1);
+        for group in (0..self.columns.div_ceil(LANES)).step_by(G) {
+            let block = &self.stripes[group / GROUPS * self.depth..][..self.depth];
+            for (start, out) in (0..).step_by(Q).zip(out.chunks_mut(Q)) {
+                let sums: [[_; G]; Q] = tile(
+                    block,
+                    group % GROUPS,
+                    std::array::from_fn(|q| left.row(last.min(start + q))),
+                    [[f32x16::splat(simd, 0.0); G]; Q],
+                    #[inline(always)]
+                    |sum, lanes, other| f32x16::from_slice(simd, lanes).mul_add(other, sum),
+                );
+                for (out, sums) in out.iter_mut().zip(sums) {
+                    for (out, sum) in out[group..].iter_mut().zip(sums) {
+                        *out = sum.into();
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
+    let mut sum = f32x16::splat(simd, 0.0);
+    for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
+        sum += f32x16::from_slice(simd, a) * f32x16::from_slice(simd, b);
+    }
+    sum.reduce_sum()
+}
+
+#[inline(always)]
+fn normalize<S: Simd>(simd: S, row: &mut [f32]) {
+    let square = dot(simd, row, row);
+    let factor = if square.is_normal() { square.sqrt().recip() } else { 0.0 };
+    for value in row {
+        *value *= factor;
+    }
+}
+
+/// Gram-Schmidt, twice over for each row, which keeps it accurate.
+fn orthonormalize<S: Simd>(simd: S, basis: &mut Matrix) {
+    let mut done: Vec<&[f32]> = Vec::new();
+    kernel!(simd, {
+        for row in basis.rows_mut() {
+            for _ in 0..2 {
+                for earlier in &done {
+                    let along = dot(simd, row, earlier);
+                    for (value, earlier) in row.iter_mut().zip(*earlier) {
+                        *value -= along * earlier;
+                    }
+                }
+                normalize(simd, row);
+            }
+            done.push(row);
+        }
+    });
+}
+
+/// Turns the basis by a Hadamard matrix, so that every direction gets an equal share of the
+/// variance, and none makes the codes of the others coarse.
+fn mix(basis: &mut Matrix) {
+    let mut rows: Vec<_> = basis.rows_mut().collect();
+    for half in (0..rows.len().ilog2()).map(|level| 1 << level) {
+        for (first, second) in rows.chunks_mut(2 * half).map(|rows| rows.split_at_mut(half)) {
+            for (a, b) in first.iter_mut().zip(second) {
+                for (a, b) in a.iter_mut().zip(&mut **b) {
+                    (*a, *b) = ((*a + *b) * 0.5_f32.sqrt(), (*a - *b) * 0.5_f32.sqrt());
+                }
+            }
+        }
+    }
+}

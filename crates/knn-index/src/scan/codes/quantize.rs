@@ -1,0 +1,140 @@
+//! Rounds a normalized row to one byte a column, and bounds what that changed.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16};
+use knn_metric::space::Norm;
+
+use super::matrix::Matrix;
+use super::normalize::TINY;
+use crate::simd::{LANES, kernel, window};
+
+/// 32 roundings of `f32`. Offsets are made smaller by this share, and errors and thresholds larger,
+/// which outweighs the dozen roundings in computing a bound from them.
+pub(crate) const MARGIN: f32 = 16.0 * f32::EPSILON;
+/// The byte of the code 0.
+pub(crate) const ZERO: u8 = 128;
+
+/// A row's code c stands for the point `scale * c`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Code {
+    pub scale: f32,
+    /// The row's own term in a distance between codes, a little less than it is.
+    pub offset: f32,
+    /// At least the distance from that point to the ideal normalized row.
+    pub error: f32,
+}
+
+/// How rows are quantized for a norm.
+///
+/// Euclidean codes meet in a dot product, so each row has the finest scale that holds it. The other
+/// norms compare bytes, so all rows share a scale, and are first clamped to what it holds. Clamping
+/// widens no gap, so a lower bound on clamped rows holds for the rows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Quantizer {
+    pub norm: Norm,
+    /// The magnitude that a shared scale holds.
+    bound: f32,
+}
+
+impl Quantizer {
+    /// The quantizer that holds all but the rarest values of these normalized rows.
+    pub fn new(norm: Norm, sample: &Matrix) -> Self {
+        let values = sample.rows().flat_map(|row| &row[..sample.columns]);
+        let mut sizes: Vec<_> =
+            values.map(|value| value.abs().to_bits()).filter(|&size| size > 0).collect();
+        let rare = sizes.len() * 499 / 500;
+        let size = if sizes.is_empty() { 0 } else { *sizes.select_nth_unstable(rare).1 };
+        Self { norm, bound: (1.25 * f32::from_bits(size)).max(TINY) }
+    }
+
+    /// Rounds each row to codes from `-levels` to `levels`, in place of what `out` held. A row gets
+    /// as many bytes as it has lanes, four to a word.
+    #[inline(never)]
+    pub fn quantize<S: Simd>(self, simd: S, rows: &Matrix, levels: u8, out: &mut Quantized) {
+        let groups = rows.columns.div_ceil(LANES);
+        (out.groups, out.words) = (groups, rows.columns.div_ceil(4));
+        out.bytes.resize(rows.len() * groups + 3, [0; LANES / 4]);
+        out.codes.clear();
+        kernel!(simd, {
+            for (row, bytes) in rows.rows().zip(out.bytes.chunks_exact_mut(groups)) {
+                let (row, levels) = (row.as_chunks().0, f32::from(levels));
+                out.codes.push(match self.norm {
+                    Norm::SquaredL2 => {
+                        self.quantize_row::<S, true>(simd, row, levels, out.words, bytes)
+                    }
+                    _ => self.quantize_row::<S, false>(simd, row, levels, out.words, bytes),
+                });
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn quantize_row<S: Simd, const SQUARES: bool>(
+        self,
+        simd: S,
+        row: &[[f32; LANES]],
+        levels: f32,
+        words: usize,
+        bytes: &mut [[u32; LANES / 4]],
+    ) -> Code {
+        /// Adding this rounds to a whole number, and leaves it plus [`ZERO`] in the lowest byte.
+        const SHIFT: f32 = (3 << 22 | ZERO as u32) as f32;
+        let zero = f32x16::splat(simd, 0.0);
+        let mut bound = self.bound;
+        if SQUARES {
+            let mut largest = zero;
+            for group in row {
+                largest = largest.max(f32x16::from_slice(simd, group).abs());
+            }
+            bound = largest.reduce_max().max(TINY);
+        }
+        let (scale, inverse) = (bound / levels, levels / bound);
+        let (mut total, mut sum, mut largest) = (i32x16::splat(simd, 0), zero, zero);
+        for (group, bytes) in row.iter().zip(bytes) {
+            let values = f32x16::from_slice(simd, group);
+            let values = if SQUARES { values } else { values.max(-bound).min(bound) };
+            let shifted = values * inverse + SHIFT;
+            let (code, gap) = (shifted.bitcast::<i32x16<S>>(), values - (shifted - SHIFT) * scale);
+            *bytes = bytemuck::cast(code.to_array().map(|code| code as u8));
+            let code = code - SHIFT.to_bits() as i32;
+            total += if SQUARES { code * code } else { code };
+            sum += if SQUARES { gap * gap } else { gap.abs() };
+            largest = largest.max(gap.abs());
+        }
+        let (total, columns) = (total.reduce_sum(), (4 * words) as f32);
+        // The norm of the gaps, the norm of a row of ones, and the offset.
+        let (gaps, ones, offset) = match self.norm {
+            _ if SQUARES => (sum.reduce_sum().sqrt(), columns.sqrt(), scale * scale * total as f32),
+            Norm::Max => (largest.reduce_max(), 1.0, 0.0),
+            _ => (sum.reduce_sum(), columns, scale * (total + 4 * words as i32 * 128) as f32),
+        };
+        // Summing errs by a rounding for each column. Placing a value and taking its gap err by
+        // five roundings of `bound` together, and by less than `TINY` where they underflow.
+        let summed = gaps * (1.0 + (columns + 8.0) * f32::EPSILON);
+        let error = summed + ones * (4.0 * f32::EPSILON * bound + TINY);
+        Code { scale, offset: offset * (1.0 - MARGIN), error: error * (1.0 + MARGIN) }
+    }
+}
+
+/// The codes of a few rows.
+#[derive(Default)]
+pub(crate) struct Quantized {
+    pub codes: Vec<Code>,
+    bytes: Vec<[u32; LANES / 4]>,
+    groups: usize,
+    words: usize,
+}
+
+impl Quantized {
+    /// A row's words from `start` on, and whatever follows them.
+    #[inline(always)]
+    pub fn window(&self, row: usize, start: usize) -> &[u32; LANES] {
+        window(self.bytes.as_flattened(), row * self.groups * (LANES / 4) + start)
+    }
+
+    /// A row's bytes, four to a word.
+    #[inline]
+    pub fn words(&self, row: usize) -> &[u32] {
+        &self.bytes[row * self.groups..].as_flattened()[..self.words]
+    }
+}

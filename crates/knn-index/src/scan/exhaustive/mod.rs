@@ -1,0 +1,111 @@
+//! The scan without codes: every query meets every row, a block of 32 at a time.
+
+pub(crate) mod block;
+pub(crate) mod sets;
+
+use std::ops::Range;
+
+use fearless_simd::Simd;
+use knn_metric::Points;
+use knn_metric::space::Norm;
+
+use self::block::{Block, Source};
+use self::sets::ROWS;
+use super::query::QueryState;
+use crate::simd::estimate::{Estimate, WIDEST};
+use crate::simd::{
+    Column, L1, LANES, Lanes, Max, Real, SquaredL2, kernel, load_first, prefetch, transpose,
+};
+use crate::structure::collect::{Collector, Many};
+use crate::structure::goal::Goal;
+
+/// One real distance takes as long as estimating, rather than measuring, saves on this many rows.
+const REFINING: usize = 24;
+/// Shorter rows save too little by it.
+const LEAST_FUSED: usize = 32;
+
+/// Answers these states from these rows, within the limits that they have come to.
+#[inline(never)]
+pub(crate) fn scan<S: Simd, T: Real>(
+    simd: S,
+    source: &Source<T>,
+    rows: Range<usize>,
+    goal: &Goal<T>,
+    states: &mut [&mut QueryState<T>],
+) {
+    let (width, estimate) = (source.points.dimension(), Estimate::of(source.space));
+    // In rows of any order, a query has about 8 k candidates on the way to its k nearest.
+    let expected = goal.rows_before_pruning().saturating_mul(8).saturating_add(ROWS);
+    let fusable = (LEAST_FUSED..=WIDEST).contains(&width) && expected < rows.len() / REFINING;
+    let (estimated, mut refined) = (source.space.norm().is_none() && source.sets.is_none(), 0);
+    let (mut queries, mut sets, mut collectors) = (Vec::new(), Vec::new(), Vec::new());
+    for QueryState { query, limit, found, .. } in states.iter_mut().map(|state| &mut **state) {
+        let collector = Many::new(simd, &Goal { limit: *limit, ..*goal }, found, width);
+        collectors.push(if estimated { collector.eager() } else { collector });
+        sets.extend(source.sets.map(|sets| sets.of(query)));
+        queries.push(*query);
+    }
+    // The columns start on a cache line.
+    let mut storage = vec![T::ZERO; (width.next_multiple_of(LANES) + 1) * ROWS];
+    let aligned = storage.as_ptr().addr().wrapping_neg() % 64 / size_of::<T>();
+    let columns = storage[aligned..].as_chunks_mut().0.as_chunks_mut().0;
+    let mut values_read = 0;
+    for first in rows.clone().step_by(ROWS) {
+        if goal.is_cancelled_after(ROWS * width * queries.len(), &mut values_read) {
+            break;
+        }
+        // Many ties, or rows in a bad order, end the estimating.
+        let fused =
+            fusable && refined / queries.len() <= expected + (first - rows.start) / REFINING;
+        let rows = first..rows.end.min(first + ROWS);
+        if source.sets.is_none() {
+            transpose_rows(simd, source.points, rows.clone(), columns);
+        }
+        let mut block = Block { simd, source, columns: &columns[..width], rows, goal, refined: 0 };
+        match (source.space.norm(), source.sets) {
+            (Some(Norm::SquaredL2), _) if fused => {
+                block.scan::<SquaredL2, true>(&queries, &mut collectors)
+            }
+            (Some(Norm::SquaredL2), _) => block.scan::<SquaredL2, false>(&queries, &mut collectors),
+            (Some(Norm::L1), _) => block.scan::<L1, false>(&queries, &mut collectors),
+            (Some(Norm::Max), _) => block.scan::<Max, false>(&queries, &mut collectors),
+            (None, Some(all)) => block.count(all, &sets, &queries, &mut collectors),
+            (None, None) => block.estimate(estimate, &queries, &mut collectors),
+        }
+        refined += block.refined;
+    }
+    collectors.iter_mut().for_each(Many::finish);
+    let measured = if estimated { refined / states.len() } else { rows.len() };
+    states.iter_mut().for_each(|state| state.measured += measured);
+}
+
+/// Copies rows into lanes, column by column. Lanes past the last row repeat it.
+#[inline(never)]
+fn transpose_rows<S: Simd, T: Real>(
+    simd: S,
+    points: &Points<T>,
+    rows: Range<usize>,
+    columns: &mut [Column<T>],
+) {
+    let width = points.dimension();
+    let values = &points.as_slice()[rows.start * width..];
+    let mut ahead = values.get(ROWS * width..).unwrap_or_default().as_chunks::<LANES>().0.iter();
+    kernel!(simd, {
+        for half in 0..2 {
+            for (start, columns) in (0..).step_by(LANES).zip(columns.as_chunks_mut::<LANES>().0) {
+                let mut square = [T::Lanes::splat(simd, T::ZERO); LANES];
+                for (i, lanes) in square.iter_mut().enumerate() {
+                    let row = (half * LANES + i).min(rows.len() - 1);
+                    *lanes = load_first(simd, &values[row * width + start..], LANES);
+                    if let Some(later) = ahead.next() {
+                        prefetch(simd, later);
+                    }
+                }
+                let square = transpose(square);
+                for i in 0..LANES {
+                    columns[i][half] = square[i].array();
+                }
+            }
+        }
+    });
+}

@@ -1,0 +1,270 @@
+//! One pass of several queries over one table of codes.
+//!
+//! The blocks are visited in stages, each spread over all rows and several times as long as the
+//! last. After a stage, each query measures the rows with the lowest bounds, which gives it a
+//! tight limit for the next. Only what is within the last limit is measured at the end.
+//!
+//! An eighth of the rows holds about an eighth of the k nearest, so an early limit is a *guess*: the
+//! distance of far fewer than k rows. The filter finds every row within it. If those are k or more,
+//! they include the k nearest. If not, the query goes through again without guessing.
+
+mod bounds;
+mod pairs;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use fearless_simd::Simd;
+use knn_metric::space::Norm;
+use knn_metric::{Euclidean, Manhattan, Metric, Points, Rounding};
+
+use self::bounds::{QueryFilter, Visit, filter_blocks};
+use self::pairs::measure;
+use super::codes::CodeTable;
+use super::codes::matrix::Matrix;
+use super::codes::normalize::Normalizer;
+use super::codes::project::dot;
+use super::codes::quantize::{MARGIN, Quantized};
+use super::query::QueryState;
+use super::shortlist::Pair;
+use super::tile::BLOCK;
+use crate::simd::bytes::largest_signed;
+use crate::simd::{Real, kernel};
+use crate::structure::collect::{SLACK, narrow, sort};
+use crate::structure::goal::Goal;
+
+/// How much longer each stage is than all before it. More makes fewer stages, with looser limits.
+const GROWTH: usize = 8;
+/// The blocks between two looks at the shortlists' lengths.
+const BLOCKS_PER_STEP: usize = 32;
+/// A shortlist is worked off when it is this much longer than 8 k.
+const LONGEST_LIST: usize = 2048;
+/// The squared length of a normalized query, beyond which its bounds could overflow.
+const FARTHEST: f32 = (1_u128 << 100) as f32;
+
+pub(crate) struct Pass<'p, 'q, S, T: Real> {
+    pub simd: S,
+    pub points: &'p Points<T>,
+    pub normalizer: &'p Normalizer<T>,
+    pub table: &'p CodeTable,
+    /// They start at a block.
+    pub rows: Range<usize>,
+    pub goal: &'p Goal<'p, T>,
+    pub states: &'p mut [QueryState<'q, T>],
+}
+
+/// The queries still in a pass, and their filters.
+#[derive(Default)]
+struct Active<T> {
+    queries: Vec<Entry<T>>,
+    filters: Vec<QueryFilter>,
+    guessing: bool,
+    pairs: Vec<Pair>,
+    scratch: Vec<f32>,
+}
+
+/// A state's number, and how it entered the pass.
+#[derive(Clone, Copy)]
+struct Entry<T> {
+    number: usize,
+    limit: T,
+    measured: usize,
+}
+
+impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
+    /// Answers the states that are not done, except those for which the codes discard too little.
+    pub fn run(mut self) {
+        // The k rows alone may cost more than a scan without codes. Each takes as long as a few of
+        // that scan's rows, and as 2 kB more.
+        let cost = match self.table.encoder.projection {
+            Some(_) => 64,
+            None => (4 + 2048 / size_of_val(self.points.row(0))).min(20),
+        };
+        if self.expected() * cost > self.rows.len() * if self.states.len() < 4 { 2 } else { 1 } {
+            return;
+        }
+        let waiting = (0..self.states.len()).filter(|&number| !self.states[number].done);
+        let missed = self.attempt(&waiting.collect::<Vec<_>>(), true);
+        self.attempt(&missed, false);
+    }
+
+    /// Gives back the numbers of the states whose guess was too low.
+    fn attempt(&mut self, numbers: &[usize], guessing: bool) -> Vec<usize> {
+        let mut active = Active { guessing, ..self.activate(numbers) };
+        let blocks = self.rows.len().div_ceil(BLOCK);
+        let least = if guessing { 1 } else { self.goal.k.div_ceil(BLOCK) };
+        let mut stride = 1;
+        while self.goal.limit == T::MAX && blocks / (stride * GROWTH) >= least {
+            stride *= GROWTH;
+        }
+        let first = stride;
+        let mut visits = Vec::new();
+        let (mut scanned, mut values_read) = (0, 0);
+        while stride > 0 {
+            let is_new = |block: &usize| stride == first || !block.is_multiple_of(stride * GROWTH);
+            let mut stage = (0..blocks).step_by(stride).filter(is_new).peekable();
+            while !active.filters.is_empty() && stage.peek().is_some() {
+                visits.clear();
+                visits.extend(stage.by_ref().take(BLOCKS_PER_STEP).map(|block| self.visit(block)));
+                filter_blocks(self.simd, self.table, &visits, &mut active.filters);
+                scanned += visits.len() * BLOCK;
+                let values =
+                    (visits.len() * BLOCK * self.table.depth).saturating_mul(active.filters.len());
+                if self.goal.is_cancelled_after(values, &mut values_read) {
+                    return Vec::new();
+                }
+                let longest = LONGEST_LIST + 8 * self.expected().min(1 << 16);
+                self.tighten(
+                    &mut active,
+                    if stage.peek().is_some() { longest } else { 0 },
+                    scanned,
+                );
+            }
+            stride /= GROWTH;
+        }
+        self.measure(&mut active, 0, usize::MAX);
+        let mut missed = Vec::new();
+        for (entry, filter) in active.queries.into_iter().zip(active.filters) {
+            let state = &mut self.states[entry.number];
+            state.spare = filter.list;
+            if state.found.len < self.goal.k && state.limit < entry.limit {
+                (state.found.len, state.limit) = (0, entry.limit);
+                missed.push(entry.number);
+            } else {
+                state.found.reserve(SLACK);
+                sort(self.simd, &mut state.found, self.goal.k);
+                state.done = true;
+            }
+        }
+        missed
+    }
+
+    /// The rows that an answer is known to have. A radius's k is merely all rows.
+    fn expected(&self) -> usize {
+        if self.goal.limit == T::MAX { self.goal.k } else { 0 }
+    }
+
+    fn activate(&mut self, numbers: &[usize]) -> Active<T> {
+        let (simd, encoder) = (self.simd, &self.table.encoder);
+        let norm = encoder.quantizer.norm;
+        let levels = if norm == Norm::SquaredL2 { largest_signed(simd) } else { 127 };
+        let (mut active, mut normalized, mut quantized) =
+            <(Active<T>, Matrix, Quantized)>::default();
+        let expected = self.expected();
+        for some in numbers.chunks(BLOCK) {
+            let queries: Vec<_> = some.iter().map(|&number| self.states[number].query).collect();
+            self.normalizer.normalize(simd, &queries, &mut normalized);
+            encoder.encode(simd, &normalized, levels, &mut quantized);
+            for (i, (&number, row)) in some.iter().zip(normalized.rows()).enumerate() {
+                if kernel!(simd, dot(simd, row, row)) <= FARTHEST {
+                    let QueryState { limit, measured, .. } = self.states[number];
+                    let list = std::mem::take(&mut self.states[number].spare).cleared();
+                    let mut filter =
+                        QueryFilter::new(norm, quantized.codes[i], quantized.words(i), list);
+                    filter.threshold = self.threshold(limit, &filter);
+                    filter.list.reserve(2 * (BLOCK + expected));
+                    self.states[number].found.reserve(SLACK + 3 * expected / 2);
+                    active.filters.push(filter);
+                    active.queries.push(Entry { number, limit, measured });
+                }
+            }
+        }
+        active
+    }
+
+    /// At least the ideal distance, normalized and projected, of any row whose computed distance is within
+    /// `limit`, plus the query's error.
+    fn threshold(&self, limit: T, filter: &QueryFilter) -> f32 {
+        let (metric, distance) = match self.table.encoder.quantizer.norm {
+            Norm::SquaredL2 => (Euclidean, limit.to_f64().sqrt()),
+            Norm::L1 | Norm::Max => (Manhattan, limit.to_f64()),
+        };
+        let rounding = Metric::<T>::shortcuts(&metric, self.points.dimension()).map(|s| s.rounding);
+        let ideal = rounding.map_or(f64::INFINITY, |rounding| Rounding::above(rounding, distance));
+        let operator_norm =
+            self.table.encoder.projection.as_ref().map_or(1.0, |it| it.operator_norm);
+        ((ideal * self.normalizer.factor.to_f64() * operator_norm) as f32 + filter.code.error)
+            * (1.0 + MARGIN)
+    }
+
+    fn visit(&self, block: usize) -> Visit {
+        let first = self.rows.start + block * BLOCK;
+        let rows = BLOCK.min(self.rows.end - first);
+        let mut allowed = u64::MAX >> (BLOCK - rows);
+        if self.goal.filter.is_some() {
+            let passed = (0..rows).filter(|i| self.goal.allows((first + i) as u32));
+            allowed = passed.fold(0, |mask, i| mask | 1 << i);
+        }
+        (first / BLOCK, allowed)
+    }
+
+    /// How many of this many rows a query may measure before the next way to search is cheaper.
+    /// One query alone waits for memory either way, and so affords more.
+    fn affordable(&self, rows: usize) -> usize {
+        let share = if self.table.encoder.projection.is_some() { 32 } else { 10 };
+        rows * if self.states.len() < 4 { 4 } else { 1 } / share
+    }
+
+    /// Lowers the limits of the queries whose lists are longer than `longest`, gives up on those
+    /// that still keep too many rows, and works off what is still too long.
+    fn tighten(&mut self, active: &mut Active<T>, longest: usize, scanned: usize) {
+        if active.filters.iter().all(|filter| filter.list.len() <= longest) {
+            return;
+        }
+        let (k, mut allowance) = (self.goal.k, BLOCK);
+        if self.goal.limit == T::MAX {
+            // In rows of any order, that many of the k nearest come so early once in a few thousand.
+            let share = k as f64 * scanned as f64 / self.rows.len() as f64;
+            let guess = (share + 3.5 * share.sqrt()) as usize + 4;
+            self.measure(active, longest, if active.guessing { guess.min(k) } else { k });
+            allowance += 4 * k;
+        }
+        // As limits fall, later rows add ever fewer. That is past hoping for if a list overflows, or
+        // if rounding moves the query about as far as its limit.
+        let horizons = [self.rows.len().min(GROWTH * scanned), scanned];
+        let budgets = horizons.map(|rows| allowance + self.affordable(rows));
+        for i in (0..active.filters.len()).rev() {
+            let (entry, QueryFilter { threshold, code, .. }) =
+                (active.queries[i], &active.filters[i]);
+            let budget = budgets[usize::from(longest > 0 || *threshold < 4.0 * code.error)];
+            let state = &mut self.states[entry.number];
+            if state.measured - entry.measured + active.filters[i].list.len() > budget {
+                if std::mem::take(&mut state.found.len) < k {
+                    state.limit = entry.limit;
+                }
+                active.filters.swap_remove(i);
+                active.queries.swap_remove(i);
+            }
+        }
+        if longest > 0 {
+            self.measure(active, longest / 2, usize::MAX);
+        }
+    }
+
+    /// Measures the `count` most promising rows of each list that is longer than `longest`, and
+    /// lowers its limit to the distance at that place, or at the k-th.
+    fn measure(&mut self, active: &mut Active<T>, longest: usize, count: usize) {
+        let (simd, Active { filters, queries, pairs, scratch, .. }) = (self.simd, active);
+        for (filter, entry) in filters.iter_mut().zip(&*queries) {
+            if filter.list.len() > longest {
+                let near = filter.list.cut(simd, count, scratch);
+                filter.list.take(simd, near, entry.number as u32, pairs);
+            }
+        }
+        measure(simd, self.points, self.table.encoder.quantizer.norm, pairs, self.states);
+        if (longest, count) == (0, usize::MAX) {
+            return;
+        }
+        let (k, place) = (self.goal.k, count.min(self.goal.k));
+        for (filter, entry) in filters.iter_mut().zip(&*queries) {
+            let state = &mut self.states[entry.number];
+            if state.found.len >= place {
+                state.found.reserve(SLACK);
+                state.limit = narrow(simd, &mut state.found, place, k, state.limit);
+                filter.threshold = self.threshold(self.states[entry.number].limit, filter);
+                filter.list.keep(simd, filter.threshold);
+            }
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The real distances of chosen pairs of a row and a query.
+
+use fearless_simd::Simd;
+use knn_metric::Points;
+use knn_metric::space::Norm;
+
+use crate::counting_sort::counting_sort;
+use crate::scan::query::QueryState;
+use crate::scan::shortlist::Pair;
+use crate::simd::{
+    Gaps, L1, LANES, Lanes, Max, Real, SquaredL2, kernel, load_first, prefetch, transpose,
+};
+
+/// Rows of this many bytes stay in the cache while all their pairs are measured.
+const CACHED_BYTES: usize = 1 << 18;
+/// A row is fetched this many bytes of other rows ahead of its turn.
+const AHEAD_BYTES: usize = 4096;
+
+/// Gives each state those of its rows that are within its limit, and empties `pairs`.
+#[inline(never)]
+pub(crate) fn measure<S: Simd, T: Real>(
+    simd: S,
+    points: &Points<T>,
+    norm: Norm,
+    pairs: &mut Vec<Pair>,
+    states: &mut [QueryState<T>],
+) {
+    if states.len() > 1 {
+        group_by_row(points, pairs);
+    }
+    match norm {
+        Norm::SquaredL2 => kernel!(simd, by_norm::<S, T, SquaredL2>(simd, points, pairs, states)),
+        Norm::L1 => kernel!(simd, by_norm::<S, T, L1>(simd, points, pairs, states)),
+        Norm::Max => kernel!(simd, by_norm::<S, T, Max>(simd, points, pairs, states)),
+    }
+    pairs.clear();
+}
+
+/// Brings pairs with nearby rows together, so that a row which several queries want is read once.
+fn group_by_row<T: Real>(points: &Points<T>, pairs: &mut Vec<Pair>) {
+    let shift = CACHED_BYTES.div_ceil(points.dimension() * size_of::<T>()).ilog2();
+    let groups = (points.len() >> shift) + 1;
+    if (4..=pairs.len()).contains(&groups) {
+        *pairs =
+            counting_sort(pairs.iter().map(|&pair| ((pair[0] >> shift) as usize, pair)), groups);
+    }
+}
+
+/// A pair's accumulators lie across the lanes. Sixteen pairs are then turned and summed at once,
+/// in the metric's order.
+#[inline(always)]
+fn by_norm<S: Simd, T: Real, N: Gaps>(
+    simd: S,
+    points: &Points<T>,
+    pairs: &[Pair],
+    states: &mut [QueryState<T>],
+) {
+    let (values, width) = (points.as_slice(), points.dimension());
+    let ahead = AHEAD_BYTES.div_ceil(width * size_of::<T>());
+    let zero = T::Lanes::splat(simd, T::ZERO);
+    let mut sums = [zero; LANES];
+    for (start, some) in (0..).step_by(LANES).zip(pairs.chunks(LANES)) {
+        for (i, (sum, &[row, state])) in sums.iter_mut().zip(some).enumerate() {
+            let (row, query) = (&values[row as usize * width..], states[state as usize].query);
+            let later_row = pairs.get(start + i + ahead).unwrap_or(&some[i])[0] as usize;
+            // A row seldom starts on a cache line, so its whole groups do not threshold its last one.
+            let (later, last) = values[later_row * width..][..width].as_chunks::<LANES>();
+            last.iter().step_by(LANES / 2).for_each(|value| prefetch(simd, value));
+            prefetch(simd, &values[(later_row + 1) * width - 1]);
+            let (groups, rest) = query[..width].as_chunks::<LANES>();
+            let mut total = zero;
+            for ((query, row), later) in groups.iter().zip(row.as_chunks().0).zip(later) {
+                prefetch(simd, later);
+                let gaps = T::Lanes::load(simd, query).sub(T::Lanes::load(simd, row));
+                total = N::combine(total, N::term(gaps));
+            }
+            if !rest.is_empty() {
+                let (query, at) = (&query[width - rest.len()..], width - rest.len());
+                let gaps = load_first(simd, query, rest.len()).sub(load_first(
+                    simd,
+                    &row[at..],
+                    rest.len(),
+                ));
+                total = N::combine(total, N::term(gaps));
+            }
+            *sum = total;
+        }
+        let accumulators = transpose(sums);
+        let mut distances = accumulators[0];
+        for &accumulator in &accumulators[1..] {
+            distances = N::combine(distances, accumulator);
+        }
+        for (&[row, state], distance) in some.iter().zip(distances.array()) {
+            let state = &mut states[state as usize];
+            state.found.push(distance, row);
+            state.found.len -= usize::from(distance > state.limit);
+            state.measured += 1;
+        }
+    }
+}

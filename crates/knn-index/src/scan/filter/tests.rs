@@ -1,0 +1,173 @@
+//! Each term of the filter's bound, against `f64` arithmetic. Their margins cover for one another,
+//! so no search shows that one of them is missing.
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::*;
+use crate::scan::codes::Codes;
+use crate::scan::codes::normalize::TINY;
+use crate::scan::codes::project::Projection;
+use crate::scan::codes::quantize::{Code, Quantizer, ZERO};
+use crate::simd::baseline;
+
+const EPSILON: f64 = f32::EPSILON as f64;
+/// What the dozen roundings in computing a bound can change.
+const DOZEN: f64 = 6.0 * EPSILON;
+const WIDTH: usize = 200;
+
+fn noise(seed: u64, len: usize) -> Vec<f32> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    (0..len).map(|_| random.random_range(-1.0..1.0)).collect()
+}
+
+fn matrix(values: &[f32], columns: usize) -> Matrix {
+    let mut matrix = Matrix::zeros(values.len() / columns, columns);
+    let rows = matrix.rows_mut().zip(values.chunks(columns));
+    rows.for_each(|(out, row)| out[..columns].copy_from_slice(row));
+    matrix
+}
+
+fn widen(values: &[f32]) -> Vec<f64> {
+    values.iter().copied().map(f64::from).collect()
+}
+
+fn product(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn length(norm: Norm, values: &[f64]) -> f64 {
+    match norm {
+        Norm::SquaredL2 => product(values, values).sqrt(),
+        Norm::L1 => values.iter().map(|value| value.abs()).sum(),
+        Norm::Max => values.iter().fold(0.0, |most, value| value.abs().max(most)),
+    }
+}
+
+/// The point that the first row's code stands for.
+fn decode(quantized: &Quantized) -> Vec<f64> {
+    let (bytes, scale) =
+        (bytemuck::cast_slice::<_, u8>(quantized.words(0)), quantized.codes[0].scale);
+    bytes.iter().map(|&byte| (f64::from(byte) - f64::from(ZERO)) * f64::from(scale)).collect()
+}
+
+/// Rows along one line, each with noise of this size.
+fn near_a_line(rows: usize, size: f32) -> Vec<f32> {
+    let (line, places) = (noise(1, WIDTH), noise(2, rows));
+    let values = noise(3, rows * WIDTH).into_iter().enumerate();
+    values.map(|(i, off)| places[i / WIDTH] * line[i % WIDTH] + size * off).collect()
+}
+
+/// The rows, and codes whose first table is of their projections.
+fn projected() -> (Points<f32>, Codes<f32>) {
+    let points = Points::new(near_a_line(4096, 0.1), WIDTH).unwrap();
+    let codes = Codes::build(baseline(), &points, Some(Norm::SquaredL2), usize::MAX);
+    (points, codes.unwrap().unwrap())
+}
+
+/// A projection's directions, which unit rows read out exactly.
+fn directions(projection: &Projection) -> Vec<Vec<f64>> {
+    let units = Vec::from_iter((0..WIDTH * WIDTH).map(|i| f32::from(i / WIDTH == i % WIDTH)));
+    let mut columns = Matrix::default();
+    projection.apply(baseline(), &matrix(&units, WIDTH), &mut columns);
+    (0..columns.columns).map(|i| columns.rows().map(|row| row[i].into()).collect()).collect()
+}
+
+#[test]
+fn a_codes_error_and_offset_are_on_the_safe_side_and_close() {
+    for (norm, width) in [Norm::SquaredL2, Norm::L1, Norm::Max]
+        .into_iter()
+        .flat_map(|norm| [4, 8, 36, 1000].map(|width| (norm, width)))
+    {
+        // Rows that rounding moves, that it leaves where they are, and that underflow.
+        let any = noise(1, width);
+        let whole = any.iter().map(|value| value.signum()).collect();
+        let tiny = any.iter().map(|value| value * 1e-30).collect();
+        for row in [any, whole, tiny] {
+            let (normalized, mut quantized) = (matrix(&row, width), Quantized::default());
+            Quantizer::new(norm, &normalized).quantize(
+                baseline(),
+                &normalized,
+                127,
+                &mut quantized,
+            );
+            let (point, Code { scale, offset, error }) = (decode(&quantized), quantized.codes[0]);
+            let [scale, offset, error] = [scale, offset, error].map(f64::from);
+
+            // The ideal row is up to three roundings and an underflow from the normalized one.
+            let off = 1.5 * EPSILON * 127.0 * scale + f64::from(TINY) / 2.0;
+            let gaps = Vec::from_iter(point.iter().zip(widen(&row)).map(|(a, b)| (a - b).abs()));
+            let least = length(norm, &Vec::from_iter(gaps.iter().map(|gap| gap + off)));
+            let most = length(norm, &gaps) + length(norm, &vec![4.0 * off; width]);
+            let close = 1.0 + (width + 40) as f64 * EPSILON;
+            let allowed = least * (1.0 + DOZEN)..most * close;
+            assert!(allowed.contains(&error), "{norm:?}, {width}: {error} is not in {allowed:?}");
+
+            let ideal = match norm {
+                Norm::SquaredL2 => product(&point, &point),
+                Norm::L1 => point.iter().map(|value| value + f64::from(ZERO) * scale).sum(),
+                Norm::Max => 0.0,
+            };
+            assert!((ideal * (1.0 - 1e-5)..=ideal * (1.0 - DOZEN)).contains(&offset), "{norm:?}");
+        }
+    }
+}
+
+#[test]
+fn the_stretch_is_a_little_more_than_any_that_the_directions_can_cause() {
+    let (_, codes) = projected();
+    let projection = codes.tables[0].encoder.projection.as_ref().unwrap();
+    let all = directions(projection);
+    // Gershgorin's bound, with each entry as far off as a sum in `f32` may be.
+    let off = WIDTH as f64 * EPSILON / 2.0;
+    let sums = all.iter().map(|a| all.iter().map(|b| product(a, b).abs() + off).sum::<f64>());
+    assert!((sums.fold(0.0, f64::max).sqrt()..1.002).contains(&projection.operator_norm));
+}
+
+#[test]
+fn a_projected_rows_error_covers_the_rounding_of_the_product() {
+    let (_, codes) = projected();
+    let encoder = &codes.tables[0].encoder;
+    let all = directions(encoder.projection.as_ref().unwrap());
+    // Of a row at right angles to every direction, little but that rounding is left.
+    let mut row = Vec::from_iter(noise(4, WIDTH).into_iter().map(|value| 1e6 * f64::from(value)));
+    for direction in all.iter().chain(&all) {
+        let along = product(&row, direction);
+        row.iter_mut().zip(direction).for_each(|(value, part)| *value -= along * part);
+    }
+    let (row, mut quantized) =
+        (Vec::from_iter(row.iter().map(|&x| x as f32)), Quantized::default());
+    encoder.encode(baseline(), &matrix(&row, WIDTH), 127, &mut quantized);
+
+    let (row, error) = (widen(&row), f64::from(quantized.codes[0].error));
+    let gaps = all.iter().zip(decode(&quantized)).map(|(along, code)| product(along, &row) - code);
+    assert!(length(Norm::SquaredL2, &Vec::from_iter(gaps)) <= error);
+    // At worst, each of the sums errs by half an epsilon a column.
+    let worst = (all.len() as f64 * product(&row, &row)).sqrt() * WIDTH as f64 * EPSILON / 2.0;
+    assert!((2.0 * worst..2.2 * worst).contains(&error), "{error} for {worst}");
+}
+
+#[test]
+fn directions_that_hold_half_of_the_variance_are_not_kept() {
+    let fit = |size| Projection::fit(baseline(), matrix(&near_a_line(1024, size), WIDTH), 64);
+    assert!(fit(0.1).is_some() && fit(1.0).is_none());
+}
+
+#[test]
+fn a_reach_takes_in_the_metrics_rounding_the_stretch_and_the_querys_error() {
+    let (points, mut codes) = projected();
+    codes.tables[0].encoder.projection.as_mut().unwrap().operator_norm = 1.1;
+    let (normalizer, table, points) = (&codes.normalizer, &codes.tables[0], &points);
+    let goal = &Goal { k: 1, limit: f32::MAX, filter: None, progress: None };
+    let pass =
+        Pass { simd: baseline(), points, normalizer, table, rows: 0..0, goal, states: &mut [] };
+
+    let longest = 3.0 * (1.0 + (WIDTH + 8) as f64 * EPSILON) * f64::from(normalizer.factor) * 1.1;
+    for error in [0.0, 1e13] {
+        let code = Code { scale: 1.0, offset: 0.0, error };
+        let threshold =
+            pass.threshold(9.0, &QueryFilter::new(Norm::SquaredL2, code, &[], Default::default()));
+        let share = f64::from(threshold) / (longest + f64::from(error));
+        assert!((1.0 + DOZEN..1.0 + 1e-5).contains(&share), "{share}");
+    }
+}

@@ -1,0 +1,243 @@
+pub(crate) mod codes;
+mod exhaustive;
+mod filter;
+mod query;
+mod shortlist;
+mod tile;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use fearless_simd::Simd;
+use knn_metric::space::Space;
+use knn_metric::{Float, Metric, Points};
+
+use self::codes::Codes;
+use self::exhaustive::block::Source;
+use self::exhaustive::sets::Sets;
+use self::filter::Pass;
+use self::query::QueryState;
+use self::tile::BLOCK;
+use crate::error::Error;
+use crate::parallel;
+use crate::search::index::Index;
+use crate::simd::{InstructionSet, Real, dispatch, for_float};
+use crate::structure::answers::Answers;
+use crate::structure::best::Counts;
+use crate::structure::candidates::Candidates;
+use crate::structure::collect::{SLACK, sort};
+use crate::structure::engine::Engine;
+use crate::structure::enter;
+use crate::structure::goal::Goal;
+
+/// An exact scan for many dimensions: the index for images, embeddings and wide tables.
+///
+/// It keeps each row a second time in one byte a column. The distance between two such codes, less
+/// what rounding can have changed, discards nearly all rows, and the rest get the real distance.
+/// Where few directions hold most of the variance, shorter codes of just those come first. A query
+/// for which codes discard too little carries on without them.
+///
+/// Building takes O(rows x dimension), and so does a query. It serves every built-in metric. Those
+/// that are not defined through Euclidean, Manhattan or Chebyshev distance have no codes: vector
+/// instructions estimate them from below, or count the bits of rows that are sets.
+///
+/// ```
+/// # use knn_index::{Euclidean, Index, Points, QuantizedScan};
+/// let points = Points::new((0..6400).map(|i| i as f32).collect(), 64)?;
+/// let scan = QuantizedScan::build(&points, Euclidean)?;
+/// assert_eq!(scan.nearest(&[1000.0; 64], 1)?[0].row, 15);
+/// # Ok::<(), knn_index::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct QuantizedScan<T: Float> {
+    space: Space<T>,
+    points: Points<T>,
+    codes: Option<Codes<T>>,
+    sets: Option<Sets>,
+    set: InstructionSet,
+    kernels: Kernels<T>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Kernels<T: Float> {
+    encode: fn(&QuantizedScan<T>, usize) -> Result<Option<Codes<T>>, Error>,
+    search: for<'q> fn(
+        &QuantizedScan<T>,
+        &'q [T],
+        &Goal<T>,
+        Vec<QueryState<T>>,
+    ) -> Vec<QueryState<'q, T>>,
+}
+
+impl<T: Real> Kernels<T> {
+    const ALL: Self = Self {
+        encode: |scan, queries| dispatch!(scan.set, simd => Codes::build(simd, &scan.points, scan.space.norm(), queries)),
+        search: |scan, queries, goal, spent| dispatch!(scan.set, simd => search(simd, scan, queries, goal, spent)),
+    };
+}
+
+/// Fewer queries than this are not split among threads. The rows are.
+const LEAST_RUN: usize = 48;
+/// A thread gets rows that make this many values, or this many products with the queries.
+const LEAST_VALUES: usize = 1 << 20;
+const LEAST_PRODUCTS: usize = 1 << 23;
+
+impl<T: Float> QuantizedScan<T> {
+    const NAME: &'static str = "quantized";
+
+    /// Shares the points and encodes them, on all threads of the current rayon pool.
+    pub fn build(points: &Points<T>, metric: impl Metric<T>) -> Result<Self, Error> {
+        Self::build_with(points, metric, InstructionSet::default())
+    }
+
+    /// Builds a scan that uses the given vector instructions.
+    pub fn build_with(
+        points: &Points<T>,
+        metric: impl Metric<T>,
+        set: InstructionSet,
+    ) -> Result<Self, Error> {
+        let (space, points) = enter(points, metric)?;
+        Self::in_space(space, points, set, usize::MAX)
+    }
+
+    pub(crate) fn serves(space: &Space<T>) -> bool {
+        space.entered_metric().is_some()
+    }
+
+    /// Makes only the codes that repay themselves over this many queries.
+    pub(crate) fn in_space(
+        space: Space<T>,
+        points: Points<T>,
+        set: InstructionSet,
+        queries: usize,
+    ) -> Result<Self, Error> {
+        if !Self::serves(&space) {
+            return Err(Error::unsupported(Self::NAME, &space));
+        }
+        let kernels = for_float!(Kernels, Kernels::ALL);
+        let sets = Sets::build(&space, &points)?;
+        let scan = Self { space, points, codes: None, sets, set, kernels };
+        Ok(Self { codes: (kernels.encode)(&scan, queries)?, ..scan })
+    }
+
+    /// More queries in a pass share more of the rows that they measure, which matters if those are
+    /// long, and need more scratch.
+    fn longest_pass(&self) -> usize {
+        (2 * self.points.dimension()).clamp(126, 1020)
+    }
+}
+
+/// Answers a pass of queries, in the storage of `spent` ones. A short pass has each thread search a
+/// part of the rows.
+fn search<'q, S: Simd, T: Real>(
+    simd: S,
+    scan: &QuantizedScan<T>,
+    queries: &'q [T],
+    goal: &Goal<T>,
+    spent: Vec<QueryState<T>>,
+) -> Vec<QueryState<'q, T>> {
+    let (rows, width) = (scan.len(), scan.points.dimension());
+    let count = queries.len() / width;
+    let worth =
+        (rows * width / LEAST_VALUES).max(rows.saturating_mul(queries.len()) / LEAST_PRODUCTS);
+    let threads = if count < LEAST_RUN && worth > 1 { worth.min(parallel::threads()) } else { 1 };
+    let part = rows.div_ceil(threads).next_multiple_of(BLOCK);
+    let mut storage = spent.into_iter().map(|state| (state.found, state.spare));
+    let mut state = |i: usize| {
+        let ((mut found, spare), query) =
+            (storage.next().unwrap_or_default(), &queries[i * width..]);
+        found.len = 0;
+        QueryState { query, limit: goal.limit, found, measured: 0, done: false, spare }
+    };
+    let parts =
+        (0..rows).step_by(part).map(|first| (first, Vec::from_iter((0..count).map(&mut state))));
+    let mut parts: Vec<_> = parts.collect();
+    parallel::for_each(&mut parts, &|(first, states)| {
+        let (rows, points) = (*first..rows.min(*first + part), &scan.points);
+        if let Some(Codes { normalizer, tables }) = &scan.codes {
+            for table in tables {
+                Pass { simd, points, normalizer, table, rows: rows.clone(), goal, states }.run();
+            }
+        }
+        let mut rest: Vec<_> = states.iter_mut().filter(|state| !state.done).collect();
+        if !rest.is_empty() {
+            let source =
+                Source { space: &scan.space, points, sets: scan.sets.as_ref(), set: scan.set };
+            exhaustive::scan(simd, &source, rows, goal, &mut rest);
+        }
+    });
+    let merged = parts.into_iter().map(|(_, states)| states).reduce(|mut all, part| {
+        for (state, other) in all.iter_mut().zip(part) {
+            state.found.extend(&other.found);
+            state.found.reserve(SLACK);
+            sort(simd, &mut state.found, goal.k);
+            state.measured += other.measured;
+        }
+        all
+    });
+    merged.unwrap_or_default()
+}
+
+impl<T: Float> Index<T> for QuantizedScan<T> {}
+
+impl<T: Float> Engine<T> for QuantizedScan<T> {
+    fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
+        for state in (self.kernels.search)(self, query, goal, Vec::new()) {
+            found.extend(&state.found);
+        }
+    }
+
+    fn search_run(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
+        // A pass holds its answers until it ends. A radius seldom fills its k, which is all rows.
+        let held = if goal.limit == T::MAX { 1 << 16 } else { 1 << 26 };
+        let (width, longest) =
+            (self.points.dimension(), (held / goal.k).clamp(12, self.longest_pass()));
+        let count = queries.len() / width;
+        let pass = count.div_ceil(count.div_ceil(longest).max(1)).max(1);
+        let mut states = Vec::new();
+        for (first, queries) in (0..).step_by(pass).zip(queries.chunks(pass * width)) {
+            states = (self.kernels.search)(self, queries, goal, states);
+            for (number, state) in (first..).zip(&mut states) {
+                if answers.put(number, &mut state.found).is_break() {
+                    return;
+                }
+            }
+        }
+    }
+
+    fn shortest_run(&self, per_thread: usize) -> usize {
+        per_thread.clamp(LEAST_RUN, self.longest_pass())
+    }
+
+    fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts {
+        let states = (self.kernels.search)(self, query, goal, Vec::new());
+        // A query that gives up on the codes measures some rows twice.
+        let measured = states.first().map_or(0, |state| state.measured.min(self.len()));
+        Counts { distances: measured as u64, nodes: 0, discarded: (self.len() - measured) as u64 }
+    }
+
+    fn structure_name(&self) -> &'static str {
+        Self::NAME
+    }
+
+    fn metric_space(&self) -> &Space<T> {
+        &self.space
+    }
+
+    fn row_count(&self) -> usize {
+        self.points.len()
+    }
+
+    fn bytes(&self) -> usize {
+        let codes = self.codes.as_ref().map_or(0, Codes::memory);
+        size_of_val(self.points.as_slice()) + codes + self.sets.as_ref().map_or(0, Sets::memory)
+    }
+
+    fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [T]> {
+        self.points.range(rows).into()
+    }
+
+    fn boxed_clone(&self) -> Box<dyn Index<T>> {
+        Box::new(self.clone())
+    }
+}

@@ -1,0 +1,17 @@
+use super::shortlist::Shortlist;
+use crate::structure::candidates::Candidates;
+
+/// One query on its way through the scan.
+pub(crate) struct QueryState<'q, T> {
+    /// Its values and whatever follows them, so that its last columns load as a whole group.
+    pub query: &'q [T],
+    /// An upper bound on the reduced distances in its answer.
+    pub limit: T,
+    pub found: Candidates<T>,
+    /// How many rows have had their real distance from it computed.
+    pub measured: usize,
+    /// Whether `found` is its final answer.
+    pub done: bool,
+    /// Storage for its shortlist in the next pass.
+    pub spare: Shortlist,
+}

@@ -1,0 +1,148 @@
+//! Splits a batch into *runs* of queries for the threads, and assembles their answers.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use knn_metric::space::Space;
+use knn_metric::{Buffer, Float};
+
+use super::neighbors::{Layout, Neighbors};
+use super::request::Search;
+use crate::error::{Error, MAX_NEIGHBORS};
+use crate::parallel;
+use crate::structure::answers::{Answers, RaggedRun, Shared, Store};
+use crate::structure::engine::Engine;
+use crate::structure::goal::{Goal, VALUES_PER_REPORT};
+
+/// A longer run lets an index order its queries better, and costs it more working memory.
+const LONGEST_RUN: usize = 1 << 20;
+/// More runs even out the threads' loads, and leave each run's queries further apart.
+const RUNS_PER_THREAD: usize = 8;
+/// A run gets enough queries that a scan would read this many values, to repay waking a thread.
+const LEAST_WORK: usize = 1 << 18;
+
+/// Answers entered queries. If they are the index's own rows, `first_row` is the first one's number.
+pub(super) fn answer<T: Float>(
+    index: &(impl Engine<T> + ?Sized),
+    queries: &[T],
+    first_row: Option<usize>,
+    search: Search<T>,
+) -> Result<Neighbors<T>, Error> {
+    let (space, rows) = (index.metric_space(), index.row_count());
+    let goal = search.goal(space, rows.saturating_sub(usize::from(first_row.is_some())))?;
+    let count = queries.len() / space.width();
+    let values = rows.max(1) * space.width();
+    let shortest = index.shortest_run(count.div_ceil(parallel::threads()));
+    let run = run_length(count, shortest.max(LEAST_WORK.div_ceil(values)));
+    // Even if each query reads every row, progress is reported many times a second.
+    let budget = VALUES_PER_REPORT * if space.norm().is_some() { 16 } else { 1 };
+    let shared = Shared::new(search.cap(rows), goal.progress, (budget / values).clamp(1, 1024));
+    let search_run: &SearchRun<T> = &|run, goal, answers| index.search_run(run, goal, answers);
+    Batch { space, queries, count, run, first_row, goal, search_run, shared }.answer()
+}
+
+fn run_length(queries: usize, shortest: usize) -> usize {
+    let threads = if queries > shortest { parallel::threads() } else { 1 };
+    let runs = if threads == 1 { 1 } else { threads * RUNS_PER_THREAD };
+    queries.div_ceil(runs.max(queries.div_ceil(LONGEST_RUN))).max(shortest)
+}
+
+type SearchRun<'a, T> = dyn Fn(&[T], &Goal<T>, &mut Answers<T>) + Sync + 'a;
+
+/// It does not know the index's type, so that it is compiled once for each float.
+struct Batch<'a, T: Float> {
+    space: &'a Space<T>,
+    queries: &'a [T],
+    /// The number of queries in the batch, and in each run but the last.
+    count: usize,
+    run: usize,
+    first_row: Option<usize>,
+    goal: Goal<'a, T>,
+    search_run: &'a SearchRun<'a, T>,
+    shared: Shared<'a>,
+}
+
+impl<T: Float> Batch<'_, T> {
+    fn answer(&self) -> Result<Neighbors<T>, Error> {
+        let is_fixed = self.goal.is_fixed() || self.goal.k == 0;
+        let result = if is_fixed { self.fixed() } else { self.ragged() };
+        if let Some(progress) = self.goal.progress {
+            let reported = self.shared.reported.load(Relaxed);
+            match result {
+                Ok(_) => progress.advance(self.count as u64 - reported)?,
+                Err(_) => progress.retract(reported),
+            }
+        }
+        result
+    }
+
+    /// Every query gets k neighbours, so each run writes straight into its part of the result.
+    fn fixed(&self) -> Result<Neighbors<T>, Error> {
+        let k = self.goal.k;
+        let mut all = allocate((self.count as u64).saturating_mul(k as u64))?;
+        if k > 0 {
+            let size = self.run.min(self.count).max(1) * k;
+            let parts = all.rows.chunks_mut(size).zip(all.distances.chunks_mut(size));
+            self.search_runs(parts.map(|(rows, distances)| Store::Fixed { rows, distances }))?;
+        }
+        all.layout = Layout::Fixed { queries: self.count, k };
+        Ok(all)
+    }
+
+    /// The answers' lengths are unknown, so each run gathers its own, which are then joined.
+    fn ragged(&self) -> Result<Neighbors<T>, Error> {
+        let lengths =
+            (0..self.count).step_by(self.run).map(|first| self.run.min(self.count - first));
+        let mut runs: Vec<_> = lengths.map(RaggedRun::new).collect();
+        self.search_runs(runs.iter_mut().map(Store::Ragged))?;
+
+        let mut all = allocate(runs.iter().map(|run| run.neighbors() as u64).sum())?;
+        let mut starts = vec![0];
+        starts.extend(runs.iter().flat_map(RaggedRun::lengths).scan(0, |end, length| {
+            *end += length;
+            Some(*end)
+        }));
+        let (mut rows, mut distances) = (&mut *all.rows, &mut *all.distances);
+        let parts = runs.iter().filter_map(|run| {
+            let part = ..run.neighbors();
+            Some((run, rows.split_off_mut(part)?, distances.split_off_mut(part)?))
+        });
+        parallel::for_each(&mut parts.collect::<Vec<_>>(), &|(run, rows, distances)| {
+            run.copy_in_order(rows, distances);
+            self.space.to_true_distances(distances);
+        });
+        all.layout = Layout::Ragged(starts);
+        Ok(all)
+    }
+
+    /// Answers one run into each store.
+    fn search_runs<'s>(&'s self, stores: impl Iterator<Item = Store<'s, T>>) -> Result<(), Error> {
+        // The k nearest without a row are among the k + 1 nearest with it.
+        let goal = Goal { k: self.goal.k + usize::from(self.first_row.is_some()), ..self.goal };
+        let runs = self.queries.chunks(self.run * self.space.width());
+        let jobs = runs.zip(stores).enumerate().map(|(i, (queries, store))| {
+            let first_row = self.first_row.map(|first| first + i * self.run);
+            (queries, Answers::new(self.goal.k, first_row, store, &self.shared))
+        });
+        parallel::for_each(&mut jobs.collect::<Vec<_>>(), &|(queries, answers)| {
+            if self.shared.check().is_ok() {
+                (self.search_run)(queries, &goal, answers);
+            }
+            if let Store::Fixed { distances, .. } = &mut answers.store {
+                self.space.to_true_distances(distances);
+            }
+        });
+        self.shared.check()
+    }
+}
+
+fn allocate<T: Float>(neighbors: u64) -> Result<Neighbors<T>, Error> {
+    if neighbors > MAX_NEIGHBORS as u64 {
+        return Err(Error::ResultTooLarge { neighbors });
+    }
+    let len = neighbors as usize;
+    Ok(Neighbors {
+        rows: Buffer::zeroed(len)?,
+        distances: Buffer::zeroed(len)?,
+        layout: Layout::default(),
+    })
+}

@@ -1,0 +1,165 @@
+use std::ops::Range;
+
+use knn_metric::space::Space;
+use knn_metric::{Float, Points, Row};
+
+use super::neighbors::{Neighbor, Neighbors};
+use super::request::Search;
+use super::stream::Blocks;
+use super::{batch, stream};
+use crate::error::Error;
+use crate::kind::IndexKind;
+use crate::structure::best::Counts;
+use crate::structure::candidates::Candidates;
+use crate::structure::engine::Engine;
+use crate::structure::goal::Goal;
+use crate::structure::stored_rows;
+
+/// Finds the neighbours of queries among the rows that it was built on.
+///
+/// Every index gives exactly the answers of [`LinearScan`](crate::LinearScan): nearest first, and
+/// the lower row first at equal distances. [`IndexKind::Auto`] builds the one that suits the data.
+///
+/// | Queries | Method |
+/// |---|---|
+/// | One | [`nearest`](Self::nearest), [`within`](Self::within), or [`search`](Self::search) for any [`Search`] |
+/// | Many, on all threads | [`search_batch`](Self::search_batch) |
+/// | The index's own rows | [`search_rows`](Self::search_rows) |
+/// | More than memory holds the answers of | [`stream`](Self::stream), [`stream_rows`](Self::stream_rows) |
+///
+/// To write an index of your own, implement [`Structure`](crate::structure::Structure).
+#[allow(private_bounds, reason = "the supertrait keeps the internals out of users' sight")]
+pub trait Index<T: Float>: Engine<T> {
+    /// The `k` nearest rows, or all of them if there are fewer.
+    fn nearest(&self, query: &[T], k: usize) -> Result<Vec<Neighbor<T>>, Error> {
+        self.search(query, Search::nearest(k))
+    }
+
+    /// The rows at most `radius` away.
+    fn within(&self, query: &[T], radius: T) -> Result<Vec<Neighbor<T>>, Error> {
+        self.search(query, Search::within(radius))
+    }
+
+    /// Answers one query.
+    fn search(&self, query: &[T], search: Search<T>) -> Result<Vec<Neighbor<T>>, Error> {
+        let mut neighbors = Vec::new();
+        self.search_into(query, search, &mut neighbors)?;
+        Ok(neighbors)
+    }
+
+    /// Answers one query that is any kind of [`Row`], such as nalgebra's point or vector.
+    fn search_point(
+        &self,
+        query: &dyn Row<T>,
+        search: Search<T>,
+    ) -> Result<Vec<Neighbor<T>>, Error> {
+        self.search(query.coordinates(), search)
+    }
+
+    /// Answers one query in place of what `neighbors` held, which saves allocating the result.
+    ///
+    /// A loop over a [`KdTree`](crate::KdTree) then allocates nothing, for k up to 16 under
+    /// Euclidean, Manhattan, Chebyshev, cosine or haversine distance. Other searches may allocate
+    /// working memory.
+    fn search_into(
+        &self,
+        query: &[T],
+        search: Search<T>,
+        neighbors: &mut Vec<Neighbor<T>>,
+    ) -> Result<(), Error> {
+        let space = self.space();
+        let goal = search.goal(space, self.len())?;
+        let mut storage = Candidates::lease(1);
+        let found = &mut storage.get()[0];
+        let mut mapped = std::mem::take(&mut found.mapped_query);
+        let query = space.enter_row(query, &mut mapped)?;
+        if goal.k > 0 {
+            self.search_one(query, &goal, found);
+        }
+        found.mapped_query = mapped;
+        neighbors.clear();
+        if let Some(progress) = goal.progress {
+            progress.advance(1)?;
+        }
+        let distances = &mut found.distances[..found.len];
+        space.to_true_distances(distances);
+        let pairs = found.rows.iter().zip(&*distances);
+        neighbors.extend(pairs.map(|(&row, &distance)| Neighbor { row: row as usize, distance }));
+        Ok(())
+    }
+
+    /// Answers many queries, on all threads of the current rayon pool. Each gets the answer that it
+    /// would get alone.
+    fn search_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Neighbors<T>, Error> {
+        batch::answer(self, self.space().enter(queries)?.as_slice(), None, search)
+    }
+
+    /// Answers a batch whose queries are the index's own `rows`, each without itself. A row is left
+    /// out by its number, so its duplicates are still found.
+    fn search_rows(&self, rows: Range<usize>, search: Search<T>) -> Result<Neighbors<T>, Error> {
+        batch::answer(self, &stored_rows(self, rows.clone())?, Some(rows.start), search)
+    }
+
+    /// As [`search_batch`](Self::search_batch), a block of queries at a time, in bounded memory.
+    fn stream<'a>(
+        &'a self,
+        queries: &'a Points<T>,
+        search: Search<'a, T>,
+    ) -> Blocks<'a, Neighbors<T>> {
+        stream::of_values(self, queries.as_slice(), queries.dimension(), search)
+    }
+
+    /// As [`search_rows`](Self::search_rows) of all rows, a block at a time, in bounded memory.
+    fn stream_rows<'a>(&'a self, search: Search<'a, T>) -> Blocks<'a, Neighbors<T>> {
+        Blocks::for_index(self, self.len(), search, |rows, search| self.search_rows(rows, search))
+    }
+
+    /// The number of rows.
+    fn len(&self) -> usize {
+        self.row_count()
+    }
+
+    /// Whether there are no rows.
+    fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of columns in a query.
+    fn dimension(&self) -> usize {
+        self.space().dimension()
+    }
+
+    /// The structure's name, such as `"kd-tree"`.
+    fn name(&self) -> &'static str {
+        self.structure_name()
+    }
+
+    /// Which built-in structure this is, if it is one. That is never `Auto`.
+    fn kind(&self) -> Option<IndexKind> {
+        IndexKind::of_structure(self.name())
+    }
+
+    /// The bytes that the index keeps, its points included.
+    fn memory(&self) -> usize {
+        self.bytes()
+    }
+
+    /// Runs one search to count its work, which other searches spend no time on.
+    fn profile(&self, query: &[T], search: Search<T>) -> Result<Counts, Error> {
+        let goal = Goal { progress: None, ..search.goal(self.space(), self.len())? };
+        let mapped = &mut Vec::new();
+        let query = self.space().enter_row(query, mapped)?;
+        Ok(if goal.k == 0 { Counts::default() } else { self.profile_one(query, &goal) })
+    }
+
+    /// The metric, as it is bound to the points.
+    fn space(&self) -> &Space<T> {
+        self.metric_space()
+    }
+}
+
+impl<T: Float> Clone for Box<dyn Index<T>> {
+    fn clone(&self) -> Self {
+        (**self).boxed_clone()
+    }
+}

@@ -1,0 +1,144 @@
+use fearless_simd::Simd;
+
+use super::sort::kth_distance;
+use super::{Collector, NO_ROW, sort};
+use crate::simd::{
+    LANES, Lanes, Real, bits, compress, first_lanes, kernel, set_bits, window, window_mut,
+};
+use crate::structure::candidates::Candidates;
+use crate::structure::goal::{Filter, Goal};
+
+/// Keeps the k nearest rows within a limit. Rows are appended unsorted, a whole group at a time;
+/// now and then the k-th distance becomes the limit, and only the answer is sorted.
+pub(crate) struct Many<'f, S: Simd, T: Real> {
+    simd: S,
+    k: usize,
+    limit: T,
+    filter: Option<&'f Filter<'f>>,
+    /// The number of rows at which to lower the limit next.
+    due: usize,
+    /// How many more rows that is after the last time.
+    patience: usize,
+    /// Whether the rows are sorted and cut to k.
+    settled: bool,
+    found: &'f mut Candidates<T>,
+}
+
+/// Room past the rows that count, for two groups and for reading them in whole pairs of groups.
+pub(crate) const SLACK: usize = 4 * LANES;
+
+impl<S: Simd, T: Real> Many<'_, S, T> {
+    /// Lowers its limit sooner, for rows that cost more to measure than that does.
+    pub fn eager(self) -> Self {
+        Self { patience: self.k / 8 + 2, due: self.k, ..self }
+    }
+}
+
+impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
+    #[inline(always)]
+    fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Candidates<T>, width: usize) -> Self {
+        let Goal { k, limit, filter, .. } = *goal;
+        // Narrowing sooner discards more of the index, above all in many dimensions, and takes longer.
+        let patience = if width <= 4 { k.max(22) } else { (k / 2).max(4) };
+        let due = (2 * k).saturating_sub(1) / (2 * LANES) * (2 * LANES) + 1;
+        found.reserve(SLACK);
+        Self { simd, k, limit, filter, patience, due: due.max(k), settled: false, found }
+    }
+
+    #[inline(always)]
+    fn limit(&self) -> T {
+        self.limit
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, distances: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]) {
+        let (simd, found) = (self.simd, &mut *self.found);
+        let limit = T::Lanes::splat(simd, self.limit);
+        let mut masks = [bits(distances[0].le(limit)), bits(distances[1].le(limit))];
+        if let Some(filter) = self.filter {
+            masks = [allowed(filter, &rows[0], masks[0]), allowed(filter, &rows[1], masks[1])];
+        }
+        let mut len = found.len;
+        for i in 0..2 {
+            T::compress(
+                simd,
+                &distances[i].array(),
+                masks[i],
+                window_mut(&mut found.distances, len),
+            );
+            compress(simd, &rows[i], masks[i], window_mut(&mut found.rows, len));
+            len += masks[i].count_ones() as usize;
+        }
+        self.settled &= len == found.len;
+        found.len = len;
+        found.reserve(SLACK);
+        if len >= self.due {
+            self.limit = narrow(simd, found, self.k, self.k, self.limit);
+            self.due = found.len + self.patience;
+        }
+    }
+
+    #[inline(always)]
+    fn last_row(&mut self) -> u32 {
+        if self.found.len < self.k {
+            return NO_ROW;
+        }
+        if !self.settled {
+            sort(self.simd, self.found, self.k);
+            (self.limit, self.settled) = (self.found.distances[self.k - 1], true);
+        }
+        self.found.rows[self.k - 1]
+    }
+
+    #[inline(always)]
+    fn finish(&mut self) {
+        if !self.settled {
+            // Among many, selecting costs less than sorting what it drops.
+            if self.found.len > (self.k + self.k / 2).max(4 * LANES) {
+                narrow(self.simd, self.found, self.k, self.k, self.limit);
+            }
+            sort(self.simd, self.found, self.k);
+        }
+    }
+}
+
+/// The lanes of `mask` whose rows pass the filter.
+#[cold]
+fn allowed(filter: &Filter, rows: &[u32; LANES], mask: u32) -> u32 {
+    let passed = set_bits(mask).filter(|&lane| filter.0(rows[lane] as usize));
+    passed.fold(0, |mask, lane| mask | 1 << lane)
+}
+
+/// Lowers the `limit` that the rows are within to about the distance at `place`, from 1, and drops those
+/// beyond it. Of the others, at least the first k stay.
+#[inline(never)]
+pub(crate) fn narrow<S: Simd, T: Real>(
+    simd: S,
+    found: &mut Candidates<T>,
+    place: usize,
+    k: usize,
+    limit: T,
+) -> T {
+    kernel!(simd, {
+        let kth = kth_distance(simd, found, place);
+        let limit = if kth < limit { kth } else { limit };
+        let Candidates { distances, rows, len, .. } = found;
+        let (distances, rows) = (&mut distances[..], &mut rows[..]);
+        let mut kept = 0;
+        for start in (0..*len).step_by(LANES) {
+            let (group, numbers) = (*window(distances, start), *window(rows, start));
+            let near = T::Lanes::load(simd, &group).le(T::Lanes::splat(simd, limit));
+            let mask = bits(near) & first_lanes(*len - start);
+            T::compress(simd, &group, mask, window_mut(distances, kept));
+            compress(simd, &numbers, mask, window_mut(rows, kept));
+            kept += mask.count_ones() as usize;
+        }
+        *len = kept;
+        // Only their row numbers can thin out a crowd of ties.
+        if kept > 2 * k + LANES {
+            sort(simd, found, k);
+            return found.distances[k - 1];
+        }
+        limit
+    })
+}

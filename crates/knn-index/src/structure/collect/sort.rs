@@ -1,0 +1,146 @@
+//! Sorts and selects by *keys*: the bits of distances as `f32`, which never reverse two distances' order.
+
+use std::mem::swap;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{mask32x16, u32x16};
+
+use crate::counting_sort::counting_sort;
+use crate::simd::network::sort_keys;
+use crate::simd::select::value_at;
+use crate::simd::{LANES, Lanes, Real, bits, first_lanes, kernel, lane_numbers, window};
+use crate::structure::candidates::Candidates;
+
+/// More rows would leave a key too few bits beside its place.
+const KEYED: usize = 2048;
+
+/// Sorts by distance and then by row, and keeps the first k.
+/// The storage reaches to the next multiple of 32.
+#[inline(never)]
+pub(crate) fn sort<S: Simd, T: Real>(simd: S, found: &mut Candidates<T>, k: usize) {
+    let none = u32x16::splat(simd, 0);
+    if found.len <= 2 * LANES {
+        kernel!(simd, by_keys(simd, found, k, &mut [none; 2], &mut [[0; LANES]; 3]));
+    } else if found.len <= 4 * LANES {
+        kernel!(simd, by_keys(simd, found, k, &mut [none; 4], &mut [[0; LANES]; 5]));
+    } else if found.len <= KEYED {
+        let groups = found.len.div_ceil(LANES);
+        let (mut keys, mut sorted) = (vec![none; groups], vec![[0; LANES]; groups + 1]);
+        kernel!(simd, by_keys(simd, found, k, &mut keys, &mut sorted));
+    } else {
+        by_digits(found, k);
+    }
+    found.len = found.len.min(k);
+}
+
+/// A distance that at least k of the rows are within: the k-th, or one within a rounding of it.
+#[inline(always)]
+pub(super) fn kth_distance<S: Simd, T: Real>(simd: S, found: &mut Candidates<T>, k: usize) -> T {
+    #[inline(always)]
+    fn among<S: Simd, T: Real, const N: usize>(simd: S, found: &Candidates<T>, k: usize) -> T {
+        let mut keys = [u32x16::splat(simd, 0); N];
+        load_keys(simd, found, 0, &mut keys);
+        sort_keys(simd, &mut keys);
+        T::above_key(keys[(k - 1) / LANES][(k - 1) % LANES])
+    }
+    if found.len <= 2 * LANES {
+        among::<S, T, 2>(simd, found, k)
+    } else if found.len <= 4 * LANES {
+        among::<S, T, 4>(simd, found, k)
+    } else {
+        value_at(simd, &found.distances, found.len, k - 1, &mut found.spare_distances)
+    }
+}
+
+/// Each row's key, with its place in the bits of `places`. Lanes past the rows sort last.
+#[inline(always)]
+fn load_keys<S: Simd, T: Real>(
+    simd: S,
+    found: &Candidates<T>,
+    places: u32,
+    keys: &mut [u32x16<S>],
+) {
+    for (i, keys) in keys.iter_mut().enumerate() {
+        let place = lane_numbers(simd) + (i * LANES) as u32;
+        let distances = T::Lanes::load(simd, window(&found.distances, i * LANES));
+        let real: mask32x16<S> = place.simd_lt(found.len as u32);
+        *keys = real
+            .select((distances.keys() & !places) | (place & places), u32x16::splat(simd, u32::MAX));
+    }
+}
+
+/// `sorted` has one group more than `keys`.
+#[inline(always)]
+fn by_keys<S: Simd, T: Real>(
+    simd: S,
+    found: &mut Candidates<T>,
+    k: usize,
+    keys: &mut [u32x16<S>],
+    sorted: &mut [[u32; LANES]],
+) {
+    let places = (keys.len() * LANES).next_power_of_two() as u32 - 1;
+    load_keys(simd, found, places, keys);
+    sort_keys(simd, keys);
+    let (len, mut tied) = (found.len, 0);
+    for i in 0..keys.len() {
+        sorted[i] = keys[i].into();
+        let next = keys[i].slide::<1>(if i + 1 < keys.len() { keys[i + 1] } else { !keys[i] });
+        let counted = first_lanes(len.min(k).saturating_sub(i * LANES));
+        tied |= bits((keys[i] ^ next).simd_le(places)) & counted;
+    }
+    let sorted = &mut sorted.as_flattened_mut()[..len];
+    if tied != 0 {
+        break_ties(found, k, places, sorted);
+    }
+    arrange(found, sorted.iter().take(k).map(|key| key & places));
+}
+
+/// Puts the entries at these places first, in this order.
+#[inline(always)]
+fn arrange<T: Real>(found: &mut Candidates<T>, places: impl Iterator<Item = u32>) {
+    let Candidates { distances, rows, spare_distances, spare_rows, len, .. } = found;
+    let (from_distances, from_rows) = (&distances[..*len], &rows[..*len]);
+    for ((place, distance), row) in places.zip(&mut *spare_distances).zip(&mut *spare_rows) {
+        (*distance, *row) = (from_distances[place as usize], from_rows[place as usize]);
+    }
+    swap(distances, spare_distances);
+    swap(rows, spare_rows);
+}
+
+/// Orders the runs of keys that differ only in their places, as far as the k-th.
+#[inline(never)]
+fn break_ties<T: Real>(found: &Candidates<T>, k: usize, places: u32, keys: &mut [u32]) {
+    let mut done = 0;
+    for run in keys.chunk_by_mut(|a, b| a ^ b <= places) {
+        if done >= k {
+            break;
+        }
+        done += run.len();
+        if run.len() > 1 {
+            run.sort_unstable_by_key(|key| order(&found.distances, &found.rows, key & places));
+        }
+    }
+}
+
+/// A radix sort of each row's key above its place.
+fn by_digits<T: Real>(found: &mut Candidates<T>, k: usize) {
+    const DIGIT: usize = 11;
+    let Candidates { distances, rows, len, .. } = found;
+    let key = |distance: &T| u64::from((distance.to_f64() as f32).to_bits());
+    let mut keyed: Vec<u64> =
+        distances[..*len].iter().zip(0..).map(|(distance, at)| key(distance) << 32 | at).collect();
+    for shift in (32..64).step_by(DIGIT) {
+        let digits = keyed.iter().map(|&entry| ((entry >> shift) as usize % (1 << DIGIT), entry));
+        keyed = counting_sort(digits, 1 << DIGIT);
+    }
+    for run in keyed.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|run| run.len() > 1) {
+        run.sort_unstable_by_key(|&entry| order(distances, rows, entry as u32));
+    }
+    arrange(found, keyed.iter().take(k).map(|&entry| entry as u32));
+}
+
+/// What the entry at this place sorts by. Distances are not negative, so their bits sort as they do.
+#[inline(always)]
+fn order<T: Real>(distances: &[T], rows: &[u32], place: u32) -> u128 {
+    u128::from(distances[place as usize].bits()) << 32 | u128::from(rows[place as usize])
+}

@@ -1,0 +1,87 @@
+use std::any::Any;
+use std::borrow::Cow;
+use std::fmt::Debug;
+use std::ops::Range;
+
+use knn_metric::Float;
+use knn_metric::space::Space;
+
+use super::Structure;
+use super::answers::Answers;
+use super::best::{Best, Counts};
+use super::candidates::Candidates;
+use super::goal::Goal;
+use crate::search::index::Index;
+
+/// What the methods of [`Index`] are built on. Queries have entered the space, and distances are
+/// reduced ones.
+///
+/// Every [`Structure`] gets it from its walk. The kd-tree and the two scans implement it directly,
+/// since they collect rows in their own way or share work among the queries of a batch.
+pub(crate) trait Engine<T: Float>: Any + Debug + Send + Sync {
+    fn structure_name(&self) -> &'static str;
+    fn metric_space(&self) -> &Space<T>;
+    fn row_count(&self) -> usize;
+    fn bytes(&self) -> usize;
+    fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [T]>;
+    fn boxed_clone(&self) -> Box<dyn Index<T>>;
+
+    /// Fills the empty `found` with the answer to one query, in order.
+    fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>);
+
+    /// The work that [`search_one`](Self::search_one) does.
+    fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts;
+
+    /// Answers one thread's run of queries, each once, in any order.
+    fn search_run(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
+        let mut found = Candidates::default();
+        for (number, query) in queries.chunks_exact(self.metric_space().width()).enumerate() {
+            self.search_one(query, goal, &mut found);
+            if answers.put(number, &mut found).is_break() {
+                return;
+            }
+        }
+    }
+
+    /// The fewest queries that a run should have, when a batch has this many for each thread.
+    /// More than 1 suits a structure whose queries share work.
+    fn shortest_run(&self, _per_thread: usize) -> usize {
+        1
+    }
+}
+
+impl<T: Float, S: Structure<Float = T>> Engine<T> for S {
+    fn structure_name(&self) -> &'static str {
+        S::NAME
+    }
+
+    fn metric_space(&self) -> &Space<T> {
+        Structure::metric_space(self)
+    }
+
+    fn row_count(&self) -> usize {
+        Structure::row_count(self)
+    }
+
+    fn bytes(&self) -> usize {
+        Structure::bytes(self)
+    }
+
+    fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [T]> {
+        Structure::stored_rows(self, rows)
+    }
+
+    fn boxed_clone(&self) -> Box<dyn Index<T>> {
+        Box::new(self.clone())
+    }
+
+    fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
+        Best::collect(goal, found, |best| self.walk(query, best));
+    }
+
+    fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts {
+        Best::count(goal, Structure::row_count(self), |best| self.walk(query, best))
+    }
+}
+
+impl<T: Float, S: Structure<Float = T>> Index<T> for S {}

@@ -1,0 +1,155 @@
+//! What the author of an index needs. Searching needs none of it.
+//!
+//! A structure implements [`Structure`], whose heart is one *walk*. The walk decides where to look,
+//! and offers the rows that it meets to a [`Best`], which decides what to keep. The structure is
+//! then an [`Index`], with batches, threads, radii, filters, streaming and cancelling.
+//!
+//! A structure only sees rows that have [entered](enter) a [`Space`], and works in that space's
+//! *reduced* distances, such as the squares of Euclidean ones.
+//!
+//! ```
+//! use std::{borrow::Cow, ops::Range};
+//!
+//! use knn_index::structure::{self, Best, Space, Structure};
+//! use knn_index::{Euclidean, Index, Points};
+//!
+//! /// Measures every row. A real structure skips those that must lie beyond `best.limit()`.
+//! #[derive(Clone, Debug)]
+//! struct Everything {
+//!     space: Space<f64>,
+//!     points: Points<f64>,
+//! }
+//!
+//! impl Structure for Everything {
+//!     type Float = f64;
+//!     const NAME: &str = "everything";
+//!
+//!     fn walk<const COUNTING: bool>(&self, query: &[f64], best: &mut Best<f64, COUNTING>) {
+//!         best.visit(self.points.len());
+//!         for (point, row) in self.points.rows().zip(0..) {
+//!             best.offer(self.space.reduced_distance(query, point), row);
+//!         }
+//!     }
+//!
+//!     fn metric_space(&self) -> &Space<f64> { &self.space }
+//!     fn row_count(&self) -> usize { self.points.len() }
+//!     fn bytes(&self) -> usize { size_of_val(self.points.as_slice()) }
+//!     fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [f64]> { self.points.range(rows).into() }
+//! }
+//!
+//! let (space, points) = structure::enter(&Points::new(vec![9.0, 3.0], 1)?, Euclidean)?;
+//! assert_eq!(Everything { space, points }.nearest(&[0.0], 1)?[0].distance, 3.0);
+//! # Ok::<(), knn_index::Error>(())
+//! ```
+//!
+//! The module `conformance`, behind the feature of that name, then checks the structure against the
+//! linear scan, and [`compare`](crate::compare) measures it beside the built-in ones.
+
+// Inside the crate, `engine` is the interface between `Index` and all structures. An engine takes a
+// `goal`, gathers `candidates` through `best` or the vector collectors in `collect`, and hands a
+// batch's results to `answers`.
+pub(crate) mod answers;
+pub(crate) mod best;
+pub(crate) mod candidates;
+pub(crate) mod collect;
+pub(crate) mod engine;
+pub(crate) mod goal;
+pub(crate) mod positions;
+
+use std::borrow::Cow;
+use std::fmt::Debug;
+use std::ops::Range;
+
+use knn_metric::{Error as MetricError, Float, Metric, Points};
+
+use crate::error::{Error, MAX_ROWS};
+use crate::kind::IndexKind;
+use crate::search::index::Index;
+use crate::search::request::Search;
+
+pub use self::best::{Best, Counts};
+pub use crate::simd::InstructionSet;
+#[doc(no_inline)]
+pub use knn_metric::space::Space;
+
+/// A way to find neighbours. Implementing it makes a type an [`Index`].
+pub trait Structure: Clone + Debug + Send + Sync + 'static {
+    /// The type of a coordinate.
+    type Float: Float;
+
+    /// The index's [name](Index::name), which must differ from the built-in ones.
+    const NAME: &'static str;
+
+    /// Offers `best` every row that may be within its [limit](Best::limit), at most once each and
+    /// in any order. The query has entered the space.
+    ///
+    /// A row may only be skipped by a bound that holds after rounding, and that is strictly above
+    /// the limit. [`Space::bound_beyond`] is such a bound for boxes, and
+    /// [`Rounding`](crate::Rounding) gives the margins for others.
+    fn walk<const COUNTING: bool>(
+        &self,
+        query: &[Self::Float],
+        best: &mut Best<Self::Float, COUNTING>,
+    );
+
+    /// The space that [`enter`] gave.
+    fn metric_space(&self) -> &Space<Self::Float>;
+
+    /// The number of rows.
+    fn row_count(&self) -> usize;
+
+    /// The memory that the structure keeps, its points included.
+    fn bytes(&self) -> usize;
+
+    /// These rows as [`enter`] gave them, one after another. The range is within the rows.
+    fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [Self::Float]>;
+}
+
+/// The first step in building any index. It checks the points, and returns the metric's space and
+/// the points as they entered it.
+///
+/// A structure then looks at [`Space::shortcuts`], and returns [`Error::unsupported`] if the metric
+/// lacks one that it needs.
+pub fn enter<T: Float>(
+    points: &Points<T>,
+    metric: impl Metric<T>,
+) -> Result<(Space<T>, Points<T>), Error> {
+    check_row_count(points.len())?;
+    Ok(Space::new(points, metric)?)
+}
+
+pub(crate) fn check_row_count(rows: usize) -> Result<(), Error> {
+    if rows > MAX_ROWS { Err(Error::TooManyRows { rows }) } else { Ok(()) }
+}
+
+/// Some of an index's rows as it stores them, one after another, with [`Space::width`] values each.
+///
+/// Under a metric that maps its rows, such as cosine, these are *not* the rows that it was built on,
+/// and are no input for a build or a search. [`IndexKind::build_from`] makes an index of them.
+pub fn stored_rows<T: Float>(
+    index: &(impl Index<T> + ?Sized),
+    rows: Range<usize>,
+) -> Result<Cow<'_, [T]>, Error> {
+    if rows.end > index.len() {
+        return Err(MetricError::NoSuchRow { row: rows.end - 1, rows: index.len() }.into());
+    }
+    Ok(index.stored_rows(rows.start.min(rows.end)..rows.end))
+}
+
+/// Whether a batch of this many queries is likely to repay waking other threads. It is for a caller
+/// that would have to enter a thread pool first.
+pub fn repays_threads<T: Float>(index: &dyn Index<T>, queries: usize, search: Search<T>) -> bool {
+    /// Waking a pool takes about as long as reading this many values.
+    const WAKING: usize = 1 << 21;
+    /// Setting up any query takes about as long as reading this many.
+    const SETUP: usize = 1 << 12;
+    let width = index.space().width();
+    let values = match (index.kind(), search.k()) {
+        // In so few dimensions, a kd-tree reads few rows however many it has.
+        (Some(IndexKind::KdTree), Some(k)) if width <= 4 => k.saturating_mul(1 << 10),
+        _ => index.len() * width,
+    };
+    // Only the quantized scan shares one query among threads.
+    let divisible = queries > 1 || index.kind() == Some(IndexKind::Quantized);
+    divisible && queries.saturating_mul(values.saturating_add(SETUP)) >= WAKING
+}

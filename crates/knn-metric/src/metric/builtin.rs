@@ -1,0 +1,135 @@
+use super::covariance::Covariance;
+use super::minkowski::Exponent;
+use super::norm::Norm;
+use super::row_map::RowMap;
+use super::sphere::Sphere;
+use super::weighted::Weighted;
+use super::{Metric, Rounding, Shortcuts, ratios};
+use crate::error::Error;
+use crate::points::float::Float;
+
+/// The metrics that come with the crate. They parse from and print as [`NAMES`](Self::NAMES).
+///
+/// Cosine, haversine, Mahalanobis and weighted Minkowski map each row and then take a Minkowski
+/// distance, so every index serves them. Called on rows of a length that their parameters do not
+/// fit, they give NaN.
+// Saved files number the variants in this order.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum BuiltinMetric {
+    /// The straight line. Neighbours are ranked by its square.
+    #[default]
+    Euclidean,
+    /// The sum of the gaps.
+    Manhattan,
+    /// The largest gap.
+    Chebyshev,
+    /// The p-th root of the sum of the gaps' p-th powers. For p = 1, 2 and infinity it is
+    /// Manhattan, Euclidean and Chebyshev, bit for bit.
+    Minkowski(Exponent),
+    /// 1 minus the cosine of the angle. A row of zeros is at 1 from every other direction.
+    Cosine,
+    /// The great circle between rows of latitude and longitude.
+    Haversine(Sphere),
+    /// Euclidean distance after whitening.
+    Mahalanobis(Covariance),
+    /// Minkowski's distance with a weight for each column.
+    WeightedMinkowski(Weighted),
+    /// The share of the columns that differ.
+    Hamming,
+    /// Of the columns where either row is not zero, the share where only one is.
+    Jaccard,
+    /// The sum of |x - y| / (|x| + |y|).
+    Canberra,
+    /// The sum of |x - y| over the sum of |x + y|. It is no true metric, so no tree serves it.
+    BrayCurtis,
+}
+
+impl BuiltinMetric {
+    /// Minkowski's distance for any `p >= 1`.
+    pub fn minkowski(p: f64) -> Result<Self, Error> {
+        p.try_into().map(Self::Minkowski)
+    }
+
+    /// Minkowski's distance with a weight of zero or more for each column.
+    pub fn weighted_minkowski(p: f64, weights: impl Into<Vec<f64>>) -> Result<Self, Error> {
+        (p, weights.into()).try_into().map(Self::WeightedMinkowski)
+    }
+
+    /// Whether distances depend on the points that an index is built on.
+    pub fn learns(&self) -> bool {
+        matches!(self, Self::Mahalanobis(_))
+    }
+
+    /// Whether `fitted` is this metric, apart from what was left to be learned or only spelt
+    /// differently, as `minkowski:2` and `euclidean` are.
+    pub fn describes(&self, fitted: &Self) -> bool {
+        match (self, fitted) {
+            (Self::Mahalanobis(asked), Self::Mahalanobis(fitted)) => asked.describes(fitted),
+            _ => self == fitted || self.norm().is_some_and(|norm| Some(norm) == fitted.norm()),
+        }
+    }
+
+    /// The norm that this metric is, if it needs no row map and is one of the three.
+    pub(crate) fn norm(&self) -> Option<Norm> {
+        match self {
+            Self::Euclidean => Some(Norm::SquaredL2),
+            Self::Manhattan => Some(Norm::L1),
+            Self::Chebyshev => Some(Norm::Max),
+            Self::Minkowski(p) => p.norm(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn row_map(&self) -> Option<RowMap<'_>> {
+        match self {
+            Self::Cosine => Some(RowMap::UnitLength),
+            Self::Haversine(sphere) => Some(RowMap::OnSphere(*sphere)),
+            Self::Mahalanobis(covariance) => Some(RowMap::Whiten(covariance)),
+            Self::WeightedMinkowski(weighted) => Some(RowMap::Scale(weighted)),
+            _ => None,
+        }
+    }
+
+    /// The distance, or its square if that is what the norm computes.
+    #[inline]
+    pub(crate) fn reduced_distance<T: Float>(&self, a: &[T], b: &[T]) -> T {
+        match (self.norm(), self) {
+            (Some(norm), _) => norm.reduced_distance(a, b),
+            (_, Self::Minkowski(p)) => p.distance(a, b),
+            (_, Self::Hamming) => ratios::hamming(a, b),
+            (_, Self::Jaccard) => ratios::jaccard(a, b),
+            (_, Self::Canberra) => ratios::canberra(a, b),
+            _ => self.row_map().map_or_else(|| ratios::bray_curtis(a, b), |map| map.distance(a, b)),
+        }
+    }
+}
+
+impl<T: Float> Metric<T> for BuiltinMetric {
+    fn distance(&self, a: &[T], b: &[T]) -> T {
+        let reduced = self.reduced_distance(a, b);
+        if self.norm() == Some(Norm::SquaredL2) { reduced.sqrt() } else { reduced }
+    }
+
+    /// A metric with a row map has no shortcuts for unmapped rows. Its
+    /// [`Space`](crate::space::Space) has the shortcuts of the distance between mapped rows.
+    fn shortcuts(&self, dimension: usize) -> Option<Shortcuts> {
+        if self.row_map().is_some() || *self == Self::BrayCurtis {
+            return None;
+        }
+        // `Exponent::distance` derives the relative bound, which covers the plain sums and ratios
+        // too. Only squares lose more than the smallest float to underflow: that in each column.
+        let relative = (dimension as f64 + 8.0) * T::EPSILON.to_f64();
+        let smallest = T::from_bits(1).to_f64();
+        let squares = self.norm() == Some(Norm::SquaredL2);
+        let absolute = if squares { (dimension as f64 * smallest).sqrt() } else { smallest };
+        // On its way to the query's, a coordinate may pass 0 and so leave Jaccard's set.
+        let boxes = *self != Self::Jaccard;
+        Some(Shortcuts { boxes, triangle: true, rounding: Rounding { relative, absolute } })
+    }
+
+    fn as_builtin(&self) -> Option<&BuiltinMetric> {
+        Some(self)
+    }
+}

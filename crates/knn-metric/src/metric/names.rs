@@ -1,0 +1,84 @@
+//! The built-in metrics as text. Colons part the parameters, which leaves commas for lists.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::builtin::BuiltinMetric;
+use super::covariance::Covariance;
+use super::sphere::{Angle, Sphere};
+use crate::error::Error;
+
+impl BuiltinMetric {
+    /// The spellings that `parse` accepts. Plain `haversine` is on [`Sphere::EARTH`], and
+    /// `mahalanobis` learns its covariance.
+    pub const NAMES: &[&str] = &[
+        "euclidean",
+        "manhattan",
+        "chebyshev",
+        "minkowski:P[:WEIGHT:WEIGHT...]",
+        "cosine",
+        "haversine[:RADIUS[:radians]]",
+        "mahalanobis",
+        "hamming",
+        "jaccard",
+        "canberra",
+        "bray-curtis",
+    ];
+}
+
+impl FromStr for BuiltinMetric {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let unknown = || Error::UnknownMetric { name: name.to_owned() };
+        let number = |text: &&str| text.parse::<f64>().map_err(|_| unknown());
+        let sphere = |radius, angle| Sphere::new(number(radius)?, angle).map(Self::Haversine);
+        match &name.split(':').collect::<Vec<_>>()[..] {
+            ["euclidean"] => Ok(Self::Euclidean),
+            ["manhattan"] => Ok(Self::Manhattan),
+            ["chebyshev"] => Ok(Self::Chebyshev),
+            ["minkowski", p] => Self::minkowski(number(p)?),
+            ["minkowski", p, weights @ ..] => {
+                let weights: Result<Vec<_>, _> = weights.iter().map(number).collect();
+                Self::weighted_minkowski(number(p)?, weights?)
+            }
+            ["cosine"] => Ok(Self::Cosine),
+            ["haversine"] => Ok(Self::Haversine(Sphere::EARTH)),
+            ["haversine", radius] => sphere(radius, Angle::Degrees),
+            ["haversine", radius, "radians"] => sphere(radius, Angle::Radians),
+            ["mahalanobis"] => Ok(Self::Mahalanobis(Covariance::LEARNED)),
+            ["hamming"] => Ok(Self::Hamming),
+            ["jaccard"] => Ok(Self::Jaccard),
+            ["canberra"] => Ok(Self::Canberra),
+            ["bray-curtis"] => Ok(Self::BrayCurtis),
+            _ => Err(unknown()),
+        }
+    }
+}
+
+impl fmt::Display for BuiltinMetric {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::Euclidean => "euclidean",
+            Self::Manhattan => "manhattan",
+            Self::Chebyshev => "chebyshev",
+            Self::Minkowski(p) => return out.pad(&format!("minkowski:{}", f64::from(*p))),
+            Self::Cosine => "cosine",
+            Self::Haversine(Sphere::EARTH) => "haversine",
+            Self::Haversine(sphere) => {
+                let unit = if sphere.angle() == Angle::Radians { ":radians" } else { "" };
+                return out.pad(&format!("haversine:{}{unit}", sphere.radius()));
+            }
+            Self::Mahalanobis(_) => "mahalanobis",
+            Self::WeightedMinkowski(weighted) => {
+                let weights: Vec<_> = weighted.weights().iter().map(f64::to_string).collect();
+                let p = f64::from(weighted.p());
+                return out.pad(&format!("minkowski:{p}:{}", weights.join(":")));
+            }
+            Self::Hamming => "hamming",
+            Self::Jaccard => "jaccard",
+            Self::Canberra => "canberra",
+            Self::BrayCurtis => "bray-curtis",
+        })
+    }
+}

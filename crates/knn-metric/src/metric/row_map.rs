@@ -1,0 +1,97 @@
+use super::builtin::BuiltinMetric;
+use super::covariance::Covariance;
+use super::norm::{Norm, fold};
+use super::sphere::Sphere;
+use super::weighted::Weighted;
+use crate::error::Error;
+use crate::points::float::Float;
+
+/// The first half of a metric that is a map of each row, and then a Minkowski distance.
+/// A row is mapped in `f64`, and rounded once.
+#[derive(Clone, Copy)]
+pub(crate) enum RowMap<'m> {
+    /// To a unit vector with one more coordinate, which is 1 for a zero row and otherwise 0.
+    UnitLength,
+    OnSphere(Sphere),
+    Whiten(&'m Covariance),
+    Scale(&'m Weighted),
+}
+
+impl RowMap<'_> {
+    /// The metric between mapped rows.
+    pub fn inner(self) -> BuiltinMetric {
+        match self {
+            Self::Scale(weighted) => BuiltinMetric::Minkowski(weighted.p()),
+            _ => BuiltinMetric::Euclidean,
+        }
+    }
+
+    /// The length of a mapped row, if the map takes rows of this many columns.
+    pub fn width(self, dimension: usize) -> Result<usize, Error> {
+        let (metric, expected, width) = match self {
+            Self::UnitLength => return Ok(dimension.saturating_add(1)),
+            Self::OnSphere(_) => ("haversine, which takes latitude and longitude,", 2, 3),
+            Self::Whiten(covariance) => ("the covariance", covariance.dimension(), dimension),
+            Self::Scale(weighted) => ("the list of weights", weighted.scales().len(), dimension),
+        };
+        if dimension == expected {
+            return Ok(width);
+        }
+        Err(Error::MetricDimension { metric, expected, found: dimension })
+    }
+
+    pub fn makes_unit_vectors(self) -> bool {
+        matches!(self, Self::UnitLength | Self::OnSphere(_))
+    }
+
+    /// Maps a row that has a [`width`](Self::width) into `out`, which is that long.
+    pub fn apply<T: Float>(self, row: &[T], out: &mut [T]) {
+        match self {
+            Self::UnitLength => direction(row, out),
+            Self::OnSphere(sphere) => out.copy_from_slice(&sphere.unit_vector(row[0], row[1])),
+            Self::Whiten(covariance) => covariance.whiten(row, out),
+            Self::Scale(weighted) => {
+                for ((out, value), scale) in out.iter_mut().zip(row).zip(weighted.scales()) {
+                    *out = T::from_f64(value.to_f64() * scale);
+                }
+            }
+        }
+    }
+
+    /// The distance that users see, from the inner metric's reduced distance. It is monotonic.
+    pub fn true_distance<T: Float>(self, reduced: T) -> T {
+        match self {
+            Self::UnitLength => T::from_f64((reduced.to_f64() / 2.0).min(2.0)),
+            Self::OnSphere(sphere) => T::from_f64(sphere.arc(reduced.to_f64())),
+            _ if self.inner().norm() == Some(Norm::SquaredL2) => reduced.sqrt(),
+            _ => reduced,
+        }
+    }
+
+    /// The distance between two unmapped rows, or NaN if the map does not take them.
+    pub fn distance<T: Float>(self, a: &[T], b: &[T]) -> T {
+        let (Ok(width), true) = (self.width(a.len()), a.len() == b.len()) else {
+            return T::from_f64(f64::NAN);
+        };
+        let mut mapped = vec![T::ZERO; 2 * width];
+        let (from, to) = mapped.split_at_mut(width);
+        self.apply(a, from);
+        self.apply(b, to);
+        self.true_distance(self.inner().reduced_distance(from, to))
+    }
+}
+
+fn direction<T: Float>(row: &[T], out: &mut [T]) {
+    let (out, last) = out.split_at_mut(row.len());
+    if size_of::<T>() < size_of::<f64>() {
+        out.copy_from_slice(row);
+    } else {
+        // In units of the largest coordinate, no square overflows and not all vanish.
+        let largest = fold(row, row, |x, _| x.abs(), T::greater).greater(T::from_bits(1));
+        out.iter_mut().zip(row).for_each(|(out, &value)| *out = value / largest);
+    }
+    let square = fold(out, out, |x, _| x.to_f64() * x.to_f64(), |x, y| x + y);
+    last[0] = T::from_f64(f64::from(square == 0.0));
+    let inverse = if square == 0.0 { 0.0 } else { 1.0 / square.sqrt() };
+    out.iter_mut().for_each(|value| *value = T::from_f64(value.to_f64() * inverse));
+}

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use knn_metric::{Float, Metric, Points, SharedMetric};
 
 use crate::error::Error;
-use crate::reference::linear::LinearScan;
+use crate::linear::LinearScan;
 use crate::search::index::Index;
 use crate::search::neighbors::Neighbors;
 use crate::search::request::Search;
@@ -88,13 +88,13 @@ impl Work {
     }
 }
 
-/// Whose fault it is that a [`Comparison`] cannot start.
+/// Why a [`Comparison`] cannot start.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refused {
-    /// The points'.
+    /// The points were refused.
     #[error(transparent)]
     Points(Error),
-    /// The queries', or the search's.
+    /// The queries or the search were refused.
     #[error(transparent)]
     Queries(Error),
 }

@@ -1,7 +1,12 @@
 #![doc = include_str!("../README.md")]
 #![allow(clippy::type_complexity, reason = "a kernel's signature reads best where it is stored")]
 #![allow(clippy::needless_range_loop, reason = "a kernel's counted loops are there to be unrolled")]
+#![cfg_attr(
+    not(feature = "all-indexes"),
+    allow(dead_code, unused_imports, reason = "only the other indexes use some shared code")
+)]
 
+#[cfg(feature = "all-indexes")]
 pub mod compare;
 #[cfg(feature = "conformance")]
 pub mod conformance;
@@ -11,9 +16,13 @@ mod error;
 pub mod file;
 mod kd_tree;
 mod kind;
+mod linear;
 mod parallel;
+#[cfg(feature = "all-indexes")]
 mod reference;
+#[cfg(feature = "all-indexes")]
 mod sample;
+#[cfg(feature = "all-indexes")]
 mod scan;
 mod search;
 mod simd;
@@ -28,15 +37,23 @@ pub use knn_metric::{
     Float, Manhattan, Metric, Points, Rounding, Row, SharedMetric, Shortcuts, Sphere, metric,
     space,
 };
+pub use linear::LinearScan;
+#[cfg(feature = "all-indexes")]
 pub use reference::ball::BallTree;
+#[cfg(feature = "all-indexes")]
 pub use reference::bucket::BucketKdTree;
+#[cfg(feature = "all-indexes")]
 pub use reference::classic::ClassicKdTree;
-pub use reference::linear::LinearScan;
+#[cfg(feature = "all-indexes")]
 pub use reference::split_rule::SplitRule;
+#[cfg(feature = "all-indexes")]
 pub use reference::vantage::VpTree;
+#[cfg(feature = "all-indexes")]
 pub use scan::QuantizedScan;
 pub use search::index::Index;
 pub use search::neighbors::{Neighbor, NeighborList, Neighbors};
+#[cfg(feature = "all-indexes")]
+pub use search::part;
 pub use search::progress::Progress;
 pub use search::request::Search;
-pub use search::{part, stream};
+pub use search::stream;

@@ -19,7 +19,7 @@ use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
 use self::data::Data;
 use self::metrics::MetricChoice;
 use crate::error::Error;
-use crate::reference::linear::LinearScan;
+use crate::linear::LinearScan;
 use crate::search::index::Index;
 use crate::search::neighbors::{Neighbor, Neighbors};
 use crate::search::request::Search;
@@ -31,6 +31,7 @@ pub use crate::compare::Build;
 pub struct Suite {
     config: Config,
     large: bool,
+    serves_all: bool,
 }
 
 impl Suite {
@@ -43,12 +44,17 @@ impl Suite {
         if config.rng_seed == RngSeed::Random {
             config.rng_seed = RngSeed::Fixed(0);
         }
-        Self { config, large: false }
+        Self { config, large: false, serves_all: false }
     }
 
     /// The same suite on a million values a case, for what an index does only with many or long rows.
     pub fn large(self) -> Self {
         Self { large: true, ..self }
+    }
+
+    /// The same suite, for an index that may refuse no metric.
+    pub fn every_metric(self) -> Self {
+        Self { serves_all: true, ..self }
     }
 
     /// Runs the suite.
@@ -65,7 +71,7 @@ impl Suite {
             let (points, queries) = (metric.adapt(points), metric.adapt(queries));
             let metric = metric.generate(points.dimension());
             match (build(&points, metric.clone()), LinearScan::build(&points, metric)) {
-                (Err(Error::Unsupported { .. }), _) => Ok(()),
+                (Err(Error::Unsupported { .. }), _) if !self.serves_all => Ok(()),
                 (Ok(index), Ok(scan)) => {
                     served.set(true);
                     #[cfg(feature = "serde")]
@@ -93,7 +99,7 @@ fn compare<T: Float>(
 ) -> TestCaseResult {
     prop_assert_eq!(index.len(), scan.len());
     // A radius that a search returned has a row exactly on its edge.
-    let edge = queries.rows().next().and_then(|query| scan.nearest(query, k).ok()?.pop());
+    let edge = queries.rows().find_map(|query| scan.nearest(query, k).unwrap_or_default().pop());
     let radius = edge.map_or(T::ZERO, |neighbor| neighbor.distance);
     let own = scan.len() / 3..scan.len().min(scan.len() / 3 + 8);
     // From every second row to none at all.
@@ -108,10 +114,10 @@ fn compare<T: Float>(
             let found = index.search(query, search).map(bits);
             prop_assert_eq!(found.as_ref(), Ok(expected), "{:?} of {:?}", search, query);
         }
-        if let Some(query) = queries.rows().next().filter(|_| k > 0)
-            && let (Ok(counts), Ok(found)) =
-                (index.profile(query, search), index.search(query, search))
+        if let Some((query, found)) = queries.rows().zip(expected.iter().flatten()).next()
+            && k > 0
         {
+            let counts = index.profile(query, search)?;
             prop_assert_eq!(counts.distances + counts.discarded, rows as u64, "{:?}", counts);
             prop_assert!(counts.distances >= found.len() as u64, "{:?}", counts);
         }

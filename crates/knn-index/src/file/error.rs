@@ -37,6 +37,8 @@ pub enum FileError {
     Metric { saved: String, wanted: String },
     #[error("the file holds a {saved} index, not a {wanted} index")]
     Kind { saved: IndexKind, wanted: IndexKind },
+    #[error("the file holds a {kind} index, which needs knn-index's feature `all-indexes`")]
+    NotCompiled { kind: IndexKind },
     #[error("{what} cannot be saved: a file holds only what is built in")]
     Unsaveable { what: String },
     #[error("there is no memory for {bytes} more bytes")]
@@ -64,7 +66,7 @@ impl FileError {
     }
 }
 
-/// What could not have been built cannot have been saved.
+/// Content that an index would refuse to be built from makes the file invalid.
 impl From<Error> for FileError {
     fn from(error: Error) -> Self {
         match error {

@@ -15,6 +15,8 @@
 //! A [`Reader`] tells what a file holds before loading it. With a [`Writer`], it also serves files
 //! that hold more than an index, as a model's does.
 
+// A file is a `header` and then sections, which `writer` writes and `source` checks and reads.
+// `structures` says which sections each index has, and `codec` turns values into bytes.
 mod codec;
 mod error;
 mod header;

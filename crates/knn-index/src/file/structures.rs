@@ -9,9 +9,14 @@ use super::source::Source;
 use super::{FileError, Writer};
 use crate::kd_tree::KdTree;
 use crate::kind::IndexKind;
+use crate::linear::LinearScan;
+#[cfg(feature = "all-indexes")]
 use crate::reference::ball::BallTree;
+#[cfg(feature = "all-indexes")]
 use crate::reference::bucket::BucketKdTree;
+#[cfg(feature = "all-indexes")]
 use crate::reference::classic::ClassicKdTree;
+#[cfg(feature = "all-indexes")]
 use crate::reference::vantage::VpTree;
 use crate::search::index::Index;
 use crate::simd::for_float;
@@ -29,9 +34,13 @@ fn write_structure<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<(
     }
     match index.kind() {
         Some(IndexKind::KdTree) => cast::<KdTree<T>>(index)?.write(out),
+        #[cfg(feature = "all-indexes")]
         Some(IndexKind::ClassicKdTree) => cast::<ClassicKdTree<T>>(index)?.write(out),
+        #[cfg(feature = "all-indexes")]
         Some(IndexKind::BucketKdTree) => cast::<BucketKdTree<T>>(index)?.write(out),
+        #[cfg(feature = "all-indexes")]
         Some(IndexKind::BallTree) => cast::<BallTree<T>>(index)?.write(out),
+        #[cfg(feature = "all-indexes")]
         Some(IndexKind::VpTree) => cast::<VpTree<T>>(index)?.write(out),
         // A scan is its rows. The quantized one makes its codes again when it is loaded.
         _ => out.array(&index.stored_rows(0..index.len())),
@@ -46,13 +55,24 @@ pub(super) fn read<T: Float>(
 ) -> Result<Box<dyn Index<T>>, FileError> {
     Ok(match kind {
         IndexKind::KdTree => Box::new(KdTree::read(source, space, rows)?),
+        #[cfg(feature = "all-indexes")]
         IndexKind::ClassicKdTree => Box::new(ClassicKdTree::read(source, space, rows)?),
+        #[cfg(feature = "all-indexes")]
         IndexKind::BucketKdTree => Box::new(BucketKdTree::read(source, space, rows)?),
+        #[cfg(feature = "all-indexes")]
         IndexKind::BallTree => Box::new(BallTree::read(source, space, rows)?),
+        #[cfg(feature = "all-indexes")]
         IndexKind::VpTree => Box::new(VpTree::read(source, space, rows)?),
-        IndexKind::Quantized | IndexKind::Linear | IndexKind::Auto => {
+        #[cfg(feature = "all-indexes")]
+        IndexKind::Quantized => {
             let points = source.points(&space, rows)?;
             kind.build_entered(space, points, usize::MAX)?
         }
+        IndexKind::Linear | IndexKind::Auto => {
+            let points = source.points(&space, rows)?;
+            Box::new(LinearScan::in_space(space, points))
+        }
+        #[cfg(not(feature = "all-indexes"))]
+        _ => return Err(FileError::NotCompiled { kind }),
     })
 }

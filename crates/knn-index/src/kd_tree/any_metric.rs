@@ -1,4 +1,4 @@
-//! The measure of any space that allows boxes, which counts what it measures.
+//! Distances for the general walk, under any metric that allows boxes. It also counts its work.
 
 use fearless_simd::Simd;
 use knn_metric::space::Norm;
@@ -9,14 +9,15 @@ use crate::simd::estimate::{Estimate, refine};
 use crate::simd::{Column, L1, LANES, Lanes, Max, Real, SquaredL2, baseline};
 use crate::structure::best::Counts;
 
-/// A metric that is no norm is called row by row, where its estimate leaves a doubt.
+/// A metric that is not a norm is called one row at a time, and only on the rows that a vector
+/// estimate cannot rule out.
 pub(super) struct AnyMetric<'s, T: Real> {
     tree: &'s KdTree<T>,
     estimate: Option<Estimate>,
-    /// [`Goal::rows_before_pruning`](crate::Goal::rows_before_pruning).
-    enough: usize,
+    rows_before_pruning: usize,
+    /// Room for one row, gathered from the columns of a leaf.
     point: Vec<T>,
-    /// The place in each of a node's boxes that is nearest to the query.
+    /// The point in each of a node's boxes that is nearest to the query.
     corners: Vec<Column<T>>,
     counts: &'s mut Counts,
 }
@@ -32,10 +33,17 @@ macro_rules! by_norm {
 }
 
 impl<'s, T: Real> AnyMetric<'s, T> {
-    pub fn new(tree: &'s KdTree<T>, enough: usize, counts: &'s mut Counts) -> Self {
+    pub fn new(tree: &'s KdTree<T>, rows_before_pruning: usize, counts: &'s mut Counts) -> Self {
         let width = if tree.space.norm().is_some() { 0 } else { tree.space.width() };
         let (point, corners) = (vec![T::ZERO; width], vec![Column::default(); width]);
-        Self { tree, estimate: Estimate::of(&tree.space), enough, point, corners, counts }
+        Self {
+            tree,
+            estimate: Estimate::of(&tree.space),
+            rows_before_pruning,
+            point,
+            corners,
+            counts,
+        }
     }
 
     fn estimate(&self, query: &[T], rows: &[Column<T>]) -> Column<T> {
@@ -56,9 +64,10 @@ impl<'s, T: Real> AnyMetric<'s, T> {
         {
             *distance = if value < T::INFINITY { *distance } else { T::INFINITY };
         }
-        self.counts.distances += refine(&mut distances, (self.enough, limit), &mut |lane| {
-            self.tree.space.reduced_distance(query, gather(leaf, lane, &mut self.point))
-        }) as u64;
+        self.counts.distances +=
+            refine(&mut distances, (self.rows_before_pruning, limit), &mut |lane| {
+                self.tree.space.reduced_distance(query, gather(leaf, lane, &mut self.point))
+            }) as u64;
         distances
     }
 
@@ -77,7 +86,7 @@ impl<'s, T: Real> AnyMetric<'s, T> {
             if node[0][0][lane] == T::INFINITY {
                 *bound = T::INFINITY;
             } else if *bound <= limit && is_point() {
-                // Such a box needs no margin, and so its ties can be discarded by row.
+                // A box of equal rows gets their exact distance, so that its ties can be skipped.
                 *bound = space.reduced_distance(query, gather(node, lane, &mut self.point));
             } else if self.estimate.is_none() {
                 *bound = space.bound_beyond(query, gather(&self.corners, lane, &mut self.point));

@@ -29,11 +29,11 @@ pub(super) fn build<T: Real>(set: InstructionSet, points: &Points<T>) -> Result<
     if !points.is_empty() {
         let mut spare_values = Buffer::zeroed(shape.leaves * LEAF * width)?;
         let mut spare_rows = Buffer::zeroed(shape.leaves * LEAF)?;
-        let mut from = Stretch {
+        let mut from = Subtree {
             values: bytemuck::cast_slice_mut(&mut values),
             rows: bytemuck::cast_slice_mut(&mut rows),
         };
-        let mut to = Stretch { values: &mut spare_values, rows: &mut spare_rows };
+        let mut to = Subtree { values: &mut spare_values, rows: &mut spare_rows };
         if shape.depth % 2 == 1 {
             (from, to) = (to, from);
         }
@@ -46,19 +46,20 @@ pub(super) fn build<T: Real>(set: InstructionSet, points: &Points<T>) -> Result<
 
 /// A subtree's columns, one after another, and its row numbers. The last leaf is filled up with
 /// rows at infinity, which every halving leaves at the end.
-struct Stretch<'a, T> {
+struct Subtree<'a, T> {
     values: &'a mut [T],
     rows: &'a mut [u32],
 }
 
-impl<T> Stretch<'_, T> {
+impl<T> Subtree<'_, T> {
     fn split(self, rows: usize, width: usize) -> (Self, Self) {
         let (values, rows) = (self.values.split_at_mut(rows * width), self.rows.split_at_mut(rows));
         (Self { values: values.0, rows: rows.0 }, Self { values: values.1, rows: rows.1 })
     }
 }
 
-fn transpose<T: Real>(points: &Points<T>, to: &mut Stretch<T>) {
+/// Copies the points into `to` column by column, and numbers their rows.
+fn transpose<T: Real>(points: &Points<T>, to: &mut Subtree<T>) {
     /// Rows that stay in the cache while each of their columns is copied.
     const BLOCK: usize = 128;
     let (len, width) = (points.len(), points.dimension());
@@ -85,13 +86,14 @@ fn transpose<T: Real>(points: &Points<T>, to: &mut Stretch<T>) {
     });
 }
 
-/// Builds the leaves of `slots` out of `from`. They end in `from` after an even number of halvings.
+/// Recursively halves the rows of `from` into the leaves of `slots`. The two buffers swap roles at
+/// each level, so the leaves end up in `from` after an even number of halvings.
 fn divide<S: Simd, T: Real>(
     simd: S,
     shape: &Shape,
     slots: Range<usize>,
-    from: Stretch<T>,
-    mut to: Stretch<T>,
+    from: Subtree<T>,
+    mut to: Subtree<T>,
     sides: &mut Vec<u16>,
 ) {
     if from.rows.len() == LEAF {
@@ -121,8 +123,8 @@ fn divide<S: Simd, T: Real>(
 #[inline(always)]
 fn halve<S: Simd, T: Real>(
     simd: S,
-    from: &Stretch<T>,
-    to: &mut Stretch<T>,
+    from: &Subtree<T>,
+    to: &mut Subtree<T>,
     left: usize,
     sides: &mut Vec<u16>,
 ) {
@@ -131,7 +133,8 @@ fn halve<S: Simd, T: Real>(
     let keys = &from.values[widest_axis(simd, from) * len..][..len];
     let median = T::Lanes::splat(simd, value_at(simd, keys, len, left, to.values));
 
-    // One bit a row: set for the left. Rows at the median fill up what the lower ones leave.
+    // `sides` gets a set bit for each row that goes left: those below the median, and then as many
+    // of those at the median as are still missing.
     let groups = keys.as_chunks::<LANES>().0;
     sides.resize(groups.len(), 0);
     let mut missing = left as u32;
@@ -154,7 +157,7 @@ fn halve<S: Simd, T: Real>(
     let (lefts, rights) = to.values.split_at_mut(left * width);
     for axis in 0..width {
         let parts = [&mut lefts[axis * left..], &mut rights[axis * (len - left)..]];
-        part(
+        partition(
             &from.values[axis * len..][..len],
             sides,
             parts,
@@ -162,7 +165,7 @@ fn halve<S: Simd, T: Real>(
             |values, mask, out| T::compress(simd, values, mask, out),
         );
     }
-    part(
+    partition(
         from.rows,
         sides,
         to.rows.split_at_mut(left).into(),
@@ -171,15 +174,17 @@ fn halve<S: Simd, T: Real>(
     );
 }
 
-/// Deals one column to the starts of two slices, and may spoil what follows in them.
+/// Copies each value of a column to the left or the right one of `parts`, as its bit in `sides`
+/// says. It may overwrite values after those that it copies.
 #[inline(always)]
-fn part<E: Copy + Default>(
+fn partition<E: Copy + Default>(
     column: &[E],
     sides: &[u16],
     parts: [&mut [E]; 2],
     compress: impl Fn(&[E; LANES], u32, &mut [E; LANES]),
 ) {
-    // What comes too near the end of a slice for a whole store goes to a tail that has room.
+    // A store writes a whole group of lanes. Near the end of a part there is no room for that, so
+    // the last values are collected in a tail, and copied at the end.
     let mut tails = [[E::default(); 2 * LANES]; 2];
     let mut filled = [0; 2];
     let mut in_tail = [0; 2];
@@ -203,12 +208,12 @@ fn part<E: Copy + Default>(
 }
 
 #[inline(always)]
-fn widest_axis<S: Simd, T: Real>(simd: S, stretch: &Stretch<T>) -> usize {
-    let len = stretch.rows.len();
-    let full = if stretch.rows[len - 1] == NO_ROW { len - LEAF } else { len };
+fn widest_axis<S: Simd, T: Real>(simd: S, subtree: &Subtree<T>) -> usize {
+    let len = subtree.rows.len();
+    let full = if subtree.rows[len - 1] == NO_ROW { len - LEAF } else { len };
     let step = (full / LANES).div_ceil(SAMPLED_GROUPS);
-    let (mut widest, mut width) = (0, T::ZERO);
-    for (axis, column) in stretch.values.chunks_exact(len).enumerate() {
+    let (mut widest, mut longest) = (0, T::ZERO);
+    for (axis, column) in subtree.values.chunks_exact(len).enumerate() {
         let groups = column[..full].as_chunks::<LANES>().0;
         let first = T::Lanes::load(simd, &groups[0]);
         let (mut low, mut high, mut at) = (first, first, step);
@@ -217,7 +222,7 @@ fn widest_axis<S: Simd, T: Real>(simd: S, stretch: &Stretch<T>) -> usize {
             (low, high, at) = (low.min(group), high.max(group), at + step);
         }
         let side = high.greatest() - low.least();
-        (widest, width) = if side > width { (axis, side) } else { (widest, width) };
+        (widest, longest) = if side > longest { (axis, side) } else { (widest, longest) };
     }
     widest
 }

@@ -1,8 +1,10 @@
-//! The walk, compiled for each kind of search that repays its own copy.
+//! Compiles the walk for each kind of search that repays its own copy.
+//!
+//! The copies differ in the norm `N`, in a constant `WIDTH` that unrolls the loops over columns (0
+//! stands for any width), and in whether only `ONE` row is wanted.
 
 use fearless_simd::Simd;
-use knn_metric::Float;
-use knn_metric::space::Norm;
+use knn_metric::space::{Norm, Space};
 
 use super::KdTree;
 use super::any_metric::AnyMetric;
@@ -16,47 +18,53 @@ use crate::structure::answers::Answers;
 use crate::structure::best::Counts;
 use crate::structure::candidates::Candidates;
 use crate::structure::collect::{Collector, Many, One};
+use crate::structure::engine::Engine;
 use crate::structure::goal::Goal;
 
-/// More queries in a packet hide more waiting, and fill more of the nearest cache.
+/// More queries in a packet hide more waiting, and take up more of the first-level cache.
 const PACKET: usize = 32;
-/// The most neighbours that a packet may come to hold. A radius may take in every row.
+/// The most neighbours that a packet may hold. Under a radius, each query may find every row.
 const MOST_HELD: usize = 1 << 28;
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Walks<T: Float> {
-    pub single: fn(&KdTree<T>, &[T], &Goal<T>, &mut Candidates<T>),
-    pub batch: fn(&KdTree<T>, &[T], &Goal<T>, &mut Answers<T>),
-}
+pub(super) type Single<T> = fn(&KdTree<T>, &[T], &Goal<T>, &mut Candidates<T>);
+pub(super) type SearchRun<T> = fn(&KdTree<T>, &[T], &Goal<T>, &mut Answers<T>);
 
-/// The walks for this norm and width: those for the nearest row, and those for any other goal.
-pub(super) fn choose<T: Real>(
-    set: InstructionSet,
-    norm: Option<Norm>,
-    width: usize,
-) -> [Walks<T>; 2] {
-    fn walks<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>() -> Walks<T> {
-        Walks { single: single::<T, N, WIDTH, ONE>, batch: batch::<T, N, WIDTH, ONE> }
-    }
-    fn both<T: Real, const WIDTH: usize>() -> [Walks<T>; 2] {
-        [walks::<T, SquaredL2, WIDTH, true>(), walks::<T, SquaredL2, WIDTH, false>()]
-    }
-    match (norm.filter(|_| set.is_tuned()), width) {
-        (Some(Norm::SquaredL2), 2) => both::<T, 2>(),
-        (Some(Norm::SquaredL2), 3) => both::<T, 3>(),
-        (Some(Norm::SquaredL2), _) => both::<T, 0>(),
-        (Some(Norm::L1), _) => [walks::<T, L1, 0, false>(); 2],
-        (Some(Norm::Max), _) => [walks::<T, Max, 0, false>(); 2],
-        (None, _) => {
-            let single = |tree: &_, query: &_, goal: &Goal<T>, found: &mut _| {
-                counted(tree, query, goal, found);
-            };
-            [Walks { single, batch: one_by_one }; 2]
+/// The copy of `$kernel` that suits a space, or `$general` if there is none.
+macro_rules! specialized {
+    ($kernel:ident, $general:expr, $set:expr, $space:expr, $one:expr) => {
+        match ($space.norm().filter(|_| $set.is_tuned()), $space.width(), $one) {
+            (Some(Norm::SquaredL2), 2, true) => $kernel::<T, SquaredL2, 2, true>,
+            (Some(Norm::SquaredL2), 2, false) => $kernel::<T, SquaredL2, 2, false>,
+            (Some(Norm::SquaredL2), 3, true) => $kernel::<T, SquaredL2, 3, true>,
+            (Some(Norm::SquaredL2), 3, false) => $kernel::<T, SquaredL2, 3, false>,
+            (Some(Norm::SquaredL2), _, true) => $kernel::<T, SquaredL2, 0, true>,
+            (Some(Norm::SquaredL2), _, false) => $kernel::<T, SquaredL2, 0, false>,
+            (Some(Norm::L1), ..) => $kernel::<T, L1, 0, false>,
+            (Some(Norm::Max), ..) => $kernel::<T, Max, 0, false>,
+            (None, ..) => $general,
         }
-    }
+    };
 }
 
-/// A `WIDTH` other than 0 is the tree's.
+/// The walks for one query: for any goal, and for the one nearest row.
+pub(super) fn singles<T: Real>(set: InstructionSet, space: &Space<T>) -> [Single<T>; 2] {
+    let general: Single<T> = |tree, query, goal, found| {
+        counted(tree, query, goal, found);
+    };
+    [false, true].map(|one| specialized!(single, general, set, space, one))
+}
+
+/// The walk for a run is chosen each time, so a program without batches links none of them.
+pub(super) fn search_run<T: Real>(
+    tree: &KdTree<T>,
+    queries: &[T],
+    goal: &Goal<T>,
+    answers: &mut Answers<T>,
+) {
+    let walk = specialized!(in_packets, one_by_one, tree.set, tree.space, goal.wants_one_row());
+    walk(tree, queries, goal, answers);
+}
+
 fn single<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
     tree: &KdTree<T>,
     query: &[T],
@@ -76,7 +84,7 @@ fn single<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
     }))
 }
 
-fn batch<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
+fn in_packets<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
     tree: &KdTree<T>,
     queries: &[T],
     goal: &Goal<T>,
@@ -86,7 +94,8 @@ fn batch<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
     if size.min(queries.len() / tree.layout.width) < 4 {
         return one_by_one(tree, queries, goal, answers);
     }
-    let (order, mut gathered) = (order(tree, queries), vec![T::ZERO; PACKET * tree.layout.width]);
+    let order = order(tree, queries);
+    let mut gathered = vec![T::ZERO; PACKET * tree.layout.width];
     let mut storage = Candidates::lease(PACKET);
     let Some(found) = storage.get().first_chunk_mut::<PACKET>() else { return };
     dispatch_tuned!(tree.set, simd => kernel!(simd, {
@@ -112,6 +121,7 @@ fn batch<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
     }))
 }
 
+/// Walks one packet of up to `W` queries, and leaves their answers in `found`.
 #[inline(always)]
 fn packet<'f, S: Simd, T: Real, M: Measure<S, T>, C: Collector<'f, S, T>, const W: usize>(
     simd: S,
@@ -133,17 +143,17 @@ fn packet<'f, S: Simd, T: Real, M: Measure<S, T>, C: Collector<'f, S, T>, const 
 }
 
 fn one_by_one<T: Real>(tree: &KdTree<T>, queries: &[T], goal: &Goal<T>, answers: &mut Answers<T>) {
-    let (width, single, mut storage) =
-        (tree.layout.width, tree.walks(goal).single, Candidates::lease(1));
+    let width = tree.layout.width;
+    let mut storage = Candidates::lease(1);
     for number in order(tree, queries).into_iter().map(|number| number as usize) {
-        single(tree, &queries[number * width..][..width], goal, &mut storage.get()[0]);
+        tree.search_one(&queries[number * width..][..width], goal, &mut storage.get()[0]);
         if answers.put(number, &mut storage.get()[0]).is_break() {
             return;
         }
     }
 }
 
-/// The walk for any space, goal and machine, which also counts its work.
+/// The general walk, for any space, goal and instruction set, which also counts its work.
 pub(super) fn counted<T: Real>(
     tree: &KdTree<T>,
     query: &[T],
@@ -153,7 +163,8 @@ pub(super) fn counted<T: Real>(
     let (width, mut counts) = (tree.layout.width, Counts::default());
     let measure = AnyMetric::new(tree, goal.rows_before_pruning(), &mut counts);
     dispatch!(tree.set, simd => kernel!(simd, {
-        let (mut scratch, mut collector) = (Scratch::new::<_, T>(simd), Many::new(simd, goal, found, width));
+        let mut scratch = Scratch::new::<_, T>(simd);
+        let mut collector = Many::new(simd, goal, found, width);
         if tree.space.norm().is_none() {
             collector = collector.eager();
         }

@@ -7,12 +7,13 @@ use knn_metric::space::ACCUMULATORS;
 
 use crate::simd::{Column, Gaps, Lanes, Real, accumulate, combine_columns, kernel};
 
-/// Beyond `limit` a result need only be beyond `limit`.
+/// Where a walk gets its distances. A result that is beyond `limit` need not be exact, as long as it
+/// stays beyond it.
 pub(super) trait Measure<S: Simd, T: Real> {
     /// The reduced distance to each row of a leaf.
     fn rows(&mut self, simd: S, query: &[T], leaf: &[Column<T>], limit: T) -> [T::Lanes<S>; 2];
 
-    /// For each box of a node, a reduced distance that no row in it is below.
+    /// For each box of a node, a lower bound on the reduced distance to any row in it.
     fn boxes(&mut self, simd: S, query: &[T], node: &[Column<T>], limit: T) -> T::Lanes<S>;
 }
 
@@ -40,7 +41,7 @@ impl<S: Simd, T: Real, N: Gaps> Measure<S, T> for ByNorm<N> {
         )
     }
 
-    /// This is the very distance to the box's nearest point. Along each axis that point is no
+    /// This is exactly the distance to the box's nearest point. Along each axis that point is no
     /// further than any row in the box, and every step from there rounds monotonically. So the
     /// bound holds with no margin, and keeps ties.
     #[inline(always)]
@@ -57,7 +58,8 @@ impl<S: Simd, T: Real, N: Gaps> Measure<S, T> for ByNorm<N> {
     }
 }
 
-/// Long rows repay a call, which keeps their code out of every walk.
+/// Sums the columns' terms. Long rows get a function of their own, which all copies of the walk
+/// share, since a call costs little beside their sum.
 #[inline(always)]
 fn combine<S: Simd, T: Real, N: Gaps, const G: usize>(
     simd: S,

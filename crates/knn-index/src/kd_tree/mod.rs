@@ -1,3 +1,10 @@
+//! The tuned kd-tree.
+//!
+//! `build` sorts the rows into leaves, which gives a `layout`: the arrays of leaves and of nodes.
+//! Where each node is follows from the `shape`, so there are no pointers. `walk` is the search. It
+//! gets its distances from `measure` under a norm, and otherwise from `any_metric`. `kernels`
+//! compiles the walk for each kind of search, and `order` sorts a batch's queries before it.
+
 mod any_metric;
 mod build;
 mod kernels;
@@ -12,14 +19,14 @@ mod walk;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use knn_metric::space::{Norm, Space};
+use knn_metric::space::Space;
 use knn_metric::{Float, Metric, Points};
 
-use self::kernels::Walks;
+use self::kernels::{SearchRun, Single};
 use self::layout::Layout;
 use crate::error::Error;
 use crate::search::index::Index;
-use crate::simd::{InstructionSet, Real, for_float};
+use crate::simd::{InstructionSet, for_float};
 use crate::structure::answers::Answers;
 use crate::structure::best::Counts;
 use crate::structure::candidates::Candidates;
@@ -48,19 +55,8 @@ pub struct KdTree<T: Float> {
     space: Space<T>,
     layout: Layout<T>,
     set: InstructionSet,
-    walks: [Walks<T>; 2],
-    kernels: Kernels<T>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Kernels<T: Float> {
-    build: fn(InstructionSet, &Points<T>) -> Result<Layout<T>, Error>,
-    walks: fn(InstructionSet, Option<Norm>, usize) -> [Walks<T>; 2],
-    count: fn(&KdTree<T>, &[T], &Goal<T>, &mut Candidates<T>) -> Counts,
-}
-
-impl<T: Real> Kernels<T> {
-    const ALL: Self = Self { build: build::build, walks: kernels::choose, count: kernels::counted };
+    /// The walks for one query: for any goal, and for the one nearest row.
+    singles: [Single<T>; 2],
 }
 
 impl<T: Float> KdTree<T> {
@@ -90,25 +86,21 @@ impl<T: Float> KdTree<T> {
         points: &Points<T>,
         set: InstructionSet,
     ) -> Result<Self, Error> {
-        Self::from_layout(space, set, |kernels| (kernels.build)(set, points))
+        type Build<T> = fn(InstructionSet, &Points<T>) -> Result<Layout<T>, Error>;
+        Self::from_layout(space, set, || for_float!(Build, build::build)(set, points))
     }
 
     fn from_layout(
         space: Space<T>,
         set: InstructionSet,
-        layout: impl FnOnce(&Kernels<T>) -> Result<Layout<T>, Error>,
+        layout: impl FnOnce() -> Result<Layout<T>, Error>,
     ) -> Result<Self, Error> {
+        type Choose<T> = fn(InstructionSet, &Space<T>) -> [Single<T>; 2];
         if !Self::serves(&space) {
             return Err(Error::unsupported(Self::NAME, &space));
         }
-        let kernels = for_float!(Kernels, Kernels::ALL);
-        let walks = (kernels.walks)(set, space.norm(), space.width());
-        Ok(Self { layout: layout(&kernels)?, space, set, walks, kernels })
-    }
-
-    #[inline]
-    fn walks(&self, goal: &Goal<T>) -> &Walks<T> {
-        &self.walks[usize::from(goal.k > 1 || goal.filter.is_some())]
+        let singles = for_float!(Choose, kernels::singles)(set, &space);
+        Ok(Self { layout: layout()?, space, set, singles })
     }
 }
 
@@ -117,11 +109,11 @@ impl<T: Float> Index<T> for KdTree<T> {}
 impl<T: Float> Engine<T> for KdTree<T> {
     #[inline]
     fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
-        (self.walks(goal).single)(self, query, goal, found);
+        self.singles[usize::from(goal.wants_one_row())](self, query, goal, found);
     }
 
     fn search_run(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
-        (self.walks(goal).batch)(self, queries, goal, answers);
+        for_float!(SearchRun, kernels::search_run)(self, queries, goal, answers);
     }
 
     /// Queries are ordered within a run, so those of a short one lie too far apart to share leaves.
@@ -130,7 +122,8 @@ impl<T: Float> Engine<T> for KdTree<T> {
     }
 
     fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts {
-        (self.kernels.count)(self, query, goal, &mut Candidates::default())
+        type Counted<T> = fn(&KdTree<T>, &[T], &Goal<T>, &mut Candidates<T>) -> Counts;
+        for_float!(Counted, kernels::counted)(self, query, goal, &mut Candidates::default())
     }
 
     fn structure_name(&self) -> &'static str {

@@ -15,8 +15,8 @@ const INTERLEAVED: usize = 64;
 /// A tree of fewer bytes stays in the cache, whatever the order of the queries.
 const CACHED_BYTES: usize = 1 << 20;
 
-/// The queries' numbers, sorted by the node that each reaches on the deepest level that has fewer
-/// nodes above it than there are queries.
+/// The queries' numbers, sorted by the node that each falls in. More queries are sorted on a deeper
+/// level: the deepest that has fewer nodes above it than there are queries.
 pub(super) fn order<T: Real>(tree: &KdTree<T>, queries: &[T]) -> Vec<u32> {
     let (layout, shape) = (&tree.layout, &tree.layout.shape);
     let count = queries.len() / layout.width;
@@ -34,7 +34,8 @@ pub(super) fn order<T: Real>(tree: &KdTree<T>, queries: &[T]) -> Vec<u32> {
     counting_sort(keyed, shape.first_of_level(levels + 1) - first)
 }
 
-/// Any norm finds the box that holds a query, and the order never changes an answer.
+/// Moves each query's node in `homes` down by `levels`. It uses Manhattan distance whatever the
+/// metric, since any norm finds the box that holds a query, and the order never changes an answer.
 #[inline(always)]
 fn descend<S: Simd, T: Real>(
     simd: S,

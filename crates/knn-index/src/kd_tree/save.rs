@@ -71,7 +71,7 @@ fn read<T: Real>(source: &mut Source, space: Space<T>, len: usize) -> Result<KdT
     if len > 0 {
         space.check_extent(&corners(&layout.boxes[..width])?)?;
     }
-    Ok(KdTree::from_layout(space, set, |_| Ok(layout))?)
+    Ok(KdTree::from_layout(space, set, || Ok(layout))?)
 }
 
 fn read_leaves<T: Float>(
@@ -99,7 +99,7 @@ fn read_leaves<T: Float>(
             checked
         };
         let mut read = || source.fill(&mut next[..len(first + step).min(step) * width]);
-        // Beside narrow points, checking the rows' order keeps the other thread as busy.
+        // Narrow points stay on this thread, since the other is busy checking the rows' order.
         let (read, checked) =
             if width > 4 { parallel::beside(read, place) } else { (read(), place()) };
         range = read.map(|()| range.and(checked))?;
@@ -124,7 +124,8 @@ fn transpose<T: Float>(points: &[T], leaves: &mut [Column<T>], width: usize) {
 /// Checks that each halving has an axis on which its first half lies wholly below its second.
 fn check_halvings<T: Float>(boxes: &[Column<T>], width: usize) -> Result<(), FileError> {
     for (number, node) in boxes.chunks_exact(width).enumerate() {
-        // A node's halvings as a heap, from 1, above the lanes.
+        // A node's 15 halvings are numbered as in a binary heap, from 1, and its 16 children follow.
+        // Bit h is set once some axis separates the two sides of halving h.
         let mut separated = 1_u32;
         for [lows, highs] in node {
             let mut sides = [(T::ZERO, T::ZERO); 2 * LANES];

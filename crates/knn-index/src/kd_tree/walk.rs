@@ -1,11 +1,31 @@
-//! The search, for a *packet* of queries that take each step together.
+//! The search. In its plain form, it is the branch and bound of any tree of boxes:
 //!
-//! A query goes down to its nearest leaves, which set a limit. From then on it takes all leaves of
-//! its bottom node that are within the limit, and moves to the nearest such child of the deepest
-//! node that has one left.
+//! ```text
+//! visit(node):
+//!     for each child of node, from the nearest box to the farthest:
+//!         if distance(query, child's box) > collector.limit:  skip it
+//!         else if child is a leaf:  offer its rows to the collector, whose limit may fall
+//!         else:                     visit(child)
+//! ```
 //!
-//! One query alone waits at every step, for memory and for the comparison that decides the next.
-//! A step for many is a loop of independent work, with nothing to predict.
+//! The code departs from that in six ways, none of which changes the answer.
+//!
+//! 1. **Vectors.** One computation gives the *bounds* of a node, which are the distances to its 16
+//!    children's boxes. Another gives the distances to a leaf's 32 rows.
+//! 2. **No recursion.** A query keeps one node and its bounds for each level. A child that has been
+//!    visited gets the bound infinity. To backtrack, the query finds the deepest level that still has
+//!    a *viable* child, one whose bound is within the limit, and descends into the nearest.
+//! 3. **A limit first.** Nothing can be skipped until k rows have been seen, so the query starts with
+//!    the nearest few leaves of the first bottom node that it reaches.
+//! 4. **Unordered leaves.** After that, all viable leaves of a bottom node are scanned in any order,
+//!    which costs less than sorting them.
+//! 5. **Ties.** A box at exactly the limit is skipped unless it holds a lower row than the k-th best.
+//!    That keeps many equal points cheap.
+//! 6. **Packets.** One query alone waits at every step, for memory and for the comparison that
+//!    decides the next step. So in a batch, a packet of `W` queries takes each step together: their
+//!    waits overlap, and their leaves are queued and prefetched.
+//!
+//! Throughout, `q` is a query's number in its packet. `q % W` equals `q`, and spares a bounds check.
 
 use std::hint::select_unpredictable;
 
@@ -21,30 +41,31 @@ use crate::simd::{
 use crate::structure::collect::Collector;
 use crate::structure::goal::Goal;
 
-/// A leaf is fetched this many leaves before its turn.
+/// A queued leaf is prefetched this many leaves before its turn.
 const AHEAD: usize = 8;
-/// Wider leaves and nodes are fetched only this far. The processor follows from there.
+/// Only this many columns of a leaf or a node are prefetched. The processor's own prefetcher follows.
 const FETCHED_COLUMNS: usize = 4;
 /// In a tree of more values than this, a leaf is seldom in the cache.
 const CACHED_VALUES: usize = 1 << 19;
 
-/// Each query's node on one level, and the bounds of its children. A child that is done with has
-/// infinity, and so has every child on a level that the query has left.
+/// Each query's node on one level, and the bounds of its children. A visited child has
+/// infinity, so a level that the query has finished with has no viable child.
 #[derive(Clone, Copy)]
 struct Level<L, const W: usize> {
     bounds: [L; W],
     nodes: [u32; W],
 }
 
-/// The level whose children are leaves. The root is as far above it as the tree is high.
+/// The level whose children are leaves. A shallow tree's root is on a level after 0.
 const BOTTOM: usize = MAX_LEVELS - 1;
 
-/// A walker's working memory. Kept apart, it lets the walker itself stay in registers.
+/// A walker's working memory. It is kept apart so that the walker itself can stay in registers.
 pub(super) struct Scratch<L, const W: usize> {
     levels: [Level<L, W>; MAX_LEVELS],
-    /// The leaves that wait to be scanned: a query's number times 16, plus a lane of its bottom
-    /// node. One query alone lists none.
-    listed: Vec<u32>,
+    /// The leaves that wait to be scanned, each as a query's number times 16 plus a lane of its
+    /// bottom node. A single query scans its leaves at once, and queues none.
+    queued: Vec<u32>,
+    /// The number in the tree of each queued leaf.
     leaves: Vec<u32>,
 }
 
@@ -55,8 +76,8 @@ impl<L: Copy, const W: usize> Scratch<L, W> {
         L: Lanes<S, T>,
     {
         let level = Level { bounds: [<L as Lanes<S, T>>::splat(simd, T::ZERO); W], nodes: [0; W] };
-        let list = || if W == 1 { Vec::new() } else { vec![0; (W + 1) * LANES] };
-        Self { levels: [level; MAX_LEVELS], listed: list(), leaves: list() }
+        let queue = || if W == 1 { Vec::new() } else { vec![0; (W + 1) * LANES] };
+        Self { levels: [level; MAX_LEVELS], queued: queue(), leaves: queue() }
     }
 }
 
@@ -71,9 +92,9 @@ pub(super) struct Walker<'t, S: Simd, T: Real, M, const W: usize> {
     lowest_rows: &'t [[u32; LANES]],
     measure: M,
     levels: &'t mut [Level<T::Lanes<S>, W>; MAX_LEVELS],
-    listed: &'t mut [u32],
+    queued: &'t mut [u32],
     leaves: &'t mut [u32],
-    /// How many are listed.
+    /// The number of queued leaves.
     len: usize,
 }
 
@@ -87,7 +108,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         measure: M,
         scratch: &'t mut Scratch<T::Lanes<S>, W>,
     ) -> Self {
-        let Scratch { levels, listed, leaves } = scratch;
+        let Scratch { levels, queued, leaves } = scratch;
         Self {
             simd,
             shape: layout.shape,
@@ -98,7 +119,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
             lowest_rows: &layout.lowest_rows,
             measure,
             levels,
-            listed,
+            queued,
             leaves,
             len: 0,
         }
@@ -113,15 +134,18 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         goal: &Goal<T>,
         collectors: &mut [impl Collector<'f, S, T>; W],
     ) {
-        let (count, root) =
-            (count.min(W), MAX_LEVELS.saturating_sub(self.shape.levels as usize).min(BOTTOM));
+        debug_assert!(count <= W && queries.len() >= count * self.width);
+        let mut count = count.min(W);
+        let root = MAX_LEVELS.saturating_sub(self.shape.levels as usize).min(BOTTOM);
+
+        // Each query descends through the nearest children to a bottom node, and finds a limit there.
         self.levels[root].nodes = [0; W];
         for level in root..MAX_LEVELS {
             for q in 0..count {
                 let bounds = self.bounds(queries, q, self.levels[level].nodes[q], goal.limit);
                 self.levels[level].bounds[q] = bounds;
                 if level < BOTTOM {
-                    self.go_down(q, level, bounds, u32::MAX);
+                    self.descend(q, level, bounds, u32::MAX);
                 }
             }
         }
@@ -129,35 +153,40 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
             self.scan_nearest(queries, count, goal.k, collectors);
         }
 
-        let (mut active, mut count) = (std::array::from_fn::<_, W, _>(|q| q), count);
+        // The first `count` of `active` are the queries that have not finished.
+        let mut active = std::array::from_fn::<_, W, _>(|q| q);
         while count > 0 && !goal.is_cancelled() {
+            // Scan the viable leaves. A query that is on its way down has none.
             for &q in &active[..count] {
                 let q = q % W;
-                let open = self.open(
-                    self.levels[BOTTOM].nodes[q],
-                    self.levels[BOTTOM].bounds[q],
-                    &mut collectors[q],
-                );
+                let Level { bounds, nodes } = &self.levels[BOTTOM];
+                let viable = self.viable(nodes[q], bounds[q], &mut collectors[q]);
                 self.levels[BOTTOM].bounds[q] = T::Lanes::splat(self.simd, T::INFINITY);
-                self.list(queries, q, open, collectors);
+                self.enqueue(queries, q, viable, collectors);
             }
-            self.scan_listed(queries, collectors);
+            self.scan_queued(queries, collectors);
 
-            let (mut chosen, mut left) = ([(0, 0); W], 0);
+            // Backtrack to the deepest level with a viable child. A query without one has finished.
+            let mut chosen = [(0, 0); W];
+            let mut unfinished = 0;
             for i in 0..count {
-                let (q, mut choice) = (active[i % W] % W, (0, 0));
+                let q = active[i % W] % W;
+                let mut deepest = (0, 0);
                 for level in root..BOTTOM {
                     let Level { bounds, nodes } = &self.levels[level];
-                    let open = self.open(nodes[q], bounds[q], &mut collectors[q]);
-                    choice = select_unpredictable(open != 0, (level as u32, open), choice);
+                    let viable = self.viable(nodes[q], bounds[q], &mut collectors[q]);
+                    deepest = select_unpredictable(viable != 0, (level as u32, viable), deepest);
                 }
-                (active[left % W], chosen[left % W]) = (q, choice);
-                left += usize::from(choice.1 != 0);
+                active[unfinished % W] = q;
+                chosen[unfinished % W] = deepest;
+                unfinished += usize::from(deepest.1 != 0);
             }
-            count = left.min(W);
-            for (&q, &(level, open)) in active[..count].iter().zip(&chosen) {
+            count = unfinished.min(W);
+
+            // Descend one level. The first loop prefetches the nodes that the second measures.
+            for (&q, &(level, viable)) in active[..count].iter().zip(&chosen) {
                 let (q, level) = (q % W, level as usize);
-                self.go_down(q, level, self.levels[level].bounds[q], open);
+                self.descend(q, level, self.levels[level].bounds[q], viable);
             }
             for (&q, &(level, _)) in active[..count].iter().zip(&chosen) {
                 let (q, level) = (q % W, level as usize + 1);
@@ -165,22 +194,25 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
                 self.levels[level].bounds[q] = self.bounds(queries, q, node, collectors[q].limit());
             }
         }
+        debug_assert_eq!(self.len, 0, "every queued leaf has been scanned");
     }
 
+    /// Lower bounds on the distance from a query to the rows in each child of `node`.
     #[inline(always)]
     fn bounds(&mut self, queries: &[T], q: usize, node: u32, limit: T) -> T::Lanes<S> {
         let (query, width) = (&queries[q * self.width..][..self.width], self.width);
         self.measure.boxes(self.simd, query, &self.boxes[node as usize * width..][..width], limit)
     }
 
-    /// The lanes whose children of `node` may still hold part of the answer.
+    /// A bit for each child of `node` that may still hold part of the answer.
     #[inline(always)]
-    fn open<'f>(
+    fn viable<'f>(
         &self,
         node: u32,
         bounds: T::Lanes<S>,
         collector: &mut impl Collector<'f, S, T>,
     ) -> u32 {
+        debug_assert!(collector.limit() < T::INFINITY, "a visited child must not be viable");
         let limit = T::Lanes::splat(self.simd, collector.limit());
         if bits(bounds.eq(limit)) == 0 {
             return bits(bounds.lt(limit));
@@ -188,24 +220,30 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         // A box at exactly the limit can only win a tie, for which it needs a lower row.
         let lowest = u32x16::from_slice(self.simd, &self.lowest_rows[node as usize]);
         let wins = lowest.simd_le(collector.last_row());
+        // Finding the last row may have lowered the limit.
         let limit = T::Lanes::splat(self.simd, collector.limit());
         bits(bounds.lt(limit) | (bounds.eq(limit) & wins))
     }
 
-    /// Moves a query to the nearest child `among` these of its node on an upper level.
+    /// Moves a query from its node on an upper level to the nearest of the children in the mask
+    /// `among`, and marks that child as visited.
     #[inline(always)]
-    fn go_down(&mut self, q: usize, level: usize, bounds: T::Lanes<S>, among: u32) {
-        let (simd, spent) = (self.simd, T::Lanes::splat(self.simd, T::INFINITY));
-        // A box that holds the query is found sooner, which matters to one that waits for it.
+    fn descend(&mut self, q: usize, level: usize, bounds: T::Lanes<S>, among: u32) {
+        debug_assert!(level < BOTTOM && among != 0);
+        let (simd, visited) = (self.simd, T::Lanes::splat(self.simd, T::INFINITY));
+        // A box that holds the query is quicker to find than the least bound. That only pays for a
+        // single query, which has nothing else to do meanwhile.
         let inside = bits(bounds.eq(T::Lanes::splat(simd, T::ZERO))) & among;
         let (lane, rest) = if const { W == 1 } && inside != 0 {
             let lane = inside.trailing_zeros();
-            (lane as usize, spent.or(lane_numbers(simd).simd_eq(lane), bounds))
+            (lane as usize, visited.or(lane_numbers(simd).simd_eq(lane), bounds))
         } else {
             take_nearest::<S, T>(simd, bounds, among)
         };
         let child = self.shape.first_child(self.levels[level].nodes[q] as usize) + lane;
-        (self.levels[level].bounds[q], self.levels[level + 1].nodes[q]) = (rest, child as u32);
+        debug_assert!(child < self.shape.nodes, "the children of an upper node are nodes");
+        self.levels[level].bounds[q] = rest;
+        self.levels[level + 1].nodes[q] = child as u32;
         if const { W > 1 } {
             self.fetch(self.boxes, child);
         }
@@ -218,7 +256,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         }
     }
 
-    /// Scans each query's nearest leaves, with rows enough to set it a good limit.
+    /// Scans each query's nearest leaves, which hold about 2 k rows and so set a good limit.
     #[inline(always)]
     fn scan_nearest<'f>(
         &mut self,
@@ -227,7 +265,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         k: usize,
         collectors: &mut [impl Collector<'f, S, T>; W],
     ) {
-        // Where one query waits for a leaf anyway, it may as well wait for the next at once. For
+        // A single query that waits for one leaf to come from memory may as well wait for two. For
         // the nearest row, a second leaf also costs less than mispredicting whether it is needed.
         let waits = W == 1 && (k == 1 || self.shape.rows * self.width > CACHED_VALUES);
         let leaves = (2 * k).div_ceil(LEAF) + if waits { k.min(2) } else { 0 };
@@ -238,18 +276,19 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
                 let (lane, rest) = take_nearest::<S, T>(self.simd, bounds, real);
                 self.levels[BOTTOM].bounds[q] = rest;
                 if const { W > 1 } {
-                    self.listed[self.len] = (q * LANES + lane) as u32;
+                    self.queued[self.len] = (q * LANES + lane) as u32;
                     self.len += usize::from(real != 0);
                 } else if real != 0 {
                     self.scan(queries, q, self.leaf(q, lane), collectors);
                 }
             }
         }
-        self.scan_listed(queries, collectors);
+        self.scan_queued(queries, collectors);
     }
 
+    /// Queues the leaves in these `lanes` of a query's bottom node.
     #[inline(always)]
-    fn list<'f>(
+    fn enqueue<'f>(
         &mut self,
         queries: &[T],
         q: usize,
@@ -262,27 +301,28 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
             }
         } else {
             let entries = lane_numbers(self.simd) + (q * LANES) as u32;
-            compress(self.simd, &entries.into(), lanes, window_mut(self.listed, self.len));
+            compress(self.simd, &entries.into(), lanes, window_mut(self.queued, self.len));
             self.len += lanes.count_ones() as usize;
         }
     }
 
+    /// Empties the queue, prefetching each leaf some turns before it is scanned.
     #[inline(always)]
-    fn scan_listed<'f>(&mut self, queries: &[T], collectors: &mut [impl Collector<'f, S, T>; W]) {
+    fn scan_queued<'f>(&mut self, queries: &[T], collectors: &mut [impl Collector<'f, S, T>; W]) {
         if const { W == 1 } {
             return;
         }
         let len = std::mem::take(&mut self.len);
         for at in 0..len + AHEAD {
             if at < len {
-                let entry = self.listed[at] as usize;
+                let entry = self.queued[at] as usize;
                 let leaf = self.leaf(entry / LANES % W, entry % LANES);
                 self.leaves[at] = leaf as u32;
                 prefetch(self.simd, &self.rows[leaf]);
                 self.fetch(self.values, leaf);
             }
             if let Some(at) = at.checked_sub(AHEAD) {
-                let q = self.listed[at] as usize / LANES % W;
+                let q = self.queued[at] as usize / LANES % W;
                 self.scan(queries, q, self.leaves[at] as usize, collectors);
             }
         }
@@ -292,9 +332,11 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
     #[inline(always)]
     fn leaf(&self, q: usize, lane: usize) -> usize {
         let child = self.shape.first_child(self.levels[BOTTOM].nodes[q] as usize) + lane;
+        debug_assert!(child >= self.shape.nodes, "the children of a bottom node are leaves");
         self.shape.leaf(child - self.shape.nodes)
     }
 
+    /// Measures a leaf's rows, and offers them to the query's collector.
     #[inline(always)]
     fn scan<'f>(
         &mut self,
@@ -306,12 +348,15 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         let (query, width) = (&queries[q * self.width..][..self.width], self.width);
         let columns = &self.values[leaf * width..][..width];
         let distances = self.measure.rows(self.simd, query, columns, collectors[q].limit());
+        let before = collectors[q].limit();
         collectors[q].offer(distances, &self.rows[leaf]);
+        debug_assert!(collectors[q].limit() <= before, "a skipped child must stay out of reach");
     }
 }
 
-/// The lane of `among` with about the smallest bound, the first of equal ones, and the bounds with
-/// infinity there.
+/// Picks the lane of `among` with the smallest bound, and returns it and the bounds with infinity in
+/// that lane. A bound's low bits make way for its lane's number, so the pick may be off by a near
+/// tie. That only changes the order of the visits.
 #[inline(always)]
 pub(super) fn take_nearest<S: Simd, T: Real>(
     simd: S,

@@ -52,7 +52,8 @@ pub(crate) fn choose<T: Float>(
     }
 
     // How much a tree discards depends on the data's shape, so trees of ever larger samples are
-    // tried. The work per query grows ever more slowly, so that one which wins in a trial is safe.
+    // tried. A query's work grows ever more slowly with the rows, so extrapolating it errs against
+    // the tree.
     let (mut size, mut before) = (FIRST_TRIAL.min(rows / 2), None);
     while size > 4 * TRIAL_QUERIES && size <= rows / 2 && job.trial(size) < TRIAL_SHARE * scan {
         let trial = Trial::new(space, points, size)?;
@@ -69,11 +70,12 @@ pub(crate) fn choose<T: Float>(
         }
         (size, before) = (4 * size, Some(measured));
     }
-    // Without a trial, it is taken that the points fill their dimensions.
+    // No trial has decided, so assume the worst for a tree: that the points fill all their dimensions.
     let filled = job.rows.min(40.0 * 1.9_f64.powf(job.width));
     Ok(if job.tree(filled) < scan { IndexKind::KdTree } else { IndexKind::Quantized })
 }
 
+/// The sizes that the cost model needs.
 #[derive(Clone, Copy)]
 struct Job {
     rows: f64,
@@ -86,7 +88,7 @@ struct Job {
 }
 
 impl Job {
-    /// A kd-tree that measures this many rows for each query.
+    /// The time for a kd-tree that measures this many rows for each query.
     fn tree(self, measured: f64) -> f64 {
         let levels = (self.rows / 32.0).log2().max(0.0) + 1.0;
         let build = self.rows * levels * (self.width + 3.0) * 0.25 * (1.0 + self.size);
@@ -96,7 +98,7 @@ impl Job {
         build + self.queries * (150.0 + measured * (self.width + 2.0) * 0.07 * self.size)
     }
 
-    /// A quantized scan whose codes let this share of the rows through.
+    /// The time for a quantized scan whose codes let this share of the rows through.
     fn scan(self, share: f64) -> f64 {
         let plain_row = 0.1 + 0.03 * self.width * self.size;
         let reading = self.rows * (2.0 + 0.3 * self.width * self.size);
@@ -112,12 +114,12 @@ impl Job {
         2.0 * reading + self.rows * 15.0 + coded.min(plain)
     }
 
-    /// One query's estimates of this many rows, and the real distances of the nearest.
+    /// The time for one query's estimates of this many rows, and the real distances of the nearest.
     fn estimating(self, rows: f64) -> f64 {
         (self.width + 3.0) * (300.0 + rows * 0.1 * self.size)
     }
 
-    /// A trial on this many rows. Counted searches take about four times as long as others.
+    /// The time for a trial on this many rows. Counted searches take about four times as long as others.
     fn trial(self, rows: usize) -> f64 {
         Self { rows: rows as f64, queries: 4.0 * TRIAL_QUERIES as f64, ..self }.tree(rows as f64)
     }
@@ -142,7 +144,7 @@ impl<'s, T: Float> Trial<'s, T> {
         Ok(self.measured(&KdTree::in_space(self.space.clone(), &self.points, set)?))
     }
 
-    /// Leaves out what every search measures, however good its codes.
+    /// The rows that the codes let through, beyond those that even perfect codes would.
     fn scan(&self) -> Result<f64, Error> {
         let (space, points, set) =
             (self.space.clone(), self.points.clone(), InstructionSet::default());

@@ -189,7 +189,7 @@ impl<T: Float> Arranged<T> {
     }
 
     /// The least and the greatest distance from `centre` to the points of some leaves.
-    pub fn reach(&self, centre: &[T], leaves: Range<usize>) -> (T, T) {
+    pub fn distance_range(&self, centre: &[T], leaves: Range<usize>) -> (T, T) {
         let (mut least, mut greatest) = ([T::MAX; LEAF], [T::ZERO; LEAF]);
         for leaf in leaves {
             let (places, mut distances) = (self.places(leaf..leaf + 1), [T::ZERO; LEAF]);

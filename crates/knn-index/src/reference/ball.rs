@@ -35,11 +35,12 @@ pub struct BallTree<T: Float> {
     triangle: Triangle,
     /// Each node has room for this many balls. The root is the first.
     fan: usize,
-    /// The balls' centres. The "row" of each is the node inside it, unless that is a single leaf.
+    /// The balls' centres. In place of a row number, each has the number of the node inside its ball,
+    /// which is unused if the ball is a single leaf.
     centres: Arranged<T>,
     /// The leaves in each ball, which are none in a node's spare room.
     leaves: Vec<Range<u32>>,
-    /// No row of a ball has a larger ideal distance from its centre.
+    /// For each ball, an upper bound on its rows' ideal distances from its centre.
     radii: Vec<f64>,
 }
 
@@ -82,7 +83,7 @@ impl<T: Float> BallTree<T> {
             } else {
                 centre.copy_from_slice(central_point(&arranged, arranged.places(leaves.clone())));
             }
-            **radius = triangle.at_most(space, arranged.reach(centre, leaves).1);
+            **radius = triangle.at_most(space, arranged.distance_range(centre, leaves).1);
         });
         let centre = |ball: usize| &centres[ball * width..][..width];
         let centres = Arranged::gather(space.clone(), inside, &centre, Access::Leaves)?;
@@ -198,14 +199,14 @@ fn mean<T: Float>(points: impl ExactSizeIterator<Item = impl Iterator<Item = T>>
     out.iter_mut().zip(sums).for_each(|(out, sum)| *out = T::from_f64(sum));
 }
 
-/// Of a sample of the points at `places`, the one whose farthest fellow is nearest.
+/// Of a sample of the points at `places`, the one whose greatest distance to the others is least.
 fn central_point<T: Float>(arranged: &Arranged<T>, places: Range<usize>) -> &[T] {
     const SAMPLE: usize = 12;
     let sample = places.clone().step_by(places.len().div_ceil(SAMPLE)).map(|at| arranged.point(at));
-    let reach = |from: &&[T]| {
+    let farthest = |from: &&[T]| {
         sample.clone().map(|to| arranged.space.reduced_distance(from, to).bits()).max()
     };
-    sample.clone().min_by_key(reach).unwrap_or(arranged.point(places.start))
+    sample.clone().min_by_key(farthest).unwrap_or(arranged.point(places.start))
 }
 
 /// Rows in any order make a valid ball tree, so the order is all that is saved.

@@ -1,7 +1,7 @@
 //! What the two metric trees share: their shape, and the triangle inequality after rounding.
 //!
 //! A node is a run of leaves, which is halved until single leaves are left. Every leaf but the last
-//! is full. Each gap between two leaves is the middle of one node, which takes that gap's number.
+//! is full. A node is numbered by where it is halved: node i parts leaf i from leaf i + 1.
 
 use std::ops::Range;
 
@@ -80,28 +80,29 @@ pub(super) fn far_row<T: Float>(
 pub(super) struct Triangle(pub Rounding);
 
 impl Triangle {
-    /// At most the ideal distance of two points with this distance.
+    /// A lower bound on the ideal distance between two points at this reduced distance.
     #[inline]
     pub fn at_least<T: Float>(self, space: &Space<T>, distance: T) -> f64 {
         self.0.below(space.entered_distance(distance).to_f64())
     }
 
-    /// At least the ideal distance of two points with this distance. The largest distance stands for any
-    /// beyond it too, and is not exceeded by any [`at_least`](Self::at_least).
+    /// An upper bound on the ideal distance between two points at this reduced distance. `T::MAX` also
+    /// stands for larger values, and no [`at_least`](Self::at_least) exceeds its bound.
     #[inline]
     pub fn at_most<T: Float>(self, space: &Space<T>, distance: T) -> f64 {
         self.0.above(space.entered_distance(distance).to_f64())
     }
 
-    /// At most the [`span`](Space::span) of a row whose ideal distance is at least `gap`.
+    /// A lower bound on the computed [distance](Space::entered_distance) to a row whose ideal distance
+    /// is at least `gap`.
     #[inline]
     pub fn bound(self, gap: f64) -> f64 {
         self.0.below(gap)
     }
 }
 
-/// Whether rows with this [`Triangle::bound`] must distance beyond `limit`. A longer span means a
-/// larger distance, so ties are kept.
+/// Whether rows with this [`Triangle::bound`] must lie beyond the reduced distance `limit`.
+/// The comparison is strict, so ties are kept.
 #[inline]
 pub(super) fn is_beyond<T: Float>(space: &Space<T>, bound: f64, limit: T) -> bool {
     bound > space.entered_distance(limit).to_f64()

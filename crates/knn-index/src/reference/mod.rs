@@ -1,4 +1,5 @@
-//! The linear scan, which defines the right answer, and the trees of the literature.
+//! The trees of the literature, kept for study and for metrics that only obey the triangle
+//! inequality.
 //!
 //! Each tree is a `Structure`, with one walk. Building one only puts the rows in an order
 //! (`entries`), in which their points are then stored (`arranged`). All else is derived from that
@@ -12,7 +13,6 @@ pub(crate) mod classic;
 mod entries;
 mod halving;
 mod leaf;
-pub(crate) mod linear;
 pub(crate) mod split_rule;
 pub(crate) mod vantage;
 

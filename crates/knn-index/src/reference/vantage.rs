@@ -74,7 +74,7 @@ impl<T: Float> VpTree<T> {
         let jobs = nodes.into_iter().zip(vantages.chunks_exact(space.width())).zip(&mut shells);
         entries::each(arranged.len(), jobs, &|((halves, vantage), shells)| {
             **shells = halves.clone().map(|leaves| {
-                let (least, greatest) = arranged.reach(vantage, leaves);
+                let (least, greatest) = arranged.distance_range(vantage, leaves);
                 triangle.at_least(space, least)..triangle.at_most(space, greatest)
             });
         });

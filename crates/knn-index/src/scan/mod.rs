@@ -1,3 +1,24 @@
+//! The quantized scan. In its plain form, it is a linear scan that looks at a cheap bound first:
+//!
+//! ```text
+//! for each row:
+//!     bound = distance(row's code, query's code) - both codes' rounding errors
+//!     if bound <= limit:  offer the row with its real distance, and the limit may fall
+//! ```
+//!
+//! A *code* is a row rounded to one byte a column. The scan departs from the plain form in five ways,
+//! none of which changes the answer.
+//!
+//! 1. **Passes.** Many queries go over the rows together, so each code is read from memory once for
+//!    all of them. A `tile` of several rows and several queries stays in registers.
+//! 2. **Shortlists.** A row that passes is not measured at once, but put on its query's `shortlist`.
+//!    By the time that is worked off, the limit has fallen and rules out most of it.
+//! 3. **Stages.** The rows are visited in an order that finds a tight limit early (`filter`).
+//! 4. **Projection.** If a few directions hold most of the variance, shorter codes of only those
+//!    directions are tried first (`codes`).
+//! 5. **Giving up.** A query for which the codes rule out too little moves on to the longer codes, and
+//!    then to the `exhaustive` scan. That scan also serves the metrics that have no codes.
+
 pub(crate) mod codes;
 mod exhaustive;
 mod filter;
@@ -72,13 +93,14 @@ struct Kernels<T: Float> {
 impl<T: Real> Kernels<T> {
     const ALL: Self = Self {
         encode: |scan, queries| dispatch!(scan.set, simd => Codes::build(simd, &scan.points, scan.space.norm(), queries)),
-        search: |scan, queries, goal, spent| dispatch!(scan.set, simd => search(simd, scan, queries, goal, spent)),
+        search: |scan, queries, goal, previous| dispatch!(scan.set, simd => search(simd, scan, queries, goal, previous)),
     };
 }
 
-/// Fewer queries than this are not split among threads. The rows are.
+/// With fewer queries than this, the threads share out the rows and not the queries.
 const LEAST_RUN: usize = 48;
-/// A thread gets rows that make this many values, or this many products with the queries.
+/// A thread that shares the rows gets at least this many values, or this many products of a row's
+/// value with a query's.
 const LEAST_VALUES: usize = 1 << 20;
 const LEAST_PRODUCTS: usize = 1 << 23;
 
@@ -120,32 +142,36 @@ impl<T: Float> QuantizedScan<T> {
         Ok(Self { codes: (kernels.encode)(&scan, queries)?, ..scan })
     }
 
-    /// More queries in a pass share more of the rows that they measure, which matters if those are
-    /// long, and need more scratch.
+    /// The most queries in a pass. More queries share more of the rows that they measure, which
+    /// matters if rows are long, but need more working memory.
     fn longest_pass(&self) -> usize {
         (2 * self.points.dimension()).clamp(126, 1020)
     }
 }
 
-/// Answers a pass of queries, in the storage of `spent` ones. A short pass has each thread search a
-/// part of the rows.
+/// Answers a pass of queries, reusing the storage of the `previous` pass. If they are few, each
+/// thread searches a part of the rows, and the parts' answers are merged.
 fn search<'q, S: Simd, T: Real>(
     simd: S,
     scan: &QuantizedScan<T>,
     queries: &'q [T],
     goal: &Goal<T>,
-    spent: Vec<QueryState<T>>,
+    previous: Vec<QueryState<T>>,
 ) -> Vec<QueryState<'q, T>> {
     let (rows, width) = (scan.len(), scan.points.dimension());
     let count = queries.len() / width;
-    let worth =
+    let useful_threads =
         (rows * width / LEAST_VALUES).max(rows.saturating_mul(queries.len()) / LEAST_PRODUCTS);
-    let threads = if count < LEAST_RUN && worth > 1 { worth.min(parallel::threads()) } else { 1 };
+    let threads = if count < LEAST_RUN && useful_threads > 1 {
+        useful_threads.min(parallel::threads())
+    } else {
+        1
+    };
     let part = rows.div_ceil(threads).next_multiple_of(BLOCK);
-    let mut storage = spent.into_iter().map(|state| (state.found, state.spare));
+    let mut storage = previous.into_iter().map(|state| (state.found, state.spare));
     let mut state = |i: usize| {
-        let ((mut found, spare), query) =
-            (storage.next().unwrap_or_default(), &queries[i * width..]);
+        let (mut found, spare) = storage.next().unwrap_or_default();
+        let query = &queries[i * width..];
         found.len = 0;
         QueryState { query, limit: goal.limit, found, measured: 0, done: false, spare }
     };
@@ -159,6 +185,10 @@ fn search<'q, S: Simd, T: Real>(
                 Pass { simd, points, normalizer, table, rows: rows.clone(), goal, states }.run();
             }
         }
+        debug_assert!(
+            states.iter().all(|state| goal.is_cancelled() || state.done || state.found.len == 0),
+            "a query that gives up starts afresh"
+        );
         let mut rest: Vec<_> = states.iter_mut().filter(|state| !state.done).collect();
         if !rest.is_empty() {
             let source =
@@ -188,7 +218,8 @@ impl<T: Float> Engine<T> for QuantizedScan<T> {
     }
 
     fn search_run(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
-        // A pass holds its answers until it ends. A radius seldom fills its k, which is all rows.
+        // A pass holds its answers until it ends, so a large k makes it shorter. Under a radius, k is
+        // the number of all rows, which a query seldom finds.
         let held = if goal.limit == T::MAX { 1 << 16 } else { 1 << 26 };
         let (width, longest) =
             (self.points.dimension(), (held / goal.k).clamp(12, self.longest_pass()));

@@ -55,9 +55,9 @@ impl Shortlist {
         self.len = len + mask.count_ones() as usize;
     }
 
-    /// The bound that `count` rows are at or below, or infinity if there are no more.
+    /// The `count`-th lowest bound, or infinity if the list has no more rows than that.
     #[inline(never)]
-    pub fn cut<S: Simd>(&self, simd: S, count: usize, scratch: &mut Vec<f32>) -> f32 {
+    pub fn nth_bound<S: Simd>(&self, simd: S, count: usize, scratch: &mut Vec<f32>) -> f32 {
         if self.len <= count {
             return f32::INFINITY;
         }
@@ -65,9 +65,9 @@ impl Shortlist {
         kernel!(simd, value_at(simd, &self.bounds, self.len, count - 1, scratch))
     }
 
-    /// Moves the rows up to the bound `near` into `pairs`, each beside `state`.
+    /// Moves the rows up to the bound `near` into `pairs`, each with the number `query`.
     #[inline(never)]
-    pub fn take<S: Simd>(&mut self, simd: S, near: f32, state: u32, pairs: &mut Vec<Pair>) {
+    pub fn take<S: Simd>(&mut self, simd: S, near: f32, query: u32, pairs: &mut Vec<Pair>) {
         let mut end = pairs.len();
         pairs.resize(end + self.len + LANES, [0; 2]);
         kernel!(simd, {
@@ -77,7 +77,7 @@ impl Shortlist {
                 |bounds, rows, real| {
                     let (taken, mut packed) = (bits(bounds.simd_le(near)) & real, [0; LANES]);
                     compress(simd, rows, taken, &mut packed);
-                    *window_mut(pairs, end) = packed.map(|row| [row, state]);
+                    *window_mut(pairs, end) = packed.map(|row| [row, query]);
                     end += taken.count_ones() as usize;
                     real & !taken
                 },
@@ -98,7 +98,8 @@ impl Shortlist {
         });
     }
 
-    /// `kept` gets each group's bounds, its rows and the lanes that have one.
+    /// Keeps the lanes whose bits `kept` returns. It is given each group's bounds, its rows, and a mask
+    /// of the lanes that hold a row.
     #[inline(always)]
     fn retain<S: Simd>(
         &mut self,

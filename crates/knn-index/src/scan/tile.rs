@@ -1,4 +1,5 @@
-//! The register tile: 64 things in lanes, each against a few others, one step at a time.
+//! The inner loop of a matrix product: a block of 64 rows against a few queries, with all their sums
+//! in registers. The filter uses it on codes, and the projection on floats.
 
 use fearless_simd::prelude::*;
 
@@ -12,12 +13,13 @@ pub(crate) const BLOCK: usize = GROUPS * LANES;
 /// One value for each row of a block.
 pub(crate) type Stripe<E> = [[E; LANES]; GROUPS];
 
-/// Whether one register holds a group of lanes, and there are 32 of them.
+/// Whether one register holds a group of lanes. Such a machine has 32 registers, and fits larger tiles.
 pub(crate) const fn is_wide<S: Simd>() -> bool {
     S::f32s::LEN == LANES
 }
 
-/// Folds the stripes of `block`, in the `G` groups from `first` on, with each of `others`.
+/// Takes `G` groups of a block's rows, from the group `first` on, and `Q` other vectors. For each pair
+/// of a group and a vector, `step` adds one stripe after another into their sum.
 #[inline(always)]
 pub(crate) fn tile<E: Copy, V: Copy, const G: usize, const Q: usize>(
     block: &[Stripe<E>],

@@ -21,7 +21,7 @@ const RUNS_PER_THREAD: usize = 8;
 const LEAST_WORK: usize = 1 << 18;
 
 /// Answers entered queries. If they are the index's own rows, `first_row` is the first one's number.
-pub(super) fn answer<T: Float>(
+pub(crate) fn answer<T: Float>(
     index: &(impl Engine<T> + ?Sized),
     queries: &[T],
     first_row: Option<usize>,

@@ -59,8 +59,8 @@ pub trait Index<T: Float>: Engine<T> {
     /// Answers one query in place of what `neighbors` held, which saves allocating the result.
     ///
     /// A loop over a [`KdTree`](crate::KdTree) then allocates nothing, for k up to 16 under
-    /// Euclidean, Manhattan, Chebyshev, cosine or haversine distance. Other searches may allocate
-    /// working memory.
+    /// Euclidean, Manhattan, Chebyshev, cosine or haversine distance, unless dozens of rows tie.
+    /// Other searches may allocate working memory.
     fn search_into(
         &self,
         query: &[T],

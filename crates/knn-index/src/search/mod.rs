@@ -4,9 +4,10 @@
 //! `Neighbors`. `batch` shares many queries among threads, and `progress` lets another thread watch
 //! or cancel that. `stream` and `part` are built on batches.
 
-mod batch;
+pub(crate) mod batch;
 pub(crate) mod index;
 pub(crate) mod neighbors;
+#[cfg(feature = "all-indexes")]
 pub mod part;
 pub(crate) mod progress;
 pub(crate) mod request;

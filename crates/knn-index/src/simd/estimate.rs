@@ -1,4 +1,4 @@
-//! Lower bounds, for 32 rows at once, under the built-in metrics that are no norm. They are within a
+//! Lower bounds, for 32 rows at once, under the built-in metrics that are not norms. They are within a
 //! fraction of a percent, so only rows that are about to enter an answer need the real distance.
 
 use fearless_simd::prelude::*;
@@ -25,7 +25,8 @@ impl Estimate {
             return None;
         }
         Some(match space.entered_metric()? {
-            // From far below the cap on, the distance is the largest gap to within the margin.
+            // Capping p keeps it finite in `f32`. Long before the cap, the distance equals the
+            // largest gap to within the margin.
             BuiltinMetric::Minkowski(p) => Self::Minkowski(f64::from(*p).min(1e30) as f32),
             BuiltinMetric::Hamming => Self::Hamming,
             BuiltinMetric::Canberra => Self::Canberra,
@@ -34,7 +35,8 @@ impl Estimate {
         })
     }
 
-    /// For each lane's row, at most the distance of any row whose ideal distance is at least its own.
+    /// A lower bound on the computed distance to each lane's row. It also holds for any row that is
+    /// ideally no nearer, so the bound for a box's nearest point serves the whole box.
     #[inline(never)]
     pub fn below<T: Real>(self, set: InstructionSet, query: &[T], rows: &[Column<T>]) -> Column<T> {
         dispatch!(set, simd => kernel!(simd, self.bounds(simd, query, rows)))
@@ -61,7 +63,7 @@ impl Estimate {
             };
         }
         // Each bound is a part over a whole, whose division rounds monotonically. Counts are exact,
-        // so their bounds are the very distances, and ties can be discarded by row.
+        // so their bounds are the exact distances, and ties can be discarded by row.
         match self {
             Self::Hamming => {
                 each!(|i, x, y| part[i] = part[i].or(x.eq(y), part[i].add(one)));
@@ -114,8 +116,9 @@ fn fraction<S: Simd>(bits: i32x16<S>) -> f32x16<S> {
     ((bits & (OCTAVE - 1)) | ONE).bitcast::<f32x16<S>>() - 1.0
 }
 
-/// Within 0.0009, and below -125 for what is too small for that. A float's bits are a straight line
-/// between its powers of two, which a fitted cubic bends.
+/// The binary logarithm to within 0.0009, or below -125 for a value that is not normal.
+/// Read as an integer, a float's bits
+/// follow its logarithm in straight lines between the powers of two. A fitted cubic corrects that.
 #[inline(always)]
 fn log2<S: Simd>(values: f32x16<S>) -> f32x16<S> {
     let bits = values.bitcast::<i32x16<S>>();
@@ -123,7 +126,7 @@ fn log2<S: Simd>(values: f32x16<S>) -> f32x16<S> {
     (-at).mul_add(at, at).mul_add(at.mul_add(-0.159_22, 0.422_865), line)
 }
 
-/// Within 0.011%, for exponents from -125 to 125. Lower ones count as -125.
+/// A power of two to within 0.011%, for exponents from -125 to 125. Lower ones count as -125.
 #[inline(always)]
 fn exp2<S: Simd>(exponents: f32x16<S>) -> f32x16<S> {
     let bits = (exponents.max(-125.0) * OCTAVE as f32).to_int::<i32x16<S>>() + ONE;
@@ -131,8 +134,8 @@ fn exp2<S: Simd>(exponents: f32x16<S>) -> f32x16<S> {
     at.mul_add(at, -at).mul_add(at.mul_add(0.078_268, 0.304_576), at + 1.0) * power
 }
 
-/// Replaces lower `bounds` by distances where a row may be among the first `k` within `limit`, and by
-/// infinity elsewhere. Tells how many distances it took.
+/// Replaces each lower bound by the real `distance` if its row may be among the first `k` within
+/// `limit`, and otherwise by infinity. Returns how many distances it computed.
 #[inline(never)]
 pub(crate) fn refine<T: Float>(
     bounds: &mut Column<T>,

@@ -12,7 +12,7 @@ pub(crate) type Column<E> = [[E; LANES]; 2];
 pub(crate) trait Real: Float {
     type Lanes<S: Simd>: Lanes<S, Self>;
 
-    /// At least every finite value that has this [key](Lanes::keys), and finite.
+    /// A finite upper bound on the finite values that have this [key](Lanes::keys).
     #[inline(always)]
     fn above_key(key: u32) -> Self {
         let exact = size_of::<Self>() == size_of::<f32>();
@@ -20,11 +20,11 @@ pub(crate) trait Real: Float {
         if above.is_finite() { Self::from_f64(above.into()) } else { Self::MAX }
     }
 
-    /// Packs the `values` whose bit is set in `mask` at the start of `out`, and spoils the rest.
+    /// Packs the `values` whose bit is set in `mask` at the start of `out`, and overwrites the rest.
     fn compress<S: Simd>(simd: S, values: &[Self; LANES], mask: u32, out: &mut [Self; LANES]);
 }
 
-/// [`LANES`] floats. Every operation rounds as its scalar twin does.
+/// [`LANES`] floats. Every operation rounds as the scalar one does.
 pub(crate) trait Lanes<S: Simd, T>: Copy {
     fn splat(simd: S, value: T) -> Self;
     fn load(simd: S, values: &[T; LANES]) -> Self;
@@ -33,7 +33,7 @@ pub(crate) trait Lanes<S: Simd, T>: Copy {
     fn sub(self, other: Self) -> Self;
     fn mul(self, other: Self) -> Self;
     fn div(self, other: Self) -> Self;
-    /// This squared plus `sum`, in one rounding or in two. No distance may depend on it.
+    /// This squared plus `sum`, fused on some machines and not on others. It is only for bounds.
     fn square_onto(self, sum: Self) -> Self;
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
@@ -180,7 +180,7 @@ pub(crate) fn first_lanes(count: usize) -> u32 {
     (1 << count.min(LANES)) - 1
 }
 
-/// The lanes' worth of values from `start` on.
+/// The 16 values from `start` on.
 #[inline(always)]
 pub(crate) fn window<E>(values: &[E], start: usize) -> &[E; LANES] {
     values[start..start + LANES].first_chunk().expect("the range is as long as the chunk")

@@ -1,5 +1,9 @@
 //! Vector instructions: choosing a set at run time, and the operations that kernels are written in.
 //!
+//! `set` chooses the instructions. `lanes` is 16 values of either float, and `gaps` the three norms on
+//! them. `estimate` bounds the other metrics. `network` sorts, `select` finds a median or a k-th
+//! value, and `bytes` is the dot product of the scan's codes.
+//!
 //! A kernel gets its instruction set from the function that it is inlined into. So every kernel is
 //! `#[inline(always)]`, and uses loops where a closure might stay a function of its own.
 
@@ -19,21 +23,39 @@ pub(crate) use lanes::{
 pub use set::InstructionSet;
 pub(crate) use set::{baseline, dispatch, dispatch_tuned, kernel};
 
-/// `$value` as a `$type<T>`: the way from code that is generic over its float `T` to kernels that are
-/// compiled once, in this crate, for `f32` and for `f64`.
+/// Gives `$value` as a `$type<T>`, where `T` is the float that the caller is generic over.
+///
+/// Generic code is compiled again in each crate that uses it. This names `$value` for `f32` and for
+/// `f64` in a function that is not generic, so all the kernels behind it are compiled once, here.
 macro_rules! for_float {
     ($type:ident, $value:expr) => {{
         #[inline(never)]
-        fn both() -> ($type<f32>, $type<f64>) {
-            ($value, $value)
+        fn compiled() -> (Option<$type<f32>>, Option<$type<f64>>) {
+            #[cfg(feature = "f32")]
+            let single: Option<$type<f32>> = Some($value);
+            #[cfg(not(feature = "f32"))]
+            let single = None;
+            #[cfg(feature = "f64")]
+            let double: Option<$type<f64>> = Some($value);
+            #[cfg(not(feature = "f64"))]
+            let double = None;
+            (single, double)
         }
-        let (single, double) = both();
+        const { crate::simd::require_feature::<T>() };
+        let (single, double) = compiled();
         let either: [&dyn std::any::Any; 2] = [&single, &double];
-        *either
-            .into_iter()
-            .find_map(|it| it.downcast_ref::<$type<T>>())
-            .expect("a float is f32 or f64")
+        let found = either.into_iter().find_map(|it| *it.downcast_ref::<Option<$type<T>>>()?);
+        found.expect("the float's feature was checked while compiling")
     }};
 }
 
 pub(crate) use for_float;
+
+/// Stops the build of a program that uses a float whose kernels are not compiled.
+pub(crate) const fn require_feature<T>() {
+    match size_of::<T>() {
+        4 if !cfg!(feature = "f32") => panic!("an index of f32 needs knn-index's feature `f32`"),
+        8 if !cfg!(feature = "f64") => panic!("an index of f64 needs knn-index's feature `f64`"),
+        _ => {}
+    }
+}

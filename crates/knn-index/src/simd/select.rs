@@ -5,7 +5,8 @@ use fearless_simd::{mask32x16, u32x16};
 
 use super::{LANES, Lanes, Real, bits, first_lanes, window, window_mut};
 
-/// Rounds of narrowing after which the pivots are taken to be unlucky by design.
+/// After this many rounds of quickselect, the data is taken to defeat the choice of pivots, and the
+/// standard library finishes the job in linear time.
 const PATIENCE: usize = 40;
 
 /// Adds 1 in the lanes of `mask`.
@@ -54,7 +55,7 @@ fn among_few<S: Simd, T: Real, const N: usize>(
 }
 
 /// The value at `place`, from 0, among the first `len` of `values`.
-/// Both `values` and `scratch` reach to the next multiple of 32.
+/// This is quickselect. Both `values` and `scratch` must have room up to the next multiple of 32.
 #[inline(always)]
 pub(crate) fn value_at<S: Simd, T: Real>(
     simd: S,
@@ -80,7 +81,7 @@ pub(crate) fn value_at<S: Simd, T: Real>(
         if (below..up_to).contains(&place) {
             return pivot;
         }
-        // Keeps the side that holds the place: what lies strictly between two bounds.
+        // Keep only the side of the pivot that holds the place.
         let upper = place >= up_to;
         place -= if upper { up_to } else { 0 };
         let mut kept = 0;

@@ -15,6 +15,7 @@ impl InstructionSet {
         let level = Level::new();
         #[cfg(target_arch = "x86_64")]
         let sets = [
+            #[cfg(feature = "avx512")]
             ("avx512", level.as_avx512().map(Level::Avx512)),
             ("avx2", level.as_avx2().map(Level::Avx2)),
             ("baseline", level.as_sse2().map(Level::Sse2)),
@@ -29,7 +30,8 @@ impl InstructionSet {
         self.name
     }
 
-    /// Whether enough machines have no better set to repay compiling every special case for it.
+    /// Whether the kd-tree's specialized walks are compiled for this set. Few x86-64 machines lack
+    /// AVX2, so SSE2 only gets the general walk.
     pub(crate) fn is_tuned(self) -> bool {
         !cfg!(target_arch = "x86_64") || self.name != "baseline"
     }
@@ -79,6 +81,7 @@ macro_rules! kernel {
 macro_rules! dispatch {
     ($set:expr, $simd:ident => $body:expr) => {
         match $set.level {
+            #[cfg(feature = "avx512")]
             fearless_simd::Level::Avx512($simd) => $body,
             fearless_simd::Level::Avx2($simd) => $body,
             fearless_simd::Level::Sse2($simd) => $body,
@@ -99,6 +102,7 @@ macro_rules! dispatch {
 macro_rules! dispatch_tuned {
     ($set:expr, $simd:ident => $body:expr) => {
         match $set.level {
+            #[cfg(feature = "avx512")]
             fearless_simd::Level::Avx512($simd) => $body,
             fearless_simd::Level::Avx2($simd) => $body,
             _ => unreachable!("no other set is tuned"),

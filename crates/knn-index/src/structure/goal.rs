@@ -39,6 +39,12 @@ impl<T: Float> Goal<'_, T> {
         if self.filter.is_some() { usize::MAX } else { self.k }
     }
 
+    /// Whether only the nearest of all rows is wanted, for which there is a quicker collector.
+    #[inline]
+    pub fn wants_one_row(&self) -> bool {
+        self.k == 1 && self.filter.is_none()
+    }
+
     /// Whether every query gets exactly `k` rows.
     pub fn is_fixed(&self) -> bool {
         self.limit == T::MAX && self.filter.is_none()

@@ -64,7 +64,9 @@ use knn_metric::{Error as MetricError, Float, Metric, Points};
 
 use crate::error::{Error, MAX_ROWS};
 use crate::kind::IndexKind;
+use crate::search::batch;
 use crate::search::index::Index;
+use crate::search::neighbors::Neighbors;
 use crate::search::request::Search;
 
 pub use self::best::{Best, Counts};
@@ -134,6 +136,21 @@ pub fn stored_rows<T: Float>(
         return Err(MetricError::NoSuchRow { row: rows.end - 1, rows: index.len() }.into());
     }
     Ok(index.stored_rows(rows.start.min(rows.end)..rows.end))
+}
+
+/// As [`Index::search_batch`], for queries that have entered the index's space already, such as the
+/// [`stored_rows`] of an index that it was built from.
+pub fn search_entered<T: Float>(
+    index: &dyn Index<T>,
+    entered: &[T],
+    search: Search<T>,
+) -> Result<Neighbors<T>, Error> {
+    let (values, dimension) = (entered.len(), index.space().width());
+    if !values.is_multiple_of(dimension) {
+        return Err(MetricError::PartialRow { values, dimension }.into());
+    }
+    index.space().check_entered(entered, 0)?;
+    batch::answer(index, entered, None, search)
 }
 
 /// Whether a batch of this many queries is likely to repay waking other threads. It is for a caller

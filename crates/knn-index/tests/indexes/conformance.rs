@@ -45,8 +45,12 @@ fn quantized_scan_equals_the_scan_in_f64() {
 fn every_kind_equals_the_scan() {
     let done = [IndexKind::Linear, IndexKind::KdTree, IndexKind::Quantized];
     for kind in IndexKind::ALL.iter().filter(|kind| !done.contains(kind)) {
-        Suite::new(80).check::<f32>(&|points, metric| kind.build(points, metric));
-        Suite::new(40).check::<f64>(&|points, metric| kind.build(points, metric));
+        let suite = |cases| match kind {
+            IndexKind::Auto => Suite::new(cases).every_metric(),
+            _ => Suite::new(cases),
+        };
+        suite(80).check::<f32>(&|points, metric| kind.build(points, metric));
+        suite(40).check::<f64>(&|points, metric| kind.build(points, metric));
     }
 }
 
@@ -57,4 +61,12 @@ fn every_split_rule_equals_the_scan() {
             Ok(Box::new(BucketKdTree::build_with(points, metric, leaf_size, rule)?))
         });
     }
+}
+
+#[test]
+#[should_panic(expected = "Unsupported")]
+fn a_refusal_fails_an_index_that_must_serve_every_metric() {
+    Suite::new(80)
+        .every_metric()
+        .check::<f32>(&|points, metric| IndexKind::KdTree.build(points, metric));
 }

@@ -11,11 +11,7 @@ fn indexes<T: Float>(
     metric: impl Metric<T> + Clone,
 ) -> Vec<Box<dyn Index<T>>> {
     let points = Points::from_slice(values, dimension).unwrap();
-    let built = IndexKind::ALL.iter().map(|kind| kind.build(&points, metric.clone()));
-    // The quantized scan serves only the three norms.
-    let served =
-        built.filter(|it| !matches!(it, Err(Error::Unsupported { index: "quantized", .. })));
-    served.map(Result::unwrap).collect()
+    IndexKind::ALL.iter().map(|kind| kind.build(&points, metric.clone()).unwrap()).collect()
 }
 
 fn rows<T>(neighbors: Result<Vec<Neighbor<T>>, Error>) -> Vec<usize> {

@@ -1,12 +1,15 @@
 //! Every index: its answers, the work that it skips, and its files.
 
+mod api;
 mod batches;
 mod bounds;
 mod conformance;
 mod estimates;
 mod files;
 mod hard_cases;
+mod progress;
 mod shortcuts;
+mod streams;
 mod trees;
 
 use knn_index::{Float, Points};

@@ -61,3 +61,43 @@ fn metrics_parse_from_what_they_print() {
     assert!(matches!("minkowski:nan".parse::<BuiltinMetric>(), Err(Error::Exponent { .. })));
     assert!(matches!("taxicab".parse::<BuiltinMetric>(), Err(Error::UnknownMetric { .. })));
 }
+
+/// Saved indexes promise the same bits in every release. These are the first release's, so a
+/// version of `libm` that computes a power or an angle differently fails here.
+#[test]
+fn distances_that_use_libm_keep_their_bits() {
+    let rows = [[0.7, -0.3], [-1.1, 2.9], [0.013, 1.7], [1.5, -3.0]];
+    for (name, expected) in [
+        (
+            "minkowski:3",
+            [0.8448944232788027, 2.5346832698364077, 1.2030736144404206, 3.5523590747109566],
+        ),
+        (
+            "minkowski:2.7",
+            [0.8589182581025248, 2.576754774307574, 1.205548089149792, 3.578902627743657],
+        ),
+        (
+            "minkowski:11",
+            [0.8001296263277805, 2.400388878983341, 1.2000000019454795, 3.5000038364949795],
+        ),
+        (
+            "minkowski:2:0.3:7",
+            [2.1309035642187095, 6.392710692656128, 3.177554200953935, 9.28540521463657],
+        ),
+        (
+            "minkowski:1.3:0.3:7",
+            [3.6297303635469356, 10.889191090640805, 5.382578368126512, 15.771647993572248],
+        ),
+        (
+            "haversine",
+            [102.06065278668173, 306.17876829492855, 136.01114592748414, 413.20840211324213],
+        ),
+        (
+            "haversine:1:radians",
+            [0.8289000614351623, 2.1466714974837346, 1.2086529272522315, 1.3871648435570634],
+        ),
+    ] {
+        let metric: BuiltinMetric = name.parse().unwrap();
+        assert_eq!(rows.map(|row| metric.distance(&[0.25, 0.5], &row)), expected, "{name}");
+    }
+}

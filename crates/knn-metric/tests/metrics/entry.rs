@@ -1,7 +1,7 @@
 //! What a space checks of the rows that enter it.
 
 use knn_metric::space::Space;
-use knn_metric::{BuiltinMetric, Cosine, Covariance, Error, Euclidean, Manhattan, Points};
+use knn_metric::{BuiltinMetric, Cosine, Covariance, Error, Euclidean, Manhattan, Metric, Points};
 
 use crate::{named, space};
 
@@ -99,4 +99,37 @@ fn a_metric_describes_its_other_spellings_and_what_it_learns() {
 
     assert!(Cosine.describes(&Cosine) && named("minkowski:2").describes(&Euclidean));
     assert!(!Manhattan.describes(&Euclidean) && !Cosine.describes(&named("hamming")));
+}
+
+#[test]
+fn f64_is_needed_where_two_rows_differ_only_by_gaps_whose_squares_underflow() {
+    let softmax = [1.0, 1e-25, 0.0, 0.3, 0.3, 0.4, 1.0, 0.0, 3e-25];
+    assert_eq!(Euclidean.distance(&softmax[..3], &softmax[6..]), 0.0_f32);
+    for (name, needed) in
+        [("euclidean", true), ("cosine", true), ("minkowski:2:1:2:3", true), ("manhattan", false)]
+    {
+        assert_eq!(named(name).needs_f64(&softmax, &[], 3), needed, "{name}");
+    }
+    // A query may be the close one, but two queries are never compared with each other.
+    assert!(Euclidean.needs_f64(&[1.0, 0.0], &[1.0, 1e-30], 2));
+    assert!(!Euclidean.needs_f64(&[2.0, 0.0], &[1.0, 1e-30, 1.0, 2e-30], 2));
+    // The largest values that have such a gap.
+    let edge = 2_f32.powi(-40).next_down();
+    assert!(Euclidean.needs_f64(&[edge, edge.next_down()], &[], 1));
+}
+
+#[test]
+fn duplicates_zeros_and_stray_tiny_values_do_not_need_f64() {
+    let rows = [
+        [0.0, 0.0],
+        [-0.0, 0.0],
+        [1.0, 2.0],
+        [1.0, 2.0],
+        [6e-17, 1.0],
+        [6e-17, 1.0],
+        [1e-30, 5.0],
+        [f32::NAN, 1e-9],
+    ];
+    assert!(!Euclidean.needs_f64(rows.as_flattened(), rows.as_flattened(), 2));
+    assert!(!Euclidean.needs_f64(&[], &[], 2));
 }

@@ -76,3 +76,28 @@ fn nalgebra_gives_points_by_rows_by_columns_and_from_views() {
     let points = [Point2::new(1.0, 4.0), Point2::new(2.0, 5.0), Point2::new(3.0, 6.0)];
     assert_eq!(Points::from_points(&points), by_columns);
 }
+
+#[test]
+fn an_empty_slice_of_arrays_keeps_its_dimension() {
+    assert_eq!(Points::from_rows(&[[0.0_f32; 3]; 0]), Points::new(vec![], 3));
+    assert_eq!(Points::<f32>::from_rows(&Vec::<Vec<f32>>::new()), Err(Error::NoColumns));
+}
+
+#[test]
+fn rows_come_from_any_iterator() {
+    let values = [1.0, 2.0, 3.0, 4.0, 5.0];
+    assert_eq!(Points::try_from_iter(values.chunks_exact(2)), Points::from_slice(&values[..4], 2));
+    let ragged = Error::RaggedRow { row: 2, expected: 2, found: 1 };
+    assert_eq!(Points::try_from_iter(values.chunks(2)), Err(ragged));
+}
+
+#[cfg(feature = "ndarray")]
+#[test]
+fn ndarray_gives_points_by_rows_in_either_memory_order() {
+    let array = ndarray::array![[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]];
+    assert_eq!(Points::from_ndarray(&array), Points::new(vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 3));
+    assert_eq!(
+        Points::from_ndarray(&array.t()),
+        Points::new(vec![1.0, 4.0, 2.0, 5.0, 3.0, 6.0], 2)
+    );
+}

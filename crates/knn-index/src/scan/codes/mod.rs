@@ -1,4 +1,7 @@
 //! The codes of all rows, and how rows and queries get them.
+//!
+//! `normalize` centres and scales a row, `project` may shorten it, and `quantize` rounds it to bytes.
+//! Each step bounds its own rounding error, and the code carries their total.
 
 pub(crate) mod matrix;
 pub(crate) mod normalize;
@@ -19,7 +22,7 @@ use crate::parallel;
 use crate::sample::sample;
 use crate::simd::{LANES, Lanes, Real, kernel, transpose};
 
-/// With more columns, a dot product of codes could leave 32 bits.
+/// With more columns, a dot product of codes could overflow 32 bits.
 const WIDEST: usize = 1 << 16;
 /// Fewer queries take less time without codes than it takes to make them.
 pub(crate) const LEAST_QUERIES: usize = 24;
@@ -31,8 +34,8 @@ const LEAST_ROWS: usize = 64;
 /// The values that one thread encodes at a time.
 const JOB_VALUES: usize = 1 << 17;
 
-/// What lets a scan discard rows: codes of their projections, if those tell enough, and then codes
-/// of the rows themselves.
+/// The tables that a scan tries in turn: the codes of the rows' projections, if those hold enough of
+/// the variance, and then the codes of the rows themselves.
 #[derive(Clone, Debug)]
 pub(crate) struct Codes<T> {
     pub normalizer: Normalizer<T>,
@@ -71,7 +74,8 @@ impl Encoder {
         self.quantizer.quantize(simd, &projected, levels, out);
         kernel!(simd, {
             for (code, row) in out.codes.iter_mut().zip(normalized.rows()) {
-                // What underflows is far below the tiny part that the error has already.
+                // Add the projection's rounding. Any underflow here is far below the `TINY` that
+                // the error already includes.
                 let more = projection.rounding() * dot(simd, row, row).sqrt();
                 code.error = (code.error + more) * (1.0 + MARGIN);
             }

@@ -8,7 +8,7 @@ use super::matrix::Matrix;
 use crate::sample::sample;
 use crate::simd::{LANES, Lanes, Real, kernel, load_first, prefetch, window};
 
-/// No coordinate of a normalized row is larger.
+/// An upper bound on the coordinates of an indexed row, once it is normalized.
 const LARGEST: f64 = (1_u64 << 40) as f64;
 /// A normalized coordinate that is smaller counts as rounding error.
 pub(crate) const TINY: f32 = 1.0 / LARGEST as f32;
@@ -17,10 +17,10 @@ const SAMPLE: usize = 96;
 /// A value is fetched this many values before its turn.
 const AHEAD: usize = 1024;
 
-/// *Places* a row x at `(x - center) * factor`, which multiplies every distance by `factor`.
+/// Maps a row x to `(x - center) * factor`, which multiplies every distance by `factor`.
 ///
 /// Three roundings lead there, so a normalized coordinate is off by less than 2 `f32::EPSILON` of
-/// itself, plus [`TINY`]. Any centre is right; a good one makes the codes fine.
+/// itself, plus [`TINY`]. Any centre gives exact answers. A good one makes the codes finer.
 #[derive(Clone, Debug)]
 pub(crate) struct Normalizer<T> {
     /// Filled up with zeros to whole groups of lanes.
@@ -52,7 +52,8 @@ impl<T: Float> Normalizer<T> {
 }
 
 impl<T: Real> Normalizer<T> {
-    /// Replaces what `normalized` holds by these rows, each of which may run on past its end.
+    /// Replaces what `normalized` holds by these rows, normalized. A row's slice may be longer than
+    /// the row.
     #[inline(never)]
     pub fn normalize<S: Simd>(&self, simd: S, rows: &[&[T]], normalized: &mut Matrix) {
         let (width, factor) = (self.width, T::Lanes::splat(simd, self.factor));

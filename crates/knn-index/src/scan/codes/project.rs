@@ -18,7 +18,7 @@ const ROUNDS: usize = 2;
 #[derive(Clone, Debug)]
 pub(crate) struct Projection {
     directions: Packed,
-    /// At least the operator norm, and at most 1.1.
+    /// An upper bound on the factor by which it can lengthen a distance. It is at most 1.1.
     pub operator_norm: f64,
 }
 
@@ -30,14 +30,14 @@ impl Projection {
 
     /// Fits `size` directions to normalized rows, unless they would hold too little.
     pub fn fit<S: Simd>(simd: S, mut sample: Matrix, size: usize) -> Option<Self> {
-        // At unit length, no outlier outvotes the rest.
+        // Rows are scaled to unit length, so that no outlier dominates the fit.
         kernel!(simd, {
             for row in sample.rows_mut() {
-                normalize(simd, row);
+                to_unit_length(simd, row);
             }
         });
         // The mean squared cosine is the sum of the squared shares of the principal components.
-        // It tells at no cost when they are spread too evenly.
+        // So it shows cheaply when the variance is spread too evenly for a projection.
         let (rows, width) = (sample.len(), sample.columns);
         let cosines = (1..rows).map(|i| dot(simd, sample.row(i - 1), sample.row(i)).powi(2));
         if cosines.sum::<f32>() / (rows as f32) < LEAST_SHARE.powi(2) / size as f32 {
@@ -84,7 +84,7 @@ impl Projection {
     ///
     /// Each of `size` sums of `width` products errs by at most `width` x epsilon / 2 x the lengths
     /// of the row and of the direction. Doubling that covers the direction's length, and the 8
-    /// covers the placing.
+    /// covers the normalizing.
     pub fn rounding(&self) -> f32 {
         (self.size_out() as f32).sqrt() * (self.directions.depth + 8) as f32 * f32::EPSILON
     }
@@ -176,7 +176,7 @@ pub(crate) fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
 }
 
 #[inline(always)]
-fn normalize<S: Simd>(simd: S, row: &mut [f32]) {
+fn to_unit_length<S: Simd>(simd: S, row: &mut [f32]) {
     let square = dot(simd, row, row);
     let factor = if square.is_normal() { square.sqrt().recip() } else { 0.0 };
     for value in row {
@@ -196,7 +196,7 @@ fn orthonormalize<S: Simd>(simd: S, basis: &mut Matrix) {
                         *value -= along * earlier;
                     }
                 }
-                normalize(simd, row);
+                to_unit_length(simd, row);
             }
             done.push(row);
         }

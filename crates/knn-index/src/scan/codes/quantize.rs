@@ -20,7 +20,7 @@ pub(crate) struct Code {
     pub scale: f32,
     /// The row's own term in a distance between codes, a little less than it is.
     pub offset: f32,
-    /// At least the distance from that point to the ideal normalized row.
+    /// An upper bound on the distance from that point to the ideal normalized row.
     pub error: f32,
 }
 
@@ -32,7 +32,7 @@ pub(crate) struct Code {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Quantizer {
     pub norm: Norm,
-    /// The magnitude that a shared scale holds.
+    /// The largest magnitude that the shared scale can represent.
     bound: f32,
 }
 
@@ -108,7 +108,7 @@ impl Quantizer {
             Norm::Max => (largest.reduce_max(), 1.0, 0.0),
             _ => (sum.reduce_sum(), columns, scale * (total + 4 * words as i32 * 128) as f32),
         };
-        // Summing errs by a rounding for each column. Placing a value and taking its gap err by
+        // Summing errs by a rounding for each column. Normalizing a value and taking its gap err by
         // five roundings of `bound` together, and by less than `TINY` where they underflow.
         let summed = gaps * (1.0 + (columns + 8.0) * f32::EPSILON);
         let error = summed + ones * (4.0 * f32::EPSILON * bound + TINY);

@@ -1,4 +1,4 @@
-//! Gives each query's collector the near ones of 32 rows, measured in tiles or first estimated.
+//! Measures one block of 32 rows against every query, and offers the near rows to their collectors.
 
 use std::ops::Range;
 
@@ -35,12 +35,13 @@ pub(crate) struct Block<'b, S, T: Real> {
     pub columns: &'b [Column<T>],
     pub rows: Range<usize>,
     pub goal: &'b Goal<'b, T>,
-    /// The real distances that estimates have called for.
+    /// How many rows passed an estimate, and so had their real distance computed.
     pub refined: usize,
 }
 
 impl<S: Simd, T: Real> Block<'_, S, T> {
-    /// `FUSED` sums squares in one step each, and in any order, which gives only an estimate.
+    /// Measures the block under a norm. `FUSED` uses fused multiply-adds in another order than the
+    /// metric's, which is quicker but only gives a lower bound.
     #[inline(never)]
     pub fn scan<N: Gaps, const FUSED: bool>(
         &mut self,
@@ -57,7 +58,8 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
         });
     }
 
-    /// Measures whole tiles of `Q` queries, which are `G` groups, and tells how many queries that is.
+    /// Measures as many whole tiles of `Q` queries as there are, and returns how many queries that is.
+    /// `G` is 2 `Q`, since each query has two groups of rows.
     #[inline(always)]
     fn by_tiles<N: Gaps, const FUSED: bool, const Q: usize, const G: usize>(
         &mut self,
@@ -111,8 +113,9 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
         tiles.len() * Q
     }
 
+    /// Measures the block as sets. `theirs` has each query's set.
     #[inline(never)]
-    pub fn count(
+    pub fn count_bits(
         &mut self,
         sets: &Sets,
         theirs: &[Set],
@@ -131,7 +134,8 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
         });
     }
 
-    /// Without an estimate, every row's bound is 0.
+    /// Measures the block under a metric that is not a norm. Without an estimate, every row's lower
+    /// bound is 0.
     #[inline(never)]
     pub fn estimate(
         &mut self,
@@ -154,7 +158,8 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
         });
     }
 
-    /// With a `query`, the `distances` are only lower bounds on its distances.
+    /// Offers the block if any row is within the limit. If `query` is given, `distances` are only lower
+    /// bounds, and the rows that pass are measured again.
     #[inline(always)]
     fn consider(
         &mut self,

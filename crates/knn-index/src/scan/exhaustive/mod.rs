@@ -1,4 +1,7 @@
 //! The scan without codes: every query meets every row, a block of 32 at a time.
+//!
+//! Each block is transposed once for all queries, and `block` measures it. Under Jaccard and Hamming
+//! distance, `sets` counts bits in place of that.
 
 pub(crate) mod block;
 pub(crate) mod sets;
@@ -19,12 +22,13 @@ use crate::simd::{
 use crate::structure::collect::{Collector, Many};
 use crate::structure::goal::Goal;
 
-/// One real distance takes as long as estimating, rather than measuring, saves on this many rows.
-const REFINING: usize = 24;
-/// Shorter rows save too little by it.
+/// Long Euclidean rows are first estimated with fused multiply-adds. That pays while at most one row
+/// in this many then needs its real distance.
+const ROWS_PER_REFINEMENT: usize = 24;
+/// Shorter rows save too little by that estimate.
 const LEAST_FUSED: usize = 32;
 
-/// Answers these states from these rows, within the limits that they have come to.
+/// Answers these queries from these rows, starting from the limits that they have reached.
 #[inline(never)]
 pub(crate) fn scan<S: Simd, T: Real>(
     simd: S,
@@ -36,8 +40,10 @@ pub(crate) fn scan<S: Simd, T: Real>(
     let (width, estimate) = (source.points.dimension(), Estimate::of(source.space));
     // In rows of any order, a query has about 8 k candidates on the way to its k nearest.
     let expected = goal.rows_before_pruning().saturating_mul(8).saturating_add(ROWS);
-    let fusable = (LEAST_FUSED..=WIDEST).contains(&width) && expected < rows.len() / REFINING;
-    let (estimated, mut refined) = (source.space.norm().is_none() && source.sets.is_none(), 0);
+    let fusable =
+        (LEAST_FUSED..=WIDEST).contains(&width) && expected < rows.len() / ROWS_PER_REFINEMENT;
+    let estimated = source.space.norm().is_none() && source.sets.is_none();
+    let mut refined = 0;
     let (mut queries, mut sets, mut collectors) = (Vec::new(), Vec::new(), Vec::new());
     for QueryState { query, limit, found, .. } in states.iter_mut().map(|state| &mut **state) {
         let collector = Many::new(simd, &Goal { limit: *limit, ..*goal }, found, width);
@@ -54,9 +60,9 @@ pub(crate) fn scan<S: Simd, T: Real>(
         if goal.is_cancelled_after(ROWS * width * queries.len(), &mut values_read) {
             break;
         }
-        // Many ties, or rows in a bad order, end the estimating.
-        let fused =
-            fusable && refined / queries.len() <= expected + (first - rows.start) / REFINING;
+        // Estimating stops if many ties, or rows in a bad order, make too many need refining.
+        let fused = fusable
+            && refined / queries.len() <= expected + (first - rows.start) / ROWS_PER_REFINEMENT;
         let rows = first..rows.end.min(first + ROWS);
         if source.sets.is_none() {
             transpose_rows(simd, source.points, rows.clone(), columns);
@@ -69,7 +75,7 @@ pub(crate) fn scan<S: Simd, T: Real>(
             (Some(Norm::SquaredL2), _) => block.scan::<SquaredL2, false>(&queries, &mut collectors),
             (Some(Norm::L1), _) => block.scan::<L1, false>(&queries, &mut collectors),
             (Some(Norm::Max), _) => block.scan::<Max, false>(&queries, &mut collectors),
-            (None, Some(all)) => block.count(all, &sets, &queries, &mut collectors),
+            (None, Some(all)) => block.count_bits(all, &sets, &queries, &mut collectors),
             (None, None) => block.estimate(estimate, &queries, &mut collectors),
         }
         refined += block.refined;

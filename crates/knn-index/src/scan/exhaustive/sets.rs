@@ -25,14 +25,15 @@ pub(crate) struct Sets {
     jaccard: bool,
 }
 
-/// A query's set, and whether that tells its very distances. If not, they are no lower.
+/// A query's set. Unless it `is_exact`, as for a query of other values than 0 and 1 under Hamming
+/// distance, it only gives lower bounds.
 pub(crate) struct Set {
     words: Vec<u32>,
     pub is_exact: bool,
 }
 
 impl Sets {
-    /// The sets, unless they leave out something that the metric sees.
+    /// Packs the rows, if the metric's distances follow from their sets alone.
     pub fn build<T: Float>(space: &Space<T>, points: &Points<T>) -> Result<Option<Self>, Error> {
         let jaccard = match space.entered_metric().filter(|_| space.width() <= WIDEST) {
             Some(BuiltinMetric::Jaccard) => true,

@@ -13,7 +13,7 @@
 //! ```
 //!
 //! Each rounding from there errs by half an epsilon of at most `2 (a + a')`, or of the threshold plus e
-//! (squared, for Euclidean). [`MARGIN`](super::round::MARGIN) has moved both by more than all of
+//! (squared, for Euclidean). [`MARGIN`](crate::scan::codes::quantize::MARGIN) has moved both by more than all of
 //! them together, always towards keeping the row. A bound equal to the threshold keeps it too.
 
 use fearless_simd::prelude::*;
@@ -29,7 +29,7 @@ use crate::simd::{
     Gaps, L1, LANES, Max, SquaredL2, bits, kernel, lane_numbers, prefetch, set_bits,
 };
 
-/// The stripes that the nearest cache holds beside a tile's queries and lists.
+/// The stripes that the first-level cache holds beside a tile's queries and lists.
 const CACHED_STRIPES: usize = 96;
 /// A tile fetches at most this many stripes of a block. The processor follows from there.
 const FETCHED_STRIPES: usize = 16;
@@ -37,8 +37,9 @@ const FETCHED_STRIPES: usize = 16;
 /// One query's side of the filter.
 pub(crate) struct QueryFilter {
     words: Vec<u32>,
-    /// What the sum of whole numbers starts from, and what multiplies it beside the row's scale.
+    /// The value that the integer sum starts from.
     start: i32,
+    /// The factor on that sum, apart from the row's own scale.
     weight: f32,
     pub code: Code,
     pub threshold: f32,
@@ -104,7 +105,7 @@ fn by_tiles<S: Simd, N: Gaps, const G: usize, const Q: usize>(
     filters: &mut [QueryFilter],
 ) {
     let (stripes, terms, depth) = (&*table.stripes, &*table.terms, table.depth);
-    // A tile of queries goes through as many blocks as stay in the nearest cache.
+    // A tile of queries goes through as many blocks as stay in the first-level cache.
     let run = if Q == 1 { visits.len() } else { CACHED_STRIPES / (depth + 3) }.max(1);
     let tiles = filters.len().div_ceil(Q).max(1);
     for (i, some) in visits.chunks(run).enumerate() {
@@ -157,7 +158,7 @@ impl<'s, const Q: usize> Tile<'s, Q> {
     #[inline(always)]
     fn new(filters: &'s mut [QueryFilter], depth: usize) -> Self {
         let (words, starts, weights) = ([&[][..]; Q], [0; Q], [0.0; Q]);
-        // No bound is within the threshold of an infinite offset.
+        // A missing query gets an infinite offset, so that no row passes for it.
         let (offsets, thresholds, lists) = ([f32::INFINITY; Q], [0.0; Q], [const { None }; Q]);
         let mut tile = Self { words, starts, weights, offsets, thresholds, lists };
         for (q, filter) in (0..Q).zip(filters) {
@@ -172,7 +173,7 @@ impl<'s, const Q: usize> Tile<'s, Q> {
         tile
     }
 
-    /// Sifts the `G` groups of a block's rows from `first` on.
+    /// Filters the `G` groups of a block's rows from `first` on.
     #[inline(always)]
     fn filter<S: Simd, N: Gaps, const G: usize>(&mut self, simd: S, block: &Block, first: usize) {
         let squares = N::NORM == Norm::SquaredL2;
@@ -192,7 +193,7 @@ impl<'s, const Q: usize> Tile<'s, Q> {
         let [scales, offsets, errors] = block.terms;
         let (scales, offsets) = (&scales[first..][..G], &offsets[first..][..G]);
         let errors = &errors[first..][..G];
-        // The distances between codes, but for the query's offset.
+        // The distances between codes, still without the query's offset.
         let mut parts = [[f32x16::splat(simd, 0.0); G]; Q];
         let mut hits = 0;
         for q in 0..Q {
@@ -206,6 +207,7 @@ impl<'s, const Q: usize> Tile<'s, Q> {
             hits |= u32::from(least.simd_le(-self.offsets[q]).any_true()) << q;
         }
 
+        // Few tiles have a row that passes, so only those work out their bounds.
         for q in set_bits(hits) {
             let Some(list) = &mut self.lists[q] else { continue };
             list.reserve(G * LANES);

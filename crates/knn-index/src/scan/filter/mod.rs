@@ -1,4 +1,5 @@
-//! One pass of several queries over one table of codes.
+//! One pass of several queries over one table of codes. `bounds` puts rows on their shortlists, and
+//! `pairs` computes their real distances.
 //!
 //! The blocks are visited in stages, each spread over all rows and several times as long as the
 //! last. After a stage, each query measures the rows with the lowest bounds, which gives it a
@@ -48,7 +49,7 @@ pub(crate) struct Pass<'p, 'q, S, T: Real> {
     pub points: &'p Points<T>,
     pub normalizer: &'p Normalizer<T>,
     pub table: &'p CodeTable,
-    /// They start at a block.
+    /// The rows to search, which start at a multiple of [`BLOCK`].
     pub rows: Range<usize>,
     pub goal: &'p Goal<'p, T>,
     pub states: &'p mut [QueryState<'q, T>],
@@ -64,7 +65,7 @@ struct Active<T> {
     scratch: Vec<f32>,
 }
 
-/// A state's number, and how it entered the pass.
+/// A query's number, with its limit and its count of measured rows when the attempt began.
 #[derive(Clone, Copy)]
 struct Entry<T> {
     number: usize,
@@ -73,10 +74,10 @@ struct Entry<T> {
 }
 
 impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
-    /// Answers the states that are not done, except those for which the codes discard too little.
+    /// Answers the queries that are not done, except those for which the codes discard too little.
     pub fn run(mut self) {
-        // The k rows alone may cost more than a scan without codes. Each takes as long as a few of
-        // that scan's rows, and as 2 kB more.
+        // Measuring the k rows of the answer may already cost more than the exhaustive scan. `cost`
+        // is the time to measure one chosen row, in rows of that scan.
         let cost = match self.table.encoder.projection {
             Some(_) => 64,
             None => (4 + 2048 / size_of_val(self.points.row(0))).min(20),
@@ -89,10 +90,13 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         self.attempt(&missed, false);
     }
 
-    /// Gives back the numbers of the states whose guess was too low.
+    /// Takes these queries through all stages. Returns those whose guess was too low.
     fn attempt(&mut self, numbers: &[usize], guessing: bool) -> Vec<usize> {
         let mut active = Active { guessing, ..self.activate(numbers) };
         let blocks = self.rows.len().div_ceil(BLOCK);
+        debug_assert!(self.rows.start.is_multiple_of(BLOCK));
+        // A stage visits every `stride`-th block that no earlier stage has. A radius is a tight limit
+        // already, and needs only one stage.
         let least = if guessing { 1 } else { self.goal.k.div_ceil(BLOCK) };
         let mut stride = 1;
         while self.goal.limit == T::MAX && blocks / (stride * GROWTH) >= least {
@@ -115,21 +119,29 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
                     return Vec::new();
                 }
                 let longest = LONGEST_LIST + 8 * self.expected().min(1 << 16);
-                self.tighten(
-                    &mut active,
-                    if stage.peek().is_some() { longest } else { 0 },
-                    scanned,
-                );
+                // At the end of a stage, every list is tightened.
+                let longest = if stage.peek().is_some() { longest } else { 0 };
+                self.tighten(&mut active, longest, scanned);
             }
             stride /= GROWTH;
         }
+        debug_assert!(
+            active.filters.is_empty() || scanned == blocks * BLOCK,
+            "each block is visited once"
+        );
         self.measure(&mut active, 0, usize::MAX);
         let mut missed = Vec::new();
         for (entry, filter) in active.queries.into_iter().zip(active.filters) {
             let state = &mut self.states[entry.number];
+            debug_assert_eq!(filter.list.len(), 0, "every row that passed has been measured");
             state.spare = filter.list;
             if state.found.len < self.goal.k && state.limit < entry.limit {
-                (state.found.len, state.limit) = (0, entry.limit);
+                debug_assert!(
+                    guessing,
+                    "only a guess can leave fewer than k rows within the limit"
+                );
+                state.found.len = 0;
+                state.limit = entry.limit;
                 missed.push(entry.number);
             } else {
                 state.found.reserve(SLACK);
@@ -140,11 +152,12 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         missed
     }
 
-    /// The rows that an answer is known to have. A radius's k is merely all rows.
+    /// How many rows to expect in an answer: k, or 0 under a radius, where that is not known.
     fn expected(&self) -> usize {
         if self.goal.limit == T::MAX { self.goal.k } else { 0 }
     }
 
+    /// Encodes these queries. One that lies too far out for the codes is left to the exhaustive scan.
     fn activate(&mut self, numbers: &[usize]) -> Active<T> {
         let (simd, encoder) = (self.simd, &self.table.encoder);
         let norm = encoder.quantizer.norm;
@@ -173,8 +186,8 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         active
     }
 
-    /// At least the ideal distance, normalized and projected, of any row whose computed distance is within
-    /// `limit`, plus the query's error.
+    /// The value above which a row's bound rules it out. The limit is widened by the metric's rounding
+    /// error, scaled as the codes are, and increased by the rounding error of the query's code.
     fn threshold(&self, limit: T, filter: &QueryFilter) -> f32 {
         let (metric, distance) = match self.table.encoder.quantizer.norm {
             Norm::SquaredL2 => (Euclidean, limit.to_f64().sqrt()),
@@ -188,6 +201,7 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
             * (1.0 + MARGIN)
     }
 
+    /// A block, with those of its rows that exist and that the search's own filter allows.
     fn visit(&self, block: usize) -> Visit {
         let first = self.rows.start + block * BLOCK;
         let rows = BLOCK.min(self.rows.end - first);
@@ -199,8 +213,8 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         (first / BLOCK, allowed)
     }
 
-    /// How many of this many rows a query may measure before the next way to search is cheaper.
-    /// One query alone waits for memory either way, and so affords more.
+    /// How many rows out of `rows` a query may measure before giving up is cheaper. A few queries can
+    /// afford more, since they wait for memory in the exhaustive scan too.
     fn affordable(&self, rows: usize) -> usize {
         let share = if self.table.encoder.projection.is_some() { 32 } else { 10 };
         rows * if self.states.len() < 4 { 4 } else { 1 } / share
@@ -214,14 +228,16 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         }
         let (k, mut allowance) = (self.goal.k, BLOCK);
         if self.goal.limit == T::MAX {
-            // In rows of any order, that many of the k nearest come so early once in a few thousand.
+            // If the rows are in random order, about `share` of the k nearest have been scanned. The
+            // guess is 3.5 standard deviations above that, so it fails once in a few thousand queries.
             let share = k as f64 * scanned as f64 / self.rows.len() as f64;
             let guess = (share + 3.5 * share.sqrt()) as usize + 4;
             self.measure(active, longest, if active.guessing { guess.min(k) } else { k });
             allowance += 4 * k;
         }
-        // As limits fall, later rows add ever fewer. That is past hoping for if a list overflows, or
-        // if rounding moves the query about as far as its limit.
+        // Later rows pass ever more seldom as the limit falls, so a query may spend the budget of the
+        // next stage too. It may not if its list has overflowed, or if its code's error is about as
+        // large as its limit, for then a lower limit would not help.
         let horizons = [self.rows.len().min(GROWTH * scanned), scanned];
         let budgets = horizons.map(|rows| allowance + self.affordable(rows));
         for i in (0..active.filters.len()).rev() {
@@ -230,6 +246,7 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
             let budget = budgets[usize::from(longest > 0 || *threshold < 4.0 * code.error)];
             let state = &mut self.states[entry.number];
             if state.measured - entry.measured + active.filters[i].list.len() > budget {
+                // Give up. A limit that fewer than k rows support was a guess, and is dropped too.
                 if std::mem::take(&mut state.found.len) < k {
                     state.limit = entry.limit;
                 }
@@ -242,17 +259,18 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         }
     }
 
-    /// Measures the `count` most promising rows of each list that is longer than `longest`, and
-    /// lowers its limit to the distance at that place, or at the k-th.
+    /// Measures the `count` rows with the lowest bounds in each list that is longer than `longest`.
+    /// Each limit then falls to the `count`-th distance found, or to the k-th if that comes first.
     fn measure(&mut self, active: &mut Active<T>, longest: usize, count: usize) {
         let (simd, Active { filters, queries, pairs, scratch, .. }) = (self.simd, active);
         for (filter, entry) in filters.iter_mut().zip(&*queries) {
             if filter.list.len() > longest {
-                let near = filter.list.cut(simd, count, scratch);
+                let near = filter.list.nth_bound(simd, count, scratch);
                 filter.list.take(simd, near, entry.number as u32, pairs);
             }
         }
         measure(simd, self.points, self.table.encoder.quantizer.norm, pairs, self.states);
+        // After the last rows have been measured, no limit is needed.
         if (longest, count) == (0, usize::MAX) {
             return;
         }

@@ -16,7 +16,7 @@ const CACHED_BYTES: usize = 1 << 18;
 /// A row is fetched this many bytes of other rows ahead of its turn.
 const AHEAD_BYTES: usize = 4096;
 
-/// Gives each state those of its rows that are within its limit, and empties `pairs`.
+/// Gives each query those of its rows that are within its limit, and empties `pairs`.
 #[inline(never)]
 pub(crate) fn measure<S: Simd, T: Real>(
     simd: S,
@@ -46,8 +46,8 @@ fn group_by_row<T: Real>(points: &Points<T>, pairs: &mut Vec<Pair>) {
     }
 }
 
-/// A pair's accumulators lie across the lanes. Sixteen pairs are then turned and summed at once,
-/// in the metric's order.
+/// The 16 lanes hold one pair's 16 accumulators. Those of 16 pairs are then transposed, so that they
+/// can be summed all at once and in the order that the metric defines.
 #[inline(always)]
 fn by_norm<S: Simd, T: Real, N: Gaps>(
     simd: S,
@@ -63,7 +63,7 @@ fn by_norm<S: Simd, T: Real, N: Gaps>(
         for (i, (sum, &[row, state])) in sums.iter_mut().zip(some).enumerate() {
             let (row, query) = (&values[row as usize * width..], states[state as usize].query);
             let later_row = pairs.get(start + i + ahead).unwrap_or(&some[i])[0] as usize;
-            // A row seldom starts on a cache line, so its whole groups do not threshold its last one.
+            // A row seldom starts on a cache line, so its whole groups do not reach its last one.
             let (later, last) = values[later_row * width..][..width].as_chunks::<LANES>();
             last.iter().step_by(LANES / 2).for_each(|value| prefetch(simd, value));
             prefetch(simd, &values[(later_row + 1) * width - 1]);

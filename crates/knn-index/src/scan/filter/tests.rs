@@ -114,7 +114,7 @@ fn a_codes_error_and_offset_are_on_the_safe_side_and_close() {
 }
 
 #[test]
-fn the_stretch_is_a_little_more_than_any_that_the_directions_can_cause() {
+fn the_operator_norm_is_a_little_more_than_any_that_the_directions_can_cause() {
     let (_, codes) = projected();
     let projection = codes.tables[0].encoder.projection.as_ref().unwrap();
     let all = directions(projection);
@@ -154,7 +154,7 @@ fn directions_that_hold_half_of_the_variance_are_not_kept() {
 }
 
 #[test]
-fn a_reach_takes_in_the_metrics_rounding_the_stretch_and_the_querys_error() {
+fn a_threshold_takes_in_the_metrics_rounding_the_operator_norm_and_the_querys_error() {
     let (points, mut codes) = projected();
     codes.tables[0].encoder.projection.as_mut().unwrap().operator_norm = 1.1;
     let (normalizer, table, points) = (&codes.normalizer, &codes.tables[0], &points);

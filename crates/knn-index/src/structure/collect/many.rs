@@ -16,21 +16,22 @@ pub(crate) struct Many<'f, S: Simd, T: Real> {
     limit: T,
     filter: Option<&'f Filter<'f>>,
     /// The number of rows at which to lower the limit next.
-    due: usize,
-    /// How many more rows that is after the last time.
-    patience: usize,
+    narrow_at: usize,
+    /// How many rows are added between two lowerings.
+    narrow_every: usize,
     /// Whether the rows are sorted and cut to k.
-    settled: bool,
+    is_sorted: bool,
     found: &'f mut Candidates<T>,
 }
 
-/// Room past the rows that count, for two groups and for reading them in whole pairs of groups.
+/// The room that is kept after the last candidate: two groups of lanes to append, and two more so
+/// that whole groups can be read.
 pub(crate) const SLACK: usize = 4 * LANES;
 
 impl<S: Simd, T: Real> Many<'_, S, T> {
-    /// Lowers its limit sooner, for rows that cost more to measure than that does.
+    /// Lowers its limit sooner, which pays when a distance is costly.
     pub fn eager(self) -> Self {
-        Self { patience: self.k / 8 + 2, due: self.k, ..self }
+        Self { narrow_every: self.k / 8 + 2, narrow_at: self.k, ..self }
     }
 }
 
@@ -39,10 +40,19 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
     fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Candidates<T>, width: usize) -> Self {
         let Goal { k, limit, filter, .. } = *goal;
         // Narrowing sooner discards more of the index, above all in many dimensions, and takes longer.
-        let patience = if width <= 4 { k.max(22) } else { (k / 2).max(4) };
-        let due = (2 * k).saturating_sub(1) / (2 * LANES) * (2 * LANES) + 1;
+        let narrow_every = if width <= 4 { k.max(22) } else { (k / 2).max(4) };
+        let narrow_at = (2 * k).saturating_sub(1) / (2 * LANES) * (2 * LANES) + 1;
         found.reserve(SLACK);
-        Self { simd, k, limit, filter, patience, due: due.max(k), settled: false, found }
+        Self {
+            simd,
+            k,
+            limit,
+            filter,
+            narrow_every,
+            narrow_at: narrow_at.max(k),
+            is_sorted: false,
+            found,
+        }
     }
 
     #[inline(always)]
@@ -69,12 +79,12 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
             compress(simd, &rows[i], masks[i], window_mut(&mut found.rows, len));
             len += masks[i].count_ones() as usize;
         }
-        self.settled &= len == found.len;
+        self.is_sorted &= len == found.len;
         found.len = len;
         found.reserve(SLACK);
-        if len >= self.due {
+        if len >= self.narrow_at {
             self.limit = narrow(simd, found, self.k, self.k, self.limit);
-            self.due = found.len + self.patience;
+            self.narrow_at = found.len + self.narrow_every;
         }
     }
 
@@ -83,17 +93,17 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
         if self.found.len < self.k {
             return NO_ROW;
         }
-        if !self.settled {
+        if !self.is_sorted {
             sort(self.simd, self.found, self.k);
-            (self.limit, self.settled) = (self.found.distances[self.k - 1], true);
+            (self.limit, self.is_sorted) = (self.found.distances[self.k - 1], true);
         }
         self.found.rows[self.k - 1]
     }
 
     #[inline(always)]
     fn finish(&mut self) {
-        if !self.settled {
-            // Among many, selecting costs less than sorting what it drops.
+        if !self.is_sorted {
+            // With many more than k candidates, dropping most of them first makes the sort cheaper.
             if self.found.len > (self.k + self.k / 2).max(4 * LANES) {
                 narrow(self.simd, self.found, self.k, self.k, self.limit);
             }
@@ -109,8 +119,8 @@ fn allowed(filter: &Filter, rows: &[u32; LANES], mask: u32) -> u32 {
     passed.fold(0, |mask, lane| mask | 1 << lane)
 }
 
-/// Lowers the `limit` that the rows are within to about the distance at `place`, from 1, and drops those
-/// beyond it. Of the others, at least the first k stay.
+/// Lowers `limit` to about the distance of the `place`-th nearest candidate, counting from 1, and
+/// drops the candidates beyond it. Of those within it, at least the first k stay. Returns the limit.
 #[inline(never)]
 pub(crate) fn narrow<S: Simd, T: Real>(
     simd: S,
@@ -134,7 +144,7 @@ pub(crate) fn narrow<S: Simd, T: Real>(
             kept += mask.count_ones() as usize;
         }
         *len = kept;
-        // Only their row numbers can thin out a crowd of ties.
+        // Many candidates tie with the limit. Only sorting, which goes by row number, can drop them.
         if kept > 2 * k + LANES {
             sort(simd, found, k);
             return found.distances[k - 1];

@@ -1,4 +1,7 @@
-//! What a walk hands its rows to. A walk decides where to look; a collector, what to keep.
+//! The vector collectors, to which the kd-tree and the scan hand 32 rows at a time.
+//!
+//! A search decides where to look, and a collector decides what to keep. `one` keeps the nearest row.
+//! `many` keeps any number of rows unsorted, and has `sort` put them in order at the end.
 
 mod many;
 mod one;
@@ -18,16 +21,17 @@ pub(crate) use sort::sort;
 pub(crate) const NO_ROW: u32 = u32::MAX;
 
 pub(crate) trait Collector<'f, S: Simd, T: Real> {
-    /// Rows of this `width` are to be offered.
+    /// Starts on a query, in an index whose rows have `width` values.
     fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Candidates<T>, width: usize) -> Self;
 
-    /// A finite distance that no row of the answer exceeds. It only ever falls.
+    /// A finite upper bound on the reduced distances in the answer. It only ever falls.
     fn limit(&self) -> T;
 
     /// Offers two groups of rows with their reduced distances. Lanes without a row have infinity.
     fn offer(&mut self, distances: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]);
 
-    /// The highest row that can still enter the answer at exactly the limit, which may fall first.
+    /// The highest row number that can still enter the answer at exactly the limit. Working that out
+    /// may lower the limit.
     fn last_row(&mut self) -> u32;
 
     /// Leaves the answer in `found`.

@@ -1,4 +1,8 @@
-//! Sorts and selects by *keys*: the bits of distances as `f32`, which never reverse two distances' order.
+//! Sorts and selects candidates by 32-bit *keys*, which vector instructions handle well.
+//!
+//! A key is a distance's bits as an `f32`, with the candidate's place in its low bits. Shortening a
+//! distance in that way never reverses two of them, but may make them equal. Candidates whose keys
+//! are equal are then ordered by their full distance and row.
 
 use std::mem::swap;
 
@@ -11,11 +15,12 @@ use crate::simd::select::value_at;
 use crate::simd::{LANES, Lanes, Real, bits, first_lanes, kernel, lane_numbers, window};
 use crate::structure::candidates::Candidates;
 
-/// More rows would leave a key too few bits beside its place.
+/// The most candidates that the sorting network takes. The places of more would leave a key too few
+/// bits for its distance.
 const KEYED: usize = 2048;
 
 /// Sorts by distance and then by row, and keeps the first k.
-/// The storage reaches to the next multiple of 32.
+/// The storage must have room up to the next multiple of 32.
 #[inline(never)]
 pub(crate) fn sort<S: Simd, T: Real>(simd: S, found: &mut Candidates<T>, k: usize) {
     let none = u32x16::splat(simd, 0);
@@ -69,7 +74,8 @@ fn load_keys<S: Simd, T: Real>(
     }
 }
 
-/// `sorted` has one group more than `keys`.
+/// Sorts with the network, and puts the first k in front. `sorted` is working space, of one group
+/// more than `keys`.
 #[inline(always)]
 fn by_keys<S: Simd, T: Real>(
     simd: S,
@@ -122,7 +128,7 @@ fn break_ties<T: Real>(found: &Candidates<T>, k: usize, places: u32, keys: &mut 
     }
 }
 
-/// A radix sort of each row's key above its place.
+/// Sorts many candidates by a radix sort of 64-bit entries, each a whole `f32` above a place.
 fn by_digits<T: Real>(found: &mut Candidates<T>, k: usize) {
     const DIGIT: usize = 11;
     let Candidates { distances, rows, len, .. } = found;

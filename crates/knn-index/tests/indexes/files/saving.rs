@@ -64,3 +64,61 @@ fn saving_through_a_link_keeps_the_link_and_the_permissions() {
     assert!(link.is_symlink() && file::is_saved(&target));
     assert_eq!(fs::metadata(&target).unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn an_error_of_saving_or_loading_names_the_path() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("absent/tree.knn");
+    let tree = KdTree::build(&points::<f32>(5), Euclidean).unwrap();
+    for error in [file::save(&tree, &path).unwrap_err(), file::load::<f32>(&path).unwrap_err()] {
+        assert!(error.to_string().starts_with(&format!("{}: ", path.display())), "{error}");
+        assert!(matches!(error.without_path(), FileError::Io(_)));
+    }
+}
+
+#[test]
+fn an_index_is_written_in_format_1_and_a_model_in_format_2() {
+    let tree = KdTree::build(&points::<f32>(5), Euclidean).unwrap();
+    for (content, version) in [(file::Content::Index, 1), (file::Content::Model, 2)] {
+        let mut bytes = Vec::new();
+        file::Writer::new(&mut bytes, content, &tree, &[]).unwrap().finish().unwrap();
+        assert_eq!(file::Reader::from_bytes(&bytes).unwrap().header().version, version);
+    }
+}
+
+fn replace_with(path: &std::path::Path, text: &str) -> Result<(), FileError> {
+    file::replace(path, |out| Ok(out.write_all(text.as_bytes())?))
+}
+
+#[cfg(unix)]
+#[test]
+fn the_longest_names_are_replaced_whole_and_keep_their_permissions() {
+    use std::os::unix::fs::PermissionsExt;
+    for length in [247, 248, 250, 255] {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("n".repeat(length));
+        replace_with(&path, "old").unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
+        replace_with(&path, "new").unwrap();
+        assert!(file::replace(&path, |_| Err(FileError::Foreign)).is_err());
+        assert_eq!(fs::read_to_string(&path).unwrap(), "new");
+        assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_open_descriptor_is_written_through() {
+    use std::io::Write;
+    use std::os::fd::AsRawFd;
+    let folder = tempfile::tempdir().unwrap();
+    let (path, link) = (folder.path().join("log"), folder.path().join("link"));
+    let mut log = fs::File::options().create(true).append(true).open(&path).unwrap();
+    write!(log, "before ").unwrap();
+    std::os::unix::fs::symlink(format!("/proc/self/fd/{}", log.as_raw_fd()), &link).unwrap();
+    replace_with(&link, "one ").unwrap();
+    replace_with(format!("/dev/fd/{}", log.as_raw_fd()).as_ref(), "two ").unwrap();
+    write!(log, "after").unwrap();
+    assert_eq!(fs::read_to_string(&path).unwrap(), "before one two after");
+}

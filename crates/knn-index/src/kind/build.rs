@@ -1,0 +1,86 @@
+use knn_metric::space::Space;
+use knn_metric::{Float, Metric, Points};
+
+use super::{IndexKind, auto};
+use crate::error::Error;
+use crate::kd_tree::KdTree;
+use crate::linear::LinearScan;
+use crate::reference::ball::BallTree;
+use crate::reference::bucket::BucketKdTree;
+use crate::reference::classic::ClassicKdTree;
+use crate::reference::vantage::VpTree;
+use crate::scan::QuantizedScan;
+use crate::search::index::Index;
+use crate::simd::{InstructionSet, for_float};
+use crate::structure::{check_row_count, enter, stored_rows};
+
+impl IndexKind {
+    /// Builds an index of this kind, to be searched many times.
+    pub fn build<T: Float>(
+        self,
+        points: &Points<T>,
+        metric: impl Metric<T>,
+    ) -> Result<Box<dyn Index<T>>, Error> {
+        self.build_for(points, metric, usize::MAX)
+    }
+
+    /// Builds an index of this kind for about this many queries, which `Auto` and `Quantized` weigh
+    /// against the cost of building.
+    pub fn build_for<T: Float>(
+        self,
+        points: &Points<T>,
+        metric: impl Metric<T>,
+        queries: usize,
+    ) -> Result<Box<dyn Index<T>>, Error> {
+        let (space, points) = enter(points, metric)?;
+        self.build_entered(space, points, queries)
+    }
+
+    /// Builds an index of some of the rows of `source`, for about this many queries. Its row i is
+    /// `rows[i]` of the source.
+    ///
+    /// Nothing is mapped or learned a second time, so every distance has the same bits in both.
+    pub fn build_from<T: Float>(
+        self,
+        source: &dyn Index<T>,
+        rows: &[usize],
+        queries: usize,
+    ) -> Result<Box<dyn Index<T>>, Error> {
+        check_row_count(rows.len())?;
+        let all = stored_rows(source, 0..source.len())?;
+        let points = Points::gather(&all, source.space().width(), rows)?;
+        drop(all);
+        self.build_entered(source.space().clone(), points, queries)
+    }
+
+    pub(crate) fn build_entered<T: Float>(
+        self,
+        space: Space<T>,
+        points: Points<T>,
+        queries: usize,
+    ) -> Result<Box<dyn Index<T>>, Error> {
+        // Through this, every structure is compiled once, here, and not in each crate that asks.
+        type Build<T> =
+            fn(IndexKind, Space<T>, Points<T>, usize) -> Result<Box<dyn Index<T>>, Error>;
+        for_float!(Build, IndexKind::in_space)(self, space, points, queries)
+    }
+
+    fn in_space<T: Float>(
+        self,
+        space: Space<T>,
+        points: Points<T>,
+        queries: usize,
+    ) -> Result<Box<dyn Index<T>>, Error> {
+        let kind = if self == Self::Auto { auto::choose(&space, &points, queries)? } else { self };
+        let set = InstructionSet::default();
+        Ok(match kind {
+            Self::Auto | Self::Linear => Box::new(LinearScan::in_space(space, points)),
+            Self::KdTree => Box::new(KdTree::in_space(space, &points, set)?),
+            Self::Quantized => Box::new(QuantizedScan::in_space(space, points, set, queries)?),
+            Self::ClassicKdTree => Box::new(ClassicKdTree::in_space(space, &points)?),
+            Self::BucketKdTree => Box::new(BucketKdTree::in_space(space, &points)?),
+            Self::BallTree => Box::new(BallTree::in_space(space, &points)?),
+            Self::VpTree => Box::new(VpTree::in_space(space, &points)?),
+        })
+    }
+}

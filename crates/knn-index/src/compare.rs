@@ -18,9 +18,7 @@ use knn_metric::{Float, Metric, Points, SharedMetric};
 
 use crate::error::Error;
 use crate::linear::LinearScan;
-use crate::search::index::Index;
-use crate::search::neighbors::Neighbors;
-use crate::search::request::Search;
+use crate::search::{Index, Neighbors, Search};
 
 /// Builds an index. It may refuse a metric with [`Error::Unsupported`].
 pub type Build<'a, T> =

@@ -17,6 +17,8 @@ pub enum Error {
     Metric(#[from] MetricError),
     #[error("a radius must be zero or more, not {radius}")]
     Radius { radius: f64 },
+    #[error("{queries} queries need as many radii, not {radii}")]
+    RadiusCount { radii: usize, queries: usize },
     #[error("{rows} rows are too many: an index holds at most {MAX_ROWS}")]
     TooManyRows { rows: usize },
     #[error(
@@ -26,9 +28,7 @@ pub enum Error {
     ResultTooLarge { neighbors: u64 },
     #[error("the search was cancelled")]
     Cancelled,
-    #[error(
-        "lists of neighbors need one value for each row, and starts that rise from 0 to the number of rows"
-    )]
+    #[error("lists need as many values as rows, and starts that rise from 0 to that number")]
     Lists,
     #[error(
         "{metric} learns from the points, so each part of them would have a distance of its own"

@@ -39,21 +39,9 @@ pub use knn_metric::{
 };
 pub use linear::LinearScan;
 #[cfg(feature = "all-indexes")]
-pub use reference::ball::BallTree;
-#[cfg(feature = "all-indexes")]
-pub use reference::bucket::BucketKdTree;
-#[cfg(feature = "all-indexes")]
-pub use reference::classic::ClassicKdTree;
-#[cfg(feature = "all-indexes")]
-pub use reference::split_rule::SplitRule;
-#[cfg(feature = "all-indexes")]
-pub use reference::vantage::VpTree;
+pub use reference::{BallTree, BucketKdTree, ClassicKdTree, SplitRule, VpTree};
 #[cfg(feature = "all-indexes")]
 pub use scan::QuantizedScan;
-pub use search::index::Index;
-pub use search::neighbors::{Neighbor, NeighborList, Neighbors};
 #[cfg(feature = "all-indexes")]
 pub use search::part;
-pub use search::progress::Progress;
-pub use search::request::Search;
-pub use search::stream;
+pub use search::{Index, Neighbor, NeighborList, Neighbors, Progress, Search, stream};

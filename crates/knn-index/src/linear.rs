@@ -5,12 +5,8 @@ use knn_metric::space::Space;
 use knn_metric::{Float, Metric, Points};
 
 use crate::error::Error;
-use crate::search::index::Index;
-use crate::structure::best::Counts;
-use crate::structure::candidates::Candidates;
-use crate::structure::engine::Engine;
-use crate::structure::enter;
-use crate::structure::goal::Goal;
+use crate::search::Index;
+use crate::structure::{Candidates, Counts, Engine, Goal, enter};
 
 /// The rows that are measured between two looks at whether the search has been cancelled.
 const BLOCK: usize = 256;

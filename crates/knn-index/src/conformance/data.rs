@@ -4,8 +4,16 @@ use knn_metric::{Float, Points};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-#[derive(Clone, Copy, Debug)]
-enum Shape {
+/// Defines `Shape` and the list of all its variants.
+macro_rules! shapes {
+    ($($(#[$doc:meta])* $name:ident,)+) => {
+        #[derive(Clone, Copy, Debug)]
+        enum Shape { $($(#[$doc])* $name),+ }
+        const SHAPES: &[Shape] = &[$(Shape::$name),+];
+    };
+}
+
+shapes! {
     Uniform,
     /// Small whole numbers: ties everywhere.
     Lattice,
@@ -47,26 +55,7 @@ const MOST_VALUES: usize = 60_000;
 
 impl Data {
     pub fn strategy(large: bool) -> impl Strategy<Value = Self> {
-        use Shape::*;
-        let shape = select(
-            &[
-                Uniform,
-                Lattice,
-                Bits,
-                Duplicates,
-                ConstantColumns,
-                LargeOffset,
-                MixedMagnitudes,
-                NearTies,
-                HugeColumn,
-                HugeRow,
-                TightClusters,
-                Line,
-                Plane,
-                Tiny,
-                Vast,
-            ][..],
-        );
+        let shape = select(SHAPES);
         let around_leaves = (1..20_usize, 0..3_usize).prop_map(|(n, off)| 32 * n + off - 1);
         let rows = prop_oneof![2 => 0..70_usize, 3 => around_leaves, 3 => 0..2000_usize, 1 => 0..20_000_usize];
         let dimension = prop_oneof![4 => 1..5_usize, 3 => 1..36_usize, 1 => 1..300_usize];

@@ -20,9 +20,7 @@ use self::data::Data;
 use self::metrics::MetricChoice;
 use crate::error::Error;
 use crate::linear::LinearScan;
-use crate::search::index::Index;
-use crate::search::neighbors::{Neighbor, Neighbors};
-use crate::search::request::Search;
+use crate::search::{Index, Neighbor, Neighbors, Search};
 
 pub use crate::compare::Build;
 /// Compares an index with the linear scan, bit for bit, on generated data: every metric and kind of

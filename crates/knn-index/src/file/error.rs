@@ -46,7 +46,7 @@ pub enum FileError {
 }
 
 impl FileError {
-    /// This error with the path of its file, as [`save`](super::save) and [`load`](super::load) give it.
+    /// This error with the path of its file, as `save` and `load` give it.
     pub fn at(self, path: impl AsRef<Path>) -> Self {
         Self::At { path: path.as_ref().into(), cause: Box::new(self.without_path()) }
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::FileError;
 use crate::error::{MAX_ROWS, short_name};
 use crate::kind::IndexKind;
-use crate::search::index::Index;
+use crate::search::Index;
 
 /// As in PNG's signature, these bytes do not survive being treated as text.
 pub(super) const MAGIC: [u8; 8] = *b"\x89KNN\r\n\x1a\n";

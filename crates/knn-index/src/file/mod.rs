@@ -34,7 +34,7 @@ use std::path::Path;
 
 use knn_metric::Float;
 
-use crate::search::index::Index;
+use crate::search::Index;
 
 pub use error::FileError;
 pub use header::{Content, Header, Origin, VERSION};

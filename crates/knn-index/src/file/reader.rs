@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::header::{MAGIC, Stored};
 use super::{Content, FileError, Header, Source, structures};
-use crate::search::index::Index;
+use crate::search::Index;
 use crate::simd::for_float;
 
 /// Whether `path` is a regular file that starts as a saved index or model does.

@@ -11,14 +11,8 @@ use crate::kd_tree::KdTree;
 use crate::kind::IndexKind;
 use crate::linear::LinearScan;
 #[cfg(feature = "all-indexes")]
-use crate::reference::ball::BallTree;
-#[cfg(feature = "all-indexes")]
-use crate::reference::bucket::BucketKdTree;
-#[cfg(feature = "all-indexes")]
-use crate::reference::classic::ClassicKdTree;
-#[cfg(feature = "all-indexes")]
-use crate::reference::vantage::VpTree;
-use crate::search::index::Index;
+use crate::reference::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
+use crate::search::Index;
 use crate::simd::for_float;
 
 pub(super) fn write<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<(), FileError> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::header::{MAGIC, Stored};
 use super::{Content, FileError, Origin, codec, structures};
-use crate::search::index::Index;
+use crate::search::Index;
 
 /// Writes a file section by section. A [`Reader`](super::Reader) takes them in the same order.
 pub struct Writer<'a> {

@@ -7,7 +7,7 @@ use super::KdTree;
 use super::measure::{ByNorm, Measure};
 use crate::simd::estimate::{Estimate, refine};
 use crate::simd::{Column, L1, LANES, Lanes, Max, Real, SquaredL2, baseline};
-use crate::structure::best::Counts;
+use crate::structure::Counts;
 
 /// A metric that is not a norm is called one row at a time, and only on the rows that a vector
 /// estimate cannot rule out.
@@ -102,6 +102,8 @@ fn gather<'p, T: Real>(columns: &[Column<T>], lane: usize, point: &'p mut [T]) -
 }
 
 impl<S: Simd, T: Real> Measure<S, T> for AnyMetric<'_, T> {
+    const MAY_BE_SLOW: bool = true;
+
     #[inline(always)]
     fn rows(&mut self, simd: S, query: &[T], leaf: &[Column<T>], limit: T) -> [T::Lanes<S>; 2] {
         let [left, right] = self.measure_rows(query, leaf, limit);

@@ -14,12 +14,8 @@ use super::walk::{Scratch, Walker};
 use crate::simd::{
     Gaps, InstructionSet, L1, Max, Real, SquaredL2, dispatch, dispatch_tuned, kernel,
 };
-use crate::structure::answers::Answers;
-use crate::structure::best::Counts;
-use crate::structure::candidates::Candidates;
 use crate::structure::collect::{Collector, Many, One};
-use crate::structure::engine::Engine;
-use crate::structure::goal::Goal;
+use crate::structure::{Answers, Candidates, Counts, Engine, Goal};
 
 /// More queries in a packet hide more waiting, and take up more of the first-level cache.
 const PACKET: usize = 32;
@@ -106,6 +102,9 @@ fn in_packets<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
             let gathered = &mut gathered[..numbers.len() * width];
             for (query, &number) in gathered.chunks_exact_mut(width).zip(numbers) {
                 query.copy_from_slice(&queries[number as usize * width..][..width]);
+                if !ONE {
+                    answers.prefetch(simd, number as usize);
+                }
             }
             if ONE {
                 packet::<_, T, _, One<_, T>, PACKET>(simd, &mut walker, gathered, width, goal, found);

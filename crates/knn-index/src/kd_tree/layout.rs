@@ -8,8 +8,8 @@ use super::shape::{LEAF, Shape};
 use crate::error::Error;
 use crate::parallel;
 use crate::simd::{Column, LANES, Lanes, Real, kernel};
+use crate::structure::Positions;
 use crate::structure::collect::NO_ROW;
-use crate::structure::positions::Positions;
 
 /// A tree's arrays. Leaves and nodes alike are stored axis by axis, with one row or box in a lane:
 ///

@@ -10,6 +10,9 @@ use crate::simd::{Column, Gaps, Lanes, Real, accumulate, combine_columns, kernel
 /// Where a walk gets its distances. A result that is beyond `limit` need not be exact, as long as it
 /// stays beyond it.
 pub(super) trait Measure<S: Simd, T: Real> {
+    /// Whether one query may take long enough that a user would want to cancel it.
+    const MAY_BE_SLOW: bool = false;
+
     /// The reduced distance to each row of a leaf.
     fn rows(&mut self, simd: S, query: &[T], leaf: &[Column<T>], limit: T) -> [T::Lanes<S>; 2];
 

@@ -25,14 +25,9 @@ use knn_metric::{Float, Metric, Points};
 use self::kernels::{SearchRun, Single};
 use self::layout::Layout;
 use crate::error::Error;
-use crate::search::index::Index;
+use crate::search::Index;
 use crate::simd::{InstructionSet, for_float};
-use crate::structure::answers::Answers;
-use crate::structure::best::Counts;
-use crate::structure::candidates::Candidates;
-use crate::structure::engine::Engine;
-use crate::structure::enter;
-use crate::structure::goal::Goal;
+use crate::structure::{Answers, Candidates, Counts, Engine, Goal, enter};
 
 /// A kd-tree for speed: the index for up to about 16 dimensions, or for data that lies near a
 /// surface of so few.

@@ -31,7 +31,7 @@ pub(super) fn order<T: Real>(tree: &KdTree<T>, queries: &[T]) -> Vec<u32> {
     let first = shape.first_of_level(levels);
     let keyed =
         homes.iter().enumerate().map(|(query, &home)| (home as usize - first, query as u32));
-    counting_sort(keyed, shape.first_of_level(levels + 1) - first)
+    counting_sort(keyed, shape.first_of_level(levels + 1) - first).0
 }
 
 /// Moves each query's node in `homes` down by `levels`. It uses Manhattan distance whatever the

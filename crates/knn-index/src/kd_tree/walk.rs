@@ -38,8 +38,8 @@ use super::shape::{LEAF, MAX_LEVELS, Shape};
 use crate::simd::{
     Column, LANES, Lanes, Real, bits, compress, lane_numbers, prefetch, set_bits, window_mut,
 };
+use crate::structure::Goal;
 use crate::structure::collect::Collector;
-use crate::structure::goal::Goal;
 
 /// A queued leaf is prefetched this many leaves before its turn.
 const AHEAD: usize = 8;
@@ -155,7 +155,8 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
 
         // The first `count` of `active` are the queries that have not finished.
         let mut active = std::array::from_fn::<_, W, _>(|q| q);
-        while count > 0 && !goal.is_cancelled() {
+        // One query under a norm ends too soon to be worth interrupting.
+        while count > 0 && !((W > 1 || M::MAY_BE_SLOW) && goal.is_cancelled()) {
             // Scan the viable leaves. A query that is on its way down has none.
             for &q in &active[..count] {
                 let q = q % W;

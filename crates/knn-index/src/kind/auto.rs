@@ -11,10 +11,9 @@ use crate::kd_tree::KdTree;
 use crate::sample::sample;
 use crate::scan::QuantizedScan;
 use crate::scan::codes::LEAST_QUERIES;
-use crate::search::index::Index;
+use crate::search::Index;
 use crate::simd::InstructionSet;
-use crate::structure::best::Counts;
-use crate::structure::goal::Goal;
+use crate::structure::{Counts, Goal};
 
 /// The rows in the first trial. Each further one has four times as many.
 const FIRST_TRIAL: usize = 1024;
@@ -119,7 +118,7 @@ impl Job {
         (self.width + 3.0) * (300.0 + rows * 0.1 * self.size)
     }
 
-    /// The time for a trial on this many rows. Counted searches take about four times as long as others.
+    /// The time for a trial on this many rows. Counting makes a search about four times as slow.
     fn trial(self, rows: usize) -> f64 {
         Self { rows: rows as f64, queries: 4.0 * TRIAL_QUERIES as f64, ..self }.tree(rows as f64)
     }

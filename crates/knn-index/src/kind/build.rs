@@ -5,12 +5,9 @@ use super::{IndexKind, auto};
 use crate::error::Error;
 use crate::kd_tree::KdTree;
 use crate::linear::LinearScan;
-use crate::reference::ball::BallTree;
-use crate::reference::bucket::BucketKdTree;
-use crate::reference::classic::ClassicKdTree;
-use crate::reference::vantage::VpTree;
+use crate::reference::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
 use crate::scan::QuantizedScan;
-use crate::search::index::Index;
+use crate::search::Index;
 use crate::simd::{InstructionSet, for_float};
 use crate::structure::{check_row_count, enter, stored_rows};
 

@@ -8,8 +8,7 @@ use super::leaf::{Kernel, LEAF};
 use super::{entries, leaf};
 use crate::error::Error;
 use crate::simd::InstructionSet;
-use crate::structure::best::Best;
-use crate::structure::positions::Positions;
+use crate::structure::{Best, Positions};
 
 #[cfg(feature = "serde")]
 use crate::file::{FileError, Source, Writer, check_permutation};

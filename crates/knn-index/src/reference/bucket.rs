@@ -7,8 +7,7 @@ use super::arranged::{Access, Arranged};
 use super::split_rule::{MAX_DEPTH, Split, SplitRule, Splitter};
 use super::{shortcuts, tree};
 use crate::error::Error;
-use crate::structure::Structure;
-use crate::structure::best::Best;
+use crate::structure::{Best, Structure};
 
 #[cfg(feature = "serde")]
 use crate::file::{FileError, Source, Writer};

@@ -8,8 +8,7 @@ use super::arranged::{Access, Arranged};
 use super::entries::Entry;
 use super::{entries, shortcuts, tree};
 use crate::error::Error;
-use crate::structure::Structure;
-use crate::structure::best::Best;
+use crate::structure::{Best, Structure};
 
 #[cfg(feature = "serde")]
 use crate::file::{FileError, Source, Writer};

@@ -7,19 +7,22 @@
 //! share their shape (`halving`) and the vector kernel for a leaf (`leaf`).
 
 mod arranged;
-pub(crate) mod ball;
-pub(crate) mod bucket;
-pub(crate) mod classic;
+mod ball;
+mod bucket;
+mod classic;
 mod entries;
 mod halving;
 mod leaf;
-pub(crate) mod split_rule;
-pub(crate) mod vantage;
+mod split_rule;
+mod vantage;
 
 use knn_metric::space::Space;
 use knn_metric::{Float, Shortcuts};
 
 use crate::error::Error;
+
+pub use self::{ball::BallTree, bucket::BucketKdTree, classic::ClassicKdTree};
+pub use self::{split_rule::SplitRule, vantage::VpTree};
 
 /// Gives a tree `build` and `Structure`. The tree has a field `arranged`, and the methods `in_space`,
 /// `walk_from_root` and `node_bytes`.

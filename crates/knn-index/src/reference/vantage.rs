@@ -7,9 +7,7 @@ use super::arranged::{Access, Arranged};
 use super::halving::Triangle;
 use super::{entries, halving, shortcuts, tree};
 use crate::error::Error;
-use crate::structure::Structure;
-use crate::structure::best::Best;
-use crate::structure::positions::invert;
+use crate::structure::{Best, Structure, invert};
 
 #[cfg(feature = "serde")]
 use crate::file::{FileError, Source, Writer};

@@ -41,15 +41,10 @@ use self::query::QueryState;
 use self::tile::BLOCK;
 use crate::error::Error;
 use crate::parallel;
-use crate::search::index::Index;
+use crate::search::Index;
 use crate::simd::{InstructionSet, Real, dispatch, for_float};
-use crate::structure::answers::Answers;
-use crate::structure::best::Counts;
-use crate::structure::candidates::Candidates;
 use crate::structure::collect::{SLACK, sort};
-use crate::structure::engine::Engine;
-use crate::structure::enter;
-use crate::structure::goal::Goal;
+use crate::structure::{Answers, Candidates, Counts, Engine, Goal, enter};
 
 /// An exact scan for many dimensions: the index for images, embeddings and wide tables.
 ///

@@ -1,5 +1,5 @@
 use super::shortlist::Shortlist;
-use crate::structure::candidates::Candidates;
+use crate::structure::Candidates;
 
 /// One query on its way through the scan.
 pub(crate) struct QueryState<'q, T> {

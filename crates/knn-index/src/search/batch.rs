@@ -9,9 +9,7 @@ use super::neighbors::{Layout, Neighbors};
 use super::request::Search;
 use crate::error::{Error, MAX_NEIGHBORS};
 use crate::parallel;
-use crate::structure::answers::{Answers, RaggedRun, Shared, Store};
-use crate::structure::engine::Engine;
-use crate::structure::goal::{Goal, VALUES_PER_REPORT};
+use crate::structure::{Answers, Engine, Goal, RaggedRun, Shared, Store, VALUES_PER_REPORT};
 
 /// A longer run lets an index order its queries better, and costs it more working memory.
 const LONGEST_RUN: usize = 1 << 20;
@@ -28,16 +26,24 @@ pub(crate) fn answer<T: Float>(
     search: Search<T>,
 ) -> Result<Neighbors<T>, Error> {
     let (space, rows) = (index.metric_space(), index.row_count());
-    let goal = search.goal(space, rows.saturating_sub(usize::from(first_row.is_some())))?;
     let count = queries.len() / space.width();
+    search.check(count)?;
+    let goal = search.goal(0, space, rows.saturating_sub(usize::from(first_row.is_some())));
     let values = rows.max(1) * space.width();
     let shortest = index.shortest_run(count.div_ceil(parallel::threads()));
     let run = run_length(count, shortest.max(LEAST_WORK.div_ceil(values)));
     // Even if each query reads every row, progress is reported many times a second.
     let budget = VALUES_PER_REPORT * if space.norm().is_some() { 16 } else { 1 };
     let shared = Shared::new(search.cap(rows), goal.progress, (budget / values).clamp(1, 1024));
-    let search_run: &SearchRun<T> = &|run, goal, answers| index.search_run(run, goal, answers);
-    Batch { space, queries, count, run, first_row, goal, search_run, shared }.answer()
+    let search_run: &SearchRun<T> = &|first, run, goal, answers| match search.radii {
+        None => index.search_run(run, goal, answers),
+        Some(_) => index.search_each(run, answers, &|number| Goal {
+            limit: search.goal(first + number, space, rows).limit,
+            ..*goal
+        }),
+    };
+    let is_fixed = (goal.is_fixed() && search.radii.is_none()) || goal.k == 0;
+    Batch { space, queries, count, run, first_row, goal, search_run, shared }.answer(is_fixed)
 }
 
 fn run_length(queries: usize, shortest: usize) -> usize {
@@ -46,7 +52,8 @@ fn run_length(queries: usize, shortest: usize) -> usize {
     queries.div_ceil(runs.max(queries.div_ceil(LONGEST_RUN))).max(shortest)
 }
 
-type SearchRun<'a, T> = dyn Fn(&[T], &Goal<T>, &mut Answers<T>) + Sync + 'a;
+/// Answers a run, given the number of its first query.
+type SearchRun<'a, T> = dyn Fn(usize, &[T], &Goal<T>, &mut Answers<T>) + Sync + 'a;
 
 /// It does not know the index's type, so that it is compiled once for each float.
 struct Batch<'a, T: Float> {
@@ -62,8 +69,7 @@ struct Batch<'a, T: Float> {
 }
 
 impl<T: Float> Batch<'_, T> {
-    fn answer(&self) -> Result<Neighbors<T>, Error> {
-        let is_fixed = self.goal.is_fixed() || self.goal.k == 0;
+    fn answer(&self, is_fixed: bool) -> Result<Neighbors<T>, Error> {
         let result = if is_fixed { self.fixed() } else { self.ragged() };
         if let Some(progress) = self.goal.progress {
             let reported = self.shared.reported.load(Relaxed);
@@ -121,11 +127,11 @@ impl<T: Float> Batch<'_, T> {
         let runs = self.queries.chunks(self.run * self.space.width());
         let jobs = runs.zip(stores).enumerate().map(|(i, (queries, store))| {
             let first_row = self.first_row.map(|first| first + i * self.run);
-            (queries, Answers::new(self.goal.k, first_row, store, &self.shared))
+            (i * self.run, queries, Answers::new(self.goal.k, first_row, store, &self.shared))
         });
-        parallel::for_each(&mut jobs.collect::<Vec<_>>(), &|(queries, answers)| {
+        parallel::for_each(&mut jobs.collect::<Vec<_>>(), &|(first, queries, answers)| {
             if self.shared.check().is_ok() {
-                (self.search_run)(queries, &goal, answers);
+                (self.search_run)(*first, queries, &goal, answers);
             }
             if let Store::Fixed { distances, .. } = &mut answers.store {
                 self.space.to_true_distances(distances);

@@ -9,11 +9,7 @@ use super::stream::Blocks;
 use super::{batch, stream};
 use crate::error::Error;
 use crate::kind::IndexKind;
-use crate::structure::best::Counts;
-use crate::structure::candidates::Candidates;
-use crate::structure::engine::Engine;
-use crate::structure::goal::Goal;
-use crate::structure::stored_rows;
+use crate::structure::{Candidates, Counts, Engine, Goal, stored_rows};
 
 /// Finds the neighbours of queries among the rows that it was built on.
 ///
@@ -68,7 +64,8 @@ pub trait Index<T: Float>: Engine<T> {
         neighbors: &mut Vec<Neighbor<T>>,
     ) -> Result<(), Error> {
         let space = self.space();
-        let goal = search.goal(space, self.len())?;
+        search.check(1)?;
+        let goal = search.goal(0, space, self.len());
         let mut storage = Candidates::lease(1);
         let found = &mut storage.get()[0];
         let mut mapped = std::mem::take(&mut found.mapped_query);
@@ -146,7 +143,8 @@ pub trait Index<T: Float>: Engine<T> {
 
     /// Runs one search to count its work, which other searches spend no time on.
     fn profile(&self, query: &[T], search: Search<T>) -> Result<Counts, Error> {
-        let goal = Goal { progress: None, ..search.goal(self.space(), self.len())? };
+        search.check(1)?;
+        let goal = Goal { progress: None, ..search.goal(0, self.space(), self.len()) };
         let mapped = &mut Vec::new();
         let query = self.space().enter_row(query, mapped)?;
         Ok(if goal.k == 0 { Counts::default() } else { self.profile_one(query, &goal) })

@@ -5,10 +5,15 @@
 //! or cancel that. `stream` and `part` are built on batches.
 
 pub(crate) mod batch;
-pub(crate) mod index;
-pub(crate) mod neighbors;
+mod index;
+mod neighbors;
 #[cfg(feature = "all-indexes")]
 pub mod part;
-pub(crate) mod progress;
-pub(crate) mod request;
+mod progress;
+mod request;
 pub mod stream;
+
+pub use index::Index;
+pub use neighbors::{Neighbor, NeighborList, Neighbors};
+pub use progress::Progress;
+pub use request::Search;

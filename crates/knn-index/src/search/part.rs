@@ -9,9 +9,9 @@ use crate::error::Error;
 use crate::kind::IndexKind;
 
 /// The neighbours among one part of the points, with what it takes to merge them with other parts'.
-///
-/// Different reduced distances can be reported as the same distance. Ordering all parts' neighbours
-/// by their reduced distance, and then by their row in the whole, gives the answer of one index of all points.
+/// Two reduced distances, such as squares, can have the same true distance. So the answer of one
+/// index of all points comes from ordering all parts' neighbours by their reduced distance, and then
+/// by their row in the whole.
 ///
 /// ```
 /// # use knn_index::{BuiltinMetric, Points, part::Part};

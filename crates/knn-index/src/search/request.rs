@@ -3,7 +3,7 @@ use knn_metric::space::Space;
 
 use super::progress::Progress;
 use crate::error::{Error, MAX_NEIGHBORS};
-use crate::structure::goal::{Filter, Goal};
+use crate::structure::{Filter, Goal};
 
 /// What to look for: the k nearest rows, or all within a radius; among all rows, or some.
 ///
@@ -19,6 +19,7 @@ use crate::structure::goal::{Filter, Goal};
 pub struct Search<'f, T> {
     k: Option<usize>,
     radius: Option<T>,
+    pub(crate) radii: Option<&'f [T]>,
     filter: Option<Filter<'f>>,
     cap: usize,
     progress: Option<&'f Progress>,
@@ -27,12 +28,25 @@ pub struct Search<'f, T> {
 impl<'f, T: Float> Search<'f, T> {
     /// The `k` nearest rows, or all of them if there are fewer.
     pub fn nearest(k: usize) -> Self {
-        Self { k: Some(k), radius: None, filter: None, cap: MAX_NEIGHBORS, progress: None }
+        Self {
+            k: Some(k),
+            radius: None,
+            radii: None,
+            filter: None,
+            cap: MAX_NEIGHBORS,
+            progress: None,
+        }
     }
 
     /// The rows whose reported distance is at most `radius`.
     pub fn within(radius: T) -> Self {
         Self { k: None, radius: Some(radius), ..Self::nearest(0) }
+    }
+
+    /// As [`within`](Self::within), with one radius for each query of a batch or a stream. The
+    /// queries share no work, so this is slower than one radius for all.
+    pub fn within_each(radii: &'f [T]) -> Self {
+        Self { k: None, radii: Some(radii), ..Self::nearest(0) }
     }
 
     /// The same search among only the rows for which `allowed` is true. An index asks about any of
@@ -59,7 +73,7 @@ impl<'f, T: Float> Search<'f, T> {
         self.k
     }
 
-    /// How far it looks, if it is a search within a radius.
+    /// How far it looks, if it is a search within one radius.
     pub fn radius(&self) -> Option<T> {
         self.radius
     }
@@ -69,15 +83,26 @@ impl<'f, T: Float> Search<'f, T> {
         self.cap.max(rows).min(MAX_NEIGHBORS) as u64
     }
 
-    /// This search, checked and put in terms of an index of `rows` rows.
+    /// Checks that this search can answer this many queries.
     #[inline]
-    pub(crate) fn goal(&self, space: &Space<T>, rows: usize) -> Result<Goal<'_, T>, Error> {
-        let limit = match self.radius {
-            None => T::MAX,
-            Some(radius) if radius >= T::ZERO => space.reduced_radius(radius),
-            Some(radius) => return Err(Error::Radius { radius: radius.to_f64() }),
-        };
+    pub(crate) fn check(&self, queries: usize) -> Result<(), Error> {
+        if let Some(radii) = self.radii.filter(|radii| radii.len() != queries) {
+            return Err(Error::RadiusCount { radii: radii.len(), queries });
+        }
+        let is_valid = |radius: T| radius >= T::ZERO;
+        let mut radii = self.radii.unwrap_or(self.radius.as_slice()).iter();
+        match radii.find(|&&radius| !is_valid(radius)) {
+            Some(radius) => Err(Error::Radius { radius: radius.to_f64() }),
+            None => Ok(()),
+        }
+    }
+
+    /// The checked search for the query of this number, in the terms of an index of `rows` rows.
+    #[inline]
+    pub(crate) fn goal(&self, query: usize, space: &Space<T>, rows: usize) -> Goal<'_, T> {
+        let radius = self.radius.or_else(|| self.radii?.get(query).copied());
+        let limit = radius.map_or(T::MAX, |radius| space.reduced_radius(radius));
         let k = self.k.map_or(rows, |k| k.min(rows));
-        Ok(Goal { k, limit, filter: self.filter.as_ref(), progress: self.progress })
+        Goal { k, limit, filter: self.filter.as_ref(), progress: self.progress }
     }
 }

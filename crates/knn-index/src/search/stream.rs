@@ -95,10 +95,20 @@ impl<'a, B, E> Blocks<'a, B, E> {
         queries: usize,
         search: Search<'a, T>,
         mut answer: impl FnMut(Range<usize>, Search<'a, T>) -> Result<B, E> + Send + 'a,
-    ) -> Self {
+    ) -> Self
+    where
+        E: From<Error>,
+    {
         let most = search.k().unwrap_or(usize::MAX).min(index.len());
-        Self::new(queries, most, move |range| answer(range, search.capped(4 * BLOCK)))
-            .with_width(index.space().width())
+        let answer = move |range: Range<usize>| {
+            if range.start == 0 {
+                search.check(queries)?;
+            }
+            let mut search = search.capped(4 * BLOCK);
+            search.radii = search.radii.map(|radii| &radii[range.clone()]);
+            answer(range, search)
+        };
+        Self::new(queries, most, answer).with_width(index.space().width())
     }
 }
 

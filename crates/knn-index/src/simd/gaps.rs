@@ -40,8 +40,8 @@ gaps!(SquaredL2, |gap| gap.mul(gap), add);
 gaps!(Max, |gap| gap.abs(), max);
 
 /// The reduced distances, where `gaps` gives one column's. The terms meet in the order of
-/// [`ACCUMULATORS`], so each lane has the bits of [`Norm::reduced_distance`]. Adding to zero is exact, and so is
-/// left out.
+/// [`ACCUMULATORS`], so each lane has the bits of [`Norm::reduced_distance`]. Adding to zero is
+/// exact, and so is left out.
 #[inline(always)]
 pub(crate) fn combine_columns<S: Simd, T, L: Lanes<S, T>, N: Gaps, const G: usize>(
     columns: usize,

@@ -5,14 +5,19 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use fearless_simd::Simd;
 use knn_metric::{Error as MetricError, Float};
 
 use super::candidates::Candidates;
 use crate::error::Error;
-use crate::search::progress::Progress;
+use crate::search::Progress;
+use crate::simd::prefetch;
 
 /// A run adds to the batch's count of neighbours in steps of this many, so that threads seldom meet.
 const COUNT_STEP: usize = 1 << 16;
+
+/// The most neighbours of one answer whose memory is prefetched.
+const MOST_PREFETCHED: usize = 128;
 
 /// What all runs of a batch share.
 #[derive(Default)]
@@ -70,6 +75,22 @@ impl<'a, T: Float> Answers<'a, T> {
         shared: &'a Shared<'a>,
     ) -> Self {
         Self { k, first_row, store, shared, unreported: 0 }
+    }
+
+    /// Starts fetching the memory where this query's answer will go. A structure that reorders its
+    /// queries writes all over the result, and would otherwise wait for each write.
+    #[inline(always)]
+    pub fn prefetch<S: Simd>(&self, simd: S, query: usize) {
+        if let Store::Fixed { rows, distances } = &self.store {
+            let start = query * self.k;
+            // A cache line holds 8 rows. The answer seldom starts on one, so its end is fetched too.
+            let mut at = 0;
+            while at < self.k.min(MOST_PREFETCHED) + 7 {
+                prefetch(simd, &rows[start + at.min(self.k - 1)]);
+                prefetch(simd, &distances[start + at.min(self.k - 1)]);
+                at += 8;
+            }
+        }
     }
 
     /// Takes the answer to the run's query of this number, and leaves `found` empty.

@@ -11,7 +11,7 @@ use super::answers::Answers;
 use super::best::{Best, Counts};
 use super::candidates::Candidates;
 use super::goal::Goal;
-use crate::search::index::Index;
+use crate::search::Index;
 
 /// What the methods of [`Index`] are built on. Queries have entered the space, and distances are
 /// reduced ones.
@@ -34,9 +34,19 @@ pub(crate) trait Engine<T: Float>: Any + Debug + Send + Sync {
 
     /// Answers one thread's run of queries, each once, in any order.
     fn search_run(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
+        self.search_each(queries, answers, &|_| *goal);
+    }
+
+    /// Answers a run one query at a time, each with the goal for its number.
+    fn search_each<'g>(
+        &self,
+        queries: &[T],
+        answers: &mut Answers<'_, T>,
+        goal: &dyn Fn(usize) -> Goal<'g, T>,
+    ) {
         let mut found = Candidates::default();
         for (number, query) in queries.chunks_exact(self.metric_space().width()).enumerate() {
-            self.search_one(query, goal, &mut found);
+            self.search_one(query, &goal(number), &mut found);
             if answers.put(number, &mut found).is_break() {
                 return;
             }

@@ -2,7 +2,7 @@ use std::fmt;
 
 use knn_metric::Float;
 
-use crate::search::progress::Progress;
+use crate::search::Progress;
 
 /// A checked `Search`, in the terms of one index. Its answer is the first `k`, by reduced distance
 /// and then by row, of the rows that pass the filter and are within `limit`.

@@ -48,13 +48,13 @@
 // Inside the crate, `engine` is the interface between `Index` and all structures. An engine takes a
 // `goal`, gathers `candidates` through `best` or the vector collectors in `collect`, and hands a
 // batch's results to `answers`.
-pub(crate) mod answers;
-pub(crate) mod best;
-pub(crate) mod candidates;
+mod answers;
+mod best;
+mod candidates;
 pub(crate) mod collect;
-pub(crate) mod engine;
-pub(crate) mod goal;
-pub(crate) mod positions;
+mod engine;
+mod goal;
+mod positions;
 
 use std::borrow::Cow;
 use std::fmt::Debug;
@@ -64,12 +64,15 @@ use knn_metric::{Error as MetricError, Float, Metric, Points};
 
 use crate::error::{Error, MAX_ROWS};
 use crate::kind::IndexKind;
-use crate::search::batch;
-use crate::search::index::Index;
-use crate::search::neighbors::Neighbors;
-use crate::search::request::Search;
+use crate::search::{Index, Neighbors, Search, batch};
 
+pub(crate) use self::answers::{Answers, RaggedRun, Shared, Store};
 pub use self::best::{Best, Counts};
+pub(crate) use self::candidates::Candidates;
+pub(crate) use self::engine::Engine;
+pub(crate) use self::goal::{Filter, Goal, VALUES_PER_REPORT};
+pub(crate) use self::positions::{Positions, invert};
+pub use crate::counting_sort::counting_sort;
 pub use crate::simd::InstructionSet;
 #[doc(no_inline)]
 pub use knn_metric::space::Space;

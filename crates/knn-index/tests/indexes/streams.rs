@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use knn_index::stream::{self, Block, Blocks};
-use knn_index::{Error, Euclidean, Index, KdTree, MetricError, Neighbors, Search};
+use knn_index::{
+    Error, Euclidean, Index, IndexKind, KdTree, LinearScan, MetricError, Neighbors, Search,
+};
 
 use crate::uniform;
 
@@ -62,4 +64,29 @@ fn a_stream_gives_the_answers_of_a_batch() {
         error,
         Some(MetricError::NotFinite { row: 2999, column: 0, value: f64::INFINITY }.into())
     );
+}
+
+#[test]
+fn each_query_may_have_its_own_radius() {
+    let points = uniform::<f32>(3000, 2, 1);
+    let mut radii = Vec::from_iter((0..3000).map(|query| (query % 7) as f32 / 100.0));
+    radii[0] = f32::INFINITY;
+    let (scan, each) =
+        (LinearScan::build(&points, Euclidean).unwrap(), Search::within_each(&radii));
+    for kind in IndexKind::ALL {
+        let index = kind.build(&points, Euclidean).unwrap();
+        let batch = index.search_batch(&points, each).unwrap();
+        let blocks = Vec::from_iter(index.stream_rows(each).map(Result::unwrap));
+        assert_eq!((blocks.len(), blocks.iter().flatten().count()), (2, 3000));
+        for (row, own) in blocks.iter().flatten().enumerate().step_by(13) {
+            let mut expected = scan.within(points.row(row), radii[row]).unwrap();
+            assert!(batch.of(row).iter().eq(expected.iter().copied()), "{kind}, row {row}");
+            expected.retain(|neighbor| neighbor.row != row);
+            assert!(own.iter().eq(expected), "{kind}, row {row}");
+        }
+    }
+    let short = scan.stream_rows(Search::within_each(&radii[..5])).find_map(Result::err);
+    assert_eq!(short, Some(Error::RadiusCount { radii: 5, queries: 3000 }));
+    let negative = scan.search_rows(0..2, Search::within_each(&[1.0, -1.0]));
+    assert_eq!(negative, Err(Error::Radius { radius: -1.0 }));
 }

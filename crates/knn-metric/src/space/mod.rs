@@ -194,7 +194,7 @@ impl<T: Float> Space<T> {
         norm.reduced_distance(a, b)
     }
 
-    /// Turns reduced distances into true ones, in place. Their order is kept, though two may become equal.
+    /// Turns reduced distances into true ones, in place. It never reverses two of them.
     #[inline]
     pub fn to_true_distances(&self, distances: &mut [T]) {
         if self.mapped {
@@ -244,7 +244,7 @@ impl<T: Float> Space<T> {
         )
     }
 
-    /// The largest reduced distance whose true distance is at most `radius`, which must not be negative.
+    /// The largest reduced distance whose true distance is within a `radius` of zero or more.
     pub fn reduced_radius(&self, radius: T) -> T {
         let inside = |bits: u64| {
             let mut reduced = [T::from_bits(bits)];

@@ -3,7 +3,7 @@
 //! `normalize` centres and scales a row, `project` may shorten it, and `quantize` rounds it to bytes.
 //! Each step bounds its own rounding error, and the code carries their total.
 
-pub(crate) mod matrix;
+mod matrix;
 pub(crate) mod normalize;
 pub(crate) mod project;
 pub(crate) mod quantize;
@@ -12,10 +12,10 @@ use fearless_simd::Simd;
 use knn_metric::space::Norm;
 use knn_metric::{Buffer, Points};
 
-use self::matrix::Matrix;
-use self::normalize::Normalizer;
+pub(crate) use self::matrix::Matrix;
+pub(crate) use self::normalize::Normalizer;
 use self::project::{Projection, dot};
-use self::quantize::{MARGIN, Quantized, Quantizer};
+pub(crate) use self::quantize::{Code, MARGIN, Quantized, Quantizer, ZERO};
 use super::tile::{BLOCK, Stripe};
 use crate::error::Error;
 use crate::parallel;

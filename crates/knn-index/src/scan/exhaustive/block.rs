@@ -12,8 +12,8 @@ use crate::simd::estimate::{Estimate, refine};
 use crate::simd::{
     Column, Gaps, InstructionSet, LANES, Lanes, Real, bits, combine_columns, kernel,
 };
+use crate::structure::Goal;
 use crate::structure::collect::{Collector, Many};
-use crate::structure::goal::Goal;
 
 #[inline(always)]
 fn gap<S: Simd, T: Real>(simd: S, query: T, rows: &[T; LANES]) -> T::Lanes<S> {

@@ -19,8 +19,8 @@ use crate::simd::estimate::{Estimate, WIDEST};
 use crate::simd::{
     Column, L1, LANES, Lanes, Max, Real, SquaredL2, kernel, load_first, prefetch, transpose,
 };
+use crate::structure::Goal;
 use crate::structure::collect::{Collector, Many};
-use crate::structure::goal::Goal;
 
 /// Long Euclidean rows are first estimated with fused multiply-adds. That pays while at most one row
 /// in this many then needs its real distance.

@@ -11,17 +11,15 @@
 //! Manhattan   |X - Q|   = a + a' - 2 s sum(min(c, c'))     a = s sum(c), as bytes
 //! Chebyshev   |X - Q|   = s max |c - c'|
 //! ```
-//!
-//! Each rounding from there errs by half an epsilon of at most `2 (a + a')`, or of the threshold plus e
-//! (squared, for Euclidean). [`MARGIN`](crate::scan::codes::quantize::MARGIN) has moved both by more than all of
-//! them together, always towards keeping the row. A bound equal to the threshold keeps it too.
+//! Each rounding from there errs by half an epsilon of at most `2 (a + a')`, or of the threshold plus
+//! e (squared, for Euclidean). The quantizer's `MARGIN` has moved both by more than all of them
+//! together, always towards keeping the row. A bound equal to the threshold keeps it too.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, u8x64, u32x16};
 use knn_metric::space::Norm;
 
-use crate::scan::codes::CodeTable;
-use crate::scan::codes::quantize::{Code, ZERO};
+use crate::scan::codes::{Code, CodeTable, ZERO};
 use crate::scan::shortlist::Shortlist;
 use crate::scan::tile::{BLOCK, GROUPS, Stripe, is_wide, tile};
 use crate::simd::bytes::dot;

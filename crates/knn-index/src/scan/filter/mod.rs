@@ -22,18 +22,15 @@ use knn_metric::{Euclidean, Manhattan, Metric, Points, Rounding};
 
 use self::bounds::{QueryFilter, Visit, filter_blocks};
 use self::pairs::measure;
-use super::codes::CodeTable;
-use super::codes::matrix::Matrix;
-use super::codes::normalize::Normalizer;
 use super::codes::project::dot;
-use super::codes::quantize::{MARGIN, Quantized};
+use super::codes::{CodeTable, MARGIN, Matrix, Normalizer, Quantized};
 use super::query::QueryState;
 use super::shortlist::Pair;
 use super::tile::BLOCK;
 use crate::simd::bytes::largest_signed;
 use crate::simd::{Real, kernel};
+use crate::structure::Goal;
 use crate::structure::collect::{SLACK, narrow, sort};
-use crate::structure::goal::Goal;
 
 /// How much longer each stage is than all before it. More makes fewer stages, with looser limits.
 const GROWTH: usize = 8;

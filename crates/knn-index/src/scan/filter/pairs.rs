@@ -41,8 +41,8 @@ fn group_by_row<T: Real>(points: &Points<T>, pairs: &mut Vec<Pair>) {
     let shift = CACHED_BYTES.div_ceil(points.dimension() * size_of::<T>()).ilog2();
     let groups = (points.len() >> shift) + 1;
     if (4..=pairs.len()).contains(&groups) {
-        *pairs =
-            counting_sort(pairs.iter().map(|&pair| ((pair[0] >> shift) as usize, pair)), groups);
+        let keyed = pairs.iter().map(|&pair| ((pair[0] >> shift) as usize, pair));
+        *pairs = counting_sort(keyed, groups).0;
     }
 }
 

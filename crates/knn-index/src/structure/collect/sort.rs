@@ -137,7 +137,7 @@ fn by_digits<T: Real>(found: &mut Candidates<T>, k: usize) {
         distances[..*len].iter().zip(0..).map(|(distance, at)| key(distance) << 32 | at).collect();
     for shift in (32..64).step_by(DIGIT) {
         let digits = keyed.iter().map(|&entry| ((entry >> shift) as usize % (1 << DIGIT), entry));
-        keyed = counting_sort(digits, 1 << DIGIT);
+        keyed = counting_sort(digits, 1 << DIGIT).0;
     }
     for run in keyed.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|run| run.len() > 1) {
         run.sort_unstable_by_key(|&entry| order(distances, rows, entry as u32));

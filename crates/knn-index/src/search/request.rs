@@ -86,6 +86,9 @@ impl<'f, T: Float> Search<'f, T> {
     /// Checks that this search can answer this many queries.
     #[inline]
     pub(crate) fn check(&self, queries: usize) -> Result<(), Error> {
+        if self.radius.is_none() && self.radii.is_none() {
+            return Ok(());
+        }
         if let Some(radii) = self.radii.filter(|radii| radii.len() != queries) {
             return Err(Error::RadiusCount { radii: radii.len(), queries });
         }

@@ -1,16 +1,25 @@
 //! The caller's rayon pool, or the calling thread alone without the `parallel` feature.
+//!
+//! A pool of one thread is never given a job. That saves waking it, and lets a forked process, whose
+//! pool has lost its threads, still build and search.
 
 #[cfg(feature = "parallel")]
-pub(crate) use rayon::{current_num_threads as threads, join};
+pub(crate) use rayon::current_num_threads as threads;
 
 #[cfg(not(feature = "parallel"))]
 pub(crate) fn threads() -> usize {
     1
 }
 
-#[cfg(not(feature = "parallel"))]
-pub(crate) fn join<A, B>(a: impl FnOnce() -> A, b: impl FnOnce() -> B) -> (A, B) {
-    (a(), b())
+/// Runs two jobs, possibly at once.
+pub(crate) fn join(first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
+    #[cfg(feature = "parallel")]
+    if threads() > 1 {
+        rayon::join(first, second);
+        return;
+    }
+    first();
+    second();
 }
 
 /// Runs `work` on each job. A single job stays on the calling thread.
@@ -32,14 +41,13 @@ pub(crate) fn beside<A, B: Send>(
     there: impl FnOnce() -> B + Send,
 ) -> (A, B) {
     #[cfg(feature = "parallel")]
-    {
+    if threads() > 1 {
         let mut theirs = None;
         let ours = rayon::in_place_scope(|scope| {
             scope.spawn(|_| theirs = Some(there()));
             here()
         });
-        (ours, theirs.expect("a scope ends after its jobs"))
+        return (ours, theirs.expect("a scope ends after its jobs"));
     }
-    #[cfg(not(feature = "parallel"))]
-    join(here, there)
+    (here(), there())
 }

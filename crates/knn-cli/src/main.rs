@@ -40,10 +40,15 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
-    if let Some(usage) = error.downcast_ref::<clap::Error>() {
-        usage.exit();
-    }
+    let Err(error) = run() else { return ExitCode::SUCCESS };
+    let error = match error.downcast::<clap::Error>() {
+        Ok(help) if !help.use_stderr() => help.exit(),
+        Ok(usage) => {
+            terminal::note_usage(usage);
+            return ExitCode::from(2);
+        }
+        Err(error) => error,
+    };
     // Whoever closed the pipe has read all that they wanted.
     if error.downcast_ref().is_some_and(|io: &io::Error| io.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
@@ -55,7 +60,8 @@ fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
-fn run(cli: Cli) -> anyhow::Result<()> {
+fn run() -> anyhow::Result<()> {
+    let cli = Cli::try_parse()?;
     // To rayon, no threads means all cores.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from));
     pool.build_global().map_err(|error| anyhow!("cannot start the threads: {error}"))?;

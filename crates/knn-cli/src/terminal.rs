@@ -5,7 +5,11 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Context;
+use clap::error::{ContextKind, ContextValue};
+use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
+
+use crate::progress;
 
 /// What a failure of standard output is reported under.
 pub const CANNOT_WRITE: &str = "cannot write the result";
@@ -13,14 +17,45 @@ pub const CANNOT_WRITE: &str = "cannot write the result";
 /// The most that a column is padded to.
 const WIDEST: usize = 60;
 
+/// The invisible letters that Arabic and Hebrew text holds to keep its punctuation in place.
+const DIRECTION_MARKS: [char; 3] = ['\u{61c}', '\u{200e}', '\u{200f}'];
+
 /// Writes a result to standard output.
 pub fn print(result: impl Display) -> anyhow::Result<()> {
     writeln!(io::stdout(), "{result}").context(CANNOT_WRITE)
 }
 
+/// Writes a result to standard output as one line of JSON.
+///
+/// JSON itself escapes only the first 32 control characters. The others, and the marks of direction,
+/// can only stand within a string, where an escape reads back as the same character.
+pub fn print_json(result: &Value) -> anyhow::Result<()> {
+    let mut json = String::new();
+    for character in result.to_string().chars() {
+        if acts_on_terminal(character) || DIRECTION_MARKS.contains(&character) {
+            json += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            json.push(character);
+        }
+    }
+    print(json)
+}
+
 /// Writes one line to standard error. If that is closed, there is nowhere to say so.
 pub fn note(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", printable(message));
+    let _ = progress::suspend(|| writeln!(io::stderr(), "{}", printable(message)));
+}
+
+/// Writes an error in the arguments to standard error. clap would quote them as they are.
+pub fn note_usage(mut error: clap::Error) {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand]
+    {
+        if let Some(ContextValue::String(argument)) = error.get(kind) {
+            error.insert(kind, ContextValue::String(printable(argument)));
+        }
+    }
+    // A tip or a parser's own message may quote the argument again.
+    error.render().to_string().lines().for_each(note);
 }
 
 /// The text with its control characters spelt out.
@@ -31,16 +66,18 @@ pub fn printable(text: impl Display) -> String {
 fn spell_out(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        // The marks that reverse the direction of writing are not counted as control characters.
-        if character.is_control()
-            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        {
+        if acts_on_terminal(character) {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);
         }
     }
     shown
+}
+
+/// Whether it is a control character, or sets the direction of the text that follows it.
+fn acts_on_terminal(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Whether results are for a person. `KNN_TERMINAL` says so where they go through a pager.

@@ -12,7 +12,7 @@ use crate::files;
 use crate::options::values::radius;
 use crate::options::{Distance, Reading};
 use crate::progress::Progress;
-use crate::terminal::{note, print, table};
+use crate::terminal::{note, print, print_json, table};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -102,20 +102,21 @@ impl Compare {
             }
         }
         drop(progress);
-        print(self.render(&rows, indexed, asked))?;
+        self.print(&rows, indexed, asked)?;
         ensure!(all_match, "an index differs from the linear scan, which is a bug");
         Ok(())
     }
 
-    fn render(&self, rows: &[Row], indexed: usize, asked: usize) -> String {
+    fn print(&self, rows: &[Row], indexed: usize, asked: usize) -> anyhow::Result<()> {
         if self.json {
             let names = COLUMNS.map(|column| column.0.to_owned());
             let object = |row: &Row| Map::from_iter(names.iter().cloned().zip(row.clone()));
             let (metric, indexes) =
                 (self.distance.metric(), Vec::from_iter(rows.iter().map(object)));
             let metric = metric.to_string();
-            return json!({"rows": indexed, "queries": asked, "metric": metric, "indexes": indexes})
-                .to_string();
+            return print_json(
+                &json!({"rows": indexed, "queries": asked, "metric": metric, "indexes": indexes}),
+            );
         }
         let cell = |value: &Value, decimals: usize| match value {
             Value::String(text) => text.clone(),
@@ -129,9 +130,9 @@ impl Compare {
         lines
             .extend(rows.iter().map(|row| std::array::from_fn(|at| cell(&row[at], COLUMNS[at].2))));
         if self.csv {
-            Vec::from_iter(lines.iter().map(|line| line.join(","))).join("\n")
+            print(Vec::from_iter(lines.iter().map(|line| line.join(","))).join("\n"))
         } else {
-            table(&lines)
+            print(table(&lines))
         }
     }
 }

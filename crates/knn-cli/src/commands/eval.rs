@@ -8,7 +8,7 @@ use crate::files;
 use crate::options::{Labelling, Modelling, Neighborhood, Reading, Splitting};
 use crate::progress::Progress;
 use crate::report::{Report, label};
-use crate::terminal::{print, printable};
+use crate::terminal::{print, print_json, printable};
 
 /// The options of a split, which a test file takes the place of.
 const SPLITS: [&str; 6] = ["folds", "repeats", "group", "time_ordered", "seed", "no_shuffle"];
@@ -85,7 +85,7 @@ impl Eval {
         }
         let report = Report { evaluation: &evaluation, score: &study.score };
         if self.json {
-            return print(report.json());
+            return print_json(&report.json());
         }
         let (label, params) = (printable(label(&train.targets)), printable(params));
         print(format_args!("{label}, tested by {method}\n{params}\n\n{}", report.text()))

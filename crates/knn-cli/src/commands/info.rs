@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use knn_data::{ColumnAccount, LabelSource};
 
+use crate::files;
 use crate::options::{Labelling, Reading};
 use crate::terminal::{print, printable, table_with};
 
@@ -23,6 +24,7 @@ pub struct Info {
 
 impl Info {
     pub fn run(&self) -> anyhow::Result<()> {
+        files::check(self.labelling.labels.iter().chain([&self.file]), [])?;
         if knn_index::file::is_saved(&self.file) {
             return print(crate::saved::describe(&self.file)?);
         }

@@ -60,9 +60,7 @@ impl Plot {
         if self.k.0.len() > MOST_PANELS {
             return Err(usage(format_args!("a plot has room for {MOST_PANELS} values of k")));
         }
-        if self.out.extension().is_some_and(|kind| !kind.eq_ignore_ascii_case("svg")) {
-            return Err(usage("a plot is SVG, so its name must end in .svg"));
-        }
+        files::check_picture(&self.out)?;
         files::check(self.labelling.labels.iter().chain([&self.data]), [&self.out])?;
         let selection = match self.cells && !self.labelling.is_given() {
             true => self.reading.selection(),

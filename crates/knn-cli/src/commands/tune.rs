@@ -12,7 +12,7 @@ use crate::options::{Labelling, Reading, Splitting, Voting};
 use crate::plot::Curves;
 use crate::progress::Progress;
 use crate::report::{Report, label, shown};
-use crate::terminal::{is_watched, print, printable, table_with};
+use crate::terminal::{is_watched, print, print_json, printable, table_with};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -84,6 +84,7 @@ impl Lists {
 
 impl Tune {
     pub fn run(&self) -> anyhow::Result<()> {
+        self.plot.as_deref().map_or(Ok(()), files::check_picture)?;
         let outputs = self.plot.iter().chain(&self.out);
         let data = self.splitting.data(&self.data, (&self.labelling, &self.reading), outputs)?;
         if data.is_f32() { self.tune::<f32>(data) } else { self.tune::<f64>(data) }
@@ -123,7 +124,7 @@ impl Tune {
         let score = tuning.score();
         let test = test.as_ref().map(|(evaluation, name)| (Report { evaluation, score }, name));
         if self.json {
-            return print(json!({
+            return print_json(&json!({
                 "label": label(targets),
                 "task": targets.task().to_string(),
                 "score": score.to_string(),

@@ -45,6 +45,14 @@ pub fn reserve<E>(values: &mut Vec<E>, more: usize) -> Result<()> {
     Ok(values.try_reserve(more).map_err(|_| MetricError::OutOfMemory { bytes })?)
 }
 
+/// As `collect`, which would abort the process where this raises `MemoryError`.
+pub fn collect<E>(values: impl ExactSizeIterator<Item = E>) -> Result<Vec<E>> {
+    let mut all = Vec::new();
+    reserve(&mut all, values.len())?;
+    all.extend(values);
+    Ok(all)
+}
+
 /// A new array, or `MemoryError` where the constructors of the `numpy` crate would panic.
 pub fn empty<E: Element>(py: Python<'_>, len: usize) -> PyResult<Bound<'_, PyArray1<E>>> {
     static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
@@ -65,7 +73,10 @@ pub fn convert<A: Copy + Sync, B: Send>(from: &[A], to: &mut [B], cast: impl Fn(
 
 /// Row numbers or offsets, none of which may be negative.
 pub fn numbers<N: TryFrom<isize>>(values: &[isize]) -> Result<Vec<N>> {
-    let number =
-        |&value| N::try_from(value).map_err(|_| Failure::invalid(format!("no row {value}")));
-    values.iter().map(number).collect()
+    let mut all = Vec::new();
+    reserve(&mut all, values.len())?;
+    for &value in values {
+        all.push(N::try_from(value).map_err(|_| Failure::invalid(format!("no row {value}")))?);
+    }
+    Ok(all)
 }

@@ -56,7 +56,10 @@ impl From<knn_eval::Error> for Failure {
 
 impl From<FileError> for Failure {
     fn from(error: FileError) -> Self {
-        Self::invalid(error)
+        match error {
+            FileError::OutOfMemory { .. } => Self(PyMemoryError::new_err(error.to_string())),
+            error => Self::invalid(error),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use knn_model::{Error, Neighborhood, Neighborhoods};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::arrays::{numbers, slice};
+use crate::arrays::{collect, numbers, slice};
 use crate::error::Result;
 use crate::lists::{Arrays, Lists};
 use crate::settings::neighborhood;
@@ -16,7 +16,7 @@ pub type Sparse<'py> =
 
 pub fn neighborhoods((values, rows, starts): &Sparse<'_>) -> Result<Neighborhoods<f64>> {
     let (rows, starts) = (numbers(slice(rows)?)?, numbers(slice(starts)?)?);
-    Ok(Neighborhoods::new(rows, slice(values)?.to_vec(), starts)?)
+    Ok(Neighborhoods::new(rows, collect(slice(values)?.iter().copied())?, starts)?)
 }
 
 /// The rows of `matrix` are the queries from `first` on, and with `own` the training rows too.

@@ -1,16 +1,18 @@
 //! An index of either precision, and its searches.
 
+use std::hint::black_box;
+use std::io::{self, Write};
 use std::mem::take;
 
 use knn_model::file::{self, Reader};
 use knn_model::{
     Blocks, IndexError, IndexKind, MetricError, Neighborhood, Neighborhoods, Predictions,
 };
-use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::arrays::{Matrix, Real, convert, empty, points, slice};
+use crate::arrays::{Matrix, Real, convert, empty, points, reserve, slice};
 use crate::error::{Failure, Result};
 use crate::lists::{Array, Arrays, Lists};
 use crate::settings::{Metric, neighborhood};
@@ -60,9 +62,9 @@ impl Index {
         either!(self, index => index.name())
     }
 
-    /// The rows as they entered the metric's space, one after another.
-    fn values<'py>(&self, py: Python<'py>) -> Bound<'py, PyAny> {
-        either!(self, index => PyArray1::from_slice(py, &index.values(0..index.len())).into_any())
+    /// The rows as they entered the metric's space, one after another and in double precision.
+    fn values<'py>(&self, py: Python<'py>) -> Result<Array<'py, f64>> {
+        either!(self, index => widened(py, &**index))
     }
 
     fn nearest<'py>(
@@ -110,11 +112,43 @@ impl Index {
         &self,
         py: Python<'py>,
     ) -> Result<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
-        let mut bytes = Vec::new();
-        let write = || Ok(either!(self, index => file::write(&**index, &mut bytes))?);
-        Threads::pool(py, None)?.run(py, write)?;
-        Ok((py.import("knn_rs._native")?.getattr("load")?, (PyBytes::new(py, &bytes),)))
+        let threads = Threads::pool(py, None)?;
+        let write = |out: &mut (dyn Write + Send)| {
+            threads.run(py, || Ok(either!(self, index => file::write(&**index, out))?))
+        };
+        // Measuring first lets Python make the only copy, or raise `MemoryError`.
+        let mut size = ByteCount(0);
+        write(&mut size)?;
+        let bytes = PyBytes::new_with(py, size.0, |mut bytes| Ok(write(&mut bytes)?))?;
+        Ok((py.import("knn_rs._native")?.getattr("load")?, (bytes,)))
     }
+}
+
+/// Counts what is written to it, and keeps nothing.
+struct ByteCount(usize);
+
+impl Write for ByteCount {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn widened<'py, T: Real>(
+    py: Python<'py>,
+    index: &dyn knn_model::Index<T>,
+) -> Result<Array<'py, f64>> {
+    let len = index.len() * index.space().width();
+    let array = empty(py, len)?;
+    // A tree copies its rows and would abort if it could not, so the room is tried first.
+    reserve(black_box(&mut Vec::<T>::new()), len)?;
+    let values = index.values(0..index.len());
+    convert(&values, array.readwrite().as_slice_mut().map_err(PyErr::from)?, T::to_f64);
+    Ok(array)
 }
 
 /// An index from the bytes of the binary format.

@@ -30,6 +30,7 @@ impl Lists {
         }
         reserve(&mut self.rows, found.rows().len())?;
         reserve(&mut self.distances, found.rows().len())?;
+        reserve(&mut self.starts, found.len())?;
         self.starts.extend((0..found.len()).scan(self.rows.len(), |end, query| {
             *end += found.of(query).rows.len();
             Some(*end as isize)

@@ -4,7 +4,7 @@ use knn_model::{BuiltinMetric, Error, Float, Part, Points, Space};
 use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::arrays::{Matrix, Real, points, slice};
+use crate::arrays::{Matrix, Real, collect, points, slice};
 use crate::error::{Failure, Result};
 use crate::lists::Array;
 use crate::threads::{Jobs, Threads};
@@ -45,11 +45,11 @@ fn search<'py, T: Real>(
     let Part { neighbors, ranks, .. } = attempt().or_else(|failure| {
         (0..2).try_for_each(|side| blame(&sides[side], side, describe, metric)).and(Err(failure))
     })?;
-    let widened = |values: &[T]| PyArray1::from_iter(py, values.iter().copied().map(Float::to_f64));
+    let widened = |values: &[T]| collect(values.iter().copied().map(Float::to_f64));
     Ok((
-        PyArray1::from_slice(py, neighbors.rows()),
-        widened(&ranks),
-        widened(neighbors.distances()),
+        PyArray1::from_vec(py, collect(neighbors.rows().iter().copied())?),
+        PyArray1::from_vec(py, widened(&ranks)?),
+        PyArray1::from_vec(py, widened(neighbors.distances())?),
     ))
 }
 

@@ -7,7 +7,7 @@ use knn_model::{
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::arrays::{numbers, slice};
+use crate::arrays::{collect, numbers, reserve, slice};
 use crate::error::Result;
 use crate::given::{Sparse, neighborhoods};
 use crate::lists::Array;
@@ -117,7 +117,7 @@ fn targets(column: &Column<'_>) -> Result<Targets> {
             let classes = classes.iter().copied().map(Class::Number).collect();
             Targets::codes(&numbers(slice(codes)?)?, classes)?
         }
-        Column::Numbers(values) => Targets::numbers(slice(values)?)?,
+        Column::Numbers(values) => Targets::numbers(collect(slice(values)?.iter().copied())?)?,
     })
 }
 
@@ -131,7 +131,12 @@ pub fn answers<'py>(
     all: &Predictions,
     shares: bool,
 ) -> Result<Vec<Array<'py, f64>>> {
-    let mut arrays = vec![PyArray1::from_vec(py, all.numbers_or(f64::NAN))];
+    let mut cells = Vec::new();
+    reserve(&mut cells, all.len() * all.width())?;
+    for row in 0..all.len() {
+        cells.extend((0..all.width()).map(|column| all.number(row, column).unwrap_or(f64::NAN)));
+    }
+    let mut arrays = vec![PyArray1::from_vec(py, cells)];
     for column in (0..all.width()).filter(|_| shares) {
         arrays.push(PyArray1::from_vec(py, all.probabilities(column)?));
     }

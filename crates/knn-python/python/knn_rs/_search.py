@@ -68,7 +68,7 @@ class Indexed:
             exponents = np.frexp(np.abs(queries).max(axis=1, keepdims=True))[1]
             return self.index, _input.matrix(np.ldexp(queries, -exponents), self._dtype)
         if self._wide is None:
-            rows = self.index.values().astype(float).reshape(-1, queries.shape[1])
+            rows = self.index.values().reshape(-1, queries.shape[1])
             self._wide = _native.Index(rows, self._metric, ALGORITHMS[self._algorithm], jobs)
         return self._wide, _input.matrix(queries, float)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import neighbors
+from sklearn import config_context, neighbors
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -11,7 +11,9 @@ from sklearn.model_selection import (
     RepeatedStratifiedKFold,
     ShuffleSplit,
     TimeSeriesSplit,
+    cross_validate,
 )
+from sklearn.pipeline import make_pipeline
 
 import knn_rs
 from knn_rs import KNeighborsClassifierCV, KNeighborsRegressorCV
@@ -58,6 +60,40 @@ def test_it_takes_scikit_learns_splitters(data, cv):
     groups = np.arange(40) % 7 if isinstance(cv, GroupKFold) else None
     grid = {"n_neighbors": [1, 3]}
     assert_same_scores("Classifier", data[0][:40], data[1][:40], grid, groups, cv=cv)
+
+
+@pytest.mark.parametrize("kind", [KNeighborsClassifierCV, KNeighborsRegressorCV])
+@pytest.mark.parametrize("name", ["groups", "sites"])
+def test_metadata_routing_brings_the_groups_that_the_splitter_asks_for(data, kind, name):
+    X, y, groups = *data[:2], np.arange(150) % 7
+    expected = kind([1, 3], cv=GroupKFold(3)).fit(X, y, groups).cv_results_["mean_test_score"]
+    with config_context(enable_metadata_routing=True):
+        splitter = GroupKFold(3)
+        if name != "groups":
+            splitter.set_split_request(groups=name)
+        model = kind([1, 3], cv=splitter)
+        make_pipeline(model).fit(X, y, **{name: groups})
+    assert_array_equal(model.cv_results_["mean_test_score"], expected)
+
+
+def test_metadata_that_nothing_asks_for_is_refused(data):
+    X, y, groups = *data[:2], np.arange(150) % 7
+    model = KNeighborsClassifierCV([1, 3])
+    with pytest.raises(TypeError, match="takes only groups"):
+        model.fit(X, y, sites=groups)
+    with config_context(enable_metadata_routing=True):
+        with pytest.raises(TypeError, match="groups"):
+            model.fit(X, y, groups)
+        # Groups that only an outer splitter asks for stay outside.
+        outer = cross_validate(model, X, y, cv=GroupKFold(2), params={"groups": groups})
+    assert np.isfinite(outer["test_score"]).all()
+
+
+def test_folds_do_not_depend_on_numpys_default_integer(data, monkeypatch):
+    expected = KNeighborsClassifierCV().fit(*data[:2]).best_score_
+    arange = np.arange
+    monkeypatch.setattr(np, "arange", lambda *ends, dtype=np.int32: arange(*ends, dtype=dtype))
+    assert KNeighborsClassifierCV().fit(*data[:2]).best_score_ == expected
 
 
 @pytest.mark.parametrize(

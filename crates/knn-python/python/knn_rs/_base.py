@@ -147,7 +147,8 @@ class KNeighborsBase(NeighborsBase):
         queries = self._check_queries(X)
         k, wanted = self._k(queries, n_neighbors), _wants_distances(mode)
         distances, rows = self._search.nearest(queries, k, wanted, self.n_jobs)
-        return self._graph((distances, rows, np.arange(0, len(rows) + 1, k)), mode)
+        starts = np.arange(0, len(rows) + 1, k, dtype=np.intp)
+        return self._graph((distances, rows, starts), mode)
 
     def _default_k(self) -> Any:
         return self.n_neighbors

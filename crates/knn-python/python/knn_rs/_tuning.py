@@ -7,9 +7,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import is_classifier
 from sklearn.model_selection import LeaveOneOut, check_cv
 from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
 from . import _input, _native
 from ._base import KNeighborsBase
@@ -53,11 +55,16 @@ class Tuned(Supervised, KNeighborsBase):
     cv: Any
     scoring: str | None
 
-    def fit(self, X: Data, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    # Under metadata routing it is the splitter that asks for the groups, if it needs them.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
+
+    def fit(self, X: Data, y: ArrayLike, groups: ArrayLike | None = None, **metadata: Any) -> Self:
         """Scores each setting on each fold, and fits the best on all rows.
 
-        `groups` goes to the splitter.
+        `groups` goes to the splitter. Under metadata routing, so does other `metadata` that the
+        splitter asks for.
         """
+        for_splitter = self._route(groups, metadata)
         X, y = self._check_training(X, y)
         self._fit_targets(y)
         X, names, weights = _input.dense(X), _listed(self.metric), _listed(self.weights)
@@ -75,7 +82,7 @@ class Tuned(Supervised, KNeighborsBase):
         rows = _input.matrix(
             X, np.result_type(np.float32, *(m.precision(X.dtype) for m in metrics))
         )
-        score, folds = self._score(), self._folds(X, y, groups)
+        score, folds = self._score(), self._folds(X, y, for_splitter)
         trials, best = _native.tune(
             rows,
             self._votes.voter,
@@ -96,16 +103,35 @@ class Tuned(Supervised, KNeighborsBase):
         self._fit_search(rows, metrics[trials[best][1]])
         return self
 
+    def get_metadata_routing(self) -> Any:
+        """Asks, for `fit`, for whatever the splitter asks for."""
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        mapping = MethodMapping().add(caller="fit", callee="split")
+        return router.add(splitter=self.cv, method_mapping=mapping)
+
+    def _route(self, groups: ArrayLike | None, metadata: dict[str, Any]) -> dict[str, Any]:
+        """The keyword arguments of the splitter's `split`."""
+        if get_config()["enable_metadata_routing"]:
+            given = metadata if groups is None else {"groups": groups, **metadata}
+            return dict(process_routing(self, "fit", **given).splitter.split)
+        if metadata:
+            raise TypeError(
+                f"{type(self).__name__}.fit got {sorted(metadata)}, but takes only groups unless "
+                "metadata routing is enabled."
+            )
+        return {"groups": groups}
+
     def _score(self) -> str:
         """Our name for `scoring`."""
         raise NotImplementedError
 
-    def _folds(self, X: Data, y: Any, groups: Any) -> list[tuple[Rows, Rows]] | None:
+    def _folds(self, X: Data, y: Any, metadata: dict[str, Any]) -> list[tuple[Rows, Rows]] | None:
         splitter = check_cv(self.cv, y, classifier=is_classifier(self))
         if type(splitter) is LeaveOneOut:
             return None
-        rows = np.arange(len(X))
-        return [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
+        # NumPy's default integer is narrower than this on Windows before NumPy 2.
+        rows = np.arange(len(X), dtype=np.intp)
+        return [(rows[train], rows[test]) for train, test in splitter.split(X, y, **metadata)]
 
     def _default_k(self) -> int:
         return self.n_neighbors_

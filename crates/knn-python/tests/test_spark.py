@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import contextmanager
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from pyspark.sql import functions as F
 
 from examples import check_examples
 from knn_rs import NearestNeighbors
-from knn_rs.spark import knn_join
+from knn_rs.spark import _Job, _survey, _vectors, knn_join
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +41,16 @@ def spark(tmp_path_factory):
 def frame(spark, ids, vectors, schema="id long, features array<double>"):
     vectors = vectors.tolist() if isinstance(vectors, np.ndarray) else vectors
     return spark.createDataFrame(pa.table({"id": list(ids), "features": vectors}), schema)
+
+
+@contextmanager
+def setting(spark, name, value):
+    before = spark.conf.get(name)
+    spark.conf.set(name, value)
+    try:
+        yield
+    finally:
+        spark.conf.set(name, before)
 
 
 def rows(joined):
@@ -97,6 +108,62 @@ def test_queries_that_share_an_id_each_get_their_neighbours(spark):
     assert rows(joined) == on_one_machine([5, 5, 1, 5], queries, range(20), points, 2)
 
 
+def test_queries_that_share_an_id_are_spread_over_the_blocks(spark, monkeypatch):
+    class SmallBlocks(_Job):
+        def search(self, points, queries):
+            assert len(queries) <= 40
+            return super().search(points, queries)
+
+    monkeypatch.setattr("knn_rs.spark._Job", SmallBlocks)
+    points, queries = np.arange(20.0)[:, None], np.arange(80)[:, None] // 2 / 2
+    sides = frame(spark, [5] * 80, queries), frame(spark, range(20), points)
+    joined = knn_join(*sides, 2, points_per_block=10, queries_per_block=20)
+    assert rows(joined) == on_one_machine([5] * 80, queries, range(20), points, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "kinds"),
+    [
+        ("spark.sql.session.timeZone", "Asia/Kolkata", ("timestamp", "timestamp")),
+        ("spark.sql.execution.arrow.useLargeVarTypes", "true", ("string", "binary")),
+    ],
+)
+def test_ids_come_back_unchanged_under_any_setting(spark, name, value, kinds):
+    points = np.array([[0.0], [1], [1], [3]])
+    both = frame(spark, [f"2024-01-0{day} 12:00:00" for day in "3214"], points, None)
+    with setting(spark, name, value):
+        sides = [both.withColumn("id", F.col("id").cast(kind)) for kind in kinds]
+        query_ids, ids = ([row.id for row in side.collect()] for side in sides)
+        joined = knn_join(*sides, 2, points_per_block=1, queries_per_block=2)
+        assert rows(joined) == on_one_machine(query_ids, points, ids, points, 2)
+
+
+def test_the_number_of_shuffle_partitions_may_be_auto(spark, monkeypatch):
+    # Only Databricks lets it be set so.
+    def get(_, name, *default, get=spark.conf.get):
+        return "auto" if name == "spark.sql.shuffle.partitions" else get(name, *default)
+
+    monkeypatch.setattr(type(spark.conf), "get", get)
+    one = frame(spark, [1], [[0.0]])
+    assert rows(knn_join(one, one, 1)) == [(1, 1, 1, 0.0)]
+
+
+def test_long_ids_make_the_default_blocks_smaller(spark):
+    both = _vectors(frame(spark, ["a" * 600, "é" * 500], [[0.0], [1.0]], None), "features", "id")
+    survey = _survey(both, both)
+    assert 1 << 23 < survey.points_per_block() * 800 <= 1 << 25
+    assert 1 << 26 < survey.queries_per_block(10) * 10 * 2 * 800 <= 1 << 28
+
+
+def test_an_answer_with_many_bytes_of_ids_comes_in_batches(monkeypatch):
+    monkeypatch.setattr("knn_rs.spark._BATCH_BYTES", 2000)
+    ids = [letter * 600 for letter in "abcd"]
+    block = pa.table({"id": ids, "vector": [[0.0], [1.0], [3.0], [7.0]], "pair": [0] * 4})
+    answer = _Job(2, "euclidean", 1, 1).search(block, block)
+    assert [len(batch) for batch in answer.to_batches()] == [3, 3, 2]
+    assert answer["neighbor_id"].to_pylist() == [letter * 600 for letter in "abbacbdc"]
+
+
 def test_an_empty_side_gives_an_empty_result(spark):
     some, none = frame(spark, [1], [[0.0]]), frame(spark, [1], [[0.0]]).where("id < 0")
     for joined in (knn_join(some, none, 3), knn_join(none, some, 3)):
@@ -133,8 +200,6 @@ def test_bad_arguments_are_refused_on_the_driver(spark):
 
 
 def test_a_task_that_fails_once_changes_nothing(spark, rng, tmp_path, monkeypatch):
-    from knn_rs.spark import _Job
-
     class FailsOnce(_Job):
         """Fails in the second pair of each task's first attempt, when the first is answered."""
 

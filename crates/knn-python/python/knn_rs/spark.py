@@ -14,6 +14,7 @@ import numpy as np
 try:
     import pyarrow as pa
     import pyarrow.compute as pc
+    import pyspark
     from pyspark import TaskContext
     from pyspark.sql import Column, DataFrame, Window, types
     from pyspark.sql import functions as F
@@ -29,6 +30,13 @@ __all__ = ["knn_join"]
 #: More shuffles less, and takes more of an executor's memory.
 _BLOCK = 1 << 22
 _MOST_PAIRS = 1 << 24
+#: Where a block is sized, this many bytes of ids weigh as much as a coordinate or as a neighbour.
+_ID_BYTES_PER_VALUE = 8
+_ID_BYTES_PER_NEIGHBOR = 64
+#: A batch of the answer has at most this many bytes of ids in a column. Arrow's limit is 2^31.
+_BATCH_BYTES = 1 << 26
+#: The most tasks where `spark.sql.shuffle.partitions` is not a number.
+_AUTO_TASKS = 2000
 _SIDES = ("point", "query")
 
 
@@ -64,29 +72,32 @@ def knn_join(
     found = (
         types.StructType()
         .add("query_id", queries.schema["id"].dataType)
-        .add("place", "integer")
+        .add("place", "long")
         .add("neighbor_id", points.schema["id"].dataType)
         .add("ranking", "double")
         .add("distance", "double")
     )
 
-    point_count, query_count, width = _survey(points, queries)
-    if not (point_count and query_count):
+    survey = _survey(points, queries)
+    if survey is None:
         return _merge(points.sparkSession.createDataFrame([], found), 1)
-    job = _Job(min(int(k), point_count), metric, width)
+    k = min(int(k), survey.points)
+    across = math.ceil(survey.points / (points_per_block or survey.points_per_block()))
+    down = math.ceil(survey.queries / (queries_per_block or survey.queries_per_block(k)))
+    job = _Job(k, metric, survey.width, down)
     job.check()
-    across = math.ceil(point_count / (points_per_block or max(1, _BLOCK // width)))
-    down = math.ceil(query_count / (queries_per_block or max(1, _BLOCK // max(width, job.k))))
     if across * down > _MOST_PAIRS:
         raise ValueError(
             f"{across} x {down} blocks are over {_MOST_PAIRS} pairs; use larger blocks"
         )
 
-    tasks = min(
-        across * down, int(points.sparkSession.conf.get("spark.sql.shuffle.partitions") or 1)
-    )
-    left = _deal(points, _block(across) * down, range(down), tasks).groupBy("pair")
-    right = _deal(queries, _block(down), range(0, across * down, down), tasks).groupBy("pair")
+    # Databricks also takes "auto" for this setting.
+    partitions = points.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
+    tasks = min(across * down, int(partitions) if partitions.isdecimal() else _AUTO_TASKS)
+    # Points that repeat an id must meet to be found out. Queries may share one, and should spread.
+    point_block, query_block = _block(across, "id"), _block(down, "id", "vector")
+    left = _deal(points, point_block * down, range(down), tasks).groupBy("pair")
+    right = _deal(queries, query_block, range(0, across * down, down), tasks).groupBy("pair")
     return _merge(left.cogroup(right).applyInArrow(lambda a, b: job.search(a, b), found), job.k)
 
 
@@ -114,20 +125,41 @@ def _vectors(frame: DataFrame, features: str, id: str) -> DataFrame:
     )
 
 
-def _survey(points: DataFrame, queries: DataFrame) -> tuple[int, int, int]:
-    """The number of points, of queries, and of values that all their vectors have."""
+@dataclass(frozen=True)
+class _Survey:
+    """How many rows each side has, how many values a vector has, and the mean bytes of an id."""
+
+    points: int
+    queries: int
+    width: int
+    point_id_bytes: int
+    query_id_bytes: int
+
+    def points_per_block(self) -> int:
+        return max(1, _BLOCK // (self.width + self.point_id_bytes // _ID_BYTES_PER_VALUE))
+
+    def queries_per_block(self, k: int) -> int:
+        values = self.width + self.query_id_bytes // _ID_BYTES_PER_VALUE
+        # Each neighbour in the answer comes with both ids.
+        neighbor = 1 + (self.point_id_bytes + self.query_id_bytes) // _ID_BYTES_PER_NEIGHBOR
+        return max(1, _BLOCK // max(values, k * neighbor))
+
+
+def _survey(points: DataFrame, queries: DataFrame) -> _Survey | None:
+    """Reads both sides once, and refuses rows that do not fit. `None` if a side is empty."""
     shapes = [
         frame.groupBy(F.lit(side).alias("side"), F.array_size("vector").alias("width")).agg(
             F.count("*").alias("rows"),
             F.count("id").alias("ids"),
             F.min("id").cast("string").alias("id"),
+            F.sum(_id_bytes(frame)).alias("id_bytes"),
         )
         for side, frame in zip(_SIDES, (points, queries), strict=True)
     ]
     groups = shapes[0].union(shapes[1]).collect()
     point_count, query_count = (sum(g.rows for g in groups if g.side == side) for side in _SIDES)
     if not (point_count and query_count):
-        return point_count, query_count, 0
+        return None
     groups.sort(key=lambda group: (group.side, -group.rows, group.width or 0))
     width = next((group.width for group in groups if group.width), 0)
     for group in groups:
@@ -135,7 +167,16 @@ def _survey(points: DataFrame, queries: DataFrame) -> tuple[int, int, int]:
             raise ValueError(f"a {group.side} has a null id")
         if group.width != width or not width:
             raise ValueError(_misfit(f"{group.side} id {group.id}", group.width, width))
-    return point_count, query_count, width
+    point_bytes, query_bytes = (sum(g.id_bytes for g in groups if g.side == s) for s in _SIDES)
+    return _Survey(
+        point_count, query_count, width, point_bytes // point_count, query_bytes // query_count
+    )
+
+
+def _id_bytes(frame: DataFrame) -> Column:
+    """The length of an id of text or bytes. Other ids are too short to matter."""
+    varies = isinstance(frame.schema["id"].dataType, types.StringType | types.BinaryType)
+    return F.octet_length("id") if varies else F.lit(0)
 
 
 def _misfit(name: str, found: int | None, width: int) -> str:
@@ -144,10 +185,9 @@ def _misfit(name: str, found: int | None, width: int) -> str:
     return f"{name}: the vector has {found} values, where the points have {width}"
 
 
-def _block(blocks: int) -> Column:
-    """A row's block follows from its id alone, so a retried task deals as the first did, and
-    repeated ids meet."""
-    return F.pmod(F.xxhash64("id"), F.lit(blocks)).cast("int")
+def _block(blocks: int, *columns: str) -> Column:
+    """A row's block follows from these columns alone, so a retried task deals as the first did."""
+    return F.pmod(F.xxhash64(*columns), F.lit(blocks)).cast("int")
 
 
 def _deal(frame: DataFrame, first: Column, steps: range, tasks: int) -> DataFrame:
@@ -169,6 +209,7 @@ class _Job:
     k: int
     metric: str
     width: int
+    query_blocks: int
 
     def check(self) -> None:
         """Raises on the driver what every task would raise about the metric."""
@@ -194,18 +235,51 @@ class _Job:
             self.metric,
             max(1, int(task.cpus())) if task else 1,
         )
-        places = np.arange(len(vectors), dtype=np.int32).repeat(min(self.k, len(rows)))
-        columns = [query_ids.take(places), places, point_ids.take(found), rankings, distances]
-        return pa.table(columns, ["query_id", "place", "neighbor_id", "ranking", "distance"])
+        asking = np.arange(len(vectors), dtype=np.int64).repeat(min(self.k, len(rows)))
+        # An id may be shared across blocks too, so a query's place also tells its block.
+        block = queries["pair"][0].as_py() % self.query_blocks if len(queries) else 0
+        return pa.table(
+            {
+                "query_id": _take_ids(query_ids, asking, queries["id"].type),
+                "place": asking * self.query_blocks + block,
+                "neighbor_id": _take_ids(point_ids, found, points["id"].type),
+                "ranking": rankings,
+                "distance": distances,
+            }
+        )
 
     def _in_id_order(self, block: Any, side: str) -> tuple[Any, Matrix]:
-        block = block.sort_by("id")
+        ids = block["id"].cast(_working_type(block["id"].type))
+        block = pa.table({"id": ids, "vector": block["vector"]}).sort_by("id")
         ids, vectors = block["id"].combine_chunks(), block["vector"].combine_chunks()
         widths = pc.list_value_length(vectors)
         # The rows are not those that were counted if the DataFrame is random, or its files changed.
         if (row := pc.index(pc.equal(widths, self.width).fill_null(False), False).as_py()) >= 0:
             raise ValueError(_misfit(f"{side} id {ids[row]}", widths[row].as_py(), self.width))
         return ids, vectors.flatten().to_numpy(zero_copy_only=False).reshape(-1, self.width)
+
+
+def _working_type(given: Any) -> Any:
+    """The Arrow type that ids are sorted and picked in."""
+    if pa.types.is_timestamp(given) and given.tz:
+        # Spark sends the session's time zone, but takes the same instants back only as UTC.
+        return pa.timestamp(given.unit, "UTC")
+    # A block's ids may come to more than the 2 GB that the ordinary types hold.
+    return {pa.string(): pa.large_string(), pa.binary(): pa.large_binary()}.get(given, given)
+
+
+def _take_ids(ids: Any, rows: Any, given: Any) -> Any:
+    """These rows' ids, in the type that Spark takes back for the type that it has `given`."""
+    ordinary = {pa.large_string(): pa.string(), pa.large_binary(): pa.binary()}.get(ids.type)
+    if ordinary is None:
+        return ids.take(rows)
+    # Before 4.3, Spark refuses the large types even when it is set to send them.
+    takes_large = tuple(map(int, pyspark.__version__.split(".")[:2])) >= (4, 3)
+    wanted = given if takes_large else ordinary
+    longest = pc.max(pc.binary_length(ids)).as_py() or 1
+    step = max(1, _BATCH_BYTES // longest)
+    batches = [ids.take(rows[at : at + step]).cast(wanted) for at in range(0, len(rows), step)]
+    return pa.chunked_array(batches, wanted)
 
 
 def _repeated(ids: Any) -> Any:

@@ -91,9 +91,10 @@ fn hint(error: &knn_data::Error) -> Option<&'static str> {
         Problem::Ragged { .. } => {
             "remove any note from the table, or give --delimiter if that is wrong"
         }
-        Problem::StrayWord { .. } => {
+        Problem::StrayWord { .. } | Problem::UnreadAmount { .. } => {
             "correct or empty such cells, or --ignore the column; a model can also take it as --categories"
         }
+        Problem::SeveralDates { .. } => "name the one to go by after --time-ordered",
         Problem::NotATarget { .. } => "if the labels are classes, give --task classify",
         Problem::Missing => "fill it in or remove its row; --ignore leaves a feature out",
         Problem::NoFeatures { .. } => "--features uses a column whatever it holds",

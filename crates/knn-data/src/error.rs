@@ -1,9 +1,11 @@
-use std::io;
+//! Why a file was refused, and where.
+
+use std::{fmt, io};
 
 use knn_index::MAX_ROWS;
+use knn_model::Error as ModelError;
 
-use crate::spelling::amount;
-use crate::{Delimiter, MAX_COLUMNS, MAX_LINE, ModelError, Place, Role};
+use crate::limits::{MAX_COLUMNS, MAX_LINE};
 
 /// Why a file was refused, and where.
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +15,46 @@ pub struct Error {
     pub place: Box<Place>,
     /// What is wrong there.
     pub problem: Problem,
+}
+
+/// A file, or a place in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The file's name.
+    pub file: String,
+    /// The line or row.
+    pub row: Option<Row>,
+    /// The column, from 0.
+    pub column: Option<usize>,
+    /// The column's name in the header.
+    pub name: Option<String>,
+}
+
+/// A row, as the tools that open its kind of file count it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Row {
+    /// A line of text, from 1.
+    Line(u64),
+    /// A row of an array, from 0.
+    Index(usize),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.file)?;
+        match (self.row, self.column) {
+            (Some(Row::Index(row)), Some(column)) => {
+                return write!(out, ", row {row}, column {column} (counted from 0)");
+            }
+            (Some(Row::Index(row)), None) => write!(out, ", row {row} (counted from 0)")?,
+            (Some(Row::Line(line)), _) => write!(out, ", line {line}")?,
+            (None, _) => {}
+        }
+        if let Some(column) = self.column {
+            write!(out, ", column {}", column + 1)?;
+        }
+        self.name.iter().try_for_each(|name| write!(out, " ({})", quoted(name)))
+    }
 }
 
 /// What is wrong with a file.
@@ -46,7 +88,7 @@ pub enum Problem {
         "found {found} field(s) between {delimiter}, but the table has {expected}: {}",
         quoted(.line)
     )]
-    Ragged { found: usize, expected: usize, delimiter: Delimiter, line: String },
+    Ragged { found: usize, expected: usize, delimiter: String, line: String },
     #[error("the last row starts with {}; remove it if it sums up the others", quoted(.word))]
     Totals { word: String },
     #[error(
@@ -81,7 +123,7 @@ pub enum Problem {
     #[error("more than one column is named {}", quoted(.name))]
     AmbiguousColumn { name: String },
     #[error("one column cannot be both {first} and {second}")]
-    TwoRoles { first: Role, second: Role },
+    TwoRoles { first: &'static str, second: &'static str },
     #[error("no column is left to be a feature{left_out}")]
     NoFeatures { left_out: String },
     #[error("there is only one column, so with that as the label there is no feature")]
@@ -106,10 +148,22 @@ pub enum Problem {
 
     #[error("the value is missing")]
     Missing,
-    #[error("{} is not a number{}", quoted(.word), spelling_advice(.word))]
+    #[error("{} is not a number", quoted(.word))]
     NotANumber { word: String },
-    #[error("the column holds numbers, but {} is not one{}", quoted(.word), spelling_advice(.word))]
+    #[error("the column holds numbers, but {} is not one", quoted(.word))]
     StrayWord { word: String },
+    #[error(
+        "the column holds numbers, but {} is not one (a column has one decimal mark and at most \
+         one currency sign or %, and units are not read)",
+        quoted(.word)
+    )]
+    UnreadAmount { word: String },
+    #[error("{} is not a date, or is not written like those above it", quoted(.word))]
+    NotADate { word: String },
+    #[error("{} may have its day or its month first; write the dates as in 2024-01-31", quoted(.word))]
+    UnclearDate { word: String },
+    #[error("more than one column holds dates: {columns}")]
+    SeveralDates { columns: String },
     #[error("{} is not a number, as the label of a regression must be", quoted(.word))]
     NotATarget { word: String },
     #[error("{value:e} has too many digits to name a class or a category exactly")]
@@ -135,13 +189,5 @@ pub(crate) fn quoted(text: &str) -> String {
     match text.char_indices().nth(40) {
         Some((end, _)) => format!("{:?}...", &text[..end]),
         None => format!("{text:?}"),
-    }
-}
-
-fn spelling_advice(word: &str) -> &'static str {
-    if amount(word).is_some() {
-        " (a file's numbers have one kind of decimal mark, and no thousands separator or unit)"
-    } else {
-        ""
     }
 }

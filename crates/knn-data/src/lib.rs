@@ -1,43 +1,22 @@
 #![doc = include_str!("../README.md")]
 
-mod account;
-mod array;
-mod cell;
-mod census;
-mod dataset;
+pub mod columns;
 mod error;
-mod features;
-mod input;
-mod labels;
-mod names;
-mod origin;
+mod limits;
 mod output;
-mod places;
-mod queries;
-mod reader;
-mod selection;
-mod spelling;
-mod store;
+pub mod read;
 mod table;
-mod text;
-mod typing;
-mod words;
 
-pub use account::{Account, ColumnAccount};
-pub use dataset::Dataset;
-pub use encoding_rs::Encoding;
+pub use columns::dataset::Dataset;
+pub use columns::places::Places;
+pub use columns::queries::Queries;
+pub use columns::selection::{LabelSource, Selection};
 pub use error::{Error, Problem};
 pub use knn_model::{
     Class, Error as ModelError, Float, Index, IndexError, Model, Neighborhood, Points, Schema,
     Targets, Task,
 };
-pub use names::nearest_name;
-pub use origin::{Place, Row};
 pub use output::{Extras, WriteError, write_neighbors, write_predictions, write_tested};
-pub use places::Places;
-pub use queries::Queries;
-pub use reader::{MAX_COLUMNS, MAX_LINE, ReadOptions, Reader};
-pub use selection::{LabelSource, Selection};
+pub use read::options::ReadOptions;
+pub use read::reader::Reader;
 pub use table::Table;
-pub use text::{Delimiter, Header};
-pub use typing::Role;

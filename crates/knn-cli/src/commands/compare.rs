@@ -67,7 +67,7 @@ type Row = [Value; COLUMNS.len()];
 impl Compare {
     pub fn run(&self) -> anyhow::Result<()> {
         files::check(self.queries.iter().chain([&self.data]), [])?;
-        let data = self.reading.numbers(&self.data)?;
+        let data = self.reading.numbers(&self.data)?.for_metric(&self.distance.metric());
         if data.is_f32() { self.compare::<f32>(data) } else { self.compare::<f64>(data) }
     }
 

@@ -29,7 +29,7 @@ pub struct Index {
 impl Index {
     pub fn run(&self) -> anyhow::Result<()> {
         files::check([&self.data], [&self.out])?;
-        let data = self.reading.numbers(&self.data)?;
+        let data = self.reading.numbers(&self.data)?.for_metric(&self.distance.metric());
         if data.is_f32() { self.save::<f32>(data) } else { self.save::<f64>(data) }
     }
 

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use knn_data::{ColumnAccount, LabelSource};
+use knn_data::LabelSource;
+use knn_data::columns::ColumnAccount;
 
 use crate::files;
 use crate::options::{Labelling, Reading};

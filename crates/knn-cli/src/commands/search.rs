@@ -48,7 +48,7 @@ impl Search {
             let load = if file.header().is_f32() { Self::load::<f32> } else { Self::load::<f64> };
             return load(self, file, &schema);
         }
-        let data = self.reading.numbers(&self.data)?;
+        let data = self.reading.numbers(&self.data)?.for_metric(&self.distance.metric());
         if data.is_f32() { self.build::<f32>(data) } else { self.build::<f64>(data) }
     }
 

@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use knn_data::read::{Delimiter, Encoding, Header};
 use knn_data::{
-    Dataset, Delimiter, Encoding, Error, Header, LabelSource, Queries, ReadOptions, Reader, Schema,
-    Selection, Table, Task,
+    Dataset, Error, LabelSource, Queries, ReadOptions, Reader, Schema, Selection, Table, Task,
 };
 
 use super::values::{encoding, named};
@@ -100,7 +100,7 @@ pub struct Labelling {
     #[arg(long, value_name = "FILE")]
     pub labels: Option<PathBuf>,
 
-    /// By default, text and whole numbers with at most 20 values are classes
+    /// By default text is classes, as are whole numbers with at most 20 values or a name like class
     #[arg(long, value_parser = named::<Task>(Task::NAMES))]
     task: Option<Task>,
 

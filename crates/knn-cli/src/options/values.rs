@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
-use knn_data::{Encoding, nearest_name};
+use knn_data::columns::nearest_name;
+use knn_data::read::Encoding;
 
 /// The most values of k in a list.
 const MOST_KS: usize = 10_000;

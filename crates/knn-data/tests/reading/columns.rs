@@ -1,42 +1,9 @@
 //! The roles that columns get.
 
-use knn_data::{LabelSource, ReadOptions, Role, Selection, Table, Task};
+use knn_data::columns::Role;
+use knn_data::{ReadOptions, Selection, Table, Task};
 
-use crate::{contents, labelled, last, table};
-
-fn owned(names: &[&str]) -> Vec<String> {
-    names.iter().map(|&name| name.to_owned()).collect()
-}
-
-fn selecting(label: &str, features: &[&str], ignore: &[&str]) -> Selection {
-    let label = LabelSource::Columns(owned(&[label]));
-    Selection { label, features: owned(features), ignore: owned(ignore), ..Selection::default() }
-}
-
-/// A table of 40 rows, whose first column has this name and these cells.
-fn with_column(name: &str, cell: impl Fn(usize) -> String) -> Table {
-    let rows: String = (0..40).map(|i| format!("\"{}\",{}.5,{}\n", cell(i), i, i % 2)).collect();
-    table(format!("{name},x,y\n{rows}")).unwrap()
-}
-
-fn role(name: &str, cell: impl Fn(usize) -> String) -> Option<Role> {
-    with_column(name, cell).account(&last()).unwrap().columns[0].role
-}
-
-#[test]
-fn an_identifier_is_whole_all_different_and_named_so() {
-    let scattered = |i: usize| (i * 7 % 40).to_string();
-    for name in ["", "id", "PassengerId", "USERID", "row.names", "Unnamed: 0", "id_client"] {
-        assert_eq!(role(name, scattered), Some(Role::Identifier), "{name}");
-    }
-    assert_eq!(role("id", |i| (i % 39).to_string()), Some(Role::Number));
-    assert_eq!(role("id", |i| format!("{i}.5")), Some(Role::Number));
-    for name in ["amount_paid", "width"] {
-        let data = with_column(name, scattered).select(&last()).unwrap();
-        assert_eq!(data.schema().columns.len(), 2);
-        assert!(data.warnings()[0].contains("its whole numbers are all different"));
-    }
-}
+use crate::{contents, labelled, last, owned, role, selecting, table, with_column};
 
 #[test]
 fn free_text_has_more_than_20_values_and_more_than_half_its_present_cells() {
@@ -93,7 +60,7 @@ fn a_word_that_stands_in_for_many_numbers_does_not_make_them_text() {
 fn numbers_with_units_or_thousands_are_not_taken_for_text() {
     for (before, after) in [("", " mm"), ("$", ""), ("1,2", ".5"), ("", "%")] {
         let table = with_column("a", |i| format!("{before}{i:02}{after}"));
-        assert!(table.select(&last()).unwrap_err().to_string().contains("thousands separator"));
+        assert!(table.select(&last()).unwrap_err().to_string().contains("units are not read"));
     }
 }
 

@@ -8,7 +8,8 @@ use std::env;
 use std::io::Cursor;
 use std::time::{Duration, Instant};
 
-use knn_data::{Error, Header, ReadOptions, Reader, Selection};
+use knn_data::read::Header;
+use knn_data::{Error, ReadOptions, Reader, Selection};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;

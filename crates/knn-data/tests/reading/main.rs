@@ -3,11 +3,15 @@
 mod arrays;
 mod columns;
 mod fuzz;
+mod identifiers;
+mod leaks;
 mod text;
+mod times;
 
 use std::io::Write;
 
 use flate2::write::GzEncoder;
+use knn_data::columns::Role;
 use knn_data::{Dataset, Error, LabelSource, Selection, Table};
 
 fn table(bytes: impl AsRef<[u8]>) -> Result<Table, Error> {
@@ -30,8 +34,32 @@ fn contents(data: Dataset) -> Result<(Vec<f64>, Vec<String>), Error> {
     Ok((data.into_points::<f64>()?.0.as_slice().to_vec(), labels))
 }
 
+/// Text with this header, and a line for each of `rows` rows.
+fn lines(header: &str, rows: usize, line: impl Fn(usize) -> String) -> String {
+    (0..rows).fold(format!("{header}\n"), |text, row| text + &line(row) + "\n")
+}
+
 fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
+}
+
+fn owned(names: &[&str]) -> Vec<String> {
+    names.iter().map(|&name| name.to_owned()).collect()
+}
+
+fn selecting(label: &str, features: &[&str], ignore: &[&str]) -> Selection {
+    let label = LabelSource::Columns(owned(&[label]));
+    Selection { label, features: owned(features), ignore: owned(ignore), ..Selection::default() }
+}
+
+/// A table of 40 rows, whose first column has this name and these cells.
+fn with_column(name: &str, cell: impl Fn(usize) -> String) -> Table {
+    let rows: String = (0..40).map(|i| format!("\"{}\",{}.5,{}\n", cell(i), i, i % 2)).collect();
+    table(format!("{name},x,y\n{rows}")).unwrap()
+}
+
+fn role(name: &str, cell: impl Fn(usize) -> String) -> Option<Role> {
+    with_column(name, cell).account(&last()).unwrap().columns[0].role
 }

@@ -2,7 +2,8 @@
 
 use std::io::{Cursor, Read, repeat};
 
-use knn_data::{Encoding, Header, ReadOptions, Reader, Selection};
+use knn_data::read::{Encoding, Header};
+use knn_data::{ReadOptions, Reader, Selection};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -118,7 +119,7 @@ fn thousands_beside_hundreds_are_not_taken_for_decimals() {
             let table = table(format!("x;y\n1;{cell}\n2;{other}\n"))?;
             table.select(&Selection::default()).and_then(contents)
         };
-        assert!(read("999").unwrap_err().to_string().contains("no thousands separator"));
+        assert!(read("999").unwrap_err().to_string().contains("one decimal mark"));
         assert_eq!(read("0").unwrap().0, [1.0, 1.234, 2.0, 0.0]);
     }
 }

@@ -1,0 +1,160 @@
+//! A table whose columns have their roles.
+
+use knn_model::{BuiltinMetric, Float, Points, Schema, Source, Targets};
+
+use super::features::Features;
+use super::places::Places;
+use super::role::Role;
+use super::{identifiers, spelling, times};
+use crate::error::{Error, Problem};
+use crate::table::Table;
+
+/// A table whose columns have their roles. It prints as a few lines that say how the file was read.
+#[derive(Debug)]
+pub struct Dataset {
+    pub(crate) table: Table,
+    pub(crate) roles: Vec<Role>,
+    pub(crate) features: Features,
+    /// The label columns, in the order of the targets.
+    pub(crate) labels: Vec<usize>,
+    /// The column that was selected to put the rows in order of time.
+    pub(crate) time: Option<usize>,
+    pub(crate) targets: Option<Targets>,
+    /// The rows that were left out for having no label.
+    pub(crate) unlabelled: usize,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Dataset {
+    /// Keeps the first `count` features that are numbers, and leaves out the others.
+    pub fn first_numbers(mut self, count: usize) -> Result<Self, Error> {
+        let Features { places, schema: Schema { columns, source } } = self.features;
+        let numbers = places.iter().zip(columns).filter(|(_, column)| column.categories.is_none());
+        let (features, columns): (Vec<usize>, _) = numbers.take(count).unzip();
+        if features.len() < count {
+            let found = features.len();
+            return Err(self.table.origin.error(Problem::FewNumbers { found, expected: count }));
+        }
+        for column in places.into_iter().filter(|column| !features.contains(column)) {
+            self.roles.get_mut(column).into_iter().for_each(|role| *role = Role::Ignored);
+        }
+        let source = source.map(|source| Source { features: features.clone(), ..source });
+        self.features = Features { places: features, schema: Schema { columns, source } };
+        Ok(self)
+    }
+
+    /// Puts the features in the order that `metric` expects. Haversine takes the latitude first, so
+    /// two features that are named as a longitude and then a latitude change places.
+    #[must_use]
+    pub fn for_metric(mut self, metric: &BuiltinMetric) -> Self {
+        let Features { places, schema } = &mut self.features;
+        let name = |column| self.table.origin.name(column).unwrap_or_default();
+        if let (BuiltinMetric::Haversine(_), &[first, second]) = (metric, &places[..])
+            && spelling::is_longitude_first(name(first), name(second))
+        {
+            places.reverse();
+            schema.columns.reverse();
+            schema.source.iter_mut().for_each(|source| source.features.reverse());
+        }
+        self
+    }
+
+    /// The features' names and kinds, and where they are in the file.
+    pub fn schema(&self) -> &Schema {
+        &self.features.schema
+    }
+
+    /// Each feature's name, or else its column's number.
+    pub fn feature_titles(&self) -> Vec<String> {
+        self.features.places.iter().map(|&column| self.table.origin.title(column)).collect()
+    }
+
+    /// What may be amiss in the file, one line each.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Whether the file holds `f32`, so that `f64` points would gain nothing.
+    pub fn is_f32(&self) -> bool {
+        self.table.is_f32()
+    }
+
+    /// The labels, which must have been selected, with any row weights.
+    pub fn targets(&self) -> Result<&Targets, Error> {
+        self.targets.as_ref().ok_or_else(|| self.table.origin.error(Problem::NoLabels))
+    }
+
+    /// Each row's group as a code, if a column of groups was selected. None may be missing.
+    pub fn groups(&self) -> Result<Option<Vec<u32>>, Error> {
+        let codes = |column| {
+            let levels = self.table.exact_levels(column)?;
+            let missing = |row| self.table.origin.cell_error(row, column, Problem::Missing);
+            let cells = self.table.column(column).enumerate();
+            cells.map(|(row, cell)| levels.place(cell).ok_or_else(|| missing(row))).collect()
+        };
+        self.roles.iter().position(|&role| role == Role::Group).map(codes).transpose()
+    }
+
+    /// The title of the one identifier that puts rows in groups, as a patient's number does with
+    /// that patient's visits, and each row's group as a code. A row whose identifier is missing is
+    /// a group of its own. There is none if no identifier does so, or if several do.
+    pub fn repeated_identifier(&self) -> Option<(String, Vec<u32>)> {
+        let table = &self.table;
+        let mut repeated = self.with_role(Role::Identifier);
+        repeated.retain(|&column| identifiers::has_groups(table, column));
+        let [column] = repeated[..] else { return None };
+        Some((table.origin.title(column), identifiers::group_codes(table, column)))
+    }
+
+    /// The title of the column that puts the rows in order of time, and each row's time as a number
+    /// that sorts in that order. Dates become seconds.
+    ///
+    /// The column is the selection's `time`, or else the file's one column of dates, to which a
+    /// column of times of day is added. There is none if the file has no dates. It is an error if
+    /// several columns hold dates, if a date is missing, or if no date shows whether the day or the
+    /// month comes first.
+    pub fn times(&self) -> Result<Option<(String, Vec<f64>)>, Error> {
+        let table = &self.table;
+        if let Some(column) = self.time {
+            return Ok(Some((table.origin.title(column), times::read(table, column)?)));
+        }
+        // A column that the selection left out holds dates all the same.
+        let mut dates = self.with_role(Role::Date);
+        if dates.is_empty() {
+            dates = self.with_role(Role::Ignored);
+            dates.retain(|&column| times::holds_dates(table, column));
+        }
+        times::read_only_date(table, &dates)
+    }
+
+    /// The features for a model, and the means to trace them back to the file.
+    pub fn into_table<T: Float>(self) -> Result<(knn_model::Table<T>, Places), Error> {
+        self.features.table(self.table)
+    }
+
+    /// The features for an index: they must all be numbers, with none missing.
+    pub fn into_points<T: Float>(self) -> Result<(Points<T>, Places), Error> {
+        self.features.points(self.table)
+    }
+
+    /// The columns that play no part and why, as a clause that follows another.
+    pub(crate) fn left_out(&self) -> String {
+        self.reasons().map_or_else(String::new, |reasons| format!("; left out: {reasons}"))
+    }
+
+    pub(super) fn reasons(&self) -> Option<String> {
+        let reasons = Role::LEFT_OUT
+            .iter()
+            .filter_map(|&role| Some(format!("{} ({role})", self.list(role)?)));
+        Some(reasons.collect::<Vec<_>>().join("; ")).filter(|text| !text.is_empty())
+    }
+
+    pub(super) fn list(&self, role: Role) -> Option<String> {
+        let columns = self.with_role(role);
+        (!columns.is_empty()).then(|| self.table.origin.list(&columns))
+    }
+
+    fn with_role(&self, role: Role) -> Vec<usize> {
+        (0..self.roles.len()).filter(|&column| self.roles[column] == role).collect()
+    }
+}

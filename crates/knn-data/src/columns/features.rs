@@ -1,0 +1,189 @@
+//! Turns a table's chosen columns into what models and indexes take, in the table's own memory.
+
+use std::collections::HashSet;
+
+use knn_model::{Buffer, Column, Float, Points, Schema, Source};
+
+use super::names::Names;
+use super::places::Places;
+use crate::error::{Error, Problem, quoted};
+use crate::table::cell::Cell;
+use crate::table::origin::Origin;
+use crate::table::statistics::Levels;
+use crate::table::store::Store;
+use crate::table::words::Words;
+use crate::table::{Table, Values};
+
+/// The cells that are checked at a time.
+const RUN: usize = 256;
+
+/// Columns of a file, and what each is called and holds.
+#[derive(Clone, Debug)]
+pub(crate) struct Features {
+    pub places: Vec<usize>,
+    pub schema: Schema,
+}
+
+impl Features {
+    pub fn new(columns: Vec<Column>, source: Source) -> Self {
+        Self { places: source.features.clone(), schema: Schema { columns, source: Some(source) } }
+    }
+
+    /// Finds the columns of `schema` in another file: by name if both have names, and otherwise by
+    /// position among the columns that are not `ignored`.
+    pub fn find(schema: &Schema, origin: &Origin, ignored: &[usize]) -> Result<Self, Error> {
+        let names: Option<Vec<_>> = schema.columns.iter().map(|c| c.name.as_deref()).collect();
+        let features = match (names, &origin.header) {
+            (Some(names), Some(header)) => by_name(&names, schema.source.as_ref(), header, origin)?,
+            _ => {
+                let mut usable = vec![true; origin.width];
+                ignored.iter().for_each(|&column| usable[column] = false);
+                let usable: Vec<_> = (0..origin.width).filter(|&column| usable[column]).collect();
+                let found = schema.positions(usable.len());
+                let found = found.ok_or_else(|| origin.error(width(schema, usable.len())))?;
+                found.features.iter().map(|&at| usable[at]).collect()
+            }
+        };
+        let source = Source { width: origin.width, features, label: None, skipped: Vec::new() };
+        Ok(Self::new(schema.columns.clone(), source))
+    }
+
+    /// Points out the first category in another file that the first file did not have.
+    pub fn new_category(&self, table: &Table) -> Option<String> {
+        self.schema.columns.iter().zip(&self.places).find_map(|(column, &at)| {
+            let known: HashSet<_> = column.categories.as_ref()?.iter().collect();
+            let mut found = table.categories(at).into_iter().zip(&table.levels(at).list);
+            let (new, level) = found.find(|(category, _)| !known.contains(category))?;
+            let place = table.origin.place(Some(table.origin.row(level.first_row)), Some(at));
+            Some(format!("{place}: {} is unlike every category in training", quoted(&new)))
+        })
+    }
+
+    /// The features, in which a cell may be missing.
+    pub fn table<T: Float>(
+        &self,
+        mut table: Table,
+    ) -> Result<(knn_model::Table<T>, Places), Error> {
+        let (mut schema, mut categories) = (self.schema.clone(), Vec::new());
+        for (at, column) in schema.columns.iter_mut().enumerate() {
+            if let Some(list) = &mut column.categories {
+                table.exact_levels(self.places[at])?;
+                *list = table.categories(self.places[at]);
+                categories.push((at, table.take_levels(self.places[at])));
+            }
+        }
+        let (cells, places) = self.cells(table, &categories, true)?;
+        let table =
+            knn_model::Table::from_buffer(cells, schema).map_err(|error| places.locate(error))?;
+        Ok((table, places))
+    }
+
+    /// The features, which must all be numbers.
+    pub fn points<T: Float>(&self, table: Table) -> Result<(Points<T>, Places), Error> {
+        let (cells, places) = self.cells(table, &[], false)?;
+        let points =
+            Points::from_buffer(cells, self.places.len()).map_err(|error| places.locate(error))?;
+        Ok((points, places))
+    }
+
+    fn cells<T: Float>(
+        &self,
+        table: Table,
+        categories: &[(usize, Levels)],
+        gaps: bool,
+    ) -> Result<(Buffer<T>, Places), Error> {
+        let Table { origin, words, values: Values { narrow, wide }, .. } = table;
+        let job = Conversion { origin: &origin, words: &words, columns: &self.places, gaps };
+        let cells =
+            if narrow.is_empty() { job.run(wide, categories) } else { job.run(narrow, categories) };
+        Ok((cells?, Places { origin, columns: self.places.clone() }))
+    }
+}
+
+fn by_name(
+    names: &[&str],
+    source: Option<&Source>,
+    header: &[String],
+    origin: &Origin,
+) -> Result<Vec<usize>, Error> {
+    // In their old places, even columns that share a name are told apart.
+    let old = source.map_or_else(|| (0..names.len()).collect(), |source| source.features.clone());
+    if old.iter().zip(names).all(|(&at, name)| header.get(at).is_some_and(|new| new == name)) {
+        return Ok(old);
+    }
+    let (index, mut taken) = (Names::new(origin), vec![false; origin.width]);
+    let find = |name: &&str| match index.named(name)? {
+        column if !std::mem::replace(&mut taken[column], true) => Ok(column),
+        _ => Err(origin.error(Problem::AmbiguousColumn { name: name.to_string() })),
+    };
+    names.iter().map(find).collect()
+}
+
+fn width(schema: &Schema, found: usize) -> Problem {
+    let features = schema.columns.len();
+    let expected = match &schema.source {
+        Some(source) if source.width != features => {
+            format!("all {} of the first file, or its {features} feature(s) alone", source.width)
+        }
+        _ => features.to_string(),
+    };
+    Problem::Width { found, expected }
+}
+
+struct Conversion<'a> {
+    origin: &'a Origin,
+    words: &'a Words,
+    columns: &'a [usize],
+    /// Whether a cell may be missing.
+    gaps: bool,
+}
+
+impl Conversion<'_> {
+    fn run<S: Float, T: Float>(
+        &self,
+        cells: Store<S>,
+        categories: &[(usize, Levels)],
+    ) -> Result<Buffer<T>, Error> {
+        let (mut cells, width) = (self.keep_columns(cells), self.columns.len());
+        if !categories.is_empty() {
+            for row in cells.chunks_exact_mut(width) {
+                for (at, levels) in categories {
+                    let place = levels.place(row[*at].to_f64());
+                    row[*at] = S::from_f64(place.map_or(f64::NAN, f64::from));
+                }
+            }
+        }
+        let cast = |cell: S| T::from_f64(cell.to_f64());
+        // Without an early exit, a run is checked with vector instructions.
+        let is_clean =
+            |run: &[S]| run.iter().fold(true, |all, &cell| all & (cast(cell).abs() <= T::MAX));
+        let suspect = (0..).step_by(RUN).zip(cells.chunks(RUN)).filter(|(_, run)| !is_clean(run));
+        for (at, &cell) in suspect.flat_map(|(start, run)| (start..).zip(run)) {
+            if !cast(cell).to_f64().is_finite() {
+                let problem = match self.words.unpack(cell.to_f64()) {
+                    Cell::Missing if self.gaps => continue,
+                    Cell::Missing => Problem::Missing,
+                    Cell::Word(word) => Problem::NotANumber { word: word.to_owned() },
+                    Cell::Number(value) if value.is_infinite() => Problem::NotFinite { value },
+                    Cell::Number(value) => Problem::TooLarge { value, limit: T::MAX.to_f64() },
+                };
+                return Err(self.origin.cell_error(at / width, self.columns[at % width], problem));
+            }
+        }
+        cells.into_buffer().map_err(|problem| self.origin.error(problem))
+    }
+
+    fn keep_columns<S: Float>(&self, mut cells: Store<S>) -> Store<S> {
+        let (columns, stride) = (self.columns, self.origin.width);
+        if !columns.iter().copied().eq(0..stride) {
+            let (rows, mut kept) = (cells.len() / stride, Vec::new());
+            for row in 0..rows {
+                kept.clear();
+                kept.extend(columns.iter().map(|&column| cells[row * stride + column]));
+                cells[row * kept.len()..][..kept.len()].copy_from_slice(&kept);
+            }
+            cells.truncate(rows * columns.len());
+        }
+        cells
+    }
+}

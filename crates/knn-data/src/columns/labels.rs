@@ -1,0 +1,210 @@
+//! Reads columns as classes or as numbers to predict.
+
+use std::path::Path;
+
+use knn_model::{Class, Targets, Task};
+use rustc_hash::FxHashSet;
+
+use super::role::Role;
+use super::spelling::{folded, names_classes, names_scale};
+use crate::error::{Error, Problem, quoted};
+use crate::read::options::{Expect, Header, ReadOptions};
+use crate::read::reader::Reader;
+use crate::table::Table;
+use crate::table::cell::{Cell, key};
+use crate::table::statistics::{FEW, Levels};
+
+/// Messages list this many classes at most.
+const LISTED: usize = 3;
+/// Fewer classes than this are as well predicted by a vote, even if they have an order.
+const FEWEST_STEPS: usize = 5;
+/// A correlation is estimated from at most this many rows.
+const SAMPLE: usize = 500;
+
+/// Reads a file of one column, with a label for each row of `data`.
+pub(crate) fn read_file(path: &Path, options: ReadOptions, data: &Table) -> Result<Table, Error> {
+    let options = ReadOptions { header: Header::Absent, delimiter: None, ..options };
+    let mut table = Reader::open_as(path, options, Expect::Labels)?.read_all(&|_| {})?;
+    if table.width() != 1 {
+        return Err(table.origin.error(Problem::LabelColumns { found: table.width() }));
+    }
+    // A column of words looks the same with a header as without, but for the count.
+    if table.rows() == data.rows() + 1
+        && let Cell::Word(name) = table.cell(0, 0)
+        && table.column(0).skip(1).all(|label| key(label) != key(table.packed(0, 0)))
+    {
+        table.origin.header = Some([name.to_owned()].into());
+        table.remove(&[0]);
+    }
+    let (found, expected, other) = (table.rows(), data.rows(), data.origin.file.clone());
+    if found != expected {
+        return Err(table.origin.error(Problem::LabelCount { found, expected, other }));
+    }
+    table.origin.header.get_or_insert_with(|| [table.origin.file.clone()].into());
+    Ok(table)
+}
+
+/// Columns of a table that are labels.
+pub(crate) struct Labels<'a> {
+    pub table: &'a Table,
+    pub columns: &'a [usize],
+}
+
+impl Labels<'_> {
+    /// The rows in which any is missing.
+    pub fn gaps(&self) -> Vec<usize> {
+        let lacks = |row| self.columns.iter().any(|&at| self.table.cell(row, at) == Cell::Missing);
+        (0..self.table.rows()).filter(|&row| lacks(row)).collect()
+    }
+
+    /// Text is classes, and so are whole numbers that have at most 20 values or a name such as
+    /// `class`. A few words among other numbers are taken for mistakes, which
+    /// [`targets`](Self::targets) points out.
+    pub fn task(&self) -> Task {
+        let has_classes = |&column: &usize| {
+            let numbers = self.table.column(column).filter(|packed| !packed.is_nan());
+            let is_named = self.table.origin.name(column).is_some_and(names_classes);
+            let mut seen = FxHashSet::default();
+            let codes = numbers.clone().all(|number| {
+                seen.insert(key(number));
+                number.fract() == 0.0 && (is_named || seen.len() <= FEW)
+            });
+            codes || 2 * numbers.count() < self.table.rows()
+        };
+        if self.columns.iter().all(has_classes) { Task::Classify } else { Task::Regress }
+    }
+
+    /// The labels, none of which is missing.
+    pub fn targets(&self, task: Task, warnings: &mut Vec<String>) -> Result<Targets, Error> {
+        let origin = &self.table.origin;
+        let refused = |error| origin.error(Problem::Refused(error));
+        let mut parts = Vec::new();
+        for &column in self.columns {
+            let part = match task {
+                Task::Regress => Targets::numbers(self.numbers(column)?),
+                Task::Classify => {
+                    let levels = self.table.exact_levels(column)?;
+                    warnings.extend(self.table.misspelling(column));
+                    warnings.extend(self.lone_classes(levels));
+                    warnings.extend(self.only_class(levels, column));
+                    let cells = self.table.column(column);
+                    let codes: Vec<_> = cells.filter_map(|cell| levels.place(cell)).collect();
+                    Targets::codes(
+                        &codes,
+                        levels.list.iter().map(|l| self.table.class(l)).collect(),
+                    )
+                }
+            };
+            parts.push(part.map_err(refused)?.named(&origin.title(column)));
+        }
+        Targets::stack(&parts).map_err(refused)
+    }
+
+    fn numbers(&self, column: usize) -> Result<Vec<f64>, Error> {
+        let limit = Targets::LIMIT;
+        let number = |row| {
+            let problem = match self.table.cell(row, column) {
+                Cell::Number(value) if value.abs() <= limit => return Ok(value),
+                Cell::Number(value) if value.is_finite() => Problem::TooLarge { value, limit },
+                Cell::Number(value) => Problem::NotFinite { value },
+                Cell::Word(word) => Problem::NotATarget { word: word.to_owned() },
+                Cell::Missing => Problem::Missing,
+            };
+            Err(self.table.origin.cell_error(row, column, problem))
+        };
+        (0..self.table.rows()).map(number).collect()
+    }
+
+    /// A column of remarks, taken for the label, would be predicted perfectly.
+    fn only_class(&self, levels: &Levels, column: usize) -> Option<String> {
+        let [only] = &levels.list[..] else { return None };
+        let place = self.table.origin.place(None, Some(column));
+        let class = quoted(&self.table.class(only).to_string());
+        Some(format!("{place}: every label is {class}, so there is nothing to predict"))
+    }
+
+    /// A misspelt class is often one with a single row, as is a line of totals.
+    fn lone_classes(&self, levels: &Levels) -> Option<String> {
+        let origin = &self.table.origin;
+        let mut lone = levels.list.iter().filter(|level| level.rows == 1);
+        let first = lone.next()?;
+        let place = origin.place(Some(origin.row(first.first_row)), None);
+        let more = match lone.count() {
+            0 => String::new(),
+            1 => ", and one more class has only one row".into(),
+            count => format!(", and {count} more classes have only one row"),
+        };
+        let class = quoted(&self.table.class(first).to_string());
+        Some(format!("{place}: no other row has the class {class}{more}"))
+    }
+}
+
+/// Suggests regression where the classes are whole numbers that behave like a scale. They do if
+/// they have a name such as `grade`, if most rows have one near the middle, or if they rise or fall
+/// with a feature.
+pub(super) fn scale(table: &Table, targets: &Targets, roles: &[Role]) -> Option<String> {
+    let number = |class: &Class| match *class {
+        Class::Number(number) => Some(number),
+        Class::Word(_) => None,
+    };
+    let steps: Vec<f64> = targets.labels(0).iter().map(number).collect::<Option<_>>()?;
+    let name = targets.name(0)?;
+    if targets.width() > 1 || steps.len() < FEWEST_STEPS || names_classes(name) {
+        return None;
+    }
+    let (low, high, rows) = (steps[0], steps[steps.len() - 1], table.rows());
+    let label = |row: usize| steps[targets.values(0)[row] as usize];
+    let third = (high - low) / 3.0;
+    let middling = (0..rows).filter(|&row| (low + third..=high - third).contains(&label(row)));
+    let follows = |column: usize| {
+        let sample = (0..rows).step_by(rows.div_ceil(SAMPLE));
+        let pairs = sample.map(|row| [label(row), table.packed(row, column)]);
+        roles[column] == Role::Number && correlation(pairs).abs() > 0.8
+    };
+    let is_scale =
+        names_scale(name) || 2 * middling.count() > rows || (0..table.width()).any(follows);
+    is_scale.then(|| {
+        let (file, name) = (&table.origin.file, quoted(name));
+        format!(
+            "{file}: {name} is taken for classes, but looks like a scale from {low} to {high}; \
+             if a near miss is better than a far one, give --task regress"
+        )
+    })
+}
+
+/// Pearson's correlation of the pairs in which nothing is missing.
+fn correlation(pairs: impl Iterator<Item = [f64; 2]>) -> f64 {
+    let pairs: Vec<_> = pairs.filter(|pair| !pair[1].is_nan()).collect();
+    let means = [0, 1].map(|i| pairs.iter().map(|pair| pair[i]).sum::<f64>() / pairs.len() as f64);
+    let covariance = |i: usize, j: usize| -> f64 {
+        pairs.iter().map(|pair| (pair[i] - means[i]) * (pair[j] - means[j])).sum()
+    };
+    covariance(0, 1) / (covariance(0, 0) * covariance(1, 1)).sqrt()
+}
+
+/// Compares a test file's classes with those of training, which was on the file `other`.
+pub(crate) fn compare(
+    test: &Targets,
+    train: &Targets,
+    other: &str,
+) -> Result<Vec<String>, Problem> {
+    let list = |classes: &[&Class]| {
+        let shown = classes.iter().take(LISTED).map(|class| quoted(&class.to_string()));
+        shown.collect::<Vec<_>>().join(", ") + if classes.len() > LISTED { " and more" } else { "" }
+    };
+    let mut warnings = Vec::new();
+    for column in 0..test.width() {
+        let (ours, theirs) = (test.labels(column), train.labels(column));
+        let new: Vec<_> = ours.iter().filter(|&ours| theirs.binary_search(ours).is_err()).collect();
+        let Some(first) = new.first() else { continue };
+        if new.len() == ours.len() {
+            // The class that it was meant to be comes first, if there is one.
+            let (meant, mut theirs) = (folded(&first.to_string()), Vec::from_iter(theirs));
+            theirs.sort_by_cached_key(|class| folded(&class.to_string()) != meant);
+            let (ours, theirs, other) = (list(&new), list(&theirs), other.to_owned());
+            return Err(Problem::ForeignLabels { ours, theirs, other });
+        }
+        warnings.push(format!("no row of {other} has the test class {}", list(&new)));
+    }
+    Ok(warnings)
+}

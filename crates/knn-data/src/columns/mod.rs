@@ -1,0 +1,34 @@
+//! Decides what each column of a table is, and says why.
+//!
+//! [`Table::select`](crate::Table::select) takes a table through these steps, which `assign` runs:
+//!
+//! 1. `selection` gives the roles that the user asked for. `names` finds those columns.
+//! 2. `labels` reads the labels as classes or as numbers, and rows without one are left out.
+//! 3. `typing` gives every other column a [`Role`] by its cells. `identifiers` and `spelling` help
+//!    it to recognize identifiers, dates and misspelt words.
+//! 4. `leaks` finds the features that give the label away.
+//!
+//! The result is a `dataset`. `account` describes it to the user, `times` reads its dates, and
+//! `features` turns its cells into points. `places` traces a later refusal back to the file.
+//! `queries` and `test_rows` read a second file with the columns of the first.
+
+mod account;
+mod assign;
+pub(crate) mod dataset;
+mod features;
+mod identifiers;
+mod labels;
+mod leaks;
+mod names;
+pub(crate) mod places;
+pub(crate) mod queries;
+mod role;
+pub(crate) mod selection;
+mod spelling;
+mod test_rows;
+mod times;
+mod typing;
+
+pub use self::account::{Account, ColumnAccount};
+pub use self::names::nearest_name;
+pub use self::role::Role;

@@ -1,0 +1,108 @@
+//! Finding columns by what users call them.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use super::spelling::folded;
+use crate::error::{Error, Problem};
+use crate::table::origin::Origin;
+use crate::table::words::composed;
+
+/// Names are compared on this many characters at most, since that costs their lengths' product.
+const COMPARED: usize = 64;
+
+/// The one of `names` that `mistyped` is most like, if any is close.
+///
+/// ```
+/// # use knn_data::columns::nearest_name;
+/// assert_eq!(nearest_name("manhatan", ["euclidean", "manhattan"]), Some("manhattan"));
+/// ```
+pub fn nearest_name<'a>(
+    mistyped: &str,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let start = |name: &str| name.chars().take(COMPARED).collect::<String>().to_lowercase();
+    let mistyped = start(mistyped);
+    let scored = names.into_iter().map(|name| (strsim::jaro(&mistyped, &start(name)), name));
+    let best = scored.reduce(|best, next| if next.0 > best.0 { next } else { best })?;
+    (best.0 > 0.75).then_some(best.1)
+}
+
+/// A name without its letter case and width, and without the spaces or underscores between words.
+fn loosely(name: &str) -> String {
+    folded(name).replace([' ', '_'], "")
+}
+
+/// A table's columns by name. A name that several share leads to `None`.
+pub(crate) struct Names<'a> {
+    origin: &'a Origin,
+    /// Each is made when it is first needed, since a table may be very wide.
+    exact: OnceCell<ByName>,
+    loose: OnceCell<ByName>,
+}
+
+type ByName = HashMap<String, Option<usize>>;
+
+impl<'a> Names<'a> {
+    pub fn new(origin: &'a Origin) -> Self {
+        Self { origin, exact: OnceCell::new(), loose: OnceCell::new() }
+    }
+
+    /// The columns in these lists. A list is a name, or else names and numbers between commas.
+    pub fn lists(&self, lists: &[String]) -> Result<Vec<usize>, Error> {
+        let mut columns = Vec::new();
+        for list in lists {
+            match self.look_up(list) {
+                Some(Some(column)) => columns.push(column),
+                _ => {
+                    list.split(',').try_for_each(|name| self.find(name).map(|c| columns.push(c)))?
+                }
+            }
+        }
+        Ok(columns)
+    }
+
+    /// The column with this name or, failing that, this number from 1.
+    pub fn find(&self, name: &str) -> Result<usize, Error> {
+        match name.trim().parse::<usize>() {
+            Ok(number @ 1..) if number <= self.origin.width && self.look_up(name).is_none() => {
+                Ok(number - 1)
+            }
+            _ => self.named(name),
+        }
+    }
+
+    /// The one column with this name, as it is spelt or else loosely.
+    pub fn named(&self, name: &str) -> Result<usize, Error> {
+        let (origin, found) = (self.origin, self.look_up(name));
+        found.flatten().ok_or_else(|| {
+            let name = name.trim().to_owned();
+            if found.is_some() {
+                return origin.error(Problem::AmbiguousColumn { name });
+            }
+            let names = (0..origin.width).filter_map(|column| origin.name(column));
+            let nearest = nearest_name(&name, names).map(str::to_owned);
+            let mut columns = origin.list(&Vec::from_iter(0..origin.width));
+            if origin.header.is_none() {
+                columns += ", and no header";
+            }
+            origin.error(Problem::NoSuchColumn { name, nearest, columns })
+        })
+    }
+
+    fn look_up(&self, name: &str) -> Option<Option<usize>> {
+        let name = composed(name.trim());
+        let find = |known: &OnceCell<ByName>, spell: fn(&str) -> String| {
+            known.get_or_init(|| self.index(spell)).get(&spell(&name)).copied()
+        };
+        find(&self.exact, str::to_owned).or_else(|| find(&self.loose, loosely))
+    }
+
+    fn index(&self, spell: fn(&str) -> String) -> ByName {
+        let mut columns = ByName::new();
+        for (at, name) in self.origin.header.iter().flat_map(|names| names.iter()).enumerate() {
+            columns.entry(spell(name)).and_modify(|at| *at = None).or_insert(Some(at));
+        }
+        columns
+    }
+}

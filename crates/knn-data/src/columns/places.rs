@@ -1,0 +1,46 @@
+//! Traces a refusal by a model or an index back to the file's line and column.
+
+use knn_model::{Error as ModelError, IndexError, MetricError};
+
+use crate::error::{Error, Problem};
+use crate::table::origin::Origin;
+
+/// Where some features were in their file.
+#[derive(Debug)]
+pub struct Places {
+    pub(crate) origin: Origin,
+    pub(crate) columns: Vec<usize>,
+}
+
+impl Places {
+    /// Restates a refusal of these features in terms of the file.
+    pub fn locate(&self, error: impl Into<ModelError>) -> Error {
+        let mut error = error.into();
+        let (row, mut column) = (error.row_mut().copied(), error.column());
+        let problem = match error {
+            ModelError::OutOfScale { value, .. } => Problem::OutOfScale { value },
+            ModelError::Index(IndexError::Metric(MetricError::TooLarge {
+                value, limit, ..
+            })) => Problem::TooLarge { value, limit },
+            ModelError::Index(IndexError::Metric(MetricError::Latitude { value, .. })) => {
+                column = Some(0);
+                Problem::Latitude { value }
+            }
+            ModelError::Index(IndexError::Metric(MetricError::Singular { .. })) => {
+                Problem::Singular
+            }
+            // These name the column themselves, but by its place among the features.
+            mut error => {
+                if let ModelError::TooManyCategories { name, .. }
+                | ModelError::CategoriesTooLarge { name, .. }
+                | ModelError::CategoryMetric { name, .. } = &mut error
+                {
+                    *name = "this column".into();
+                }
+                Problem::Refused(error)
+            }
+        };
+        let column = column.and_then(|column| self.columns.get(column).copied());
+        Error { place: self.origin.place(row.map(|row| self.origin.row(row)), column), problem }
+    }
+}

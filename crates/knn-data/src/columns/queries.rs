@@ -1,0 +1,95 @@
+//! Reads a second file a batch at a time, with the columns of the first.
+
+use std::fmt;
+use std::path::Path;
+
+use knn_model::{Float, Points, Schema};
+
+use super::features::Features;
+use super::names::Names;
+use super::places::Places;
+use crate::error::Error;
+use crate::read::options::{Expect, ReadOptions};
+use crate::read::reader::Reader;
+use crate::table::Table;
+
+/// A file of rows to search for or to predict, which is read a batch at a time with the columns of
+/// the rows that were indexed or fitted. It prints as a line that says how.
+///
+/// Columns are matched by name if both files have a header, in any order and with any others among
+/// them. Otherwise the file has the first one's columns, those but the label, or the features alone.
+#[derive(Debug)]
+pub struct Queries {
+    reader: Reader,
+    pub(crate) features: Features,
+    /// The names of the columns that are carried through.
+    pub(crate) kept: Vec<String>,
+    /// The next batch, once it has been looked at.
+    ahead: Option<Table>,
+    /// The share of the file before the last batch that was handed out, and after it.
+    span: (f64, f64),
+}
+
+impl Queries {
+    /// Opens a file of queries for rows that have `schema`. The columns in `ignore` do not count
+    /// when positions are matched.
+    pub fn open(
+        path: impl AsRef<Path>,
+        options: ReadOptions,
+        schema: &Schema,
+        ignore: &[String],
+    ) -> Result<Self, Error> {
+        let reader = Reader::open_as(path.as_ref(), options, Expect::Like(schema))?;
+        let ignored = Names::new(&reader.origin).lists(ignore)?;
+        let features = Features::find(schema, &reader.origin, &ignored)?;
+        Ok(Self { reader, features, kept: Vec::new(), ahead: None, span: (0.0, 0.0) })
+    }
+
+    /// About how many rows are left, judged by the next batch.
+    pub fn estimate(&mut self) -> Result<usize, Error> {
+        self.ahead = self.take()?;
+        let rows = self.ahead.as_ref().map_or(0, Table::rows);
+        Ok(match self.reader.done() {
+            Some(done) => (rows as f64 / done) as usize,
+            None => usize::MAX,
+        })
+    }
+
+    /// All the rows at once, which must be numbers with none missing.
+    pub fn into_points<T: Float>(self) -> Result<(Points<T>, Places), Error> {
+        let first = self.ahead.unwrap_or_else(|| Table::new(self.reader.origin.clone()));
+        self.features.points(self.reader.read_after(first, &|_| {})?)
+    }
+
+    /// Makes the batches mirror the file, with the spelling of the columns in `keep`.
+    pub(crate) fn mirror(&mut self, keep: &[String]) -> Result<(), Error> {
+        let mut columns = Names::new(&self.reader.origin).lists(keep)?;
+        let mut seen = vec![false; self.reader.origin.width];
+        columns.retain(|&column| !std::mem::replace(&mut seen[column], true));
+        self.kept = columns.iter().map(|&column| self.reader.origin.title(column)).collect();
+        self.reader.mirror(columns);
+        Ok(())
+    }
+
+    pub(crate) fn batch(&mut self) -> Result<Option<Table>, Error> {
+        let batch = self.take()?;
+        self.span = (self.span.1, self.reader.done().unwrap_or(0.0));
+        Ok(batch)
+    }
+
+    /// The share of the file that is done, once this share of the last batch is.
+    pub(crate) fn done(&self, share: f64) -> f64 {
+        self.span.0 + share * (self.span.1 - self.span.0)
+    }
+
+    fn take(&mut self) -> Result<Option<Table>, Error> {
+        self.ahead.take().map_or_else(|| self.reader.batch(), |batch| Ok(Some(batch)))
+    }
+}
+
+impl fmt::Display for Queries {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let origin = &self.reader.origin;
+        write!(out, "{} ({}): {}", origin.file, origin.form, origin.list(&self.features.places))
+    }
+}

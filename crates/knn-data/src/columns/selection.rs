@@ -1,0 +1,111 @@
+//! The roles that a user gives to columns.
+
+use std::path::PathBuf;
+
+use knn_model::Task;
+
+use super::names::Names;
+use super::role::Role;
+use crate::error::{Error, Problem};
+use crate::read::options::ReadOptions;
+use crate::table::Table;
+
+/// The roles that a user gives a table's columns. The others get theirs by their cells.
+///
+/// A column is given by its name or, failing that, its number from 1. An entry of a list may hold
+/// several, between commas.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// Where the labels are.
+    pub label: LabelSource,
+    /// What they are. By default text is classes, and so are whole numbers that have at most 20
+    /// values or a name such as `class`.
+    pub task: Option<Task>,
+    /// The features, in this order. If there are none, any column without a role may be one.
+    pub features: Vec<String>,
+    /// Columns that are not features.
+    pub ignore: Vec<String>,
+    /// Features that are categories, whatever they hold.
+    pub categories: Vec<String>,
+    /// The column whose values keep rows together in a split.
+    pub group: Option<String>,
+    /// The column of row weights.
+    pub weight: Option<String>,
+    /// The column of dates or numbers that puts the rows in order of time. It is no feature, unless
+    /// `features` names it.
+    pub time: Option<String>,
+}
+
+/// Where a table's labels are.
+#[derive(Clone, Debug, Default)]
+pub enum LabelSource {
+    /// It has none: it is to be searched, so its features are numbers alone.
+    #[default]
+    None,
+    /// In its last column.
+    Last,
+    /// In these columns.
+    Columns(Vec<String>),
+    /// In a file of one column, which is read with these options' encoding.
+    File(PathBuf, ReadOptions),
+}
+
+/// A selection, found in a table.
+pub(crate) struct Given {
+    /// A feature that was named is a `Number` here, until its cells are looked at.
+    pub roles: Vec<Option<Role>>,
+    pub labels: Vec<usize>,
+    pub chosen: Vec<usize>,
+    pub time: Option<usize>,
+}
+
+impl Given {
+    pub fn new(table: &Table, selection: &Selection) -> Result<Self, Error> {
+        let (names, width) = (Names::new(&table.origin), table.width());
+        let one = |name: &Option<String>| name.as_ref().map(|name| names.find(name)).transpose();
+        let mut labels = match &selection.label {
+            LabelSource::Last => vec![width - 1],
+            LabelSource::Columns(lists) => names.lists(lists)?,
+            LabelSource::None | LabelSource::File(..) => Vec::new(),
+        };
+        if labels.is_empty() && matches!(selection.label, LabelSource::Columns(_)) {
+            return Err(table.origin.error(Problem::NoLabels));
+        }
+        let mut roles = vec![None; width];
+        // Returns the columns without repeats.
+        let mut give = |columns: Vec<usize>, second: Role| {
+            let mut fresh = Vec::new();
+            for column in columns {
+                match roles[column].replace(second) {
+                    None => fresh.push(column),
+                    Some(first) if first == second => {}
+                    Some(first) => {
+                        let problem =
+                            Problem::TwoRoles { first: first.noun(), second: second.noun() };
+                        return Err(table.origin.column_error(column, problem));
+                    }
+                }
+            }
+            Ok(fresh)
+        };
+        labels = give(labels, Role::Label)?;
+        give(Vec::from_iter(one(&selection.group)?), Role::Group)?;
+        give(Vec::from_iter(one(&selection.weight)?), Role::Weight)?;
+        let chosen = give(names.lists(&selection.features)?, Role::Number)?;
+
+        let time = one(&selection.time)?;
+        if let Some(column) = time {
+            roles[column].get_or_insert(Role::Time);
+        }
+        let unchosen = if chosen.is_empty() { Vec::new() } else { (0..width).collect() };
+        for column in names.lists(&selection.ignore)?.into_iter().chain(unchosen) {
+            roles[column].get_or_insert(Role::Ignored);
+        }
+        for column in names.lists(&selection.categories)? {
+            if matches!(roles[column], None | Some(Role::Number)) {
+                roles[column] = Some(Role::Category);
+            }
+        }
+        Ok(Self { roles, labels, chosen, time })
+    }
+}

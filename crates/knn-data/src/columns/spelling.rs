@@ -1,0 +1,124 @@
+//! What a column's name says, and what a word looks like: a date, an amount or a misspelling.
+
+use std::collections::HashMap;
+
+use unicode_normalization::UnicodeNormalization;
+
+const MONTHS: &[&str] = &[
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+
+/// The words of a column's name, in lower case. `userId`, `user_id` and `User ID` have the same two.
+pub(super) fn words_of(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for letter in name.chars() {
+        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    runs(&spaced, char::is_alphabetic).map(str::to_lowercase).collect()
+}
+
+/// Whether `list`, which has spaces between its words, has this one.
+pub(super) fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// Whether a label's name says that it holds classes, as `class` and `category_id` do.
+pub(super) fn names_classes(name: &str) -> bool {
+    const CLASSES: &str = "class classes label labels category cluster type kind species";
+    let words = words_of(name);
+    let noun = words.iter().rfind(|word| !is_among(word, "id code no nr num number index"));
+    noun.is_some_and(|noun| is_among(noun, CLASSES))
+}
+
+/// Whether a label's name says that its values have an order.
+pub(super) fn names_scale(name: &str) -> bool {
+    const SCALES: &str = "grade mark rating score stars quality level rank count age";
+    words_of(name).last().is_some_and(|noun| is_among(noun, SCALES))
+}
+
+/// Whether two columns' names say that the first is a longitude, or the second a latitude.
+pub(super) fn is_longitude_first(first: &str, second: &str) -> bool {
+    let says = |name, list| words_of(name).iter().any(|word| is_among(word, list));
+    let is_latitude = |name| says(name, "lat latitude latitud breite breitengrad");
+    let is_longitude = |name| says(name, "lon long lng longitude longitud länge längengrad");
+    // In names such as `long_lat_1`, both words occur and neither says anything.
+    let leaning = |name| i8::from(is_longitude(name)) - i8::from(is_latitude(name));
+    leaning(first) > leaning(second)
+}
+
+/// Whether a word heads a line of totals.
+pub(crate) fn is_total(word: &str) -> bool {
+    ["total", "totals", "grand total", "sum"].contains(&folded(word).trim_end_matches(':'))
+}
+
+/// Whether a word is a date or a time of day, in digits or with an English month.
+pub(crate) fn is_date(word: &str) -> bool {
+    let start = word.split([' ', 'T']).next().unwrap_or_default();
+    let fits = |mark: char| {
+        let digits = |part: &str| part.bytes().all(|b| b.is_ascii_digit()).then_some(part.len());
+        let mut lengths = [0; 4];
+        for (length, part) in lengths.iter_mut().zip(start.split(mark)) {
+            *length = digits(part).filter(|&digits| digits > 0).unwrap_or(usize::MAX);
+        }
+        matches!(
+            (mark, lengths),
+            (':', [1 | 2, 2, 0 | 2, 0])
+                | ('-' | '/' | '.', [4, 1 | 2, 1 | 2, 0] | [1 | 2, 1 | 2, 2 | 4, 0])
+                | ('-' | '/', [4, 2, 0, 0] | [1 | 2, 4, 0, 0])
+        )
+    };
+    let with_month = || {
+        let is_month = |run: &str| {
+            let run = run.to_lowercase();
+            run.len() >= 3 && MONTHS.iter().any(|month| month.starts_with(&run))
+        };
+        let digits = word.bytes().filter(u8::is_ascii_digit).count();
+        digits >= 3 && runs(word, char::is_alphabetic).take(2).any(is_month)
+    };
+    ['-', '/', '.', ':'].into_iter().any(fits) || word.len() <= 40 && with_month()
+}
+
+/// What stands before and after a number that has a currency, a unit, thousands separators or
+/// either decimal mark.
+pub(crate) fn amount(word: &str) -> Option<(&str, &str)> {
+    let (first, last) = (word.find(char::is_numeric)?, word.rfind(char::is_numeric)?);
+    let end = last + word[last..].chars().next()?.len_utf8();
+    let before = word[..first].trim_matches(['-', '+', ' ']);
+    let groups: Vec<_> = word[first..end].split(['.', ',', '\'', ' ', '\u{202f}']).collect();
+    let digits =
+        groups.iter().all(|group| !group.is_empty() && group.chars().all(char::is_numeric));
+    let thousands = groups.iter().skip(1).rev().skip(1).all(|group| group.len() == 3);
+    let plain = digits && thousands && !before.contains(char::is_alphabetic);
+    plain.then(|| (before, word[end..].trim()))
+}
+
+/// A form in which words differ neither by letter case or width, nor by a full stop at the end.
+pub(crate) fn folded(word: &str) -> String {
+    word.nfkc().collect::<String>().to_lowercase().trim_end_matches('.').to_owned()
+}
+
+/// The places of the first two words that are probably one, spelt in two ways. Single letters are
+/// codes, whose case may matter.
+pub(crate) fn lookalikes<'a>(words: impl Iterator<Item = &'a str>) -> Option<(usize, usize)> {
+    let mut seen = HashMap::new();
+    let mut words = words.enumerate().filter(|(_, word)| word.len() > 1);
+    words.find_map(|(at, word)| Some((seen.insert(folded(word), at)?, at)))
+}
+
+fn runs(text: &str, within: fn(char) -> bool) -> impl Iterator<Item = &str> {
+    text.split(move |letter| !within(letter)).filter(|run| !run.is_empty())
+}

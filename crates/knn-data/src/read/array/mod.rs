@@ -1,0 +1,187 @@
+//! Binary arrays: `.npy`, and `.fvecs`, `.ivecs` and `.bvecs`.
+//!
+//! `npy` reads NumPy's header, and `number` turns bytes into cells. This file reads the rows.
+//! Memory grows with the bytes that are really there, so a false count costs nothing.
+
+mod npy;
+mod number;
+
+use std::io::{BufRead, Cursor, ErrorKind, Read};
+
+use knn_index::MAX_ROWS;
+
+use self::number::Number;
+use super::format::{BATCH, Format};
+use super::input::Bytes;
+use crate::error::{Error, Problem, Row};
+use crate::limits::MAX_COLUMNS;
+use crate::table::Table;
+use crate::table::origin::Origin;
+
+pub(crate) struct Array {
+    input: Bytes,
+    number: Number,
+    order: Order,
+    /// The rows read so far.
+    done: usize,
+    buffer: Vec<u8>,
+    /// The columns whose cells are also kept as text.
+    mirrored: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+enum Order {
+    /// This many rows, one after another.
+    ByRow(usize),
+    /// This many rows, one column after another.
+    ByColumn(usize),
+    /// Each row starts with its length, as a little-endian `i32`.
+    Prefixed,
+}
+
+impl Array {
+    pub fn npy(mut input: Bytes, origin: &mut Origin) -> Result<Self, Error> {
+        let npy::Layout { descr, by_column, shape } =
+            npy::header(&mut input).map_err(|problem| origin.error(problem))?;
+        let (rows, width) = match shape[..] {
+            [rows] => (rows, 1),
+            [rows, width] if width > 0 => (rows, width),
+            _ => return Err(origin.error(Problem::NpyShape { shape })),
+        };
+        let order = if by_column { Order::ByColumn(rows) } else { Order::ByRow(rows) };
+        Self::new(input, &descr, order, width, origin)
+    }
+
+    pub fn vecs(mut input: Bytes, descr: &str, origin: &mut Origin) -> Result<Self, Error> {
+        if input.fill_buf().map_err(|error| origin.error(error))?.is_empty() {
+            return Err(origin.error(Problem::NoRows));
+        }
+        let mut length = [0; 4];
+        read_exact(&mut input, &mut length).map_err(|problem| origin.error(problem))?;
+        let input = Box::new(Cursor::new(length).chain(input));
+        match i32::from_le_bytes(length) {
+            width @ 1.. => Self::new(input, descr, Order::Prefixed, width as usize, origin),
+            found => Err(origin.error(Problem::VectorLength { found })),
+        }
+    }
+
+    fn new(
+        input: Bytes,
+        descr: &str,
+        order: Order,
+        width: usize,
+        origin: &mut Origin,
+    ) -> Result<Self, Error> {
+        let number = Number::new(descr).map_err(|problem| origin.error(problem))?;
+        if width > MAX_COLUMNS {
+            return Err(origin.error(Problem::TooManyColumns));
+        }
+        (origin.width, origin.form) = (width, format!("an array of {}", number.name));
+        Ok(Self { input, number, order, done: 0, buffer: Vec::new(), mirrored: Vec::new() })
+    }
+
+    fn batch(&mut self, table: &mut Table) -> Result<bool, Error> {
+        let (before, length) = (table.rows(), table.width() * self.number.size);
+        table.origin.numbering.set(before, self.done as u64);
+        let batch = BATCH.div_ceil(length);
+        let more = match self.order {
+            Order::ByRow(rows) => {
+                let batch = batch.min(rows - self.done);
+                self.numbers(batch * length, table).and_then(|()| self.has_more(batch, rows))
+            }
+            Order::ByColumn(rows) if rows == self.done => self.has_more(0, rows),
+            Order::ByColumn(rows) => {
+                let read = self.numbers(rows.saturating_mul(length), table);
+                read.and_then(|()| table.transpose()).and_then(|()| self.has_more(rows, rows))
+            }
+            Order::Prefixed => return self.vectors(batch, length, table),
+        };
+        more.map_err(|problem| table.origin.error(problem))
+    }
+
+    fn numbers(&mut self, mut bytes: usize, table: &mut Table) -> Result<(), Problem> {
+        while bytes > 0 {
+            self.buffer.resize(bytes.min(1 << 17), 0);
+            read_exact(&mut self.input, &mut self.buffer)?;
+            (self.number.reserve)(self.buffer.len() / self.number.size, false, table)?;
+            (self.number.append)(&self.buffer, table);
+            bytes -= self.buffer.len();
+        }
+        Ok(())
+    }
+
+    /// Counts a batch, and checks that the file ends where its rows do.
+    fn has_more(&mut self, batch: usize, rows: usize) -> Result<bool, Problem> {
+        self.done += batch;
+        if self.done == rows && !self.input.fill_buf()?.is_empty() {
+            return Err(Problem::TrailingBytes);
+        }
+        Ok(self.done < rows)
+    }
+
+    fn vectors(&mut self, batch: usize, length: usize, table: &mut Table) -> Result<bool, Error> {
+        for _ in 0..batch {
+            let vector = self.vector(length, table);
+            let place = || table.origin.place(Some(Row::Index(self.done)), None);
+            if !vector.map_err(|problem| Error { place: place(), problem })? {
+                return Ok(false);
+            }
+            self.done += 1;
+        }
+        Ok(true)
+    }
+
+    fn vector(&mut self, length: usize, table: &mut Table) -> Result<bool, Problem> {
+        if self.input.fill_buf()?.is_empty() {
+            return Ok(false);
+        }
+        let mut prefix = [0; 4];
+        read_exact(&mut self.input, &mut prefix)?;
+        match i32::from_le_bytes(prefix) {
+            found if found as usize == table.width() => self.numbers(length, table).map(|()| true),
+            found => Err(Problem::VectorLength { found }),
+        }
+    }
+}
+
+impl Format for Array {
+    /// Before all the rows are read from a file of this `size`, refuses them if they are too many
+    /// or cannot fit. A count is believed only as far as the size bears it out.
+    fn make_room(&mut self, size: u64, table: &mut Table) -> Result<(), Problem> {
+        let length = (table.width() * self.number.size) as u64;
+        let rows = match self.order {
+            Order::ByRow(rows) | Order::ByColumn(rows) if rows > MAX_ROWS => u64::MAX,
+            Order::ByRow(rows) | Order::ByColumn(rows) => (size / length).min(rows as u64),
+            Order::Prefixed => size / (length + 4),
+        };
+        match usize::try_from(rows) {
+            Ok(rows @ ..=MAX_ROWS) => {
+                let left = rows.saturating_sub(self.done);
+                (self.number.reserve)(left.saturating_mul(table.width()), true, table)
+            }
+            _ => Err(Problem::TooManyRows),
+        }
+    }
+
+    fn append(&mut self, table: &mut Table) -> Result<bool, Error> {
+        let before = table.rows();
+        let more = self.batch(table)?;
+        for row in before..table.rows() {
+            for &column in &self.mirrored {
+                table.spellings.push(table.packed(row, column).to_string());
+            }
+        }
+        Ok(more)
+    }
+
+    fn mirror(&mut self, columns: Vec<usize>) {
+        self.mirrored = columns;
+    }
+}
+
+fn read_exact(input: &mut impl Read, bytes: &mut [u8]) -> Result<(), Problem> {
+    input.read_exact(bytes).map_err(|error| match error.kind() {
+        ErrorKind::UnexpectedEof => Problem::Truncated,
+        _ => error.into(),
+    })
+}

@@ -1,0 +1,59 @@
+//! The types of number that arrays hold.
+
+use crate::error::Problem;
+use crate::table::Table;
+
+#[derive(Clone, Copy)]
+pub(super) struct Number {
+    pub name: &'static str,
+    pub size: usize,
+    /// Appends whole numbers' bytes to a table.
+    pub append: fn(&[u8], &mut Table),
+    /// Makes room in a table for this many, and is told whether they are all.
+    pub reserve: fn(usize, bool, &mut Table) -> Result<(), Problem>,
+}
+
+impl Number {
+    /// The type with this NumPy code.
+    pub fn new(descr: &str) -> Result<Self, Problem> {
+        macro_rules! number {
+            ($name:literal, $stored:ty, $into:ident, $convert:expr) => {{
+                const SIZE: usize = size_of::<$stored>();
+                fn append<const BIG: bool>(bytes: &[u8], table: &mut Table) {
+                    let read =
+                        if BIG { <$stored>::from_be_bytes } else { <$stored>::from_le_bytes };
+                    let numbers = bytes.as_chunks::<SIZE>().0.iter().map(|&bytes| read(bytes));
+                    table.values.$into.extend(numbers.map($convert));
+                }
+                let append = if descr.starts_with('>') { append::<true> } else { append::<false> };
+                let reserve =
+                    |count, all, table: &mut Table| table.values.$into.reserve(count, all);
+                Self { name: $name, size: SIZE, append, reserve }
+            }};
+        }
+        Ok(match descr.strip_prefix(['<', '>', '|']) {
+            Some("f2") => number!("float16", u16, narrow, half),
+            Some("f4") => number!("float32", f32, narrow, f32::from),
+            Some("f8") => number!("float64", f64, wide, f64::from),
+            Some("i1") => number!("int8", i8, wide, f64::from),
+            Some("i2") => number!("int16", i16, wide, f64::from),
+            Some("i4") => number!("int32", i32, wide, f64::from),
+            Some("i8") => number!("int64", i64, wide, |whole| whole as f64),
+            Some("b1") => number!("bool", u8, wide, |byte| f64::from(byte != 0)),
+            Some("u1") => number!("uint8", u8, wide, f64::from),
+            Some("u2") => number!("uint16", u16, wide, f64::from),
+            Some("u4") => number!("uint32", u32, wide, f64::from),
+            Some("u8") => number!("uint64", u64, wide, |whole| whole as f64),
+            _ => return Err(Problem::NpyType { descr: descr.to_owned() }),
+        })
+    }
+}
+
+/// Widens IEEE 754's binary16. Moved into place, its bits are an `f32` that is 2^112 too small.
+fn half(bits: u16) -> f32 {
+    let (sign, rest) = (u32::from(bits >> 15) << 31, u32::from(bits & 0x7fff) << 13);
+    match bits & 0x7c00 {
+        0x7c00 => f32::from_bits(sign | rest | 0x7f80_0000),
+        _ => f32::from_bits(sign | rest) * f32::from_bits((127 + 112) << 23),
+    }
+}

@@ -1,0 +1,28 @@
+//! What the reader needs from each file format.
+
+use crate::error::{Error, Problem};
+use crate::table::Table;
+
+/// About how many bytes make a batch. A larger batch lets an index order its queries better, but
+/// takes more memory.
+pub(super) const BATCH: usize = 2 << 20;
+
+/// An open file whose width and header are known, and whose rows are still to be read.
+pub(super) trait Format: Send {
+    /// Adds the next batch of rows to the table. Returns whether there may be more.
+    fn append(&mut self, table: &mut Table) -> Result<bool, Error>;
+
+    /// Prepares the table for all the remaining rows. `size` is the file's length in bytes, or 0 if
+    /// that says nothing about its rows.
+    fn make_room(&mut self, _size: u64, _table: &mut Table) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// From now on, keeps the text of these columns, and keeps the rows in which all is missing.
+    fn mirror(&mut self, columns: Vec<usize>);
+
+    /// Whether `append` takes the next batch's bytes from the file while it parses the present one.
+    fn reads_ahead(&self) -> bool {
+        false
+    }
+}

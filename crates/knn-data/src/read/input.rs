@@ -1,0 +1,108 @@
+//! Undoes any gzip around a file's bytes, and tells which format they are in.
+
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use flate2::bufread::MultiGzDecoder;
+
+use crate::error::Problem;
+
+/// The third byte, the method, tells gzip from a vector's length.
+const GZIP: &[u8] = b"\x1f\x8b\x08";
+/// How formats that are not read begin.
+const FOREIGN: &[(&[u8], &str)] = &[
+    (b"PK\x03\x04", "a zip archive (as .xlsx, .ods and .npz files are)"),
+    (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
+    (b"PAR1\x15", "a Parquet file"),
+    (b"\x89HDF", "an HDF5 file"),
+    (b"BZh91AY&SY", "a bzip2 archive"),
+    (b"7z\xbc\xaf", "a 7-Zip archive"),
+    (b"\xfd7zXZ", "an xz archive"),
+    (b"\x28\xb5\x2f\xfd", "a Zstandard archive"),
+];
+
+/// A tar archive has its mark after the first file's name and attributes.
+const TAR: (usize, &[u8]) = (257, b"ustar");
+
+pub(crate) type Bytes = Box<dyn BufRead + Send>;
+
+pub(crate) enum Kind {
+    Text,
+    Npy,
+    /// With the NumPy code of its numbers.
+    Vecs(&'static str),
+}
+
+pub(crate) struct Input {
+    pub bytes: Bytes,
+    pub kind: Kind,
+    pub gzip: bool,
+    /// The bytes taken from the source so far.
+    pub taken: Arc<AtomicU64>,
+}
+
+impl Input {
+    pub fn new(name: &str, source: Box<dyn Read + Send>) -> Result<Self, Problem> {
+        let taken = Arc::default();
+        let (mut start, mut bytes) = peek(Counted { source, taken: Arc::clone(&taken) })?;
+        let name = name.to_ascii_lowercase();
+        let vecs = |name: &str| match name.rsplit_once('.')?.1 {
+            "fvecs" => Some("<f4"),
+            "ivecs" => Some("<i4"),
+            "bvecs" => Some("|u1"),
+            _ => None,
+        };
+        let gzip = start.starts_with(GZIP);
+        if gzip {
+            (start, bytes) = peek(Gzip(MultiGzDecoder::new(bytes)))?;
+        }
+        let kind = if let Some(code) = vecs(name.trim_end_matches(".gz")) {
+            Kind::Vecs(code)
+        } else if start.starts_with(b"\x89KNN") {
+            return Err(Problem::Saved);
+        } else if let Some((_, format)) = FOREIGN.iter().find(|(mark, _)| start.starts_with(mark)) {
+            return Err(Problem::Foreign { format });
+        } else if start.get(TAR.0..) == Some(TAR.1) && start.contains(&0) {
+            return Err(Problem::Foreign { format: "a tar archive" });
+        } else if start.starts_with(b"\x93NUMPY") || name.ends_with(".npy") {
+            Kind::Npy
+        } else {
+            Kind::Text
+        };
+        Ok(Self { bytes, kind, gzip, taken })
+    }
+}
+
+/// The first bytes, and all the bytes.
+fn peek(mut source: impl Read + Send + 'static) -> io::Result<(Vec<u8>, Bytes)> {
+    let mut start = Vec::new();
+    source.by_ref().take((TAR.0 + TAR.1.len()) as u64).read_to_end(&mut start)?;
+    let all = Cursor::new(start.clone()).chain(source);
+    Ok((start, Box::new(BufReader::with_capacity(1 << 16, all))))
+}
+
+/// Says what the decoder's errors are about.
+struct Gzip(MultiGzDecoder<Bytes>);
+
+impl Read for Gzip {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| match error.raw_os_error() {
+            Some(_) => error,
+            None => io::Error::other(format!("its gzip data is damaged or cut short ({error})")),
+        })
+    }
+}
+
+struct Counted<R> {
+    source: R,
+    taken: Arc<AtomicU64>,
+}
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(buffer)?;
+        self.taken.fetch_add(count as u64, Ordering::Relaxed);
+        Ok(count)
+    }
+}

@@ -1,0 +1,24 @@
+//! Turns a file into a [`Table`](crate::Table) of cells, without deciding what its columns mean.
+//!
+//! - `input` opens the bytes, undoes gzip and tells which format they are in.
+//! - Each format has a file or a folder of its own: `text` for delimited text, and `array` for
+//!   `.npy` and the `vecs` formats.
+//! - `format` is the trait that they implement. It adds a batch of rows to a table.
+//! - `reader` drives any format, either to the end of the file or one batch at a time.
+//! - `options` holds what a user can say about a file that its content leaves unclear.
+//!
+//! A new format needs a variant of `input::Kind`, an implementation of `Format`, and an arm in
+//! `Reader::start`. The rules in [`columns`](crate::columns) then apply to it unchanged.
+
+mod array;
+mod format;
+mod input;
+pub(crate) mod options;
+pub(crate) mod reader;
+mod text;
+
+pub use encoding_rs::Encoding;
+
+pub use self::options::{Delimiter, Header};
+pub use crate::error::{Place, Row};
+pub use crate::limits::{MAX_COLUMNS, MAX_LINE};

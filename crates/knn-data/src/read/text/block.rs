@@ -1,0 +1,65 @@
+//! Shares a block of lines among threads, which write its cells straight into the table.
+
+use memchr::memchr2;
+use rayon::prelude::*;
+
+use super::piece::{Piece, Shape};
+use super::records::line_ends;
+use crate::error::Problem;
+use crate::table::store::grow;
+
+/// The bytes that a thread parses at a time.
+const PIECE: usize = 1 << 16;
+
+/// Appends the block's cells, and returns its pieces, each with the place of its first cell. A
+/// piece has room for a row on each line, so blank lines leave a gap after it.
+pub(super) fn parse(
+    block: &[u8],
+    shape: &Shape,
+    cells: &mut Vec<f64>,
+) -> Result<Vec<(usize, Piece)>, Problem> {
+    let mut starts = vec![cells.len()];
+    let texts = cut(block);
+    for (at, text) in texts.iter().enumerate() {
+        let unended = !matches!(text.last(), Some(b'\n' | b'\r'));
+        let lines = line_ends(text) as usize + usize::from(unended);
+        // Each cell but the last has a byte after it, which bounds the room for many blank lines.
+        starts.push(starts[at] + lines.saturating_mul(shape.width).min(text.len() + 1));
+    }
+    let room = starts[texts.len()] - starts[0];
+    grow(cells, room)?;
+    // Faulting in fresh pages takes as long as parsing, so all threads do it.
+    cells.par_extend(rayon::iter::repeat_n(0.0, room));
+
+    let mut rest = &mut cells[starts[0]..];
+    let rooms = starts.windows(2).filter_map(|ends| rest.split_off_mut(..ends[1] - ends[0]));
+    let jobs: Vec<_> = texts.into_iter().zip(rooms).collect();
+    let jobs = jobs.into_par_iter().with_max_len(1);
+    let pieces: Vec<_> = jobs.map(|(text, room)| Piece::parse(text, shape, room)).collect();
+    let mut pieces: Vec<_> = starts.into_iter().zip(pieces).collect();
+
+    // A cut may have fallen inside quotes, which spoils every piece after it.
+    if let Some(at) = pieces.iter().position(|(_, piece)| piece.fault.is_some())
+        && matches!(pieces[at].1.fault, Some(Problem::OpenQuote))
+    {
+        pieces.truncate(at + 1);
+        pieces[at].1.fault = None;
+        let done: usize = pieces.iter().map(|(_, piece)| piece.end.byte).sum();
+        let start = pieces[at].0 + pieces[at].1.rows * shape.width;
+        pieces.push((start, Piece::parse(&block[done..], shape, &mut cells[start..])));
+    }
+    Ok(pieces)
+}
+
+/// Pieces of whole lines.
+fn cut(mut block: &[u8]) -> Vec<&[u8]> {
+    let mut pieces = Vec::new();
+    while let Some(at) = block.get(PIECE..).and_then(|rest| memchr2(b'\n', b'\r', rest)) {
+        let pair = block[PIECE + at..].starts_with(b"\r\n");
+        let piece;
+        (piece, block) = block.split_at(PIECE + at + 1 + usize::from(pair));
+        pieces.push(piece);
+    }
+    pieces.push(block);
+    pieces
+}

@@ -1,0 +1,163 @@
+//! Delimited text, read a block at a time and parsed on all threads.
+//!
+//! - `lines` decodes the bytes, and hands out blocks of whole lines.
+//! - `records` splits text into records and their fields.
+//! - `sample` tries each delimiter on the first records, and `layout` finds the header among them.
+//! - `block` cuts a block into pieces, one for each thread at a time, and `piece` parses one.
+//! - This file joins the pieces into the table's rows.
+
+mod block;
+mod layout;
+mod lines;
+mod piece;
+mod records;
+mod sample;
+
+use std::iter::repeat_n;
+
+use self::lines::{Ahead, Lines};
+use self::piece::{Piece, Shape};
+use self::records::{Position, line_ends};
+use self::sample::{Sample, foreign_format};
+use super::format::Format;
+use super::input::Bytes;
+use super::options::{Delimiter, Expect, ReadOptions};
+use crate::error::{Error, Problem};
+use crate::table::Table;
+use crate::table::cell::{Decimal, MISSING};
+use crate::table::origin::Origin;
+use crate::table::store::grow;
+
+pub(crate) struct Text {
+    shape: Shape,
+    lines: Lines,
+    ahead: Ahead,
+    /// Mirrored blank rows, which count only if a row follows them.
+    blanks: usize,
+}
+
+impl Text {
+    /// Finds the dialect and the header, and records them in `origin`.
+    pub fn open(
+        bytes: Bytes,
+        options: ReadOptions,
+        expect: Expect<'_>,
+        origin: &mut Origin,
+    ) -> Result<Self, Error> {
+        let mut ahead = Ahead::new(bytes, options.encoding);
+        let mut lines = Lines::start(&mut ahead, origin)?;
+
+        let whole = lines.whole();
+        let text = whole.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        if let Some(format) = foreign_format(text) {
+            return Err(origin.error(Problem::Foreign { format }));
+        }
+        // UTF-16 with no mark, and most binary files, have a zero among their first bytes.
+        if text.len() < whole.len() || whole.iter().take(2).any(|&byte| byte == 0) {
+            let valid = if text.len() < whole.len() { text } else { "" };
+            return Err(lines.error(origin, line_ends(valid.as_bytes()), None, Problem::Encoding));
+        }
+        let mut sample =
+            options.delimiter.map_or_else(|| Sample::detect(text), |mark| Sample::new(text, mark));
+        if matches!(expect, Expect::Labels) && sample.delimiter == Delimiter::SPACES {
+            sample = Sample::new(text, Delimiter::COMMA);
+        }
+        if sample.records.is_empty() || matches!(sample.fault, Some((Problem::TooManyColumns, _))) {
+            return Err(match sample.fault {
+                Some((problem, at)) => lines.error(origin, at.line, None, problem),
+                None if lines.ended => origin.error(Problem::NoRows),
+                None => lines.error(origin, 0, None, Problem::LongLine),
+            });
+        }
+        let (delimiter, decimal) = (sample.delimiter, sample.decimal());
+        let layout = layout::find(&sample, decimal, options.header, expect)
+            .map_err(|(problem, at, column)| lines.error(origin, at.line, Some(column), problem))?;
+
+        origin.form = [
+            Some(if layout.width > 1 { delimiter.to_string() } else { "one column".into() }),
+            (decimal == Decimal::Comma).then(|| "decimal commas".into()),
+            (layout.title > 0).then(|| format!("starting at line {}", layout.title + 1)),
+            layout.names.is_none().then(|| "no header".into()),
+        ]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(", ");
+        (origin.is_text, origin.width) = (true, layout.width);
+        origin.header = layout.names.map(Into::into);
+        lines.consume(layout.rows);
+        let shape = Shape { delimiter, decimal, width: layout.width, mirrored: None };
+        Ok(Self { shape, lines, ahead, blanks: 0 })
+    }
+}
+
+impl Format for Text {
+    fn mirror(&mut self, columns: Vec<usize>) {
+        self.shape.mirrored = Some(columns);
+    }
+
+    fn reads_ahead(&self) -> bool {
+        true
+    }
+
+    fn append(&mut self, table: &mut Table) -> Result<bool, Error> {
+        let Self { shape, lines, ahead, blanks } = self;
+        let before = table.rows();
+        let (next, pieces) = rayon::join(
+            || (!lines.ended).then(|| ahead.read()),
+            || block::parse(lines.whole(), shape, table.values.wide.list()),
+        );
+        let mut pieces = pieces.map_err(|problem| table.origin.error(problem))?;
+
+        let mut end = Position::default();
+        for (_, piece) in &mut pieces {
+            end = Position { byte: end.byte + piece.end.byte, line: end.line + piece.end.line };
+            match piece.fault.take() {
+                Some(Problem::OpenQuote) if lines.may_finish(end.byte) => {}
+                Some(problem) => return Err(lines.error(&table.origin, end.line, None, problem)),
+                None => {}
+            }
+        }
+        join(pieces, shape, (before, lines.line), blanks, table)
+            .map_err(|problem| table.origin.error(problem))?;
+        lines.consume(end);
+        let Some(next) = next else { return Ok(false) };
+        lines.extend(next, &table.origin).map(|()| true)
+    }
+}
+
+/// Makes the pieces' cells the table's rows, from this row and line on. Of their blank rows, those
+/// at the end are held back and counted in `blanks`.
+fn join(
+    pieces: Vec<(usize, Piece)>,
+    shape: &Shape,
+    (mut row, mut line): (usize, u64),
+    blanks: &mut usize,
+    table: &mut Table,
+) -> Result<(), Problem> {
+    let (cells, width) = (table.values.wide.list(), shape.width);
+    let last = pieces.iter().rposition(|(_, piece)| piece.rows > piece.trailing_blanks);
+    let held = if last.is_some() { std::mem::take(blanks) } else { 0 };
+    grow(cells, held * width)?;
+    cells.splice(row * width..row * width, repeat_n(MISSING, held * width));
+    table.spellings.extend(repeat_n(String::new(), held * shape.mirrored().len()));
+    row += held;
+
+    for (at, (start, piece)) in pieces.into_iter().enumerate() {
+        let rows = match last {
+            Some(last) if at < last => piece.rows,
+            _ => piece.rows - piece.trailing_blanks,
+        };
+        let (from, to, len) = (start + held * width, row * width, rows * width);
+        if from != to {
+            cells.copy_within(from..from + len, to);
+        }
+        table.words.adopt(&piece.words, &mut cells[to..to + len])?;
+        table.origin.numbering.extend(&piece.lines, row, rows, line);
+        table.spellings.extend(piece.spellings.into_iter().take(rows * shape.mirrored().len()));
+        *blanks += piece.rows - rows;
+        (row, line) = (row + rows, line + piece.end.line);
+    }
+    cells.truncate(row * width);
+    Ok(())
+}

@@ -1,0 +1,197 @@
+//! Splits text into records and fields.
+//!
+//! The `csv` crate is not used because real files need what it lacks: runs of spaces as a
+//! delimiter, quotes after padding, true line numbers, and a refusal of quotes left open.
+
+use std::borrow::Cow;
+
+use memchr::{memchr_iter, memchr3};
+
+use crate::error::Problem;
+use crate::limits::{MAX_COLUMNS, MAX_LINE};
+use crate::read::options::Delimiter;
+use crate::table::cell::{Decimal, short_number};
+
+/// A place in text: the bytes and the line ends before it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Position {
+    pub byte: usize,
+    pub line: u64,
+}
+
+/// What takes a record's fields.
+pub(super) trait Fields<'a> {
+    fn text(&mut self, field: Cow<'a, str>);
+
+    /// Takes a field whose value was found along with its end.
+    fn number(&mut self, _value: f64, field: impl FnOnce() -> &'a str) {
+        self.text(field().into());
+    }
+
+    /// Lends the room for the next fields' values to `fill`, which says how many it wrote.
+    fn numbers(&mut self, _fill: impl FnOnce(&mut [f64]) -> usize) {}
+}
+
+impl<'a> Fields<'a> for Vec<Cow<'a, str>> {
+    fn text(&mut self, field: Cow<'a, str>) {
+        self.push(field);
+    }
+}
+
+pub(super) struct Records<'a> {
+    text: &'a str,
+    delimiter: u8,
+    /// The decimal mark, if numbers can be read on the way: the delimiter is no part of one.
+    mark: Option<u8>,
+    /// Where the next record starts.
+    pub at: Position,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(text: &'a str, delimiter: Delimiter, decimal: Decimal) -> Self {
+        let mark = Some(decimal.mark()).filter(|&mark| ![mark, b'-'].contains(&delimiter.0));
+        Self { text, delimiter: delimiter.0, mark, at: Position::default() }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.at.byte == self.text.len()
+    }
+
+    /// The text that has been read, from this byte on.
+    pub fn since(&self, byte: usize) -> &str {
+        &self.text[byte..self.at.byte]
+    }
+
+    /// Hands the next record's fields to `take`, without their quotes and padding. A blank line has
+    /// one empty field. After an error, the position is still the record's start.
+    #[inline]
+    pub fn read(&mut self, take: &mut impl Fields<'a>) -> Result<(), Problem> {
+        let (bytes, delimiter) = (self.text.as_bytes(), self.delimiter);
+        let Position { byte: mut at, mut line } = self.at;
+        let spaces = delimiter == b' ';
+        for _ in 0..MAX_COLUMNS {
+            at = self.past_padding(at);
+            if bytes.get(at) == Some(&b'"') {
+                if let (close, Some(number)) = self.number(at + 1)
+                    && bytes[close..].starts_with(&[b'"', delimiter])
+                    && !spaces
+                {
+                    take.number(number, || &self.text[at + 1..close]);
+                    at = close + 2;
+                    continue;
+                }
+                let (field, end, lines) = self.quoted(at)?;
+                take.text(field);
+                (at, line) = (end, line + lines);
+            } else {
+                let (start, (mut digits, mut number)) = (at, self.number(at));
+                // Most fields of most files are read in this loop.
+                take.numbers(|room| {
+                    let mut count = 0;
+                    while let Some((cell, value)) = room.get_mut(count).zip(number)
+                        && bytes.get(digits) == Some(&delimiter)
+                        && !spaces
+                    {
+                        (*cell, count, at) = (value, count + 1, digits + 1);
+                        (digits, number) = self.number(at);
+                    }
+                    count
+                });
+                // What stopped it may be padding or a quote.
+                if at > start && digits == at {
+                    continue;
+                }
+                let end = self.field_end(digits);
+                match number {
+                    Some(number) if end == digits => take.number(number, || &self.text[at..end]),
+                    _ => take.text(unpadded(&self.text[at..end]).into()),
+                }
+                at = end;
+            }
+            if spaces {
+                at = self.past_padding(at);
+            }
+            let end = match bytes[at..] {
+                [b'\r', b'\n', ..] => at + 2,
+                [b'\r' | b'\n', ..] => at + 1,
+                [] => at,
+                _ => {
+                    at += usize::from(!spaces);
+                    continue;
+                }
+            };
+            if at - self.at.byte > MAX_LINE {
+                return Err(Problem::LongLine);
+            }
+            self.at = Position { byte: end, line: line + 1 };
+            return Ok(());
+        }
+        Err(Problem::TooManyColumns)
+    }
+
+    /// The end of any number that starts at `at`, and its value if that is quick to find.
+    #[inline(always)]
+    fn number(&self, at: usize) -> (usize, Option<f64>) {
+        let Some(mark) = self.mark else { return (at, None) };
+        let (length, number) = short_number(&self.text.as_bytes()[at..], mark);
+        (at + length, number)
+    }
+
+    #[inline(always)]
+    fn past_padding(&self, mut at: usize) -> usize {
+        let pads = |&byte: &u8| byte == b' ' || byte == b'\t' && self.delimiter != b'\t';
+        while self.text.as_bytes().get(at).is_some_and(pads) {
+            at += 1;
+        }
+        at
+    }
+
+    #[inline(always)]
+    fn field_end(&self, start: usize) -> usize {
+        let rest = &self.text.as_bytes()[start..];
+        let other = if self.delimiter == b' ' { b'\t' } else { self.delimiter };
+        let ends = |byte: u8| {
+            (byte == self.delimiter) | (byte == other) | (byte == b'\n') | (byte == b'\r')
+        };
+        start + rest.iter().position(|&byte| ends(byte)).unwrap_or(rest.len())
+    }
+
+    /// The field whose opening quote is at `start`, its end, and the line ends within it.
+    fn quoted(&self, start: usize) -> Result<(Cow<'a, str>, usize, u64), Problem> {
+        let bytes = self.text.as_bytes();
+        let (mut close, mut doubled, mut lines) = (start + 1, false, 0);
+        loop {
+            close += memchr3(b'"', b'\n', b'\r', &bytes[close..]).ok_or(Problem::OpenQuote)?;
+            match bytes[close..] {
+                [b'"', b'"', ..] => (close, doubled) = (close + 2, true),
+                [b'"', ..] => break,
+                [b'\r', b'\n', ..] => (close, lines) = (close + 2, lines + 1),
+                _ => (close, lines) = (close + 1, lines + 1),
+            }
+        }
+        let (inner, end) = (unpadded(&self.text[start + 1..close]), self.field_end(close + 1));
+        if end == close + 1 || self.text[close + 1..end].trim().is_empty() {
+            let field = if doubled { inner.replace("\"\"", "\"").into() } else { inner.into() };
+            Ok((field, end, lines))
+        } else if lines == 0 {
+            // The quotes are part of the text, as in: "Big" Joe
+            Ok((self.text[start..end].trim().into(), end, 0))
+        } else {
+            Err(Problem::StrayQuote)
+        }
+    }
+}
+
+#[inline]
+fn unpadded(field: &str) -> &str {
+    match field.as_bytes() {
+        [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => field,
+        _ => field.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0'),
+    }
+}
+
+/// Counts the lines that end in a line feed, a carriage return or both.
+pub(super) fn line_ends(bytes: &[u8]) -> u64 {
+    let alone = memchr_iter(b'\r', bytes).filter(|&at| bytes.get(at + 1) != Some(&b'\n'));
+    (memchr_iter(b'\n', bytes).count() + alone.count()) as u64
+}

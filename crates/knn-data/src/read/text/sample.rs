@@ -1,0 +1,177 @@
+//! The first records of a file, and the delimiter and decimal mark that they suggest.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use super::records::{Position, Records};
+use crate::error::Problem;
+use crate::read::options::Delimiter;
+use crate::table::cell::Decimal;
+
+/// Among equally likely delimiters the later wins: a comma is the likeliest to be part of a value.
+const MARKS: [Delimiter; 4] =
+    [Delimiter::BAR, Delimiter::COMMA, Delimiter::SEMICOLON, Delimiter::TAB];
+/// A sample has at most this many records.
+const MOST_RECORDS: usize = 200;
+/// Once it has the fewest records, it ends at this many bytes.
+const MOST_BYTES: usize = 1 << 18;
+pub(super) const FEWEST_RECORDS: usize = 4;
+
+pub(super) struct Record<'a> {
+    pub fields: Vec<Cow<'a, str>>,
+    pub start: Position,
+    pub end: Position,
+}
+
+impl Record<'_> {
+    pub fn filled(&self) -> usize {
+        self.fields.iter().filter(|field| !field.is_empty()).count()
+    }
+
+    /// The fields up to the last that is not empty.
+    pub fn reach(&self) -> usize {
+        self.fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1)
+    }
+}
+
+pub(super) struct Sample<'a> {
+    pub delimiter: Delimiter,
+    /// Those with any content.
+    pub records: Vec<Record<'a>>,
+    /// The commonest number of fields.
+    pub width: usize,
+    /// What cut the sample short, and where.
+    pub fault: Option<(Problem, Position)>,
+    /// The records that have `width` fields, if that is more than one.
+    agreeing: usize,
+}
+
+impl<'a> Sample<'a> {
+    pub fn new(text: &'a str, delimiter: Delimiter) -> Self {
+        let (mut reader, mut records) = (Records::new(text, delimiter, Decimal::Point), Vec::new());
+        let (mut widths, mut fault) = (BTreeMap::new(), None);
+        while !reader.is_done()
+            && records.len() < MOST_RECORDS
+            && (records.len() < FEWEST_RECORDS || reader.at.byte < MOST_BYTES)
+        {
+            let (start, mut fields) = (reader.at, Vec::new());
+            if let Err(problem) = reader.read(&mut fields) {
+                fault = Some((problem, start));
+                break;
+            }
+            let record = Record { fields, start, end: reader.at };
+            if record.filled() > 0 {
+                *widths.entry(record.fields.len()).or_insert(0) += 1;
+                records.push(record);
+            }
+        }
+        let (width, count) = widths.into_iter().max_by_key(|&(_, count)| count).unwrap_or((0, 0));
+        Self { delimiter, records, width, fault, agreeing: if width > 1 { count } else { 0 } }
+    }
+
+    /// The sample under the delimiter that gives the most records one width.
+    pub fn detect(text: &'a str) -> Self {
+        let merit = |sample: &Self| {
+            let too_wide = matches!(sample.fault, Some((Problem::TooManyColumns, _)));
+            (too_wide, sample.agreeing, sample.fields().filter(|field| is_number(field)).count())
+        };
+        let marked = MARKS.into_iter().map(|mark| Self::new(text, mark)).max_by_key(merit);
+        let spaced = Self::new(text, Delimiter::SPACES);
+        match marked {
+            Some(marked) if merit(&marked).0 => marked,
+            // Text with spaces in it may happen to agree as well as the true fields do.
+            Some(marked) if 2 * marked.agreeing > marked.records.len() => {
+                if spaced.refines(&marked) { spaced } else { marked }
+            }
+            Some(marked) if marked.agreeing > 0 && marked.agreeing >= spaced.agreeing => marked,
+            _ if spaced.agreeing > 0 || merit(&spaced).0 => spaced,
+            _ => Self::new(text, Delimiter::COMMA),
+        }
+    }
+
+    /// Whether spaces split what `marked` leaves as several numbers in one field, where its mark is
+    /// a tab among the spaces or the numbers' decimal comma.
+    fn refines(&self, marked: &Self) -> bool {
+        let (Some(ours), Some(theirs)) = (self.records.last(), marked.records.last()) else {
+            return false;
+        };
+        let several = |field: &str| field.contains(' ') && field.split_whitespace().all(is_number);
+        self.agreeing >= marked.agreeing
+            && theirs.fields.iter().any(|field| several(field))
+            && (marked.delimiter == Delimiter::TAB || ours.fields.iter().all(|f| is_number(f)))
+    }
+
+    /// The mark that more numbers have. `1,234` and `1.234` may be thousands, so they count only if
+    /// nothing else does, and only between semicolons, which stand in for a comma that is taken.
+    /// Above or below a bare `999` they are thousands.
+    pub fn decimal(&self) -> Decimal {
+        let count = |decimal: Decimal, mark: char| {
+            let numbers = self.fields().filter(|field| decimal.parse(field).is_some());
+            numbers.filter_map(|field| field.split_once(mark)).fold((0, 0), |(sure, all), parts| {
+                let whole = parts.0.trim_start_matches(['-', '+']);
+                let thousands =
+                    parts.1.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
+                (sure + usize::from(!thousands), all + 1)
+            })
+        };
+        let (commas, points) = (count(Decimal::Comma, ','), count(Decimal::Point, '.'));
+        let semicolons = self.delimiter == Delimiter::SEMICOLON;
+        if commas.0 + points.0 == 0 && self.delimiter != Delimiter::COMMA {
+            match [',', '.'].map(|mark| self.has_thousands(mark)) {
+                [true, _] => return Decimal::Point,
+                [_, true] => return Decimal::Comma,
+                _ => {}
+            }
+        }
+        if commas.0 > points.0 || semicolons && commas > points {
+            Decimal::Comma
+        } else {
+            Decimal::Point
+        }
+    }
+
+    /// Whether some column has numbers with this mark, and also of three digits without it.
+    fn has_thousands(&self, mark: char) -> bool {
+        (0..self.width).any(|at| {
+            let cells = self.records.iter().filter_map(|record| record.fields.get(at));
+            cells.clone().any(|cell| cell.contains(mark) && is_number(cell))
+                && cells.filter(|cell| cell.len() == 3).any(|cell| cell.parse::<u16>().is_ok())
+        })
+    }
+
+    fn fields(&self) -> impl Iterator<Item = &str> {
+        self.records.iter().flat_map(|record| &record.fields).map(|field| &**field)
+    }
+}
+
+fn is_number(field: &str) -> bool {
+    [Decimal::Point, Decimal::Comma].iter().any(|decimal| decimal.parse(field).is_some())
+}
+
+/// The name of another tool's text format, if the text is in one.
+pub(super) fn foreign_format(text: &str) -> Option<&'static str> {
+    let lines = text.split(['\n', '\r']).map(str::trim);
+    let mut lines = lines.filter(|line| !line.is_empty() && !line.starts_with(['%', '#']));
+    let first = lines.next()?;
+    let sparse = |line: &str| {
+        let pair = |(index, value): (&str, &str)| {
+            !index.starts_with('0') && index.parse::<u32>().is_ok() && is_number(value)
+        };
+        let mut fields = line.split_whitespace().take(20);
+        let label = fields.next().is_some_and(is_number);
+        let pairs = fields.map(|field| field.split_once(':').is_some_and(pair).then_some(1));
+        pairs.sum::<Option<usize>>().filter(|_| label)
+    };
+    let starts =
+        |mark: &str| first.get(..mark.len()).is_some_and(|start| start.eq_ignore_ascii_case(mark));
+    if starts("@relation") {
+        Some("Weka's ARFF format")
+    } else if first.starts_with("{\"") || first.starts_with("[{") || first == "[" || first == "{" {
+        Some("JSON")
+    } else if ["<!doctype", "<html", "<?xml"].into_iter().any(starts) {
+        Some("HTML or XML")
+    } else {
+        let pairs = [first].into_iter().chain(lines).take(20).map(sparse).sum::<Option<usize>>();
+        pairs.is_some_and(|pairs| pairs > 0).then_some("LIBSVM's sparse format")
+    }
+}

@@ -1,0 +1,123 @@
+//! A file's cells in memory. Every format is read into this one type.
+//!
+//! - `cell` says what a cell can be, and packs any of them into one `f64`.
+//! - `words` keeps each different word once, so that a cell only has to point to it.
+//! - `store` is the array of packed cells, row after row.
+//! - `origin` remembers the file's name, header and line numbers, for messages.
+//! - `statistics` counts what each column holds, when that is first asked for.
+
+pub(crate) mod cell;
+pub(crate) mod origin;
+pub(crate) mod statistics;
+pub(crate) mod store;
+pub(crate) mod words;
+
+use knn_model::Float;
+
+use self::cell::Cell;
+use self::origin::Origin;
+use self::statistics::Statistics;
+use self::store::Store;
+use self::words::Words;
+use crate::error::Problem;
+
+/// A file's cells as it holds them: numbers, words and missing values, in rows of one length.
+///
+/// [`select`](Self::select) gives its columns their roles.
+#[derive(Debug)]
+pub struct Table {
+    pub(crate) origin: Origin,
+    pub(crate) words: Words,
+    pub(crate) values: Values,
+    /// The text of the columns that the reader mirrors, row after row.
+    pub(crate) spellings: Vec<String>,
+    pub(crate) statistics: Statistics,
+}
+
+/// Packed cells, row after row. A file has one type, so one of these is empty.
+#[derive(Debug, Default)]
+pub(crate) struct Values {
+    pub narrow: Store<f32>,
+    pub wide: Store<f64>,
+}
+
+impl Table {
+    pub(crate) fn new(origin: Origin) -> Self {
+        let (words, values, spellings, statistics) = Default::default();
+        Self { origin, words, values, spellings, statistics }
+    }
+
+    /// The number of rows, the header not among them.
+    pub fn rows(&self) -> usize {
+        (self.values.narrow.len() + self.values.wide.len()) / self.width()
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.origin.width
+    }
+
+    /// Whether it came from delimited text, and not from an array.
+    pub fn is_text(&self) -> bool {
+        self.origin.is_text
+    }
+
+    pub(crate) fn is_f32(&self) -> bool {
+        !self.values.narrow.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn packed(&self, row: usize, column: usize) -> f64 {
+        let at = row * self.width() + column;
+        self.values.narrow.get(at).map_or_else(|| self.values.wide[at], |&value| value.into())
+    }
+
+    #[inline]
+    pub(crate) fn cell(&self, row: usize, column: usize) -> Cell<'_> {
+        self.words.unpack(self.packed(row, column))
+    }
+
+    pub(crate) fn column(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
+        (0..self.rows()).map(move |row| self.packed(row, column))
+    }
+
+    /// The first word in a column, and its row.
+    pub(crate) fn first_word(&self, column: usize) -> Option<(usize, String)> {
+        let word = |(row, packed)| Some((row, self.words.word(packed)?.to_string()));
+        self.column(column).enumerate().find_map(word)
+    }
+
+    /// Turns cells that were stored column after column into rows.
+    pub(crate) fn transpose(&mut self) -> Result<(), Problem> {
+        fn by_row<T: Float>(cells: &[T], width: usize) -> Result<Store<T>, Problem> {
+            let (rows, mut turned) = (cells.len() / width, Store::default());
+            turned.reserve(cells.len(), true)?;
+            (0..rows).for_each(|row| turned.extend(cells[row..].iter().step_by(rows).copied()));
+            Ok(turned)
+        }
+        let (Values { narrow, wide }, width) = (&self.values, self.width());
+        self.values = Values { narrow: by_row(narrow, width)?, wide: by_row(wide, width)? };
+        Ok(())
+    }
+
+    /// Removes these rows, which ascend.
+    pub(crate) fn remove(&mut self, rows: &[usize]) {
+        fn compact<T: Float>(cells: &mut Store<T>, width: usize, kept: &[usize]) {
+            if !cells.is_empty() {
+                for (to, &from) in kept.iter().enumerate() {
+                    cells.copy_within(from * width..(from + 1) * width, to * width);
+                }
+                cells.truncate(kept.len() * width);
+            }
+        }
+        if !rows.is_empty() {
+            let mut gone = rows.iter().peekable();
+            let kept: Vec<_> =
+                (0..self.rows()).filter(|row| gone.next_if_eq(&row).is_none()).collect();
+            compact(&mut self.values.narrow, self.origin.width, &kept);
+            compact(&mut self.values.wide, self.origin.width, &kept);
+            self.origin.numbering = self.origin.numbering.select(&kept);
+            self.statistics = Statistics::default();
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Where a table's cells came from, for messages.
+
+use std::sync::Arc;
+
+use crate::error::{Error, Place, Problem, Row, quoted};
+
+/// A list of columns in a message shows at most this many.
+const LISTED: usize = 12;
+
+/// Each row's line or index in its file, kept only where it is not one more than the last row's.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Numbering(Vec<(usize, u64)>);
+
+impl Numbering {
+    /// Records the number of the next row.
+    #[inline]
+    pub fn set(&mut self, row: usize, number: u64) {
+        if self.0.last().is_none_or(|&(from, first)| first + (row - from) as u64 != number) {
+            self.0.push((row, number));
+        }
+    }
+
+    /// Appends the first `rows` rows of `more`, from row `first` and with `offset` added.
+    pub fn extend(&mut self, more: &Self, first: usize, rows: usize, offset: u64) {
+        for &(row, number) in more.0.iter().take_while(|&&(row, _)| row < rows) {
+            self.set(first + row, offset + number);
+        }
+    }
+
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let mut selected = Self::default();
+        rows.iter().enumerate().for_each(|(new, &old)| selected.set(new, self.get(old)));
+        selected
+    }
+
+    fn get(&self, row: usize) -> u64 {
+        let run = self.0[..self.0.partition_point(|&(from, _)| from <= row)].last();
+        run.map_or(0, |&(from, first)| first + (row - from) as u64)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Origin {
+    pub file: String,
+    /// How the file is written, in words.
+    pub form: String,
+    pub is_text: bool,
+    pub width: usize,
+    pub header: Option<Arc<[String]>>,
+    pub numbering: Numbering,
+}
+
+impl Origin {
+    pub fn new(file: &str) -> Self {
+        Self { file: file.to_owned(), ..Self::default() }
+    }
+
+    pub fn row(&self, row: usize) -> Row {
+        let number = self.numbering.get(row);
+        if self.is_text { Row::Line(number) } else { Row::Index(number as usize) }
+    }
+
+    pub fn name(&self, column: usize) -> Option<&str> {
+        self.header.as_ref()?.get(column).map(String::as_str).filter(|name| !name.is_empty())
+    }
+
+    pub fn place(&self, row: Option<Row>, column: Option<usize>) -> Box<Place> {
+        let name = column.and_then(|column| self.name(column)).map(str::to_owned);
+        Box::new(Place { file: self.file.clone(), row, column, name })
+    }
+
+    pub fn error(&self, problem: impl Into<Problem>) -> Error {
+        Error { place: self.place(None, None), problem: problem.into() }
+    }
+
+    pub fn column_error(&self, column: usize, problem: Problem) -> Error {
+        Error { place: self.place(None, Some(column)), problem }
+    }
+
+    pub fn cell_error(&self, row: usize, column: usize, problem: Problem) -> Error {
+        Error { place: self.place(Some(self.row(row)), Some(column)), problem }
+    }
+
+    /// A column's name, or else its number from 1.
+    pub fn title(&self, column: usize) -> String {
+        self.name(column).map_or_else(|| format!("column {}", column + 1), str::to_owned)
+    }
+
+    /// These columns for a message: by name where they have one, or else by number from 1.
+    pub fn list(&self, columns: &[usize]) -> String {
+        let runs = columns.chunk_by(|a, b| self.header.is_none() && a + 1 == *b);
+        let mut parts = Vec::new();
+        let mut left = columns.len();
+        for run in runs.take(LISTED) {
+            left -= run.len();
+            parts.push(match (self.name(run[0]), run.len()) {
+                (Some(name), _) => quoted(name),
+                (None, 1) => format!("column {}", run[0] + 1),
+                (None, len) => format!("columns {} to {}", run[0] + 1, run[0] + len),
+            });
+        }
+        parts.join(", ") + &if left > 0 { format!(" and {left} more") } else { String::new() }
+    }
+}

@@ -1,0 +1,169 @@
+//! What a table's columns hold. Each count is made once, when it is first asked for.
+
+use std::iter::zip;
+use std::sync::{Arc, OnceLock};
+
+use knn_model::{Class, Float};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::Table;
+use super::cell::{MISSING, key};
+use crate::error::{Error, Problem};
+
+/// A column with at most this many different values is a short list of codes or categories.
+pub(crate) const FEW: usize = 20;
+/// From here on, different whole numbers share an `f64`.
+pub(crate) const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+/// The cells that are worth handing to another thread.
+const SHARE: usize = 1 << 20;
+
+/// Whether `count` is at least 95% of `total`.
+pub(crate) fn nearly_all(count: usize, total: usize) -> bool {
+    20 * count >= 19 * total
+}
+
+/// The counts that have been made so far. They must be reset when the table's cells change.
+#[derive(Debug, Default)]
+pub(crate) struct Statistics {
+    tallies: OnceLock<Vec<Tally>>,
+    levels: OnceLock<Vec<OnceLock<Box<Levels>>>>,
+}
+
+/// How many of a column's cells are not numbers, and the range of those that are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tally {
+    pub words: usize,
+    pub missing: usize,
+    pub low: f64,
+    pub high: f64,
+}
+
+/// A column's different values, in the order that they appear.
+#[derive(Debug)]
+pub(crate) struct Levels {
+    pub list: Vec<Level>,
+    places: FxHashMap<u64, u32>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Level {
+    pub packed: f64,
+    pub first_row: usize,
+    pub rows: usize,
+}
+
+impl Levels {
+    fn new(table: &Table, column: usize) -> Self {
+        let (mut list, mut places) = (Vec::new(), FxHashMap::default());
+        for (first_row, packed) in table.column(column).enumerate() {
+            if !table.words.is_missing(packed) {
+                let place = *places.entry(key(packed)).or_insert_with(|| {
+                    list.push(Level { packed, first_row, rows: 0 });
+                    list.len() as u32 - 1
+                });
+                list[place as usize].rows += 1;
+            }
+        }
+        Self { list, places }
+    }
+
+    /// A cell's place in the list, unless it is missing.
+    #[inline]
+    pub fn place(&self, packed: f64) -> Option<u32> {
+        self.places.get(&key(packed)).copied()
+    }
+}
+
+impl Table {
+    /// Every column's tally, from one pass in the order of memory.
+    pub(crate) fn tallies(&self) -> &[Tally] {
+        self.statistics.tallies.get_or_init(|| match self.is_f32() {
+            true => self.tally(&self.values.narrow),
+            false => self.tally(&self.values.wide),
+        })
+    }
+
+    fn tally<S: Float>(&self, cells: &[S]) -> Vec<Tally> {
+        let width = self.width();
+        let half = cells.len() / width / 2 * width;
+        if half >= SHARE {
+            let (ours, theirs) =
+                rayon::join(|| self.tally(&cells[..half]), || self.tally(&cells[half..]));
+            let add = |(a, b): (Tally, Tally)| Tally {
+                words: a.words + b.words,
+                missing: a.missing + b.missing,
+                low: a.low.min(b.low),
+                high: a.high.max(b.high),
+            };
+            return ours.into_iter().zip(theirs).map(add).collect();
+        }
+        // With an array for each figure and no branch, the loop is vectorized.
+        let (mut low, mut high) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
+        let (mut others, mut blanks) = (vec![0; width], vec![0; width]);
+        for row in cells.chunks_exact(width) {
+            let (ends, counts) = (zip(&mut low, &mut high), zip(&mut others, &mut blanks));
+            for (cell, ((low, high), (others, blanks))) in zip(row, zip(ends, counts)) {
+                let cell = cell.to_f64();
+                *low = if cell < *low { cell } else { *low };
+                *high = if cell > *high { cell } else { *high };
+                *others += usize::from(cell.is_nan());
+                *blanks += usize::from(cell.to_bits() == MISSING.to_bits());
+            }
+        }
+        let tally = |at: usize| {
+            let missing = if self.is_text() { blanks[at] } else { others[at] };
+            Tally { words: others[at] - missing, missing, low: low[at], high: high[at] }
+        };
+        (0..width).map(tally).collect()
+    }
+
+    pub(crate) fn levels(&self, column: usize) -> &Levels {
+        let all = || (0..self.width()).map(|_| OnceLock::new()).collect();
+        self.statistics.levels.get_or_init(all)[column]
+            .get_or_init(|| Levels::new(self, column).into())
+    }
+
+    /// Finds these columns' levels on all threads, ahead of their use.
+    pub(crate) fn find_levels(&self, columns: &[usize]) {
+        columns.par_iter().for_each(|&column| _ = self.levels(column));
+    }
+
+    /// A column's levels, if each number among them is surely the one that was written.
+    pub(crate) fn exact_levels(&self, column: usize) -> Result<&Levels, Error> {
+        let levels = self.levels(column);
+        let Some(level) = levels.list.iter().find(|level| level.packed.abs() >= INEXACT) else {
+            return Ok(levels);
+        };
+        let problem = match level.packed {
+            value if value.is_infinite() => Problem::NotFinite { value },
+            value => Problem::InexactClass { value },
+        };
+        Err(self.origin.cell_error(level.first_row, column, problem))
+    }
+
+    /// Hands over a column's levels, for use once the cells are gone.
+    pub(crate) fn take_levels(&mut self, column: usize) -> Levels {
+        let known = self.statistics.levels.get_mut().and_then(|all| all[column].take());
+        known.map_or_else(|| Levels::new(self, column), |levels| *levels)
+    }
+
+    pub(crate) fn class(&self, level: &Level) -> Class {
+        self.words.word(level.packed).map_or(level.packed.into(), Class::from)
+    }
+
+    /// A column's levels as the names of categories.
+    pub(crate) fn categories(&self, column: usize) -> Vec<Arc<str>> {
+        let spell = |level| match self.class(level) {
+            Class::Word(word) => word,
+            number => number.to_string().into(),
+        };
+        self.levels(column).list.iter().map(spell).collect()
+    }
+
+    /// Those of a column's levels that are words.
+    pub(crate) fn word_levels(&self, column: usize) -> impl Iterator<Item = (&str, &Level)> {
+        let levels = self.levels(column).list.iter();
+        levels.filter_map(|level| Some((self.words.word(level.packed)?, level)))
+    }
+}

@@ -1,0 +1,114 @@
+//! The words of a table, each stored once.
+
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+use super::cell::{Cell, MISSING};
+use super::store::grow;
+use crate::error::Problem;
+
+/// Word n is packed as the NaN with these bits plus n.
+const FIRST: u64 = MISSING.to_bits() + 1;
+
+/// An array has no words, so each NaN in it is a missing cell.
+#[derive(Debug, Default)]
+pub(crate) struct Words {
+    /// All of them, end to end: a column of names costs no allocation for each.
+    text: String,
+    ends: Vec<usize>,
+    /// Each word's place, under its hash or else the first free number after that.
+    places: FxHashMap<u64, usize>,
+}
+
+impl Words {
+    #[inline]
+    pub fn pack(&mut self, cell: Cell<'_>) -> f64 {
+        match cell {
+            Cell::Number(number) => number,
+            Cell::Missing => MISSING,
+            Cell::Word(word) => self.find(word).unwrap_or_else(|_| self.add(&composed(word))),
+        }
+    }
+
+    /// The word as it is packed, or else the key that it would get.
+    #[inline]
+    fn find(&self, word: &str) -> Result<f64, u64> {
+        let mut key = FxBuildHasher.hash_one(word.as_bytes());
+        loop {
+            let place = *self.places.get(&key).ok_or(key)?;
+            if self.get(place) == Some(word) {
+                return Ok(f64::from_bits(FIRST + place as u64));
+            }
+            key = key.wrapping_add(1);
+        }
+    }
+
+    fn add(&mut self, word: &str) -> f64 {
+        self.find(word).unwrap_or_else(|key| {
+            let place = self.ends.len();
+            self.places.insert(key, place);
+            self.text.push_str(word);
+            self.ends.push(self.text.len());
+            f64::from_bits(FIRST + place as u64)
+        })
+    }
+
+    /// Takes in another table's words, and repacks its cells to match.
+    pub fn adopt(&mut self, other: &Self, cells: &mut [f64]) -> Result<(), Problem> {
+        if other.ends.is_empty() {
+            return Ok(());
+        }
+        grow(&mut self.ends, other.ends.len())?;
+        let room = self.places.try_reserve(other.ends.len());
+        room.and(self.text.try_reserve(other.text.len())).map_err(|_| Problem::OutOfMemory)?;
+        let words = (0..).map_while(|place| other.get(place));
+        let repacked: Vec<_> = words.map(|word| self.add(word)).collect();
+        for cell in cells {
+            if let Some(&new) = repacked.get(place(*cell)) {
+                *cell = new;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn get(&self, place: usize) -> Option<&str> {
+        let end = *self.ends.get(place)?;
+        self.text.get(place.checked_sub(1).map_or(0, |before| self.ends[before])..end)
+    }
+
+    #[inline]
+    pub fn word(&self, packed: f64) -> Option<&str> {
+        self.get(place(packed))
+    }
+
+    #[inline]
+    pub fn is_missing(&self, packed: f64) -> bool {
+        packed.is_nan() && place(packed) >= self.ends.len()
+    }
+
+    #[inline]
+    pub fn unpack(&self, packed: f64) -> Cell<'_> {
+        if !packed.is_nan() {
+            return Cell::Number(packed);
+        }
+        self.word(packed).map_or(Cell::Missing, Cell::Word)
+    }
+}
+
+/// For anything but a word, this is past the end of any list.
+#[inline]
+fn place(packed: f64) -> usize {
+    usize::try_from(packed.to_bits().wrapping_sub(FIRST)).unwrap_or(usize::MAX)
+}
+
+/// One spelling for text that looks the same: with composed accents, and ordinary spaces.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) && !text.contains('\u{a0}') {
+        return text.into();
+    }
+    text.nfc().map(|letter| if letter == '\u{a0}' { ' ' } else { letter }).collect()
+}

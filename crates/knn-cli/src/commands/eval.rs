@@ -54,6 +54,7 @@ impl Eval {
     pub fn run(&self) -> anyhow::Result<()> {
         let columns = (&self.labelling, &self.reading);
         let data = self.splitting.data(&self.data, columns, &self.predictions)?;
+        let data = data.for_metric(&self.modelling.metric);
         if data.is_f32() { self.evaluate::<f32>(data) } else { self.evaluate::<f64>(data) }
     }
 

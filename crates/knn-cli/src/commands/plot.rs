@@ -67,6 +67,7 @@ impl Plot {
             false => self.labelling.selection(&self.reading),
         };
         let data = self.reading.dialect.table(&self.data)?.select(&selection)?.first_numbers(2)?;
+        let data = data.for_metric(&self.modelling.metric);
         announce(&data);
         let svg = self.draw(data)?;
         files::write(&self.out, |out| out.write_all(svg.as_bytes()))?;

@@ -87,7 +87,7 @@ impl Voting {
 pub struct Modelling {
     /// How far apart two rows are
     #[arg(long, default_value_t, value_parser = named::<BuiltinMetric>(BuiltinMetric::NAMES))]
-    metric: BuiltinMetric,
+    pub metric: BuiltinMetric,
 
     /// How much each neighbour counts by its distance
     #[arg(long, default_value_t, value_parser = named::<Weights>(Weights::NAMES))]

@@ -7,6 +7,7 @@ mod eval;
 mod info;
 mod plot;
 mod predict;
+mod reading;
 mod safety;
 mod saved;
 mod search;

@@ -92,8 +92,12 @@ fn hint(error: &knn_data::Error) -> Option<&'static str> {
             "remove any note from the table, or give --delimiter if that is wrong"
         }
         Problem::StrayWord { .. } | Problem::UnreadAmount { .. } => {
-            "correct or empty such cells, or --ignore the column; a model can also take it as --categories"
+            "correct such cells, name them in --missing, or --ignore the column; a model can also take it as --categories"
         }
+        Problem::UnclearDecimal { .. } | Problem::ChangedDecimal => {
+            "say which mark comes before a fraction, with --decimal point or --decimal comma"
+        }
+        Problem::SwallowedRows => "remove the quote, or write it twice inside a pair of quotes",
         Problem::SeveralDates { .. } => "name the one to go by after --time-ordered",
         Problem::NotATarget { .. } => "if the labels are classes, give --task classify",
         Problem::Missing => "fill it in or remove its row; --ignore leaves a feature out",

@@ -46,6 +46,7 @@ pub fn open(
         features: places,
         label: None,
         skipped: Vec::new(),
+        notations: Vec::new(),
     };
     let columns = columns.into_iter().map(column).collect();
     Ok((reader, Schema { columns, source: origin.map(source) }))

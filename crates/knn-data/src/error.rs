@@ -72,10 +72,14 @@ pub enum Problem {
     Encoding,
     #[error("a delimiter is one punctuation mark, or tab, or space")]
     Delimiter,
+    #[error("a decimal mark is point or comma")]
+    Decimal,
     #[error("a quote opens here and is never closed")]
     OpenQuote,
     #[error("a quote opens here, and the next is in the middle of a field on a later line")]
     StrayQuote,
+    #[error("a stray quote here and another on a later line would swallow the rows between them")]
+    SwallowedRows,
     #[error("the line is longer than the limit of {} MiB", MAX_LINE >> 20)]
     LongLine,
     #[error("there are more columns than the limit of {MAX_COLUMNS}")]
@@ -89,7 +93,7 @@ pub enum Problem {
         quoted(.line)
     )]
     Ragged { found: usize, expected: usize, delimiter: String, line: String },
-    #[error("the last row starts with {}; remove it if it sums up the others", quoted(.word))]
+    #[error("the last row starts with {}; remove it if it sums up other rows", quoted(.word))]
     Totals { word: String },
     #[error(
         "{} is not a number, but other fields of this line are, so it may be a header or a row",
@@ -143,6 +147,8 @@ pub enum Problem {
     NoLabels,
     #[error("a file of labels must have one column, not {found}")]
     LabelColumns { found: usize },
+    #[error("its rows are not those of {other}, or not in the same order")]
+    LabelOrder { other: String },
     #[error("found {found} label(s) for the {expected} row(s) of {other}")]
     LabelCount { found: usize, expected: usize, other: String },
 
@@ -158,6 +164,12 @@ pub enum Problem {
         quoted(.word)
     )]
     UnreadAmount { word: String },
+    #[error("the mark in {} may come before a fraction, or separate thousands", quoted(.word))]
+    UnclearDecimal { word: String },
+    #[error("this column has a different decimal mark here than further up")]
+    ChangedDecimal,
+    #[error("this column has {found}, but in the first file it had {expected}")]
+    OtherUnit { found: String, expected: String },
     #[error("{} is not a date, or is not written like those above it", quoted(.word))]
     NotADate { word: String },
     #[error("{} may have its day or its month first; write the dates as in 2024-01-31", quoted(.word))]

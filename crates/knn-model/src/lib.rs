@@ -59,7 +59,7 @@ pub use predictions::{Detail, Predictions};
 pub use regressor::{ForRegressor, Regressor};
 pub use scale::Scale;
 pub use scaler::{Scaler, unit_of};
-pub use schema::{Column, Schema, Source};
+pub use schema::{Column, Notation, Schema, Source};
 pub use table::Table;
 pub use targets::{Targets, Task, Value};
 pub use vote::{Ties, Vote};

@@ -39,6 +39,21 @@ pub struct Source {
     pub label: Option<usize>,
     /// The file's rows that the table lacks, in ascending order.
     pub skipped: Vec<usize>,
+    /// How the file wrote each of the table's columns. It is empty if that is not known.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub notations: Vec<Notation>,
+}
+
+/// How a file wrote a column, so that a second file can be read in the same way.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Notation {
+    /// The decimal mark, if the file showed one.
+    pub decimal: Option<char>,
+    /// The currency sign or `%` that its numbers had.
+    pub unit: Option<String>,
+    /// The values that stand for a missing cell, besides the usual ones such as `NA`.
+    pub missing: Vec<String>,
 }
 
 /// What a table's columns are.
@@ -60,8 +75,15 @@ impl Schema {
     /// Where these columns are among `width` unnamed ones, which must be the source's columns,
     /// those without the label, or the features alone.
     pub fn positions(&self, width: usize) -> Option<Source> {
-        let unlabelled =
-            |features| Some(Source { width, features, label: None, skipped: Vec::new() });
+        let unlabelled = |features| {
+            Some(Source {
+                width,
+                features,
+                label: None,
+                skipped: Vec::new(),
+                notations: Vec::new(),
+            })
+        };
         match &self.source {
             Some(source) if width == source.width => Some(source.clone()),
             Some(Source { width: all, features, label: Some(label), .. })

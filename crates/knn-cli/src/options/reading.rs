@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use knn_data::read::{Delimiter, Encoding, Header};
+use knn_data::read::{Decimal, Delimiter, Encoding, Header};
 use knn_data::{
     Dataset, Error, LabelSource, Queries, ReadOptions, Reader, Schema, Selection, Table, Task,
 };
@@ -16,6 +16,14 @@ pub struct Dialect {
     /// What separates fields: a character, tab, or space for any run of spaces [default: detected]
     #[arg(long, value_name = "CHARACTER")]
     delimiter: Option<Delimiter>,
+
+    /// The mark before a number's fraction: point or comma [default: detected]
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<Decimal>,
+
+    /// Values that stand for a missing cell, between commas; '' keeps -999 and -9999 as numbers
+    #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
+    missing: Vec<String>,
 
     /// Each table has a line that names its columns [default: detected]
     #[arg(long, conflicts_with = "no_header")]
@@ -37,7 +45,12 @@ impl Dialect {
             (_, true) => Header::Absent,
             _ => Header::Detect,
         };
-        ReadOptions { delimiter: self.delimiter, header, encoding: self.encoding }
+        ReadOptions {
+            delimiter: self.delimiter,
+            decimal: self.decimal,
+            header,
+            encoding: self.encoding,
+        }
     }
 
     pub fn table(&self, path: &Path) -> Result<Table, Error> {
@@ -52,7 +65,9 @@ impl Dialect {
         schema: &Schema,
         ignore: &[String],
     ) -> Result<Queries, Error> {
-        Queries::open(path, self.options(), schema, ignore).inspect(|queries| note(queries))
+        let queries = Queries::open(path, self.options(), schema, ignore)?;
+        note(&queries);
+        Ok(queries.missing(&self.missing))
     }
 }
 
@@ -75,7 +90,12 @@ impl Reading {
     /// The columns of rows that have no label.
     pub fn selection(&self) -> Selection {
         let (features, ignore) = (self.features.clone(), self.ignore.clone());
-        Selection { features, ignore, ..Selection::default() }
+        Selection {
+            features,
+            ignore,
+            missing: self.dialect.missing.clone(),
+            ..Selection::default()
+        }
     }
 
     /// Reads DATA, and says how.
@@ -108,7 +128,7 @@ pub struct Labelling {
     #[arg(long, value_name = "COLUMNS")]
     categories: Vec<String>,
 
-    /// A column that multiplies each row's say as a neighbour
+    /// A column that multiplies each row's weight as a neighbour
     #[arg(long, value_name = "COLUMN")]
     row_weights: Option<String>,
 }

@@ -5,7 +5,7 @@ fn a_last_row_of_totals_is_refused_in_a_test_file_and_pointed_out_among_queries(
     let folder = Folder::with(&[
         ("data", "shop,x,y\na,1,0.5\nb,2,1.5\n"),
         ("stations", "shop,x,y\nTotal,1,0.5\nb,2,1.5\n"),
-        ("new", "shop,x,y\na,1,0.5\nb,2,1.5\nTotal,3,2\n"),
+        ("new", "shop,x,y\na,1,0.5\nb,2,1.5\nTotal,7,9\n"),
     ]);
     let message = "new, line 4: the last row starts with \"Total\"";
     folder.refuses("eval data --k 1 --test new", 1, message);

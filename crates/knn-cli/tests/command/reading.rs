@@ -21,3 +21,38 @@ fn haversine_finds_the_latitude_by_its_name() {
     folder.output("compare places --metric haversine --k 1");
     folder.output("plot places --metric haversine --k 1 --out map.svg");
 }
+
+#[test]
+fn a_blank_line_in_one_column_of_queries_is_a_row() {
+    let folder = Folder::clusters();
+    folder.output("fit data --k 1 --out model");
+    for (text, rows) in [("x\n1\n\n11\n\n", 3), ("\n1\n\n11", 4), ("x\n1\n11\n\"\"\n", 3)] {
+        folder.write("new", text);
+        assert_eq!(folder.output("predict model new").lines().count(), 1 + rows, "{text}");
+    }
+    folder.refuses("search data new --k 1", 1, "line 4, column 1 (\"x\"): the value is missing");
+}
+
+#[test]
+fn codes_are_predicted_as_they_were_spelt() {
+    let folder =
+        Folder::with(&[("data", "x,code\n1,0117\n2,117\n3,3.10\n"), ("new", "x\n1,2\n2\n3\n")]);
+    folder.output("fit data --task classify --k 1 --out model");
+    assert_eq!(folder.output("predict model new"), "prediction\n0117\n117\n3.10\n");
+}
+
+#[test]
+fn the_options_settle_the_decimal_mark_and_the_missing_values() {
+    let folder = Folder::with(&[("data", "x;y\n1.250;0\n2.250;-200\n")]);
+    folder.refuses("search data --k 1", 1, "--decimal comma");
+    assert!(
+        folder.output("search data --k 1 --features x --decimal comma").contains("0,1,1,1000.0")
+    );
+    folder.refuses("search data --k 1 --decimal . --missing -200,-1", 1, "line 3, column 2");
+}
+
+#[test]
+fn queries_are_read_with_the_decimal_mark_of_the_rows() {
+    let folder = Folder::with(&[("data", "x;y\n1,5;0\n1.250,5;0\n"), ("new", "x;y\n1.250;0\n")]);
+    assert_eq!(folder.output("search data new --k 1"), "query,rank,row,distance\n0,1,1,0.5\n");
+}

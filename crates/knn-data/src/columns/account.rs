@@ -1,5 +1,6 @@
 //! Says how a file was read: briefly, or column by column.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use knn_model::Task;
@@ -17,7 +18,8 @@ const EXAMPLES: usize = 3;
 /// All that reading a table finds, also where a column would be refused.
 #[derive(Debug)]
 pub struct Account {
-    /// The file, its rows and how it is written, and then its label, on a line each.
+    /// The file, its rows and how it is written, then its label and anything that was skipped or
+    /// converted, on a line each.
     pub summary: Vec<String>,
     /// Every column.
     pub columns: Vec<ColumnAccount>,
@@ -49,9 +51,9 @@ impl Table {
             Ok(Role::Ignored)
         })?;
         let (table, classes) = (&data.table, data.task() == Some(Task::Classify));
-        let mut refused = faults.iter().filter_map(|fault| fault.place.column).peekable();
+        let refused: HashSet<_> = faults.iter().filter_map(|fault| fault.place.column).collect();
         let describe = |(column, tally): (usize, &Tally)| {
-            let role = refused.next_if_eq(&column).is_none().then_some(data.roles[column]);
+            let role = (!refused.contains(&column)).then_some(data.roles[column]);
             let coded = matches!(role, Some(Role::Category | Role::Group))
                 || classes && role == Some(Role::Label);
             let values = if tally.missing == table.rows() {
@@ -66,7 +68,7 @@ impl Table {
             ColumnAccount { name, role, missing: tally.missing, values }
         };
         let columns = table.tallies().iter().enumerate().map(describe).collect();
-        let summary = [data.headline()].into_iter().chain(data.label_line()).collect();
+        let summary = [data.headline()].into_iter().chain(data.details()).collect();
         Ok(Account { summary, columns, warnings: data.warnings, faults })
     }
 }
@@ -108,6 +110,13 @@ impl Dataset {
         format!("{} ({}): {rows}{dropped}", origin.file, origin.form)
     }
 
+    /// The lines below the headline: the label, and what was skipped or converted.
+    fn details(&self) -> impl Iterator<Item = String> {
+        let omissions = &self.table.omissions;
+        let skipped = (!omissions.is_empty()).then(|| format!("skipped: {omissions}"));
+        self.label_line().into_iter().chain(skipped).chain(self.notes.iter().cloned())
+    }
+
     fn label_line(&self) -> Option<String> {
         let targets = self.targets.as_ref().filter(|_| !self.roles.is_empty())?;
         let label = self.list(Role::Label).or_else(|| Some(quoted(targets.name(0)?)))?;
@@ -123,7 +132,7 @@ impl Dataset {
 impl fmt::Display for Dataset {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.headline())?;
-        self.label_line().iter().try_for_each(|line| write!(out, "\n  {line}"))?;
+        self.details().try_for_each(|line| write!(out, "\n  {line}"))?;
         let lists = [
             ("numbers", self.list(Role::Number)),
             ("categories", self.list(Role::Category)),

@@ -2,17 +2,24 @@
 
 use knn_model::{Column, Source, Targets, Task};
 
+use super::cleaning::{self, Cleaned, MissingValues, Usage};
 use super::dataset::Dataset;
 use super::features::Features;
 use super::labels::{self, Labels};
 use super::role::Role;
 use super::selection::{Given, LabelSource, Selection};
-use super::spelling::is_total;
 use super::typing::Candidate;
-use super::{identifiers, leaks};
+use super::{codes, identifiers, label_file, leaks, missing, totals};
 use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::cell::Cell;
+
+/// A warning about a column, which holds only while the column keeps this role.
+struct Remark {
+    column: usize,
+    role: Role,
+    text: String,
+}
 
 impl Table {
     /// Gives the columns their roles, and leaves out the rows that have no label. A row and a
@@ -37,34 +44,46 @@ impl Table {
         if self.rows() == 0 {
             return Err(self.origin.error(Problem::NoRows));
         }
-        let Given { roles, labels, chosen, time } = Given::new(&self, selection)?;
+        let Given { mut roles, labels, chosen, time } = Given::new(&self, selection)?;
         let mut warnings = Vec::from_iter(self.numbered_header());
-        // Once rows without a label are gone, a count of the rows has gaps.
-        let counts_rows = roles[0].is_none() && identifiers::counts_rows(&self, 0);
-        let (mut targets, skipped) =
-            self.take_labels(&labels, &selection.label, selection.task, &mut warnings)?;
+        let missing = MissingValues::new(&selection.missing);
+        let mut apart = match &selection.label {
+            LabelSource::File(path, options) => Some(label_file::read(path, *options, &self)?),
+            _ => None,
+        };
 
+        let usage = |(column, role): (usize, &Option<Role>)| match role {
+            Some(Role::Ignored) => Usage::Unused,
+            Some(Role::Category | Role::Group) => Usage::Codes,
+            Some(Role::Label) => labels::usage(&self, column, selection.task),
+            _ => Usage::Values,
+        };
+        let usage: Vec<_> = roles.iter().enumerate().map(usage).collect();
+        let Cleaned { notations, mut notes, faults } =
+            cleaning::clean(&mut self, &usage, &missing, totals::remove);
+        for fault in faults {
+            match fault.place.column.filter(|column| !labels.contains(column)) {
+                Some(column) => roles[column] = Some(on_fault(fault)?),
+                None => return Err(fault),
+            }
+        }
+        let mut label_notations: Vec<_> = labels.iter().map(|&at| notations[at].clone()).collect();
+        if let Some(apart) = &mut apart {
+            apart.remove(&self.removed);
+            let (notation, more) = label_file::clean(apart, selection.task, &missing)?;
+            label_notations.push(notation);
+            notes.extend(more);
+        }
+
+        // Once the rows without a label are gone, a count of the rows has gaps.
+        let counts_rows = roles[0].is_none() && identifiers::counts_rows(&self, 0);
+        let (mut targets, unlabelled) =
+            self.take_labels(apart.as_mut(), &labels, selection.task, &mut warnings)?;
         if let Some(fault) = self.totals(&[]) {
             on_fault(fault)?;
         }
 
-        let numbers_only = targets.is_none();
-        let tallies = self.tallies();
-        let is_worded = |&at: &usize| tallies[at].words > 0 && roles[at] != Some(Role::Ignored);
-        self.find_levels(&Vec::from_iter((0..self.width()).filter(is_worded)));
-        let (mut decided, mut remarks) = (Vec::new(), Vec::new());
-        for (column, (&given, &tally)) in roles.iter().zip(tallies).enumerate() {
-            let chosen = given == Some(Role::Number);
-            let candidate = Candidate { table: &self, column, tally, chosen, numbers_only };
-            let (role, remark) = match given {
-                None | Some(Role::Number) => {
-                    candidate.role().or_else(|fault| Ok((on_fault(fault)?, None)))?
-                }
-                Some(role) => (role, None),
-            };
-            decided.push(role);
-            remarks.extend(remark.map(|remark| (column, role, remark)));
-        }
+        let (mut decided, remarks) = self.type_columns(&roles, targets.is_none(), on_fault)?;
         if let Some(targets) = &targets {
             if counts_rows && decided[1..].iter().any(|role| role.is_feature()) {
                 decided[0] = Role::Identifier;
@@ -73,54 +92,95 @@ impl Table {
             let is_guessed = selection.task.is_none();
             warnings.extend(is_guessed.then(|| labels::scale(&self, targets, &decided)).flatten());
         }
-        remarks.retain(|&(column, role, _)| decided[column] == role);
-        warnings.extend(remarks.into_iter().map(|(.., remark)| remark));
-        let mut features = if chosen.is_empty() { (0..self.width()).collect() } else { chosen };
-        features.retain(|&column| decided[column].is_feature());
+        if missing.guesses && self.is_text() {
+            let is_measured = |&at: &usize| matches!(decided[at], Role::Number | Role::Label);
+            let columns: Vec<_> = (0..self.width()).filter(is_measured).collect();
+            warnings.extend(missing::far_values(&self, &columns));
+        }
+        let still_holds = |remark: &Remark| decided[remark.column] == remark.role;
+        warnings.extend(remarks.into_iter().filter(still_holds).map(|remark| remark.text));
         if let Some(column) = decided.iter().position(|&role| role == Role::Weight) {
             targets = targets.map(|targets| self.weigh(targets, column)).transpose()?;
         }
 
+        let mut features = if chosen.is_empty() { (0..self.width()).collect() } else { chosen };
+        features.retain(|&column| decided[column].is_feature());
         let describe = |&at: &usize| Column {
             name: self.origin.header.as_ref().map(|names| names[at].clone()),
             categories: (decided[at] == Role::Category).then(|| self.categories(at)),
         };
-        let (columns, unlabelled) = (features.iter().map(describe).collect(), skipped.len());
-        let label = labels.first().copied().filter(|_| labels.len() == 1);
-        let features =
-            Features::new(columns, Source { width: self.width(), features, label, skipped });
+        let columns = features.iter().map(describe).collect();
+        let source = Source {
+            width: self.width(),
+            notations: features.iter().map(|&at| notations[at].clone()).collect(),
+            features,
+            label: labels.first().copied().filter(|_| labels.len() == 1),
+            skipped: self.removed.clone(),
+        };
         Ok(Dataset {
             table: self,
             roles: decided,
-            features,
+            features: Features::new(columns, source),
             labels,
+            label_notations,
             time,
             targets,
             unlabelled,
+            notes,
             warnings,
         })
     }
 
-    /// Reads the labels in `columns` or in the source's file, and removes the rows that lack one.
-    pub(super) fn take_labels(
+    /// Reads the labels from these columns, or from the last column of the table `apart`. Removes
+    /// the rows that lack one, and returns how many those were.
+    fn take_labels(
         &mut self,
+        mut apart: Option<&mut Self>,
         columns: &[usize],
-        source: &LabelSource,
         task: Option<Task>,
         warnings: &mut Vec<String>,
-    ) -> Result<(Option<Targets>, Vec<usize>), Error> {
-        let (mut apart, columns) = match source {
-            LabelSource::None => return Ok((None, Vec::new())),
-            LabelSource::File(path, how) => (Some(labels::read_file(path, *how, self)?), &[0][..]),
-            _ => (None, columns),
-        };
-        let gaps = Labels { table: apart.as_ref().unwrap_or(self), columns }.gaps();
-        apart.iter_mut().chain([&mut *self]).for_each(|table| table.remove(&gaps));
-        let labels = Labels { table: apart.as_ref().unwrap_or(self), columns };
-        if self.rows() == 0 {
-            return Err(labels.table.origin.column_error(columns[0], Problem::Unlabelled));
+    ) -> Result<(Option<Targets>, usize), Error> {
+        let columns = &apart.as_ref().map_or(columns.to_vec(), |apart| vec![apart.width() - 1]);
+        if columns.is_empty() {
+            return Ok((None, 0));
         }
-        Ok((Some(labels.targets(task.unwrap_or_else(|| labels.task()), warnings)?), gaps))
+        let unlabelled = labels::remove_unlabelled(self, apart.as_deref_mut(), columns)?;
+        let table = apart.unwrap_or(self);
+        let task = task.unwrap_or_else(|| Labels { table, columns }.task());
+        if task == Task::Classify {
+            columns.iter().for_each(|&column| codes::keep_spelling(table, column));
+        }
+        Ok((Some(Labels { table, columns }.targets(task, warnings)?), unlabelled))
+    }
+
+    /// Gives a role to each column that the selection has not settled.
+    fn type_columns(
+        &mut self,
+        given: &[Option<Role>],
+        numbers_only: bool,
+        on_fault: &mut dyn FnMut(Error) -> Result<Role, Error>,
+    ) -> Result<(Vec<Role>, Vec<Remark>), Error> {
+        let is_worded =
+            |&at: &usize| self.tallies()[at].words > 0 && given[at] != Some(Role::Ignored);
+        self.find_levels(&Vec::from_iter((0..self.width()).filter(is_worded)));
+        let (mut roles, mut remarks) = (Vec::new(), Vec::new());
+        for (column, &given) in given.iter().enumerate() {
+            let (tally, chosen) = (self.tallies()[column], given == Some(Role::Number));
+            let candidate = Candidate { table: self, column, tally, chosen, numbers_only };
+            let (role, remark) = match given {
+                None | Some(Role::Number) => {
+                    candidate.role().or_else(|fault| Ok((on_fault(fault)?, None)))?
+                }
+                Some(role) => (role, None),
+            };
+            let has_groups = role == Role::Identifier && identifiers::has_groups(self, column);
+            if matches!(role, Role::Category | Role::Group) || has_groups {
+                codes::keep_spelling(self, column);
+            }
+            roles.push(role);
+            remarks.extend(remark.map(|text| Remark { column, role, text }));
+        }
+        Ok((roles, remarks))
     }
 
     fn weigh(&self, targets: Targets, column: usize) -> Result<Targets, Error> {
@@ -135,20 +195,6 @@ impl Table {
         };
         let weights: Vec<_> = (0..self.rows()).map(weight).collect::<Result<_, _>>()?;
         targets.weighted(weights).map_err(|error| self.origin.error(Problem::Refused(error)))
-    }
-
-    /// A last row of totals would be an outlier in every column. The categories of `known` columns
-    /// head no such row.
-    pub(crate) fn totals(&self, known: &[Column]) -> Option<Error> {
-        let last = self.rows() - 1;
-        let column = (0..self.width()).find(|&at| self.cell(last, at) != Cell::Missing)?;
-        let cell @ Cell::Word(word) = self.cell(last, column) else { return None };
-        let mut categories = known.iter().flat_map(|column| column.categories.iter().flatten());
-        let heads = is_total(word)
-            && categories.all(|category| **category != *word)
-            && (0..last).all(|row| self.cell(row, column) != cell);
-        let place = self.origin.place(Some(self.origin.row(last)), None);
-        heads.then(|| Error { place, problem: Problem::Totals { word: word.to_owned() } })
     }
 
     /// pandas writes a header of 0, 1, 2 and so on for columns that have no names.

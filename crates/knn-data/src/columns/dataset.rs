@@ -1,6 +1,6 @@
 //! A table whose columns have their roles.
 
-use knn_model::{BuiltinMetric, Float, Points, Schema, Source, Targets};
+use knn_model::{BuiltinMetric, Float, Notation, Points, Schema, Targets};
 
 use super::features::Features;
 use super::places::Places;
@@ -17,29 +17,32 @@ pub struct Dataset {
     pub(crate) features: Features,
     /// The label columns, in the order of the targets.
     pub(crate) labels: Vec<usize>,
+    /// How each label is written.
+    pub(crate) label_notations: Vec<Notation>,
     /// The column that was selected to put the rows in order of time.
     pub(crate) time: Option<usize>,
     pub(crate) targets: Option<Targets>,
     /// The rows that were left out for having no label.
     pub(crate) unlabelled: usize,
+    /// Lines that say which cells were read as numbers or as missing.
+    pub(crate) notes: Vec<String>,
     pub(crate) warnings: Vec<String>,
 }
 
 impl Dataset {
     /// Keeps the first `count` features that are numbers, and leaves out the others.
     pub fn first_numbers(mut self, count: usize) -> Result<Self, Error> {
-        let Features { places, schema: Schema { columns, source } } = self.features;
-        let numbers = places.iter().zip(columns).filter(|(_, column)| column.categories.is_none());
-        let (features, columns): (Vec<usize>, _) = numbers.take(count).unzip();
-        if features.len() < count {
-            let found = features.len();
+        let columns = &self.features.schema.columns;
+        let numbers = (0..columns.len()).filter(|&at| columns[at].categories.is_none());
+        let kept = self.features.pick(&Vec::from_iter(numbers.take(count)));
+        if kept.places.len() < count {
+            let found = kept.places.len();
             return Err(self.table.origin.error(Problem::FewNumbers { found, expected: count }));
         }
-        for column in places.into_iter().filter(|column| !features.contains(column)) {
+        for &column in self.features.places.iter().filter(|column| !kept.places.contains(column)) {
             self.roles.get_mut(column).into_iter().for_each(|role| *role = Role::Ignored);
         }
-        let source = source.map(|source| Source { features: features.clone(), ..source });
-        self.features = Features { places: features, schema: Schema { columns, source } };
+        self.features = kept;
         Ok(self)
     }
 
@@ -47,14 +50,11 @@ impl Dataset {
     /// two features that are named as a longitude and then a latitude change places.
     #[must_use]
     pub fn for_metric(mut self, metric: &BuiltinMetric) -> Self {
-        let Features { places, schema } = &mut self.features;
         let name = |column| self.table.origin.name(column).unwrap_or_default();
-        if let (BuiltinMetric::Haversine(_), &[first, second]) = (metric, &places[..])
+        if let (BuiltinMetric::Haversine(_), &[first, second]) = (metric, &self.features.places[..])
             && spelling::is_longitude_first(name(first), name(second))
         {
-            places.reverse();
-            schema.columns.reverse();
-            schema.source.iter_mut().for_each(|source| source.features.reverse());
+            self.features = self.features.pick(&[1, 0]);
         }
         self
     }

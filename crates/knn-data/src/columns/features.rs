@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use knn_model::{Buffer, Column, Float, Points, Schema, Source};
+use knn_model::{Buffer, Class, Column, Float, Points, Schema, Source};
 
+use super::cleaning::Known;
 use super::names::Names;
 use super::places::Places;
 use crate::error::{Error, Problem, quoted};
@@ -44,8 +45,39 @@ impl Features {
                 found.features.iter().map(|&at| usable[at]).collect()
             }
         };
-        let source = Source { width: origin.width, features, label: None, skipped: Vec::new() };
+        let notations =
+            schema.source.as_ref().map_or_else(Vec::new, |first| first.notations.clone());
+        let source =
+            Source { width: origin.width, features, notations, label: None, skipped: Vec::new() };
         Ok(Self::new(schema.columns.clone(), source))
+    }
+
+    /// These of the features, in this order.
+    pub fn pick(&self, features: &[usize]) -> Self {
+        fn pick<T: Clone>(all: &[T], features: &[usize]) -> Vec<T> {
+            features.iter().filter_map(|&at| all.get(at).cloned()).collect()
+        }
+        let source = self.schema.source.as_ref().map(|source| Source {
+            features: pick(&source.features, features),
+            notations: pick(&source.notations, features),
+            ..source.clone()
+        });
+        let schema = Schema { columns: pick(&self.schema.columns, features), source };
+        Self { places: pick(&self.places, features), schema }
+    }
+
+    /// What the first file says of each of these columns of a second one.
+    pub(super) fn known(&self) -> Vec<Known<'_>> {
+        let notations = self.schema.source.as_ref().map_or(&[][..], |source| &source.notations);
+        let known = |(at, column): (usize, &Column)| Known {
+            column: self.places[at],
+            notation: notations.get(at),
+            codes: column
+                .categories
+                .as_ref()
+                .map(|all| all.iter().cloned().map(Class::Word).collect()),
+        };
+        self.schema.columns.iter().enumerate().map(known).collect()
     }
 
     /// Points out the first category in another file that the first file did not have.
@@ -92,7 +124,8 @@ impl Features {
         categories: &[(usize, Levels)],
         gaps: bool,
     ) -> Result<(Buffer<T>, Places), Error> {
-        let Table { origin, words, values: Values { narrow, wide }, .. } = table;
+        let Table { origin, words, values: Values { narrow, wide }, digits, .. } = table;
+        drop(digits);
         let job = Conversion { origin: &origin, words: &words, columns: &self.places, gaps };
         let cells =
             if narrow.is_empty() { job.run(wide, categories) } else { job.run(narrow, categories) };

@@ -80,6 +80,11 @@ fn name_of(table: &Table, column: usize) -> Option<Name> {
     is_doubtful.then_some(Name::Doubtful)
 }
 
+/// Whether a column's name leaves no doubt that it is an identifier.
+pub(super) fn is_named(table: &Table, column: usize) -> bool {
+    name_of(table, column).is_some_and(|name| name != Name::Doubtful)
+}
+
 /// The role of a column that is an identifier. One with at most 20 values that each have many rows,
 /// such as a shop's number, is a category.
 pub(super) fn role(table: &Table, column: usize) -> Option<Role> {

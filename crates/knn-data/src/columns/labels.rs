@@ -1,16 +1,14 @@
 //! Reads columns as classes or as numbers to predict.
 
-use std::path::Path;
-
 use knn_model::{Class, Targets, Task};
 use rustc_hash::FxHashSet;
 
+use super::cleaning::Usage;
 use super::role::Role;
 use super::spelling::{folded, names_classes, names_scale};
 use crate::error::{Error, Problem, quoted};
-use crate::read::options::{Expect, Header, ReadOptions};
-use crate::read::reader::Reader;
 use crate::table::Table;
+use crate::table::amount::Amount;
 use crate::table::cell::{Cell, key};
 use crate::table::statistics::{FEW, Levels};
 
@@ -21,27 +19,39 @@ const FEWEST_STEPS: usize = 5;
 /// A correlation is estimated from at most this many rows.
 const SAMPLE: usize = 500;
 
-/// Reads a file of one column, with a label for each row of `data`.
-pub(crate) fn read_file(path: &Path, options: ReadOptions, data: &Table) -> Result<Table, Error> {
-    let options = ReadOptions { header: Header::Absent, delimiter: None, ..options };
-    let mut table = Reader::open_as(path, options, Expect::Labels)?.read_all(&|_| {})?;
-    if table.width() != 1 {
-        return Err(table.origin.error(Problem::LabelColumns { found: table.width() }));
+/// How to clean a label's column. Classes such as `10%` or `1,000` keep their spelling, so this
+/// foresees what [`Labels::task`] will say.
+pub(super) fn usage(table: &Table, column: usize, task: Option<Task>) -> Usage {
+    let is_whole = |(word, _)| Amount::parse_either(word).is_none_or(|a| a.value.fract() == 0.0);
+    let is_named = table.origin.name(column).is_some_and(names_classes);
+    let keeps_words = || match task {
+        Some(task) => task == Task::Classify,
+        None => {
+            (is_named || table.levels(column).list.len() <= FEW)
+                && table.word_levels(column).all(is_whole)
+                && table.column(column).all(|cell| cell.is_nan() || cell.fract() == 0.0)
+        }
+    };
+    let has_words = table.tallies()[column].words > 0;
+    if has_words && keeps_words() { Usage::Codes } else { Usage::Values }
+}
+
+/// Removes the rows that have no label from `data`, and returns how many there were. The labels are
+/// in these columns of the table `apart` if there is one, and otherwise of `data`.
+pub(super) fn remove_unlabelled(
+    data: &mut Table,
+    apart: Option<&mut Table>,
+    columns: &[usize],
+) -> Result<usize, Error> {
+    let table = apart.as_deref().unwrap_or(data);
+    let lacks = |row| columns.iter().any(|&column| table.cell(row, column) == Cell::Missing);
+    let has_gaps = columns.iter().any(|&column| table.tallies()[column].missing > 0);
+    let gaps: Vec<_> = (0..table.rows()).filter(|&row| has_gaps && lacks(row)).collect();
+    if gaps.len() == table.rows() {
+        return Err(table.origin.column_error(columns[0], Problem::Unlabelled));
     }
-    // A column of words looks the same with a header as without, but for the count.
-    if table.rows() == data.rows() + 1
-        && let Cell::Word(name) = table.cell(0, 0)
-        && table.column(0).skip(1).all(|label| key(label) != key(table.packed(0, 0)))
-    {
-        table.origin.header = Some([name.to_owned()].into());
-        table.remove(&[0]);
-    }
-    let (found, expected, other) = (table.rows(), data.rows(), data.origin.file.clone());
-    if found != expected {
-        return Err(table.origin.error(Problem::LabelCount { found, expected, other }));
-    }
-    table.origin.header.get_or_insert_with(|| [table.origin.file.clone()].into());
-    Ok(table)
+    apart.into_iter().chain([data]).for_each(|table| table.remove(&gaps));
+    Ok(gaps.len())
 }
 
 /// Columns of a table that are labels.
@@ -51,12 +61,6 @@ pub(crate) struct Labels<'a> {
 }
 
 impl Labels<'_> {
-    /// The rows in which any is missing.
-    pub fn gaps(&self) -> Vec<usize> {
-        let lacks = |row| self.columns.iter().any(|&at| self.table.cell(row, at) == Cell::Missing);
-        (0..self.table.rows()).filter(|&row| lacks(row)).collect()
-    }
-
     /// Text is classes, and so are whole numbers that have at most 20 values or a name such as
     /// `class`. A few words among other numbers are taken for mistakes, which
     /// [`targets`](Self::targets) points out.
@@ -123,7 +127,7 @@ impl Labels<'_> {
         Some(format!("{place}: every label is {class}, so there is nothing to predict"))
     }
 
-    /// A misspelt class is often one with a single row, as is a line of totals.
+    /// A misspelt class is often one with a single row.
     fn lone_classes(&self, levels: &Levels) -> Option<String> {
         let origin = &self.table.origin;
         let mut lone = levels.list.iter().filter(|level| level.rows == 1);

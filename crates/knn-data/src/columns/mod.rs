@@ -3,10 +3,15 @@
 //! [`Table::select`](crate::Table::select) takes a table through these steps, which `assign` runs:
 //!
 //! 1. `selection` gives the roles that the user asked for. `names` finds those columns.
-//! 2. `labels` reads the labels as classes or as numbers, and rows without one are left out.
-//! 3. `typing` gives every other column a [`Role`] by its cells. `identifiers` and `spelling` help
-//!    it to recognize identifiers, dates and misspelt words.
-//! 4. `leaks` finds the features that give the label away.
+//! 2. `cleaning` puts the cells in order. `numbers` settles each column's decimal mark and reads
+//!    amounts, `totals` removes the rows that sum up others, and `missing` empties the cells whose
+//!    value means that there is none.
+//! 3. `labels` reads the labels as classes or as numbers, and rows without one are left out. They
+//!    may come from a `label_file`.
+//! 4. `typing` gives every other column a [`Role`] by its cells. `identifiers` and `spelling` help
+//!    it to recognize identifiers, dates and misspelt words. `codes` keeps the spelling of classes
+//!    and categories that look like numbers.
+//! 5. `leaks` finds the features that give the label away.
 //!
 //! The result is a `dataset`. `account` describes it to the user, `times` reads its dates, and
 //! `features` turns its cells into points. `places` traces a later refusal back to the file.
@@ -14,12 +19,17 @@
 
 mod account;
 mod assign;
+mod cleaning;
+mod codes;
 pub(crate) mod dataset;
 mod features;
 mod identifiers;
+mod label_file;
 mod labels;
 mod leaks;
+mod missing;
 mod names;
+mod numbers;
 pub(crate) mod places;
 pub(crate) mod queries;
 mod role;
@@ -27,6 +37,7 @@ pub(crate) mod selection;
 mod spelling;
 mod test_rows;
 mod times;
+mod totals;
 mod typing;
 
 pub use self::account::{Account, ColumnAccount};

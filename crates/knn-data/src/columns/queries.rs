@@ -1,14 +1,16 @@
 //! Reads a second file a batch at a time, with the columns of the first.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
 use knn_model::{Float, Points, Schema};
 
+use super::cleaning::{self, MissingValues};
 use super::features::Features;
 use super::names::Names;
 use super::places::Places;
-use crate::error::Error;
+use crate::error::{Error, Problem};
 use crate::read::options::{Expect, ReadOptions};
 use crate::read::reader::Reader;
 use crate::table::Table;
@@ -24,6 +26,9 @@ pub struct Queries {
     pub(crate) features: Features,
     /// The names of the columns that are carried through.
     pub(crate) kept: Vec<String>,
+    missing: MissingValues,
+    /// The decimal mark that each column has needed so far.
+    marks: HashMap<usize, Option<char>>,
     /// The next batch, once it has been looked at.
     ahead: Option<Table>,
     /// The share of the file before the last batch that was handed out, and after it.
@@ -42,7 +47,23 @@ impl Queries {
         let reader = Reader::open_as(path.as_ref(), options, Expect::Like(schema))?;
         let ignored = Names::new(&reader.origin).lists(ignore)?;
         let features = Features::find(schema, &reader.origin, &ignored)?;
-        Ok(Self { reader, features, kept: Vec::new(), ahead: None, span: (0.0, 0.0) })
+        let (missing, marks) = (MissingValues::new(&[]), HashMap::new());
+        Ok(Self {
+            reader,
+            features,
+            kept: Vec::new(),
+            missing,
+            marks,
+            ahead: None,
+            span: (0.0, 0.0),
+        })
+    }
+
+    /// Adds values that stand for a missing cell to those of the first file. They are given as in
+    /// [`Selection::missing`](crate::Selection::missing), and an empty entry drops the first file's.
+    #[must_use]
+    pub fn missing(self, values: &[String]) -> Self {
+        Self { missing: MissingValues::new(values), ..self }
     }
 
     /// About how many rows are left, judged by the next batch.
@@ -58,7 +79,9 @@ impl Queries {
     /// All the rows at once, which must be numbers with none missing.
     pub fn into_points<T: Float>(self) -> Result<(Points<T>, Places), Error> {
         let first = self.ahead.unwrap_or_else(|| Table::new(self.reader.origin.clone()));
-        self.features.points(self.reader.read_after(first, &|_| {})?)
+        let mut table = self.reader.read_after(first, &|_| {})?;
+        cleaning::conform(&mut table, &self.features.known(), &self.missing)?;
+        self.features.points(table)
     }
 
     /// Makes the batches mirror the file, with the spelling of the columns in `keep`.
@@ -72,7 +95,16 @@ impl Queries {
     }
 
     pub(crate) fn batch(&mut self) -> Result<Option<Table>, Error> {
-        let batch = self.take()?;
+        let mut batch = self.take()?;
+        if let Some(batch) = &mut batch {
+            let found = cleaning::conform(batch, &self.features.known(), &self.missing)?;
+            for (column, mark) in found.marks {
+                // Earlier batches have been answered, so it is too late to read them another way.
+                if *self.marks.entry(column).or_insert(mark) != mark {
+                    return Err(batch.origin.cell_error(0, column, Problem::ChangedDecimal));
+                }
+            }
+        }
         self.span = (self.span.1, self.reader.done().unwrap_or(0.0));
         Ok(batch)
     }

@@ -60,11 +60,6 @@ pub(super) fn is_longitude_first(first: &str, second: &str) -> bool {
     leaning(first) > leaning(second)
 }
 
-/// Whether a word heads a line of totals.
-pub(crate) fn is_total(word: &str) -> bool {
-    ["total", "totals", "grand total", "sum"].contains(&folded(word).trim_end_matches(':'))
-}
-
 /// Whether a word is a date or a time of day, in digits or with an English month.
 pub(crate) fn is_date(word: &str) -> bool {
     let start = word.split([' ', 'T']).next().unwrap_or_default();

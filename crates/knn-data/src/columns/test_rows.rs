@@ -2,14 +2,18 @@
 
 use std::path::Path;
 
+use knn_model::Task;
+
+use super::cleaning::{self, Known, MissingValues};
 use super::dataset::Dataset;
 use super::features::Features;
-use super::labels;
+use super::labels::{self, Labels};
 use super::names::Names;
-use super::selection::LabelSource;
+use super::{label_file, totals};
 use crate::error::{Error, Problem};
 use crate::read::options::{Expect, ReadOptions};
 use crate::read::reader::Reader;
+use crate::table::Table;
 
 impl Dataset {
     /// Reads a file of test rows with this one's column types. Its labels are in `label_file`, or
@@ -22,44 +26,78 @@ impl Dataset {
         label_file: Option<&Path>,
         options: ReadOptions,
     ) -> Result<Self, Error> {
-        let (train, ours) = (self.targets()?, &self.table.origin);
+        let (train, missing) = (self.targets()?, MissingValues::new(&[]));
         let reader = Reader::open_as(path, options, Expect::Like(self.schema()))?;
         let mut table = reader.read_all(&|_| {})?;
-        let theirs = &table.origin;
-        let mut features = Features::find(self.schema(), theirs, &[])?;
-        let labels = match (&ours.header, &theirs.header) {
-            _ if table.rows() == 0 => return Err(theirs.error(Problem::NoRows)),
-            _ if label_file.is_some() => Vec::new(),
-            _ if self.labels.is_empty() => return Err(theirs.error(Problem::NoLabels)),
-            (Some(names), Some(their_names)) if names != their_names => {
-                let index = Names::new(theirs);
-                self.labels.iter().map(|&at| index.named(&names[at])).collect::<Result<_, _>>()?
-            }
-            _ if theirs.width == ours.width => self.labels.clone(),
-            _ => {
-                let expected = format!("{}, with the label, as in {}", ours.width, ours.file);
-                return Err(theirs.error(Problem::Width { found: theirs.width, expected }));
-            }
+        let mut features = Features::find(self.schema(), &table.origin, &[])?;
+        if table.rows() == 0 {
+            return Err(table.origin.error(Problem::NoRows));
+        }
+        let mut apart =
+            label_file.map(|path| label_file::read(path, options, &table)).transpose()?;
+        let columns = match &apart {
+            Some(apart) => vec![apart.width() - 1],
+            None => self.find_labels(&table)?,
         };
-        let source =
-            label_file.map_or(LabelSource::Last, |at| LabelSource::File(at.into(), options));
-        let (targets, skipped) =
-            table.take_labels(&labels, &source, Some(train.task()), &mut Vec::new())?;
+
+        let known_labels = columns.iter().enumerate().map(|(at, &column)| Known {
+            column,
+            notation: self.label_notations.get(at),
+            codes: (train.task() == Task::Classify).then(|| train.labels(at).to_vec()),
+        });
+        let (mut known, mut notes) = (features.known(), Vec::new());
+        match &mut apart {
+            Some(apart) => {
+                notes.extend(
+                    cleaning::conform(apart, &Vec::from_iter(known_labels), &missing)?.note,
+                );
+            }
+            None => known.extend(known_labels),
+        }
+        notes.extend(cleaning::conform(&mut table, &known, &missing)?.note);
+        totals::remove(&mut table);
+        apart.iter_mut().for_each(|apart| apart.remove(&table.removed));
+        let unlabelled = labels::remove_unlabelled(&mut table, apart.as_mut(), &columns)?;
         table.totals(&self.schema().columns).map_or(Ok(()), Err)?;
-        let warnings = targets.as_ref().map(|test| labels::compare(test, train, &ours.file));
-        let warnings = warnings.transpose().map_err(|problem| table.origin.error(problem))?;
-        let (mut warnings, unlabelled) = (warnings.unwrap_or_default(), skipped.len());
+
+        let labels = Labels { table: apart.as_ref().unwrap_or(&table), columns: &columns };
+        let targets = labels.targets(train.task(), &mut Vec::new())?;
+        let warnings = labels::compare(&targets, train, &self.table.origin.file);
+        let mut warnings = warnings.map_err(|problem| table.origin.error(problem))?;
         warnings.extend(features.new_category(&table));
-        features.schema.source.iter_mut().for_each(|source| source.skipped.clone_from(&skipped));
+        features
+            .schema
+            .source
+            .iter_mut()
+            .for_each(|source| source.skipped.clone_from(&table.removed));
         Ok(Self {
             table,
             roles: Vec::new(),
             features,
-            labels,
+            labels: if apart.is_some() { Vec::new() } else { columns },
+            label_notations: self.label_notations.clone(),
             time: None,
-            targets,
+            targets: Some(targets),
             unlabelled,
+            notes,
             warnings,
         })
+    }
+
+    /// The columns of a test file that hold this file's labels.
+    fn find_labels(&self, test: &Table) -> Result<Vec<usize>, Error> {
+        let (ours, theirs) = (&self.table.origin, &test.origin);
+        match (&ours.header, &theirs.header) {
+            _ if self.labels.is_empty() => Err(theirs.error(Problem::NoLabels)),
+            (Some(names), Some(their_names)) if names != their_names => {
+                let index = Names::new(theirs);
+                self.labels.iter().map(|&at| index.named(&names[at])).collect()
+            }
+            _ if theirs.width == ours.width => Ok(self.labels.clone()),
+            _ => {
+                let expected = format!("{}, with the label, as in {}", ours.width, ours.file);
+                Err(theirs.error(Problem::Width { found: theirs.width, expected }))
+            }
+        }
     }
 }

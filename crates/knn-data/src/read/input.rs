@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use flate2::bufread::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 
 use crate::error::Problem;
 
@@ -55,7 +55,7 @@ impl Input {
         };
         let gzip = start.starts_with(GZIP);
         if gzip {
-            (start, bytes) = peek(Gzip(MultiGzDecoder::new(bytes)))?;
+            (start, bytes) = peek(Gzip(Some(GzDecoder::new(bytes))))?;
         }
         let kind = if let Some(code) = vecs(name.trim_end_matches(".gz")) {
             Kind::Vecs(code)
@@ -82,15 +82,37 @@ fn peek(mut source: impl Read + Send + 'static) -> io::Result<(Vec<u8>, Bytes)> 
     Ok((start, Box::new(BufReader::with_capacity(1 << 16, all))))
 }
 
-/// Says what the decoder's errors are about.
-struct Gzip(MultiGzDecoder<Bytes>);
+/// Decodes one gzip member after another. Tapes and some archivers pad them with zeros, which `gzip`
+/// accepts but flate2's `MultiGzDecoder` does not.
+struct Gzip(Option<GzDecoder<Bytes>>);
 
 impl Read for Gzip {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|error| match error.raw_os_error() {
-            Some(_) => error,
-            None => io::Error::other(format!("its gzip data is damaged or cut short ({error})")),
-        })
+        while let Some(member) = &mut self.0 {
+            let count = member.read(buffer).map_err(|error| match error.raw_os_error() {
+                Some(_) => error,
+                None => {
+                    io::Error::other(format!("its gzip data is damaged or cut short ({error})"))
+                }
+            })?;
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
+            }
+            let has_more = skip_zeros(member.get_mut())?;
+            self.0 = self.0.take().filter(|_| has_more).map(|old| GzDecoder::new(old.into_inner()));
+        }
+        Ok(0)
+    }
+}
+
+/// Returns whether anything follows the zeros.
+fn skip_zeros(bytes: &mut Bytes) -> io::Result<bool> {
+    loop {
+        let ahead = bytes.fill_buf()?;
+        match ahead.iter().take_while(|&&byte| byte == 0).count() {
+            0 => return Ok(!ahead.is_empty()),
+            zeros => bytes.consume(zeros),
+        }
     }
 }
 

@@ -22,3 +22,4 @@ pub use encoding_rs::Encoding;
 pub use self::options::{Delimiter, Header};
 pub use crate::error::{Place, Row};
 pub use crate::limits::{MAX_COLUMNS, MAX_LINE};
+pub use crate::table::cell::Decimal;

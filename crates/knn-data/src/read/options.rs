@@ -7,12 +7,15 @@ use encoding_rs::Encoding;
 use knn_model::Schema;
 
 use crate::error::Problem;
+use crate::table::cell::Decimal;
 
 /// What a text file's own content may leave unclear. By default all is detected.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ReadOptions {
     /// What separates the fields.
     pub delimiter: Option<Delimiter>,
+    /// The mark before a number's fraction.
+    pub decimal: Option<Decimal>,
     /// Whether a line names the columns.
     pub header: Header,
     /// Needed for anything but UTF-8, and UTF-16 with a byte-order mark.

@@ -1,25 +1,52 @@
 //! A cell is a number, a word or missing, and any of them is stored in one `f64`.
 //!
-//! So a table is read in one pass, before its columns' types are known, at 8 bytes a cell, and its
-//! numbers become points where they lie.
+//! So a table is read in one pass, before its columns' types are known, and its numbers
+//! become points where they lie.
+
+use std::str::FromStr;
+
+use super::digits::Digits;
+use crate::error::Problem;
 
 /// A quiet NaN, whose bits survive copying. Those with a payload are words.
 pub(crate) const MISSING: f64 = f64::from_bits(0x7ff8 << 48);
 
-/// What stands before a number's fraction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Decimal {
+/// The mark before a number's fraction. It parses from `point` or `comma`, or from the mark itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Decimal {
+    /// As in `1,234.5`.
+    #[default]
     Point,
+    /// As in `1.234,5`.
     Comma,
 }
 
+impl FromStr for Decimal {
+    type Err = Problem;
+
+    fn from_str(text: &str) -> Result<Self, Problem> {
+        match text {
+            "point" | "." => Ok(Self::Point),
+            "comma" | "," => Ok(Self::Comma),
+            _ => Err(Problem::Decimal),
+        }
+    }
+}
+
 impl Decimal {
-    pub fn mark(self) -> u8 {
+    pub(crate) const BOTH: [Self; 2] = [Self::Point, Self::Comma];
+
+    pub(crate) fn other(self) -> Self {
+        if self == Self::Comma { Self::Point } else { Self::Comma }
+    }
+
+    pub(crate) fn mark(self) -> u8 {
         if self == Self::Comma { b',' } else { b'.' }
     }
 
+    /// Reads a plain number, which has no thousands separator or currency sign.
     #[inline]
-    pub fn parse(self, field: &str) -> Option<f64> {
+    pub(crate) fn parse(self, field: &str) -> Option<f64> {
         let number = match self {
             _ if !matches!(field.as_bytes(), [b'+'..=b'9', ..]) => None,
             Self::Point => field.parse().ok(),
@@ -29,13 +56,13 @@ impl Decimal {
     }
 }
 
-/// How many bytes at the start of `text` are a minus, digits, a decimal `mark` and more digits, and
-/// their value if it is quick to find.
+/// Finds the number at the start of `text`: a minus, digits, a decimal `mark` and more digits. Returns
+/// its length in bytes and, if it has at most 15 digits, its value and how it is written.
 ///
 /// With at most 15 digits, both they and the power of ten are exact as floats, so one division
 /// rounds as `parse` does (Clinger's fast path). It reads a field while finding its end.
 #[inline(always)]
-pub(crate) fn short_number(text: &[u8], mark: u8) -> (usize, Option<f64>) {
+pub(crate) fn short_number(text: &[u8], mark: u8) -> (usize, Option<(f64, Digits)>) {
     const POWERS: [f64; 16] =
         [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
     let mut digits = 0_i64;
@@ -57,9 +84,23 @@ pub(crate) fn short_number(text: &[u8], mark: u8) -> (usize, Option<f64>) {
     };
     let value = (1..POWERS.len()).contains(&(whole - start + places)).then(|| {
         let size = if places == 0 { digits as f64 } else { digits as f64 / POWERS[places] };
-        f64::from_bits(size.to_bits() | (start as u64) << 63)
+        (f64::from_bits(size.to_bits() | (start as u64) << 63), Digits::new(whole - start, places))
     });
     (end, value)
+}
+
+/// How a field is written, given the cell that it was read as.
+#[inline]
+pub(crate) fn digits_of(field: &str, cell: Cell<'_>, decimal: Decimal) -> Digits {
+    match cell {
+        Cell::Number(_) => match short_number(field.as_bytes(), decimal.mark()) {
+            (length, Some((_, digits))) if length == field.len() => digits,
+            _ if field.as_bytes().contains(&decimal.mark()) => Digits::UNCOUNTED_FRACTION,
+            _ => Digits::NONE,
+        },
+        Cell::Missing if field == "NA" => Digits::BARE_NA,
+        _ => Digits::NONE,
+    }
 }
 
 fn with_comma(field: &str) -> Option<f64> {

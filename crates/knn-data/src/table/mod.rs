@@ -1,12 +1,17 @@
 //! A file's cells in memory. Every format is read into this one type.
 //!
 //! - `cell` says what a cell can be, and packs any of them into one `f64`.
+//! - `digits` remembers how each number was written, and `amount` reads words such as `$1,200`.
 //! - `words` keeps each different word once, so that a cell only has to point to it.
 //! - `store` is the array of packed cells, row after row.
 //! - `origin` remembers the file's name, header and line numbers, for messages.
+//! - `omissions` counts the lines that were skipped.
 //! - `statistics` counts what each column holds, when that is first asked for.
 
+pub(crate) mod amount;
 pub(crate) mod cell;
+pub(crate) mod digits;
+pub(crate) mod omissions;
 pub(crate) mod origin;
 pub(crate) mod statistics;
 pub(crate) mod store;
@@ -15,6 +20,8 @@ pub(crate) mod words;
 use knn_model::Float;
 
 use self::cell::Cell;
+use self::digits::Digits;
+use self::omissions::Omissions;
 use self::origin::Origin;
 use self::statistics::Statistics;
 use self::store::Store;
@@ -29,6 +36,11 @@ pub struct Table {
     pub(crate) origin: Origin,
     pub(crate) words: Words,
     pub(crate) values: Values,
+    /// How each cell was written, row after row. It is empty unless the file is text.
+    pub(crate) digits: Vec<Digits>,
+    pub(crate) omissions: Omissions,
+    /// The rows that have been removed, as they were numbered at first, in ascending order.
+    pub(crate) removed: Vec<usize>,
     /// The text of the columns that the reader mirrors, row after row.
     pub(crate) spellings: Vec<String>,
     pub(crate) statistics: Statistics,
@@ -43,8 +55,16 @@ pub(crate) struct Values {
 
 impl Table {
     pub(crate) fn new(origin: Origin) -> Self {
-        let (words, values, spellings, statistics) = Default::default();
-        Self { origin, words, values, spellings, statistics }
+        Self {
+            origin,
+            words: Words::default(),
+            values: Values::default(),
+            digits: Vec::new(),
+            omissions: Omissions::default(),
+            removed: Vec::new(),
+            spellings: Vec::new(),
+            statistics: Statistics::default(),
+        }
     }
 
     /// The number of rows, the header not among them.
@@ -77,6 +97,11 @@ impl Table {
         self.words.unpack(self.packed(row, column))
     }
 
+    #[inline]
+    pub(crate) fn digits(&self, row: usize, column: usize) -> Digits {
+        self.digits.get(row * self.width() + column).copied().unwrap_or(Digits::NONE)
+    }
+
     pub(crate) fn column(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
         (0..self.rows()).map(move |row| self.packed(row, column))
     }
@@ -100,24 +125,58 @@ impl Table {
         Ok(())
     }
 
-    /// Removes these rows, which ascend.
-    pub(crate) fn remove(&mut self, rows: &[usize]) {
-        fn compact<T: Float>(cells: &mut Store<T>, width: usize, kept: &[usize]) {
-            if !cells.is_empty() {
-                for (to, &from) in kept.iter().enumerate() {
-                    cells.copy_within(from * width..(from + 1) * width, to * width);
-                }
-                cells.truncate(kept.len() * width);
+    /// Lets `change` alter each packed cell of a column, and how it is written.
+    pub(crate) fn rewrite(
+        &mut self,
+        column: usize,
+        mut change: impl FnMut(&mut f64, &mut Digits, &mut Words),
+    ) {
+        let (width, mut unwritten) = (self.width(), Digits::NONE);
+        for row in 0..self.rows() {
+            let (at, mut cell) = (row * width + column, self.packed(row, column));
+            change(&mut cell, self.digits.get_mut(at).unwrap_or(&mut unwritten), &mut self.words);
+            match self.values.narrow.get_mut(at) {
+                Some(narrow) => *narrow = cell as f32,
+                None => self.values.wide[at] = cell,
             }
         }
-        if !rows.is_empty() {
-            let mut gone = rows.iter().peekable();
-            let kept: Vec<_> =
-                (0..self.rows()).filter(|row| gone.next_if_eq(&row).is_none()).collect();
-            compact(&mut self.values.narrow, self.origin.width, &kept);
-            compact(&mut self.values.wide, self.origin.width, &kept);
-            self.origin.numbering = self.origin.numbering.select(&kept);
-            self.statistics = Statistics::default();
+        self.recount(column);
+    }
+
+    /// Removes these rows, which ascend.
+    pub(crate) fn remove(&mut self, rows: &[usize]) {
+        /// Moves the kept rows to the front, and returns the number of their cells.
+        fn compact<T: Copy>(cells: &mut [T], width: usize, kept: &[usize]) -> usize {
+            if cells.is_empty() {
+                return 0;
+            }
+            for (to, &from) in kept.iter().enumerate() {
+                cells.copy_within(from * width..(from + 1) * width, to * width);
+            }
+            kept.len() * width
         }
+        if rows.is_empty() {
+            return;
+        }
+        let mut gone = rows.iter().peekable();
+        let kept: Vec<_> = (0..self.rows()).filter(|row| gone.next_if_eq(&row).is_none()).collect();
+        let (Values { narrow, wide }, width) = (&mut self.values, self.origin.width);
+        let len = compact(narrow, width, &kept).max(compact(wide, width, &kept));
+        compact(&mut self.digits, width, &kept);
+        narrow.truncate(len);
+        wide.truncate(len);
+        self.digits.truncate(len);
+        self.origin.numbering = self.origin.numbering.select(&kept);
+        self.statistics = Statistics::default();
+
+        // A row's first number is its present one, plus the rows removed above it.
+        let (earlier, mut above) = (self.removed.len(), 0);
+        for &row in rows {
+            while above < earlier && self.removed[above] <= row + above {
+                above += 1;
+            }
+            self.removed.push(row + above);
+        }
+        self.removed.sort_unstable();
     }
 }

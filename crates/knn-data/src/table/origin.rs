@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::cell::Decimal;
 use crate::error::{Error, Place, Problem, Row, quoted};
 
 /// A list of columns in a message shows at most this many.
@@ -33,18 +34,31 @@ impl Numbering {
         selected
     }
 
-    fn get(&self, row: usize) -> u64 {
+    pub fn get(&self, row: usize) -> u64 {
         let run = self.0[..self.0.partition_point(|&(from, _)| from <= row)].last();
         run.map_or(0, |&(from, first)| first + (row - from) as u64)
     }
 }
 
+/// What is known of a text file's decimal mark before its columns are looked at.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Marks {
+    /// The mark that the cells were parsed with. Numbers with the other one were kept as words.
+    pub parsed: Decimal,
+    /// Whether the user named that mark.
+    pub is_given: bool,
+    /// The mark that usually goes with the delimiter: a point with commas, a comma with semicolons.
+    pub usual: Option<Decimal>,
+}
+
+/// A table's file, and its rows' and columns' places and names there.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Origin {
     pub file: String,
     /// How the file is written, in words.
     pub form: String,
     pub is_text: bool,
+    pub marks: Marks,
     pub width: usize,
     pub header: Option<Arc<[String]>>,
     pub numbering: Numbering,

@@ -30,13 +30,14 @@ pub(crate) struct Statistics {
     levels: OnceLock<Vec<OnceLock<Box<Levels>>>>,
 }
 
-/// How many of a column's cells are not numbers, and the range of those that are.
+/// How many of a column's cells are not numbers, and the range and sum of those that are.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tally {
     pub words: usize,
     pub missing: usize,
     pub low: f64,
     pub high: f64,
+    pub sum: f64,
 }
 
 /// A column's different values, in the order that they appear.
@@ -79,41 +80,70 @@ impl Table {
     /// Every column's tally, from one pass in the order of memory.
     pub(crate) fn tallies(&self) -> &[Tally] {
         self.statistics.tallies.get_or_init(|| match self.is_f32() {
-            true => self.tally(&self.values.narrow),
-            false => self.tally(&self.values.wide),
+            true => self.tally(&self.values.narrow, self.width()),
+            false => self.tally(&self.values.wide, self.width()),
         })
     }
 
-    fn tally<S: Float>(&self, cells: &[S]) -> Vec<Tally> {
-        let width = self.width();
+    /// How many of a column's cells are numbers.
+    pub(crate) fn number_count(&self, column: usize) -> usize {
+        let tally = self.tallies()[column];
+        self.rows() - tally.words - tally.missing
+    }
+
+    /// Brings the counts up to date after a column's cells have changed.
+    pub(super) fn recount(&mut self, column: usize) {
+        let tally = self.tally(&Vec::from_iter(self.column(column)), 1)[0];
+        if let Some(tallies) = self.statistics.tallies.get_mut() {
+            tallies[column] = tally;
+        }
+        if let Some(levels) = self.statistics.levels.get_mut() {
+            levels[column].take();
+        }
+    }
+
+    fn tally<S: Float>(&self, cells: &[S], width: usize) -> Vec<Tally> {
         let half = cells.len() / width / 2 * width;
         if half >= SHARE {
-            let (ours, theirs) =
-                rayon::join(|| self.tally(&cells[..half]), || self.tally(&cells[half..]));
+            let (ours, theirs) = rayon::join(
+                || self.tally(&cells[..half], width),
+                || self.tally(&cells[half..], width),
+            );
             let add = |(a, b): (Tally, Tally)| Tally {
                 words: a.words + b.words,
                 missing: a.missing + b.missing,
                 low: a.low.min(b.low),
                 high: a.high.max(b.high),
+                sum: a.sum + b.sum,
             };
             return ours.into_iter().zip(theirs).map(add).collect();
         }
         // With an array for each figure and no branch, the loop is vectorized.
         let (mut low, mut high) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
         let (mut others, mut blanks) = (vec![0; width], vec![0; width]);
+        let mut sums = vec![0.0; width];
         for row in cells.chunks_exact(width) {
             let (ends, counts) = (zip(&mut low, &mut high), zip(&mut others, &mut blanks));
-            for (cell, ((low, high), (others, blanks))) in zip(row, zip(ends, counts)) {
+            for ((cell, sum), ((low, high), (others, blanks))) in
+                zip(zip(row, &mut sums), zip(ends, counts))
+            {
                 let cell = cell.to_f64();
                 *low = if cell < *low { cell } else { *low };
                 *high = if cell > *high { cell } else { *high };
+                *sum += if cell.is_nan() { 0.0 } else { cell };
                 *others += usize::from(cell.is_nan());
                 *blanks += usize::from(cell.to_bits() == MISSING.to_bits());
             }
         }
         let tally = |at: usize| {
             let missing = if self.is_text() { blanks[at] } else { others[at] };
-            Tally { words: others[at] - missing, missing, low: low[at], high: high[at] }
+            Tally {
+                words: others[at] - missing,
+                missing,
+                low: low[at],
+                high: high[at],
+                sum: sums[at],
+            }
         };
         (0..width).map(tally).collect()
     }

@@ -124,6 +124,9 @@ fn labels_come_from_an_array_or_from_text_with_or_without_a_header() {
     assert_eq!(labels("y.txt", b"big cat\nsmall dog\n").unwrap(), "big cat/small dog");
     assert_eq!(labels("y.txt", b"kind\ncat\ndog\n").unwrap(), "cat/dog");
     assert_eq!(labels("y.txt", b"kind\nNA\ndog\n").unwrap(), "dog");
+    for series in [",kind\n7,cat\n3,dog\n", ",0\n0,cat\n1,dog\n"] {
+        assert_eq!(labels("y.csv", series.as_bytes()).unwrap(), "cat/dog");
+    }
     for (text, expected) in [
         ("cat\ndog\ncat\n", "found 3 label(s) for the 2 row(s) of t.csv"),
         ("0,1\n1,0\n", "must have one column, not 2"),

@@ -1,15 +1,17 @@
 //! The roles that columns get.
 
 use knn_data::columns::Role;
-use knn_data::{ReadOptions, Selection, Table, Task};
+use knn_data::{Selection, Table, Task};
 
-use crate::{contents, labelled, last, owned, role, selecting, table, with_column};
+use crate::{
+    contents, labelled, last, lines, owned, role, second_file, selecting, table, with_column,
+};
 
 #[test]
 fn free_text_has_more_than_20_values_and_more_than_half_its_present_cells() {
     assert_eq!(role("a", |i| format!("w{}", i % 20)), Some(Role::Category));
     assert_eq!(role("a", |i| format!("w{}", i % 21)), Some(Role::FreeText));
-    let sparse = |most| move |i| if i < most { format!("w{i}") } else { "NA".into() };
+    let sparse = |most| move |i| if i < most { format!("w{i}") } else { String::new() };
     assert_eq!(role("a", sparse(20)), Some(Role::Category));
     assert_eq!(role("a", sparse(21)), Some(Role::FreeText));
     assert_eq!(role("a", sparse(0)), Some(Role::Empty));
@@ -57,11 +59,26 @@ fn a_word_that_stands_in_for_many_numbers_does_not_make_them_text() {
 }
 
 #[test]
-fn numbers_with_units_or_thousands_are_not_taken_for_text() {
-    for (before, after) in [("", " mm"), ("$", ""), ("1,2", ".5"), ("", "%")] {
-        let table = with_column("a", |i| format!("{before}{i:02}{after}"));
-        assert!(table.select(&last()).unwrap_err().to_string().contains("units are not read"));
-    }
+fn numbers_with_units_are_not_taken_for_text() {
+    let table = with_column("a", |i| format!("{i} mm"));
+    assert!(table.select(&last()).unwrap_err().to_string().contains("units are not read"));
+}
+
+#[test]
+fn a_column_with_too_many_categories_is_left_out() {
+    let titles = |names: usize| {
+        let text = lines("name,x,y", 3003, |i| format!("w{},0.{i},{}", i % names, i % 3));
+        labelled(text).unwrap().feature_titles().join(" ")
+    };
+    assert_eq!([titles(1000), titles(1001)], ["name x", "x"]);
+}
+
+#[test]
+fn a_search_leaves_out_free_text_that_is_mostly_digits() {
+    let ticket =
+        |i: usize| if i.is_multiple_of(4) { format!("PC {i}") } else { (i + 900).to_string() };
+    let data = with_column("ticket", ticket).select(&Selection::default()).unwrap();
+    assert_eq!(data.feature_titles(), ["x", "y"]);
 }
 
 #[test]
@@ -104,13 +121,7 @@ fn columns_are_chosen_by_name_or_number() {
 
 #[test]
 fn a_test_file_is_matched_by_name_or_else_by_position() {
-    let folder = tempfile::tempdir().unwrap();
-    let test = |train, text| {
-        let path = folder.path().join("test");
-        std::fs::write(&path, text).unwrap();
-        let read = labelled(train)?.read_test(&path, None, ReadOptions::default());
-        read.and_then(contents)
-    };
+    let test = |train, text| second_file(&labelled(train)?, text).and_then(contents);
     let train = "a,b,kind\n1,2,x\n5,6,y\n";
     for text in ["KIND,extra,b,a\ny,9,4,3\n,9,9,9\n", "3,4,y\n"] {
         assert_eq!(test(train, text).unwrap(), (vec![3.0, 4.0], vec!["y".into()]));

@@ -20,7 +20,8 @@ use crate::{gzip, last};
 
 /// What the parsers give a meaning to, between tildes.
 const TOKENS: &str = ",~;~\t~ ~|~\"~\"\"~\n~\r~\r\n~#~# ~.~-~0~1~e9~é~٣~\u{a0}~\u{feff}~\0~NA~id~inf~\
-    1,5~1.234~2007-11-01~Nov~ mm~1:2~@relation~99999999999999999999~1e308~(~)~'~True~>~f2~\u{7f}";
+    1,5~1.234~$~%~€~\u{2212}~\\~-999~007~Total~\
+    2007-11-01~Nov~ mm~1:2~@relation~99999999999999999999~1e308~(~)~'~True~>~f2~\u{7f}";
 
 struct Target {
     name: &'static str,
@@ -87,7 +88,10 @@ impl Target {
             assert_eq!(account.columns.len(), width);
         }
         let data = open()?.read_all(&|_| {})?.select(&last())?;
+        let times = data.times().ok().flatten().map(|(_, times)| times.len());
+        let groups = data.repeated_identifier().map(|(_, codes)| codes.len());
         let labels = data.targets()?.len();
+        assert!(times.into_iter().chain(groups).all(|rows| rows == labels));
         assert!(data.to_string().starts_with(self.name));
         let (features, _) = data.into_table::<f64>()?;
         assert!(

@@ -1,18 +1,22 @@
 //! Files as people save them, made here.
 
 mod arrays;
+mod codes;
 mod columns;
 mod fuzz;
 mod identifiers;
 mod leaks;
+mod missing;
+mod numbers;
 mod text;
 mod times;
+mod totals;
 
 use std::io::Write;
 
 use flate2::write::GzEncoder;
 use knn_data::columns::Role;
-use knn_data::{Dataset, Error, LabelSource, Selection, Table};
+use knn_data::{Dataset, Error, LabelSource, ReadOptions, Selection, Table};
 
 fn table(bytes: impl AsRef<[u8]>) -> Result<Table, Error> {
     Table::from_bytes("t.csv", bytes.as_ref())
@@ -37,6 +41,14 @@ fn contents(data: Dataset) -> Result<(Vec<f64>, Vec<String>), Error> {
 /// Text with this header, and a line for each of `rows` rows.
 fn lines(header: &str, rows: usize, line: impl Fn(usize) -> String) -> String {
     (0..rows).fold(format!("{header}\n"), |text, row| text + &line(row) + "\n")
+}
+
+/// Reads `second` as test rows for `first`.
+fn second_file(first: &Dataset, second: &str) -> Result<Dataset, Error> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("test");
+    std::fs::write(&path, second).unwrap();
+    first.read_test(&path, None, ReadOptions::default())
 }
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {

@@ -35,6 +35,13 @@ pub const SPELLINGS: &[&str] = &[
     ",x,y,kind\n0,1.5,-2,né\n1,0.25,30,b\n",
     ",0,1,kind\n0,1.5,-2,né\n1,0.25,30,b\n",
     "\"x\" \"y\" \"kind\"\n\"1\" 1.5 -2 \"né\"\n\"2\" 0.25 30 \"b\"\n",
+    "\"x\" \"y\" \"kind\"\n\"9\" 1.5 -2 \"né\"\n\"4\" 0.25 30 \"b\"\n",
+    "x,y,kind\n1.5,-2,né\n\u{feff}x,y,kind\r\n0.25,30,b\nx,y,kind",
+    "# Saved by \"me, today\nx,y,kind\n# a, b, c\n1.5,-2,né\n#later\n0.25,30,b\n# end",
+    "# Units: a, b, c\n1.5,-2,né\n0.25,30,b\n",
+    "x,y,kind\n1.5,-2,né\n0.25,30,b\n\nSource: the survey, 2024\n(2 rows)\n",
+    "x,y,kind\n1.5,-2,né\n0.25,30,b\nSource: the survey,,\n",
+    "$1.50,(2),né\n$0.25,30,b\n",
 ];
 
 fn refusal(text: impl AsRef<[u8]>) -> String {
@@ -46,7 +53,9 @@ fn every_spelling_of_a_table_reads_the_same() {
     let utf16 = ["\u{feff}", SPELLINGS[0]].concat();
     let utf16 = utf16.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let texts = SPELLINGS.iter().map(|text| text.as_bytes().to_vec());
-    for text in texts.chain([utf16, gzip(SPELLINGS[0].as_bytes())]) {
+    let (top, bottom) = SPELLINGS[0].as_bytes().split_at(12);
+    let padded = [gzip(top), gzip(bottom), vec![0; 100_000]].concat();
+    for text in texts.chain([utf16, gzip(SPELLINGS[0].as_bytes()), padded]) {
         let expected = (vec![1.5, -2.0, 0.25, 30.0], vec!["né".into(), "b".into()]);
         let read = labelled(&text).and_then(contents).map_err(|error| error.to_string());
         assert_eq!(read, Ok(expected), "{}", text.escape_ascii());
@@ -75,6 +84,9 @@ fn options_settle_the_encoding_the_delimiter_and_the_header() {
 fn a_table_of_words_has_a_header_unless_its_first_words_recur() {
     assert_eq!(table("size,kind\nbig,a\nsmall,a\n").unwrap().rows(), 2);
     assert_eq!(table("big,a\nsmall,a\nsmall,b\n").unwrap().rows(), 3);
+    assert_eq!(table("big,a\nsmall,b\nbig,a\n").unwrap().rows(), 3);
+    let file = format!("size,kind\n{}", "big,a\n".repeat(5));
+    assert_eq!(table(file.repeat(2)).unwrap().rows(), 10);
 }
 
 #[test]
@@ -90,6 +102,35 @@ fn quotes_keep_delimiters_and_line_ends_also_after_padding() {
     let text = "1, \"a, \"\"b\"\"\"\n2,\"c\nd\"\n3,\"Big\" Joe\n4,5\" nail\n";
     let labels = contents(labelled(text).unwrap()).unwrap().1;
     assert_eq!(labels, ["a, \"b\"", "c\nd", "\"Big\" Joe", "5\" nail"]);
+}
+
+#[test]
+fn a_backslash_escapes_a_quote_only_where_that_closes_the_field() {
+    let labels = |text: &str| contents(labelled(text).unwrap()).unwrap().1;
+    let from_r = [r#"1 "a \"b\" c""#, r#"2 "6\" nail""#, r#"3 "5\"""#].join("\n");
+    assert_eq!(labels(&from_r), [r#"a "b" c"#, r#"6" nail"#, r#"5""#]);
+    assert_eq!(labels(&[r#"1,"C:\a\""#, r#"2,"b\""c""#].join("\n")), [r"C:\a\", r#"b\"c"#]);
+}
+
+#[test]
+fn text_of_several_lines_with_delimiters_in_it_is_still_one_field() {
+    let data = labelled("1,\"12 High St\nBath, Somerset\"\n2,b\n").unwrap();
+    assert_eq!(contents(data).unwrap().1, ["12 High St\nBath, Somerset", "b"]);
+}
+
+#[test]
+fn a_first_cell_that_starts_with_a_hash_can_be_a_value() {
+    assert_eq!(table("#,x\n#ff0000,1\n#N/A,2\n#N/A,\n").unwrap().rows(), 3);
+}
+
+#[test]
+fn what_is_skipped_far_down_a_file_is_reported() {
+    let rows = "0.5,a,\n".repeat(200_000);
+    let text = format!("x,y,\n{rows}x,y,\n# half\n{rows}1.5,b,see me\nSource: us\n");
+    let report = labelled(text).unwrap().to_string();
+    let skipped = "skipped: a comment (line 200003); the header again (line 200002); \
+        a footer (line 400005); a note in an unnamed column (line 400004)";
+    assert!(report.contains("400001 rows") && report.contains(skipped), "{report}");
 }
 
 #[test]
@@ -113,20 +154,8 @@ fn rows_and_lines_survive_being_cut_into_blocks_and_pieces() {
 }
 
 #[test]
-fn thousands_beside_hundreds_are_not_taken_for_decimals() {
-    for cell in ["1.234", "1,234"] {
-        let read = |other| {
-            let table = table(format!("x;y\n1;{cell}\n2;{other}\n"))?;
-            table.select(&Selection::default()).and_then(contents)
-        };
-        assert!(read("999").unwrap_err().to_string().contains("one decimal mark"));
-        assert_eq!(read("0").unwrap().0, [1.0, 1.234, 2.0, 0.0]);
-    }
-}
-
-#[test]
 fn each_fault_gets_its_own_message() {
-    let cases: [(&[u8], &str); 23] = [
+    let cases: [(&[u8], &str); 26] = [
         (b"", "t.csv: there are no rows"),
         (b"x,y\n", "t.csv: there are no rows"),
         (b"1\n2\n", "t.csv: there is only one column"),
@@ -137,7 +166,10 @@ fn each_fault_gets_its_own_message() {
         (b"x,y\n7,2,a\n3,4,b\n", "line 2: found 3 field(s) between commas, but the table has 2"),
         (b"1,a\n2,\"b\n3,c\n", "line 2: a quote opens here and is never closed"),
         (b"1,\"a\n2,\"b\"\n", "line 1: a quote opens here, and the next is in the middle"),
-        (b"a,1.5\nb,2\nTotal,3.5\n", "line 3: the last row starts with \"Total\""),
+        (b"a,1.5\nb,2\nTotal,9.5\n", "line 3: the last row starts with \"Total\""),
+        (b"n,x,y\na,1,p\n\",2,p\nc,3,q\n\",4,q\n", "line 3: a stray quote here and another"),
+        (b"x,y,z\n1,2,a\nSource: us\n3,4,b\n", "line 3: found 1 field(s)"),
+        (b"n,x,y\na,1,p\nb,2\n", "line 3: found 2 field(s)"),
         (b"1,a\n2,n\xe9\n", "line 2: this is not UTF-8 text"),
         (b"1\0,\0a\0\n\0", "line 1: this is not UTF-8 text"),
         (b"NA,NA,a\n1,2,a\n", "line 1, column 1: the value is missing"),

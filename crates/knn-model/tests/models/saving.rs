@@ -11,7 +11,13 @@ const VERSION_1: &[u8] = include_bytes!("data/trees-1.knn");
 
 fn table(cells: &[[f64; 2]]) -> Table<f64> {
     let columns = vec![Column::numbers("girth"), Column::categories("soil", &["clay", "sand"])];
-    let source = Some(Source { width: 3, features: vec![0, 2], label: Some(1), skipped: vec![] });
+    let source = Some(Source {
+        width: 3,
+        features: vec![0, 2],
+        label: Some(1),
+        skipped: vec![],
+        notations: vec![],
+    });
     Table::new(cells.concat(), Schema { columns, source }).unwrap()
 }
 

@@ -94,7 +94,13 @@ fn named_columns_are_matched_in_any_order() {
 #[test]
 fn unnamed_columns_are_placed_as_in_the_training_file() {
     // The file had an identifier, a feature, the label and another feature.
-    let source = Some(Source { width: 4, features: vec![1, 3], label: Some(2), skipped: vec![] });
+    let source = Some(Source {
+        width: 4,
+        features: vec![1, 3],
+        label: Some(2),
+        skipped: vec![],
+        notations: vec![],
+    });
     let train = Table::new(vec![3.0, 4.0], Schema { source, ..Schema::numbers(2) }).unwrap();
     let from = |row: &[f64]| {
         distances(
@@ -136,7 +142,13 @@ fn bad_cells_are_named() {
         assert_eq!(new(value), Some(Error::NoSuchCategory { row: 1, column: 0, value }));
     }
     assert_eq!(new(f64::INFINITY).unwrap().row_mut(), Some(&mut 1));
-    let source = Some(Source { width: 1, features: vec![1], label: None, skipped: vec![] });
+    let source = Some(Source {
+        width: 1,
+        features: vec![1],
+        label: None,
+        skipped: vec![],
+        notations: vec![],
+    });
     assert_eq!(
         Table::new(vec![0.0], Schema { source, ..Schema::numbers(1) }).err(),
         Some(Error::Source)

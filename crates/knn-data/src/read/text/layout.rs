@@ -2,19 +2,26 @@
 
 use std::collections::HashSet;
 
-use super::records::Position;
+use super::records::{Position, is_comment};
 use super::sample::{Record, Sample};
 use crate::error::Problem;
 use crate::read::options::{Expect, Header};
+use crate::table::amount::Amount;
 use crate::table::cell::{Cell, Decimal};
 use crate::table::words::composed;
 
 /// A title has at most this many lines with content.
 const LONGEST_TITLE: usize = 30;
+/// A pattern that holds for this many rows is no accident.
+const MANY_ROWS: usize = 10;
 
 pub(super) struct Layout {
     pub names: Option<Vec<String>>,
+    /// The header as it is written, unless a row could be written the same.
+    pub header_line: Option<String>,
     pub width: usize,
+    /// The width with the unnamed columns at the right that hold no more than notes.
+    pub margin: usize,
     /// The lines above the header, or above the rows if there is none.
     pub title: u64,
     pub rows: Position,
@@ -29,14 +36,22 @@ enum Verdict {
 
 /// An error comes with its place and its column.
 pub(super) fn find(
-    sample: &Sample<'_>,
+    sample: &mut Sample<'_>,
     decimal: Decimal,
     header: Header,
     expect: Expect<'_>,
 ) -> Result<Layout, (Problem, Position, usize)> {
+    // NumPy writes its header as a comment.
+    if let Some(comment) = sample.comment.take().filter(|_| header != Header::Absent) {
+        sample.records.insert(0, comment);
+        if !(Judge { sample, decimal, expect }).starts_with_header(header) {
+            sample.records.remove(0);
+        }
+    }
     let judge = Judge { sample, decimal, expect };
     let records = &sample.records;
-    let first = if header == Header::Absent { 0 } else { judge.title() };
+    let first =
+        if header == Header::Absent || is_comment(records[0].text) { 0 } else { judge.title() };
     let (top, below) = (&records[first], &records[first + 1..]);
     let title = if first > 0 { top.start.line } else { 0 };
     let is_header = match (header, judge.verdict(first)) {
@@ -48,17 +63,27 @@ pub(super) fn find(
         }
     };
     // Delimiters at the ends of lines make no columns, unless those are expected.
-    let reach = below.iter().map(Record::reach).max().unwrap_or(0);
+    let mut reaches: Vec<_> = below.iter().map(Record::reach).collect();
+    reaches.sort_unstable();
     if !is_header {
+        let reach = reaches.last().copied().unwrap_or(0);
         let all = top.fields.len();
         let expected = matches!(expect, Expect::Like(schema) if schema.positions(all).is_some());
         let width = if expected { all } else { top.reach().max(reach).min(all) };
-        return Ok(Layout { names: None, width, title, rows: top.start });
+        // In one column, the blank lines above the first value may be rows.
+        let rows = if first == 0 && width == 1 { Position::default() } else { top.start };
+        return Ok(Layout { names: None, header_line: None, width, margin: width, title, rows });
     }
     let mut names = judge.names(first);
     let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+    // An unnamed column at the right counts if at least half of the rows have a cell in it.
+    let (margin, reach) = (names.len(), reaches.get(reaches.len() / 2).copied().unwrap_or(0));
     names.truncate(named.max(reach).max(1));
-    Ok(Layout { width: names.len(), names: Some(names), title, rows: top.end })
+    let is_unlike_rows = names.iter().any(|name| judge.cell(name).is_word())
+        || names.len() > 2 && names[0].is_empty();
+    let header_line =
+        (is_unlike_rows && top.end.line == top.start.line + 1).then(|| top.text.into());
+    Ok(Layout { width: names.len(), names: Some(names), header_line, margin, title, rows: top.end })
 }
 
 struct Judge<'a> {
@@ -68,6 +93,19 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
+    /// Whether the first record, which is a comment, names the columns, and the second does not.
+    fn starts_with_header(&self, header: Header) -> bool {
+        let is_header = |at| matches!(self.verdict(at), Verdict::Header);
+        let names = self.names(0);
+        let is_remark = names[0].contains(':');
+        let is_second =
+            is_header(1) && (self.sample.records.len() > 2 || header == Header::Present);
+        names.len() == self.sample.width
+            && !is_remark
+            && !is_second
+            && (header == Header::Present || is_header(0))
+    }
+
     /// The number of records that are a title: those above a header that is fuller than any of
     /// them, or else lone words above the rows.
     fn title(&self) -> usize {
@@ -103,7 +141,6 @@ impl Judge<'_> {
         let (record, below) = (&self.sample.records[at], &self.sample.records[at + 1..]);
         let mut names: Vec<String> = record.fields.iter().map(|f| composed(f).into()).collect();
         let width = self.sample.width;
-        // NumPy writes its header as a comment.
         if names.len() == width + 1 && names[0] == "#" {
             names.remove(0);
         } else if let Some(name) = names[0].strip_prefix("# ") {
@@ -120,13 +157,21 @@ impl Judge<'_> {
     }
 
     /// R's `write.table` starts each row with its number or name, and gives that column no header.
+    /// The numbers have gaps after a filter, but they are in quotes unless R was told otherwise.
     fn has_row_names(&self, rows: &[Record<'_>]) -> bool {
+        let firsts = || rows.iter().map(|row| self.cell(&row.fields[0]));
+        let number = |cell| match cell {
+            Cell::Number(value) if value.fract() == 0.0 => Some(value),
+            _ => None,
+        };
+        let are_row_numbers = firsts().map(number).collect::<Option<Vec<_>>>().is_some_and(|all| {
+            let counts = all.iter().zip(1..).all(|(&value, row)| value == f64::from(row));
+            counts || all.len() >= MANY_ROWS && all.is_sorted()
+        });
         let mut seen = HashSet::new();
-        rows.iter().zip(1..).all(|(row, number)| match self.cell(&row.fields[0]) {
-            Cell::Number(value) => value == f64::from(number),
-            Cell::Word(word) => seen.insert(word),
-            Cell::Missing => false,
-        })
+        let are_quoted = rows.iter().all(|row| row.text.starts_with('"'));
+        rows.iter().all(|row| !row.fields[0].is_empty() && seen.insert(&row.fields[0]))
+            && (are_quoted || are_row_numbers || firsts().all(Cell::is_word))
     }
 
     /// A file that follows another may start with that one's names, or with its categories.
@@ -148,16 +193,32 @@ impl Judge<'_> {
         if let Some(verdict) = self.recognize(&names) {
             return verdict;
         }
-        let cells: Vec<_> = names.iter().map(|name| self.cell(name)).collect();
+        // A name such as `25%` is a number only above others that have the same unit.
+        let fits_column = |(column, name): (usize, &String)| {
+            let unit =
+                |field: &str| Amount::parse_either(field).map(|amount| amount.unit.to_owned());
+            let mut fields = below.iter().filter_map(|row| row.fields.get(column));
+            let own = unit(name).filter(|unit| !unit.is_empty());
+            own.is_none() || fields.any(|field| unit(field) == own)
+        };
+        let cells: Vec<_> = (names.iter().enumerate())
+            .map(|named| if fits_column(named) { self.cell(named.1) } else { Cell::Word(named.1) })
+            .collect();
+        let top = self.sample.records[at].text;
+        let others: Vec<_> =
+            below.iter().filter(|row| row.text.trim_start_matches('\u{feff}') != top).collect();
         let column = |column: usize| {
-            below.iter().filter_map(move |row| Some(self.cell(row.fields.get(column)?)))
+            others.iter().filter_map(move |row| Some(self.cell(row.fields.get(column)?)))
         };
         let holds_numbers = |at: usize| {
             let words = column(at).filter(|cell| cell.is_word()).count();
             column(at).filter(|cell| cell.is_number()).count() > words
         };
-        // A word that recurs in its column is one of its values.
-        let is_name = |at: usize| cells[at].is_word() && column(at).all(|cell| cell != cells[at]);
+        // A word that recurs in its column is one of its values. If the whole line recurs, it is
+        // the header of joined files only if many other rows have none of its words.
+        let may_name = others.len() == below.len() || cells.len() > 1 && others.len() >= MANY_ROWS;
+        let is_name =
+            |at: usize| may_name && cells[at].is_word() && column(at).all(|cell| cell != cells[at]);
         let above_numbers = (0..cells.len()).find(|&at| cells[at].is_word() && holds_numbers(at));
         let numbers = || cells.iter().filter(|cell| cell.is_number());
         // pandas numbers the columns that have no names, and leaves its index's name empty.
@@ -181,6 +242,11 @@ impl Judge<'_> {
     }
 
     fn cell<'f>(&self, field: &'f str) -> Cell<'f> {
-        Cell::parse(field, self.decimal)
+        match Cell::parse(field, self.decimal) {
+            word @ Cell::Word(_) => {
+                Amount::parse_either(field).map_or(word, |a| Cell::Number(a.value))
+            }
+            cell => cell,
+        }
     }
 }

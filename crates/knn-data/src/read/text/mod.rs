@@ -4,6 +4,7 @@
 //! - `records` splits text into records and their fields.
 //! - `sample` tries each delimiter on the first records, and `layout` finds the header among them.
 //! - `block` cuts a block into pieces, one for each thread at a time, and `piece` parses one.
+//! - `strays` tells footers and stray quotes from rows.
 //! - This file joins the pieces into the table's rows.
 
 mod block;
@@ -12,6 +13,7 @@ mod lines;
 mod piece;
 mod records;
 mod sample;
+mod strays;
 
 use std::iter::repeat_n;
 
@@ -19,13 +21,16 @@ use self::lines::{Ahead, Lines};
 use self::piece::{Piece, Shape};
 use self::records::{Position, line_ends};
 use self::sample::{Sample, foreign_format};
+use self::strays::footer_lines;
 use super::format::Format;
 use super::input::Bytes;
 use super::options::{Delimiter, Expect, ReadOptions};
 use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::cell::{Decimal, MISSING};
-use crate::table::origin::Origin;
+use crate::table::digits::Digits;
+use crate::table::omissions::Omitted;
+use crate::table::origin::{Marks, Origin};
 use crate::table::store::grow;
 
 pub(crate) struct Text {
@@ -57,11 +62,10 @@ impl Text {
             let valid = if text.len() < whole.len() { text } else { "" };
             return Err(lines.error(origin, line_ends(valid.as_bytes()), None, Problem::Encoding));
         }
-        let mut sample =
-            options.delimiter.map_or_else(|| Sample::detect(text), |mark| Sample::new(text, mark));
-        if matches!(expect, Expect::Labels) && sample.delimiter == Delimiter::SPACES {
-            sample = Sample::new(text, Delimiter::COMMA);
-        }
+        let mut sample = match options.delimiter {
+            Some(delimiter) => Sample::new(text, delimiter),
+            None => detect(text, expect),
+        };
         if sample.records.is_empty() || matches!(sample.fault, Some((Problem::TooManyColumns, _))) {
             return Err(match sample.fault {
                 Some((problem, at)) => lines.error(origin, at.line, None, problem),
@@ -69,8 +73,9 @@ impl Text {
                 None => lines.error(origin, 0, None, Problem::LongLine),
             });
         }
-        let (delimiter, decimal) = (sample.delimiter, sample.decimal());
-        let layout = layout::find(&sample, decimal, options.header, expect)
+        let (delimiter, decimal) =
+            (sample.delimiter, options.decimal.unwrap_or_else(|| sample.decimal()));
+        let layout = layout::find(&mut sample, decimal, options.header, expect)
             .map_err(|(problem, at, column)| lines.error(origin, at.line, Some(column), problem))?;
 
         origin.form = [
@@ -85,13 +90,57 @@ impl Text {
         .join(", ");
         (origin.is_text, origin.width) = (true, layout.width);
         origin.header = layout.names.map(Into::into);
+        let usual = match delimiter {
+            Delimiter::COMMA if layout.width > 1 => Some(Decimal::Point),
+            Delimiter::SEMICOLON if layout.width > 1 => Some(Decimal::Comma),
+            _ => None,
+        };
+        origin.marks = Marks { parsed: decimal, is_given: options.decimal.is_some(), usual };
         lines.consume(layout.rows);
-        let shape = Shape { delimiter, decimal, width: layout.width, mirrored: None };
+        let shape = Shape {
+            delimiter,
+            decimal,
+            width: layout.width,
+            margin: layout.margin,
+            header: layout.header_line,
+            keeps_blank_lines: layout.width == 1 && matches!(expect, Expect::Like(_)),
+            mirrored: None,
+        };
         Ok(Self { shape, lines, ahead, blanks: 0 })
     }
 }
 
+/// The sample under the likeliest delimiter. A file that is known to have one column is not split at
+/// the spaces in its words, nor at its decimal commas.
+fn detect<'a>(text: &'a str, expect: Expect<'_>) -> Sample<'a> {
+    let sample = Sample::detect(text);
+    match expect {
+        Expect::Labels if sample.delimiter == Delimiter::SPACES => {
+            Sample::new(text, Delimiter::COMMA)
+        }
+        Expect::Like(schema) => match (&schema.columns[..], sample.records.first()) {
+            ([only], Some(top)) if only.name.as_deref() == Some(top.text) => {
+                Sample::new(text, Delimiter::TAB)
+            }
+            _ => sample,
+        },
+        _ => sample,
+    }
+}
+
 impl Format for Text {
+    fn make_room(&mut self, size: u64, table: &mut Table) -> Result<(), Problem> {
+        if !self.lines.ended && size > 0 {
+            // Memory of a known size fills faster. If the guess is too small or too large to be
+            // granted, the table grows as it goes.
+            let cells = 1.125 * self.lines.estimate(size) * self.shape.width as f64;
+            let cells = cells.min(size as f64) as usize;
+            _ = table.values.wide.reserve(cells, true);
+            _ = table.digits.try_reserve_exact(cells);
+        }
+        Ok(())
+    }
+
     fn mirror(&mut self, columns: Vec<usize>) {
         self.shape.mirrored = Some(columns);
     }
@@ -105,18 +154,30 @@ impl Format for Text {
         let before = table.rows();
         let (next, pieces) = rayon::join(
             || (!lines.ended).then(|| ahead.read()),
-            || block::parse(lines.whole(), shape, table.values.wide.list()),
+            || block::parse(lines.whole(), shape, &mut table.values.wide),
         );
         let mut pieces = pieces.map_err(|problem| table.origin.error(problem))?;
 
         let mut end = Position::default();
-        for (_, piece) in &mut pieces {
+        for (at, (_, piece)) in pieces.iter_mut().enumerate() {
             end = Position { byte: end.byte + piece.end.byte, line: end.line + piece.end.line };
-            match piece.fault.take() {
-                Some(Problem::OpenQuote) if lines.may_finish(end.byte) => {}
-                Some(problem) => return Err(lines.error(&table.origin, end.line, None, problem)),
-                None => {}
+            let Some(problem) = piece.fault.take() else { continue };
+            let footer = matches!(problem, Problem::Ragged { .. })
+                .then(|| footer_lines(&lines.whole()[end.byte..], shape.delimiter))
+                .flatten();
+            // An open quote may yet be closed, and what looks like a footer may have rows below it.
+            // Both are looked at again with the next block.
+            let may_wait = footer.is_some() || matches!(problem, Problem::OpenQuote);
+            match footer {
+                Some(count) if lines.ended => {
+                    (0..count)
+                        .for_each(|_| table.omissions.add(Omitted::Footer, lines.line + end.line));
+                }
+                _ if may_wait && lines.may_finish(end.byte) => {}
+                _ => return Err(lines.error(&table.origin, end.line, None, problem)),
             }
+            pieces.truncate(at + 1);
+            break;
         }
         join(pieces, shape, (before, lines.line), blanks, table)
             .map_err(|problem| table.origin.error(problem))?;
@@ -135,12 +196,18 @@ fn join(
     blanks: &mut usize,
     table: &mut Table,
 ) -> Result<(), Problem> {
-    let (cells, width) = (table.values.wide.list(), shape.width);
+    let (cells, width) = (&mut table.values.wide, shape.width);
     let last = pieces.iter().rposition(|(_, piece)| piece.rows > piece.trailing_blanks);
     let held = if last.is_some() { std::mem::take(blanks) } else { 0 };
-    grow(cells, held * width)?;
-    cells.splice(row * width..row * width, repeat_n(MISSING, held * width));
+    if held > 0 {
+        grow(cells.list(), held * width)?;
+        cells.list().splice(row * width..row * width, repeat_n(MISSING, held * width));
+    }
+    table.digits.extend(repeat_n(Digits::NONE, held * width));
     table.spellings.extend(repeat_n(String::new(), held * shape.mirrored().len()));
+    if held > 0 {
+        table.origin.numbering.set(row, line.saturating_sub(held as u64));
+    }
     row += held;
 
     for (at, (start, piece)) in pieces.into_iter().enumerate() {
@@ -153,6 +220,9 @@ fn join(
             cells.copy_within(from..from + len, to);
         }
         table.words.adopt(&piece.words, &mut cells[to..to + len])?;
+        grow(&mut table.digits, len)?;
+        table.digits.extend_from_slice(&piece.digits[..len]);
+        table.omissions.extend(&piece.omissions, line);
         table.origin.numbering.extend(&piece.lines, row, rows, line);
         table.spellings.extend(piece.spellings.into_iter().take(rows * shape.mirrored().len()));
         *blanks += piece.rows - rows;

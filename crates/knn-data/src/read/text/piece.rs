@@ -4,9 +4,12 @@
 use std::borrow::Cow;
 
 use super::records::{Fields, Position, Records, line_ends};
+use super::strays::swallows_rows;
 use crate::error::Problem;
 use crate::read::options::Delimiter;
-use crate::table::cell::{Cell, Decimal};
+use crate::table::cell::{Cell, Decimal, digits_of};
+use crate::table::digits::Digits;
+use crate::table::omissions::{Omissions, Omitted};
 use crate::table::origin::Numbering;
 use crate::table::words::Words;
 
@@ -15,7 +18,13 @@ pub(crate) struct Shape {
     pub delimiter: Delimiter,
     pub decimal: Decimal,
     pub width: usize,
-    /// See `Reader::mirror`.
+    /// The fields in the header. Any beyond `width` have no name, and their cells are skipped.
+    pub margin: usize,
+    /// The header's line, by which it is known if it comes again.
+    pub header: Option<String>,
+    /// Whether a blank line is a row, as it is in one column of queries.
+    pub keeps_blank_lines: bool,
+    /// The columns whose text is kept, if the rows are to mirror the file's lines.
     pub mirrored: Option<Vec<usize>>,
 }
 
@@ -25,15 +34,19 @@ impl Shape {
     }
 }
 
+/// All that is found in some lines, but for the cells themselves.
 #[derive(Default)]
 pub(super) struct Piece {
     pub rows: usize,
+    /// How each cell is written, row after row.
+    pub digits: Vec<Digits>,
+    pub omissions: Omissions,
     pub words: Words,
     /// The mirrored columns' text, row after row.
     pub spellings: Vec<String>,
     /// Each row's line, counted from the piece's start.
     pub lines: Numbering,
-    /// The mirrored rows of bare delimiters at the end.
+    /// How many of the last rows are blank. They count only if a later piece has a row.
     pub trailing_blanks: usize,
     /// How far the rows go: to the end, or to the record at fault.
     pub end: Position,
@@ -43,7 +56,7 @@ pub(super) struct Piece {
 impl Piece {
     /// Writes the rows at the start of `cells`, which has room for them.
     pub fn parse(bytes: &[u8], shape: &Shape, cells: &mut [f64]) -> Self {
-        let mut piece = Self::default();
+        let mut piece = Self { digits: vec![Digits::NONE; cells.len()], ..Self::default() };
         let text = match str::from_utf8(bytes) {
             Ok(text) => text,
             Err(error) => {
@@ -81,38 +94,86 @@ impl Piece {
         slots: &[Option<usize>],
         cells: &mut [f64],
     ) -> Result<bool, Problem> {
-        let first = self.spellings.len();
-        let start = records.at.byte;
+        if records.skip_comment() {
+            return Ok(self.omit(Omitted::Comment));
+        }
+        if shape.header.as_ref().is_some_and(|header| records.skip_header(header)) {
+            return Ok(self.omit(Omitted::Header));
+        }
+        let (start, first) = (records.at, self.spellings.len());
         self.spellings.resize(first + shape.mirrored().len(), String::new());
-        let mut row =
-            Row { piece: self, cells, decimal: shape.decimal, slots, first, found: 0, reach: 0 };
+        let mut row = Row {
+            digits: &mut self.digits[self.rows * shape.width..][..cells.len()],
+            cells,
+            words: &mut self.words,
+            spellings: &mut self.spellings[first..],
+            decimal: shape.decimal,
+            slots,
+            found: 0,
+            reach: 0,
+        };
         records.read(&mut row)?;
         let Row { found, reach, .. } = row;
+        if found == shape.width && reach > 1 && records.at.line == start.line + 1 {
+            self.trailing_blanks = 0;
+            return Ok(true);
+        }
+        let is_multiline = records.at.line > start.line + 1;
+        self.odd_row(records.since(start.byte), is_multiline, shape, (found, reach))
+    }
+
+    /// Decides on a record that has the wrong number of fields, several lines, or at most one cell.
+    fn odd_row(
+        &mut self,
+        record: &str,
+        is_multiline: bool,
+        shape: &Shape,
+        (found, reach): (usize, usize),
+    ) -> Result<bool, Problem> {
+        let width = shape.width;
         if reach == 0 {
-            // A lone empty cell is written as a pair of quotes, to tell it from a blank line.
-            let written = shape.width > 1 || records.since(start).contains('"');
-            let is_row = shape.mirrored.is_some() && found >= shape.width && written;
-            self.trailing_blanks += usize::from(is_row);
+            let is_row =
+                shape.keeps_blank_lines || shape.mirrored.is_some() && width > 1 && found >= width;
+            // A lone empty cell in quotes is a row even at the end of the file.
+            let is_certain = width == 1 && record.contains('"');
+            self.trailing_blanks =
+                if is_certain && is_row { 0 } else { self.trailing_blanks + usize::from(is_row) };
             return Ok(is_row);
         }
-        if found < shape.width || reach > shape.width {
-            let (expected, delimiter) = (shape.width, shape.delimiter.to_string());
-            let line = records.since(start).trim_end().to_owned();
-            return Err(Problem::Ragged { found, expected, delimiter, line });
+        let is_ragged = found < width || reach > shape.margin;
+        let has_hash = record.starts_with('#') && !record.starts_with("#N/A");
+        if has_hash && width > 1 && (is_ragged || reach == 1) {
+            return Ok(self.omit(Omitted::Comment));
+        }
+        if is_multiline && swallows_rows(record, shape.delimiter, width) {
+            return Err(Problem::SwallowedRows);
+        }
+        if is_ragged {
+            let (delimiter, line) = (shape.delimiter.to_string(), record.trim_end().to_owned());
+            return Err(Problem::Ragged { found, expected: width, delimiter, line });
+        }
+        if reach > width {
+            self.omit(Omitted::Margin);
         }
         self.trailing_blanks = 0;
         Ok(true)
+    }
+
+    /// Counts the present line as skipped. Returns false, since it is no row.
+    fn omit(&mut self, kind: Omitted) -> bool {
+        self.omissions.add(kind, self.end.line);
+        false
     }
 }
 
 /// A record on its way into a piece.
 struct Row<'a> {
-    piece: &'a mut Piece,
     cells: &'a mut [f64],
+    digits: &'a mut [Digits],
+    words: &'a mut Words,
+    spellings: &'a mut [String],
     decimal: Decimal,
     slots: &'a [Option<usize>],
-    /// The place of its first spelling.
-    first: usize,
     /// The fields so far, and those up to the last that is not empty.
     found: usize,
     reach: usize,
@@ -122,31 +183,43 @@ impl<'t> Fields<'t> for Row<'_> {
     #[inline]
     fn text(&mut self, field: Cow<'t, str>) {
         if let Some(cell) = self.cells.get_mut(self.found) {
-            *cell = self.piece.words.pack(Cell::parse(&field, self.decimal));
+            let parsed = Cell::parse(&field, self.decimal);
+            *cell = self.words.pack(parsed);
+            self.digits[self.found] = digits_of(&field, parsed, self.decimal);
         }
         if !field.is_empty() {
             self.reach = self.found + 1;
             if let Some(&Some(slot)) = self.slots.get(self.found) {
-                self.piece.spellings[self.first + slot] = field.into_owned();
+                self.spellings[slot] = field.into_owned();
             }
         }
         self.found += 1;
     }
 
+    #[inline]
+    fn quoted(&mut self, field: Cow<'t, str>) {
+        let (column, is_na) = (self.found, field == "NA");
+        self.text(field);
+        if is_na && let Some(digits) = self.digits.get_mut(column) {
+            *digits = Digits::QUOTED_NA;
+        }
+    }
+
     #[inline(always)]
-    fn number(&mut self, value: f64, field: impl FnOnce() -> &'t str) {
+    fn number(&mut self, (value, digits): (f64, Digits), field: impl FnOnce() -> &'t str) {
         if !(self.slots.len()..self.cells.len()).contains(&self.found) {
             return self.text(field().into());
         }
         self.cells[self.found] = value;
+        self.digits[self.found] = digits;
         self.found += 1;
         self.reach = self.found;
     }
 
     #[inline(always)]
-    fn numbers(&mut self, fill: impl FnOnce(&mut [f64]) -> usize) {
+    fn numbers(&mut self, fill: impl FnOnce(&mut [f64], &mut [Digits]) -> usize) {
         let room = self.cells.get_mut(self.found..).filter(|_| self.found >= self.slots.len());
-        if let Some(count @ 1..) = room.map(fill) {
+        if let Some(count @ 1..) = room.map(|cells| fill(cells, &mut self.digits[self.found..])) {
             self.found += count;
             self.reach = self.found;
         }

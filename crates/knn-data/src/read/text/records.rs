@@ -5,12 +5,13 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr_iter, memchr3};
+use memchr::{memchr_iter, memchr3, memchr3_iter};
 
 use crate::error::Problem;
 use crate::limits::{MAX_COLUMNS, MAX_LINE};
 use crate::read::options::Delimiter;
 use crate::table::cell::{Decimal, short_number};
+use crate::table::digits::Digits;
 
 /// A place in text: the bytes and the line ends before it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,13 +24,18 @@ pub(super) struct Position {
 pub(super) trait Fields<'a> {
     fn text(&mut self, field: Cow<'a, str>);
 
+    /// Takes a field that was in quotes.
+    fn quoted(&mut self, field: Cow<'a, str>) {
+        self.text(field);
+    }
+
     /// Takes a field whose value was found along with its end.
-    fn number(&mut self, _value: f64, field: impl FnOnce() -> &'a str) {
+    fn number(&mut self, _number: (f64, Digits), field: impl FnOnce() -> &'a str) {
         self.text(field().into());
     }
 
     /// Lends the room for the next fields' values to `fill`, which says how many it wrote.
-    fn numbers(&mut self, _fill: impl FnOnce(&mut [f64]) -> usize) {}
+    fn numbers(&mut self, _fill: impl FnOnce(&mut [f64], &mut [Digits]) -> usize) {}
 }
 
 impl<'a> Fields<'a> for Vec<Cow<'a, str>> {
@@ -58,8 +64,43 @@ impl<'a> Records<'a> {
     }
 
     /// The text that has been read, from this byte on.
-    pub fn since(&self, byte: usize) -> &str {
+    pub fn since(&self, byte: usize) -> &'a str {
         &self.text[byte..self.at.byte]
+    }
+
+    /// Passes over the next line if it is a comment that no row could be mistaken for.
+    #[inline]
+    pub fn skip_comment(&mut self) -> bool {
+        let is_comment = is_comment(self.rest());
+        if is_comment {
+            self.skip_line();
+        }
+        is_comment
+    }
+
+    /// Passes over the next line if it is `header`, as it is where files were joined. Each of those
+    /// may have brought its own byte-order mark.
+    #[inline]
+    pub fn skip_header(&mut self, header: &str) -> bool {
+        let rest = self.rest().strip_prefix('\u{feff}').unwrap_or(self.rest());
+        let is_header = rest.as_bytes().first() == header.as_bytes().first()
+            && rest.strip_prefix(header).is_some_and(|after| first_line(after).is_empty());
+        if is_header {
+            self.skip_line();
+        }
+        is_header
+    }
+
+    #[inline]
+    fn rest(&self) -> &'a str {
+        &self.text[self.at.byte..]
+    }
+
+    fn skip_line(&mut self) {
+        let (rest, length) = (self.rest(), first_line(self.rest()).len());
+        let ending = if rest[length..].starts_with("\r\n") { 2 } else { 1 };
+        self.at.byte += rest.len().min(length + ending);
+        self.at.line += 1;
     }
 
     /// Hands the next record's fields to `take`, without their quotes and padding. A blank line has
@@ -81,18 +122,22 @@ impl<'a> Records<'a> {
                     continue;
                 }
                 let (field, end, lines) = self.quoted(at)?;
-                take.text(field);
+                take.quoted(field);
                 (at, line) = (end, line + lines);
             } else {
                 let (start, (mut digits, mut number)) = (at, self.number(at));
                 // Most fields of most files are read in this loop.
-                take.numbers(|room| {
+                take.numbers(|cells, written| {
+                    let written = &mut written[..cells.len()];
                     let mut count = 0;
-                    while let Some((cell, value)) = room.get_mut(count).zip(number)
+                    while let Some((cell, (value, how))) = cells.get_mut(count).zip(number)
                         && bytes.get(digits) == Some(&delimiter)
                         && !spaces
                     {
-                        (*cell, count, at) = (value, count + 1, digits + 1);
+                        *cell = value;
+                        written[count] = how;
+                        count += 1;
+                        at = digits + 1;
                         (digits, number) = self.number(at);
                     }
                     count
@@ -131,7 +176,7 @@ impl<'a> Records<'a> {
 
     /// The end of any number that starts at `at`, and its value if that is quick to find.
     #[inline(always)]
-    fn number(&self, at: usize) -> (usize, Option<f64>) {
+    fn number(&self, at: usize) -> (usize, Option<(f64, Digits)>) {
         let Some(mark) = self.mark else { return (at, None) };
         let (length, number) = short_number(&self.text.as_bytes()[at..], mark);
         (at + length, number)
@@ -160,8 +205,15 @@ impl<'a> Records<'a> {
     fn quoted(&self, start: usize) -> Result<(Cow<'a, str>, usize, u64), Problem> {
         let bytes = self.text.as_bytes();
         let (mut close, mut doubled, mut lines) = (start + 1, false, 0);
+        let mut has_backslash = false;
         loop {
             close += memchr3(b'"', b'\n', b'\r', &bytes[close..]).ok_or(Problem::OpenQuote)?;
+            if bytes[close - 1..].starts_with(b"\\\"")
+                && !std::mem::replace(&mut has_backslash, true)
+                && let Some((field, end)) = self.backslashed(start)
+            {
+                return Ok((field.into(), end, 0));
+            }
             match bytes[close..] {
                 [b'"', b'"', ..] => (close, doubled) = (close + 2, true),
                 [b'"', ..] => break,
@@ -180,6 +232,27 @@ impl<'a> Records<'a> {
             Err(Problem::StrayQuote)
         }
     }
+
+    /// Reads a quoted field as R's `write.table` writes it, with a backslash before each quote
+    /// inside. That must close it where a field ends, which it does not in `"C:\data\","next"`.
+    fn backslashed(&self, start: usize) -> Option<(String, usize)> {
+        let (inner, bytes) = (&self.text[start + 1..], &self.text.as_bytes()[start..]);
+        let mut stops = memchr3_iter(b'"', b'\n', b'\r', inner.as_bytes());
+        let close = stops.find(|&at| !bytes[at..].starts_with(b"\\\""))?;
+        let end = start + close + 2;
+        let closes = inner[close..].starts_with('"') && self.field_end(end) == end;
+        closes.then(|| (unpadded(&inner[..close]).replace("\\\"", "\""), end))
+    }
+}
+
+/// Whether text starts with a `#` that stands alone or before a space.
+#[inline]
+pub(super) fn is_comment(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'#'] | [b'#', b' ' | b'\n' | b'\r', ..])
+}
+
+pub(super) fn first_line(text: &str) -> &str {
+    text.split(['\n', '\r']).next().unwrap_or_default()
 }
 
 #[inline]

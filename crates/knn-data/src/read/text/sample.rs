@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::records::{Position, Records};
+use super::records::{Position, Records, first_line};
 use crate::error::Problem;
 use crate::read::options::Delimiter;
+use crate::table::amount::Amount;
 use crate::table::cell::Decimal;
 
 /// Among equally likely delimiters the later wins: a comma is the likeliest to be part of a value.
@@ -19,11 +20,21 @@ pub(super) const FEWEST_RECORDS: usize = 4;
 
 pub(super) struct Record<'a> {
     pub fields: Vec<Cow<'a, str>>,
+    /// As it is written, without its line end.
+    pub text: &'a str,
     pub start: Position,
     pub end: Position,
 }
 
-impl Record<'_> {
+impl<'a> Record<'a> {
+    /// Reads the next record.
+    fn read(reader: &mut Records<'a>) -> Result<Self, Problem> {
+        let (start, mut fields) = (reader.at, Vec::new());
+        reader.read(&mut fields)?;
+        let text = reader.since(start.byte).trim_end_matches(['\n', '\r']);
+        Ok(Self { fields, text, start, end: reader.at })
+    }
+
     pub fn filled(&self) -> usize {
         self.fields.iter().filter(|field| !field.is_empty()).count()
     }
@@ -36,8 +47,10 @@ impl Record<'_> {
 
 pub(super) struct Sample<'a> {
     pub delimiter: Delimiter,
-    /// Those with any content.
+    /// Those with any content, but for comments.
     pub records: Vec<Record<'a>>,
+    /// The last comment above them, which may be their header.
+    pub comment: Option<Record<'a>>,
     /// The commonest number of fields.
     pub width: usize,
     /// What cut the sample short, and where.
@@ -50,23 +63,42 @@ impl<'a> Sample<'a> {
     pub fn new(text: &'a str, delimiter: Delimiter) -> Self {
         let (mut reader, mut records) = (Records::new(text, delimiter, Decimal::Point), Vec::new());
         let (mut widths, mut fault) = (BTreeMap::new(), None);
+        let mut comment = None;
         while !reader.is_done()
             && records.len() < MOST_RECORDS
             && (records.len() < FEWEST_RECORDS || reader.at.byte < MOST_BYTES)
         {
-            let (start, mut fields) = (reader.at, Vec::new());
-            if let Err(problem) = reader.read(&mut fields) {
-                fault = Some((problem, start));
-                break;
+            let start = reader.at;
+            if reader.skip_comment() {
+                if records.is_empty() {
+                    // It is read apart, so that a quote in it cannot reach into the rows.
+                    let line = first_line(reader.since(start.byte));
+                    let record = Record::read(&mut Records::new(line, delimiter, Decimal::Point));
+                    comment = record.ok().map(|record| Record { start, end: reader.at, ..record });
+                }
+                continue;
             }
-            let record = Record { fields, start, end: reader.at };
+            let record = match Record::read(&mut reader) {
+                Ok(record) => record,
+                Err(problem) => {
+                    fault = Some((problem, start));
+                    break;
+                }
+            };
             if record.filled() > 0 {
                 *widths.entry(record.fields.len()).or_insert(0) += 1;
                 records.push(record);
             }
         }
         let (width, count) = widths.into_iter().max_by_key(|&(_, count)| count).unwrap_or((0, 0));
-        Self { delimiter, records, width, fault, agreeing: if width > 1 { count } else { 0 } }
+        Self {
+            delimiter,
+            records,
+            comment,
+            width,
+            fault,
+            agreeing: if width > 1 { count } else { 0 },
+        }
     }
 
     /// The sample under the delimiter that gives the most records one width.
@@ -95,15 +127,17 @@ impl<'a> Sample<'a> {
         let (Some(ours), Some(theirs)) = (self.records.last(), marked.records.last()) else {
             return false;
         };
-        let several = |field: &str| field.contains(' ') && field.split_whitespace().all(is_number);
+        let several = |field: &str| {
+            field.contains(' ') && !is_number(field) && field.split_whitespace().all(is_number)
+        };
         self.agreeing >= marked.agreeing
             && theirs.fields.iter().any(|field| several(field))
             && (marked.delimiter == Delimiter::TAB || ours.fields.iter().all(|f| is_number(f)))
     }
 
     /// The mark that more numbers have. `1,234` and `1.234` may be thousands, so they count only if
-    /// nothing else does, and only between semicolons, which stand in for a comma that is taken.
-    /// Above or below a bare `999` they are thousands.
+    /// nothing else does, and only between semicolons. This is a first guess, which makes parsing
+    /// quick. Each column's mark is settled later, on all of its cells.
     pub fn decimal(&self) -> Decimal {
         let count = |decimal: Decimal, mark: char| {
             let numbers = self.fields().filter(|field| decimal.parse(field).is_some());
@@ -116,13 +150,6 @@ impl<'a> Sample<'a> {
         };
         let (commas, points) = (count(Decimal::Comma, ','), count(Decimal::Point, '.'));
         let semicolons = self.delimiter == Delimiter::SEMICOLON;
-        if commas.0 + points.0 == 0 && self.delimiter != Delimiter::COMMA {
-            match [',', '.'].map(|mark| self.has_thousands(mark)) {
-                [true, _] => return Decimal::Point,
-                [_, true] => return Decimal::Comma,
-                _ => {}
-            }
-        }
         if commas.0 > points.0 || semicolons && commas > points {
             Decimal::Comma
         } else {
@@ -130,22 +157,15 @@ impl<'a> Sample<'a> {
         }
     }
 
-    /// Whether some column has numbers with this mark, and also of three digits without it.
-    fn has_thousands(&self, mark: char) -> bool {
-        (0..self.width).any(|at| {
-            let cells = self.records.iter().filter_map(|record| record.fields.get(at));
-            cells.clone().any(|cell| cell.contains(mark) && is_number(cell))
-                && cells.filter(|cell| cell.len() == 3).any(|cell| cell.parse::<u16>().is_ok())
-        })
-    }
-
     fn fields(&self) -> impl Iterator<Item = &str> {
         self.records.iter().flat_map(|record| &record.fields).map(|field| &**field)
     }
 }
 
-fn is_number(field: &str) -> bool {
-    [Decimal::Point, Decimal::Comma].iter().any(|decimal| decimal.parse(field).is_some())
+/// Whether a field is a number, however it is shown.
+pub(super) fn is_number(field: &str) -> bool {
+    Decimal::BOTH.iter().any(|decimal| decimal.parse(field).is_some())
+        || Amount::parse_either(field).is_some()
 }
 
 /// The name of another tool's text format, if the text is in one.

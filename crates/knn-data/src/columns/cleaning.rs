@@ -1,0 +1,174 @@
+//! Brings cells into the form that the other rules expect, in a first file and in a second one.
+
+use knn_model::{Class, Notation};
+
+use super::numbers::{self, Wanted};
+use super::{codes, missing};
+use crate::error::Error;
+use crate::table::Table;
+use crate::table::cell::Decimal;
+
+/// What the user said of missing values.
+#[derive(Clone, Debug)]
+pub(crate) struct MissingValues {
+    values: Vec<String>,
+    /// Whether well-known codes count too.
+    pub guesses: bool,
+}
+
+impl MissingValues {
+    /// Takes lists with commas between their values. A list with nothing in it turns guesses off.
+    pub fn new(lists: &[String]) -> Self {
+        let guesses = lists.iter().all(|list| !list.trim().is_empty());
+        Self { values: missing::split(lists), guesses }
+    }
+
+    /// The same for a second file, whose column had these missing values in the first.
+    fn with(&self, first: Option<&Notation>) -> Vec<String> {
+        let first = first.into_iter().flat_map(|first| &first.missing).filter(|_| self.guesses);
+        let mut values: Vec<_> = self.values.iter().chain(first).cloned().collect();
+        values.sort_unstable();
+        values.dedup();
+        values
+    }
+}
+
+/// How a column of a first file is to be used, as far as that is known before it is cleaned.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Usage {
+    Unused,
+    /// It holds classes, categories or groups, which keep their spelling.
+    Codes,
+    /// It holds numbers if its cells allow.
+    Values,
+}
+
+/// What cleaning a first file found.
+pub(super) struct Cleaned {
+    /// How each column is written.
+    pub notations: Vec<Notation>,
+    /// Lines that tell the user what was done.
+    pub notes: Vec<String>,
+    /// Why some columns cannot be read.
+    pub faults: Vec<Error>,
+}
+
+/// Cleans a first file, which has a `usage` for each column. `remove_totals` is called once the
+/// numbers are read, and before any become missing, since a total includes the codes for missing.
+pub(super) fn clean(
+    table: &mut Table,
+    usage: &[Usage],
+    missing: &MissingValues,
+    remove_totals: fn(&mut Table),
+) -> Cleaned {
+    let used: Vec<_> = (0..usage.len()).filter(|&at| usage[at] != Usage::Unused).collect();
+    let is_worded = |at: &usize| table.tallies()[*at].words > 0;
+    table.find_levels(&Vec::from_iter(used.iter().copied().filter(is_worded)));
+    let mut notations = vec![Notation::default(); usage.len()];
+    let (mut converted, mut example, mut faults) = (Vec::new(), None, Vec::new());
+
+    used.iter().for_each(|&column| blank_words(table, column, &missing.values));
+    let values = used.iter().filter(|&&column| usage[column] == Usage::Values);
+    let wanted: Vec<_> = values.map(|&column| Wanted { column, first: None }).collect();
+    for (wanted, outcome) in wanted.iter().zip(numbers::settle(table, &wanted, false)) {
+        match outcome {
+            Ok(outcome) => {
+                converted.extend(outcome.example.as_ref().map(|_| wanted.column));
+                example = example.or(outcome.example);
+                notations[wanted.column] = outcome.notation;
+            }
+            Err(fault) => faults.push(fault),
+        }
+    }
+    remove_totals(table);
+
+    let mut emptied = Emptied::default();
+    for column in used {
+        let values = &mut notations[column].missing;
+        values.clone_from(&missing.values);
+        emptied.blank(table, column, values);
+        if usage[column] == Usage::Values && missing.guesses {
+            let codes = missing::far_codes(table, column);
+            emptied.blank(table, column, &codes);
+            values.extend(codes);
+        }
+        codes::keep_quoted_na(table, column);
+    }
+    let converted = example.map(|example| {
+        format!("read as numbers: {}, such as {example}", table.origin.list(&converted))
+    });
+    Cleaned { notations, notes: converted.into_iter().chain(emptied.note(table)).collect(), faults }
+}
+
+/// A column of a second file, and what it was in the first.
+pub(super) struct Known<'a> {
+    pub column: usize,
+    pub notation: Option<&'a Notation>,
+    /// Its classes or categories, unless it holds numbers.
+    pub codes: Option<Vec<Class>>,
+}
+
+/// What cleaning a second file found.
+pub(super) struct Conformed {
+    /// The columns whose cells needed a decimal mark, each with the one that it was given.
+    pub marks: Vec<(usize, Option<char>)>,
+    pub note: Option<String>,
+}
+
+/// Reads the `known` columns of a second file as the first file's were read.
+pub(super) fn conform(
+    table: &mut Table,
+    known: &[Known<'_>],
+    missing: &MissingValues,
+) -> Result<Conformed, Error> {
+    known.iter().for_each(|known| blank_words(table, known.column, &missing.with(known.notation)));
+    let numeric = known.iter().filter(|known| known.codes.is_none());
+    let wanted: Vec<_> =
+        numeric.map(|known| Wanted { column: known.column, first: known.notation }).collect();
+    let mut marks = Vec::new();
+    for (wanted, outcome) in wanted.iter().zip(numbers::settle(table, &wanted, true)) {
+        let outcome = outcome?;
+        marks.extend(outcome.depends_on_mark.then_some((wanted.column, outcome.notation.decimal)));
+    }
+    let mut emptied = Emptied::default();
+    for known in known {
+        emptied.blank(table, known.column, &missing.with(known.notation));
+        known.codes.iter().for_each(|codes| codes::match_spelling(table, known.column, codes));
+    }
+    Ok(Conformed { marks, note: emptied.note(table) })
+}
+
+/// Empties the cells that hold one of the words among `values`. This comes before the column's
+/// numbers are read, since many such words would make it look like text.
+fn blank_words(table: &mut Table, column: usize, values: &[String]) {
+    let words = values.iter().filter(|value| Decimal::Point.parse(value).is_none());
+    missing::blank(table, column, &Vec::from_iter(words.cloned()));
+}
+
+/// The numbers that were taken for missing cells.
+#[derive(Default)]
+struct Emptied {
+    values: Vec<String>,
+    columns: Vec<usize>,
+    cells: usize,
+}
+
+impl Emptied {
+    fn blank(&mut self, table: &mut Table, column: usize, values: &[String]) {
+        for value in values {
+            let cells = missing::blank(table, column, std::slice::from_ref(value));
+            if cells > 0 {
+                self.values.extend((!self.values.contains(value)).then(|| value.clone()));
+                self.columns.push(column);
+                self.cells += cells;
+            }
+        }
+        self.columns.dedup();
+    }
+
+    fn note(&self, table: &Table) -> Option<String> {
+        let (values, columns) = (self.values.join(" or "), table.origin.list(&self.columns));
+        let cells = self.cells;
+        (cells > 0).then(|| format!("read as missing: {values} in {cells} cell(s) of {columns}"))
+    }
+}

@@ -1,0 +1,105 @@
+//! Keeps the spelling of classes, categories and groups that look like numbers or like `NA`.
+//!
+//! Within one file, `0117` and `117` are different codes, and so are `3.1` and `3.10`. Between two
+//! files they may well be the same, since a spreadsheet drops such zeros when it saves.
+
+use knn_model::Class;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::times::holds_dates;
+use crate::table::Table;
+use crate::table::amount::Amount;
+use crate::table::cell::{Cell, key};
+use crate::table::digits::Digits;
+use crate::table::statistics::INEXACT;
+
+/// Makes a quoted `"NA"` a word, if most of its column is words. It may be Namibia or North America.
+pub(super) fn keep_quoted_na(table: &mut Table, column: usize) {
+    let tally = table.tallies()[column];
+    if tally.missing > 0
+        && tally.words > table.number_count(column)
+        && has_na(table, column, Digits::QUOTED_NA)
+        && !holds_dates(table, column)
+    {
+        restore_na(table, column, Digits::QUOTED_NA);
+    }
+}
+
+fn has_na(table: &Table, column: usize, written: Digits) -> bool {
+    (0..table.rows())
+        .any(|row| table.digits(row, column) == written && table.cell(row, column) == Cell::Missing)
+}
+
+fn restore_na(table: &mut Table, column: usize, written: Digits) {
+    table.rewrite(column, |cell, digits, words| {
+        if *digits == written && words.is_missing(*cell) {
+            *cell = words.pack(Cell::Word("NA"));
+        }
+    });
+}
+
+/// If any number in a column of codes has telling zeros, turns all of them into words as they were
+/// spelt. `6` and `6.0000` are still one, in the spelling that comes first.
+pub(super) fn keep_spelling(table: &mut Table, column: usize) {
+    let is_telling = |row| {
+        let value = table.packed(row, column);
+        !value.is_nan() && table.digits(row, column).has_telling_zeros(value)
+    };
+    if table.number_count(column) == 0 || !(0..table.rows()).any(is_telling) {
+        return;
+    }
+    let (mark, mut spelt) = (table.origin.marks.parsed.mark(), FxHashMap::default());
+    table.rewrite(column, |cell, digits, words| {
+        let value = *cell;
+        if value.abs() < INEXACT {
+            let zeros = digits.has_telling_zeros(value).then_some(*digits);
+            let spell = || words.pack(Cell::Word(&digits.spell(value, mark)));
+            *cell = *spelt.entry((key(value), zeros)).or_insert_with(spell);
+        }
+    });
+}
+
+/// Spells a second file's codes as the `known` ones of the first file. A cell is the code that is
+/// spelt the same, or else the only one that has the same value.
+pub(super) fn match_spelling(table: &mut Table, column: usize, known: &[Class]) {
+    let by_spelling: FxHashMap<_, _> = known.iter().map(|code| (code.to_string(), code)).collect();
+    if by_spelling.contains_key("NA") {
+        // A file that quotes the word has no need to write it bare, except for a missing cell.
+        let is_quoted = has_na(table, column, Digits::QUOTED_NA);
+        restore_na(table, column, if is_quoted { Digits::QUOTED_NA } else { Digits::BARE_NA });
+    }
+    let value_of = |word: &str| Amount::parse_either(word).map(|amount| key(amount.value));
+    let is_new_amount = |word| !by_spelling.contains_key(word) && value_of(word).is_some();
+    if table.number_count(column) == 0 && !table.word_levels(column).any(|(w, _)| is_new_amount(w))
+    {
+        return;
+    }
+    let (mut by_value, mut shared) = (FxHashMap::default(), FxHashSet::default());
+    for (spelling, &code) in &by_spelling {
+        shared.extend(value_of(spelling).filter(|&value| by_value.insert(value, code).is_some()));
+    }
+    by_value.retain(|value, _| !shared.contains(value));
+
+    let (mark, mut matched) = (table.origin.marks.parsed.mark(), FxHashMap::default());
+    table.rewrite(column, |cell, digits, words| {
+        let original = *cell;
+        *cell = *matched.entry((key(original), *digits)).or_insert_with(|| {
+            // The plain spelling drops any zeros that tell nothing.
+            let (spelling, plain, value) = match words.unpack(original) {
+                Cell::Word(word) => (word.to_owned(), None, value_of(word)),
+                Cell::Number(number) if number.abs() < INEXACT => {
+                    let plain = (!digits.has_telling_zeros(number)).then(|| number.to_string());
+                    (digits.spell(number, mark), plain, Some(key(number)))
+                }
+                _ => return original,
+            };
+            let same = by_spelling.get(&spelling).or_else(|| by_spelling.get(plain.as_ref()?));
+            match same.or_else(|| by_value.get(&value?)) {
+                Some(Class::Number(number)) => *number,
+                Some(Class::Word(word)) => words.pack(Cell::Word(word)),
+                None if plain.is_some() => original,
+                None => words.pack(Cell::Word(&spelling)),
+            }
+        });
+    });
+}

@@ -1,0 +1,122 @@
+//! Values that stand for a missing cell: those that the user names, and well-known codes.
+
+use rayon::prelude::*;
+
+use crate::table::Table;
+use crate::table::cell::{Decimal, MISSING};
+use crate::table::digits::Digits;
+use crate::table::statistics::FEW;
+use crate::table::words::composed;
+
+/// Instruments and surveys write these where they have no value.
+const CODES: [f64; 2] = [-9999.0, -999.0];
+/// A far value is pointed out if it occurs at least this often.
+const FEWEST_REPEATS: usize = 3;
+/// The rows that are searched for far values at a time, which stay in the cache meanwhile.
+const BLOCK: usize = 256;
+
+/// The values in lists that have commas between them.
+pub(super) fn split(lists: &[String]) -> Vec<String> {
+    let values = lists.iter().flat_map(|list| list.split(',')).map(str::trim);
+    values.filter(|value| !value.is_empty()).map(|value| composed(value).into()).collect()
+}
+
+/// Empties the cells of a column that hold one of `values`, and returns how many there were.
+/// Numbers go by their value.
+pub(super) fn blank(table: &mut Table, column: usize, values: &[String]) -> usize {
+    let (before, is_f32) = (table.tallies()[column], table.is_f32());
+    let rounded = |number: f64| if is_f32 { f64::from(number as f32) } else { number };
+    let numbers = values.iter().filter_map(|value| Decimal::Point.parse(value)).map(rounded);
+    let numbers: Vec<_> = numbers.filter(|n| (before.low..=before.high).contains(n)).collect();
+    let has_words = before.words > 0 && values.iter().any(|v| Decimal::Point.parse(v).is_none());
+    if has_words || !numbers.is_empty() {
+        table.rewrite(column, |cell, digits, words| {
+            let is_listed = |word| values.iter().any(|value| value == word);
+            if numbers.contains(cell) || words.word(*cell).is_some_and(is_listed) {
+                (*cell, *digits) = (MISSING, Digits::NONE);
+            }
+        });
+    }
+    table.tallies()[column].missing - before.missing
+}
+
+/// The well-known codes that a column's numbers are nowhere near, whether or not it has them. They
+/// are nowhere near if the gap is wider than their own range, or if many are there and none is
+/// negative.
+pub(super) fn far_codes(table: &Table, column: usize) -> Vec<String> {
+    let tally = table.tallies()[column];
+    let (mut low, mut count) = (tally.low, table.number_count(column));
+    if CODES.contains(&low) {
+        let others = table.column(column).filter(|cell| !cell.is_nan() && !CODES.contains(cell));
+        (low, count) = others.fold((f64::INFINITY, 0), |(low, n), cell| (cell.min(low), n + 1));
+    }
+    let is_far =
+        |code: &&f64| count > 1 && low - **code > tally.high - low || count > FEW && low >= 0.0;
+    CODES.iter().filter(is_far).map(f64::to_string).collect()
+}
+
+/// A column's lowest or highest value, while it may yet be far from all the others.
+struct Extreme {
+    column: usize,
+    value: f64,
+    /// Half the column's range. Any other value this near makes the gap smaller than the others'
+    /// own range.
+    reach: f64,
+    repeats: usize,
+    /// The first few different values among the others.
+    others: Vec<f64>,
+}
+
+impl Extreme {
+    /// Looks at some rows, and returns whether the value may still be far.
+    fn survives(&mut self, table: &Table, rows: std::ops::Range<usize>) -> bool {
+        for cell in rows.map(|row| table.packed(row, self.column)) {
+            if cell == self.value {
+                self.repeats += 1;
+            } else if (cell - self.value).abs() <= self.reach {
+                return false;
+            } else if self.others.len() <= FEW && !cell.is_nan() && !self.others.contains(&cell) {
+                self.others.push(cell);
+            }
+        }
+        true
+    }
+}
+
+/// Warns of each value that is repeated far from the rest of its column, as a code for missing is.
+/// Columns with few values are passed over, since any of theirs may be far from the others, and so
+/// are zeros that make up most of a column.
+pub(super) fn far_values(table: &Table, columns: &[usize]) -> Vec<String> {
+    let (tallies, rows) = (table.tallies(), table.rows());
+    let search = |columns: &[usize]| {
+        let ends = |&column: &usize| {
+            let tally = tallies[column];
+            let reach = (tally.high - tally.low) / 2.0;
+            let extreme = |value| Extreme { column, value, reach, repeats: 0, others: Vec::new() };
+            [tally.low, tally.high].map(extreme)
+        };
+        let mut suspects: Vec<_> = columns.iter().flat_map(ends).collect();
+        // A range of one is most often that of yes and no, which would be searched to the end.
+        suspects.retain(|end| end.reach > 0.5);
+        for start in (0..rows).step_by(BLOCK) {
+            suspects.retain_mut(|end| end.survives(table, start..rows.min(start + BLOCK)));
+        }
+        suspects
+    };
+    let mut far: Vec<_> = columns.par_chunks(8).flat_map_iter(search).collect();
+    far.retain(|end| {
+        let is_sparse = end.value == 0.0 && 2 * end.repeats > rows;
+        end.repeats >= FEWEST_REPEATS && end.others.len() > FEW && !is_sparse
+    });
+    far.sort_by(|a, b| a.value.total_cmp(&b.value));
+    let warn = |ends: &[Extreme]| {
+        let (file, value) = (&table.origin.file, ends[0].value);
+        let columns = table.origin.list(&Vec::from_iter(ends.iter().map(|end| end.column)));
+        let count: usize = ends.iter().map(|end| end.repeats).sum();
+        format!(
+            "{file}: {value} occurs {count} times, far from the other values, in {columns}; if it \
+             means that a value is missing, give --missing {value}"
+        )
+    };
+    far.chunk_by(|a, b| a.value == b.value).map(warn).collect()
+}

@@ -1,8 +1,19 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::index::enter;
-use crate::{Counts, Error, Float, Found, Goal, Index, Metric, Points, Space};
+use knn_metric::space::Space;
+use knn_metric::{Float, Metric, Points};
+
+use crate::error::Error;
+use crate::search::index::Index;
+use crate::structure::best::Counts;
+use crate::structure::candidates::Candidates;
+use crate::structure::engine::Engine;
+use crate::structure::enter;
+use crate::structure::goal::Goal;
+
+/// The rows that are measured between two looks at whether the search has been cancelled.
+const BLOCK: usize = 256;
 
 /// The definition of the right answer: measures every row, and sorts.
 ///
@@ -32,48 +43,57 @@ impl<T: Float> LinearScan<T> {
     }
 }
 
-impl<T: Float> Index<T> for LinearScan<T> {
-    fn rank(&self, query: &[T], goal: &Goal<T>, found: &mut Found<T>) {
-        // Ranks are not negative, so their bits sort as they do.
-        let ranks = self.points.rows().map(|point| self.space.rank(query, point).bits());
-        let mut all: Vec<(u64, u32)> = ranks.zip(0..).collect();
-        all.retain(|&(rank, row)| rank <= goal.limit.bits() && goal.allows(row));
+impl<T: Float> Index<T> for LinearScan<T> {}
+
+impl<T: Float> Engine<T> for LinearScan<T> {
+    fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
+        let mut all: Vec<(u64, u32)> = Vec::with_capacity(self.len());
+        let mut values_read = 0;
+        for block in self.points.as_slice().chunks(BLOCK * query.len()) {
+            if goal.is_cancelled_after(block.len(), &mut values_read) {
+                return;
+            }
+            // Distances are not negative, so their bits sort as they do.
+            let points = block.chunks_exact(query.len());
+            let distances = points.map(|point| self.space.reduced_distance(query, point).bits());
+            all.extend(distances.zip(all.len() as u32..));
+        }
+        all.retain(|&(distance, row)| distance <= goal.limit.bits() && goal.allows(row));
         if all.len() > goal.k {
             all.select_nth_unstable(goal.k);
             all.truncate(goal.k);
         }
         all.sort_unstable();
-        for (rank, row) in all {
-            found.push(T::from_bits(rank), row);
+        for (distance, row) in all {
+            found.push(T::from_bits(distance), row);
         }
     }
 
-    fn count_ranking(&self, _: &[T], _: &Goal<T>) -> Option<Counts> {
-        Some(Counts { distances: self.len() as u64, ..Counts::default() })
+    fn profile_one(&self, _: &[T], _: &Goal<T>) -> Counts {
+        Counts { distances: self.len() as u64, ..Counts::default() }
     }
 
-    fn name(&self) -> &'static str {
+    fn structure_name(&self) -> &'static str {
         "linear"
     }
 
-    fn space(&self) -> &Space<T> {
+    fn metric_space(&self) -> &Space<T> {
         &self.space
     }
 
-    fn len(&self) -> usize {
+    fn row_count(&self) -> usize {
         self.points.len()
     }
 
-    fn memory(&self) -> usize {
+    fn bytes(&self) -> usize {
         size_of_val(self.points.as_slice())
     }
 
-    fn values(&self, rows: Range<usize>) -> Cow<'_, [T]> {
-        Cow::Borrowed(self.points.range(rows))
+    fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [T]> {
+        self.points.range(rows).into()
     }
 
-    #[cfg(feature = "serde")]
-    fn write_sections(&self, out: &mut crate::file::Writer) -> Result<(), crate::file::FileError> {
-        out.array(self.points.as_slice())
+    fn boxed_clone(&self) -> Box<dyn Index<T>> {
+        Box::new(self.clone())
     }
 }

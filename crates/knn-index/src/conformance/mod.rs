@@ -12,20 +12,26 @@
 mod data;
 mod metrics;
 
+use knn_metric::{Float, Points};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
 
 use self::data::Data;
 use self::metrics::MetricChoice;
-pub use crate::compare::Build;
-use crate::{Error, Float, Index, LinearScan, Neighbor, Neighbors, Points, Search};
+use crate::error::Error;
+use crate::linear::LinearScan;
+use crate::search::index::Index;
+use crate::search::neighbors::{Neighbor, Neighbors};
+use crate::search::request::Search;
 
+pub use crate::compare::Build;
 /// Compares an index with the linear scan, bit for bit, on generated data: every metric and kind of
 /// search, with and without a filter, and after saving and loading.
 #[derive(Clone, Debug)]
 pub struct Suite {
     config: Config,
     large: bool,
+    serves_all: bool,
 }
 
 impl Suite {
@@ -38,12 +44,17 @@ impl Suite {
         if config.rng_seed == RngSeed::Random {
             config.rng_seed = RngSeed::Fixed(0);
         }
-        Self { config, large: false }
+        Self { config, large: false, serves_all: false }
     }
 
     /// The same suite on a million values a case, for what an index does only with many or long rows.
     pub fn large(self) -> Self {
         Self { large: true, ..self }
+    }
+
+    /// The same suite, for an index that may refuse no metric.
+    pub fn every_metric(self) -> Self {
+        Self { serves_all: true, ..self }
     }
 
     /// Runs the suite.
@@ -60,7 +71,7 @@ impl Suite {
             let (points, queries) = (metric.adapt(points), metric.adapt(queries));
             let metric = metric.generate(points.dimension());
             match (build(&points, metric.clone()), LinearScan::build(&points, metric)) {
-                (Err(Error::Unsupported { .. }), _) => Ok(()),
+                (Err(Error::Unsupported { .. }), _) if !self.serves_all => Ok(()),
                 (Ok(index), Ok(scan)) => {
                     served.set(true);
                     #[cfg(feature = "serde")]
@@ -88,7 +99,7 @@ fn compare<T: Float>(
 ) -> TestCaseResult {
     prop_assert_eq!(index.len(), scan.len());
     // A radius that a search returned has a row exactly on its edge.
-    let edge = queries.rows().next().and_then(|query| scan.nearest(query, k).ok()?.pop());
+    let edge = queries.rows().find_map(|query| scan.nearest(query, k).unwrap_or_default().pop());
     let radius = edge.map_or(T::ZERO, |neighbor| neighbor.distance);
     let own = scan.len() / 3..scan.len().min(scan.len() / 3 + 8);
     // From every second row to none at all.
@@ -103,10 +114,10 @@ fn compare<T: Float>(
             let found = index.search(query, search).map(bits);
             prop_assert_eq!(found.as_ref(), Ok(expected), "{:?} of {:?}", search, query);
         }
-        if let Some(query) = queries.rows().next().filter(|_| k > 0)
-            && let (Ok(Some(counts)), Ok(found)) =
-                (index.count(query, search), index.search(query, search))
+        if let Some((query, found)) = queries.rows().zip(expected.iter().flatten()).next()
+            && k > 0
         {
+            let counts = index.profile(query, search)?;
             prop_assert_eq!(counts.distances + counts.discarded, rows as u64, "{:?}", counts);
             prop_assert!(counts.distances >= found.len() as u64, "{:?}", counts);
         }
@@ -124,7 +135,7 @@ fn round_trip<T: Float>(index: &dyn Index<T>, queries: &Points<T>, k: usize) -> 
     use crate::file;
     let (mut bytes, metric) = (Vec::new(), index.space().metric().as_builtin());
     let written = file::write(index, &mut bytes);
-    if metric.is_none() || index.name().parse::<crate::IndexKind>().is_err() {
+    if metric.is_none() || index.kind().is_none() {
         prop_assert!(matches!(written, Err(file::FileError::Unsaveable { .. })), "{:?}", written);
         return Ok(());
     }

@@ -1,14 +1,20 @@
 use std::fmt::Display;
 use std::io;
+use std::path::{Path, PathBuf};
+
+use knn_metric::Error as MetricError;
 
 use super::{Content, VERSION};
-use crate::{Error, IndexKind, MetricError};
+use crate::error::Error;
+use crate::kind::IndexKind;
 
 /// Why a file could not be saved or loaded.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
 pub enum FileError {
+    #[error("{}: {cause}", path.display())]
+    At { path: PathBuf, cause: Box<FileError> },
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error("this is not a saved index or model")]
@@ -31,6 +37,8 @@ pub enum FileError {
     Metric { saved: String, wanted: String },
     #[error("the file holds a {saved} index, not a {wanted} index")]
     Kind { saved: IndexKind, wanted: IndexKind },
+    #[error("the file holds a {kind} index, which needs knn-index's feature `all-indexes`")]
+    NotCompiled { kind: IndexKind },
     #[error("{what} cannot be saved: a file holds only what is built in")]
     Unsaveable { what: String },
     #[error("there is no memory for {bytes} more bytes")]
@@ -38,6 +46,16 @@ pub enum FileError {
 }
 
 impl FileError {
+    /// This error with the path of its file, as [`save`](super::save) and [`load`](super::load) give it.
+    pub fn at(self, path: impl AsRef<Path>) -> Self {
+        Self::At { path: path.as_ref().into(), cause: Box::new(self.without_path()) }
+    }
+
+    /// What went wrong, to be matched on whether or not the error names a path.
+    pub fn without_path(self) -> Self {
+        if let Self::At { cause, .. } = self { *cause } else { self }
+    }
+
     /// The error for content that makes no sense.
     pub fn invalid(reason: impl Display) -> Self {
         Self::Invalid { reason: reason.to_string() }
@@ -48,7 +66,7 @@ impl FileError {
     }
 }
 
-/// What could not have been built cannot have been saved.
+/// Content that an index would refuse to be built from makes the file invalid.
 impl From<Error> for FileError {
     fn from(error: Error) -> Self {
         match error {

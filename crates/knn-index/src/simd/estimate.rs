@@ -1,11 +1,12 @@
-//! Lower bounds, for 32 rows at once, under the built-in metrics that are no norm. They are within a
+//! Lower bounds, for 32 rows at once, under the built-in metrics that are not norms. They are within a
 //! fraction of a percent, so only rows that are about to enter an answer need the real distance.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16};
+use knn_metric::space::Space;
+use knn_metric::{BuiltinMetric, Float};
 
-use super::{Column, LANES, Lanes, Real, dispatch, kernel};
-use crate::{BuiltinMetric, Float, InstructionSet, Space};
+use super::{Column, InstructionSet, LANES, Lanes, Real, dispatch, kernel};
 
 /// In wider rows the margins would grow large, and counts in `f32` inexact.
 pub(crate) const WIDEST: usize = 1 << 20;
@@ -24,7 +25,8 @@ impl Estimate {
             return None;
         }
         Some(match space.entered_metric()? {
-            // From far below the cap on, the distance is the largest gap to within the margin.
+            // Capping p keeps it finite in `f32`. Long before the cap, the distance equals the
+            // largest gap to within the margin.
             BuiltinMetric::Minkowski(p) => Self::Minkowski(f64::from(*p).min(1e30) as f32),
             BuiltinMetric::Hamming => Self::Hamming,
             BuiltinMetric::Canberra => Self::Canberra,
@@ -33,7 +35,8 @@ impl Estimate {
         })
     }
 
-    /// For each lane's row, at most the rank of any row whose ideal distance is at least its own.
+    /// A lower bound on the computed distance to each lane's row. It also holds for any row that is
+    /// ideally no nearer, so the bound for a box's nearest point serves the whole box.
     #[inline(never)]
     pub fn below<T: Real>(self, set: InstructionSet, query: &[T], rows: &[Column<T>]) -> Column<T> {
         dispatch!(set, simd => kernel!(simd, self.bounds(simd, query, rows)))
@@ -60,7 +63,7 @@ impl Estimate {
             };
         }
         // Each bound is a part over a whole, whose division rounds monotonically. Counts are exact,
-        // so their bounds are the very ranks, and ties can be discarded by row.
+        // so their bounds are the exact distances, and ties can be discarded by row.
         match self {
             Self::Hamming => {
                 each!(|i, x, y| part[i] = part[i].or(x.eq(y), part[i].add(one)));
@@ -113,8 +116,9 @@ fn fraction<S: Simd>(bits: i32x16<S>) -> f32x16<S> {
     ((bits & (OCTAVE - 1)) | ONE).bitcast::<f32x16<S>>() - 1.0
 }
 
-/// Within 0.0009, and below -125 for what is too small for that. A float's bits are a straight line
-/// between its powers of two, which a fitted cubic bends.
+/// The binary logarithm to within 0.0009, or below -125 for a value that is not normal.
+/// Read as an integer, a float's bits
+/// follow its logarithm in straight lines between the powers of two. A fitted cubic corrects that.
 #[inline(always)]
 fn log2<S: Simd>(values: f32x16<S>) -> f32x16<S> {
     let bits = values.bitcast::<i32x16<S>>();
@@ -122,7 +126,7 @@ fn log2<S: Simd>(values: f32x16<S>) -> f32x16<S> {
     (-at).mul_add(at, at).mul_add(at.mul_add(-0.159_22, 0.422_865), line)
 }
 
-/// Within 0.011%, for exponents from -125 to 125. Lower ones count as -125.
+/// A power of two to within 0.011%, for exponents from -125 to 125. Lower ones count as -125.
 #[inline(always)]
 fn exp2<S: Simd>(exponents: f32x16<S>) -> f32x16<S> {
     let bits = (exponents.max(-125.0) * OCTAVE as f32).to_int::<i32x16<S>>() + ONE;
@@ -130,13 +134,13 @@ fn exp2<S: Simd>(exponents: f32x16<S>) -> f32x16<S> {
     at.mul_add(at, -at).mul_add(at.mul_add(0.078_268, 0.304_576), at + 1.0) * power
 }
 
-/// Replaces lower `bounds` by ranks where a row may be among the first `k` within `limit`, and by
-/// infinity elsewhere. Tells how many ranks it took.
+/// Replaces each lower bound by the real `distance` if its row may be among the first `k` within
+/// `limit`, and otherwise by infinity. Returns how many distances it computed.
 #[inline(never)]
 pub(crate) fn refine<T: Float>(
     bounds: &mut Column<T>,
     (k, mut limit): (usize, T),
-    rank: &mut dyn FnMut(usize) -> T,
+    distance: &mut dyn FnMut(usize) -> T,
 ) -> usize {
     let (bounds, mut near, mut count) = (bounds.as_flattened_mut(), [(0, 0); 2 * LANES], 0);
     for (lane, bound) in bounds.iter_mut().enumerate() {
@@ -144,14 +148,14 @@ pub(crate) fn refine<T: Float>(
         count += usize::from(*bound <= limit);
         *bound = T::INFINITY;
     }
-    // The k lowest bounds go first, and their ranks may rule out the others.
+    // The k lowest bounds go first, and their distances may rule out the others.
     if count > k {
         near[..count].select_nth_unstable(k);
     }
     let (mut taken, mut farthest) = (0, T::ZERO);
     for &(bound, lane) in &near[..count] {
         if T::from_bits(bound) <= limit {
-            bounds[lane] = rank(lane);
+            bounds[lane] = distance(lane);
             (taken, farthest) = (taken + 1, farthest.greater(bounds[lane]));
             limit = if taken == k { limit.lesser(farthest) } else { limit };
         }

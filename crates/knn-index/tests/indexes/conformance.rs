@@ -1,7 +1,8 @@
 //! Every index equals the linear scan, in both floats and on every instruction set here.
 
 use knn_index::conformance::Suite;
-use knn_index::{BucketKdTree, Float, IndexKind, InstructionSet, KdTree, QuantizedScan, SplitRule};
+use knn_index::structure::InstructionSet;
+use knn_index::{BucketKdTree, Float, IndexKind, KdTree, QuantizedScan, SplitRule};
 
 fn kd_tree<T: Float>() {
     for set in InstructionSet::available() {
@@ -44,8 +45,12 @@ fn quantized_scan_equals_the_scan_in_f64() {
 fn every_kind_equals_the_scan() {
     let done = [IndexKind::Linear, IndexKind::KdTree, IndexKind::Quantized];
     for kind in IndexKind::ALL.iter().filter(|kind| !done.contains(kind)) {
-        Suite::new(80).check::<f32>(&|points, metric| kind.build(points, metric));
-        Suite::new(40).check::<f64>(&|points, metric| kind.build(points, metric));
+        let suite = |cases| match kind {
+            IndexKind::Auto => Suite::new(cases).every_metric(),
+            _ => Suite::new(cases),
+        };
+        suite(80).check::<f32>(&|points, metric| kind.build(points, metric));
+        suite(40).check::<f64>(&|points, metric| kind.build(points, metric));
     }
 }
 
@@ -56,4 +61,12 @@ fn every_split_rule_equals_the_scan() {
             Ok(Box::new(BucketKdTree::build_with(points, metric, leaf_size, rule)?))
         });
     }
+}
+
+#[test]
+#[should_panic(expected = "Unsupported")]
+fn a_refusal_fails_an_index_that_must_serve_every_metric() {
+    Suite::new(80)
+        .every_metric()
+        .check::<f32>(&|points, metric| IndexKind::KdTree.build(points, metric));
 }

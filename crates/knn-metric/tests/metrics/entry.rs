@@ -1,6 +1,7 @@
 //! What a space checks of the rows that enter it.
 
-use knn_metric::{BuiltinMetric, Cosine, Covariance, Error, Euclidean, Manhattan, Points, Space};
+use knn_metric::space::Space;
+use knn_metric::{BuiltinMetric, Cosine, Covariance, Error, Euclidean, Manhattan, Metric, Points};
 
 use crate::{named, space};
 
@@ -8,9 +9,12 @@ use crate::{named, space};
 fn a_query_has_the_dimension_and_an_entered_row_the_width() {
     let space = space("cosine", 2);
     assert_eq!((space.dimension(), space.width()), (2, 3));
-    assert_eq!(space.enter_row(&[0.0, -7.0]).unwrap()[..], [0.0, -1.0, 0.0]);
-    assert_eq!(space.enter_row(&[0.0, 0.0]).unwrap()[..], [0.0, 0.0, 1.0]);
-    assert_eq!(space.enter_row(&[1.0; 3]), Err(Error::Dimension { expected: 2, found: 3 }));
+    assert_eq!(space.enter_row(&[0.0, -7.0], &mut Vec::new()).unwrap()[..], [0.0, -1.0, 0.0]);
+    assert_eq!(space.enter_row(&[0.0, 0.0], &mut Vec::new()).unwrap()[..], [0.0, 0.0, 1.0]);
+    assert_eq!(
+        space.enter_row(&[1.0; 3], &mut Vec::new()),
+        Err(Error::Dimension { expected: 2, found: 3 })
+    );
 }
 
 #[test]
@@ -20,13 +24,13 @@ fn the_largest_rows_that_enter_are_a_finite_distance_apart() {
         let enter = |value| space.enter(&Points::new(vec![value; 4], 4).unwrap());
         let Err(Error::TooLarge { limit, .. }) = enter(10.0 * large) else { panic!("{name}") };
         assert!(limit > large && enter(limit).is_ok() && enter(limit.next_up()).is_err());
-        assert!(space.rank(&[limit; 4], &[-limit; 4]).is_finite());
+        assert!(space.reduced_distance(&[limit; 4], &[-limit; 4]).is_finite());
     }
 }
 
 #[test]
 fn the_limit_of_a_weighted_column_is_told_in_the_columns_own_unit() {
-    let limit = |name| match space(name, 1).enter_row(&[1e154]) {
+    let limit = |name| match space(name, 1).enter_row(&[1e154], &mut Vec::new()) {
         Err(Error::TooLarge { limit, .. }) => limit,
         other => panic!("{other:?}"),
     };
@@ -95,4 +99,37 @@ fn a_metric_describes_its_other_spellings_and_what_it_learns() {
 
     assert!(Cosine.describes(&Cosine) && named("minkowski:2").describes(&Euclidean));
     assert!(!Manhattan.describes(&Euclidean) && !Cosine.describes(&named("hamming")));
+}
+
+#[test]
+fn f64_is_needed_where_two_rows_differ_only_by_gaps_whose_squares_underflow() {
+    let softmax = [1.0, 1e-25, 0.0, 0.3, 0.3, 0.4, 1.0, 0.0, 3e-25];
+    assert_eq!(Euclidean.distance(&softmax[..3], &softmax[6..]), 0.0_f32);
+    for (name, needed) in
+        [("euclidean", true), ("cosine", true), ("minkowski:2:1:2:3", true), ("manhattan", false)]
+    {
+        assert_eq!(named(name).needs_f64(&softmax, &[], 3), needed, "{name}");
+    }
+    // A query may be the close one, but two queries are never compared with each other.
+    assert!(Euclidean.needs_f64(&[1.0, 0.0], &[1.0, 1e-30], 2));
+    assert!(!Euclidean.needs_f64(&[2.0, 0.0], &[1.0, 1e-30, 1.0, 2e-30], 2));
+    // The largest values that have such a gap.
+    let edge = 2_f32.powi(-40).next_down();
+    assert!(Euclidean.needs_f64(&[edge, edge.next_down()], &[], 1));
+}
+
+#[test]
+fn duplicates_zeros_and_stray_tiny_values_do_not_need_f64() {
+    let rows = [
+        [0.0, 0.0],
+        [-0.0, 0.0],
+        [1.0, 2.0],
+        [1.0, 2.0],
+        [6e-17, 1.0],
+        [6e-17, 1.0],
+        [1e-30, 5.0],
+        [f32::NAN, 1e-9],
+    ];
+    assert!(!Euclidean.needs_f64(rows.as_flattened(), rows.as_flattened(), 2));
+    assert!(!Euclidean.needs_f64(&[], &[], 2));
 }

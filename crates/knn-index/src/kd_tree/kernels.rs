@@ -1,0 +1,176 @@
+//! Compiles the walk for each kind of search that repays its own copy.
+//!
+//! The copies differ in the norm `N`, in a constant `WIDTH` that unrolls the loops over columns (0
+//! stands for any width), and in whether only `ONE` row is wanted.
+
+use fearless_simd::Simd;
+use knn_metric::space::{Norm, Space};
+
+use super::KdTree;
+use super::any_metric::AnyMetric;
+use super::measure::{ByNorm, Measure};
+use super::order::order;
+use super::walk::{Scratch, Walker};
+use crate::simd::{
+    Gaps, InstructionSet, L1, Max, Real, SquaredL2, dispatch, dispatch_tuned, kernel,
+};
+use crate::structure::answers::Answers;
+use crate::structure::best::Counts;
+use crate::structure::candidates::Candidates;
+use crate::structure::collect::{Collector, Many, One};
+use crate::structure::engine::Engine;
+use crate::structure::goal::Goal;
+
+/// More queries in a packet hide more waiting, and take up more of the first-level cache.
+const PACKET: usize = 32;
+/// The most neighbours that a packet may hold. Under a radius, each query may find every row.
+const MOST_HELD: usize = 1 << 28;
+
+pub(super) type Single<T> = fn(&KdTree<T>, &[T], &Goal<T>, &mut Candidates<T>);
+pub(super) type SearchRun<T> = fn(&KdTree<T>, &[T], &Goal<T>, &mut Answers<T>);
+
+/// The copy of `$kernel` that suits a space, or `$general` if there is none.
+macro_rules! specialized {
+    ($kernel:ident, $general:expr, $set:expr, $space:expr, $one:expr) => {
+        match ($space.norm().filter(|_| $set.is_tuned()), $space.width(), $one) {
+            (Some(Norm::SquaredL2), 2, true) => $kernel::<T, SquaredL2, 2, true>,
+            (Some(Norm::SquaredL2), 2, false) => $kernel::<T, SquaredL2, 2, false>,
+            (Some(Norm::SquaredL2), 3, true) => $kernel::<T, SquaredL2, 3, true>,
+            (Some(Norm::SquaredL2), 3, false) => $kernel::<T, SquaredL2, 3, false>,
+            (Some(Norm::SquaredL2), _, true) => $kernel::<T, SquaredL2, 0, true>,
+            (Some(Norm::SquaredL2), _, false) => $kernel::<T, SquaredL2, 0, false>,
+            (Some(Norm::L1), ..) => $kernel::<T, L1, 0, false>,
+            (Some(Norm::Max), ..) => $kernel::<T, Max, 0, false>,
+            (None, ..) => $general,
+        }
+    };
+}
+
+/// The walks for one query: for any goal, and for the one nearest row.
+pub(super) fn singles<T: Real>(set: InstructionSet, space: &Space<T>) -> [Single<T>; 2] {
+    let general: Single<T> = |tree, query, goal, found| {
+        counted(tree, query, goal, found);
+    };
+    [false, true].map(|one| specialized!(single, general, set, space, one))
+}
+
+/// The walk for a run is chosen each time, so a program without batches links none of them.
+pub(super) fn search_run<T: Real>(
+    tree: &KdTree<T>,
+    queries: &[T],
+    goal: &Goal<T>,
+    answers: &mut Answers<T>,
+) {
+    let walk = specialized!(in_packets, one_by_one, tree.set, tree.space, goal.wants_one_row());
+    walk(tree, queries, goal, answers);
+}
+
+fn single<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
+    tree: &KdTree<T>,
+    query: &[T],
+    goal: &Goal<T>,
+    found: &mut Candidates<T>,
+) {
+    dispatch_tuned!(tree.set, simd => kernel!(simd, {
+        let width = if WIDTH == 0 { tree.layout.width } else { WIDTH };
+        let mut scratch = Scratch::new::<_, T>(simd);
+        let mut walker = Walker::new(simd, &tree.layout, width, ByNorm::<N>::new(), &mut scratch);
+        let found = std::array::from_mut(found);
+        if ONE {
+            packet::<_, T, _, One<_, T>, 1>(simd, &mut walker, query, width, goal, found);
+        } else {
+            packet::<_, T, _, Many<_, T>, 1>(simd, &mut walker, query, width, goal, found);
+        }
+    }))
+}
+
+fn in_packets<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
+    tree: &KdTree<T>,
+    queries: &[T],
+    goal: &Goal<T>,
+    answers: &mut Answers<T>,
+) {
+    let size = (MOST_HELD / goal.k).min(PACKET);
+    if size.min(queries.len() / tree.layout.width) < 4 {
+        return one_by_one(tree, queries, goal, answers);
+    }
+    let order = order(tree, queries);
+    let mut gathered = vec![T::ZERO; PACKET * tree.layout.width];
+    let mut storage = Candidates::lease(PACKET);
+    let Some(found) = storage.get().first_chunk_mut::<PACKET>() else { return };
+    dispatch_tuned!(tree.set, simd => kernel!(simd, {
+        let width = if WIDTH == 0 { tree.layout.width } else { WIDTH };
+        let mut scratch = Scratch::new::<_, T>(simd);
+        let mut walker = Walker::new(simd, &tree.layout, width, ByNorm::<N>::new(), &mut scratch);
+        for numbers in order.chunks(size) {
+            let gathered = &mut gathered[..numbers.len() * width];
+            for (query, &number) in gathered.chunks_exact_mut(width).zip(numbers) {
+                query.copy_from_slice(&queries[number as usize * width..][..width]);
+            }
+            if ONE {
+                packet::<_, T, _, One<_, T>, PACKET>(simd, &mut walker, gathered, width, goal, found);
+            } else {
+                packet::<_, T, _, Many<_, T>, PACKET>(simd, &mut walker, gathered, width, goal, found);
+            }
+            for (&number, found) in numbers.iter().zip(&mut *found) {
+                if answers.put(number as usize, found).is_break() {
+                    return;
+                }
+            }
+        }
+    }))
+}
+
+/// Walks one packet of up to `W` queries, and leaves their answers in `found`.
+#[inline(always)]
+fn packet<'f, S: Simd, T: Real, M: Measure<S, T>, C: Collector<'f, S, T>, const W: usize>(
+    simd: S,
+    walker: &mut Walker<S, T, M, W>,
+    queries: &[T],
+    width: usize,
+    goal: &Goal<'f, T>,
+    found: &'f mut [Candidates<T>; W],
+) {
+    let count = if W == 1 { 1 } else { queries.len() / width };
+    let mut collectors = found.each_mut().map(
+        #[inline(always)]
+        |found| C::new(simd, goal, found, width),
+    );
+    walker.walk(queries, count, goal, &mut collectors);
+    for collector in collectors.iter_mut().take(count) {
+        collector.finish();
+    }
+}
+
+fn one_by_one<T: Real>(tree: &KdTree<T>, queries: &[T], goal: &Goal<T>, answers: &mut Answers<T>) {
+    let width = tree.layout.width;
+    let mut storage = Candidates::lease(1);
+    for number in order(tree, queries).into_iter().map(|number| number as usize) {
+        tree.search_one(&queries[number * width..][..width], goal, &mut storage.get()[0]);
+        if answers.put(number, &mut storage.get()[0]).is_break() {
+            return;
+        }
+    }
+}
+
+/// The general walk, for any space, goal and instruction set, which also counts its work.
+pub(super) fn counted<T: Real>(
+    tree: &KdTree<T>,
+    query: &[T],
+    goal: &Goal<T>,
+    found: &mut Candidates<T>,
+) -> Counts {
+    let (width, mut counts) = (tree.layout.width, Counts::default());
+    let measure = AnyMetric::new(tree, goal.rows_before_pruning(), &mut counts);
+    dispatch!(tree.set, simd => kernel!(simd, {
+        let mut scratch = Scratch::new::<_, T>(simd);
+        let mut collector = Many::new(simd, goal, found, width);
+        if tree.space.norm().is_none() {
+            collector = collector.eager();
+        }
+        let mut walker = Walker::new(simd, &tree.layout, width, measure, &mut scratch);
+        walker.walk(query, 1, goal, std::array::from_mut(&mut collector));
+        collector.finish();
+    }));
+    Counts { discarded: tree.layout.shape.rows as u64 - counts.distances, ..counts }
+}

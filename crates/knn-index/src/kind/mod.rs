@@ -1,0 +1,83 @@
+//! Choosing a structure at run time: the kinds and their names are here, `build` builds one,
+//! and `auto` chooses from the data.
+
+#[cfg(feature = "all-indexes")]
+mod auto;
+#[cfg(feature = "all-indexes")]
+mod build;
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::error::Error;
+
+/// A choice of structure, made at run time. It never changes an answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum IndexKind {
+    /// The structure that suits the data. [`Index::kind`](crate::Index::kind) tells which that was.
+    #[default]
+    Auto,
+    /// [`LinearScan`](crate::LinearScan).
+    Linear,
+    /// [`KdTree`](crate::KdTree).
+    KdTree,
+    /// [`QuantizedScan`](crate::QuantizedScan).
+    Quantized,
+    /// [`ClassicKdTree`](crate::ClassicKdTree).
+    ClassicKdTree,
+    /// [`BucketKdTree`](crate::BucketKdTree).
+    BucketKdTree,
+    /// [`BallTree`](crate::BallTree).
+    BallTree,
+    /// [`VpTree`](crate::VpTree).
+    VpTree,
+}
+
+impl IndexKind {
+    /// Every kind.
+    pub const ALL: &[Self] = &[
+        Self::Auto,
+        Self::Linear,
+        Self::KdTree,
+        Self::Quantized,
+        Self::ClassicKdTree,
+        Self::BucketKdTree,
+        Self::BallTree,
+        Self::VpTree,
+    ];
+
+    /// The name that this kind parses from and prints as.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Linear => "linear",
+            Self::KdTree => "kd-tree",
+            Self::Quantized => "quantized",
+            Self::ClassicKdTree => "classic-kd-tree",
+            Self::BucketKdTree => "bucket-kd-tree",
+            Self::BallTree => "ball-tree",
+            Self::VpTree => "vp-tree",
+        }
+    }
+
+    /// The kind whose structure has this name.
+    pub(crate) fn of_structure(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|&kind| kind != Self::Auto && kind.name() == name)
+    }
+}
+
+impl FromStr for IndexKind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let kind = Self::ALL.iter().find(|kind| kind.name() == name);
+        kind.copied().ok_or_else(|| Error::UnknownIndex { name: name.to_owned() })
+    }
+}
+
+impl fmt::Display for IndexKind {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(self.name())
+    }
+}

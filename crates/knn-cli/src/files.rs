@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf, is_separator};
 
 use anyhow::{Context, bail, ensure};
-use knn_eval::{FileError, file};
+use knn_index::file::{self, FileError};
 use same_file::Handle;
 
 use crate::usage;

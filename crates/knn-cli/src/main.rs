@@ -10,6 +10,7 @@ mod saved;
 mod study;
 mod terminal;
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
@@ -61,11 +62,20 @@ fn main() -> ExitCode {
 }
 
 fn run() -> anyhow::Result<()> {
-    let cli = Cli::try_parse()?;
+    let cli = parse()?;
     // To rayon, no threads means all cores.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from));
     pool.build_global().map_err(|error| anyhow!("cannot start the threads: {error}"))?;
     cli.command.run()
+}
+
+/// A word after `--time-ordered` is its column, unless DATA is missing without it.
+fn parse() -> Result<Cli, clap::Error> {
+    Cli::try_parse().or_else(|error| {
+        let bare =
+            |word: OsString| if word == "--time-ordered" { "--time-ordered=".into() } else { word };
+        Cli::try_parse_from(std::env::args_os().map(bare)).map_err(|_| error)
+    })
 }
 
 /// An error in the arguments themselves, which ends the run with status 2.

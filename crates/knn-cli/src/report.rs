@@ -10,11 +10,14 @@ use crate::terminal::{printable, table};
 /// With more classes than this, a matrix is too wide to read and the commonest mistakes stand in.
 const WIDEST_MATRIX: usize = 30;
 const LISTED_MISTAKES: usize = 10;
+const LISTED_CLASSES: usize = 5;
 
 pub struct Report<'a> {
     pub evaluation: &'a Evaluation,
     /// The score to judge by.
     pub score: &'a Score,
+    /// Whether the text points out tested rows that are copies of training rows.
+    pub shows_copies: bool,
 }
 
 impl Report<'_> {
@@ -24,7 +27,7 @@ impl Report<'_> {
         if let unanswered @ 1.. = evaluation.unanswered() {
             counts.push(["With no answer".into(), unanswered.to_string()]);
         }
-        if let Some(errors) = self.errors() {
+        if let Some(errors) = evaluation.errors() {
             let rate = evaluation.score(&Score::Accuracy).map(|accuracy| 1.0 - accuracy);
             counts.push(["Errors".into(), errors.to_string()]);
             counts.push(["Error rate".into(), rate.map_or("-".into(), percent)]);
@@ -34,7 +37,14 @@ impl Report<'_> {
             _ if all.errors() == 0 => None,
             _ => Some(format!("The commonest mistakes:\n{}", mistakes(&all))),
         });
-        let parts = [table(&counts), self.scores()].into_iter().chain(confusion);
+        let values = [evaluation.score(self.score), evaluation.baseline(self.score)];
+        let remarks = [
+            confusion,
+            self.copies(),
+            weaknesses(self.score, values, &evaluation.never_predicted()),
+        ];
+        let parts =
+            [table(&counts), self.scores()].into_iter().chain(remarks.into_iter().flatten());
         parts.collect::<Vec<_>>().join("\n\n")
     }
 
@@ -71,38 +81,52 @@ impl Report<'_> {
             let (score, scored) = (printable(self.score), folds.folds.iter().flatten().count());
             text += &format!(" Over {scored} folds, {score} is {mean} ± {spread}.");
         }
+        if evaluation.task() == Task::Classify {
+            text += "\nf1 is the macro average, in which every class counts the same.";
+        }
         text
     }
 
-    /// The answered rows that have a wrong class in any column.
-    fn errors(&self) -> Option<usize> {
-        let evaluation = self.evaluation;
-        let answered = (evaluation.rows().len() - evaluation.unanswered()) as f64;
-        let accuracy = evaluation.score(&Score::Accuracy).unwrap_or(1.0);
-        (evaluation.task() == Task::Classify)
-            .then(|| ((1.0 - accuracy) * answered).round() as usize)
+    fn copies(&self) -> Option<String> {
+        let copies =
+            Some(self.evaluation.copies()).filter(|&copies| self.shows_copies && copies > 0)?;
+        let others = self.evaluation.without_copies().ok()?.score(self.score);
+        let mut text =
+            format!("{copies} of the tested rows have the same features as a training row.");
+        if others.is_some() {
+            text += &format!(
+                " Without them, {} is {}.",
+                printable(self.score),
+                shown(self.score, others)
+            );
+        }
+        Some(text)
     }
 
     pub fn json(&self) -> Value {
         let evaluation = self.evaluation;
-        let each = |value: fn(&Evaluation, &Score) -> Option<f64>| {
+        let each = |evaluation: &Evaluation, value: fn(&Evaluation, &Score) -> Option<f64>| {
             let scores = Score::all_for(evaluation.task()).into_iter().chain([self.score.clone()]);
             let entry = |score: Score| (score.to_string(), json!(value(evaluation, &score)));
             Value::Object(scores.map(entry).collect::<Map<_, _>>())
         };
-        let (mut object, folds) = (each(Evaluation::score), evaluation.fold_scores(self.score));
+        let (mut object, folds) =
+            (each(evaluation, Evaluation::score), evaluation.fold_scores(self.score));
         object["label"] = label(evaluation.truths()).into();
         object["task"] = evaluation.task().to_string().into();
         object["rows"] = evaluation.rows().len().into();
         object["unanswered"] = evaluation.unanswered().into();
-        object["baseline"] = each(Evaluation::baseline);
+        object["copies"] = evaluation.copies().into();
+        let others = (evaluation.copies() > 0).then(|| evaluation.without_copies().ok()).flatten();
+        object["without_copies"] = others.map(|others| each(&others, Evaluation::score)).into();
+        object["baseline"] = each(evaluation, Evaluation::baseline);
         object["folds"] = json!({
             "score": self.score.to_string(),
             "each": folds.folds,
             "mean": folds.mean,
             "spread": folds.spread,
         });
-        if let Some(errors) = self.errors() {
+        if let Some(errors) = evaluation.errors() {
             object["errors"] = errors.into();
         }
         if let Some(confusion) = evaluation.confusion() {
@@ -123,6 +147,59 @@ impl Report<'_> {
         }
         object
     }
+}
+
+/// The test in order of time that is shown beside a shuffled one, with the name of the dates' column.
+pub struct InTime<'a> {
+    pub test: (&'a str, Evaluation),
+    pub score: &'a Score,
+}
+
+impl InTime<'_> {
+    pub fn text(&self) -> String {
+        let (column, evaluation) = &self.test;
+        let values = [evaluation.score(self.score), evaluation.baseline(self.score)];
+        let [ours, baseline] = values.map(|value| shown(self.score, value));
+        format!(
+            "Most rows' nearest neighbours are their neighbours in {}, which a forecast would not have.\n\
+             With --time-ordered, {} is {ours}, against a baseline of {baseline}.",
+            printable(column),
+            printable(self.score),
+        )
+    }
+
+    pub fn json(&self) -> Value {
+        Report { evaluation: &self.test.1, score: self.score, shows_copies: false }.json()
+    }
+}
+
+/// Says so if a model's score is no better than the baseline's, or if it `never` predicts some classes.
+pub fn weaknesses(
+    score: &Score,
+    [ours, baseline]: [Option<f64>; 2],
+    never: &[&Class],
+) -> Option<String> {
+    let mut lines = Vec::new();
+    if ours.zip(baseline).is_some_and(|(ours, baseline)| !score.is_better(ours, baseline)) {
+        lines.push(format!("The model's {score} is no better than the baseline's."));
+    }
+    if !never.is_empty() {
+        let mut names =
+            Vec::from_iter(never.iter().take(LISTED_CLASSES).map(|class| format!("\"{class}\"")));
+        names.extend(
+            (never.len() > LISTED_CLASSES)
+                .then(|| format!("or {} more", never.len() - LISTED_CLASSES)),
+        );
+        lines.push(format!("The model never predicts {}.", names.join(", ")));
+    }
+    lines.push(match (lines.is_empty(), score.task()) {
+        (true, _) => return None,
+        (_, Task::Classify) => {
+            "If the rarer classes matter, try --class-weights balanced with --score balanced-accuracy."
+        }
+        (_, Task::Regress) => "If a few extreme values decide the score, try --score mae with --average median.",
+    }.into());
+    Some(Vec::from_iter(lines.iter().map(printable)).join("\n"))
 }
 
 fn matrix(confusion: &Confusion<Class>) -> String {

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::Context;
 use knn_data::Schema;
-use knn_eval::{Column, Model, Source};
+use knn_eval::model::table::Source;
+use knn_eval::{Column, Model};
 use knn_index::file::{self, Content, Header, Origin, Reader, Writer};
 use knn_index::{Float, Index};
 

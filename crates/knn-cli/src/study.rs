@@ -1,7 +1,10 @@
 //! Files' rows, as models and their tests take them.
 
 use knn_data::{Dataset, Places};
-use knn_eval::{Error, Float, Score, Table, Targets};
+use knn_eval::split::{Grouping, follows_time};
+use knn_eval::{Error, Evaluation, Evaluator, Float, Folds, Params, Score, Table, Targets};
+
+use crate::progress::Progress;
 
 /// A file's rows, ready for a model.
 pub struct Rows<T: Float> {
@@ -22,11 +25,92 @@ impl<T: Float> Rows<T> {
 pub struct Study<T: Float> {
     pub train: Rows<T>,
     pub test: Option<Rows<T>>,
-    pub groups: Option<Vec<u32>>,
+    pub arrangement: Arrangement,
+    pub times: Option<Times>,
     pub score: Score,
 }
 
+/// Each training row's time.
+pub struct Times {
+    pub column: String,
+    pub values: Vec<f64>,
+}
+
+/// Which training rows stay on one side of a split.
+pub enum Arrangement {
+    RowByRow,
+    /// The default: any copies, and the rows that share an identifier.
+    Found {
+        grouping: Grouping,
+        identifier: Option<String>,
+    },
+    Given {
+        column: String,
+        groups: Vec<u32>,
+    },
+    InTime {
+        gap: usize,
+    },
+}
+
 impl<T: Float> Study<T> {
+    pub fn arrange(&self, folds: Folds) -> Folds {
+        match &self.arrangement {
+            Arrangement::RowByRow => folds,
+            Arrangement::Found { grouping, .. } => folds.keeping_together(grouping),
+            Arrangement::Given { groups, .. } => folds.grouped(groups),
+            Arrangement::InTime { gap } => {
+                self.times.iter().fold(folds.gap(*gap), |folds, times| folds.times(&times.values))
+            }
+        }
+    }
+
+    /// Says in one sentence how the rows are split.
+    pub fn split_rule(&self) -> String {
+        let together = match &self.arrangement {
+            Arrangement::RowByRow => return "Split row by row.".into(),
+            Arrangement::Given { column, .. } => {
+                return format!("Rows with the same \"{column}\" stay on one side of every split.");
+            }
+            Arrangement::InTime { gap } => {
+                let order = self.times.as_ref().map_or("the rows", |times| &times.column);
+                let gap =
+                    if *gap > 0 { format!(", with a gap of {gap} rows") } else { String::new() };
+                return format!("Split in the order of {order}{gap}.");
+            }
+            Arrangement::Found { grouping, identifier } => match (identifier, grouping.copies()) {
+                (None, 0) => {
+                    return "Split row by row, since no copies or identifiers tie rows together."
+                        .into();
+                }
+                (None, copies) => format!("{copies} rows are copies of others, and"),
+                (Some(column), 0) => format!("Rows with the same {column}"),
+                (Some(column), copies) => {
+                    format!("{copies} copies, and rows with the same {column},")
+                }
+            },
+        };
+        format!("{together} stay on one side of every split (--no-group parts them).")
+    }
+
+    /// Whether a split may test copies of its training rows, though the table has too many by chance.
+    pub fn is_unguarded(&self) -> bool {
+        !matches!(self.arrangement, Arrangement::Found { .. })
+    }
+
+    /// If the rows' neighbours are mostly their neighbours in time, the test of `params` in that
+    /// order by these time-ordered `folds`. There is none if they leave too few rows to train on.
+    pub fn test_in_time(&self, params: &Params<T>, folds: Folds) -> Option<(&str, Evaluation)> {
+        let (times, Rows { table, targets, .. }) = (self.times.as_ref()?, &self.train);
+        let is_shuffled = !matches!(self.arrangement, Arrangement::InTime { .. });
+        if !(is_shuffled && follows_time(params, table, &times.values).ok()?) {
+            return None;
+        }
+        let evaluator = Evaluator::new(params.clone()).progress(Progress::new("Testing").counter());
+        let evaluation = evaluator.cross_validate(table, targets, &folds.times(&times.values));
+        Some((&times.column, evaluation.ok()?))
+    }
+
     /// Restates a refusal in terms of the file that it is about.
     pub fn locate(&self, error: Error) -> anyhow::Error {
         match (error, &self.test) {

@@ -3,20 +3,21 @@
 pub mod columns;
 mod error;
 mod limits;
-mod output;
 pub mod read;
 mod table;
+mod write;
 
 pub use columns::dataset::Dataset;
 pub use columns::places::Places;
 pub use columns::queries::Queries;
 pub use columns::selection::{LabelSource, Selection};
 pub use error::{Error, Problem};
+#[doc(no_inline)]
 pub use knn_model::{
-    Class, Error as ModelError, Float, Index, IndexError, Model, Neighborhood, Points, Schema,
-    Targets, Task,
+    Class, Error as ModelError, Float, Index, IndexError, Model, Points, Search, Targets, Task,
+    table::Schema,
 };
-pub use output::{Extras, WriteError, write_neighbors, write_predictions, write_tested};
 pub use read::options::ReadOptions;
 pub use read::reader::Reader;
 pub use table::Table;
+pub use write::{Extras, WriteError, write_neighbors, write_predictions, write_tested};

@@ -1,6 +1,8 @@
-use crate::folds::MAX_REPEATS;
-use crate::grid::MAX_TRIALS;
-use crate::{MetricError, ModelError, Score, Task};
+use knn_model::{Error as ModelError, IndexError, MetricError, Task};
+
+use crate::score::Score;
+use crate::split::MAX_REPEATS;
+use crate::tune::MAX_TRIALS;
 
 /// Why rows could not be split or scored. Rows and columns count from 0, in the caller's data.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -8,7 +10,7 @@ use crate::{MetricError, ModelError, Score, Task};
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
 pub enum Error {
     #[error(transparent)]
-    Model(#[from] ModelError),
+    Model(ModelError),
     #[error("in the test rows: {0}")]
     TestRows(ModelError),
     #[error("cross-validation needs at least 2 folds, not {folds}")]
@@ -31,6 +33,14 @@ pub enum Error {
     GroupCount { rows: usize, groups: usize },
     #[error("time-ordered and given splits take no groups")]
     Ungroupable,
+    #[error("only time-ordered splits take times or a gap")]
+    NotTimeOrdered,
+    #[error("there are {rows} rows, but {times} times")]
+    TimeCount { rows: usize, times: usize },
+    #[error("row {row} has no time")]
+    NoTime { row: usize },
+    #[error("no rows are earlier than those to be tested, by a gap of {gap} rows")]
+    NoEarlierRows { gap: usize },
     #[error("a split repeats from 1 to {MAX_REPEATS} times, not {repeats}")]
     Repeats { repeats: usize },
     #[error("only shuffled folds and holdouts can be repeated")]
@@ -63,6 +73,15 @@ impl Error {
         match self {
             Self::Model(error) => Self::Model(error.renumber(|row| rows[row])),
             error => error,
+        }
+    }
+}
+
+impl From<ModelError> for Error {
+    fn from(error: ModelError) -> Self {
+        match error {
+            ModelError::Index(IndexError::Cancelled) => Self::Stopped,
+            error => Self::Model(error),
         }
     }
 }

@@ -1,5 +1,7 @@
-use crate::categories::{MAX_CATEGORIES, MAX_MARKS};
-use crate::{Class, IndexError, MetricError, Targets};
+use knn_index::{Error as IndexError, MetricError};
+
+use crate::prepare::{MAX_CATEGORIES, MAX_MARKS};
+use crate::table::{Class, Targets, Task};
 
 /// Why a model could not be fitted or asked. Rows and columns count from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -62,8 +64,6 @@ pub enum Error {
     CategoryMetric { column: usize, name: String, metric: String },
     #[error("row {row}, column {column} is missing, and a model of points has nothing to fill in")]
     MissingValue { row: usize, column: usize },
-    #[error("the metric {metric} learns from all points, so they cannot be searched in parts")]
-    LearningMetric { metric: String },
     #[error("a quantile must be from 0 to 1, not {share}")]
     Quantile { share: f64 },
     #[error("the setting {setting} is for {task} only")]
@@ -74,10 +74,12 @@ pub enum Error {
     ClassWeight { class: Class, weight: f64 },
     #[error("no row has the class \"{class}\"")]
     NoSuchClass { class: Class },
-    #[error(
-        "a Classifier cannot match weights to its labels; fit a Model on Targets::classes instead"
-    )]
+    #[error("a Classifier takes the weights of its own labels from Labels::class_weights")]
     UnnamedClasses,
+    #[error("this needs a model to {wanted} one column, not one to {task} {columns}")]
+    OtherModel { wanted: Task, task: Task, columns: usize },
+    #[error("leave-one-out needs the table that the model was fitted on")]
+    OtherTable,
     #[error("row {row}: a neighbor's weight must be zero or more, not {weight}")]
     NeighborWeight { row: usize, weight: f64 },
     #[error("row {row}: its neighbors' distances must ascend from zero or more")]
@@ -85,10 +87,8 @@ pub enum Error {
     #[error("row {row}: a distance must be zero or more, not {distance}")]
     Distance { row: usize, distance: f64 },
     #[error(
-        "lists of neighbors need a value for each row, and starts that ascend from 0 to their end"
+        "row {row} has no answer: no training row is within the radius, or all its features are missing"
     )]
-    Lists,
-    #[error("row {row} has no answer: no training row is within the radius")]
     NoAnswer { row: usize },
     #[error("these predictions hold no class probabilities")]
     NoShares,
@@ -112,12 +112,8 @@ impl Error {
             | Self::NeighborWeight { row, .. }
             | Self::UnorderedDistances { row }
             | Self::Distance { row, .. }
-            | Self::NoAnswer { row }
-            | Self::Index(IndexError::Metric(
-                MetricError::NotFinite { row, .. }
-                | MetricError::TooLarge { row, .. }
-                | MetricError::Latitude { row, .. },
-            )) => Some(row),
+            | Self::NoAnswer { row } => Some(row),
+            Self::Index(IndexError::Metric(error)) => error.row_mut(),
             _ => None,
         }
     }
@@ -150,10 +146,43 @@ impl Error {
         self
     }
 
+    /// The one of `choices` that has this `name` among their `names`.
+    pub(crate) fn choose<C: Clone>(
+        option: &'static str,
+        name: &str,
+        names: &'static [&str],
+        choices: &[C],
+    ) -> Result<C, Self> {
+        let place = names.iter().position(|&known| known == name);
+        place.map(|place| choices[place].clone()).ok_or_else(|| Self::unknown(option, name, names))
+    }
+
     pub(crate) fn unknown(option: &'static str, name: &str, choices: &'static [&str]) -> Self {
         Self::UnknownName { option, name: name.to_owned(), choices }
     }
 }
+
+/// Lets an option, whose variants `strum` has named, list its choices and parse from their names.
+macro_rules! option_names {
+    ($type:ident, $option:literal) => {
+        impl $type {
+            /// Every choice.
+            pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+            /// The names that the choices parse from and print as.
+            pub const NAMES: &[&str] = <Self as strum::VariantNames>::VARIANTS;
+        }
+
+        impl std::str::FromStr for $type {
+            type Err = Error;
+
+            fn from_str(name: &str) -> Result<Self, Error> {
+                Error::choose($option, name, Self::NAMES, Self::ALL)
+            }
+        }
+    };
+}
+
+pub(crate) use option_names;
 
 impl From<MetricError> for Error {
     fn from(error: MetricError) -> Self {

@@ -1,3 +1,5 @@
+//! Shares jobs out to the threads of the caller's rayon pool, if the `parallel` feature is on.
+
 use std::ops::Range;
 
 /// A run takes about this many steps of work, to repay waking a thread.

@@ -35,6 +35,6 @@ pub fn run() -> anyhow::Result<()> {
         rows - held_out,
         table(&errors),
         tuning.best().k,
-        Report { evaluation: &test, score: tuning.score() }.text(),
+        Report { evaluation: &test, score: tuning.score(), shows_copies: false }.text(),
     ))
 }

@@ -7,11 +7,12 @@ use knn_eval::{Evaluator, Float};
 use crate::files;
 use crate::options::{Labelling, Modelling, Neighborhood, Reading, Splitting};
 use crate::progress::Progress;
-use crate::report::{Report, label};
+use crate::report::{InTime, Report, label};
 use crate::terminal::{print, print_json, printable};
 
 /// The options of a split, which a test file takes the place of.
-const SPLITS: [&str; 6] = ["folds", "repeats", "group", "time_ordered", "seed", "no_shuffle"];
+const SPLITS: [&str; 7] =
+    ["folds", "repeats", "group", "no_group", "time_ordered", "seed", "no_shuffle"];
 
 #[derive(Args)]
 #[command(mut_arg("test", |test| test.conflicts_with_all(SPLITS)))]
@@ -62,7 +63,7 @@ impl Eval {
         let (splitting, params) =
             (&self.splitting, self.neighborhood.apply(self.modelling.params::<T>()));
         let study = splitting.study::<T>(data, &self.reading)?;
-        let (train, groups) = (&study.train, study.groups.as_deref());
+        let train = &study.train;
 
         let evaluator = Evaluator::new(params.clone()).progress(Progress::new("Testing").counter());
         let (evaluation, method) = if let Some(test) = &study.test {
@@ -71,8 +72,8 @@ impl Eval {
             (result, "the test file".into())
         } else {
             let (folds, name) = match splitting.holdout {
-                Some(fraction) => splitting.repeated(splitting.holdout(fraction, groups)),
-                None => splitting.folds(groups),
+                Some(fraction) => splitting.repeated(splitting.holdout(fraction, &study)),
+                None => splitting.folds(&study),
             };
             (evaluator.cross_validate(&train.table, &train.targets, &folds), name)
         };
@@ -84,11 +85,22 @@ impl Eval {
             let pairs = (evaluation.truths(), evaluation.predictions());
             files::write(path, |out| write_tested(evaluation.rows(), pairs, schema, out))?;
         }
-        let report = Report { evaluation: &evaluation, score: &study.score };
+        let is_split = study.test.is_none();
+        let shows_copies = !is_split || study.is_unguarded();
+        let report = Report { evaluation: &evaluation, score: &study.score, shows_copies };
+        let in_time =
+            is_split.then(|| study.test_in_time(&params, splitting.in_time(splitting.holdout)));
+        let in_time = in_time.flatten().map(|test| InTime { test, score: &study.score });
+        let rule = is_split.then(|| study.split_rule());
         if self.json {
-            return print_json(&report.json());
+            let mut object = report.json();
+            object["split"] = rule.into();
+            object["time_ordered"] = in_time.map(|test| test.json()).into();
+            return print_json(&object);
         }
-        let (label, params) = (printable(label(&train.targets)), printable(params));
-        print(format_args!("{label}, tested by {method}\n{params}\n\n{}", report.text()))
+        let heading = [format!("{}, tested by {method}", label(&train.targets))];
+        let heading = heading.into_iter().chain(rule).chain([params.to_string()]).map(printable);
+        let parts = [Vec::from_iter(heading).join("\n"), report.text()];
+        print(Vec::from_iter(parts.into_iter().chain(in_time.map(|test| test.text()))).join("\n\n"))
     }
 }

@@ -4,6 +4,7 @@ use anyhow::Context;
 use clap::Args;
 use knn_data::Dataset;
 use knn_eval::{Float, Params};
+use knn_index::file::FileError;
 
 use crate::files;
 use crate::options::{Labelling, Modelling, Neighborhood, Reading};
@@ -52,7 +53,7 @@ impl Fit {
 pub fn save<T: Float>(params: &Params<T>, rows: &Rows<T>, path: &Path) -> anyhow::Result<()> {
     let model =
         params.fit(&rows.table, &rows.targets).map_err(|error| rows.places.locate(error))?;
-    model.save(path).with_context(|| files::cannot(path))?;
+    model.save(path).map_err(FileError::without_path).with_context(|| files::cannot(path))?;
     note(format_args!("saved {}: {} rows, {params}", path.display(), rows.table.len()));
     Ok(())
 }

@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use clap::Args;
 use knn_data::{Dataset, Places};
-use knn_eval::{Detail, Euclidean, Points, Predictions, Table, Targets};
+use knn_eval::model::predict::Detail;
+use knn_eval::{Euclidean, Points, Predictions, Table, Targets};
 use knn_index::{BucketKdTree, SplitRule};
 
 use crate::options::values::{Ks, ks, radius};
@@ -109,7 +110,8 @@ impl Plot {
                 let share = answers.len() as f64 / pixels.len() as f64;
                 progress.set((panel as f64 + share) / self.k.0.len() as f64);
             }
-            map.regions(&params.get_neighborhood().to_string(), &answers);
+            let title = self.radius.map_or(format!("k = {k}"), |radius| format!("radius {radius}"));
+            map.regions(&title, &answers);
         }
         Ok(map.finish())
     }

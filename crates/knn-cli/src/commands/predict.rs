@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use clap::Args;
 use knn_data::{Extras, write_predictions};
-use knn_eval::file::Reader;
 use knn_eval::{Float, Model, Task};
+use knn_index::file::Reader;
 
 use crate::options::Dialect;
 use crate::progress::Progress;
@@ -67,10 +67,8 @@ impl Predict {
         let extras =
             Extras { keep: self.keep.clone(), probabilities: self.proba, explain: self.explain };
         let progress = Progress::beside_output("Predicting");
-        let written = write_predictions(model, queries, &extras, &mut io::stdout(), &|done| {
-            progress.set(done)
-        });
-        drop(progress);
+        let report = move |done| progress.set(done);
+        let written = write_predictions(model, queries, &extras, &mut io::stdout(), report);
         for warning in written.map_err(unwritten)? {
             note(format_args!("warning: {warning}"));
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::{ArgGroup, Args};
-use knn_data::{Dataset, Float, Index, Neighborhood, Queries, Schema, write_neighbors};
+use knn_data::{Dataset, Float, Index, Queries, Schema, write_neighbors};
 use knn_index::file::{Reader, is_saved};
 
 use crate::options::values::radius;
@@ -77,13 +77,12 @@ impl Search {
         index: &dyn Index<T>,
         queries: Option<Queries>,
     ) -> anyhow::Result<()> {
-        let wanted = self
-            .k
-            .map(|k| Neighborhood::Nearest(k.get()))
-            .or(self.radius.map(Neighborhood::Within));
+        let within = |radius| knn_index::Search::within(T::from_f64(radius));
+        let wanted =
+            self.k.map(|k| knn_index::Search::nearest(k.get())).or(self.radius.map(within));
         let wanted = wanted.context("give --k or --radius")?;
         let progress = Progress::beside_output("Searching");
-        write_neighbors(index, queries, wanted, &mut io::stdout(), &|done| progress.set(done))
+        write_neighbors(index, queries, wanted, &mut io::stdout(), move |done| progress.set(done))
             .map_err(unwritten)
     }
 }

@@ -11,7 +11,7 @@ use crate::options::values::{Ks, ks, named};
 use crate::options::{Labelling, Reading, Splitting, Voting};
 use crate::plot::Curves;
 use crate::progress::Progress;
-use crate::report::{Report, label, shown};
+use crate::report::{InTime, Report, label, shown, weaknesses};
 use crate::terminal::{is_watched, print, print_json, printable, table_with};
 
 #[derive(Args)]
@@ -94,7 +94,7 @@ impl Tune {
     fn tune<T: Float>(&self, data: Dataset) -> anyhow::Result<()> {
         let study = self.splitting.study::<T>(data, &self.reading)?;
         let (table, targets) = (&study.train.table, &study.train.targets);
-        let (folds, method) = self.splitting.folds(study.groups.as_deref());
+        let (folds, method) = self.splitting.folds(&study);
 
         let grid = self.lists.apply(Grid::new(self.voting.params())).score(study.score.clone());
         let grid = grid.progress(Progress::new("Tuning").counter());
@@ -103,8 +103,7 @@ impl Tune {
                 grid.search_and_test((table, targets), (&test.table, &test.targets), &folds);
             result.map(|(tuning, test)| (tuning, Some((test, "the test file".to_owned()))))
         } else if let Some(fraction) = self.splitting.holdout {
-            // The grid gives the holdout the folds' groups.
-            let (holdout, name) = self.splitting.holdout(fraction, None);
+            let (holdout, name) = self.splitting.holdout(fraction, &study);
             let result = grid.search_and_hold_out(table, targets, &folds, &holdout);
             result.map(|(tuning, test)| (tuning, Some((test, name))))
         } else {
@@ -123,21 +122,35 @@ impl Tune {
         }
 
         let score = tuning.score();
-        let test = test.as_ref().map(|(evaluation, name)| (Report { evaluation, score }, name));
+        let shows_copies = study.test.is_some() || study.is_unguarded();
+        let test = test
+            .as_ref()
+            .map(|(evaluation, name)| (Report { evaluation, score, shows_copies }, name));
+        let in_time = study.test_in_time(&tuning.best().params, self.splitting.in_time(None));
+        let in_time = in_time.map(|test| InTime { test, score });
         if self.json {
             return print_json(&json!({
                 "label": label(targets),
                 "task": targets.task().to_string(),
                 "score": score.to_string(),
+                "split": study.split_rule(),
+                "time_ordered": in_time.map(|test| test.json()),
                 "baseline": tuning.baseline(),
                 "best": entry(tuning.best()),
                 "results": tuning.trials().iter().map(entry).collect::<Value>(),
                 "test": test.map(|(report, _)| report.json()),
             }));
         }
-        let mut parts = vec![printable(heading), results(&tuning)];
+        let mut parts =
+            vec![[heading, study.split_rule()].map(printable).join("\n"), results(&tuning)];
         parts.extend(is_watched().then(|| curves.chart()).flatten());
         parts.push(verdict(&tuning));
+        if test.is_none() {
+            let best = tuning.best();
+            let never = Vec::from_iter(&best.never_predicted);
+            parts.extend(weaknesses(score, [best.scores.mean, tuning.baseline()], &never));
+        }
+        parts.extend(in_time.map(|test| test.text()));
         parts.push(match test {
             Some((report, name)) => {
                 format!("On {name}, which had no part in the choice:\n\n{}", report.text())
@@ -162,19 +175,14 @@ fn entry<T: Float>(trial: &Trial<T>) -> Value {
 
 /// Every k or, where other settings vary too, the best k under each.
 fn results<T: Float>(tuning: &Tuning<T>) -> String {
-    let (score, mut trials) = (tuning.score(), Vec::from_iter(tuning.trials()));
-    let runs = Vec::from_iter(tuning.trials().chunk_by(|a, b| a.k < b.k));
+    let (score, several) = (tuning.score(), tuning.curves().count() > 1);
     let heading = ["metric", "weights", "scale", "k", &score.to_string(), "spread"];
-    let (mut rows, several) = (vec![heading.map(String::from)], runs.len() > 1);
-    if several {
-        let sign = if score.higher_is_better() { 1.0 } else { -1.0 };
-        let merit = |trial: &Trial<T>| match trial.scores.mean {
-            _ if std::ptr::eq(trial, tuning.best()) => f64::INFINITY,
-            mean => mean.map_or(f64::NEG_INFINITY, |mean| sign * mean),
-        };
-        let best = runs.iter().map(|run| run.iter().max_by(|a, b| merit(a).total_cmp(&merit(b))));
-        trials = best.flatten().collect();
-    }
+    let mut rows = vec![heading.map(String::from)];
+    let trials: Vec<_> = if several {
+        tuning.best_of_each_curve().collect()
+    } else {
+        tuning.trials().iter().collect()
+    };
     for Trial { k, metric, weights, scale, scores, .. } in trials {
         let [mean, spread] = [scores.mean, scores.spread].map(|value| shown(score, value));
         rows.push([

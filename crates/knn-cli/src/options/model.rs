@@ -2,7 +2,7 @@ use std::num::NonZeroUsize;
 
 use clap::Args;
 use knn_eval::{
-    Average, BuiltinMetric, ClassWeights, Float, IndexKind, Params, Scale, Ties, Weights,
+    Average, BuiltinMetric, ClassWeights, Float, IndexKind, Params, Scale, TiedRows, Ties, Weights,
 };
 
 use super::values::{Named, named, radius};
@@ -60,6 +60,10 @@ pub struct Voting {
     #[arg(long, default_value_t, value_parser = named::<Ties>(Ties::NAMES))]
     ties: Ties,
 
+    /// Whether rows that are tied with the k-th share its place, or the first of them count
+    #[arg(long, default_value_t, value_parser = named::<TiedRows>(TiedRows::NAMES))]
+    tied_rows: TiedRows,
+
     /// How much each class counts
     #[arg(long, default_value_t, value_name = "WEIGHTS")]
     #[arg(value_parser = named::<ClassWeights>(ClassWeights::NAMES))]
@@ -77,7 +81,7 @@ pub struct Voting {
 impl Voting {
     pub fn params<T: Float>(&self) -> Params<T> {
         let params = Params::new().ties(self.ties).class_weights(self.class_weights.clone());
-        params.average(self.average).index(self.index)
+        params.tied_rows(self.tied_rows).average(self.average).index(self.index)
     }
 }
 

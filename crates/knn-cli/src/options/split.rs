@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use knn_data::{Dataset, Selection};
+use knn_eval::split::Grouping;
 use knn_eval::{Float, Folds, Score};
 
 use super::values::{fraction, named};
 use super::{Labelling, Reading, announce};
-use crate::study::{Rows, Study};
+use crate::study::{Arrangement, Rows, Study, Times};
 use crate::{files, usage};
 
 #[derive(Args)]
@@ -41,9 +42,17 @@ pub struct Splitting {
     #[arg(long, value_name = "COLUMN", conflicts_with = "time_ordered")]
     group: Option<String>,
 
-    /// The rows are in order of time: train only on those before the ones tested
-    #[arg(long)]
-    time_ordered: bool,
+    /// Split row by row, even if rows are copies or share an identifier
+    #[arg(long, conflicts_with = "group")]
+    no_group: bool,
+
+    /// Train only on rows before those tested: by COLUMN, the file's dates, or else the rows' order
+    #[arg(long, value_name = "COLUMN", num_args = 0..=1, default_missing_value = "")]
+    time_ordered: Option<String>,
+
+    /// Leave this many rows unused between the earlier rows and those tested
+    #[arg(long, value_name = "ROWS", requires = "time_ordered")]
+    gap: Option<usize>,
 
     /// Shuffle the rows with this seed [default: 0]
     #[arg(long, value_name = "N", conflicts_with_all = ["no_shuffle", "time_ordered"])]
@@ -79,30 +88,53 @@ impl Splitting {
         if labelling.labels.is_some() && self.test.is_some() && self.test_labels.is_none() {
             return Err(usage("with --labels, --test needs --test-labels"));
         }
-        if self.time_ordered && self.folds == FoldCount::LeaveOneOut {
+        if self.time_ordered.is_some() && self.folds == FoldCount::LeaveOneOut {
             return Err(usage("--time-ordered needs a number of folds"));
         }
         let others = [&labelling.labels, &self.test, &self.test_labels].into_iter().flatten();
         files::check(others.chain([path]), outputs)?;
-        let selection = Selection { group: self.group.clone(), ..labelling.selection(reading) };
+        let time = self.time_ordered.clone().filter(|column| !column.is_empty());
+        let selection =
+            Selection { group: self.group.clone(), time, ..labelling.selection(reading) };
         Ok(reading.data(path, &selection)?)
     }
 
-    /// Reads any test file too.
+    /// Reads any test file too, and works out how the rows are to be split.
     pub fn study<T: Float>(&self, data: Dataset, reading: &Reading) -> anyhow::Result<Study<T>> {
         let score = self.score.clone().unwrap_or(Score::default_for(data.targets()?.task()));
         score.check(data.targets()?)?;
         let (labels, options) = (self.test_labels.as_deref(), reading.dialect.options());
         let read =
             |path: &PathBuf| Rows::new(data.read_test(path, labels, options).inspect(announce)?);
-        let (test, groups) = (self.test.as_ref().map(read).transpose()?, data.groups()?);
-        Ok(Study { train: Rows::new(data)?, test, groups, score })
+        let test = self.test.as_ref().map(read).transpose()?;
+        let (groups, identifier) = (data.groups()?, data.repeated_identifier());
+        // Dates that cannot be put in order are an error only if that order was asked for.
+        let times =
+            if self.time_ordered.is_some() { data.times()? } else { data.times().ok().flatten() };
+        let times = times.map(|(column, values)| Times { column, values });
+        let train = Rows::new(data)?;
+
+        let arrangement = match (&self.group, groups) {
+            _ if self.time_ordered.is_some() => Arrangement::InTime { gap: self.gap.unwrap_or(0) },
+            (Some(column), Some(groups)) => Arrangement::Given { column: column.clone(), groups },
+            _ if self.no_group
+                || self.folds == FoldCount::LeaveOneOut && self.holdout.is_none() =>
+            {
+                Arrangement::RowByRow
+            }
+            _ => {
+                let (identifier, codes) = identifier.unzip();
+                let grouping = Grouping::find(&train.table, &train.targets, codes.as_deref())?;
+                Arrangement::Found { grouping, identifier }
+            }
+        };
+        Ok(Study { train, test, arrangement, times, score })
     }
 
     /// The folds, and their name.
-    pub fn folds(&self, groups: Option<&[u32]>) -> (Folds, String) {
+    pub fn folds<T: Float>(&self, study: &Study<T>) -> (Folds, String) {
         let folds = match self.folds {
-            FoldCount::Some(count) if self.time_ordered => {
+            FoldCount::Some(count) if self.time_ordered.is_some() => {
                 (Folds::time_ordered(count), format!("{count} folds in order of time"))
             }
             FoldCount::Some(count) => {
@@ -110,16 +142,25 @@ impl Splitting {
             }
             FoldCount::LeaveOneOut => (Folds::leave_one_out(), "leave-one-out".into()),
         };
-        self.repeated(self.arranged(folds, groups))
+        self.repeated(self.arranged(folds, study))
     }
 
     /// A single split that holds out this fraction, and its name.
-    pub fn holdout(&self, fraction: f64, groups: Option<&[u32]>) -> (Folds, String) {
+    pub fn holdout<T: Float>(&self, fraction: f64, study: &Study<T>) -> (Folds, String) {
         let folds = match self.time_ordered {
-            true => Folds::holdout(fraction).unshuffled(),
-            false => Folds::stratified_holdout(fraction),
+            Some(_) => Folds::time_ordered_holdout(fraction),
+            None => Folds::stratified_holdout(fraction),
         };
-        self.arranged((folds, format!("a holdout of {fraction}")), groups)
+        self.arranged((folds, format!("a holdout of {fraction}")), study)
+    }
+
+    /// The split that `--time-ordered` would make of this holdout or of these folds, times aside.
+    pub fn in_time(&self, holdout: Option<f64>) -> Folds {
+        match (holdout, self.folds) {
+            (Some(fraction), _) => Folds::time_ordered_holdout(fraction),
+            (_, FoldCount::Some(count)) => Folds::time_ordered(count),
+            (_, FoldCount::LeaveOneOut) => Folds::time_ordered(10),
+        }
     }
 
     pub fn repeated(&self, (folds, name): (Folds, String)) -> (Folds, String) {
@@ -129,12 +170,12 @@ impl Splitting {
         }
     }
 
-    fn arranged(&self, (folds, name): (Folds, String), groups: Option<&[u32]>) -> (Folds, String) {
+    fn arranged<T: Float>(
+        &self,
+        (folds, name): (Folds, String),
+        study: &Study<T>,
+    ) -> (Folds, String) {
         let folds = if self.no_shuffle { folds.unshuffled() } else { folds };
-        let folds = self.seed.into_iter().fold(folds, Folds::seed);
-        match groups {
-            Some(groups) => (folds.grouped(groups), name + " in groups"),
-            None => (folds, name),
-        }
+        (study.arrange(self.seed.into_iter().fold(folds, Folds::seed)), name)
     }
 }

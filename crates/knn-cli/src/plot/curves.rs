@@ -45,7 +45,7 @@ impl Curves {
             name: name(&run[0]),
             points: run.iter().filter_map(point).collect(),
         };
-        let mut curves: Vec<_> = tuning.trials().chunk_by(|a, b| a.k < b.k).map(curve).collect();
+        let mut curves: Vec<_> = tuning.curves().map(curve).collect();
         let least = |curve: &Curve| match curve.name == name(tuning.best()) {
             true => f64::NEG_INFINITY,
             false => curve.points.iter().map(|point| point[1]).fold(f64::INFINITY, f64::min),

@@ -68,7 +68,10 @@ impl Scatter {
         let drawn =
             rows.iter().filter(|&&row| (row as f64 * 0.618_033_988_749_895).fract() < share);
         let mark = |&row: &usize| {
-            let number = targets.map_or(0, |targets| colours.number(targets.values(0)[row]));
+            let of = |all: &Targets| {
+                colours.number(all.codes_in(0).get(row).copied(), all.values(0).get(row).copied())
+            };
+            let number = targets.and_then(of).unwrap_or(0);
             ([0, 1].map(|at| table.row(row)[at]), number)
         };
         let marks = drawn.map(mark).collect();
@@ -115,10 +118,12 @@ impl Colours {
     }
 
     /// The colour's number for a class's code or a quantity.
-    fn number(&self, value: f64) -> usize {
+    fn number(&self, code: Option<u32>, quantity: Option<f64>) -> Option<usize> {
         match self {
-            Self::Bands(edges) => edges.partition_point(|edge| edge.0 <= value),
-            _ => value as usize,
+            Self::Bands(edges) => {
+                quantity.map(|value| edges.partition_point(|edge| edge.0 <= value))
+            }
+            _ => code.map(|code| code as usize),
         }
     }
 
@@ -153,7 +158,7 @@ impl<'a> Map<'a> {
     /// Adds a panel of the answers for [`Scatter::pixels`].
     pub fn regions(&mut self, title: &str, answers: &Predictions) {
         let colours = &self.scatter.colours;
-        let pixel = |at| answers.number(at, 0).map(|value| colours.number(value));
+        let pixel = |at| colours.number(answers.code(at, 0), answers.number(at, 0));
         let pixels: Vec<_> = (0..answers.len()).map(pixel).collect();
         (self.has_regions, self.has_gaps) = (true, self.has_gaps || pixels.contains(&None));
         self.panel(title, |page, panel| {

@@ -1,6 +1,7 @@
 //! Takes a table through the steps that give its columns their roles.
 
-use knn_model::{Column, Source, Targets, Task};
+use knn_model::table::Source;
+use knn_model::{Column, Targets, Task};
 
 use super::cleaning::{self, Cleaned, MissingValues, Usage};
 use super::dataset::Dataset;

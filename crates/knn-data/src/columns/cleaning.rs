@@ -1,6 +1,7 @@
 //! Brings cells into the form that the other rules expect, in a first file and in a second one.
 
-use knn_model::{Class, Notation};
+use knn_model::Class;
+use knn_model::table::Notation;
 
 use super::numbers::{self, Wanted};
 use super::{codes, missing};

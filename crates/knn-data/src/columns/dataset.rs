@@ -1,6 +1,7 @@
 //! A table whose columns have their roles.
 
-use knn_model::{BuiltinMetric, Float, Notation, Points, Schema, Targets};
+use knn_model::table::{Notation, Schema};
+use knn_model::{BuiltinMetric, Float, Points, Targets};
 
 use super::features::Features;
 use super::places::Places;

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use knn_model::{Buffer, Class, Column, Float, Points, Schema, Source};
+use knn_model::table::{Schema, Source};
+use knn_model::{Buffer, Class, Column, Float, Points};
 
 use super::cleaning::Known;
 use super::names::Names;

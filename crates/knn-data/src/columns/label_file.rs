@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use knn_model::{Notation, Task};
+use knn_model::Task;
+use knn_model::table::Notation;
 
 use super::cleaning::{self, Cleaned, MissingValues, Usage};
 use super::{identifiers, labels};

@@ -157,7 +157,7 @@ pub(super) fn scale(table: &Table, targets: &Targets, roles: &[Role]) -> Option<
         return None;
     }
     let (low, high, rows) = (steps[0], steps[steps.len() - 1], table.rows());
-    let label = |row: usize| steps[targets.values(0)[row] as usize];
+    let label = |row: usize| steps[targets.codes_in(0)[row] as usize];
     let third = (high - low) / 3.0;
     let middling = (0..rows).filter(|&row| (low + third..=high - third).contains(&label(row)));
     let follows = |column: usize| {

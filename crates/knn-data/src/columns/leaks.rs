@@ -38,8 +38,8 @@ pub(super) fn screen(
     for label in 0..targets.width() {
         let features: Vec<_> = (0..roles.len()).filter(|&at| roles[at].is_feature()).collect();
         let find = |&column: &usize| {
-            let (has_categories, labels) = (roles[column] == Role::Category, targets.values(label));
-            let pairing = Pairing { table, column, has_categories, labels, task: targets.task() };
+            let has_categories = roles[column] == Role::Category;
+            let pairing = Pairing { table, column, has_categories, targets, label };
             Some((column, pairing.leak()?))
         };
         let leaks: Vec<_> = features.par_iter().filter_map(find).collect();
@@ -68,9 +68,9 @@ struct Pairing<'a> {
     table: &'a Table,
     column: usize,
     has_categories: bool,
-    /// Each row's number, or the code of its class.
-    labels: &'a [f64],
-    task: Task,
+    targets: &'a Targets,
+    /// The label's column among the targets.
+    label: usize,
 }
 
 impl Pairing<'_> {
@@ -84,7 +84,7 @@ impl Pairing<'_> {
                 && is_telling(features())
                 && is_telling(labels())
         };
-        let gives_away = match (self.task, self.has_categories) {
+        let gives_away = match (self.targets.task(), self.has_categories) {
             (Task::Classify, _) if tells_class() => {
                 return Some(if determines(labels()) { Leak::Copy } else { Leak::Giveaway });
             }
@@ -108,8 +108,11 @@ impl Pairing<'_> {
     /// The feature and the label of about `size` evenly spaced rows. A missing category is one of
     /// the categories, but rows with a missing number are passed over.
     fn pairs(&self, size: usize) -> impl Iterator<Item = (f64, f64)> {
-        let rows = (0..self.labels.len()).step_by(self.labels.len().div_ceil(size));
-        let pairs = rows.map(|row| (self.table.packed(row, self.column), self.labels[row]));
+        let (codes, numbers) = (self.targets.codes_in(self.label), self.targets.values(self.label));
+        let label =
+            move |row: usize| codes.get(row).map_or_else(|| numbers[row], |&code| code.into());
+        let rows = (0..self.targets.len()).step_by(self.targets.len().div_ceil(size));
+        let pairs = rows.map(move |row| (self.table.packed(row, self.column), label(row)));
         pairs.filter(|(feature, _)| self.has_categories || !feature.is_nan())
     }
 }

@@ -4,7 +4,7 @@
 //! only. `1.234` and `1,234` cannot. They take the mark that the rest of their column shows, or else
 //! the first file, or else the other columns. Failing all that, the delimiter may tell.
 
-use knn_model::Notation;
+use knn_model::table::Notation;
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Problem, quoted};

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use knn_model::{Float, Points, Schema};
+use knn_model::table::Schema;
+use knn_model::{Float, Points};
 
 use super::cleaning::{self, MissingValues};
 use super::features::Features;
@@ -32,7 +33,7 @@ pub struct Queries {
     /// The next batch, once it has been looked at.
     ahead: Option<Table>,
     /// The share of the file before the last batch that was handed out, and after it.
-    span: (f64, f64),
+    pub(crate) span: (f64, f64),
 }
 
 impl Queries {
@@ -109,9 +110,9 @@ impl Queries {
         Ok(batch)
     }
 
-    /// The share of the file that is done, once this share of the last batch is.
-    pub(crate) fn done(&self, share: f64) -> f64 {
-        self.span.0 + share * (self.span.1 - self.span.0)
+    /// One of the features, as a message names it.
+    pub(crate) fn describe(&self, feature: usize) -> String {
+        self.reader.origin.list(&self.features.places[feature..=feature])
     }
 
     fn take(&mut self) -> Result<Option<Table>, Error> {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use encoding_rs::Encoding;
-use knn_model::Schema;
+use knn_model::table::Schema;
 
 use crate::error::Problem;
 use crate::table::cell::Decimal;

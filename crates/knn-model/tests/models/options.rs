@@ -1,8 +1,9 @@
 //! Radii, weights of every kind, averages and explanations, on cases worked by hand.
 
+use knn_model::predict::{Detail, Reason};
 use knn_model::{
-    Average, ClassWeights, Detail, Error, Neighborhoods, Params, Reason, Regressor, Scale, Targets,
-    Value, Voter, Weights,
+    Average, ClassWeights, Error, Neighborhoods, Params, Regressor, Scale, Targets, Value, Voter,
+    Weights,
 };
 
 use crate::{line, numbers};

@@ -1,8 +1,9 @@
 //! Votes and means, on cases worked by hand and against their definitions.
 
+use knn_model::predict::Vote;
 use knn_model::{
     Average, ClassWeights, Classifier, Error, IndexKind, Manhattan, Metric, MetricError, Points,
-    Regressor, Scale, Ties, Vote, Weights,
+    Regressor, Scale, Ties, Weights,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;

@@ -1,9 +1,10 @@
 //! Saved models: whole, portable, and refused when damaged.
 #![cfg(feature = "serde")]
 
+use knn_model::table::{Schema, Source};
 use knn_model::{
     Average, BuiltinMetric, ClassWeights, Column, FileError, IndexKind, Manhattan, Model, Params,
-    Points, Scale, Schema, Source, Table, Targets, Ties, Weights,
+    Points, Scale, Table, Targets, Ties, Weights,
 };
 
 /// `trees(true)` as format 1 wrote it. It must open for ever, so never write it again.

@@ -1,6 +1,7 @@
 //! Scalers, on plain points.
 
-use knn_model::{Error, Points, Scale, Scaler};
+use knn_model::prepare::Scaler;
+use knn_model::{Error, Points, Scale};
 
 use crate::line;
 

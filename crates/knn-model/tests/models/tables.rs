@@ -1,9 +1,8 @@
 //! Categories, missing values, and the matching of columns.
 
-use knn_model::{
-    BuiltinMetric, Column, Error, Finder, Neighborhood, Params, Points, Scale, Schema, Source,
-    Table,
-};
+use knn_model::search::Finder;
+use knn_model::table::{Schema, Source};
+use knn_model::{BuiltinMetric, Column, Error, Neighborhood, Params, Points, Scale, Table};
 
 const GAP: f64 = f64::NAN;
 

@@ -1,8 +1,9 @@
 //! The voter on its own, given lists of neighbours.
 
+use knn_model::predict::{Detail, Vote};
 use knn_model::{
-    Average, ClassWeights, Detail, Error, Neighborhood, Neighborhoods, Params, Scale, Table,
-    Targets, Ties, Vote, Voter, Weights, leave_one_out,
+    Average, ClassWeights, Error, Neighborhood, Neighborhoods, Params, Scale, Table, Targets, Ties,
+    Voter, Weights, leave_one_out,
 };
 
 use crate::{line, numbers};

@@ -1,0 +1,73 @@
+//! Results as CSV, written while their queries are still being read.
+//!
+//! `neighbors.rs` writes a search's results and `predictions.rs` a model's. `remarks.rs` counts what
+//! was unusual in the rows that a model was asked about.
+
+mod neighbors;
+mod predictions;
+mod remarks;
+
+use std::io;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use knn_model::{Error as ModelError, Float, Progress};
+
+pub use self::neighbors::write_neighbors;
+pub use self::predictions::{Extras, write_predictions, write_tested};
+use crate::error::Error;
+
+/// Why results could not be written.
+#[derive(Debug, thiserror::Error)]
+pub enum WriteError {
+    /// The queries were refused.
+    #[error(transparent)]
+    Queries(#[from] Error),
+    /// The search failed.
+    #[error(transparent)]
+    Search(#[from] ModelError),
+    /// The output could not be written.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Tells `report` what share of a file is done, while a batch of this many `queries` is searched.
+/// The batch takes that share from the start of `span` to its end.
+fn progress_within(
+    span: (f64, f64),
+    queries: usize,
+    report: &Arc<impl Fn(f64) + Send + Sync + 'static>,
+) -> Progress {
+    let report = report.clone();
+    Progress::with_callback(move |done| {
+        report(span.0 + (span.1 - span.0) * (done as f64 / queries as f64).min(1.0));
+        ControlFlow::Continue(())
+    })
+}
+
+/// Appends the fewest digits that read back as the same `T`.
+#[inline]
+fn push_float<T: Float>(text: &mut Vec<u8>, value: f64) {
+    let mut buffer = zmij::Buffer::new();
+    let digits =
+        if size_of::<T>() == 4 { buffer.format(value as f32) } else { buffer.format(value) };
+    text.extend_from_slice(digits.as_bytes());
+}
+
+/// Appends a user's text as one field, which neither a spreadsheet nor a terminal will act on.
+fn push_text(text: &mut Vec<u8>, field: &str) {
+    let is_number = || field.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite);
+    let formula = field.len() > 1 && field.starts_with(['=', '+', '-', '@']) && !is_number();
+    // Where decimals have commas, a spreadsheet splits at semicolons.
+    let quote = field.contains([',', ';', '"', '\n', '\t']).then_some(b'"');
+    text.extend(quote.into_iter().chain(formula.then_some(b'\'')));
+    for letter in field.chars() {
+        match letter {
+            '"' => text.extend(b"\"\""),
+            '\n' | '\t' | ' '..='~' => text.push(letter as u8),
+            _ if letter.is_control() => text.extend(letter.escape_default().map(|part| part as u8)),
+            _ => text.extend(letter.encode_utf8(&mut [0; 4]).as_bytes()),
+        }
+    }
+    text.extend(quote);
+}

@@ -1,0 +1,232 @@
+//! Predictions as CSV.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use knn_model::predict::{Detail, Reason};
+use knn_model::table::Schema;
+use knn_model::{Class, Float, Model, Predictions, Targets};
+
+use super::remarks::Remarks;
+use super::{WriteError, progress_within, push_float, push_text};
+use crate::columns::queries::Queries;
+
+/// Text is written once there is this much.
+const BUFFER: usize = 1 << 16;
+
+/// What to write beside each prediction.
+#[derive(Clone, Debug, Default)]
+pub struct Extras {
+    /// Columns of the queries to put first, as they are spelt there.
+    pub keep: Vec<String>,
+    /// Each class's share of the vote, under `probability_CLASS`.
+    pub probabilities: bool,
+    /// A line for each neighbour, under `query,rank,row,distance,label,share`.
+    pub explain: bool,
+}
+
+/// Writes a `prediction` for each of `queries`, in order, and returns warnings about them. A row with
+/// no answer has empty cells. `progress` is told what share of the queries is done.
+pub fn write_predictions<T: Float>(
+    model: &Model<T>,
+    mut queries: Queries,
+    extras: &Extras,
+    out: &mut dyn Write,
+    progress: impl Fn(f64) + Send + Sync + 'static,
+) -> Result<Vec<String>, WriteError> {
+    queries.mirror(&extras.keep)?;
+    let lines = Lines::new(model.targets(), extras, model.schema());
+    let detail = if extras.probabilities { Detail::Shares } else { Detail::Answers };
+    let (mut text, mut line) = (lines.header(&queries.kept), Vec::new());
+    let (mut query, kept, progress) = (0, queries.kept.len(), Arc::new(progress));
+    let mut remarks = Remarks::new(model.schema());
+
+    while let Some(mut batch) = queries.batch()? {
+        remarks.new_category =
+            remarks.new_category.or_else(|| queries.features.new_category(&batch));
+        remarks.totals = batch.totals(&model.schema().columns).map(|totals| totals.to_string());
+        let spellings = std::mem::take(&mut batch.spellings);
+        let (rows, places) = queries.features.table::<T>(batch)?;
+        let first_query = query;
+        let mut write = |block: &Predictions, at: usize, reasons: Option<&[Reason]>| {
+            line.clear();
+            lines.prediction(
+                &mut line,
+                &spellings[(query - first_query) * kept..][..kept],
+                block,
+                at,
+            );
+            if let Some(reasons) = reasons {
+                lines.reasons::<T>(&mut text, &line, query, reasons);
+            } else {
+                // A line with nothing on it would be skipped as blank.
+                text.extend(if line.len() > 1 { &line[..line.len() - 1] } else { b"\"\"" });
+                text.push(b'\n');
+            }
+            query += 1;
+            remarks.unanswered += usize::from(!block.is_answered(at));
+            if text.len() >= BUFFER {
+                out.write_all(text.drain(..).as_slice())?;
+            }
+            Ok::<_, WriteError>(())
+        };
+        let written = model.batch(&rows).map_err(WriteError::from).and_then(|batch| {
+            let batch = batch.watch(&progress_within(queries.span, rows.len(), &progress));
+            if extras.explain {
+                return batch
+                    .explain(detail, |block, at, reasons| write(block, at, Some(&reasons)));
+            }
+            batch.into_blocks(detail).try_for_each(|block| {
+                let block = block?;
+                (0..block.len()).try_for_each(|at| write(&block, at, None))
+            })
+        });
+        written.map_err(|error| match error {
+            WriteError::Search(error) => places.locate(error).into(),
+            error => error,
+        })?;
+        remarks.count(model.finder().anomalies(&rows)?);
+    }
+    out.write_all(&text)?;
+    out.flush()?;
+    Ok(remarks.into_warnings(&queries))
+}
+
+/// Writes the `row`, true `label` and `prediction` of each row that was tested. `schema` is that of
+/// the file that they came from.
+pub fn write_tested(
+    rows: &[usize],
+    (truths, predictions): (&Targets, &Predictions),
+    schema: &Schema,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let extras = Extras::default();
+    let (lines, columns) = (Lines::new(truths, &extras, schema), 0..truths.width());
+    let labels = columns.clone().map(|column| lines.name("label", column));
+    let mut text = lines.header(&Vec::from_iter(["row".into()].into_iter().chain(labels)));
+    for (at, &row) in rows.iter().enumerate() {
+        write!(text, "{},", lines.file_row(row))?;
+        for column in columns.clone() {
+            lines.target(&mut text, at, column);
+        }
+        lines.prediction(&mut text, &[], predictions, at);
+        text.pop();
+        text.push(b'\n');
+    }
+    out.write_all(&text)
+}
+
+/// Formats fields, each with a comma after it.
+struct Lines<'a> {
+    targets: &'a Targets,
+    extras: &'a Extras,
+    /// Each label column's classes as fields.
+    classes: Vec<Vec<Vec<u8>>>,
+    /// For each row of the training file that had no label, the rows with one above it.
+    gaps: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    fn new(targets: &'a Targets, extras: &'a Extras, schema: &Schema) -> Self {
+        let skipped = schema.source.as_ref().map_or(&[][..], |source| &source.skipped);
+        let field = |class: &Class| {
+            let mut field = Vec::new();
+            push_text(&mut field, &class.to_string());
+            field
+        };
+        let classes = (0..targets.width()).map(|at| targets.labels(at).iter().map(field).collect());
+        let gaps = skipped.iter().enumerate().map(|(at, row)| row.saturating_sub(at)).collect();
+        Self { targets, extras, classes: classes.collect(), gaps }
+    }
+
+    /// Among several labels, a heading says which it is about.
+    fn name(&self, stem: &str, column: usize) -> String {
+        match (self.targets.width(), self.targets.name(column)) {
+            (1, _) => stem.to_owned(),
+            (_, Some(name)) => format!("{stem}_{name}"),
+            (_, None) => format!("{stem}_{}", column + 1),
+        }
+    }
+
+    fn header(&self, kept: &[String]) -> Vec<u8> {
+        let (targets, columns) = (self.targets, 0..self.targets.width());
+        let of = |stem, column| self.name(stem, column);
+        let mut names = kept.to_vec();
+        names.extend(columns.clone().map(|column| of("prediction", column)));
+        for column in columns.clone().filter(|_| self.extras.probabilities) {
+            let stem = of("probability", column);
+            names.extend(targets.labels(column).iter().map(|class| format!("{stem}_{class}")));
+        }
+        if self.extras.explain {
+            names.extend(["query", "rank", "row", "distance"].map(String::from));
+            names.extend(columns.map(|column| of("label", column)).chain(["share".into()]));
+        }
+        let mut text = Vec::new();
+        for (at, name) in names.iter().enumerate() {
+            push_text(&mut text, name);
+            text.push(if at + 1 < names.len() { b',' } else { b'\n' });
+        }
+        text
+    }
+
+    fn prediction(&self, line: &mut Vec<u8>, kept: &[String], block: &Predictions, at: usize) {
+        for field in kept {
+            push_text(line, field);
+            line.push(b',');
+        }
+        for column in 0..block.width() {
+            self.value(line, block.code(at, column), block.number(at, column), column);
+        }
+        for (column, classes) in self.classes.iter().enumerate() {
+            let mut shares = block.shares(at, column).iter().peekable();
+            let answered = shares.len() > 0;
+            for code in (0..classes.len() as u32).take_while(|_| self.extras.probabilities) {
+                match shares.next_if(|share| share.0 == code) {
+                    Some(&(_, share)) => push_float::<f64>(line, share),
+                    None if answered => line.extend(b"0.0"),
+                    None => {}
+                }
+                line.push(b',');
+            }
+        }
+    }
+
+    fn reasons<T: Float>(&self, text: &mut Vec<u8>, start: &[u8], query: usize, all: &[Reason]) {
+        if all.is_empty() {
+            text.extend(start);
+            text.extend(format!("{query},,,,{}\n", ",".repeat(self.targets.width())).bytes());
+        }
+        for (reason, rank) in all.iter().zip(1..) {
+            text.extend(start);
+            for number in [query, rank, self.file_row(reason.row)] {
+                text.extend(itoa::Buffer::new().format(number).bytes().chain([b',']));
+            }
+            push_float::<T>(text, reason.distance);
+            text.push(b',');
+            for column in 0..self.targets.width() {
+                self.target(text, reason.row, column);
+            }
+            push_float::<f64>(text, reason.share);
+            text.push(b'\n');
+        }
+    }
+
+    fn file_row(&self, row: usize) -> usize {
+        row + self.gaps.partition_point(|&above| above <= row)
+    }
+
+    fn target(&self, line: &mut Vec<u8>, row: usize, column: usize) {
+        let (codes, numbers) = (self.targets.codes_in(column), self.targets.values(column));
+        self.value(line, codes.get(row).copied(), numbers.get(row).copied(), column);
+    }
+
+    /// A class, a number or an empty field.
+    fn value(&self, line: &mut Vec<u8>, code: Option<u32>, number: Option<f64>, column: usize) {
+        if let Some(code) = code {
+            line.extend(&self.classes[column][code as usize]);
+        } else if let Some(number) = number {
+            push_float::<f64>(line, number);
+        }
+        line.push(b',');
+    }
+}

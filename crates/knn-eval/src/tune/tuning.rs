@@ -1,0 +1,90 @@
+use knn_model::{Class, Float, Params, Scale, Weights};
+
+use crate::error::Error;
+use crate::score::{FoldScores, Score};
+
+/// How one setting of a [`Grid`](crate::Grid) did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trial<T: Float> {
+    /// The number of neighbours.
+    pub k: usize,
+    /// The metric's name.
+    pub metric: String,
+    /// The weights by distance.
+    pub weights: Weights,
+    /// The scaling.
+    pub scale: Scale,
+    /// The score in each fold. Settings are compared by its mean.
+    pub scores: FoldScores,
+    /// The classes that occur and that it never predicted, if there are at most 64 classes.
+    pub never_predicted: Vec<Class>,
+    /// The whole setting, ready to fit.
+    pub params: Params<T>,
+}
+
+/// The result of a [`Grid`](crate::Grid)'s search.
+#[derive(Clone, Debug)]
+pub struct Tuning<T: Float> {
+    trials: Vec<Trial<T>>,
+    best: usize,
+    score: Score,
+    baseline: Option<f64>,
+}
+
+impl<T: Float> Tuning<T> {
+    pub(crate) fn new(
+        trials: Vec<Trial<T>>,
+        score: Score,
+        baseline: Option<f64>,
+    ) -> Result<Self, Error> {
+        match best_among(&trials, &score) {
+            Some(best) => Ok(Self { trials, best, score, baseline }),
+            None => Err(Error::NoScore { score }),
+        }
+    }
+
+    /// The trial with the best mean score, which is optimistic for having been chosen as the best.
+    /// Among equal scores the largest k, the smoothest model, wins, and then the earliest trial.
+    pub fn best(&self) -> &Trial<T> {
+        &self.trials[self.best]
+    }
+
+    /// The place of that trial among [`trials`](Self::trials).
+    pub fn best_place(&self) -> usize {
+        self.best
+    }
+
+    /// The trials that differ only in k, for each metric, scaling and weights in turn.
+    pub fn curves(&self) -> impl Iterator<Item = &[Trial<T>]> {
+        self.trials.chunk_by(|a, b| a.k < b.k)
+    }
+
+    /// The best trial of each curve that has a score, chosen as [`best`](Self::best) is.
+    pub fn best_of_each_curve(&self) -> impl Iterator<Item = &Trial<T>> {
+        self.curves().filter_map(|curve| Some(&curve[best_among(curve, &self.score)?]))
+    }
+
+    /// Every trial: by metric, then scaling, then weights, as they were listed, then by ascending k.
+    pub fn trials(&self) -> &[Trial<T>] {
+        &self.trials
+    }
+
+    /// What was measured.
+    pub fn score(&self) -> &Score {
+        &self.score
+    }
+
+    /// Its mean over the same folds for always giving the commonest class, or the mean.
+    pub fn baseline(&self) -> Option<f64> {
+        self.baseline
+    }
+}
+
+fn best_among<T: Float>(trials: &[Trial<T>], score: &Score) -> Option<usize> {
+    let means = trials.iter().filter_map(|trial| trial.scores.mean);
+    let top = means.reduce(if score.higher_is_better() { f64::max } else { f64::min })?;
+    let is_top =
+        |&at: &usize| trials[at].scores.mean.is_some_and(|mean| !score.is_better(top, mean));
+    (0..trials.len()).rev().filter(is_top).max_by_key(|&at| trials[at].k)
+}

@@ -1,0 +1,82 @@
+//! Fits a model on each fold's training rows alone.
+
+use knn_model::estimator::Batch;
+use knn_model::parallel::try_map;
+use knn_model::table::Copies;
+use knn_model::{Error as ModelError, Float, Params, Progress, Table, Targets};
+
+use crate::error::Error;
+use crate::score::Baseline;
+use crate::split::Splits;
+
+/// Rows with their targets, and how they are split.
+#[derive(Clone, Copy)]
+pub(crate) struct SplitRows<'a, T: Float> {
+    pub table: &'a Table<T>,
+    pub targets: &'a Targets,
+    pub splits: &'a Splits,
+}
+
+/// What is done with a fold's test rows, which come as their numbers and as a batch.
+type Work<'a, T, O> = dyn Fn(&[usize], Batch<'_, T>) -> Result<O, ModelError> + Sync + 'a;
+
+impl<T: Float> SplitRows<'_, T> {
+    /// The results of `work` on each of [`Splits::scored`]. Any error is that of the first fold to fail.
+    pub fn each_fold<O: Send>(
+        self,
+        params: &Params<T>,
+        progress: &Progress,
+        work: &Work<'_, T, O>,
+    ) -> Result<Vec<O>, Error> {
+        let Self { table, targets, splits } = self;
+        params.check(splits.smallest_training_fold()).map_err(|error| match error {
+            ModelError::TooFewRows { k, rows } => Error::KPastFold { k, rows },
+            ModelError::NoWidth { k } => Error::KernelPastFold { k },
+            error => error.into(),
+        })?;
+        let go_on = || progress.advance(0).map_err(ModelError::from);
+        if splits.is_leave_one_out() {
+            go_on()?;
+            let model = params.fit_for(table, targets, table)?;
+            return Ok(vec![work(splits.tested(), model.leave_one_out(table)?.watch(progress))?]);
+        }
+        let results = try_map(splits.tests().len(), table.cells().len(), &|fold| {
+            go_on()?;
+            let (train, test) = (splits.train(fold), splits.test(fold));
+            let queries = table.select(test)?;
+            let model = params.fit_for(&table.select(&train)?, &targets.select(&train)?, &queries);
+            let model = model.map_err(|error| error.renumber(|row| train[row]))?;
+            let result = work(test, model.batch(queries)?.watch(progress));
+            result.map_err(|error| error.renumber(|row| test[row]))
+        });
+        Ok(results?)
+    }
+
+    /// The baseline of the training rows of a single split, and otherwise of all rows. One learned
+    /// in each fold would flatter the model: without a row, its class is the rarest of equal ones.
+    pub fn baseline(self) -> Result<Baseline, Error> {
+        Ok(match self.splits.tests().len() {
+            1 => Baseline::new(&self.targets.select(&self.splits.train(0))?),
+            _ => Baseline::new(self.targets),
+        })
+    }
+
+    /// For each tested row in turn, whether its fold trains on a row with the same features.
+    pub fn copies(self) -> Vec<bool> {
+        let copies = Copies::find(self.table.len(), |row| self.table.row(row));
+        let (groups, splits) = (copies.groups(), self.splits);
+        if copies.repeats() == 0 {
+            return vec![false; splits.tested().len()];
+        }
+        // Under leave-one-out, each row is counted with those that it trains on.
+        let is_own_fold = usize::from(splits.is_leave_one_out());
+        let mut all = Vec::new();
+        for (fold, test) in splits.scored().into_iter().enumerate() {
+            let mut sizes = vec![0; copies.first_rows().len()];
+            let train = if splits.is_leave_one_out() { test.to_vec() } else { splits.train(fold) };
+            train.into_iter().for_each(|row| sizes[groups[row] as usize] += 1);
+            all.extend(test.iter().map(|&row| sizes[groups[row] as usize] > is_own_fold));
+        }
+        all
+    }
+}

@@ -1,0 +1,310 @@
+use std::ops::Range;
+
+use knn_index::stream::{Block, BlockError, Blocks};
+use knn_index::{Float, Neighbors, Progress, Search};
+
+use super::{Model, Params};
+use crate::error::Error;
+use crate::predict::{Context, Detail, Predictions, Predictor, Reach, Reason, Rule, Weights};
+use crate::search::{LeaveOneOut, Queries, TieSearch, replace_lists, uncounted};
+use crate::table::Table;
+
+/// One pass over the neighbours serves this many values of k. More would hold more predictions.
+const SWEEP: usize = 32;
+/// A sweep keeps this many neighbours more than it would without ties. Past that, it searches again
+/// for each pass.
+const SPARE_NEIGHBORS: usize = 1 << 24;
+
+/// Queries for a [`Model`], which it works through in blocks so that memory stays bounded.
+///
+/// ```
+/// # use knn_model::{Params, Points, Progress, Targets, predict::Detail};
+/// let (points, targets) = (Points::new(vec![0.0, 1.0, 3.0], 1)?, Targets::numbers([0.0, 10.0, 30.0])?);
+/// let (model, progress) = (Params::new().k(1).fit(&points, &targets)?, Progress::new());
+/// let predictions = model.leave_one_out(&points)?.watch(&progress).predict(Detail::Answers)?;
+/// assert_eq!((predictions.into_numbers(), progress.done()), (vec![10.0, 0.0, 10.0], 3));
+/// # Ok::<(), knn_model::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use]
+pub struct Batch<'m, T: Float> {
+    model: &'m Model<T>,
+    rows: Rows<T>,
+    progress: Option<Progress>,
+}
+
+#[derive(Debug)]
+enum Rows<T: Float> {
+    /// With the place of each training column in it.
+    Table(Table<T>, Vec<usize>),
+    Own,
+    LeaveOneOut(LeaveOneOut<T>),
+}
+
+/// The neighbours of a block of queries.
+struct Found<T: Float> {
+    first_query: usize,
+    lists: Neighbors<T>,
+    context: Context,
+}
+
+impl<T: Float> Model<T> {
+    /// These queries as a [`Batch`], which can also report progress, stop, and try other settings.
+    pub fn batch(&self, queries: impl Into<Table<T>>) -> Result<Batch<'_, T>, Error> {
+        let table = queries.into();
+        let places = self.schema().locate(table.schema())?;
+        Ok(Batch { model: self, rows: Rows::Table(table, places), progress: None })
+    }
+
+    /// The training rows as a batch, in which no row is its own neighbour. The scaling stays the
+    /// one that was learned from all rows.
+    pub fn own_rows(&self) -> Result<Batch<'_, T>, Error> {
+        self.params.check(self.index().len() - 1)?;
+        Ok(Batch { model: self, rows: Rows::Own, progress: None })
+    }
+
+    /// The training rows as a batch, each predicted as by a model that was fitted without it.
+    /// `rows` must be what this model was fitted on.
+    pub fn leave_one_out(&self, rows: impl Into<Table<T>>) -> Result<Batch<'_, T>, Error> {
+        let table = rows.into();
+        if table.len() != self.index().len() || table.schema() != self.schema() {
+            return Err(Error::OtherTable);
+        }
+        let rows = LeaveOneOut::new(table, Params::geometry(&self.params), &self.finder)?;
+        Ok(Batch { rows: Rows::LeaveOneOut(rows), ..self.own_rows()? })
+    }
+}
+
+impl<'m, T: Float> Batch<'m, T> {
+    /// Counts each finished query in `progress`, and stops soon after that is cancelled.
+    pub fn watch(self, progress: &Progress) -> Self {
+        Self { progress: Some(progress.clone()), ..self }
+    }
+
+    /// The prediction for each query.
+    pub fn predict(&self, detail: Detail) -> Result<Predictions, Error> {
+        let predictor = &self.model.predictor;
+        self.gather(detail, |found| found.sweep(predictor, &[predictor.rule.reach], detail))
+    }
+
+    /// The same with your own `weights` for each query's places, as in
+    /// [`Predictor::predict_weighted`].
+    pub fn predict_weighted<'w>(
+        &self,
+        weights: impl Fn(usize) -> &'w [f64] + Sync + 'w,
+        detail: Detail,
+    ) -> Result<Predictions, Error> {
+        self.gather(detail, |Found { first_query, lists, context }| {
+            let weights = |query| weights(first_query + query);
+            let some = self.model.predictor.combine_weighted(lists, context, &weights, detail);
+            Ok(vec![some.map_err(|error| error.renumber(|row| first_query + row))?])
+        })
+    }
+
+    /// The predictions in order, a block at a time.
+    pub fn into_blocks(
+        self,
+        detail: Detail,
+    ) -> impl Iterator<Item = Result<Predictions, Error>> + Send + use<'m, T> {
+        let predictor = &self.model.predictor;
+        let blocks = self
+            .shape()
+            .blocks(move |range| self.find(&predictor.rule, range, self.progress.as_ref()));
+        blocks.map(move |found| {
+            Ok(found?.sweep(predictor, &[predictor.rule.reach], detail)?.remove(0))
+        })
+    }
+
+    /// Gives `take` each query in turn: a block of predictions, the query's place in that block, and
+    /// the neighbours behind its prediction.
+    pub fn explain<E: From<Error>>(
+        &self,
+        detail: Detail,
+        mut take: impl FnMut(&Predictions, usize, Vec<Reason>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let predictor = &self.model.predictor;
+        for found in self.blocks(&predictor.rule, self.progress.as_ref()) {
+            let found = found?;
+            let predictions = found.sweep(predictor, &[predictor.rule.reach], detail)?.remove(0);
+            for query in 0..predictions.len() {
+                take(&predictions, query, predictor.reasons(&found.lists, &found.context, query)?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives `take` the predictions that the model would make with each of the `weights` in turn, at
+    /// each of the ascending `ks`. One search, at the largest k, serves them all.
+    pub fn sweep(
+        &self,
+        ks: &[usize],
+        weights: &[Weights],
+        detail: Detail,
+        mut take: impl FnMut(Predictions),
+    ) -> Result<(), Error> {
+        if let Some(&[k, next]) = ks.windows(2).find(|pair| pair[0] >= pair[1]) {
+            return Err(Error::UnorderedK { k, next });
+        }
+        let (Some(1..), Some(&largest)) = (ks.first(), ks.last()) else { return Err(Error::ZeroK) };
+        let with = |weights| self.model.predictor.with(Search::<T>::nearest(largest), weights);
+        let kernel = weights.iter().find(|weights| weights.is_kernel());
+        let farthest = with(kernel.unwrap_or(&Weights::Uniform))?.rule;
+        let is_own = !matches!(self.rows, Rows::Table(..));
+        farthest.check(self.model.index().len() - usize::from(is_own))?;
+
+        let most_kept = self.len().saturating_mul(largest + 2).saturating_add(SPARE_NEIGHBORS);
+        let (mut kept, mut progress) = (None::<Vec<Found<T>>>, self.progress.clone());
+        for weights in weights {
+            let predictor = with(weights)?;
+            for ks in ks.chunks(SWEEP) {
+                let reaches = Vec::from_iter(ks.iter().copied().map(Reach::Nearest));
+                let mut all = vec![Predictions::new(predictor.targets(), detail); ks.len()];
+                let mut predict = |found: &Found<T>| {
+                    self.progress.as_ref().map_or(Ok(()), |progress| progress.advance(0))?;
+                    let more = found.sweep(&predictor, &reaches, detail)?;
+                    all.iter_mut().zip(more).try_for_each(|(all, more)| all.append(more))
+                };
+                if let Some(kept) = &kept {
+                    kept.iter().try_for_each(predict)?;
+                } else {
+                    let (mut blocks, mut neighbors) = (Vec::new(), 0);
+                    for found in self.blocks(&farthest, progress.as_ref()) {
+                        let found = found?;
+                        predict(&found)?;
+                        neighbors += found.size();
+                        blocks.extend((neighbors <= most_kept).then_some(found));
+                    }
+                    kept = (neighbors <= most_kept).then_some(blocks);
+                    progress = progress.map(uncounted);
+                }
+                all.into_iter().for_each(&mut take);
+            }
+        }
+        Ok(())
+    }
+
+    fn len(&self) -> usize {
+        self.table().map_or(self.model.index().len(), Table::len)
+    }
+
+    fn table(&self) -> Option<&Table<T>> {
+        match &self.rows {
+            Rows::Table(table, _) | Rows::LeaveOneOut(LeaveOneOut { table, .. }) => Some(table),
+            Rows::Own => None,
+        }
+    }
+
+    /// Joins up what `predict` makes of each block.
+    fn gather(
+        &self,
+        detail: Detail,
+        predict: impl Fn(&Found<T>) -> Result<Vec<Predictions>, Error>,
+    ) -> Result<Predictions, Error> {
+        let mut all = Predictions::new(self.model.targets(), detail);
+        for found in self.blocks(&self.model.predictor.rule, self.progress.as_ref()) {
+            all.append(predict(&found?)?.remove(0))?;
+        }
+        Ok(all)
+    }
+
+    fn blocks<'a>(
+        &'a self,
+        rule: &'a Rule,
+        progress: Option<&'a Progress>,
+    ) -> Blocks<'a, Found<T>, Error> {
+        let entries = rule.search::<T>().k().unwrap_or(usize::MAX).min(self.model.index().len());
+        Shape { entries, ..self.shape() }.blocks(move |range| self.find(rule, range, progress))
+    }
+
+    fn shape(&self) -> Shape {
+        let index = self.model.index();
+        let entries = self.model.predictor.search::<T>().k().unwrap_or(usize::MAX).min(index.len());
+        let width = index.space().width().max(self.model.targets().width());
+        Shape { queries: self.len(), entries, width }
+    }
+
+    fn find(
+        &self,
+        rule: &Rule,
+        range: Range<usize>,
+        progress: Option<&Progress>,
+    ) -> Result<Found<T>, Error> {
+        let (finder, first_query) = (&self.model.finder, range.start);
+        let search = |queries| TieSearch { finder, rule, queries, progress }.run();
+        let (mut lists, context) = match &self.rows {
+            Rows::Own => search(Queries::Own(range.clone()))?,
+            Rows::LeaveOneOut(rows) => rows.search(finder, rule, range.clone(), progress)?,
+            Rows::Table(all, places) => {
+                let is_all = range.len() == all.len();
+                let table = if is_all { all } else { &all.select(&Vec::from_iter(range.clone()))? };
+                let found = finder.preparation.apply(table, places).and_then(|points| {
+                    let found = search(Queries::Prepared(points));
+                    found.map_err(|error| finder.preparation.restate(error, table, places))
+                });
+                found.map_err(|error| error.renumber(|row| first_query + row))?
+            }
+        };
+        // A query with no features has nothing to be near to, however its gaps were filled.
+        let blank = self.blank_rows(range);
+        if !blank.is_empty() {
+            let none = Neighbors::from_parts(Vec::new(), Vec::new(), vec![0; blank.len() + 1])?;
+            lists = replace_lists(&lists, &blank, &none);
+        }
+        Ok(Found { first_query, lists, context })
+    }
+
+    /// The places in `range` of the queries whose features are all missing.
+    fn blank_rows(&self, range: Range<usize>) -> Vec<usize> {
+        let Some(table) = self.table().filter(|table| table.points().is_none()) else {
+            return Vec::new();
+        };
+        let is_missing = |cell: &T| cell.to_f64().is_nan();
+        let is_blank = |row: &[T]| match &self.rows {
+            Rows::Table(_, places) => places.iter().all(|&place| is_missing(&row[place])),
+            _ => row.iter().all(is_missing),
+        };
+        (0..range.len()).filter(|&place| is_blank(table.row(range.start + place))).collect()
+    }
+}
+
+/// What decides the length of a batch's blocks.
+struct Shape {
+    queries: usize,
+    /// The most neighbours of a query, ties aside.
+    entries: usize,
+    /// The coordinates or the predictions of a query, whichever are more.
+    width: usize,
+}
+
+impl Shape {
+    fn blocks<'a, T: Float>(
+        self,
+        find: impl FnMut(Range<usize>) -> Result<Found<T>, Error> + Send + 'a,
+    ) -> Blocks<'a, Found<T>, Error> {
+        Blocks::new(self.queries, self.entries, find).with_width(self.width)
+    }
+}
+
+impl<T: Float> Found<T> {
+    fn sweep(
+        &self,
+        predictor: &Predictor,
+        reaches: &[Reach],
+        detail: Detail,
+    ) -> Result<Vec<Predictions>, Error> {
+        let all = predictor.sweep(&self.lists, &self.context, reaches, detail);
+        all.map_err(|error| error.renumber(|row| self.first_query + row))
+    }
+}
+
+impl<T: Float> Block for Found<T> {
+    fn size(&self) -> usize {
+        self.lists.size()
+    }
+}
+
+impl BlockError for Error {
+    fn is_too_large(&self) -> bool {
+        matches!(self, Self::Index(error) if error.is_too_large())
+    }
+}

@@ -1,0 +1,22 @@
+//! The models that users hold.
+//!
+//! [`Params`] say what to fit. A [`Model`] joins a [`Finder`](crate::search::Finder), which finds
+//! each query's neighbours, to a [`Predictor`](crate::predict::Predictor), which combines their
+//! targets. A [`Batch`] runs many queries through both in bounded memory. [`Classifier`] and
+//! [`Regressor`] are models that answer in your own types.
+
+mod batch;
+mod classifier;
+#[cfg(feature = "serde")]
+mod format_1;
+mod model;
+mod params;
+mod regressor;
+#[cfg(feature = "serde")]
+mod save;
+
+pub use batch::Batch;
+pub use classifier::{Classifier, ForClassifier};
+pub use model::Model;
+pub use params::Params;
+pub use regressor::{ForRegressor, Regressor};

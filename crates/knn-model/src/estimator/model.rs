@@ -1,0 +1,146 @@
+use std::sync::Arc;
+
+use knn_index::{Float, Index, Neighbors};
+
+use super::Params;
+use crate::error::Error;
+use crate::predict::{Detail, Predictions, Predictor, Reason};
+use crate::search::Finder;
+use crate::table::{Schema, Table, Targets};
+
+/// A classifier or a regressor, as its [`Targets`] decide, of points or of a mixed [`Table`].
+/// A clone shares the rows.
+///
+/// Fitting costs a pass over the rows and the index's build. A prediction costs one search, and
+/// batches run on the caller's rayon pool. The columns of queries are matched by name where both
+/// tables have names, and otherwise by [position](Schema::positions).
+///
+/// ```
+/// # use knn_model::{Params, Points, Scale, Targets};
+/// let (points, targets) = (Points::new(vec![0.0, 1.0], 1)?, Targets::numbers([10.0, 20.0])?);
+/// let model = Params::new().radius(1.0).scale(Scale::None).fit(&points, &targets)?;
+/// let predictions = model.predict(&Points::new(vec![0.5, 50.0], 1)?)?;
+/// assert_eq!((predictions.number(0, 0), predictions.number(1, 0)), (Some(15.0), None));
+/// # Ok::<(), knn_model::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Model<T: Float> {
+    pub(super) params: Params<T>,
+    pub(super) finder: Finder<T>,
+    pub(super) predictor: Predictor,
+}
+
+impl<T: Float> Params<T> {
+    /// Fits a model on points or a table, with `targets` for each row.
+    pub fn fit(&self, rows: impl Into<Table<T>>, targets: &Targets) -> Result<Model<T>, Error> {
+        let table = rows.into();
+        self.assemble(table.len(), targets, || self.finder(table))
+    }
+
+    /// The same, for a model that will predict just these `queries`. It may skip an index or a
+    /// median that they would not repay, and gives them the same answers.
+    pub fn fit_for(
+        &self,
+        rows: &Table<T>,
+        targets: &Targets,
+        queries: &Table<T>,
+    ) -> Result<Model<T>, Error> {
+        self.assemble(rows.len(), targets, || self.geometry().fit_for(rows, queries))
+    }
+
+    /// Checks the cheap things before it makes the `finder` of this many `rows`.
+    pub(super) fn assemble(
+        &self,
+        rows: usize,
+        targets: &Targets,
+        finder: impl FnOnce() -> Result<Finder<T>, Error>,
+    ) -> Result<Model<T>, Error> {
+        targets.check_rows(rows)?;
+        self.check(rows)?;
+        Ok(Model { params: self.clone(), predictor: self.predictor(targets)?, finder: finder()? })
+    }
+}
+
+impl<T: Float> Model<T> {
+    /// Joins two halves of the same training rows, at no cost.
+    pub fn from_parts(finder: Finder<T>, predictor: Predictor) -> Result<Self, Error> {
+        predictor.targets().check_rows(finder.index().len())?;
+        let mut params = Params::new();
+        params.metric = Arc::clone(finder.index().space().metric());
+        params.scale = finder.scaler().map(|scaler| scaler.scale());
+        params.rule = predictor.rule.clone();
+        params.check(finder.index().len())?;
+        Ok(Self { params, finder, predictor })
+    }
+
+    /// The prediction for each query.
+    pub fn predict(&self, queries: impl Into<Table<T>>) -> Result<Predictions, Error> {
+        self.batch(queries)?.predict(Detail::Answers)
+    }
+
+    /// The same, with each class's share of the vote.
+    pub fn predict_shares(&self, queries: impl Into<Table<T>>) -> Result<Predictions, Error> {
+        self.batch(queries)?.predict(Detail::Shares)
+    }
+
+    /// The prediction for one row, with any shares. The row is written as those of the training
+    /// table were: NaN is a missing cell, and a category is its place in its column's list.
+    pub fn predict_one(&self, query: &[T]) -> Result<Predictions, Error> {
+        self.predict_shares(Table::of_one_row(query, &self.finder.preparation.schema)?)
+    }
+
+    /// The predictions in order, in blocks that take bounded memory each.
+    pub fn predict_blocks(
+        &self,
+        queries: impl Into<Table<T>>,
+        detail: Detail,
+    ) -> Result<impl Iterator<Item = Result<Predictions, Error>> + Send, Error> {
+        Ok(self.batch(queries)?.into_blocks(detail))
+    }
+
+    /// For each query, the neighbours behind its prediction, nearest first. There are more than k
+    /// if rows share the last places.
+    pub fn explain(&self, queries: impl Into<Table<T>>) -> Result<Vec<Vec<Reason>>, Error> {
+        let mut all = Vec::new();
+        self.batch(queries)?.explain(Detail::Answers, |_, _, reasons| {
+            all.push(reasons);
+            Ok::<_, Error>(())
+        })?;
+        Ok(all)
+    }
+
+    /// Each query's k nearest rows, or those within the radius, with their distances after scaling.
+    pub fn neighbors(&self, queries: impl Into<Table<T>>) -> Result<Neighbors<T>, Error> {
+        self.finder.search(queries, self.params.get_search())
+    }
+
+    /// What was fitted.
+    pub fn params(&self) -> &Params<T> {
+        &self.params
+    }
+
+    /// The columns of the training table.
+    pub fn schema(&self) -> &Schema {
+        self.finder.schema()
+    }
+
+    /// The training rows' classes or numbers.
+    pub fn targets(&self) -> &Targets {
+        self.predictor.targets()
+    }
+
+    /// The index of the prepared training rows.
+    pub fn index(&self) -> &dyn Index<T> {
+        self.finder.index()
+    }
+
+    /// The half that finds neighbours.
+    pub fn finder(&self) -> &Finder<T> {
+        &self.finder
+    }
+
+    /// The half that turns them into predictions.
+    pub fn predictor(&self) -> &Predictor {
+        &self.predictor
+    }
+}

@@ -1,0 +1,204 @@
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use knn_index::{BuiltinMetric, Euclidean, Float, IndexKind, Metric, Search, SharedMetric};
+
+use crate::error::Error;
+use crate::predict::{Average, ClassWeights, Predictor, Reach, Rule, TiedRows, Ties, Weights};
+use crate::prepare::Scale;
+use crate::search::{Finder, Geometry};
+use crate::table::{Table, Targets};
+
+/// What to fit. The values are checked by `fit`, which gives a [`Model`](crate::Model), or the
+/// [`Classifier`](crate::Classifier) or [`Regressor`](crate::Regressor) whose `params()` this is.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Params<T: Float, For = ()> {
+    pub(crate) metric: SharedMetric<T>,
+    pub(crate) scale: Option<Scale>,
+    pub(crate) index: IndexKind,
+    pub(crate) rule: Rule,
+    marker: PhantomData<For>,
+}
+
+impl<T: Float> Params<T> {
+    /// The defaults: the 5 nearest by Euclidean distance after min-max scaling, counted equally.
+    pub fn new() -> Self {
+        Self {
+            metric: Arc::new(Euclidean),
+            scale: None,
+            index: IndexKind::default(),
+            rule: Rule::default(),
+            marker: PhantomData,
+        }
+    }
+}
+
+impl<T: Float> Default for Params<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T: Float, For> Params<T, For> {
+    /// Takes the `k` nearest rows.
+    pub fn k(mut self, k: usize) -> Self {
+        self.rule.reach = Reach::Nearest(k);
+        self
+    }
+
+    /// Takes the rows within `radius`, after scaling, in place of the k nearest. A query with no
+    /// such row gets no answer. Zero gives the rote classifier, which knows exact matches only.
+    pub fn radius(mut self, radius: f64) -> Self {
+        self.rule.reach = Reach::Within(radius);
+        self
+    }
+
+    /// Sets the distance, which is measured between scaled rows.
+    pub fn metric(self, metric: impl Metric<T>) -> Self {
+        Self { metric: Arc::new(metric), ..self }
+    }
+
+    /// Sets the scaling, which is learned from the training rows.
+    pub fn scale(self, scale: Scale) -> Self {
+        Self { scale: Some(scale), ..self }
+    }
+
+    /// Sets how much each neighbour counts by its distance.
+    pub fn weights(mut self, weights: Weights) -> Self {
+        self.rule.weights = weights;
+        self
+    }
+
+    /// Sets which class wins a tied vote.
+    pub fn ties(mut self, ties: Ties) -> Self {
+        self.rule.ties = ties;
+        self
+    }
+
+    /// Sets which rows count when several are exactly as far as the k-th.
+    pub fn tied_rows(mut self, tied_rows: TiedRows) -> Self {
+        self.rule.tied_rows = tied_rows;
+        self
+    }
+
+    /// Sets how much each neighbour counts by its class.
+    pub fn class_weights(mut self, class_weights: ClassWeights) -> Self {
+        self.rule.class_weights = class_weights;
+        self
+    }
+
+    /// Sets how a regressor combines its neighbours' numbers.
+    pub fn average(mut self, average: Average) -> Self {
+        self.rule.average = average;
+        self
+    }
+
+    /// Sets the search structure, which changes the speed and never a prediction.
+    pub fn index(self, index: IndexKind) -> Self {
+        Self { index, ..self }
+    }
+
+    /// The same values, to fit another type of model.
+    pub fn cast<Other>(self) -> Params<T, Other> {
+        let Self { metric, scale, index, rule, .. } = self;
+        Params { metric, scale, index, rule, marker: PhantomData }
+    }
+
+    /// The k or the radius.
+    pub fn get_search(&self) -> Search<'static, T> {
+        self.rule.reach.search()
+    }
+
+    /// The distance.
+    pub fn get_metric(&self) -> &SharedMetric<T> {
+        &self.metric
+    }
+
+    /// The name of the distance, or its `Debug` form if it is your own.
+    pub fn metric_name(&self) -> String {
+        self.metric.as_builtin().map_or_else(|| format!("{:?}", self.metric), ToString::to_string)
+    }
+
+    /// The scaling. Unless one was set, it is [`Scale::MinMax`] under the Minkowski metrics, and
+    /// [`Scale::None`] under the others, which have their own view of units. Haversine never scales.
+    pub fn get_scale(&self) -> Scale {
+        use BuiltinMetric::*;
+        match self.metric.as_builtin() {
+            Some(Haversine(_)) => Scale::None,
+            Some(Euclidean | Manhattan | Chebyshev | Minkowski(_) | WeightedMinkowski(_)) => {
+                self.scale.unwrap_or(Scale::MinMax)
+            }
+            _ => self.scale.unwrap_or(Scale::None),
+        }
+    }
+
+    /// The weights by distance.
+    pub fn get_weights(&self) -> &Weights {
+        &self.rule.weights
+    }
+
+    /// The tie rule.
+    pub fn get_ties(&self) -> Ties {
+        self.rule.ties
+    }
+
+    /// The rule for rows that are tied with the k-th.
+    pub fn get_tied_rows(&self) -> TiedRows {
+        self.rule.tied_rows
+    }
+
+    /// The weights by class.
+    pub fn get_class_weights(&self) -> &ClassWeights {
+        &self.rule.class_weights
+    }
+
+    /// A regressor's average.
+    pub fn get_average(&self) -> Average {
+        self.rule.average
+    }
+
+    /// Checks that the k or the radius suits this many training rows.
+    pub fn check(&self, rows: usize) -> Result<(), Error> {
+        self.rule.check(rows)
+    }
+
+    /// The half of a model that finds neighbours among `rows`. A finder of
+    /// [`Points`](crate::Points) learns no medians, and so takes no query with a gap.
+    pub fn finder(&self, rows: impl Into<Table<T>>) -> Result<Finder<T>, Error> {
+        let table = rows.into();
+        self.geometry().fit(&table, !table.gapless, usize::MAX)
+    }
+
+    /// The half that predicts from neighbours with these `targets`.
+    pub fn predictor(&self, targets: &Targets) -> Result<Predictor, Error> {
+        Predictor::new(self.rule.clone(), targets)
+    }
+
+    pub(crate) fn geometry(&self) -> Geometry<T> {
+        Geometry { metric: self.metric.clone(), scale: self.get_scale(), index: self.index }
+    }
+}
+
+/// The four main settings, and any other that is not at its default.
+impl<T: Float, For> fmt::Display for Params<T, For> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Rule { reach, weights, ties, class_weights, average, tied_rows } = &self.rule;
+        let (metric, scale) = (self.metric_name(), self.get_scale());
+        write!(out, "{reach}, metric {metric}, weights {weights}, scale {scale}")?;
+        if *ties != Ties::default() {
+            write!(out, ", ties {ties}")?;
+        }
+        if *tied_rows != TiedRows::default() {
+            write!(out, ", tied rows {tied_rows}")?;
+        }
+        if *class_weights != ClassWeights::default() {
+            write!(out, ", class weights {class_weights}")?;
+        }
+        if *average != Average::default() {
+            write!(out, ", average {average}")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,234 @@
+//! Combines a query's weighted neighbours into a prediction: the winning class, or their average.
+
+use std::ops::Range;
+
+use knn_index::Float;
+
+use super::average::{Average, Distribution, Mean, weighted_quantile};
+use super::class_weights::Classes;
+use super::neighborhood::{Cut, Neighborhood};
+use super::predictions::Predictions;
+use super::rule::{Rule, TiedRows};
+use super::summary::{Column, Summary, Total};
+use super::vote::Vote;
+
+/// Three rows that count a third each must tie with one that counts whole, however their sum
+/// rounds. This is far above such rounding, and far below any real difference in a vote.
+const SAME_VOTES: f64 = 1e-11;
+
+/// Which weights apply. If they give every neighbour zero, the next choice is tried.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Weighting {
+    Full,
+    WithoutDistance,
+    Equal,
+}
+
+/// One query's neighbours with their targets in one column.
+pub(super) struct WeightedNeighbors<'a, T> {
+    pub neighborhood: &'a Neighborhood<'a, T>,
+    pub column: Column<'a>,
+    pub classes: &'a Classes,
+    /// The summary of each stack.
+    pub summaries: &'a [Summary],
+    pub weighting: Weighting,
+}
+
+/// What an entry consists of.
+enum Term<'a> {
+    Row(usize),
+    Stack { rows: &'a [u32], summary: &'a Summary, left_out: Option<usize> },
+}
+
+impl<'a, T: Float> WeightedNeighbors<'a, T> {
+    /// Chooses the first weighting under which some neighbour in `cut` counts.
+    #[inline]
+    pub fn ensure_weight(&mut self, cut: &Cut) {
+        for weighting in [Weighting::Full, Weighting::WithoutDistance, Weighting::Equal] {
+            self.weighting = weighting;
+            if (0..cut.tied.end).any(|entry| self.counts(entry)) {
+                return;
+            }
+        }
+    }
+
+    /// Whether an entry has any weight.
+    #[inline]
+    pub fn counts(&self, entry: usize) -> bool {
+        let mut counts = false;
+        self.each_total(entry..entry + 1, |_, total, factor| counts |= factor * total.weight > 0.0);
+        counts
+    }
+
+    /// The training rows of an entry, each with its weight.
+    pub fn each_row(&self, entry: usize, mut take: impl FnMut(usize, f64)) {
+        let mut take = |row| {
+            let total = self.total_of(row);
+            take(row, total.weight * self.factor(entry, total.class));
+        };
+        self.each_term(entry, |term| match term {
+            Term::Row(row) => take(row),
+            Term::Stack { rows, left_out, .. } => others(rows, left_out).for_each(&mut take),
+        });
+    }
+
+    /// Gives `take` each entry, the total of each of its classes, and the factor of that total.
+    #[inline]
+    fn each_total(&self, entries: Range<usize>, mut take: impl FnMut(usize, Total, f64)) {
+        for entry in entries {
+            let mut take = |total: Total| take(entry, total, self.factor(entry, total.class));
+            self.each_term(entry, |term| match term {
+                Term::Row(row) => take(self.total_of(row)),
+                Term::Stack { summary, left_out, .. } => {
+                    let totals = summary.totals(left_out.map(|row| self.total_of(row)));
+                    totals.filter(|total| total.weight > 0.0).for_each(&mut take);
+                }
+            });
+        }
+    }
+
+    /// A stack is taken by its summary where that serves, and otherwise row by row.
+    #[inline]
+    fn each_term(&self, entry: usize, mut take: impl FnMut(Term<'a>)) {
+        let Neighborhood { entries, stacks, own_row, .. } = self.neighborhood;
+        let Some((stack, rows)) = stacks.and_then(|stacks| stacks.get(entries[entry])) else {
+            return take(Term::Row(entries[entry]));
+        };
+        let summary = &self.summaries[stack];
+        let left_out = own_row.filter(|&row| rows.binary_search(&(row as u32)).is_ok());
+        let dominates = left_out.is_some_and(|row| summary.is_dominated_by(self.total_of(row)));
+        if dominates || self.weighting == Weighting::Equal {
+            others(rows, left_out).for_each(|row| take(Term::Row(row)));
+        } else {
+            take(Term::Stack { rows, summary, left_out });
+        }
+    }
+
+    #[inline]
+    fn total_of(&self, row: usize) -> Total {
+        if self.weighting == Weighting::Equal { self.column.unweighted() } else { self.column }
+            .total(row)
+    }
+
+    /// The weight by distance times the weight by class.
+    #[inline]
+    fn factor(&self, entry: usize, class: u32) -> f64 {
+        let by_class = || self.classes.weight(class, self.own_class());
+        match self.weighting {
+            Weighting::Full => self.neighborhood.weights[entry] * by_class(),
+            Weighting::WithoutDistance => by_class(),
+            Weighting::Equal => 1.0,
+        }
+    }
+
+    #[inline]
+    fn own_class(&self) -> Option<u32> {
+        self.column.codes.get(self.neighborhood.own_row?).copied()
+    }
+
+    #[inline]
+    fn vote(&self, entries: Range<usize>, vote: &mut Vote) {
+        self.each_total(entries, |entry, Total { class, weight, .. }, factor| {
+            vote.add_with(class, factor * weight, || match self.neighborhood.tied_rows {
+                TiedRows::First => (entry as u32, 0),
+                TiedRows::Share => {
+                    let size = self.classes.size(class, self.own_class());
+                    (self.neighborhood.level_of(entry) as u32, u32::MAX - size as u32)
+                }
+            });
+        });
+    }
+
+    #[inline]
+    fn average(&self, entries: Range<usize>, mean: &mut Mean) {
+        self.each_total(entries, |_, total, factor| {
+            mean.add(factor * total.sum, factor * total.weight)
+        });
+    }
+}
+
+fn others(rows: &[u32], left_out: Option<usize>) -> impl Iterator<Item = usize> {
+    rows.iter().map(|&row| row as usize).filter(move |&row| Some(row) != left_out)
+}
+
+/// A thread's storage for combining, which is kept from query to query.
+pub(super) struct Combiner {
+    average: Average,
+    /// The vote of the rows that count whole, and that of the rows that share the last places.
+    nearer: Vote,
+    tied: Vote,
+    single_rows: Distribution,
+}
+
+impl Combiner {
+    pub fn new(rule: &Rule) -> Self {
+        let tolerance = if rule.tied_rows == TiedRows::Share { SAME_VOTES } else { 0.0 };
+        let vote = Vote::with_tolerance(rule.ties, tolerance);
+        let single_rows = Distribution::default();
+        Self { average: rule.average, nearer: vote.clone(), tied: vote, single_rows }
+    }
+
+    /// Appends the prediction at each of the ascending `cuts` to its place in `out`. A vote or a
+    /// mean takes one pass over the neighbours for all cuts together.
+    #[inline]
+    pub fn combine<T: Float>(
+        &mut self,
+        neighbors: &WeightedNeighbors<'_, T>,
+        cuts: &[Cut],
+        out: &mut [Predictions],
+    ) {
+        // `counted` entries are in `nearer`, and the entries `held` are in `tied`.
+        let (mut counted, mut held) = (0, 0..0);
+        let (mut nearer, mut tied) = (Mean::default(), Mean::default());
+        let is_vote = !neighbors.column.codes.is_empty();
+        self.nearer.clear();
+        self.tied.clear();
+        for (cut, out) in cuts.iter().zip(out) {
+            let more = std::mem::replace(&mut counted, cut.tied.start)..cut.tied.start;
+            let changes = held != cut.tied && !(held.is_empty() && cut.tied.is_empty());
+            held = cut.tied.clone();
+            if is_vote {
+                neighbors.vote(more, &mut self.nearer);
+                if changes {
+                    self.tied.clear();
+                    neighbors.vote(held.clone(), &mut self.tied);
+                }
+                let outcome = self.nearer.plus(&self.tied, cut.fraction);
+                out.push_class(outcome.winner(), outcome.shares());
+            } else if let Average::Quantile(share) = self.average {
+                out.push_number(self.quantile(neighbors, cut, share));
+            } else {
+                neighbors.average(more, &mut nearer);
+                if changes {
+                    tied = Mean::default();
+                    neighbors.average(held.clone(), &mut tied);
+                }
+                out.push_number(nearer.plus(tied, cut.fraction));
+            }
+        }
+    }
+
+    fn quantile<T: Float>(
+        &mut self,
+        neighbors: &WeightedNeighbors<'_, T>,
+        cut: &Cut,
+        share: f64,
+    ) -> Option<f64> {
+        let pair = |row: usize| (neighbors.column.numbers[row], neighbors.total_of(row).weight);
+        let mut parts = Vec::new();
+        self.single_rows.clear();
+        for entry in 0..cut.tied.end {
+            let factor = neighbors.factor(entry, 0) * cut.fraction_of(entry);
+            neighbors.each_term(entry, |term| match term {
+                Term::Row(row) => self.single_rows.push(pair(row).0, factor * pair(row).1),
+                Term::Stack { rows, summary, left_out } => {
+                    let numbers = summary.distribution(rows, neighbors.column);
+                    parts.push(numbers.part(factor, left_out.map(pair)));
+                }
+            });
+        }
+        self.single_rows.sort();
+        parts.push(self.single_rows.part(1.0, None));
+        weighted_quantile(&parts, share)
+    }
+}

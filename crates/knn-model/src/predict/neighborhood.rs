@@ -1,0 +1,169 @@
+//! One query's neighbours: where k cuts their list, and how much each counts by its distance.
+
+use std::ops::Range;
+
+use knn_index::{Float, NeighborList};
+
+use super::rule::{Reach, TiedRows};
+use super::weights::{Weights, normalize};
+use crate::error::Error;
+use crate::search::Stacks;
+
+/// A query's list of neighbours, nearest first. Each *entry* is a training row or a whole stack.
+/// The storage is kept from query to query.
+pub(super) struct Neighborhood<'a, T> {
+    pub tied_rows: TiedRows,
+    pub stacks: Option<&'a Stacks>,
+    /// The training row that the query is, if it was left out.
+    pub own_row: Option<usize>,
+    pub entries: Vec<usize>,
+    pub distances: &'a [T],
+    /// How many rows come before each entry, and then how many there are in all. It is empty if
+    /// there are no stacks, since each entry is then one row.
+    starts: Vec<usize>,
+    /// The weight by distance of each entry, as far as the last cut that was weighed.
+    pub weights: Vec<f64>,
+}
+
+/// The entries that count for some k or radius.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Cut {
+    /// The entries that share the last places. Those before them count whole.
+    pub tied: Range<usize>,
+    /// How much each tied row counts.
+    pub fraction: f64,
+    /// The radius, or the distance of neighbour k + 1 if there is one.
+    width: Option<f64>,
+}
+
+impl Cut {
+    /// How much each row of an entry counts.
+    pub fn fraction_of(&self, entry: usize) -> f64 {
+        if entry < self.tied.start { 1.0 } else { self.fraction }
+    }
+}
+
+impl<'a, T: Float> Neighborhood<'a, T> {
+    pub fn new(tied_rows: TiedRows, stacks: Option<&'a Stacks>) -> Self {
+        let (entries, starts, weights) = Default::default();
+        Self { tied_rows, stacks, own_row: None, entries, distances: &[], starts, weights }
+    }
+
+    /// Takes the next query's list.
+    #[inline]
+    pub fn load(&mut self, list: NeighborList<'a, T>, own_row: Option<usize>) {
+        self.own_row = own_row;
+        self.distances = list.distances;
+        self.entries.clear();
+        self.entries.extend_from_slice(list.rows);
+        // Entries at one distance are put in one order, so that sums round the same way whichever
+        // search found them.
+        let has_ties = || list.distances.windows(2).any(|pair| pair[0] == pair[1]);
+        if self.tied_rows == TiedRows::Share && has_ties() {
+            for level in levels(list.distances) {
+                self.entries[level].sort_unstable();
+            }
+        }
+        if let Some(stacks) = self.stacks {
+            self.starts.clear();
+            self.starts.push(0);
+            let mut rows = 0;
+            for &entry in &self.entries {
+                rows += stacks.rows_in(entry, own_row);
+                self.starts.push(rows);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn cut(&self, reach: Reach) -> Cut {
+        let whole = |entries, width| Cut { tied: entries..entries, fraction: 0.0, width };
+        let k = match reach {
+            Reach::Nearest(k) => k,
+            Reach::Within(radius) => {
+                let radius = T::from_f64(radius);
+                let inside = self.distances.partition_point(|&distance| distance <= radius);
+                return whole(inside, Some(radius.to_f64()));
+            }
+        };
+        let next = self.entry_at(k);
+        let Some(&boundary) = self.distances.get(next) else {
+            return whole(self.distances.len(), None);
+        };
+        let width = Some(boundary.to_f64());
+        if self.tied_rows == TiedRows::First || self.distances[self.entry_at(k - 1)] < boundary {
+            return whole(next, width);
+        }
+        let start = self.distances.partition_point(|&distance| distance < boundary);
+        let end = self.distances.partition_point(|&distance| distance <= boundary);
+        let (nearer, tied) = (self.rows_before(start), self.rows_in(start..end));
+        debug_assert!(nearer < k && k < nearer + tied);
+        Cut { tied: start..end, fraction: (k - nearer) as f64 / tied as f64, width }
+    }
+
+    /// Weighs the entries of `cut` by their distances.
+    #[inline]
+    pub fn weigh(&mut self, weights: &Weights, cut: &Cut) -> Result<(), Error> {
+        if cut.width.is_none() && weights.is_kernel() && !self.entries.is_empty() {
+            return Err(Error::NoWidth { k: self.rows_before(cut.tied.end) });
+        }
+        weights.fill(&self.distances[..cut.tied.end], cut.width.unwrap_or(0.0), &mut self.weights)
+    }
+
+    /// Takes the caller's weight for each of the first `places`, and gives the cut after them. Under
+    /// [`TiedRows::Share`], rows at one distance get the mean weight of the places that they hold.
+    pub fn accept(&mut self, places: &[f64]) -> Result<Cut, Error> {
+        let rows = self.rows_before(self.entries.len());
+        if places.len() > rows || places.is_empty() && rows > 0 {
+            return Err(Error::WeightCount { rows, weights: places.len() });
+        }
+        let (cut, mut places) = (self.cut(Reach::Nearest(places.len())), places.to_vec());
+        normalize(&mut places)?;
+        if self.tied_rows == TiedRows::First {
+            self.weights = places;
+            return Ok(cut);
+        }
+        self.weights.clear();
+        for level in levels(&self.distances[..cut.tied.end]) {
+            let held = self.rows_before(level.start)..self.rows_before(level.end).min(places.len());
+            let mean = places[held.clone()].iter().sum::<f64>() / held.len() as f64;
+            self.weights.resize(level.end, mean);
+        }
+        Ok(cut)
+    }
+
+    /// The first entry that is as far as this one.
+    #[inline]
+    pub fn level_of(&self, entry: usize) -> usize {
+        match self.distances[..=entry] {
+            [.., before, this] if before == this => self.distances.partition_point(|&d| d < this),
+            _ => entry,
+        }
+    }
+
+    /// The entry that holds the row at this place, from 0. It is past the end if there is no such row.
+    #[inline]
+    fn entry_at(&self, place: usize) -> usize {
+        match self.stacks {
+            None => place,
+            Some(_) => self.starts.partition_point(|&start| start <= place) - 1,
+        }
+    }
+
+    #[inline]
+    fn rows_before(&self, entry: usize) -> usize {
+        self.starts.get(entry).copied().unwrap_or(entry)
+    }
+
+    fn rows_in(&self, entries: Range<usize>) -> usize {
+        self.rows_before(entries.end) - self.rows_before(entries.start)
+    }
+}
+
+/// The runs of equal distances.
+fn levels<T: Float>(distances: &[T]) -> impl Iterator<Item = Range<usize>> {
+    distances.chunk_by(|a, b| a == b).scan(0, |end, level| {
+        *end += level.len();
+        Some(*end - level.len()..*end)
+    })
+}

@@ -1,0 +1,339 @@
+use std::sync::{Arc, OnceLock};
+
+use knn_index::{Float, MetricError, Neighbors, Search};
+
+use super::class_weights::Classes;
+use super::combine::{Combiner, WeightedNeighbors, Weighting};
+use super::neighborhood::{Cut, Neighborhood};
+use super::rule::{Reach, Rule};
+use super::summary::{Column, Summary};
+use super::weights::normalize;
+use super::{Average, ClassWeights, Detail, Predictions, Weights};
+use crate::error::Error;
+use crate::parallel::try_map_runs;
+use crate::search::Stacks;
+use crate::table::{Targets, Task};
+
+/// The half of a [`Model`](crate::Model) that turns neighbours into predictions, by a vote or an
+/// average. It takes neighbours from any source. [`Params::predictor`](crate::Params::predictor)
+/// makes one.
+///
+/// ```
+/// # use knn_model::{Neighbors, Params, Targets, predict::Detail};
+/// let predictor = Params::<f64>::new().k(2).predictor(&Targets::numbers([10.0, 20.0, 40.0])?)?;
+/// // Row 0 is the nearest, and rows 1 and 2 share the second place. The next query has no rows.
+/// let lists = Neighbors::from_parts(vec![0, 1, 2], vec![1.0, 3.0, 3.0], vec![0, 3, 3])?;
+/// let predictions = predictor.predict(&lists, Detail::Answers)?;
+/// assert_eq!((predictions.number(0, 0), predictions.number(1, 0)), (Some(20.0), None));
+/// # Ok::<(), knn_model::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Predictor {
+    pub(crate) rule: Rule,
+    training: Arc<Training>,
+}
+
+/// What is learned from the training targets. It is the same for every k and all weights by distance.
+#[derive(Debug)]
+struct Training {
+    targets: Targets,
+    row_weights: Option<Vec<f64>>,
+    /// For each column.
+    classes: Vec<Classes>,
+    /// The summaries of the first stacks that were met. A model only ever meets those of its finder.
+    summaries: OnceLock<(Arc<Stacks>, Arc<Summaries>)>,
+}
+
+/// For each column, the summary of each stack.
+type Summaries = Vec<Vec<Summary>>;
+
+/// One neighbour's part in a prediction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reason {
+    /// Its training row, whose label [`Targets::get`] gives.
+    pub row: usize,
+    /// Its distance after scaling.
+    pub distance: f64,
+    /// Its share of all the weight, in the targets' first column.
+    pub share: f64,
+}
+
+/// How to read the lists that a model's own search gives.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Context {
+    /// The stacks that entries past the last row stand for.
+    pub stacks: Option<Arc<Stacks>>,
+    /// The training row that the first query is, if each query is one that was left out.
+    pub first_own_row: Option<usize>,
+}
+
+/// The weights of a query's places, nearest first.
+type GivenWeights<'a> = dyn Fn(usize) -> &'a [f64] + Sync + 'a;
+
+impl Predictor {
+    pub(crate) fn new(rule: Rule, targets: &Targets) -> Result<Self, Error> {
+        rule.check(usize::MAX)?;
+        let misplaced = |setting, task| Err(Error::WrongTask { setting, task });
+        match (targets.task(), rule.average.check()?, &rule.class_weights) {
+            (Task::Classify, Average::Mean, _) | (Task::Regress, _, ClassWeights::Equal) => {}
+            (Task::Classify, average, _) => return misplaced(average.to_string(), "regression"),
+            (Task::Regress, _, weights) => return misplaced(weights.to_string(), "classes"),
+        }
+        let mut row_weights = targets.weights().map(Vec::from);
+        row_weights.as_deref_mut().map_or(Ok(()), normalize)?;
+        let (targets, classes) = (targets.clone(), rule.class_weights.learn(targets)?);
+        let training = Training { targets, row_weights, classes, summaries: OnceLock::new() };
+        Ok(Self { rule, training: training.into() })
+    }
+
+    /// The same predictor with the k or the radius of `search`, and other weights. It costs nothing.
+    pub fn with<T: Float>(&self, search: Search<'_, T>, weights: &Weights) -> Result<Self, Error> {
+        let within = || Reach::Within(search.radius().map_or(0.0, T::to_f64));
+        let reach = search.k().map_or_else(within, Reach::Nearest);
+        let rule = Rule { reach, weights: weights.clone(), ..self.rule.clone() };
+        rule.check(usize::MAX).map(|()| Self { rule, training: self.training.clone() })
+    }
+
+    /// What to search for first. It has neighbour k + 1 if a tie or a kernel's width needs that.
+    pub fn search<T: Float>(&self) -> Search<'static, T> {
+        self.rule.search()
+    }
+
+    /// The training rows' classes or numbers.
+    pub fn targets(&self) -> &Targets {
+        &self.training.targets
+    }
+
+    /// Predicts from lists of rows and distances, nearest first. Rows past k or the radius do not
+    /// count. A list should hold every row that is tied with the k-th, and for a kernel neighbour
+    /// k + 1, as those of [`pick`](crate::search::pick) do.
+    pub fn predict<T: Float>(
+        &self,
+        lists: &Neighbors<T>,
+        detail: Detail,
+    ) -> Result<Predictions, Error> {
+        self.check(lists)?;
+        Ok(self.sweep(lists, &Context::default(), &[self.rule.reach], detail)?.remove(0))
+    }
+
+    /// The same with your own `weights` for the places of each query, under the rules of
+    /// [`Weights::custom`](crate::Weights::custom). Their number takes the place of k.
+    pub fn predict_weighted<'a, T: Float>(
+        &self,
+        lists: &Neighbors<T>,
+        weights: impl Fn(usize) -> &'a [f64] + Sync + 'a,
+        detail: Detail,
+    ) -> Result<Predictions, Error> {
+        self.check(lists)?;
+        self.combine_weighted(lists, &Context::default(), &weights, detail)
+    }
+
+    /// For each query, the neighbours behind what [`predict`](Self::predict) answers.
+    pub fn explain<T: Float>(&self, lists: &Neighbors<T>) -> Result<Vec<Vec<Reason>>, Error> {
+        self.check(lists)?;
+        (0..lists.len()).map(|query| self.reasons(lists, &Context::default(), query)).collect()
+    }
+
+    /// The predictions at each of the ascending `reaches`.
+    pub(crate) fn sweep<T: Float>(
+        &self,
+        lists: &Neighbors<T>,
+        context: &Context,
+        reaches: &[Reach],
+        detail: Detail,
+    ) -> Result<Vec<Predictions>, Error> {
+        let weights = &self.rule.weights;
+        self.each_query(lists, context, reaches.len(), detail, &|_, work, out| {
+            work.cuts.clear();
+            work.cuts.extend(reaches.iter().map(|&reach| work.neighborhood.cut(reach)));
+            // The weights at the last cut serve all others, unless a weight depends on farther rows
+            // or the nearest row has none, in which case a smaller cut may need another weighting.
+            work.neighborhood.weigh(weights, &work.cuts[reaches.len() - 1])?;
+            if reaches.len() == 1 || weights.is_incremental() && work.nearest_counts() {
+                work.combine(0..reaches.len(), out);
+                return Ok(());
+            }
+            for at in 0..reaches.len() {
+                work.neighborhood.weigh(weights, &work.cuts[at])?;
+                work.combine(at..at + 1, out);
+            }
+            Ok(())
+        })
+    }
+
+    pub(crate) fn combine_weighted<T: Float>(
+        &self,
+        lists: &Neighbors<T>,
+        context: &Context,
+        weights: &GivenWeights<'_>,
+        detail: Detail,
+    ) -> Result<Predictions, Error> {
+        let all = self.each_query(lists, context, 1, detail, &|query, work, out| {
+            work.cuts = vec![work.neighborhood.accept(weights(query))?];
+            work.combine(0..1, out);
+            Ok(())
+        });
+        Ok(all?.remove(0))
+    }
+
+    pub(crate) fn reasons<T: Float>(
+        &self,
+        lists: &Neighbors<T>,
+        context: &Context,
+        query: usize,
+    ) -> Result<Vec<Reason>, Error> {
+        let summaries = self.summaries(context);
+        let mut work = Work::new(self, context, summaries.as_deref());
+        work.neighborhood.load(lists.of(query), context.first_own_row.map(|first| first + query));
+        let cut = work.neighborhood.cut(self.rule.reach);
+        let weighed = work.neighborhood.weigh(&self.rule.weights, &cut);
+        weighed.map_err(|error| error.renumber(|_| query))?;
+
+        let mut neighbors = work.column(0);
+        neighbors.ensure_weight(&cut);
+        let mut reasons = Vec::new();
+        for entry in 0..cut.tied.end {
+            let distance = work.neighborhood.distances[entry].to_f64();
+            neighbors.each_row(entry, |row, weight| {
+                reasons.push(Reason { row, distance, share: weight * cut.fraction_of(entry) });
+            });
+        }
+        let total: f64 = reasons.iter().map(|reason| reason.share).sum();
+        reasons.iter_mut().for_each(|reason| reason.share /= total);
+        Ok(reasons)
+    }
+
+    /// Has `step` append each query's predictions to this many `outputs`, on all threads.
+    fn each_query<T: Float>(
+        &self,
+        lists: &Neighbors<T>,
+        context: &Context,
+        outputs: usize,
+        detail: Detail,
+        step: &Step<'_, T>,
+    ) -> Result<Vec<Predictions>, Error> {
+        let (summaries, none) = (self.summaries(context), Predictions::new(self.targets(), detail));
+        let with_room = |rows: usize, shares: usize| {
+            let mut all = vec![none.empty_like(); outputs];
+            all.iter_mut().try_for_each(|each| each.reserve(rows, shares)).map(|()| all)
+        };
+        let entries = lists.rows().len().div_ceil(lists.len().max(1));
+        let classes = |column| self.targets().labels(column).len().min(entries);
+        let shares: usize = (0..none.width()).map(classes).sum();
+        let steps = (entries + outputs) * none.width();
+        let mut runs = try_map_runs(lists.len(), steps, &|queries| {
+            let mut work = Work::new(self, context, summaries.as_deref());
+            let mut out = with_room(queries.len(), queries.len() * shares)?;
+            for query in queries {
+                let own_row = context.first_own_row.map(|first| first + query);
+                work.neighborhood.load(lists.of(query), own_row);
+                step(query, &mut work, &mut out).map_err(|error| error.renumber(|_| query))?;
+            }
+            Ok::<_, Error>(out)
+        })?;
+        if runs.len() == 1 {
+            return Ok(runs.remove(0));
+        }
+        let mut all = with_room(lists.len(), 0)?;
+        for run in runs {
+            all.iter_mut().zip(run).try_for_each(|(all, more)| all.append(more))?;
+        }
+        Ok(all)
+    }
+
+    fn summaries(&self, context: &Context) -> Option<Arc<Summaries>> {
+        let stacks = context.stacks.as_ref()?;
+        let summarize = || {
+            let of_column = |column| {
+                let rows = stacks.iter().map(|rows| rows.iter().map(|&row| row as usize));
+                rows.map(|rows| Summary::new(rows, self.training.column(column))).collect()
+            };
+            Arc::new((0..self.targets().width()).map(of_column).collect())
+        };
+        let (known, summaries) =
+            self.training.summaries.get_or_init(|| (stacks.clone(), summarize()));
+        Some(if Arc::ptr_eq(known, stacks) { summaries.clone() } else { summarize() })
+    }
+
+    fn check<T: Float>(&self, lists: &Neighbors<T>) -> Result<(), Error> {
+        let rows = self.targets().len();
+        if let Some(&row) = lists.rows().iter().find(|&&row| row >= rows) {
+            return Err(MetricError::NoSuchRow { row, rows }.into());
+        }
+        let ascends = |query| [T::ZERO].iter().chain(lists.of(query).distances).is_sorted();
+        let row = (0..lists.len()).find(|&query| !ascends(query));
+        row.map_or(Ok(()), |row| Err(Error::UnorderedDistances { row }))
+    }
+}
+
+impl Training {
+    fn column(&self, column: usize) -> Column<'_> {
+        Column::new(&self.targets, column, self.row_weights.as_deref())
+    }
+}
+
+type Step<'s, T> =
+    dyn Fn(usize, &mut Work<'_, T>, &mut [Predictions]) -> Result<(), Error> + Sync + 's;
+
+/// A thread's storage for one query after another.
+struct Work<'a, T> {
+    training: &'a Training,
+    summaries: Option<&'a Summaries>,
+    neighborhood: Neighborhood<'a, T>,
+    cuts: Vec<Cut>,
+    combiner: Combiner,
+}
+
+impl<'a, T: Float> Work<'a, T> {
+    fn new(
+        predictor: &'a Predictor,
+        context: &'a Context,
+        summaries: Option<&'a Summaries>,
+    ) -> Self {
+        Self {
+            training: &predictor.training,
+            summaries,
+            neighborhood: Neighborhood::new(predictor.rule.tied_rows, context.stacks.as_deref()),
+            cuts: Vec::new(),
+            combiner: Combiner::new(&predictor.rule),
+        }
+    }
+
+    fn column(&self, column: usize) -> WeightedNeighbors<'_, T> {
+        weighted(self.training, self.summaries, &self.neighborhood, column)
+    }
+
+    /// Whether the nearest entry has a weight in every column.
+    #[inline]
+    fn nearest_counts(&self) -> bool {
+        let mut columns = 0..self.training.targets.width();
+        !self.neighborhood.entries.is_empty() && columns.all(|column| self.column(column).counts(0))
+    }
+
+    /// Appends the predictions at some of the cuts, for every column.
+    #[inline]
+    fn combine(&mut self, places: std::ops::Range<usize>, out: &mut [Predictions]) {
+        let (cuts, out) = (&self.cuts[places.clone()], &mut out[places]);
+        for column in 0..self.training.targets.width() {
+            let mut neighbors = weighted(self.training, self.summaries, &self.neighborhood, column);
+            neighbors.ensure_weight(&cuts[0]);
+            self.combiner.combine(&neighbors, cuts, out);
+        }
+    }
+}
+
+#[inline]
+fn weighted<'a, T: Float>(
+    training: &'a Training,
+    summaries: Option<&'a Summaries>,
+    neighborhood: &'a Neighborhood<'a, T>,
+    column: usize,
+) -> WeightedNeighbors<'a, T> {
+    WeightedNeighbors {
+        neighborhood,
+        column: training.column(column),
+        classes: &training.classes[column],
+        summaries: summaries.map_or(&[], |all| &all[column]),
+        weighting: Weighting::Full,
+    }
+}

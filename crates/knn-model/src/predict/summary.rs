@@ -1,0 +1,103 @@
+//! The targets of a stack of identical rows, summed up once so that no query has to read them all.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use super::average::Distribution;
+use crate::table::Targets;
+
+/// One column of the training targets, with the rows' weights.
+#[derive(Clone, Copy)]
+pub(super) struct Column<'a> {
+    /// Empty in regression.
+    pub codes: &'a [u32],
+    /// Empty in classification.
+    pub numbers: &'a [f64],
+    row_weights: Option<&'a [f64]>,
+}
+
+impl<'a> Column<'a> {
+    pub fn new(targets: &'a Targets, column: usize, row_weights: Option<&'a [f64]>) -> Self {
+        Self { codes: targets.codes_in(column), numbers: targets.values(column), row_weights }
+    }
+
+    pub fn unweighted(self) -> Self {
+        Self { row_weights: None, ..self }
+    }
+
+    #[inline]
+    pub fn weight(self, row: usize) -> f64 {
+        self.row_weights.map_or(1.0, |weights| weights[row])
+    }
+
+    /// The total of one row alone.
+    #[inline]
+    pub fn total(self, row: usize) -> Total {
+        let (weight, class) = (self.weight(row), self.codes.get(row).copied().unwrap_or(0));
+        let sum = self.numbers.get(row).map_or(0.0, |number| weight * number);
+        Total { class, weight, sum, magnitude: sum.abs() }
+    }
+}
+
+/// What the rows of one class add up to. In regression, all rows are of class 0.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Total {
+    pub class: u32,
+    pub weight: f64,
+    /// The sum of each row's weight times its number.
+    pub sum: f64,
+    /// The same without signs, which bounds the rounding error of `sum`.
+    magnitude: f64,
+}
+
+/// One stack's targets in one column.
+#[derive(Debug)]
+pub(super) struct Summary {
+    /// In ascending order of class.
+    totals: Vec<Total>,
+    /// Only a quantile needs this.
+    distribution: OnceLock<Distribution>,
+}
+
+impl Summary {
+    pub fn new(rows: impl Iterator<Item = usize>, column: Column<'_>) -> Self {
+        let mut totals = BTreeMap::<u32, Total>::new();
+        for Total { class, weight, sum, magnitude } in rows.map(|row| column.total(row)) {
+            let total = totals.entry(class).or_insert(Total { class, ..Total::default() });
+            total.weight += weight;
+            total.sum += sum;
+            total.magnitude += magnitude;
+        }
+        Self { totals: totals.into_values().collect(), distribution: OnceLock::new() }
+    }
+
+    /// Each class's total, less that of one row that is left out.
+    #[inline]
+    pub fn totals(&self, left_out: Option<Total>) -> impl Iterator<Item = Total> {
+        self.totals.iter().map(move |&total| match left_out {
+            Some(row) if row.class == total.class => {
+                Total { weight: total.weight - row.weight, sum: total.sum - row.sum, ..total }
+            }
+            _ => total,
+        })
+    }
+
+    /// Whether this row makes up most of a total. Taking it away would then leave only rounding
+    /// errors, so the others have to be added up anew. At most two rows of a class can be such.
+    pub fn is_dominated_by(&self, row: Total) -> bool {
+        let total = self.totals[self.totals.partition_point(|total| total.class < row.class)];
+        2.0 * row.weight > total.weight || 2.0 * row.magnitude > total.magnitude
+    }
+
+    /// The numbers of the `rows` that this was made of.
+    pub fn distribution(&self, rows: &[u32], column: Column<'_>) -> &Distribution {
+        self.distribution.get_or_init(|| {
+            let mut distribution = Distribution::default();
+            for row in rows.iter().map(|&row| row as usize) {
+                distribution.push(column.numbers[row], column.weight(row));
+            }
+            distribution.sort();
+            distribution
+        })
+    }
+}

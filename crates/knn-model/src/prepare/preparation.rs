@@ -1,0 +1,283 @@
+use std::sync::Arc;
+
+use knn_index::{BuiltinMetric, Error as IndexError, Float, MetricError, Points, SharedMetric};
+
+use super::categories::{MAX_CATEGORIES, MAX_MARKS, Marks, Slots, code_of, count_codes};
+use super::quantile::{Between, sorted};
+use super::{Scale, Scaler};
+use crate::error::Error;
+use crate::table::{Schema, Table};
+
+/// All that is learned in order to turn a table's rows into points. A point has the numbers first,
+/// filled and scaled, and then the coordinates of the categories.
+///
+/// Its methods take a table with `places`, which says where each training column is in that table.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Preparation {
+    /// The columns of the training table.
+    pub schema: Arc<Schema>,
+    /// What is done with each of them.
+    pub steps: Vec<Step>,
+    /// `None` if there is no column of numbers.
+    pub scaler: Option<Scaler>,
+    pub marks: Marks,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Step {
+    /// `range` is the least and the greatest training value, if they were learned.
+    Number {
+        fill: Fill,
+        range: Option<(f64, f64)>,
+    },
+    Category(Slots),
+}
+
+/// What becomes of a missing number.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Fill {
+    /// Nothing was learned, so it is an error.
+    Refuse,
+    Median(f64),
+    /// Training had no number at all, so every cell of the column becomes 0.
+    Blank,
+}
+
+impl Step {
+    const PLAIN: Self = Self::Number { fill: Fill::Refuse, range: None };
+
+    fn of_numbers(cells: impl Iterator<Item = f64>) -> Self {
+        let mut values: Vec<_> = cells.filter(|cell| !cell.is_nan()).collect();
+        let widen = |(low, high): (f64, f64), (value, _)| (low.min(value), high.max(value));
+        let range = values.iter().map(|&value| (value, value)).reduce(widen);
+        let median = Between::select(&mut values, 0.5).map(Between::middle);
+        Self::Number { fill: median.map_or(Fill::Blank, Fill::Median), range }
+    }
+}
+
+impl Preparation {
+    /// The preparation that leaves points of this dimension as they are.
+    pub fn none(dimension: usize) -> Self {
+        let (schema, steps) = (Schema::numbers(dimension).into(), vec![Step::PLAIN; dimension]);
+        Self { schema, steps, scaler: Some(Scaler::none(dimension)), marks: Marks::Number }
+    }
+
+    /// Learns from at least one row, and returns the rows prepared. It learns medians only if it
+    /// `fills`, and otherwise no number may be missing, now or in a query.
+    pub fn fit<T: Float>(
+        table: &Table<T>,
+        metric: &SharedMetric<T>,
+        scale: Scale,
+        fills: bool,
+    ) -> Result<(Self, Points<T>), Error> {
+        let (schema, metric) = (table.schema(), metric.as_builtin());
+        let marks = Marks::under(metric);
+        let learn = |column: usize| {
+            let Some(listed) = &schema.columns[column].categories else {
+                return Ok(if fills {
+                    Step::of_numbers(table.column(column))
+                } else {
+                    Step::PLAIN
+                });
+            };
+            let slots = Slots::learn(listed, table.column(column));
+            let (name, categories) = (schema.describe(column), slots.seen.len());
+            match marks {
+                None => {
+                    let metric = metric.map(BuiltinMetric::to_string).unwrap_or_default();
+                    Err(Error::CategoryMetric { column, name, metric })
+                }
+                Some(marks) if marks != Marks::Number && categories > MAX_CATEGORIES => {
+                    Err(Error::TooManyCategories { column, name, categories })
+                }
+                Some(_) => Ok(Step::Category(slots)),
+            }
+        };
+        let steps = (0..table.width()).map(learn).collect::<Result<_, _>>()?;
+        let (schema, marks) = (schema.clone().into(), marks.unwrap_or(Marks::Number));
+        let mut this = Self { schema, steps, scaler: None, marks };
+        this.check_size(table.len())?;
+        let places = Vec::from_iter(0..table.width());
+        let numbers = this.filled_numbers(table, &places)?;
+        this.scaler = numbers.as_ref().map(|numbers| Scaler::fit(scale, numbers)).transpose()?;
+        let points = this.finish(numbers, table, &places)?;
+        Ok((this, points))
+    }
+
+    /// Prepares the rows of `table`.
+    pub fn apply<T: Float>(&self, table: &Table<T>, places: &[usize]) -> Result<Points<T>, Error> {
+        self.finish(self.filled_numbers(table, places)?, table, places)
+    }
+
+    /// Restates an error about prepared rows in terms of the cells that the user gave.
+    pub fn restate<T: Float>(&self, error: Error, table: &Table<T>, places: &[usize]) -> Error {
+        use MetricError::{NotFinite, TooLarge};
+        let place = |prepared| self.number_columns().nth(prepared).map_or(0, |at| places[at.0]);
+        let scaled = self.scaler.as_ref().is_some_and(|scaler| scaler.scale() != Scale::None);
+        match error {
+            Error::OutOfScale { row, column, value } => {
+                Error::OutOfScale { row, column: place(column), value }
+            }
+            Error::Index(IndexError::Metric(
+                NotFinite { row, column, .. } | TooLarge { row, column, .. },
+            )) if scaled => {
+                let column = place(column);
+                Error::OutOfScale { row, column, value: table.row(row)[column].to_f64() }
+            }
+            Error::Index(IndexError::Metric(TooLarge { row, column, value, limit })) => {
+                TooLarge { row, column: place(column), value, limit }.into()
+            }
+            error => error,
+        }
+    }
+
+    /// For each row of the training `table`, whether its absence may change what was learned.
+    pub fn influential_rows<T: Float>(&self, table: &Table<T>) -> Result<Vec<bool>, Error> {
+        let mut influential = vec![false; table.len()];
+        for (column, kind) in table.schema().columns.iter().enumerate() {
+            let cells = influential.iter_mut().zip(table.column(column));
+            if let Some(listed) = kind.categories.as_ref().map(Vec::len) {
+                let counts = count_codes(listed, table.column(column));
+                cells.for_each(|(mark, cell)| *mark |= counts[code_of(cell, listed)] == 1);
+            } else if table.column(column).any(f64::is_nan) {
+                let values = sorted(table.column(column).filter(|cell| !cell.is_nan()));
+                for (mark, value) in cells.filter(|(_, cell)| !cell.is_nan()) {
+                    *mark |= Between::moves_without(&values, value, 0.5);
+                }
+            }
+        }
+        let numbers = self.filled_numbers(table, &Vec::from_iter(0..table.width()))?;
+        if let Some((scaler, numbers)) = self.scaler.as_ref().zip(numbers) {
+            let rows = scaler.scale().influential_rows(&numbers);
+            rows.into_iter().for_each(|row| influential[row] = true);
+        }
+        Ok(influential)
+    }
+
+    /// Whether it could have been learned, and gives points of this dimension.
+    #[cfg(feature = "serde")]
+    pub fn is_sound(&self, dimension: usize) -> bool {
+        let numbers = self.number_columns().count();
+        let fits = |(kind, step): (&crate::table::Column, &Step)| match step {
+            Step::Number { fill: Fill::Median(median), .. } if !median.is_finite() => false,
+            Step::Number { .. } => kind.categories.is_none(),
+            Step::Category(_) => kind.categories.is_some(),
+        };
+        self.schema.check().is_ok()
+            && self.steps.len() == self.schema.columns.len()
+            && self.schema.columns.iter().zip(&self.steps).all(fits)
+            && self.scaler.as_ref().map_or(numbers == 0, |s| numbers > 0 && s.is_sound(numbers))
+            && !matches!(self.marks, Marks::Single(height) if !(0.5..=1.0).contains(&height))
+            && self.dimension() == dimension
+    }
+
+    /// For each training column, the slot of each code that `table` has in it. A column of numbers
+    /// has none.
+    pub(super) fn slots_of<T: Float>(&self, table: &Table<T>, places: &[usize]) -> Vec<Vec<usize>> {
+        let listed = places.iter().map(|&place| &table.schema().columns[place].categories);
+        let slots = self.steps.iter().zip(listed).map(|pair| match pair {
+            (Step::Category(slots), Some(listed)) => slots.of(listed),
+            _ => Vec::new(),
+        });
+        slots.collect()
+    }
+
+    fn number_columns(&self) -> impl Iterator<Item = (usize, Fill)> {
+        self.steps.iter().enumerate().filter_map(|(column, step)| match step {
+            Step::Number { fill, .. } => Some((column, *fill)),
+            Step::Category(_) => None,
+        })
+    }
+
+    /// Each column of categories, with the number of coordinates that it takes.
+    fn category_columns(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.steps.iter().enumerate().filter_map(|(column, step)| match step {
+            Step::Category(slots) => Some((column, self.marks.width(slots.unseen() + 1))),
+            Step::Number { .. } => None,
+        })
+    }
+
+    fn category_coordinates(&self) -> usize {
+        self.category_columns().map(|(_, width)| width).sum()
+    }
+
+    fn dimension(&self) -> usize {
+        self.number_columns().count() + self.category_coordinates()
+    }
+
+    fn check_size(&self, rows: usize) -> Result<(), Error> {
+        match self.category_columns().max_by_key(|&(_, width)| width) {
+            Some((column, _)) if rows.saturating_mul(self.category_coordinates()) > MAX_MARKS => {
+                Err(Error::CategoriesTooLarge { column, name: self.schema.describe(column), rows })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The columns of numbers with their gaps filled, if there are any.
+    fn filled_numbers<T: Float>(
+        &self,
+        table: &Table<T>,
+        places: &[usize],
+    ) -> Result<Option<Points<T>>, Error> {
+        if let Some(points) = table.points()
+            && places.iter().copied().eq(0..table.width())
+            && self.number_columns().all(|(_, fill)| fill != Fill::Blank)
+        {
+            return Ok(Some(points.clone()));
+        }
+        let columns = Vec::from_iter(self.number_columns().map(|(at, fill)| (places[at], fill)));
+        if columns.is_empty() {
+            return Ok(None);
+        }
+        let numbers = Points::fill(table.len(), columns.len(), &|first, run| {
+            for (row, out) in (first..).zip(run.chunks_exact_mut(columns.len())) {
+                let cells = table.row(row);
+                for (out, &(column, fill)) in out.iter_mut().zip(&columns) {
+                    *out = match fill {
+                        Fill::Blank => T::ZERO,
+                        _ if !cells[column].to_f64().is_nan() => cells[column],
+                        Fill::Median(median) => T::from_f64(median),
+                        Fill::Refuse => return Err(Error::MissingValue { row, column }),
+                    };
+                }
+            }
+            Ok(())
+        });
+        numbers.map(Some)
+    }
+
+    /// Scales the table's `numbers`, and adds its categories.
+    fn finish<T: Float>(
+        &self,
+        numbers: Option<Points<T>>,
+        table: &Table<T>,
+        places: &[usize],
+    ) -> Result<Points<T>, Error> {
+        let scaled = self.scaler.as_ref().zip(numbers).map(|(scaler, n)| scaler.transform(&n));
+        let scaled = scaled.transpose().map_err(|error| self.restate(error, table, places))?;
+        if let Some(scaled) = scaled.as_ref().filter(|_| !self.schema.has_categories()) {
+            return Ok(scaled.clone());
+        }
+        let (columns, slots) =
+            (Vec::from_iter(self.category_columns()), self.slots_of(table, places));
+        let dimension = self.dimension();
+        Points::fill(table.len(), dimension, &|first, run| {
+            for (row, out) in (first..).zip(run.chunks_exact_mut(dimension)) {
+                let numbers = scaled.as_ref().map_or(&[][..], |scaled| scaled.row(row));
+                out[..numbers.len()].copy_from_slice(numbers);
+                let mut start = numbers.len();
+                for &(column, width) in &columns {
+                    let (cell, slots) = (table.row(row)[places[column]], &slots[column]);
+                    let slot = slots[code_of(cell.to_f64(), slots.len() - 1)];
+                    self.marks.write(slot, &mut out[start..start + width]);
+                    start += width;
+                }
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,135 @@
+use std::sync::{Arc, OnceLock};
+
+use knn_index::space::Space;
+use knn_index::{BuiltinMetric, Float, Index, IndexKind, Neighbors, Points, Search, SharedMetric};
+
+use super::stacks::Distinct;
+use crate::error::Error;
+use crate::prepare::{Anomalies, Preparation, Scale, Scaler};
+use crate::table::{Schema, Table};
+
+/// The half of a [`Model`](crate::Model) that finds neighbours: the training rows, prepared and
+/// indexed. It needs no targets, and a clone shares the rows.
+/// [`Params::finder`](crate::Params::finder) makes one.
+///
+/// ```
+/// # use knn_model::{Column, Params, Search, Table};
+/// let colours = |cells| Table::new(cells, vec![Column::categories("", &["red", "blue"])].into());
+/// let finder = Params::new().finder(&colours(vec![0.0, 1.0])?)?;
+/// let found = finder.search(&colours(vec![1.0])?, Search::nearest(2))?;
+/// assert_eq!((found.rows(), found.distances()), (&[1, 0][..], &[0.0, 1.0][..]));
+/// # Ok::<(), knn_model::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Finder<T: Float> {
+    pub(crate) preparation: Arc<Preparation>,
+    index: Arc<dyn Index<T>>,
+    /// Made when a search first meets many rows at one distance.
+    distinct: Arc<OnceLock<Option<Distinct<T>>>>,
+}
+
+/// The parameters of a finder.
+#[derive(Clone, Debug)]
+pub(crate) struct Geometry<T: Float> {
+    pub metric: SharedMetric<T>,
+    pub scale: Scale,
+    pub index: IndexKind,
+}
+
+impl<T: Float> Geometry<T> {
+    /// Learns from `table`, and indexes it for about this many `queries`. Only if it `fills` can a
+    /// number be missing.
+    pub fn fit(&self, table: &Table<T>, fills: bool, queries: usize) -> Result<Finder<T>, Error> {
+        if table.is_empty() {
+            return Err(Error::NoRows);
+        }
+        let (preparation, points) = Preparation::fit(table, &self.metric, self.scale, fills)?;
+        let metric = self.learned_metric(&points);
+        match self.index.build_for(&points, metric, queries) {
+            Ok(index) => Ok(Finder::new(preparation, index.into())),
+            Err(error) => {
+                Err(preparation.restate(error.into(), table, &Vec::from_iter(0..table.width())))
+            }
+        }
+    }
+
+    /// As [`fit`](Self::fit), with no more work than these `queries` need. It looks only at their
+    /// number and at whether they are plain points, so they change no answer.
+    pub fn fit_for(&self, table: &Table<T>, queries: &Table<T>) -> Result<Finder<T>, Error> {
+        self.fit(table, table.points().is_none() || queries.points().is_none(), queries.len())
+    }
+
+    /// A covariance is learned from the rows in sorted order, so that their own order does not
+    /// decide how it rounds. If that fails, building the index will fail too and name the row.
+    fn learned_metric(&self, points: &Points<T>) -> SharedMetric<T> {
+        let learned = || {
+            let mut order = Vec::from_iter(0..points.len());
+            let bits = |row: usize| points.row(row).iter().map(|value| value.bits());
+            order.sort_unstable_by(|&a, &b| bits(a).cmp(bits(b)));
+            let (space, _) = Space::new(&points.select(&order).ok()?, self.metric.clone()).ok()?;
+            Some(space.metric().clone())
+        };
+        let whitens = matches!(self.metric.as_builtin(), Some(BuiltinMetric::Mahalanobis(_)));
+        whitens.then(learned).flatten().unwrap_or_else(|| self.metric.clone())
+    }
+}
+
+impl<T: Float> Finder<T> {
+    pub(crate) fn new(preparation: Preparation, index: Arc<dyn Index<T>>) -> Self {
+        Self { preparation: preparation.into(), index, distinct: Arc::default() }
+    }
+
+    /// A finder that searches your own index, for queries that are taken as they are.
+    pub fn of_index(index: Arc<dyn Index<T>>) -> Self {
+        Self::new(Preparation::none(index.space().dimension()), index)
+    }
+
+    /// Each query's neighbours, with their distances after scaling.
+    pub fn search(
+        &self,
+        queries: impl Into<Table<T>>,
+        search: Search<'_, T>,
+    ) -> Result<Neighbors<T>, Error> {
+        let queries = queries.into();
+        let places = self.schema().locate(queries.schema())?;
+        let found = self.index.search_batch(&self.preparation.apply(&queries, &places)?, search);
+        found.map_err(|error| self.preparation.restate(error.into(), &queries, &places))
+    }
+
+    /// For each training column, the cells of `queries` that are unlike those in training.
+    pub fn anomalies(&self, queries: &Table<T>) -> Result<Vec<Anomalies>, Error> {
+        Ok(self.preparation.anomalies(queries, &self.schema().locate(queries.schema())?))
+    }
+
+    /// The columns of the training table.
+    pub fn schema(&self) -> &Schema {
+        &self.preparation.schema
+    }
+
+    /// The scaling of the columns of numbers, if there are any.
+    pub fn scaler(&self) -> Option<&Scaler> {
+        self.preparation.scaler.as_ref()
+    }
+
+    /// The index of the prepared training rows.
+    pub fn index(&self) -> &dyn Index<T> {
+        &*self.index
+    }
+
+    /// Groups the identical rows, unless that has been done. There is nothing if they make no stack.
+    pub(super) fn distinct(&self) -> Result<Option<&Distinct<T>>, Error> {
+        // Threads that race both do the work. Waiting for the other could deadlock a rayon pool.
+        if !self.is_grouped() {
+            let _ = self.distinct.set(Distinct::of(self.index(), IndexKind::Auto)?);
+        }
+        Ok(self.distinct.get().and_then(Option::as_ref))
+    }
+
+    pub(super) fn is_grouped(&self) -> bool {
+        self.distinct.get().is_some()
+    }
+
+    pub(super) fn has_stacks(&self) -> bool {
+        matches!(self.distinct.get(), Some(Some(_)))
+    }
+}

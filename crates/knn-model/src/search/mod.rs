@@ -1,0 +1,21 @@
+//! From queries to their neighbours among the training rows.
+//!
+//! A [`Finder`] holds the training rows, prepared and indexed. Its own search gives exactly k rows.
+//! A prediction needs more, namely every row that is tied with the k-th, and `ties.rs` finds those.
+//! Where a table repeats a row many times, `stacks.rs` lets the search list all its copies as one
+//! entry. `leave_one_out.rs` finds each training row's neighbours as if it had not been there.
+//!
+//! [`pick`] takes the neighbours from distances that were computed elsewhere.
+
+mod finder;
+mod given;
+mod leave_one_out;
+mod stacks;
+mod ties;
+
+pub use finder::Finder;
+pub(crate) use finder::Geometry;
+pub use given::pick;
+pub(crate) use leave_one_out::LeaveOneOut;
+pub(crate) use stacks::Stacks;
+pub(crate) use ties::{Queries, TieSearch, replace_lists, uncounted};

@@ -1,0 +1,104 @@
+//! Identical training rows, counted together.
+//!
+//! If a million rows have fifty different values, each query is tied with twenty thousand of them.
+//! So such a table gets a second index, which has each different row once. In its answers, a row
+//! with few copies is replaced by those copies. A row with many is a *stack*, and stays one entry,
+//! whose number is past those of the rows.
+
+use std::sync::Arc;
+
+use knn_index::structure::stored_rows;
+use knn_index::{Float, Index, IndexKind};
+
+use crate::error::Error;
+use crate::table::Copies;
+
+/// This many copies of a row make a stack. Fewer are cheap enough to take one by one, and a higher
+/// number spares more tables the second index.
+pub(super) const STACK: usize = 24;
+
+/// The training rows, grouped by their values.
+#[derive(Debug)]
+pub(crate) struct Stacks {
+    /// The rows of one group after another, each group's in ascending order.
+    rows: Vec<u32>,
+    /// Where each group's rows start, then where the last one's end.
+    starts: Vec<u32>,
+    /// The groups that are stacks, in ascending order.
+    stacks: Vec<u32>,
+}
+
+/// An index in which row i stands for group i.
+#[derive(Debug)]
+pub(super) struct Distinct<T: Float> {
+    pub stacks: Arc<Stacks>,
+    pub index: Box<dyn Index<T>>,
+}
+
+impl<T: Float> Distinct<T> {
+    /// Groups the rows of `all`. There is no need if none of them makes a stack.
+    pub fn of(all: &dyn Index<T>, kind: IndexKind) -> Result<Option<Self>, Error> {
+        let (values, width) = (stored_rows(all, 0..all.len())?, all.space().width());
+        let copies = Copies::find(all.len(), |row| &values[row * width..][..width]);
+        let stacks = Stacks::new(&copies);
+        if stacks.stacks.is_empty() {
+            return Ok(None);
+        }
+        let index = kind.build_from(all, copies.first_rows(), usize::MAX)?;
+        Ok(Some(Self { stacks: stacks.into(), index }))
+    }
+}
+
+impl Stacks {
+    /// A counting sort of the rows by their groups.
+    fn new(copies: &Copies) -> Self {
+        let groups = copies.first_rows().len();
+        let mut starts = vec![0; groups + 1];
+        copies.groups().iter().for_each(|&group| starts[group as usize] += 1);
+        let is_stack = |&group: &u32| starts[group as usize] as usize >= STACK;
+        let stacks = (0..groups as u32).filter(is_stack).collect();
+        (1..=groups).for_each(|group| starts[group] += starts[group - 1]);
+        let mut rows = vec![0; copies.groups().len()];
+        for (row, &group) in copies.groups().iter().enumerate().rev() {
+            starts[group as usize] -= 1;
+            rows[starts[group as usize] as usize] = row as u32;
+        }
+        Self { rows, starts, stacks }
+    }
+
+    /// The rows of each stack.
+    pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
+        self.stacks.iter().map(|&group| self.group(group as usize))
+    }
+
+    /// The number and the rows of the stack that `entry` stands for, unless it is a single row.
+    #[inline]
+    pub fn get(&self, entry: usize) -> Option<(usize, &[u32])> {
+        let stack = entry.checked_sub(self.rows.len())?;
+        Some((stack, self.group(self.stacks[stack] as usize)))
+    }
+
+    /// How many rows `entry` stands for, apart from one that is left out.
+    #[inline]
+    pub fn rows_in(&self, entry: usize, left_out: Option<usize>) -> usize {
+        self.get(entry).map_or(1, |(_, rows)| {
+            let has = |row| rows.binary_search(&(row as u32)).is_ok();
+            rows.len() - usize::from(left_out.is_some_and(has))
+        })
+    }
+
+    /// The entries for a group: its stack, or else each of its rows.
+    #[inline]
+    pub(super) fn entries(&self, group: usize) -> impl Iterator<Item = usize> {
+        let rows = self.group(group);
+        let stack = || self.rows.len() + self.stacks.partition_point(|&at| (at as usize) < group);
+        let (stack, rows) =
+            if rows.len() >= STACK { (Some(stack()), &[][..]) } else { (None, rows) };
+        stack.into_iter().chain(rows.iter().map(|&row| row as usize))
+    }
+
+    #[inline]
+    fn group(&self, group: usize) -> &[u32] {
+        &self.rows[self.starts[group] as usize..self.starts[group + 1] as usize]
+    }
+}

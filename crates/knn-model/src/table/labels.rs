@@ -1,0 +1,116 @@
+use std::collections::BTreeMap;
+
+use super::{Class, Targets};
+use crate::error::Error;
+
+/// One label of your own type for each row. The different labels are the *classes*, in ascending
+/// order, and a class's place among them is its *code*.
+///
+/// A slice of labels converts to this, so you need it only to give weights.
+///
+/// ```
+/// let labels = knn_model::Labels::new(&["yak", "ant", "yak"]);
+/// assert_eq!((labels.classes(), labels.codes()), (&["ant", "yak"][..], &[1, 0, 1][..]));
+/// let labels = labels.class_weights([("ant", 3.0)])?;
+/// assert_eq!(labels.targets()?.weights(), Some(&[1.0, 3.0, 1.0][..]));
+/// # Ok::<(), knn_model::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Labels<L> {
+    classes: Vec<L>,
+    codes: Vec<u32>,
+    /// The weight of each class, by code, if any was given.
+    class_weights: Option<Vec<f64>>,
+}
+
+impl<L: Ord + Clone> Labels<L> {
+    /// Finds the classes of `labels`, in O(rows x log classes).
+    pub fn new<'a>(labels: impl IntoIterator<Item = &'a L>) -> Self
+    where
+        L: 'a,
+    {
+        // The classes are first numbered as they appear, and then renumbered in ascending order.
+        let mut appearances = BTreeMap::new();
+        let appearance = |label| {
+            let next = appearances.len() as u32;
+            *appearances.entry(label).or_insert(next)
+        };
+        let mut codes: Vec<u32> = labels.into_iter().map(appearance).collect();
+        let mut places = vec![0; appearances.len()];
+        for (&appearance, place) in appearances.values().zip(0..) {
+            places[appearance as usize] = place;
+        }
+        codes.iter_mut().for_each(|code| *code = places[*code as usize]);
+        Self { classes: appearances.into_keys().cloned().collect(), codes, class_weights: None }
+    }
+
+    /// Makes each row of these classes count this many times in a vote. Other classes count once.
+    pub fn class_weights(
+        mut self,
+        weights: impl IntoIterator<Item = (L, f64)>,
+    ) -> Result<Self, Error>
+    where
+        L: std::fmt::Debug,
+    {
+        let all = self.class_weights.get_or_insert_with(|| vec![1.0; self.classes.len()]);
+        for (label, weight) in weights {
+            let class = Class::from(format!("{label:?}").trim_matches('"'));
+            let Ok(code) = self.classes.binary_search(&label) else {
+                return Err(Error::NoSuchClass { class });
+            };
+            if !(0.0..=f64::MAX).contains(&weight) {
+                return Err(Error::ClassWeight { class, weight });
+            }
+            all[code] = weight;
+        }
+        Ok(self)
+    }
+}
+
+impl<L> Labels<L> {
+    /// The label of each class, by code.
+    pub fn classes(&self) -> &[L] {
+        &self.classes
+    }
+
+    /// The code of each row.
+    pub fn codes(&self) -> &[u32] {
+        &self.codes
+    }
+
+    /// The classes and the codes.
+    pub fn into_parts(self) -> (Vec<L>, Vec<u32>) {
+        (self.classes, self.codes)
+    }
+
+    /// These labels for a [`Model`](crate::Model) or an evaluation, which know each class as the
+    /// number that is its code.
+    pub fn targets(&self) -> Result<Targets, Error> {
+        let classes = (0..self.classes.len()).map(Class::from).collect();
+        let targets = Targets::codes(&self.codes, classes)?;
+        match &self.class_weights {
+            Some(weights) => {
+                targets.weighted(Vec::from_iter(self.codes.iter().map(|&c| weights[c as usize])))
+            }
+            None => Ok(targets),
+        }
+    }
+}
+
+impl<L: Ord + Clone> From<&[L]> for Labels<L> {
+    fn from(labels: &[L]) -> Self {
+        Self::new(labels)
+    }
+}
+
+impl<L: Ord + Clone, const N: usize> From<&[L; N]> for Labels<L> {
+    fn from(labels: &[L; N]) -> Self {
+        Self::new(labels)
+    }
+}
+
+impl<L: Ord + Clone> From<&Vec<L>> for Labels<L> {
+    fn from(labels: &Vec<L>) -> Self {
+        Self::new(labels)
+    }
+}

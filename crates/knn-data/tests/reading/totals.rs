@@ -61,7 +61,7 @@ fn subtotals_go_whether_they_are_above_or_below_their_rows() {
 #[test]
 fn real_rows_that_happen_to_add_up_are_kept() {
     for seed in 0..300 {
-        assert_eq!(skipped(&[&shops(seed, 3 + seed as usize % 30)]), []);
+        assert_eq!(skipped(&[&shops(seed, 3 + seed as usize % 30)]), [0; 0]);
     }
     let grid = lines("x,y", 25, |i| format!("{},{}", (i + 12) % 25 / 5 * 10, (i + 12) % 5 * 10));
     let cycle = lines("x,y,kind", 30, |i| format!("{0},{0},k{0}", 100 * (i % 3 + 1)));

@@ -75,7 +75,7 @@ fn every_score_of_classes_equals_scikit_learns() {
     let all = |score: &dyn Fn(&Score) -> _| {
         Vec::from_iter(Score::all_for(Task::Classify).iter().map(score).map(ten_places))
     };
-    let is_one = Vec::from_iter(labels.values(0).iter().map(|&code| code == 1.0));
+    let is_one = Vec::from_iter(labels.codes_in(0).iter().map(|&code| code == 1));
     let is_one = Targets::classes(&is_one);
     let (three, two) = (run(&labels), run(&is_one));
     #[rustfmt::skip]
@@ -292,4 +292,47 @@ fn progress_counts_each_row_once_for_each_search_and_can_stop_the_job() {
         assert_eq!(run(u64::MAX), (None, (180, 180)));
         assert_eq!(run(90), (Some(Error::Stopped), (90, 180)));
     }
+}
+
+#[test]
+fn tested_copies_of_training_rows_are_counted_and_can_be_set_aside() {
+    let (train, known) = (counting(3), Targets::classes(b"aba"));
+    let (test, truths) = (Points::new(vec![1.0, 0.9, 2.0], 1).unwrap(), Targets::classes(b"baa"));
+    let evaluator = Evaluator::new(Params::new().k(1));
+    let result = evaluator.test((&train, &known), (&test, &truths)).unwrap();
+    assert_eq!((result.copies(), result.errors()), (2, Some(1)));
+    let others = result.without_copies().unwrap();
+    assert_eq!((others.rows(), others.score(&Score::Accuracy)), (&[1][..], Some(0.0)));
+
+    let (points, labels) = (Points::new(vec![0.0, 0.0, 5.0, 7.0, 7.0, 5.0], 1).unwrap(), [0; 6]);
+    let copies =
+        |folds| validate(Params::new().k(1), &points, &Targets::classes(&labels), folds).copies();
+    assert_eq!((copies(Folds::plain(2).unshuffled()), copies(Folds::leave_one_out())), (2, 6));
+}
+
+#[test]
+fn a_class_that_is_never_predicted_is_named() {
+    let labels = Targets::classes(&Vec::from_iter(
+        (0..30).map(|row| ["no", "yes"][usize::from(row % 10 == 4 || row == 5)]),
+    ));
+    let result = validate(Params::new(), &counting(30), &labels, Folds::stratified(3));
+    assert_eq!(result.never_predicted(), [&"yes".into()]);
+    let tuning =
+        Grid::new(Params::new()).k([1, 9]).search(&counting(30), &labels, &Folds::stratified(3));
+    let never =
+        Vec::from_iter(tuning.unwrap().trials().iter().map(|trial| trial.never_predicted.len()));
+    assert_eq!(never, [0, 1]);
+}
+
+#[test]
+fn typed_models_come_out_of_a_grid() {
+    let (points, folds) = (counting(20), Folds::plain(4));
+    let labels = Vec::from_iter((0..20_u64).map(|row| row / 10));
+    let grid = Grid::new(Params::new()).k(1..=3);
+    let (classifier, tuning) = grid.fit_classifier(&points, &labels, &folds).unwrap();
+    assert_eq!(classifier.predict_one(&[17.0]), Ok(&1));
+    assert_eq!(classifier.model().params().get_search().k(), Some(tuning.best().k));
+    let (regressor, _) =
+        grid.fit_regressor(&points, points.as_slice(), &Folds::leave_one_out()).unwrap();
+    assert_eq!(regressor.predict_one(&[7.25]), Ok(7.5));
 }

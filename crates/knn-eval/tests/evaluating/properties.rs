@@ -2,7 +2,8 @@
 
 use knn_eval::{
     Average, BuiltinMetric, Chebyshev, ClassWeights, Column, Cosine, Error, Euclidean, Evaluator,
-    Folds, Grid, Manhattan, Params, Predictions, Scale, Score, Table, Targets, Task, Ties, Weights,
+    Folds, Grid, Manhattan, Params, Predictions, Scale, Score, Table, Targets, Task, TiedRows,
+    Ties, Weights,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -39,15 +40,19 @@ fn params() -> impl Strategy<Value = (Params<f32>, Task)> {
     let metrics = vec![Euclidean, Manhattan, Chebyshev, Cosine, "mahalanobis".parse().unwrap()];
     let space = (select::<BuiltinMetric>(metrics), select(Scale::ALL));
     let rule = (select(Weights::ALL), select(Ties::ALL), select(Task::ALL), any::<bool>());
-    (space, rule, 1..6_usize).prop_map(|((metric, scale), (weights, ties, task, unusual), k)| {
-        let params = Params::new().k(k).metric(metric).scale(scale).weights(weights).ties(ties);
-        let params = match (task, unusual) {
-            (Task::Classify, true) => params.class_weights(ClassWeights::Balanced),
-            (Task::Regress, true) => params.average(Average::MEDIAN),
-            _ => params,
-        };
-        (params, task)
-    })
+    let rule = (rule, select(vec![TiedRows::Share, TiedRows::Share, TiedRows::First]));
+    (space, rule, 1..6_usize).prop_map(
+        |((metric, scale), ((weights, ties, task, unusual), tied_rows), k)| {
+            let params = Params::new().k(k).metric(metric).scale(scale).weights(weights).ties(ties);
+            let params = params.tied_rows(tied_rows);
+            let params = match (task, unusual) {
+                (Task::Classify, true) => params.class_weights(ClassWeights::Balanced),
+                (Task::Regress, true) => params.average(Average::MEDIAN),
+                _ => params,
+            };
+            (params, task)
+        },
+    )
 }
 
 fn table(rows: &[Row], shape: Shape) -> Table<f32> {
@@ -72,8 +77,23 @@ fn targets(rows: &[Row], task: Task) -> Targets {
     if rows.len().is_multiple_of(2) { targets.weighted(weights).unwrap() } else { targets }
 }
 
-fn cell(predictions: &Predictions, row: usize) -> (Option<f64>, Vec<(u32, f64)>) {
-    (predictions.number(row, 0), predictions.shares(row, 0).to_vec())
+fn cell(predictions: &Predictions, row: usize) -> (Option<u32>, Option<f64>, Vec<(u32, f64)>) {
+    (predictions.code(row, 0), predictions.number(row, 0), predictions.shares(row, 0).to_vec())
+}
+
+/// Parameters that every fold can be fitted with. Mahalanobis distance takes no categories and no
+/// constant column, and gives way to Euclidean distance where there are any.
+fn fitting(
+    params: Params<f32>,
+    shape: Shape,
+    rows: &[Row],
+    folds: &Folds,
+    task: Task,
+) -> Params<f32> {
+    let (table, splits) = (table(rows, shape), folds.split_targets(&targets(rows, task)).unwrap());
+    let learns = params.get_metric().as_builtin().is_some_and(BuiltinMetric::learns);
+    let fits = |(train, _): (Vec<usize>, _)| params.finder(table.select(&train).unwrap()).is_ok();
+    if !learns || splits.iter().all(fits) { params } else { params.metric(Euclidean) }
 }
 
 proptest! {
@@ -85,20 +105,17 @@ proptest! {
         radius in select(vec![None, None, Some(0.8)]),
     ) {
         let (table, targets) = (table(&rows, shape), targets(&rows, task));
-        let params = radius.into_iter().fold(params, Params::radius);
+        let params = radius.into_iter().fold(fitting(params, shape, &rows, &folds, task), Params::radius);
         let expected = folds.split_targets(&targets)?.iter().map(|(train, test)| {
             let model = params.fit(table.select(&train)?, &targets.select(&train)?)?;
-            let said = model.predict_shares(table.select(test)?)?;
-            Ok(Vec::from_iter(test.iter().enumerate().map(|(at, &row)| (row, cell(&said, at)))))
+            let predicted = model.predict_shares(table.select(test)?)?;
+            Ok(Vec::from_iter(test.iter().enumerate().map(|(at, &row)| (row, cell(&predicted, at)))))
         }).collect::<Result<Vec<_>, knn_eval::ModelError>>();
-        let found = Evaluator::new(params).cross_validate(&table, &targets, &folds);
-        prop_assert_eq!(found.is_ok(), expected.is_ok());
-        if let (Ok(found), Ok(expected)) = (found, expected) {
-            let mut expected = expected.concat();
-            expected.sort_by_key(|&(row, _)| row);
-            let cells = found.rows().iter().enumerate().map(|(at, &row)| (row, cell(found.predictions(), at)));
-            prop_assert_eq!(Vec::from_iter(cells), expected);
-        }
+        let found = Evaluator::new(params).cross_validate(&table, &targets, &folds)?;
+        let mut expected = expected?.concat();
+        expected.sort_by_key(|&(row, _)| row);
+        let cells = found.rows().iter().enumerate().map(|(at, &row)| (row, cell(found.predictions(), at)));
+        prop_assert_eq!(Vec::from_iter(cells), expected);
     }
 
     #[test]
@@ -106,12 +123,13 @@ proptest! {
         rows in rows(), other in rows(), shape in shapes(), (params, task) in params(),
     ) {
         let folds = Folds::holdout(0.3).unshuffled();
+        let params = fitting(params, shape, &rows, &folds, task);
         let changed = [&rows[..rows.len() - 1], &[([200, 0, 99, other[0].0[3]], other[0].1, 9)]].concat();
         let answers = [&rows, &changed].map(|rows| {
             let evaluator = Evaluator::new(params.clone());
-            let found = evaluator.cross_validate(table(rows, shape), &targets(rows, task), &folds).ok()?;
-            let said = |at| found.predictions().get(at, 0).map(|value| value.to_string());
-            Some(Vec::from_iter((0..found.rows().len() - 1).map(said)))
+            let found = evaluator.cross_validate(table(rows, shape), &targets(rows, task), &folds).unwrap();
+            let predicted = |at| found.predictions().get(at, 0).map(|value| value.to_string());
+            Vec::from_iter((0..found.rows().len() - 1).map(predicted))
         });
         prop_assert_eq!(&answers[0], &answers[1]);
     }
@@ -120,12 +138,14 @@ proptest! {
     fn renaming_classes_changes_no_prediction(
         rows in rows(), shape in shapes(), (params, _) in params(), folds in folds(),
     ) {
+        // With shared places, the label is the last resort in a tied vote.
+        let params = fitting(params, shape, &rows, &folds, Task::Classify).tied_rows(TiedRows::First);
         let evaluator = Evaluator::new(params.ties(Ties::Nearest).average(Average::Mean));
         let answers = [1, -1].map(|sign| {
             let labels = Vec::from_iter(rows.iter().map(|row| sign * i32::from(row.1)));
-            let found = evaluator.cross_validate(table(&rows, shape), &Targets::classes(&labels), &folds).ok()?;
-            let said = |at| found.predictions().get(at, 0).unwrap().to_string().replace('-', "");
-            Some((found.rows().to_vec(), Vec::from_iter((0..found.rows().len()).map(said))))
+            let found = evaluator.cross_validate(table(&rows, shape), &Targets::classes(&labels), &folds).unwrap();
+            let predicted = |at| found.predictions().get(at, 0).unwrap().to_string().replace('-', "");
+            (found.rows().to_vec(), Vec::from_iter((0..found.rows().len()).map(predicted)))
         });
         prop_assert_eq!(&answers[0], &answers[1]);
     }
@@ -183,8 +203,8 @@ fn a_long_list_of_k_equals_evaluating_each() {
 }
 
 #[test]
-fn leave_one_out_in_several_blocks_equals_refitting() {
-    // The first block has fewer than 3,000 rows, and the last row holds a maximum alone.
+fn leave_one_out_of_a_long_table_equals_refitting() {
+    // The last row holds a maximum alone.
     let row =
         |i: u32| ([i % 7, i % 53, i % 191, i / 2999 * 250].map(|x| x as u8), (i % 5) as u8, 1);
     let rows = Vec::from_iter((0..3000).map(row));

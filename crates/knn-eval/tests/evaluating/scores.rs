@@ -1,8 +1,7 @@
 //! Scores, on plain slices.
 
-use knn_eval::{
-    ClassScores, Confusion, Error, ModelError, RegressionScores, Score, log_loss, roc_auc,
-};
+use knn_eval::score::ClassScores;
+use knn_eval::{Confusion, Error, ModelError, RegressionScores, Score, log_loss, roc_auc};
 
 #[test]
 fn the_matrix_has_a_row_for_each_true_class() {

@@ -1,6 +1,7 @@
 //! Splits, without a model.
 
-use knn_eval::{Error, Folds};
+use knn_eval::split::{Grouping, follows_time};
+use knn_eval::{Error, Folds, Params, Points, Table, Targets};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -32,6 +33,78 @@ fn time_ordered_folds_train_on_the_past_alone() {
     assert!(splits.tests().eq([[3, 4], [5, 6], [7, 8]]));
     assert!(splits.iter().map(|fold| fold.0).eq([3, 5, 7].map(|end| Vec::from_iter(0..end))));
     assert_eq!(splits.smallest_training_fold(), 3);
+}
+
+#[test]
+fn times_order_the_rows_and_keep_those_of_one_time_together() {
+    let times = [5.0, 1.0, 4.0, 2.0, 4.0, 3.0, 4.0, 0.0];
+    let split = |folds: Folds| {
+        let splits = folds.times(&times).split(8)?;
+        Ok(Vec::from_iter(splits.iter().map(|(train, test)| (train, test.to_vec()))))
+    };
+    // The last stretch would start among the rows of time 4, so the one before it is empty.
+    let (early, late) = ((vec![1, 7], vec![3, 5]), (vec![1, 3, 5, 7], vec![0, 2, 4, 6]));
+    assert_eq!(split(Folds::time_ordered(3)), Ok(vec![early, late.clone()]));
+    assert_eq!(split(Folds::time_ordered_holdout(0.25).gap(3)), Ok(vec![(vec![7], late.1)]));
+    assert_eq!(split(Folds::time_ordered(3).gap(4)), Err(Error::NoEarlierRows { gap: 4 }));
+    assert_eq!(split(Folds::plain(2)), Err(Error::NotTimeOrdered));
+}
+
+/// A number from 0 to 1 that looks random.
+fn noise(seed: usize) -> f64 {
+    let mix = |bits: u64| (bits ^ bits >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mix(mix(mix(seed as u64 + 1))) >> 11) as f64 / (1_u64 << 53) as f64
+}
+
+fn table(rows: impl Iterator<Item = [f64; 3]>) -> Table<f64> {
+    Table::from(&Points::from_rows(&Vec::from_iter(rows)).unwrap())
+}
+
+#[test]
+fn a_drifting_series_follows_time_and_noise_does_not() {
+    let follows = |drift: f64, days: usize| {
+        let rows = (0..600).map(|row| [0, 1, 2].map(|at| drift * row as f64 + noise(3 * row + at)));
+        let times = Vec::from_iter((0..600).map(|row| (row * days / 600) as f64));
+        follows_time(&Params::new(), &table(rows), &times).unwrap()
+    };
+    assert_eq!([follows(0.1, 600), follows(0.0, 600), follows(0.0, 2)], [true, false, false]);
+}
+
+#[test]
+fn equal_rows_are_copies_only_where_chance_does_not_explain_them() {
+    let copies = |features: &dyn Fn(usize, usize) -> f64, label: &dyn Fn(usize) -> bool| {
+        let table = table((0..600).map(|row| [0, 1, 2].map(|at| features(row, at))));
+        let targets = Targets::classes(&Vec::from_iter((0..600).map(label)));
+        Grouping::find(&table, &targets, None).unwrap().copies()
+    };
+    let twice = |row: usize, at: usize| noise(row % 300 * 3 + at);
+    assert_eq!(copies(&twice, &|row| noise(row % 300 + 5000) < 0.5), 300);
+    // The same features with labels of their own are separate observations.
+    assert_eq!(copies(&twice, &|row| noise(row + 5000) < 0.5), 0);
+    let categories = |row: usize, at: usize| (noise(3 * row + at) * 5.0).floor();
+    assert_eq!(copies(&categories, &|row| categories(row, 0) < 2.0), 0);
+}
+
+#[test]
+fn copies_stay_together_in_stratified_folds_and_with_their_identifiers() {
+    let table = table((0..200).map(|row| [0, 1, 2].map(|at| noise(row % 100 * 3 + at))));
+    let labels = Vec::from_iter((0..200).map(|row| row % 10 == 0));
+    let split = |folds: Folds, identifiers: Option<&[u32]>| {
+        let grouping = Grouping::find(&table, &Targets::classes(&labels), identifiers).unwrap();
+        folds.keeping_together(&grouping).split_labels(&labels).unwrap()
+    };
+    for folds in [Folds::stratified(5), Folds::stratified_holdout(0.2)] {
+        for test in split(folds, None).tests() {
+            assert!(test.iter().all(|row| test.contains(&((row + 100) % 200))));
+            assert_eq!((test.len(), test.iter().filter(|&&row| labels[row]).count()), (40, 4));
+        }
+    }
+    let pairs = Vec::from_iter((0..200).map(|row| row / 2));
+    for test in split(Folds::stratified(5), Some(&pairs)).tests() {
+        assert!(
+            test.iter().all(|row| test.contains(&((row + 100) % 200)) && test.contains(&(row ^ 1)))
+        );
+    }
 }
 
 #[test]

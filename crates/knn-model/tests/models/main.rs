@@ -6,6 +6,7 @@ mod predictions;
 mod saving;
 mod scaling;
 mod tables;
+mod ties;
 mod voting;
 
 use knn_model::{Points, Targets};

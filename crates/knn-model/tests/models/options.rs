@@ -2,8 +2,7 @@
 
 use knn_model::predict::{Detail, Reason};
 use knn_model::{
-    Average, ClassWeights, Error, Neighborhoods, Params, Regressor, Scale, Targets, Value, Voter,
-    Weights,
+    Average, ClassWeights, Error, Neighbors, Params, Regressor, Scale, Targets, Value, Weights,
 };
 
 use crate::{line, numbers};
@@ -21,15 +20,16 @@ fn at_zero(params: Params<f64>, places: &[f64], targets: &Targets) -> Result<f64
 fn an_empty_neighborhood_has_no_answer() {
     let (points, queries) = (line(&[0.0, 1.0]), line(&[0.5, 50.0]));
     let params = Params::new().radius(1.0);
-    let said = params.fit(&points, &numbers(&[10.0, 20.0])).unwrap().predict(&queries).unwrap();
-    assert_eq!((said.get(0, 0), said.get(1, 0)), (Some(Value::Number(15.0)), None));
-    assert_eq!((said.unanswered(), said.numbers_or(-1.0)), (1, vec![15.0, -1.0]));
+    let predicted =
+        params.fit(&points, &numbers(&[10.0, 20.0])).unwrap().predict(&queries).unwrap();
+    assert_eq!((predicted.get(0, 0), predicted.get(1, 0)), (Some(Value::Number(15.0)), None));
+    assert_eq!((predicted.unanswered(), predicted.numbers_or(-1.0)), (1, vec![15.0, -1.0]));
 
     let model = params.fit(&points, &Targets::classes(&['b', 'a'])).unwrap();
-    let said = model.predict_shares(&queries).unwrap();
+    let predicted = model.predict_shares(&queries).unwrap();
     assert_eq!(
-        (said.codes_or(9), said.probabilities(0)),
-        (vec![1, 9], Ok(vec![0.5, 0.5, 0.0, 0.0]))
+        (predicted.codes_or(9), predicted.probabilities(0)),
+        (vec![0, 9], Ok(vec![0.5, 0.5, 0.0, 0.0]))
     );
     assert_eq!(model.explain(&queries).unwrap()[1], []);
     let typed = Regressor::params().radius(1.0).fit(&points, &[10.0, 20.0]).unwrap();
@@ -41,8 +41,8 @@ fn the_rote_classifier_knows_exact_matches_only() {
     let (points, labels) = (line(&[0.1, 0.7, 0.7, 0.7]), Targets::classes(&[0, 1, 2, 2]));
     for weights in Weights::ALL {
         let model = Params::new().radius(0.0).weights(weights.clone()).fit(&points, &labels);
-        let said = model.unwrap().predict(&line(&[0.7, 0.1, 0.100_001])).unwrap();
-        assert_eq!(said.codes_or(9), [2, 0, 9], "{weights}");
+        let predicted = model.unwrap().predict(&line(&[0.7, 0.1, 0.100_001])).unwrap();
+        assert_eq!(predicted.codes_or(9), [2, 0, 9], "{weights}");
     }
 }
 
@@ -57,7 +57,7 @@ fn a_kernels_width_is_the_radius_or_the_next_neighbor() {
     let nearest =
         |k, places: &[f64]| at_zero(unscaled().k(k).weights(Weights::Triangular), places, &targets);
     assert_eq!(nearest(2, &[1.0, 2.0, 4.0]), Ok(0.5 / 1.25));
-    assert_eq!(nearest(2, &[3.0, -3.0, 3.0]), Ok(0.5), "all zero, so uniform");
+    assert_eq!(nearest(2, &[3.0, -3.0, 3.0]), Ok(101.0 / 3.0), "all zero, so uniform");
     assert_eq!(nearest(3, &places), Err(Error::NoWidth { k: 3 }));
 }
 
@@ -137,13 +137,15 @@ fn quantiles_treat_a_weight_as_copies_of_a_row() {
 fn several_columns_are_predicted_each_on_its_own() {
     let (points, queries) = (line(&[0.0, 1.0, 5.0, 6.0]), line(&[0.0, 6.0]));
     let sizes = Targets::stack(&[numbers(&[1.0, 3.0, 5.0, 9.0]), numbers(&[0.0, 1.0, 0.0, -1.0])]);
-    let said = unscaled().k(2).fit(&points, &sizes.unwrap()).unwrap().predict(&queries).unwrap();
-    assert_eq!(said.numbers_or(0.0), [2.0, 0.5, 7.0, -0.5]);
+    let predicted =
+        unscaled().k(2).fit(&points, &sizes.unwrap()).unwrap().predict(&queries).unwrap();
+    assert_eq!(predicted.numbers_or(0.0), [2.0, 0.5, 7.0, -0.5]);
 
     let labels = Targets::stack(&[Targets::classes(b"aabb"), Targets::classes(b"zyxx")]).unwrap();
-    let said = unscaled().k(2).fit(&points, &labels).unwrap().predict_shares(&queries).unwrap();
-    assert_eq!(said.codes_or(9), [0, 2, 1, 0]);
-    assert_eq!(said.probabilities(1), Ok(vec![0.0, 0.5, 0.5, 1.0, 0.0, 0.0]));
+    let predicted =
+        unscaled().k(2).fit(&points, &labels).unwrap().predict_shares(&queries).unwrap();
+    assert_eq!(predicted.codes_or(9), [0, 2, 1, 0]);
+    assert_eq!(predicted.probabilities(1), Ok(vec![0.0, 0.5, 0.5, 1.0, 0.0, 0.0]));
     assert_eq!(Targets::stack(&[labels, numbers(&[0.0; 4])]), Err(Error::UnlikeTargets));
 }
 
@@ -162,27 +164,30 @@ fn an_explanation_leaves_out_the_neighbor_that_sets_the_width() {
 
 #[test]
 fn blocks_add_up_to_the_whole_and_name_the_callers_row() {
-    let places = Vec::from_iter((0..300_000).map(f64::from));
-    let model = unscaled().k(1).fit(&line(&places), &numbers(&places)).unwrap();
+    // So many neighbours for each query make the blocks short.
+    let places = Vec::from_iter((0..2000).map(f64::from));
+    let params = unscaled().k(1900).weights(Weights::Distance);
+    let model = params.fit(&line(&places), &numbers(&places)).unwrap();
+    let places = places.repeat(3);
     let blocks = |places: &[f64]| -> Result<Vec<_>, _> {
         model
             .predict_blocks(&line(places), Detail::Answers)?
             .map(|b| Ok(b?.numbers_or(-1.0)))
             .collect()
     };
-    let found = blocks(&places[..8000]).unwrap();
-    assert!(found.len() > 1 && found.concat() == places[..8000]);
-    let mut error: Error = blocks(&[&places[..8000], &[1e200]].concat()).unwrap_err();
-    assert_eq!(error.row_mut(), Some(&mut 8000));
+    let found = blocks(&places[..5000]).unwrap();
+    assert!(found.len() > 1 && found.concat() == places[..5000]);
+    let mut error: Error = blocks(&[&places[..5000], &[1e200]].concat()).unwrap_err();
+    assert_eq!(error.row_mut(), Some(&mut 5000));
 }
 
 #[test]
 fn lists_of_your_own_are_checked() {
-    let voter = Voter::new(&unscaled().k(2), &numbers(&[10.0, 20.0, 90.0])).unwrap();
-    let lists = |rows: [u32; 3], values: [f64; 3]| {
-        Neighborhoods::new(rows.into(), values.into(), vec![0, 3]).unwrap()
+    let predictor = unscaled().k(2).predictor(&numbers(&[10.0, 20.0, 90.0])).unwrap();
+    let lists = |rows: [usize; 3], values: [f64; 3]| {
+        Neighbors::from_parts(rows.into(), values.into(), vec![0, 3]).unwrap()
     };
-    let predict = |lists| voter.predict(&lists, Detail::Answers).map(|said| said.numbers_or(0.0));
+    let predict = |lists| predictor.predict(&lists, Detail::Answers).map(|all| all.into_numbers());
     assert_eq!(predict(lists([0, 1, 2], [1.0, 2.0, 3.0])), Ok(vec![15.0]));
     assert_eq!(
         predict(lists([0, 1, 2], [2.0, 1.0, 3.0])),
@@ -190,12 +195,14 @@ fn lists_of_your_own_are_checked() {
     );
     assert_eq!(predict(lists([0, 1, 2], [f64::NAN; 3])), Err(Error::UnorderedDistances { row: 0 }));
     assert!(predict(lists([0, 1, 3], [1.0; 3])).is_err());
-    let sweep = |ks: &[usize]| voter.sweep(&lists([0, 1, 2], [1.0; 3]), ks).err();
-    assert_eq!(
-        (sweep(&[2, 1]), sweep(&[])),
-        (Some(Error::UnorderedK { k: 2, next: 1 }), Some(Error::ZeroK))
-    );
-    for starts in [vec![], vec![1, 1], vec![0, 2], vec![0, 2, 1]] {
-        assert_eq!(Neighborhoods::new(vec![0], vec![1.0], starts).err(), Some(Error::Lists));
-    }
+}
+
+#[test]
+fn a_sweep_needs_ascending_values_of_k() {
+    let model = unscaled().k(1).fit(&line(&[0.0, 1.0]), &numbers(&[0.0, 1.0])).unwrap();
+    let batch = model.batch(&line(&[0.0])).unwrap();
+    let sweep = |ks: &[usize]| batch.sweep(ks, &[Weights::Uniform], Detail::Answers, drop).err();
+    assert_eq!(sweep(&[2, 1]), Some(Error::UnorderedK { k: 2, next: 1 }));
+    assert_eq!(sweep(&[]), Some(Error::ZeroK));
+    assert_eq!(sweep(&[3]), Some(Error::TooFewRows { k: 3, rows: 2 }));
 }

@@ -2,8 +2,8 @@
 
 use knn_model::predict::Vote;
 use knn_model::{
-    Average, ClassWeights, Classifier, Error, IndexKind, Manhattan, Metric, MetricError, Points,
-    Regressor, Scale, Ties, Weights,
+    Average, ClassWeights, Classifier, Error, IndexKind, Manhattan, Metric, MetricError, Regressor,
+    Scale, TiedRows, Ties, Weights,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -20,16 +20,6 @@ fn a_tied_vote_goes_to_the_nearest_member_or_to_the_lowest_label() {
     assert_eq!(winner("ant", Ties::default()), "yak");
     assert_eq!(winner("zebra", Ties::default()), "yak");
     assert_eq!(winner("ant", Ties::Lowest), "ant");
-}
-
-#[test]
-fn the_lowest_rows_vote_among_thousands_at_one_place() {
-    let points = Points::new(vec![1.0_f32; 6000], 2).unwrap();
-    let labels: Vec<_> = (0..3000).map(|row| if row < 1000 { 'A' } else { 'B' }).collect();
-    for &index in IndexKind::ALL {
-        let model = Classifier::params().k(3).index(index).fit(&points, &labels).unwrap();
-        assert_eq!(model.predict_one(&[1.0, 1.0]), Ok(&'A'), "{index}");
-    }
 }
 
 #[test]
@@ -173,8 +163,10 @@ proptest! {
         let targets: Vec<_> = labels.iter().map(|&label| label as f64 / 3.0).collect();
         let (points, queries) = (line(&places), line(&Vec::from_iter((-2..26).map(|i| f64::from(i) / 2.0))));
         let params = Classifier::params().k(k).scale(Scale::None).weights(weights.clone()).index(index);
+        let params = params.tied_rows(TiedRows::First);
         let classifier = params.ties(ties).fit(&points, &labels)?;
         let params = Regressor::params().k(k).scale(Scale::None).weights(weights.clone()).index(index);
+        let params = params.tied_rows(TiedRows::First);
         let means = params.fit(&points, &targets)?.predict(&queries)?;
         let (winners, shares) = (classifier.predict(&queries)?, classifier.probabilities(&queries)?);
 

@@ -3,12 +3,13 @@
 
 use knn_model::table::{Schema, Source};
 use knn_model::{
-    Average, BuiltinMetric, ClassWeights, Column, FileError, IndexKind, Manhattan, Model, Params,
-    Points, Scale, Table, Targets, Ties, Weights,
+    Average, BuiltinMetric, ClassWeights, Classifier, Column, FileError, IndexKind, Labels,
+    Manhattan, Model, Params, Points, Regressor, Scale, Table, Targets, TiedRows, Ties, Weights,
 };
 
-/// `trees(true)` as format 1 wrote it. It must open for ever, so never write it again.
+/// `trees(true)` as each format wrote it. They must open for ever, so never write them again.
 const VERSION_1: &[u8] = include_bytes!("data/trees-1.knn");
+const VERSION_2: &[u8] = include_bytes!("data/trees-2.knn");
 
 fn table(cells: &[[f64; 2]]) -> Table<f64> {
     let columns = vec![Column::numbers("girth"), Column::categories("soil", &["clay", "sand"])];
@@ -47,8 +48,8 @@ fn a_loaded_model_is_the_saved_one() {
         model.save(folder.path().join("model")).unwrap();
         let loaded = Model::<f64>::load(folder.path().join("model")).unwrap();
         let all = |model: &Model<f64>| {
-            let (said, reasons) = (model.predict_shares(queries()), model.explain(queries()));
-            format!("{said:?} {reasons:?} {} {:?}", model.params(), model.schema())
+            let (predicted, reasons) = (model.predict_shares(queries()), model.explain(queries()));
+            format!("{predicted:?} {reasons:?} {} {:?}", model.params(), model.schema())
         };
         assert_eq!(all(&loaded), all(&model));
     }
@@ -56,11 +57,59 @@ fn a_loaded_model_is_the_saved_one() {
 
 #[test]
 fn the_committed_file_gives_the_answers_worked_by_hand() {
-    let model = Model::<f64>::from_bytes(VERSION_1).unwrap();
-    let shares = model.predict_shares(queries()).unwrap().probabilities(0).unwrap();
-    assert_eq!(shares, [0.4, 0.0, 0.6, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0]);
-    assert_eq!((model.targets(), model.schema()), (trees(true).targets(), queries().schema()));
-    assert_eq!(model.params().to_string(), trees(true).params().to_string());
+    for (file, tied_rows) in [(VERSION_1, TiedRows::First), (VERSION_2, TiedRows::Share)] {
+        let (model, fitted) = (Model::<f64>::from_bytes(file).unwrap(), trees(true));
+        let shares = model.predict_shares(queries()).unwrap().probabilities(0).unwrap();
+        assert_eq!(shares, [0.4, 0.0, 0.6, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0]);
+        assert_eq!((model.targets(), model.schema()), (fitted.targets(), queries().schema()));
+        assert_eq!(
+            model.params().to_string(),
+            fitted.params().clone().tied_rows(tied_rows).to_string()
+        );
+        assert_eq!(model.finder().anomalies(&table(&[[17.0, 0.0]])).unwrap()[0].far_outside, 1);
+    }
+}
+
+#[test]
+fn typed_models_are_saved_with_their_labels() {
+    #[derive(
+        Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+    )]
+    enum Tree {
+        Oak,
+        Ash,
+        Hybrid(u64),
+    }
+    /// The same names in another order.
+    #[derive(
+        Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+    )]
+    enum Later {
+        Hybrid(u64),
+        Ash,
+        Oak,
+    }
+    let points = crate::line(&[0.0, 1.0, 2.0, 9.0]);
+    let labels = Labels::new(&[Tree::Oak, Tree::Oak, Tree::Ash, Tree::Hybrid(u64::MAX)]);
+    let labels = labels.class_weights([(Tree::Ash, 3.0)]).unwrap();
+    let bytes = Classifier::params().k(3).fit(&points, labels).unwrap().to_bytes().unwrap();
+
+    let loaded = Classifier::<f64, Tree>::from_bytes(&bytes).unwrap();
+    assert_eq!(loaded.classes(), [Tree::Oak, Tree::Ash, Tree::Hybrid(u64::MAX)]);
+    assert_eq!(loaded.probabilities_one(&[0.0]), Ok(vec![(&Tree::Oak, 0.4), (&Tree::Ash, 0.6)]));
+    let later = Classifier::<f64, Later>::from_bytes(&bytes).unwrap();
+    assert_eq!(later.predict_one(&[0.0]), Ok(&Later::Ash));
+    let plain = Model::<f64>::from_bytes(&bytes).unwrap().predict_one(&[0.0]).unwrap();
+    assert_eq!(plain.get(0, 0).unwrap().to_string(), "Ash");
+    let message = Classifier::<f64, u8>::from_bytes(&bytes).unwrap_err().to_string();
+    assert!(message.ends_with("\"Ash\" is no u8"), "{message}");
+    assert!(Regressor::<f64>::from_bytes(&bytes).is_err());
+
+    let regressor = Regressor::params().k(2).fit(&points, &[1.0, 2.0, 3.0, 4.0]).unwrap();
+    let loaded = Regressor::<f64>::from_bytes(&regressor.to_bytes().unwrap()).unwrap();
+    assert_eq!(loaded.predict_one(&[0.0]), Ok(1.5));
+    let message = Regressor::<f64>::load("no/such.knn").unwrap_err().to_string();
+    assert!(message.starts_with("no/such.knn: "), "{message}");
 }
 
 #[test]
@@ -75,8 +124,12 @@ fn every_cut_and_every_changed_byte_is_an_error() {
 
 #[test]
 fn a_lie_under_correct_checksums_is_refused_or_harmless() {
+    [VERSION_1, VERSION_2].into_iter().for_each(tell_lies_in);
+}
+
+fn tell_lies_in(original: &[u8]) {
     let (mut sections, mut at) = (Vec::new(), 12);
-    while let Some(length) = VERSION_1[at..].first_chunk() {
+    while let Some(length) = original[at..].first_chunk() {
         let end = at + 8 + u64::from_le_bytes(*length) as usize;
         sections.push(at..end);
         at = end + 4;
@@ -85,7 +138,7 @@ fn a_lie_under_correct_checksums_is_refused_or_harmless() {
     let own = sections[sections.len() - 3..].iter().flat_map(|section| section.clone().skip(8));
     let (mut refused, mut loaded) = (0, 0);
     for (at, byte) in own.flat_map(|at| [0, 1, 2, 0x7f, 0xff].map(|byte| (at, byte))) {
-        let (mut file, mut sum) = (VERSION_1.to_vec(), crc32fast::Hasher::new());
+        let (mut file, mut sum) = (original.to_vec(), crc32fast::Hasher::new());
         file[at] = byte;
         sum.update(&file[..12]);
         for section in &sections {
@@ -93,8 +146,10 @@ fn a_lie_under_correct_checksums_is_refused_or_harmless() {
             file[section.end..][..4].copy_from_slice(&sum.clone().finalize().to_le_bytes());
         }
         match Model::<f64>::from_bytes(&file).map(|model| model.predict_shares(queries())) {
-            Ok(Ok(said)) => {
-                assert!(said.probabilities(0).unwrap().iter().all(|p| (0.0..=1.0).contains(p)));
+            Ok(Ok(predicted)) => {
+                assert!(
+                    predicted.probabilities(0).unwrap().iter().all(|p| (0.0..=1.0).contains(p))
+                );
                 loaded += 1;
             }
             Err(FileError::Checksum { .. }) => panic!("the checksums were not mended"),
@@ -123,4 +178,13 @@ fn a_loaded_models_parameters_learn_their_covariance_anew() {
         Params::new().k(1).metric(metric.clone()).fit(&points, &Targets::classes(&[1, 2, 3]));
     let loaded = Model::<f64>::from_bytes(&model.unwrap().to_bytes().unwrap()).unwrap();
     assert_eq!(loaded.params().get_metric().as_builtin(), Some(&metric));
+}
+
+#[test]
+#[ignore = "fills in the empty file of a new format, to commit"]
+fn write_missing_files() {
+    let path = format!("tests/models/data/trees-{}.knn", knn_model::file::VERSION);
+    if std::fs::read(&path).unwrap().is_empty() {
+        trees(true).save(path).unwrap();
+    }
 }

@@ -1,8 +1,7 @@
 //! Categories, missing values, and the matching of columns.
 
-use knn_model::search::Finder;
 use knn_model::table::{Schema, Source};
-use knn_model::{BuiltinMetric, Column, Error, Neighborhood, Params, Points, Scale, Table};
+use knn_model::{BuiltinMetric, Classifier, Column, Error, Params, Points, Scale, Search, Table};
 
 const GAP: f64 = f64::NAN;
 
@@ -16,7 +15,7 @@ fn distances(
     train: &Table<f64>,
     query: &Table<f64>,
 ) -> Result<Vec<f64>, Error> {
-    let found = Finder::fit(params, train)?.search(query, Neighborhood::Nearest(train.len()))?;
+    let found = params.finder(train)?.search(query, Search::nearest(train.len()))?;
     let mut all = vec![GAP; train.len()];
     found.of(0).iter().for_each(|neighbor| all[neighbor.row] = neighbor.distance);
     Ok(all)
@@ -118,9 +117,9 @@ fn unnamed_columns_are_placed_as_in_the_training_file() {
 fn thousands_of_categories_are_refused_by_name() {
     let towns = Some((0..5000).map(|town| town.to_string().into()).collect());
     let towns = [Column { categories: towns, ..Column::numbers("town") }];
-    let fit = |params, rows, values: u32| {
+    let fit = |params: Params<f64>, rows, values: u32| {
         let cells = Vec::from_iter((0..rows).map(|row: u32| f64::from(row % values)));
-        Finder::fit(&params, table(&towns, &cells)).map(drop).map_err(|error| error.to_string())
+        params.finder(table(&towns, &cells)).map(drop).map_err(|error| error.to_string())
     };
     assert!(
         fit(Params::new(), 5000, 5000)
@@ -160,4 +159,27 @@ fn metrics_with_their_own_units_are_not_scaled() {
     assert_eq!(under("cosine").get_scale(), Scale::None);
     assert_eq!(under("cosine").scale(Scale::Standard).get_scale(), Scale::Standard);
     assert_eq!(under("haversine").scale(Scale::Standard).get_scale(), Scale::None);
+}
+
+#[test]
+fn one_row_with_gaps_and_categories_is_predicted_as_in_a_batch() {
+    let columns =
+        [Column::numbers("age"), Column::categories("port", &["Unused", "Dover", "Cobh"])];
+    let train = table(&columns, &[10.0, 2.0, 20.0, 1.0, 90.0, 1.0, 30.0, GAP]);
+    let model = Classifier::params().k(1).fit(&train, b"abcd").unwrap();
+    let queries = [[GAP, 1.0], [80.0, 2.0], [12.0, GAP], [85.0, 0.0]];
+    assert_eq!(queries.map(|query| *model.predict_one(&query).unwrap()), *b"badc");
+    assert!(model.predict(table(&columns, &queries.concat())).unwrap().into_iter().eq(b"badc"));
+    assert_eq!(model.predict_one(&[GAP, GAP]), Err(Error::NoAnswer { row: 0 }));
+}
+
+#[test]
+fn cells_unlike_those_in_training_are_counted_by_column() {
+    let columns = [Column::numbers("age"), Column::categories("port", &["Cobh", "Dover"])];
+    let finder = Params::new().finder(table(&columns, &[10.0, 0.0, 20.0, 0.0])).unwrap();
+    let queries = table(&columns, &[GAP, 1.0, 30.0, 1.0, 31.0, GAP, -1.0, 0.0]);
+    let counts = finder.anomalies(&queries).unwrap();
+    let counts =
+        Vec::from_iter(counts.iter().map(|all| [all.missing, all.unseen, all.far_outside]));
+    assert_eq!(counts, [[1, 0, 2], [1, 2, 0]]);
 }

@@ -1,26 +1,20 @@
-//! The voter on its own, given lists of neighbours.
+//! The predictor on its own, given lists of neighbours.
 
 use knn_model::predict::{Detail, Vote};
-use knn_model::{
-    Average, ClassWeights, Error, Neighborhood, Neighborhoods, Params, Scale, Table, Targets, Ties,
-    Voter, Weights, leave_one_out,
-};
+use knn_model::{Average, ClassWeights, Error, Neighbors, Params, Scale, Targets, Ties, Weights};
 
 use crate::{line, numbers};
 
-/// One query's list: rows 0, 1 and so on, with these distances or weights.
-fn list(values: &[f64]) -> Neighborhoods<f64> {
-    let rows = (0..values.len() as u32).collect();
-    Neighborhoods::new(rows, values.into(), vec![0, values.len()]).unwrap()
-}
-
-fn voter(params: Params<f64>, targets: &Targets) -> Voter {
-    Voter::new(&params, targets).unwrap()
+/// One query's list: rows 0, 1 and so on, with these distances.
+fn list(distances: &[f64]) -> Neighbors<f64> {
+    let rows = (0..distances.len()).collect();
+    Neighbors::from_parts(rows, distances.into(), vec![0, distances.len()]).unwrap()
 }
 
 fn weighted(average: Average, values: &[f64], weights: &[f64]) -> Result<Option<f64>, Error> {
-    let voter = voter(Params::new().average(average), &numbers(values));
-    Ok(voter.predict_weighted(&list(weights), Detail::Answers)?.number(0, 0))
+    let predictor = Params::<f64>::new().average(average).predictor(&numbers(values))?;
+    let list = list(&Vec::from_iter((0..values.len()).map(|place| place as f64)));
+    Ok(predictor.predict_weighted(&list, |_| weights, Detail::Answers)?.number(0, 0))
 }
 
 #[test]
@@ -53,9 +47,10 @@ fn a_class_without_weight_has_no_share_and_no_place_in_a_tie() {
 
 #[test]
 fn a_kernel_needs_the_next_neighbor_which_may_be_infinitely_far() {
-    let voter =
-        voter(Params::new().k(2).weights(Weights::Triangular), &numbers(&[10.0, 20.0, 90.0]));
-    let predict = |distances| Ok(voter.predict(&list(distances), Detail::Answers)?.number(0, 0));
+    let params = Params::<f64>::new().k(2).weights(Weights::Triangular);
+    let predictor = params.predictor(&numbers(&[10.0, 20.0, 90.0])).unwrap();
+    let predict =
+        |distances| Ok(predictor.predict(&list(distances), Detail::Answers)?.number(0, 0));
     assert_eq!(predict(&[1.0, 2.0]), Err(Error::NoWidth { k: 2 }));
     assert_eq!(predict(&[1.0, f64::INFINITY, f64::INFINITY]), Ok(Some(10.0)));
 }
@@ -63,9 +58,15 @@ fn a_kernel_needs_the_next_neighbor_which_may_be_infinitely_far() {
 #[test]
 fn a_sweep_gives_each_k_its_own_answer() {
     let targets = numbers(&[10.0, 40.0, 100.0, 0.0]);
-    let sweep = |params, targets: &Targets| {
-        let all = voter(params, targets).sweep(&list(&[1.0, 2.0, 3.0, 4.0]), &[1, 2, 3]).unwrap();
-        Vec::from_iter(all.iter().flat_map(|said| said.numbers_or(-1.0)))
+    let sweep = |params: Params<f64>, targets: &Targets| {
+        let weights = [params.get_weights().clone()];
+        let model = params.k(1).scale(Scale::None).fit(&line(&[1.0, 2.0, 3.0, 4.0]), targets);
+        let (model, mut all) = (model.unwrap(), Vec::new());
+        let batch = model.batch(&line(&[0.0])).unwrap();
+        batch
+            .sweep(&[1, 2, 3], &weights, Detail::Answers, |at_k| all.extend(at_k.into_numbers()))
+            .unwrap();
+        all
     };
     assert_eq!(sweep(Params::new(), &targets), [10.0, 25.0, 50.0]);
     assert_eq!(sweep(Params::new().average(Average::MEDIAN), &targets), [10.0, 25.0, 40.0]);
@@ -85,11 +86,10 @@ fn a_sweep_gives_each_k_its_own_answer() {
 #[test]
 fn balanced_classes_are_counted_without_the_row_that_is_left_out() {
     let params = Params::new().k(4).scale(Scale::None).class_weights(ClassWeights::Balanced);
-    let table = Table::from(&line(&[0.0, 1.0, 2.0, 3.0, 4.0]));
-    let mut blocks = leave_one_out(&params, &table, Neighborhood::Nearest(4)).unwrap();
-    let voter = voter(params.clone(), &Targets::classes(b"aaabb"));
-    let said = voter.predict(&blocks.next().unwrap().unwrap(), Detail::Shares).unwrap();
-    let shares = said.probabilities(0).unwrap();
+    let points = line(&[0.0, 1.0, 2.0, 3.0, 4.0]);
+    let model = params.fit(&points, &Targets::classes(b"aaabb")).unwrap();
+    let predicted = model.leave_one_out(&points).unwrap().predict(Detail::Shares).unwrap();
+    let shares = predicted.probabilities(0).unwrap();
     assert!(shares.len() == 10 && shares.iter().all(|share| (share - 0.5).abs() < 1e-15));
 }
 

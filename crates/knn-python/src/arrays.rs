@@ -11,7 +11,7 @@ use crate::error::{Failure, Result};
 use crate::threads::{Jobs, Threads};
 
 /// A thread copies or converts this many values at a time.
-const RUN: usize = 1 << 15;
+pub const RUN: usize = 1 << 15;
 
 pub trait Real: Float + Element {}
 
@@ -25,7 +25,7 @@ pub enum Matrix<'py> {
     Double(PyReadonlyArray2<'py, f64>),
 }
 
-/// The values row after row. NumPy's own `as_slice` would take column after column too.
+/// The values row after row. `as_slice` alone would also accept an array in column order.
 pub fn slice<'a, E: Element, D: Dimension>(
     array: &'a PyReadonlyArray<'_, E, D>,
 ) -> Result<&'a [E]> {
@@ -59,7 +59,7 @@ pub fn empty<E: Element>(py: Python<'_>, len: usize) -> PyResult<Bound<'_, PyArr
     Ok(EMPTY.import(py, "numpy", "empty")?.call1((len, E::get_dtype(py)))?.cast_into()?)
 }
 
-/// Converts `from` into `to`, on all threads if this is one of a pool.
+/// Converts `from` into `to`, in parallel if it is called from a thread of a pool.
 pub fn convert<A: Copy + Sync, B: Send>(from: &[A], to: &mut [B], cast: impl Fn(A) -> B + Sync) {
     let run = |(from, to): (&[A], &mut [B])| {
         to.iter_mut().zip(from).for_each(|(to, &from)| *to = cast(from));
@@ -71,8 +71,8 @@ pub fn convert<A: Copy + Sync, B: Send>(from: &[A], to: &mut [B], cast: impl Fn(
     }
 }
 
-/// Row numbers or offsets, none of which may be negative.
-pub fn numbers<N: TryFrom<isize>>(values: &[isize]) -> Result<Vec<N>> {
+/// Row numbers, codes or offsets, none of which may be negative.
+pub fn unsigned<N: TryFrom<isize>>(values: &[isize]) -> Result<Vec<N>> {
     let mut all = Vec::new();
     reserve(&mut all, values.len())?;
     for &value in values {

@@ -6,7 +6,7 @@ use pyo3::exceptions::{PyMemoryError, PyValueError};
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
-/// An exception, which `?` makes of any error here.
+/// A Python exception. `?` converts each of the libraries' errors into one.
 pub struct Failure(PyErr);
 
 impl Failure {
@@ -18,7 +18,7 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match &error {
-            // These open as scikit-learn's do, for the code that looks for them.
+            // The message starts as scikit-learn's does, since users' code may look for that.
             Error::Index(IndexError::Metric(MetricError::NotFinite { value, .. })) => {
                 let what = if value.is_nan() { "NaN" } else { "infinity" };
                 Self::invalid(format!("Input X contains {what}: {error}"))

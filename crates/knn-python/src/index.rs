@@ -1,43 +1,34 @@
 //! An index of either precision, and its searches.
 
-use std::hint::black_box;
 use std::io::{self, Write};
-use std::mem::take;
 
+use knn_index::stream;
+use knn_index::structure::{repays_threads, stored_rows};
 use knn_model::file::{self, Reader};
-use knn_model::{
-    Blocks, IndexError, IndexKind, MetricError, Neighborhood, Neighborhoods, Predictions,
-};
+use knn_model::search::Finder;
+use knn_model::{IndexError, IndexKind, Model, Neighbors, Points, Predictions, Search};
 use numpy::{PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::arrays::{Matrix, Real, convert, empty, points, reserve, slice};
+use crate::arrays::{Matrix, RUN, Real, convert, empty, points, slice};
 use crate::error::{Failure, Result};
 use crate::lists::{Array, Arrays, Lists};
-use crate::settings::{Metric, neighborhood};
-use crate::threads::{Jobs, Threads, run_long};
-use crate::voter::{Voter, answers, detail};
+use crate::predictor::{Predictor, UserWeights, detail};
+use crate::settings::{Metric, Reach};
+use crate::threads::{Jobs, Threads, run_detached};
 
-/// A search that reads fewer values than this stays on the calling thread.
-const LEAST_SHARED: usize = 1 << 21;
-/// Setting up any query takes about as long as reading this many values.
-const QUERY_COST: usize = 1 << 12;
-/// A kd-tree of up to this many columns reads few rows for a query, however many it has.
-const FEW_COLUMNS: usize = 4;
-
-type Boxed<T> = Box<dyn knn_model::Index<T>>;
-
+/// The index is kept in a finder, which remembers its groups of identical rows between calls.
 enum Either {
-    Single(Boxed<f32>),
-    Double(Boxed<f64>),
+    Single(Finder<f32>),
+    Double(Finder<f64>),
 }
 
 macro_rules! either {
-    ($this:expr, $index:ident => $work:expr) => {
+    ($this:expr, $finder:ident => $work:expr) => {
         match &$this.0 {
-            Either::Single($index) => $work,
-            Either::Double($index) => $work,
+            Either::Single($finder) => $work,
+            Either::Double($finder) => $work,
         }
     };
 }
@@ -59,12 +50,12 @@ impl Index {
 
     #[getter]
     fn name(&self) -> &'static str {
-        either!(self, index => index.name())
+        either!(self, finder => finder.index().name())
     }
 
-    /// The rows as they entered the metric's space, one after another and in double precision.
+    /// The rows as the index stores them, one after another and in double precision.
     fn values<'py>(&self, py: Python<'py>) -> Result<Array<'py, f64>> {
-        either!(self, index => widened(py, &**index))
+        either!(self, finder => widened(py, finder.index()))
     }
 
     fn nearest<'py>(
@@ -75,19 +66,20 @@ impl Index {
         distances: bool,
         jobs: Jobs,
     ) -> Result<(Array<'py, f64>, Array<'py, isize>)> {
-        either!(self, index => Search::new(py, index, queries, jobs)?.nearest(k, distances))
+        either!(self, finder => Batch::new(py, finder, queries, jobs)?.nearest(k, distances))
     }
 
     fn lists<'py>(
         &self,
         py: Python<'py>,
         queries: Option<Bound<'py, PyAny>>,
-        #[pyo3(from_py_with = neighborhood)] reach: Neighborhood,
+        reach: Reach,
         jobs: Jobs,
     ) -> Result<Arrays<'py>> {
         let mut lists = Lists::new();
-        either!(self, index => {
-            Search::new(py, index, queries, jobs)?.each(reach, &mut |found| lists.extend(found))?;
+        either!(self, finder => {
+            let batch = Batch::new(py, finder, queries, jobs)?;
+            batch.each_block(reach.search(), &mut |found| lists.extend(found))?;
         });
         Ok(lists.into_arrays(py))
     }
@@ -95,17 +87,16 @@ impl Index {
     fn predict<'py>(
         &self,
         queries: Option<Bound<'py, PyAny>>,
-        voter: &Bound<'py, Voter>,
+        predictor: &Bound<'py, Predictor>,
+        weights: Option<UserWeights<'py>>,
         shares: bool,
         jobs: Jobs,
-    ) -> Result<Vec<Array<'py, f64>>> {
-        let (py, voter) = (voter.py(), voter.get());
-        let (reach, detail) = (voter.reach(queries.is_none())?, detail(shares));
-        let mut all = Predictions::new(voter.inner.targets(), detail);
-        either!(self, index => Search::new(py, index, queries, jobs)?.each(reach, &mut |found| {
-            Ok(all.append(voter.inner.predict(found, detail)?)?)
-        })?);
-        answers(py, &all, shares)
+    ) -> Result<Vec<Bound<'py, PyAny>>> {
+        let (py, predictor) = (predictor.py(), predictor.get());
+        let predictions = either!(self, finder => {
+            Batch::new(py, finder, queries, jobs)?.predict(predictor, weights.as_ref(), shares)?
+        });
+        predictor.arrays(py, predictions, shares)
     }
 
     fn __reduce__<'py>(
@@ -114,7 +105,7 @@ impl Index {
     ) -> Result<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
         let threads = Threads::pool(py, None)?;
         let write = |out: &mut (dyn Write + Send)| {
-            threads.run(py, || Ok(either!(self, index => file::write(&**index, out))?))
+            threads.run(py, || Ok(either!(self, finder => file::write(finder.index(), out))?))
         };
         // Measuring first lets Python make the only copy, or raise `MemoryError`.
         let mut size = ByteCount(0);
@@ -142,12 +133,15 @@ fn widened<'py, T: Real>(
     py: Python<'py>,
     index: &dyn knn_model::Index<T>,
 ) -> Result<Array<'py, f64>> {
-    let len = index.len() * index.space().width();
-    let array = empty(py, len)?;
-    // A tree copies its rows and would abort if it could not, so the room is tried first.
-    reserve(black_box(&mut Vec::<T>::new()), len)?;
-    let values = index.values(0..index.len());
-    convert(&values, array.readwrite().as_slice_mut().map_err(PyErr::from)?, T::to_f64);
+    let width = index.space().width();
+    let array = empty(py, index.len() * width)?;
+    // A tree has to copy the rows that it gives, so only a few are asked for at a time.
+    let step = RUN.div_ceil(width);
+    let mut values = array.readwrite();
+    let blocks = values.as_slice_mut().map_err(PyErr::from)?.chunks_mut(step * width);
+    for (first, block) in (0..).step_by(step).zip(blocks) {
+        convert(&stored_rows(index, first..first + block.len() / width)?, block, T::to_f64);
+    }
     Ok(array)
 }
 
@@ -157,9 +151,9 @@ pub fn load(py: Python<'_>, bytes: &[u8]) -> Result<Index> {
     Threads::pool(py, None)?.run(py, || {
         let reader = Reader::from_bytes(bytes)?;
         Ok(Index(if reader.header().is_f32() {
-            Either::Single(reader.into_index()?)
+            Either::Single(Finder::of_index(reader.into_index()?.into()))
         } else {
-            Either::Double(reader.into_index()?)
+            Either::Double(Finder::of_index(reader.into_index()?.into()))
         }))
     })
 }
@@ -169,53 +163,47 @@ fn build<T: Real>(
     metric: &Metric,
     kinds: Vec<String>,
     jobs: Jobs,
-) -> Result<Boxed<T>> {
+) -> Result<Finder<T>> {
     let (points, metric) = (points(rows, jobs)?, metric.builtin()?);
-    run_long(rows.py(), jobs, move || {
+    run_detached(rows.py(), jobs, move |_| {
         let build = |kind: &String| kind.parse::<IndexKind>()?.build(&points, metric.clone());
         let mut tried = kinds.iter().map(build);
         let first = tried.next().ok_or_else(|| Failure::invalid("no index was named"))?;
-        Ok(match first {
+        let index = match first {
             Err(IndexError::Unsupported { .. }) => tried.find(|next| next.is_ok()).unwrap_or(first),
             first => first,
-        }?)
+        };
+        Ok(Finder::of_index(index?.into()))
     })
 }
 
-struct Search<'a, 'py, T: Real> {
+/// The queries of one call. Without any, they are the index's own rows.
+struct Batch<'a, 'py, T: Real> {
     py: Python<'py>,
-    index: &'a dyn knn_model::Index<T>,
+    finder: &'a Finder<T>,
     queries: Option<PyReadonlyArray2<'py, T>>,
     len: usize,
     jobs: Jobs,
 }
 
-type Take<'a, T> = dyn FnMut(&Neighborhoods<T>) -> Result<()> + Send + 'a;
+type Take<'a, T> = dyn FnMut(&Neighbors<T>) -> Result<()> + Send + 'a;
 
-impl<'a, 'py, T: Real> Search<'a, 'py, T> {
+impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
     fn new(
         py: Python<'py>,
-        index: &'a Boxed<T>,
+        finder: &'a Finder<T>,
         queries: Option<Bound<'py, PyAny>>,
         jobs: Jobs,
     ) -> Result<Self> {
         let queries: Option<PyReadonlyArray2<'py, T>> =
             queries.map(|queries| queries.extract()).transpose()?;
-        let expected = index.space().dimension();
-        match queries
-            .as_ref()
-            .map_or((index.len(), expected), |all| (all.shape()[0], all.shape()[1]))
-        {
-            (len, found) if found == expected => {
-                Ok(Self { py, index: &**index, queries, len, jobs })
-            }
-            (_, found) => Err(MetricError::Dimension { expected, found }.into()),
-        }
+        let len = queries.as_ref().map_or(finder.index().len(), |queries| queries.shape()[0]);
+        Ok(Self { py, finder, queries, len, jobs })
     }
 
     /// The distances, if they are wanted, and the rows: k for each query.
     fn nearest(&self, k: usize, wanted: bool) -> Result<(Array<'py, f64>, Array<'py, isize>)> {
-        let most = self.index.len().saturating_sub(usize::from(self.queries.is_none()));
+        let most = self.finder.index().len().saturating_sub(usize::from(self.queries.is_none()));
         if k > most {
             return Err(knn_model::Error::TooFewRows { k, rows: most }.into());
         }
@@ -227,49 +215,64 @@ impl<'a, 'py, T: Real> Search<'a, 'py, T> {
         let (mut distances, mut rows) = (arrays.0.readwrite(), arrays.1.readwrite());
         let mut distances = distances.as_slice_mut().map_err(PyErr::from)?;
         let mut rows = rows.as_slice_mut().map_err(PyErr::from)?;
-        self.each(Neighborhood::Nearest(k), &mut |found| {
+        self.each_block(Search::nearest(k), &mut |found| {
             convert(found.rows(), front(&mut rows, found.rows().len()), |row| row as isize);
-            convert(found.values(), front(&mut distances, found.rows().len()), T::to_f64);
+            convert(found.distances(), front(&mut distances, found.rows().len()), T::to_f64);
             Ok(())
         })?;
         Ok((arrays.0.clone(), arrays.1.clone()))
     }
 
-    /// Gives `take` each block of neighbours, and looks for Ctrl-C between blocks.
-    fn each(&self, reach: Neighborhood, take: &mut Take<'_, T>) -> Result<()> {
-        let queries = self.queries.as_ref().map(slice).transpose()?;
-        let (threads, mut left) = (self.threads(reach)?, self.len);
-        let mut blocks = Blocks::search(self.index, queries, reach);
-        while left > 0 {
-            left -= threads.run(self.py, || {
-                let Some(found) = blocks.next().transpose()? else { return Ok(left) };
-                take(&found).map(|()| found.len())
-            })?;
-            self.py.check_signals()?;
-        }
-        Ok(())
+    /// Gives `take` the neighbours of one block of queries after another.
+    fn each_block(&self, search: Search<'static, T>, take: &mut Take<'_, T>) -> Result<()> {
+        let (index, queries) = (self.finder.index(), self.values()?);
+        self.threads(search)?.run_watched(self.py, |progress| {
+            let search = search.watch(progress);
+            let mut blocks = match queries {
+                Some((values, dimension)) => stream::of_values(index, values, dimension, search),
+                None => index.stream_rows(search),
+            };
+            blocks.try_for_each(|found| take(&found?))
+        })
     }
 
-    fn threads(&self, reach: Neighborhood) -> Result<Threads> {
-        let (name, width) = (self.index.name(), self.index.space().width());
-        let values = match reach {
-            Neighborhood::Nearest(k) if name == "kd-tree" && width <= FEW_COLUMNS => k << 10,
-            _ => self.index.len() * width,
-        };
-        // Only the quantized scan shares one query among threads.
-        let alone = self.len == 1 && name != "quantized";
-        if alone || self.len.saturating_mul(values + QUERY_COST) < LEAST_SHARED {
-            Ok(Threads::here(self.py))
-        } else {
+    fn predict(
+        &self,
+        predictor: &Predictor,
+        weights: Option<&UserWeights<'_>>,
+        shares: bool,
+    ) -> Result<Predictions> {
+        let model = Model::from_parts(self.finder.clone(), predictor.inner.clone())?;
+        let (queries, weights) = (self.values()?, weights.map(UserWeights::by_query).transpose()?);
+        self.threads(predictor.inner.search())?.run_watched(self.py, |progress| {
+            let batch = match queries {
+                Some((values, dimension)) => {
+                    model.batch(&Points::from_slice(values, dimension)?)?
+                }
+                None => model.own_rows()?,
+            };
+            Ok(match weights {
+                Some(weights) => batch.watch(progress).predict_weighted(weights, detail(shares))?,
+                None => batch.watch(progress).predict(detail(shares))?,
+            })
+        })
+    }
+
+    /// The queries row after row, and their dimension.
+    fn values(&self) -> Result<Option<(&[T], usize)>> {
+        self.queries.as_ref().map(|queries| Ok((slice(queries)?, queries.shape()[1]))).transpose()
+    }
+
+    fn threads(&self, search: Search<'_, T>) -> Result<Threads> {
+        if repays_threads(self.finder.index(), self.len, search) {
             Threads::pool(self.py, self.jobs)
+        } else {
+            Ok(Threads::here(self.py))
         }
     }
 }
 
 /// Takes up to `len` values off the front.
 fn front<'a, E>(values: &mut &'a mut [E], len: usize) -> &'a mut [E] {
-    let len = len.min(values.len());
-    let (front, rest) = take(values).split_at_mut(len);
-    *values = rest;
-    front
+    values.split_off_mut(..len.min(values.len())).unwrap_or_default()
 }

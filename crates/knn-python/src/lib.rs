@@ -6,10 +6,10 @@ mod given;
 mod index;
 mod lists;
 mod part;
+mod predictor;
 mod settings;
 mod threads;
 mod tune;
-mod voter;
 
 #[pyo3::pymodule]
 mod _native {
@@ -20,12 +20,15 @@ mod _native {
     #[pymodule_export]
     use crate::part::search_part;
     #[pymodule_export]
-    use crate::settings::{index_names, weight_names};
+    use crate::predictor::Predictor;
+    #[pymodule_export]
+    use crate::settings::{index_names, needs_f64, weight_names};
     #[pymodule_export]
     use crate::tune::tune;
-    #[pymodule_export]
-    use crate::voter::Voter;
 
+    /// The code of a query that has no answer.
+    #[pymodule_export]
+    const NO_CLASS: u32 = u32::MAX;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

@@ -1,16 +1,24 @@
 //! Lists of neighbours as the three arrays of a compressed sparse matrix.
 
 use knn_index::{Error, MAX_NEIGHBORS};
-use knn_model::{Float, Neighborhoods};
-use numpy::PyArray1;
+use knn_model::{Float, Neighbors};
+use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::arrays::reserve;
+use crate::arrays::{collect, reserve, slice, unsigned};
 use crate::error::Result;
 
 pub type Array<'py, E> = Bound<'py, PyArray1<E>>;
 /// Distances, rows, and where each query's start.
 pub type Arrays<'py> = (Array<'py, f64>, Array<'py, isize>, Array<'py, isize>);
+/// The same three arrays, as Python passes them in.
+pub type Sparse<'py> =
+    (PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, isize>, PyReadonlyArray1<'py, isize>);
+
+pub fn neighbors((distances, rows, starts): &Sparse<'_>) -> Result<Neighbors<f64>> {
+    let distances = collect(slice(distances)?.iter().copied())?;
+    Ok(Neighbors::from_parts(unsigned(slice(rows)?)?, distances, unsigned(slice(starts)?)?)?)
+}
 
 pub struct Lists {
     distances: Vec<f64>,
@@ -23,7 +31,7 @@ impl Lists {
         Self { distances: Vec::new(), rows: Vec::new(), starts: vec![0] }
     }
 
-    pub fn extend<T: Float>(&mut self, found: &Neighborhoods<T>) -> Result<()> {
+    pub fn extend<T: Float>(&mut self, found: &Neighbors<T>) -> Result<()> {
         let neighbors = self.rows.len() + found.rows().len();
         if neighbors > MAX_NEIGHBORS {
             return Err(Error::ResultTooLarge { neighbors: neighbors as u64 }.into());
@@ -31,12 +39,12 @@ impl Lists {
         reserve(&mut self.rows, found.rows().len())?;
         reserve(&mut self.distances, found.rows().len())?;
         reserve(&mut self.starts, found.len())?;
-        self.starts.extend((0..found.len()).scan(self.rows.len(), |end, query| {
-            *end += found.of(query).rows.len();
+        self.starts.extend(found.iter().scan(self.rows.len(), |end, list| {
+            *end += list.len();
             Some(*end as isize)
         }));
         self.rows.extend(found.rows().iter().map(|&row| row as isize));
-        self.distances.extend(found.values().iter().map(|distance| distance.to_f64()));
+        self.distances.extend(found.distances().iter().map(|distance| distance.to_f64()));
         Ok(())
     }
 

@@ -1,6 +1,8 @@
 //! One pair of blocks of a distributed join.
 
-use knn_model::{BuiltinMetric, Error, Float, Part, Points, Space};
+use knn_index::part::Part;
+use knn_index::space::Space;
+use knn_model::{BuiltinMetric, Float, MetricError, Points};
 use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
@@ -9,11 +11,10 @@ use crate::error::{Failure, Result};
 use crate::lists::Array;
 use crate::threads::{Jobs, Threads};
 
-/// Rows, ranking distances and distances.
-type Found<'py> = (Array<'py, u32>, Array<'py, f64>, Array<'py, f64>);
+/// Rows, reduced distances and distances.
+type Found<'py> = (Array<'py, usize>, Array<'py, f64>, Array<'py, f64>);
 
-/// Searches the points, the first of `sides`, for the queries. `describe(side, row)` names a row
-/// that is refused.
+/// `sides` holds the points and then the queries. An error names a row by `describe(side, row)`.
 #[pyfunction]
 pub fn search_part<'py>(
     sides: (Matrix<'py>, Matrix<'py>),
@@ -42,19 +43,21 @@ fn search<'py, T: Real>(
         let (rows, queries) = (points(&sides[0], jobs)?, points(&sides[1], jobs)?);
         Threads::pool(py, jobs)?.run(py, || Ok(Part::search(&rows, &queries, k, metric.clone())?))
     };
-    let Part { neighbors, ranks, .. } = attempt().or_else(|failure| {
-        (0..2).try_for_each(|side| blame(&sides[side], side, describe, metric)).and(Err(failure))
+    let Part { neighbors, reduced_distances, .. } = attempt().or_else(|failure| {
+        (0..2)
+            .try_for_each(|side| check_rows(&sides[side], side, describe, metric))
+            .and(Err(failure))
     })?;
     let widened = |values: &[T]| collect(values.iter().copied().map(Float::to_f64));
     Ok((
         PyArray1::from_vec(py, collect(neighbors.rows().iter().copied())?),
-        PyArray1::from_vec(py, widened(&ranks)?),
+        PyArray1::from_vec(py, widened(&reduced_distances)?),
         PyArray1::from_vec(py, widened(neighbors.distances())?),
     ))
 }
 
-/// Fails if one row of this side is out of range, with its name in place of its number.
-fn blame<T: Real>(
+/// Fails if a row of this side is out of range. Its number in a block would tell a user nothing.
+fn check_rows<T: Real>(
     rows: &PyReadonlyArray2<'_, T>,
     side: usize,
     describe: &Bound<'_, PyAny>,
@@ -64,8 +67,17 @@ fn blame<T: Real>(
     let enter = |rows| Space::restore(metric.clone(), dimension)?.enter(&rows);
     let entered =
         Threads::here(py).run(py, || Ok(Points::from_slice(values, dimension).and_then(enter)))?;
-    let Err(mut error) = entered.map_err(Error::from) else { return Ok(()) };
-    let Some(&mut row) = error.row_mut() else { return Ok(()) };
-    let name = describe.call1((side, row))?.to_string();
-    Err(Failure::invalid(error.to_string().replacen(&format!("row {row}"), &name, 1)))
+    let (row, column, problem) = match entered {
+        Err(MetricError::NotFinite { row, column, value }) => {
+            (row, column, format!("{value} is not a finite number"))
+        }
+        Err(MetricError::TooLarge { row, column, value, limit }) => {
+            (row, column, format!("{value:e} would overflow a distance (the limit is {limit:.3e})"))
+        }
+        Err(MetricError::Latitude { row, value, limit }) => {
+            (row, 0, format!("{value} is no latitude, which is at most {limit} either way"))
+        }
+        _ => return Ok(()),
+    };
+    Err(Failure::invalid(format!("{}, column {column}: {problem}", describe.call1((side, row))?)))
 }

@@ -1,8 +1,10 @@
 //! Python's forms of the libraries' settings.
 
-use knn_model::{BuiltinMetric, Covariance, IndexKind, Neighborhood, Weights};
+use knn_model::{BuiltinMetric, Covariance, Float, IndexKind, Search, Weights};
+use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
+use crate::arrays::slice;
 use crate::error::Result;
 
 /// A metric's name, or the covariance of a Mahalanobis distance, row after row.
@@ -22,12 +24,38 @@ impl Metric {
 }
 
 /// An `int` is a k, and a `float` a radius.
-pub fn neighborhood(reach: &Bound<'_, PyAny>) -> PyResult<Neighborhood> {
-    if reach.is_instance_of::<pyo3::types::PyFloat>() {
-        reach.extract().map(Neighborhood::Within)
-    } else {
-        reach.extract().map(Neighborhood::Nearest)
+#[derive(Clone, Copy, IntoPyObject)]
+pub enum Reach {
+    Nearest(usize),
+    Within(f64),
+}
+
+impl FromPyObject<'_, '_> for Reach {
+    type Error = PyErr;
+
+    fn extract(reach: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if reach.is_instance_of::<pyo3::types::PyFloat>() {
+            reach.extract().map(Self::Within)
+        } else {
+            reach.extract().map(Self::Nearest)
+        }
     }
+}
+
+impl Reach {
+    pub fn search<T: Float>(self) -> Search<'static, T> {
+        match self {
+            Self::Nearest(k) => Search::nearest(k),
+            Self::Within(radius) => Search::within(T::from_f64(radius)),
+        }
+    }
+}
+
+/// Whether some of these rows are too close together for their distance to be taken in `f32`.
+#[pyfunction]
+pub fn needs_f64(rows: PyReadonlyArray2<'_, f32>, metric: Metric) -> Result<bool> {
+    let (metric, values, dimension) = (metric.builtin()?, slice(&rows)?, rows.shape()[1]);
+    Ok(rows.py().detach(|| metric.needs_f64(values, &[], dimension)))
 }
 
 #[pyfunction]

@@ -6,20 +6,21 @@
 
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex, Once, PoisonError};
 use std::time::Duration;
 
+use knn_model::Progress;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Failure, Result};
 
-/// How long a wait goes on before it looks for Ctrl-C.
-const PATIENCE: Duration = Duration::from_millis(50);
+/// How often a thread that waits for a pool checks for Ctrl-C.
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Only locked under the interpreter lock, which a fork holds too, so no child finds it locked.
+/// It is only locked under the interpreter lock. A fork holds that too, so no child finds it locked.
 static POOLS: Mutex<Pools> = Mutex::new(Pools { process: 0, cores: 0, pools: Vec::new() });
 
 struct Pools {
@@ -46,7 +47,7 @@ impl Threads {
         pool(py, jobs).map(|pool| Self(Some(pool)))
     }
 
-    /// Runs a step that takes at most about a second.
+    /// Runs a short step, which Ctrl-C cannot interrupt.
     pub fn run<R: Send>(
         &self,
         py: Python<'_>,
@@ -57,21 +58,47 @@ impl Threads {
             None => guard(work),
         })
     }
+
+    /// Runs a search of any length. Ctrl-C cancels the `Progress` that the search is given.
+    pub fn run_watched<R: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&Progress) -> Result<R> + Send,
+    ) -> Result<R> {
+        let progress = &Progress::new();
+        let Some(pool) = &self.0 else { return self.run(py, || work(progress)) };
+        let (sender, receiver) = channel();
+        pool.in_place_scope(|scope| {
+            scope.spawn(move |_| drop(sender.send(guard(|| work(progress)))));
+            wait(py, receiver, progress)
+        })
+    }
 }
 
-/// Runs a job of any length. On Ctrl-C it returns at once, and the job's result is dropped.
-pub fn run_long<R: Send + 'static>(
+/// Runs a job that builds an index, which cannot be cancelled. On Ctrl-C it returns at once, and
+/// the job goes on in the background until it next looks at its `Progress`.
+pub fn run_detached<R: Send + 'static>(
     py: Python<'_>,
     jobs: Jobs,
-    work: impl FnOnce() -> Result<R> + Send + 'static,
+    work: impl FnOnce(Progress) -> Result<R> + Send + 'static,
 ) -> Result<R> {
-    let (sender, mut receiver) = channel();
-    pool(py, jobs)?.spawn(move || drop(sender.send(guard(work))));
+    let (sender, receiver) = channel();
+    let progress = Progress::new();
+    let watched = progress.clone();
+    pool(py, jobs)?.spawn(move || drop(sender.send(guard(|| work(watched)))));
+    wait(py, receiver, &progress)
+}
+
+/// Waits for a job's result. Python only handles signals on its own thread, so that thread checks
+/// for them meanwhile.
+fn wait<R: Send>(py: Python<'_>, mut job: Receiver<Result<R>>, progress: &Progress) -> Result<R> {
     loop {
-        let waiting = &mut receiver;
-        match py.detach(move || waiting.recv_timeout(PATIENCE)) {
+        let job = &mut job;
+        match py.detach(move || job.recv_timeout(SIGNAL_INTERVAL)) {
             Ok(result) => return result,
-            Err(RecvTimeoutError::Timeout) => py.check_signals()?,
+            Err(RecvTimeoutError::Timeout) => {
+                py.check_signals().inspect_err(|_| progress.cancel())?
+            }
             Err(error) => return Err(PyRuntimeError::new_err(error.to_string()).into()),
         }
     }

@@ -20,7 +20,7 @@ from ._types import Data, Floats, Lists, Metric, Rows, Sparse
 
 
 class NeighborsBase(MultiOutputMixin, BaseEstimator):
-    # scikit-learn passes over the entries for parameters that a class does not have.
+    # scikit-learn ignores the entries for parameters that a class does not have.
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "n_neighbors": [Interval(Integral, 1, None, closed="left"), None],
         "radius": [Interval(Real, 0, None, closed="both"), None],
@@ -55,12 +55,11 @@ class NeighborsBase(MultiOutputMixin, BaseEstimator):
         return validate_data(self, X, y, accept_sparse="csr", ensure_all_finite=False, **targets)
 
     def _fit_search(self, X: Data, metric: Effective | None = None) -> None:
-        """Ends a fit."""
+        """Ends a fit, by indexing the rows or keeping them to be measured."""
         metric = metric or Effective.of(self.metric, self.p, self.metric_params)
         search: Indexed | Measured
         if (native := metric.native()) is not None:
-            rows = _input.matrix(_input.dense(X), metric.precision(X.dtype))
-            search = Indexed(rows, native, self.algorithm, self.n_jobs)
+            search = Indexed(metric.rows(_input.dense(X)), native, self.algorithm, self.n_jobs)
         else:
             if metric.metric == "precomputed" and X.shape[0] != X.shape[1]:
                 shape = "x".join(map(str, X.shape))

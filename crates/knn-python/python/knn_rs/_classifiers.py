@@ -13,9 +13,10 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 
+from . import _native
 from ._base import KNeighborsBase, RadiusBase
 from ._supervised import Supervised, Votes
-from ._types import Data, Floats, Metric, Weights
+from ._types import Codes, Data, Floats, Metric, Weights
 
 
 class Classifier(ClassifierMixin, Supervised):
@@ -54,11 +55,11 @@ class Classifier(ClassifierMixin, Supervised):
         ]
         return columns if self.outputs_2d_ else columns[0]
 
-    def _labels(self, codes: Floats, column: int) -> NDArray[Any]:
-        labels: NDArray[Any] = self._classes[column][codes.astype(np.intp)]
+    def _labels(self, codes: Codes, column: int) -> NDArray[Any]:
+        labels: NDArray[Any] = self._classes[column][codes]
         return labels
 
-    def _shares(self, shares: Floats, codes: Floats, column: int) -> Floats:
+    def _shares(self, shares: Floats, codes: Codes, column: int) -> Floats:
         return shares
 
     def _fit_targets(self, y: Any) -> None:
@@ -77,7 +78,7 @@ class Classifier(ClassifierMixin, Supervised):
         self._classes: list[NDArray[Any]] = [classes for classes, _ in found]
         self.classes_: Any = self._classes if self.outputs_2d_ else self._classes[0]
 
-        # The voter knows a label by its place among those of all columns.
+        # Class weights apply to every column, so a label is numbered among those of all columns.
         labels = np.unique(np.concatenate(self._classes))
         columns = [(codes, labels.searchsorted(classes).tolist()) for classes, codes in found]
         by_class: Any = self.class_weights or "equal"
@@ -86,7 +87,7 @@ class Classifier(ClassifierMixin, Supervised):
             if unknown := [label for label in by_class if label not in places]:
                 raise ValueError(f"class_weights names {unknown}, which are not classes in y.")
             by_class = [(places[label], weight) for label, weight in by_class.items()]
-        self._votes = Votes(columns, self.ties, by_class, None)
+        self._votes = Votes(columns, self.ties, by_class, None, self.tied_rows)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -105,6 +106,8 @@ class KNeighborsClassifier(Classifier, KNeighborsBase):
         A tied vote goes to the "lowest" label, or to the class with the "nearest" member.
     class_weights
         "balanced", or a weight for some labels. The others have 1.
+    tied_rows
+        Rows that are exactly as far as the k-th "share" the places left, or the "first" take them.
 
     >>> KNeighborsClassifier(3).fit([[0], [1], [2], [9]], list("aabb")).predict([[1.2]])
     array(['a'], dtype='<U1')
@@ -123,8 +126,9 @@ class KNeighborsClassifier(Classifier, KNeighborsBase):
         n_jobs: int | None = None,
         ties: str = "lowest",
         class_weights: str | Mapping[Any, float] | None = None,
+        tied_rows: str = "share",
     ) -> None:
-        self.n_neighbors, self.weights = n_neighbors, weights
+        self.n_neighbors, self.weights, self.tied_rows = n_neighbors, weights, tied_rows
         self.algorithm, self.leaf_size, self.n_jobs = algorithm, leaf_size, n_jobs
         self.metric, self.p, self.metric_params = metric, p, metric_params
         self.ties, self.class_weights = ties, class_weights
@@ -143,9 +147,9 @@ class KNeighborsClassifier(Classifier, KNeighborsBase):
 class RadiusNeighborsClassifier(Classifier, RadiusBase):
     """Classifies by a vote of the training rows within a radius.
 
-    The parameters are those of `sklearn.neighbors.RadiusNeighborsClassifier`, and the further ones
-    of `KNeighborsClassifier`. A query with no neighbour gets `outlier_label`, and is an error
-    without one.
+    The parameters are those of `sklearn.neighbors.RadiusNeighborsClassifier`, and `weights`,
+    `ties` and `class_weights` as in `KNeighborsClassifier`. A query with no neighbour gets
+    `outlier_label`, and is an error without one.
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -197,8 +201,8 @@ class RadiusNeighborsClassifier(Classifier, RadiusBase):
                     )
         self.outlier_label_ = labels
 
-    def _outliers(self, codes: Floats) -> NDArray[np.bool_]:
-        outliers: NDArray[np.bool_] = np.isnan(codes)
+    def _outliers(self, codes: Codes) -> NDArray[np.bool_]:
+        outliers: NDArray[np.bool_] = codes == _native.NO_CLASS
         if self.outlier_label_ is None and outliers.any():
             raise ValueError(
                 f"No neighbors found for test samples {np.flatnonzero(outliers)!r}, you can try "
@@ -218,7 +222,7 @@ class RadiusNeighborsClassifier(Classifier, RadiusBase):
             warnings.warn(message, stacklevel=2)
         return is_it
 
-    def _labels(self, codes: Floats, column: int) -> NDArray[Any]:
+    def _labels(self, codes: Codes, column: int) -> NDArray[Any]:
         outliers = self._outliers(codes)
         if not outliers.any():
             return super()._labels(codes, column)
@@ -227,7 +231,7 @@ class RadiusNeighborsClassifier(Classifier, RadiusBase):
         labels[outliers] = self.outlier_label_[column]
         return labels
 
-    def _shares(self, shares: Floats, codes: Floats, column: int) -> Floats:
+    def _shares(self, shares: Floats, codes: Codes, column: int) -> Floats:
         if (outliers := self._outliers(codes)).any():
             shares[outliers] = self._outlier_class(column)
         return shares

@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.metrics import DistanceMetric, pairwise_distances
 from sklearn.neighbors import VALID_METRICS
 
-from ._types import Data, Floats
+from . import _input, _native
+from ._types import Data, Floats, Matrix
 
 NAMES = {name for names in VALID_METRICS.values() for name in names}
 
@@ -75,14 +76,19 @@ class Effective:
                 return _PLAIN.get(self.metric)
         return None
 
-    def precision(self, dtype: np.dtype[Any]) -> type[np.floating[Any]]:
-        """The type that rows of this type are indexed as.
+    def rows(self, X: Any) -> Matrix:
+        """The rows in the precision that they are indexed in.
 
-        Most metrics that map their rows would lose digits in `float32` that the rows still had.
+        `float32` rows stay so, unless the metric would lose digits in mapping them, or some are so
+        close together that their distance would underflow.
         """
         mapped = self.metric in ("haversine", "mahalanobis", "seuclidean")
         weighted = self.params.get("w") is not None
-        return np.float32 if dtype == np.float32 and not (mapped or weighted) else np.float64
+        if X.dtype == np.float32 and not (mapped or weighted) and (native := self.native()):
+            rows = _input.matrix(X, np.float32)
+            if not _native.needs_f64(rows, native):
+                return rows
+        return _input.matrix(X, float)
 
     def pairwise(self, queries: Data, rows: Data, jobs: int | None) -> Floats:
         """Every distance, by scikit-learn, for a metric that is not native."""

@@ -39,7 +39,7 @@ class Regressor(RegressorMixin, Supervised):
             raise TypeError("Sparse targets are not supported. Pass y.toarray().")
         self._shape: tuple[int, ...] = (-1, *y.shape[1:])
         columns = [np.array(column, float) for column in y.reshape(len(y), -1).T]
-        self._votes = Votes(columns, "lowest", "equal", self.quantile)
+        self._votes = Votes(columns, "lowest", "equal", self.quantile, self.tied_rows)
 
 
 class KNeighborsRegressor(Regressor, KNeighborsBase):
@@ -51,6 +51,8 @@ class KNeighborsRegressor(Regressor, KNeighborsBase):
         Also "distance-squared", "triangular", "epanechnikov" or "gaussian".
     quantile
         From 0 to 1, to predict that quantile in place of the mean. 0.5 is the median.
+    tied_rows
+        Rows that are exactly as far as the k-th "share" the places left, or the "first" take them.
 
     >>> KNeighborsRegressor(3, quantile=0.5).fit([[0], [1], [2]], [10, 20, 900]).predict([[1]])
     array([20.])
@@ -68,8 +70,10 @@ class KNeighborsRegressor(Regressor, KNeighborsBase):
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
         quantile: float | None = None,
+        tied_rows: str = "share",
     ) -> None:
-        self.n_neighbors, self.weights, self.quantile = n_neighbors, weights, quantile
+        self.n_neighbors, self.weights = n_neighbors, weights
+        self.quantile, self.tied_rows = quantile, tied_rows
         self.algorithm, self.leaf_size, self.n_jobs = algorithm, leaf_size, n_jobs
         self.metric, self.p, self.metric_params = metric, p, metric_params
 
@@ -80,8 +84,8 @@ class KNeighborsRegressor(Regressor, KNeighborsBase):
 class RadiusNeighborsRegressor(Regressor, RadiusBase):
     """Predicts the average of the training rows within a radius.
 
-    The parameters are those of `sklearn.neighbors.RadiusNeighborsRegressor`, and the further ones
-    of `KNeighborsRegressor`.
+    The parameters are those of `sklearn.neighbors.RadiusNeighborsRegressor`, and `weights` and
+    `quantile` as in `KNeighborsRegressor`.
     """
 
     def __init__(

@@ -3,6 +3,7 @@
 A reach is a k if it is an `int`, and a radius if it is a `float`.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.utils import gen_batches
 
 from . import _input, _native
 from ._metrics import Effective
-from ._types import Data, Floats, Lists, Matrix, Rows
+from ._types import Answers, Data, Floats, Lists, Matrix, Rows, UserWeights
 
 #: For each `algorithm`, the indexes to try until one serves the metric.
 ALGORITHMS = {
@@ -20,7 +21,7 @@ ALGORITHMS = {
     "ball_tree": ["ball-tree", "auto"],
 } | {name: [name] for name in _native.index_names()}
 
-#: Distances that are not ours are taken this many at a time.
+#: Distances that come from outside an index are taken this many at a time.
 _BLOCK = 1 << 21
 
 
@@ -49,10 +50,15 @@ class Indexed:
         return index.lists(queries, reach, jobs)
 
     def predict(
-        self, queries: Any, voter: _native.Voter, shares: bool, jobs: int | None
-    ) -> list[Floats]:
+        self,
+        queries: Data,
+        predictor: _native.Predictor,
+        weights: UserWeights | None,
+        shares: bool,
+        jobs: int | None,
+    ) -> Answers:
         index, queries = self._match(queries, jobs)
-        return index.predict(queries, voter, shares, jobs)
+        return index.predict(queries, predictor, weights, shares, jobs)
 
     def _match(self, queries: Any, jobs: int | None) -> tuple[_native.Index, Matrix | None]:
         """An index and the queries in one precision, which holds both without rounding."""
@@ -62,8 +68,8 @@ class Indexed:
         if fits or np.can_cast(queries.dtype, self._dtype):
             return self.index, _input.matrix(queries, self._dtype)
         if self._metric == "cosine":
-            # It rounds each direction to the index's precision in any case. Scaling by a power of
-            # two keeps the direction, and brings the row within that precision's range.
+            # Cosine rounds each direction to the index's precision in any case. Scaling by a power
+            # of two keeps the direction, and brings the row within that precision's range.
             queries = np.asarray(queries, float)
             exponents = np.frexp(np.abs(queries).max(axis=1, keepdims=True))[1]
             return self.index, _input.matrix(np.ldexp(queries, -exponents), self._dtype)
@@ -84,25 +90,48 @@ class Measured:
     def nearest(
         self, queries: Data, k: int, distances: bool, jobs: int | None
     ) -> tuple[Floats, Rows]:
-        return self.lists(queries, k, jobs)[:2]
+        distances, rows, starts = self.lists(queries, k, jobs)
+        check_counts(starts, k)
+        return distances, rows
 
     def lists(self, queries: Data, reach: float, jobs: int | None) -> Lists:
-        own, given = queries is None, self._metric.metric == "precomputed"
-        queries = self._rows if own else queries
-        if given and issparse(queries):
-            return _from_graph(queries, reach, own)
-        parts = []
-        for block in gen_batches(queries.shape[0], max(1, _BLOCK // self._rows.shape[0])):
-            part = queries[block]
-            part = part if given else self._metric.pairwise(part, self._rows, jobs)
-            parts.append(_native.pick_dense(_input.matrix(part, float), reach, block.start, own))
-        return join(parts)
+        return join([lists for _, lists in self._blocks(queries, reach, "first", jobs)])
 
     def predict(
-        self, queries: Data, voter: _native.Voter, shares: bool, jobs: int | None
-    ) -> list[Floats]:
-        lists = self.lists(queries, voter.needs(queries is None), jobs)
-        return voter.predict(lists, False, shares, jobs)
+        self,
+        queries: Data,
+        predictor: _native.Predictor,
+        weights: UserWeights | None,
+        shares: bool,
+        jobs: int | None,
+    ) -> Answers:
+        # Tied rows can make the lists long, so only one block's are held at a time.
+        parts = []
+        for first, lists in self._blocks(queries, predictor.reach, predictor.tied_rows, jobs):
+            if self._is_graph(queries):
+                check_counts(lists[2], predictor.fewest)
+            parts.append(predictor.predict(lists, first, weights, shares, jobs))
+        return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
+
+    def _is_graph(self, queries: Data) -> bool:
+        given = self._rows if queries is None else queries
+        return bool(self._metric.metric == "precomputed" and issparse(given))
+
+    def _blocks(
+        self, queries: Data, reach: float, tied_rows: str, jobs: int | None
+    ) -> Iterator[tuple[int, Lists]]:
+        """For each block of queries, the number of its first query and its neighbours."""
+        own = queries is None
+        queries = self._rows if own else queries
+        if self._is_graph(queries):
+            yield 0, _native.pick_sparse(_input.lists(queries), reach, tied_rows, own)
+            return
+        for block in gen_batches(queries.shape[0], max(1, _BLOCK // self._rows.shape[0])):
+            part = queries[block]
+            if self._metric.metric != "precomputed":
+                part = self._metric.pairwise(part, self._rows, jobs)
+            part = _input.matrix(part, float)
+            yield block.start, _native.pick_dense(part, reach, tied_rows, block.start, own)
 
 
 def join(parts: list[Lists]) -> Lists:
@@ -118,12 +147,11 @@ def split(values: Any, starts: Rows) -> Any:
     return np.fromiter(parts, object, len(bounds) - 1)
 
 
-def _from_graph(graph: Data, reach: float, own: bool) -> Lists:
-    found = _native.pick_sparse(_input.lists(graph), reach, own)
-    if isinstance(reach, int) and (fewest := np.diff(found[2]).min()) < reach:
+def check_counts(starts: Rows, k: int) -> None:
+    """Refuses the lists of a precomputed graph if one has fewer than k neighbours."""
+    if (fewest := np.diff(starts).min()) < k:
         raise ValueError(
-            f"{reach} neighbors per samples are required, but some samples have only {fewest} "
+            f"{k} neighbors per samples are required, but some samples have only {fewest} "
             "neighbors in precomputed graph matrix. Decrease number of neighbors used or "
             "recompute the graph with more neighbors."
         )
-    return found

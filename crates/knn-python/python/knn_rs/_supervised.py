@@ -1,5 +1,6 @@
 """What classifiers and regressors share: the way from neighbours to answers."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,16 +8,26 @@ from sklearn.utils._param_validation import StrOptions
 
 from . import _native
 from ._base import NeighborsBase
-from ._search import split
-from ._types import Data, Floats, Weights
+from ._search import check_counts, split
+from ._types import Answers, Data, Floats, Weights
 
 
 class Votes:
-    """The targets with the rules of their vote. It pickles as the arguments of its voter."""
+    """The targets with the rules of their vote. It pickles as the arguments of its predictor.
 
-    def __init__(self, *arguments: Any) -> None:
-        self._arguments = arguments
-        self.voter = _native.Voter(*arguments)
+    Pickles name this class, and those of version 0.1.0 pass it no `tied_rows`.
+    """
+
+    def __init__(
+        self,
+        columns: list[Any],
+        ties: str,
+        class_weights: Any,
+        quantile: float | None,
+        tied_rows: str = "first",
+    ) -> None:
+        self._arguments = columns, ties, class_weights, quantile, tied_rows
+        self.predictor = _native.Predictor(*self._arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Votes, self._arguments
@@ -26,8 +37,12 @@ class Supervised(NeighborsBase):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **NeighborsBase._parameter_constraints,
         "weights": [StrOptions(set(_native.weight_names())), callable, None],
+        "tied_rows": [StrOptions({"share", "first"})],
     }
 
+    # This value serves the estimators that have none of their own: those that version 0.1.0
+    # pickled, and those that search by radius and so have no k-th neighbour.
+    tied_rows: str = "first"
     weights: Any
     _votes: Votes
 
@@ -40,26 +55,42 @@ class Supervised(NeighborsBase):
         return weights
 
     def _check_weights(self, weights: Floats) -> None:
-        """Sees what a user's function gave each query's k nearest."""
+        """Lets a subclass refuse the weights that a user's function gave the k nearest."""
 
-    def _answers(self, X: Data, shares: bool = False) -> list[Floats]:
-        """Each query's numbers or codes, NaN for none; then with `shares`, each column's."""
+    def _answers(self, X: Data, shares: bool = False) -> Answers:
+        """A query with no answer has the number NaN, or the code `NO_CLASS`."""
         queries = self._check_queries(X)
         reach, weights = self._reach(queries), self._weights()
-        if not callable(weights):
-            voter = self._votes.voter.reaching(reach, weights or "uniform")
-            return self._search.predict(queries, voter, shares, self.n_jobs)
+        if callable(weights):
+            return self._weighted_answers(queries, reach, weights, shares)
+        predictor = self._votes.predictor.with_search(reach, weights or "uniform")
+        return self._search.predict(queries, predictor, None, shares, self.n_jobs)
 
-        distances, rows, starts = self._search.lists(queries, reach, self.n_jobs)
-        if isinstance(reach, int):
-            given = np.asarray(weights(distances.reshape(-1, reach)), float)
-            fits = given.shape == (len(starts) - 1, reach)
-            if fits:
-                self._check_weights(given)
-        else:
-            each = [np.ravel(part) for part in weights(split(distances, starts))]
-            fits = np.array_equal([len(part) for part in each], np.diff(starts))
-            given = np.concatenate(each, dtype=float)
-        if not fits:
-            raise ValueError("The weights function must return a weight for each distance.")
-        return self._votes.voter.predict((given.ravel(), rows, starts), True, shares, self.n_jobs)
+    def _weighted_answers(
+        self, queries: Data, reach: float, function: Callable[[Any], Any], shares: bool
+    ) -> Answers:
+        predictor = self._votes.predictor.with_search(reach, "uniform")
+        lists = self._search.lists(queries, predictor.reach, self.n_jobs)
+        distances, _, starts = lists
+        if not isinstance(reach, int):
+            each = [np.ravel(part) for part in function(split(distances, starts))]
+            _check_shape([len(part) for part in each], np.diff(starts))
+            weights = np.concatenate(each, dtype=float), starts
+            return predictor.predict(lists, 0, weights, shares, self.n_jobs)
+
+        check_counts(starts, reach)
+        nearest = distances[starts[:-1, None] + np.arange(reach)]
+        given = np.asarray(function(nearest), float)
+        _check_shape(given.shape, nearest.shape)
+        self._check_weights(given)
+        weights = given.ravel(), np.arange(0, given.size + 1, reach, dtype=np.intp)
+        # If neighbour k + 1 is tied with the k-th, it takes another search to find all tied rows.
+        following = starts[:-1][np.diff(starts) > reach] + reach
+        if (distances[following] == distances[following - 1]).any():
+            return self._search.predict(queries, predictor, weights, shares, self.n_jobs)
+        return predictor.predict(lists, 0, weights, shares, self.n_jobs)
+
+
+def _check_shape(of_weights: Any, of_distances: Any) -> None:
+    if not np.array_equal(of_weights, of_distances):
+        raise ValueError("The weights function must return a weight for each distance.")

@@ -39,7 +39,7 @@ _ERRORS = {
     "neg_root_mean_squared_error": "rmse",
     "neg_mean_absolute_error": "mae",
 }
-#: Past the most settings that a grid takes, so that an endless range is refused quickly.
+#: More values than any grid accepts. Reading no further lets a huge range be refused quickly.
 _ENOUGH = 1 << 17
 
 _LISTS = {
@@ -79,13 +79,13 @@ class Tuned(Supervised, KNeighborsBase):
         ks = None if self.n_neighbors is None else _listed(self.n_neighbors)
         if ks is not None and not all(isinstance(k, Integral) and 0 < int(k) < 1 << 32 for k in ks):
             raise ValueError(f"n_neighbors must be whole numbers from 1, not {self.n_neighbors!r}")
-        rows = _input.matrix(
-            X, np.result_type(np.float32, *(m.precision(X.dtype) for m in metrics))
-        )
+        rows = X
+        for metric in metrics:
+            rows = metric.rows(rows)
         score, folds = self._score(), self._folds(X, y, for_splitter)
         trials, best = _native.tune(
             rows,
-            self._votes.voter,
+            self._votes.predictor,
             {"ks": ks, "metrics": natives, "weights": weights, "score": score, "folds": folds},
             self.n_jobs,
         )
@@ -179,10 +179,11 @@ class KNeighborsClassifierCV(Tuned, Classifier):
         n_jobs: int | None = None,
         ties: str = "lowest",
         class_weights: str | Mapping[Any, float] | None = None,
+        tied_rows: str = "share",
     ) -> None:
         self.n_neighbors, self.weights, self.cv, self.scoring = n_neighbors, weights, cv, scoring
         self.metric, self.p, self.metric_params = metric, p, metric_params
-        self.algorithm, self.n_jobs = algorithm, n_jobs
+        self.algorithm, self.n_jobs, self.tied_rows = algorithm, n_jobs, tied_rows
         self.ties, self.class_weights = ties, class_weights
 
     def _score(self) -> str:
@@ -222,10 +223,12 @@ class KNeighborsRegressorCV(Tuned, Regressor):
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
         quantile: float | None = None,
+        tied_rows: str = "share",
     ) -> None:
         self.n_neighbors, self.weights, self.cv, self.scoring = n_neighbors, weights, cv, scoring
         self.metric, self.p, self.metric_params = metric, p, metric_params
-        self.algorithm, self.n_jobs, self.quantile = algorithm, n_jobs, quantile
+        self.algorithm, self.n_jobs, self.tied_rows = algorithm, n_jobs, tied_rows
+        self.quantile = quantile
 
     def _score(self) -> str:
         return _ERRORS[self.scoring or "r2"]

@@ -27,7 +27,7 @@ from ._types import Matrix
 __all__ = ["knn_join"]
 
 #: By default a block holds about this many coordinates, and a pair's answer as many neighbours.
-#: More shuffles less, and takes more of an executor's memory.
+#: Larger blocks shuffle less, and take more of an executor's memory.
 _BLOCK = 1 << 22
 _MOST_PAIRS = 1 << 24
 #: Where a block is sized, this many bytes of ids weigh as much as a coordinate or as a neighbour.
@@ -65,16 +65,12 @@ def knn_join(
         if (size is not None or name == "k") and not (isinstance(size, Integral) and int(size) > 0):
             raise ValueError(f"{name} must be a whole number from 1, not {size!r}")
     points, queries = _vectors(points, features, id), _vectors(queries, features, id)
-    floats = types.ArrayType(types.FloatType()).simpleString()
-    if any(side.schema["vector"].dataType.simpleString() != floats for side in (points, queries)):
-        doubles = F.col("vector").cast("array<double>")
-        points, queries = (side.withColumn("vector", doubles) for side in (points, queries))
     found = (
         types.StructType()
         .add("query_id", queries.schema["id"].dataType)
         .add("place", "long")
         .add("neighbor_id", points.schema["id"].dataType)
-        .add("ranking", "double")
+        .add("reduced_distance", "double")
         .add("distance", "double")
     )
 
@@ -86,6 +82,9 @@ def knn_join(
     down = math.ceil(survey.queries / (queries_per_block or survey.queries_per_block(k)))
     job = _Job(k, metric, survey.width, down)
     job.check()
+    if survey.needs_doubles(metric):
+        doubles = F.col("vector").cast("array<double>")
+        points, queries = (side.withColumn("vector", doubles) for side in (points, queries))
     if across * down > _MOST_PAIRS:
         raise ValueError(
             f"{across} x {down} blocks are over {_MOST_PAIRS} pairs; use larger blocks"
@@ -96,8 +95,8 @@ def knn_join(
     tasks = min(across * down, int(partitions) if partitions.isdecimal() else _AUTO_TASKS)
     # Points that repeat an id must meet to be found out. Queries may share one, and should spread.
     point_block, query_block = _block(across, "id"), _block(down, "id", "vector")
-    left = _deal(points, point_block * down, range(down), tasks).groupBy("pair")
-    right = _deal(queries, query_block, range(0, across * down, down), tasks).groupBy("pair")
+    left = _replicate(points, point_block * down, range(down), tasks).groupBy("pair")
+    right = _replicate(queries, query_block, range(0, across * down, down), tasks).groupBy("pair")
     return _merge(left.cogroup(right).applyInArrow(lambda a, b: job.search(a, b), found), job.k)
 
 
@@ -134,6 +133,14 @@ class _Survey:
     width: int
     point_id_bytes: int
     query_id_bytes: int
+    #: The smallest magnitude other than zero, capped at 1. `None` unless both sides are `float32`.
+    smallest: float | None
+
+    def needs_doubles(self, metric: str) -> bool:
+        """All blocks must agree on a precision, so the closest rows that could occur decide it."""
+        if self.smallest is None:
+            return True
+        return _native.needs_f64(np.array([[0], [self.smallest]], np.float32), metric)
 
     def points_per_block(self) -> int:
         return max(1, _BLOCK // (self.width + self.point_id_bytes // _ID_BYTES_PER_VALUE))
@@ -147,12 +154,17 @@ class _Survey:
 
 def _survey(points: DataFrame, queries: DataFrame) -> _Survey | None:
     """Reads both sides once, and refuses rows that do not fit. `None` if a side is empty."""
+    kinds = {side.schema["vector"].dataType.simpleString() for side in (points, queries)}
+    are_floats = kinds == {"array<float>"}
+    sizes = F.transform("vector", lambda value: F.when(value != 0, F.abs(value)))
+    smallest = F.least(F.array_min(sizes), F.lit(1.0)) if are_floats else F.lit(1.0)
     shapes = [
         frame.groupBy(F.lit(side).alias("side"), F.array_size("vector").alias("width")).agg(
             F.count("*").alias("rows"),
             F.count("id").alias("ids"),
             F.min("id").cast("string").alias("id"),
             F.sum(_id_bytes(frame)).alias("id_bytes"),
+            F.min(smallest).alias("smallest"),
         )
         for side, frame in zip(_SIDES, (points, queries), strict=True)
     ]
@@ -169,7 +181,12 @@ def _survey(points: DataFrame, queries: DataFrame) -> _Survey | None:
             raise ValueError(_misfit(f"{group.side} id {group.id}", group.width, width))
     point_bytes, query_bytes = (sum(g.id_bytes for g in groups if g.side == s) for s in _SIDES)
     return _Survey(
-        point_count, query_count, width, point_bytes // point_count, query_bytes // query_count
+        point_count,
+        query_count,
+        width,
+        point_bytes // point_count,
+        query_bytes // query_count,
+        min(group.smallest for group in groups) if are_floats else None,
     )
 
 
@@ -186,18 +203,18 @@ def _misfit(name: str, found: int | None, width: int) -> str:
 
 
 def _block(blocks: int, *columns: str) -> Column:
-    """A row's block follows from these columns alone, so a retried task deals as the first did."""
+    """A row's block follows from these columns alone, so a retried task assigns it the same."""
     return F.pmod(F.xxhash64(*columns), F.lit(blocks)).cast("int")
 
 
-def _deal(frame: DataFrame, first: Column, steps: range, tasks: int) -> DataFrame:
+def _replicate(frame: DataFrame, first: Column, steps: range, tasks: int) -> DataFrame:
     """A copy of each row for each of its pairs, which go to the tasks in turn."""
     pairs = F.sequence(first, first + steps[-1], F.lit(steps.step))
     return frame.withColumn("pair", F.explode(pairs)).repartitionById(tasks, "pair")
 
 
 def _merge(found: DataFrame, k: int) -> DataFrame:
-    order = Window.partitionBy("query_id", "place").orderBy("ranking", "neighbor_id")
+    order = Window.partitionBy("query_id", "place").orderBy("reduced_distance", "neighbor_id")
     ranked = found.withColumn("rank", F.row_number().over(order)).where(F.col("rank") <= k)
     return ranked.select("query_id", "neighbor_id", "rank", "distance")
 
@@ -228,7 +245,7 @@ class _Job:
             vectors = vectors[order]
 
         ids, task = (point_ids, query_ids), TaskContext.get()
-        found, rankings, distances = _native.search_part(
+        found, reduced_distances, distances = _native.search_part(
             (rows, vectors),
             lambda side, row: f"{_SIDES[side]} id {ids[side][row]}",
             self.k,
@@ -243,7 +260,7 @@ class _Job:
                 "query_id": _take_ids(query_ids, asking, queries["id"].type),
                 "place": asking * self.query_blocks + block,
                 "neighbor_id": _take_ids(point_ids, found, points["id"].type),
-                "ranking": rankings,
+                "reduced_distance": reduced_distances,
                 "distance": distances,
             }
         )

@@ -8,6 +8,14 @@ def rng():
 
 
 @pytest.fixture
+def softmax(rng):
+    """Different `float32` rows, many of which differ only in values whose squares underflow."""
+    logits = rng.uniform(-80, -30, (5000, 4))
+    logits[np.arange(5000), rng.integers(0, 4, 5000)] = 0
+    return (np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+@pytest.fixture
 def data(rng):
     """Training rows, their labels from three classes, and queries."""
     X = rng.normal(size=(150, 4))

@@ -5,7 +5,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
-from knn_rs import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
+from knn_rs import (
+    KNeighborsClassifier,
+    KNeighborsRegressor,
+    KNeighborsRegressorCV,
+    NearestNeighbors,
+)
 
 ALGORITHMS = ["auto", "brute", "kd_tree", "ball_tree", "linear", "classic-kd-tree", "vp-tree"]
 
@@ -33,6 +38,21 @@ def test_a_wider_query_is_not_rounded_to_the_training_rows():
     assert_array_equal(model.kneighbors([[0.5 + 2**-40]]), ([[0.5 - 2**-40]], [[1]]))
     model = NearestNeighbors(n_neighbors=1, metric="cosine").fit(np.float32([[1, 0], [0, 1]]))
     assert_array_equal(model.kneighbors([[0, 1e-200], [0, 1e200]]), ([[0], [0]], [[1], [1]]))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_each_softmax_row_is_its_own_nearest(softmax, metric):
+    model = NearestNeighbors(metric=metric).fit(softmax)
+    for queries in (softmax, softmax.astype(float)):
+        assert_array_equal(model.kneighbors(queries, 1)[1].ravel(), np.arange(5000))
+
+
+def test_the_grid_tells_softmax_rows_apart(softmax):
+    X, y = np.r_[softmax, softmax], np.tile(np.arange(5000.0), 2)
+    halves = [(np.arange(5000), np.arange(5000, 10_000))]
+    model = KNeighborsRegressorCV([1], metric=["euclidean", "manhattan"], cv=halves).fit(X, y)
+    assert model.cv_results_["mean_test_score"].tolist() == [1, 1]
+    assert_array_equal(model.predict(X), y)
 
 
 @pytest.mark.parametrize("n_jobs", [None, 1, -2, 1000])

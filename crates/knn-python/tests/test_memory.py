@@ -68,8 +68,19 @@ def test_a_query_of_a_wider_type(algorithm: str) -> None:
     assert_refused_until_it_fits(fitted(algorithm), "model.kneighbors(rng.random((1, 24)))")
 
 
-def test_fitting_many_outputs() -> None:
-    setup = """
+@pytest.mark.parametrize("kind", ["Regressor", "Classifier"])
+def test_fitting_many_outputs(kind: str) -> None:
+    setup = f"""
 X, y = rng.random((20_000, 2)), rng.integers(0, 3, (20_000, 100))
-model = KNeighborsRegressor().fit(X, y[:, 0])"""
+model = KNeighbors{kind}().fit(X, y[:, 0])"""
     assert_refused_until_it_fits(setup, "model.fit(X, y)")
+
+
+@pytest.mark.parametrize(
+    ("kind", "method"), [("Regressor", "predict"), ("Classifier", "predict_proba")]
+)
+def test_predicting_many_outputs(kind: str, method: str) -> None:
+    setup = f"""
+model = KNeighbors{kind}(1).fit(rng.random((50, 2)), rng.integers(0, 2, (50, 500)))
+queries = rng.random((2000, 2))"""
+    assert_refused_until_it_fits(setup, f"model.{method}(queries)")

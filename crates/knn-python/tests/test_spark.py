@@ -85,7 +85,13 @@ def test_the_answer_is_one_machines_with_the_points_in_id_order(spark, rng, metr
     assert rows(joined) == on_one_machine(range(30), queries, ids, points, 7, metric)
 
 
-def test_the_merge_orders_by_ranking_distance_where_distances_are_equal(spark):
+def test_each_softmax_row_is_its_own_nearest(spark, softmax):
+    side = frame(spark, range(5000), softmax, "id long, features array<float>")
+    joined = knn_join(side, side, 1, points_per_block=2000)
+    assert rows(joined) == [(row, row, 1, 0) for row in range(5000)]
+
+
+def test_the_merge_orders_by_reduced_distance_where_distances_are_equal(spark):
     # The squares are 1 + 2^-52 and 1, and both roots are 1.
     points = frame(spark, range(12), [[1.0, 2.0**-26]] * 11 + [[1.0, 0.0]])
     joined = knn_join(frame(spark, [0], [[0.0, 0.0]]), points, 2, points_per_block=1)

@@ -31,11 +31,41 @@ print(model.kneighbors(X[:8], 1)[1][7])
 """
 
 
-def test_ctrl_c_stops_long_calls_and_leaves_the_model_usable():
+def printed_by(script):
     done = subprocess.run(
-        [sys.executable, "-c", INTERRUPTED], capture_output=True, timeout=300, check=False
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=120, check=False
     )
-    assert done.stdout.split() == [b"stopped"] * 3 + [b"[7]"], done.stderr
+    assert done.stderr == ""
+    return done.stdout.split()
+
+
+def test_ctrl_c_stops_long_calls_and_leaves_the_model_usable():
+    assert printed_by(INTERRUPTED) == ["stopped"] * 3 + ["[7]"]
+
+
+# The rows lie on a sphere. So do the first queries, which a kd-tree settles at once. The others lie
+# at its centre, where every row must be read, so a block of them would outlast the timeout.
+CHEAP_THEN_COSTLY = """
+import signal, threading
+import numpy as np
+from knn_rs import *
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+X = np.random.default_rng(0).normal(size=(1_000_000, 4))
+X /= np.linalg.norm(X, axis=1, keepdims=True)
+model = KNeighborsRegressor(1, algorithm="kd-tree").fit(X, X[:, 0])
+queries = np.r_[X[:200_000], np.zeros((3_000_000, 4))]
+for call in (model.kneighbors, model.predict):
+    threading.Timer(2, signal.raise_signal, [signal.SIGINT]).start()
+    try:
+        call(queries)
+    except KeyboardInterrupt:
+        print("stopped")
+"""
+
+
+def test_ctrl_c_stops_costly_queries_that_follow_cheap_ones():
+    assert printed_by(CHEAP_THEN_COSTLY) == ["stopped"] * 2
 
 
 def test_threads_share_a_model_and_its_queries(rng):
@@ -56,9 +86,12 @@ def test_a_process_forked_after_a_search_can_do_everything(rng):
     y = X[:, 0] > 0.5
     scan = KNeighborsClassifier(algorithm="quantized").fit(X, y)
     tree = KNeighborsClassifier(40_000, algorithm="kd-tree").fit(X[:, :2], y)
+    repeated = np.r_[X[:, :2], np.zeros((100, 2))], np.r_[y, y[:100]]
 
     def work():
         return [
+            # This one query is the first to meet identical rows, and so builds a second index.
+            KNeighborsClassifier().fit(*repeated).predict_proba([[0, 0]]),
             *(scan.predict_proba(X[:size]) for size in (1, 300)),
             *(tree.predict_proba(X[:size, :2]) for size in (1, 3)),
             tree.kneighbors(X[:200, :2], 3)[1],

@@ -90,9 +90,9 @@ class Measured:
     def nearest(
         self, queries: Data, k: int, distances: bool, jobs: int | None
     ) -> tuple[Floats, Rows]:
-        distances, rows, starts = self.lists(queries, k, jobs)
-        check_counts(starts, k)
-        return distances, rows
+        found = self.lists(queries, k, jobs)
+        check_counts(found[2], k)
+        return found[:2]
 
     def lists(self, queries: Data, reach: float, jobs: int | None) -> Lists:
         return join([lists for _, lists in self._blocks(queries, reach, "first", jobs)])

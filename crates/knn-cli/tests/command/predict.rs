@@ -53,11 +53,11 @@ fn columns_come_by_name_or_position_with_or_without_the_label() {
 
 #[test]
 fn a_category_that_training_lacked_is_pointed_out() {
-    let folder = Folder::with(&[("train", "red,1\nred,2\nblue,2\n"), ("new", "red,1\nBlue,2\n")]);
+    let folder = Folder::with(&[("train", "red,1\nred,2\nblue,2\n"), ("new", "red,1\nblau,2\n")]);
     folder.output("fit train --k 1 --out model");
     for arguments in ["predict model new", "eval train --test new --k 1"] {
         let notes = folder.run(arguments, 0).1;
-        assert!(notes.contains("new, line 2, column 1: \"Blue\" is unlike every"), "{notes}");
+        assert!(notes.contains("new, line 2, column 1: \"blau\" is unlike every"), "{notes}");
     }
 }
 

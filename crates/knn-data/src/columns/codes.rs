@@ -4,7 +4,7 @@
 //! files they may well be the same, since a spreadsheet drops such zeros when it saves.
 
 use knn_model::Class;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::times::holds_dates;
 use crate::table::Table;
@@ -42,8 +42,8 @@ fn restore_na(table: &mut Table, column: usize, written: Digits) {
 /// spelt. `6` and `6.0000` are still one, in the spelling that comes first.
 pub(super) fn keep_spelling(table: &mut Table, column: usize) {
     let is_telling = |row| {
-        let value = table.packed(row, column);
-        !value.is_nan() && table.digits(row, column).has_telling_zeros(value)
+        let (digits, value) = (table.digits(row, column), || table.packed(row, column));
+        digits != Digits::NONE && !value().is_nan() && digits.has_telling_zeros(value())
     };
     if table.number_count(column) == 0 || !(0..table.rows()).any(is_telling) {
         return;
@@ -59,8 +59,26 @@ pub(super) fn keep_spelling(table: &mut Table, column: usize) {
     });
 }
 
+/// What is left of a code when a spreadsheet has saved it again, and perhaps made `true` `TRUE`.
+#[derive(PartialEq, Eq, Hash)]
+enum Meaning {
+    Number(u64),
+    Word(String),
+}
+
+impl Meaning {
+    fn of(word: &str) -> Self {
+        match Amount::parse_either(word) {
+            Some(amount) => Self::Number(key(amount.value)),
+            // The case of a single letter may be all that tells two codes apart.
+            None if word.chars().nth(1).is_none() => Self::Word(word.to_owned()),
+            None => Self::Word(word.to_lowercase()),
+        }
+    }
+}
+
 /// Spells a second file's codes as the `known` ones of the first file. A cell is the code that is
-/// spelt the same, or else the only one that has the same value.
+/// spelt the same, or else the only one that has the same `Meaning`.
 pub(super) fn match_spelling(table: &mut Table, column: usize, known: &[Class]) {
     let by_spelling: FxHashMap<_, _> = known.iter().map(|code| (code.to_string(), code)).collect();
     if by_spelling.contains_key("NA") {
@@ -68,33 +86,31 @@ pub(super) fn match_spelling(table: &mut Table, column: usize, known: &[Class]) 
         let is_quoted = has_na(table, column, Digits::QUOTED_NA);
         restore_na(table, column, if is_quoted { Digits::QUOTED_NA } else { Digits::BARE_NA });
     }
-    let value_of = |word: &str| Amount::parse_either(word).map(|amount| key(amount.value));
-    let is_new_amount = |word| !by_spelling.contains_key(word) && value_of(word).is_some();
-    if table.number_count(column) == 0 && !table.word_levels(column).any(|(w, _)| is_new_amount(w))
-    {
+    let is_known = |(word, _)| by_spelling.contains_key(word);
+    if table.number_count(column) == 0 && table.word_levels(column).all(is_known) {
         return;
     }
-    let (mut by_value, mut shared) = (FxHashMap::default(), FxHashSet::default());
+    // A meaning that several codes share leads to none of them.
+    let mut by_meaning = FxHashMap::default();
     for (spelling, &code) in &by_spelling {
-        shared.extend(value_of(spelling).filter(|&value| by_value.insert(value, code).is_some()));
+        by_meaning.entry(Meaning::of(spelling)).and_modify(|all| *all = None).or_insert(Some(code));
     }
-    by_value.retain(|value, _| !shared.contains(value));
 
     let (mark, mut matched) = (table.origin.marks.parsed.mark(), FxHashMap::default());
     table.rewrite(column, |cell, digits, words| {
         let original = *cell;
         *cell = *matched.entry((key(original), *digits)).or_insert_with(|| {
             // The plain spelling drops any zeros that tell nothing.
-            let (spelling, plain, value) = match words.unpack(original) {
-                Cell::Word(word) => (word.to_owned(), None, value_of(word)),
+            let (spelling, plain, meaning) = match words.unpack(original) {
+                Cell::Word(word) => (word.to_owned(), None, Meaning::of(word)),
                 Cell::Number(number) if number.abs() < INEXACT => {
                     let plain = (!digits.has_telling_zeros(number)).then(|| number.to_string());
-                    (digits.spell(number, mark), plain, Some(key(number)))
+                    (digits.spell(number, mark), plain, Meaning::Number(key(number)))
                 }
                 _ => return original,
             };
             let same = by_spelling.get(&spelling).or_else(|| by_spelling.get(plain.as_ref()?));
-            match same.or_else(|| by_value.get(&value?)) {
+            match same.copied().or_else(|| *by_meaning.get(&meaning)?) {
                 Some(Class::Number(number)) => *number,
                 Some(Class::Word(word)) => words.pack(Cell::Word(word)),
                 None if plain.is_some() => original,

@@ -16,7 +16,7 @@ use crate::table::statistics::{FEW, Levels};
 const LISTED: usize = 3;
 /// Fewer classes than this are as well predicted by a vote, even if they have an order.
 const FEWEST_STEPS: usize = 5;
-/// A correlation is estimated from at most this many rows.
+/// A first impression of a column is formed from at most this many rows.
 const SAMPLE: usize = 500;
 
 /// How to clean a label's column. Classes such as `10%` or `1,000` keep their spelling, so this
@@ -66,14 +66,19 @@ impl Labels<'_> {
     /// [`targets`](Self::targets) points out.
     pub fn task(&self) -> Task {
         let has_classes = |&column: &usize| {
-            let numbers = self.table.column(column).filter(|packed| !packed.is_nan());
-            let is_named = self.table.origin.name(column).is_some_and(names_classes);
-            let mut seen = FxHashSet::default();
-            let codes = numbers.clone().all(|number| {
-                seen.insert(key(number));
-                number.fract() == 0.0 && (is_named || seen.len() <= FEW)
-            });
-            codes || 2 * numbers.count() < self.table.rows()
+            let table = self.table;
+            let is_named = table.origin.name(column).is_some_and(names_classes);
+            let are_codes = |numbers: &mut dyn Iterator<Item = f64>| {
+                let mut seen = FxHashSet::default();
+                numbers.filter(|packed| !packed.is_nan()).all(|number| {
+                    seen.insert(key(number));
+                    number.fract() == 0.0 && (is_named || seen.len() <= FEW)
+                })
+            };
+            // The first rows spare most regressions the work of listing all their values.
+            2 * table.number_count(column) < table.rows()
+                || are_codes(&mut table.column(column).take(SAMPLE))
+                    && are_codes(&mut table.levels(column).list.iter().map(|level| level.packed))
         };
         if self.columns.iter().all(has_classes) { Task::Classify } else { Task::Regress }
     }

@@ -1,5 +1,7 @@
 //! Values that stand for a missing cell: those that the user names, and well-known codes.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use crate::table::Table;
@@ -69,8 +71,8 @@ struct Extreme {
 
 impl Extreme {
     /// Looks at some rows, and returns whether the value may still be far.
-    fn survives(&mut self, table: &Table, rows: std::ops::Range<usize>) -> bool {
-        for cell in rows.map(|row| table.packed(row, self.column)) {
+    fn survives(&mut self, table: &Table, rows: Range<usize>) -> bool {
+        for cell in table.column_part(self.column, rows) {
             if cell == self.value {
                 self.repeats += 1;
             } else if (cell - self.value).abs() <= self.reach {

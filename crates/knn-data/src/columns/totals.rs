@@ -105,16 +105,16 @@ impl Search<'_> {
     fn rows_that_stand_out(&self) -> Vec<usize> {
         let (table, tallies) = (self.table, self.table.tallies());
         let mut rows = Vec::new();
-        let mut add = |column: usize, is_odd: &dyn Fn(f64) -> bool| {
+        let mut add = |column: usize, count: usize, is_odd: &dyn Fn(f64) -> bool| {
             let odd = table.column(column).enumerate().filter(|&(_, cell)| is_odd(cell));
-            rows.extend(odd.map(|(row, _)| row).take(MOST_SUMMARIES));
+            rows.extend(odd.map(|(row, _)| row).take(count));
         };
         let is_few = |count| (1..=MOST_SUMMARIES).contains(&count);
         for column in (0..table.width()).filter(|&at| is_few(tallies[at].missing)).take(SEARCHED) {
-            add(column, &|cell| table.words.is_missing(cell));
+            add(column, tallies[column].missing, &|cell| table.words.is_missing(cell));
         }
         for column in (0..table.width()).filter(|&at| is_few(tallies[at].words)).take(SEARCHED) {
-            add(column, &|cell| table.words.word(cell).is_some());
+            add(column, tallies[column].words, &|cell| table.words.word(cell).is_some());
         }
         let largest = |&column: &usize| {
             let tally = tallies[column];
@@ -122,7 +122,7 @@ impl Search<'_> {
             (4.0 * end.abs() > tally.sum.abs()).then_some((column, end))
         };
         for (column, end) in self.columns.iter().filter_map(largest).take(SEARCHED) {
-            add(column, &|cell| cell == end);
+            add(column, 1, &|cell| cell == end);
         }
         if let Some(column) = (0..table.width().min(2)).find(|&at| tallies[at].words > 0) {
             let is_name = |word: &str| {

@@ -1,5 +1,7 @@
 //! Numbers as spreadsheets show them, such as `$1,234.50`, `1 234,5 €`, `(12)` and `7%`.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::cell::Decimal;
 
 const CURRENCY_SIGNS: &str = "$¢£¤¥฿₡₦₩₪₫€₱₴₸₹₺₽￥";
@@ -26,6 +28,12 @@ impl<'a> Amount<'a> {
     }
 
     pub fn parse(word: &'a str, decimal: Decimal) -> Option<Self> {
+        if word.contains(|letter| ('０'..='９').contains(&letter)) {
+            // East Asian keyboards type digits and marks at full width.
+            let narrow: String = word.nfkc().collect();
+            let amount = Amount::parse(&narrow, decimal).filter(|amount| amount.unit.is_empty())?;
+            return Some(Self { value: amount.value, unit: "", places: amount.places });
+        }
         // The sign and the unit come in either order, so they are peeled off from the outside in.
         let (mut rest, mut is_negative, mut unit) = (word.trim(), false, "");
         loop {

@@ -11,6 +11,9 @@ use crate::error::Problem;
 /// A quiet NaN, whose bits survive copying. Those with a payload are words.
 pub(crate) const MISSING: f64 = f64::from_bits(0x7ff8 << 48);
 
+/// The bytes in a number of 15 digits, with its minus and its decimal mark.
+const LONGEST_SHORT: usize = 17;
+
 /// The mark before a number's fraction. It parses from `point` or `comma`, or from the mark itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Decimal {
@@ -83,8 +86,14 @@ pub(crate) fn short_number(text: &[u8], mark: u8) -> (usize, Option<(f64, Digits
         _ => (whole, 0),
     };
     let value = (1..POWERS.len()).contains(&(whole - start + places)).then(|| {
-        let size = if places == 0 { digits as f64 } else { digits as f64 / POWERS[places] };
-        (f64::from_bits(size.to_bits() | (start as u64) << 63), Digits::new(whole - start, places))
+        let (size, written) = if places > 0 {
+            (digits as f64 / POWERS[places], Digits::new(whole - start, places))
+        } else if (whole > start + 1) & (text[start] == b'0') {
+            (digits as f64, Digits::new(whole - start, 0))
+        } else {
+            (digits as f64, Digits::NONE)
+        };
+        (f64::from_bits(size.to_bits() | (start as u64) << 63), written)
     });
     (end, value)
 }
@@ -93,11 +102,14 @@ pub(crate) fn short_number(text: &[u8], mark: u8) -> (usize, Option<(f64, Digits
 #[inline]
 pub(crate) fn digits_of(field: &str, cell: Cell<'_>, decimal: Decimal) -> Digits {
     match cell {
-        Cell::Number(_) => match short_number(field.as_bytes(), decimal.mark()) {
-            (length, Some((_, digits))) if length == field.len() => digits,
-            _ if field.as_bytes().contains(&decimal.mark()) => Digits::UNCOUNTED_FRACTION,
-            _ => Digits::NONE,
-        },
+        Cell::Number(_) => {
+            let (bytes, mark) = (field.as_bytes(), decimal.mark());
+            match (bytes.len() <= LONGEST_SHORT).then(|| short_number(bytes, mark)) {
+                Some((length, Some((_, digits)))) if length == bytes.len() => digits,
+                _ if field.bytes().any(|byte| byte == mark) => Digits::UNCOUNTED_FRACTION,
+                _ => Digits::NONE,
+            }
+        }
         Cell::Missing if field == "NA" => Digits::BARE_NA,
         _ => Digits::NONE,
     }

@@ -5,11 +5,12 @@
 //! is known until the whole file has been read.
 
 /// The number of digits before the decimal mark, in the high four bits, and after it. If there are
-/// none before it, the number's spelling is not known.
+/// none before it, the number is spelt in the usual way, or its spelling is not known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Digits(u8);
 
 impl Digits {
+    /// A word, or a whole number with no leading zero.
     pub const NONE: Self = Self(0);
     /// A number with a decimal mark and an exponent, or with too many digits to count.
     pub const UNCOUNTED_FRACTION: Self = Self(0x0f);

@@ -17,6 +17,8 @@ pub(crate) mod statistics;
 pub(crate) mod store;
 pub(crate) mod words;
 
+use std::ops::Range;
+
 use knn_model::Float;
 
 use self::cell::Cell;
@@ -36,7 +38,8 @@ pub struct Table {
     pub(crate) origin: Origin,
     pub(crate) words: Words,
     pub(crate) values: Values,
-    /// How each cell was written, row after row. It is empty unless the file is text.
+    /// How each cell was written, row after row. It stops short where there is nothing to say of
+    /// the remaining cells, so it is empty for an array or for a file of whole numbers.
     pub(crate) digits: Vec<Digits>,
     pub(crate) omissions: Omissions,
     /// The rows that have been removed, as they were numbered at first, in ascending order.
@@ -102,8 +105,21 @@ impl Table {
         self.digits.get(row * self.width() + column).copied().unwrap_or(Digits::NONE)
     }
 
+    /// A column's packed cells, from the first row to the last.
+    #[inline]
     pub(crate) fn column(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
-        (0..self.rows()).map(move |row| self.packed(row, column))
+        self.column_part(column, 0..self.rows())
+    }
+
+    #[inline]
+    pub(crate) fn column_part(
+        &self,
+        column: usize,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = f64> + Clone {
+        let (narrow, wide, width) = (&*self.values.narrow, &*self.values.wide, self.width());
+        let cells = rows.map(move |row| row * width + column);
+        cells.map(move |at| narrow.get(at).map_or_else(|| wide[at], |&value| value.into()))
     }
 
     /// The first word in a column, and its row.
@@ -132,6 +148,7 @@ impl Table {
         mut change: impl FnMut(&mut f64, &mut Digits, &mut Words),
     ) {
         let (width, mut unwritten) = (self.width(), Digits::NONE);
+        self.pad_digits();
         for row in 0..self.rows() {
             let (at, mut cell) = (row * width + column, self.packed(row, column));
             change(&mut cell, self.digits.get_mut(at).unwrap_or(&mut unwritten), &mut self.words);
@@ -141,6 +158,12 @@ impl Table {
             }
         }
         self.recount(column);
+    }
+
+    fn pad_digits(&mut self) {
+        if self.is_text() {
+            self.digits.resize(self.values.wide.len(), Digits::NONE);
+        }
     }
 
     /// Removes these rows, which ascend.
@@ -158,6 +181,7 @@ impl Table {
         if rows.is_empty() {
             return;
         }
+        self.pad_digits();
         let mut gone = rows.iter().peekable();
         let kept: Vec<_> = (0..self.rows()).filter(|row| gone.next_if_eq(&row).is_none()).collect();
         let (Values { narrow, wide }, width) = (&mut self.values, self.origin.width);

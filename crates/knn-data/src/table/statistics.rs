@@ -118,21 +118,23 @@ impl Table {
             };
             return ours.into_iter().zip(theirs).map(add).collect();
         }
-        // With an array for each figure and no branch, the loop is vectorized.
+        // With an array for each figure and no branch, the inner loops are vectorized.
         let (mut low, mut high) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
-        let (mut others, mut blanks) = (vec![0; width], vec![0; width]);
-        let mut sums = vec![0.0; width];
+        let (mut sums, mut others, mut blanks) = (vec![0.0; width], vec![0; width], vec![0; width]);
         for row in cells.chunks_exact(width) {
-            let (ends, counts) = (zip(&mut low, &mut high), zip(&mut others, &mut blanks));
-            for ((cell, sum), ((low, high), (others, blanks))) in
-                zip(zip(row, &mut sums), zip(ends, counts))
-            {
+            let mut has_others = false;
+            for ((cell, sum), (low, high)) in zip(zip(row, &mut sums), zip(&mut low, &mut high)) {
                 let cell = cell.to_f64();
                 *low = if cell < *low { cell } else { *low };
                 *high = if cell > *high { cell } else { *high };
                 *sum += if cell.is_nan() { 0.0 } else { cell };
-                *others += usize::from(cell.is_nan());
-                *blanks += usize::from(cell.to_bits() == MISSING.to_bits());
+                has_others |= cell.is_nan();
+            }
+            if has_others {
+                for (cell, (others, blanks)) in zip(row, zip(&mut others, &mut blanks)) {
+                    *others += usize::from(cell.to_f64().is_nan());
+                    *blanks += usize::from(cell.to_f64().to_bits() == MISSING.to_bits());
+                }
             }
         }
         let tally = |at: usize| {

@@ -4,7 +4,6 @@ use std::any::Any;
 use std::ops::{Deref, DerefMut};
 
 use knn_model::{Buffer, Float};
-use rayon::prelude::*;
 
 use crate::error::Problem;
 
@@ -46,17 +45,6 @@ impl<T: Float> Store<T> {
                 room[start..*len].iter_mut().zip(cells).for_each(|(to, cell)| *to = cell);
             }
         }
-    }
-
-    /// Appends `more` cells, which the caller is to overwrite.
-    pub fn lengthen(&mut self, more: usize) -> Result<(), Problem> {
-        self.reserve(more, false)?;
-        match self {
-            // Touching fresh pages takes as long as parsing, so all threads share that work.
-            Self::Growing(list) => list.par_extend(rayon::iter::repeat_n(T::from_f64(0.0), more)),
-            Self::Sized(_, len) => *len += more,
-        }
-        Ok(())
     }
 
     pub fn list(&mut self) -> &mut Vec<T> {

@@ -23,7 +23,7 @@ fn read(delimiter: char, cells: &[impl AsRef<str>]) -> Result<Vec<f64>, String> 
 #[test]
 fn numbers_are_read_as_spreadsheets_show_them() {
     for cells in [
-        ["1,234,567.5", "\u{2212}12", "0"],
+        ["1,234,567.5", "\u{2212}12", "０．０"],
         ["12,34,567.50", "(12)", "0.00"],
         ["1.234.567,5", "12-", "0"],
         ["1\u{202f}234\u{202f}567,5 €", "-12 €", "- €"],

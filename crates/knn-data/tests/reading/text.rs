@@ -41,6 +41,7 @@ pub const SPELLINGS: &[&str] = &[
     "# Units: a, b, c\n1.5,-2,né\n0.25,30,b\n",
     "x,y,kind\n1.5,-2,né\n0.25,30,b\n\nSource: the survey, 2024\n(2 rows)\n",
     "x,y,kind\n1.5,-2,né\n0.25,30,b\nSource: the survey,,\n",
+    "x,y,kind\nkg,[m],\n1.5,-2,né\n0.25,30,b\n",
     "$1.50,(2),né\n$0.25,30,b\n",
 ];
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::piece::{Piece, Shape};
 use super::records::line_ends;
 use crate::error::Problem;
-use crate::table::store::Store;
+use crate::table::store::grow;
 
 /// The bytes that a thread parses at a time.
 const PIECE: usize = 1 << 16;
@@ -16,7 +16,7 @@ const PIECE: usize = 1 << 16;
 pub(super) fn parse(
     block: &[u8],
     shape: &Shape,
-    cells: &mut Store<f64>,
+    cells: &mut Vec<f64>,
 ) -> Result<Vec<(usize, Piece)>, Problem> {
     let mut starts = vec![cells.len()];
     let texts = cut(block);
@@ -26,7 +26,10 @@ pub(super) fn parse(
         // Each cell but the last has a byte after it, which bounds the room for many blank lines.
         starts.push(starts[at] + lines.saturating_mul(shape.width).min(text.len() + 1));
     }
-    cells.lengthen(starts[texts.len()] - starts[0])?;
+    let room = starts[texts.len()] - starts[0];
+    grow(cells, room)?;
+    // Touching fresh pages takes as long as parsing, so all threads share that work.
+    cells.par_extend(rayon::iter::repeat_n(0.0, room));
 
     let mut rest = &mut cells[starts[0]..];
     let rooms = starts.windows(2).filter_map(|ends| rest.split_off_mut(..ends[1] - ends[0]));

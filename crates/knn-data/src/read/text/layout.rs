@@ -24,6 +24,8 @@ pub(super) struct Layout {
     pub margin: usize,
     /// The lines above the header, or above the rows if there is none.
     pub title: u64,
+    /// Whether a line of units follows the header.
+    pub has_units: bool,
     pub rows: Position,
 }
 
@@ -72,7 +74,15 @@ pub(super) fn find(
         let width = if expected { all } else { top.reach().max(reach).min(all) };
         // In one column, the blank lines above the first value may be rows.
         let rows = if first == 0 && width == 1 { Position::default() } else { top.start };
-        return Ok(Layout { names: None, header_line: None, width, margin: width, title, rows });
+        return Ok(Layout {
+            names: None,
+            header_line: None,
+            width,
+            margin: width,
+            title,
+            has_units: false,
+            rows,
+        });
     }
     let mut names = judge.names(first);
     let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
@@ -83,7 +93,17 @@ pub(super) fn find(
         || names.len() > 2 && names[0].is_empty();
     let header_line =
         (is_unlike_rows && top.end.line == top.start.line + 1).then(|| top.text.into());
-    Ok(Layout { width: names.len(), names: Some(names), header_line, margin, title, rows: top.end })
+    let has_units = judge.are_units(first + 1);
+    let rows = if has_units { below[0].end } else { top.end };
+    Ok(Layout {
+        width: names.len(),
+        names: Some(names),
+        header_line,
+        margin,
+        title,
+        has_units,
+        rows,
+    })
 }
 
 struct Judge<'a> {
@@ -134,6 +154,20 @@ impl Judge<'_> {
             Some(at) if !top_is_header() => at,
             _ => records.iter().take(LONGEST_TITLE).take_while(lone).count(),
         }
+    }
+
+    /// Whether a record gives the columns' units. It has different words above columns of numbers,
+    /// such as `kg` and `$`, and nothing else.
+    fn are_units(&self, at: usize) -> bool {
+        let [units, below @ ..] = &self.sample.records[at..] else { return false };
+        let holds_numbers = |column: usize| {
+            let cells = below.iter().filter_map(|row| row.fields.get(column));
+            let mut cells = cells.map(|field| self.cell(field));
+            cells.clone().any(Cell::is_number) && !cells.any(Cell::is_word)
+        };
+        let filled = || units.fields.iter().enumerate().filter(|(_, field)| !field.is_empty());
+        filled().all(|(column, field)| self.cell(field).is_word() && holds_numbers(column))
+            && filled().map(|(_, field)| field).collect::<HashSet<_>>().len() > 1
     }
 
     /// A record's fields as the names of the columns below it.

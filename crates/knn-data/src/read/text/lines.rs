@@ -76,11 +76,6 @@ impl Lines {
         }
     }
 
-    /// About how many lines there are in a file of `size` bytes, if the rest is like the buffer.
-    pub fn estimate(&self, size: u64) -> f64 {
-        line_ends(&self.buffer) as f64 * size as f64 / self.buffer.len() as f64
-    }
-
     /// Whether a record that starts at this byte may yet end within the limit.
     pub fn may_finish(&self, byte: usize) -> bool {
         !self.ended && self.buffer.len() - byte <= MAX_LINE

@@ -82,6 +82,7 @@ impl Text {
             Some(if layout.width > 1 { delimiter.to_string() } else { "one column".into() }),
             (decimal == Decimal::Comma).then(|| "decimal commas".into()),
             (layout.title > 0).then(|| format!("starting at line {}", layout.title + 1)),
+            layout.has_units.then(|| "units below the header".into()),
             layout.names.is_none().then(|| "no header".into()),
         ]
         .into_iter()
@@ -129,18 +130,6 @@ fn detect<'a>(text: &'a str, expect: Expect<'_>) -> Sample<'a> {
 }
 
 impl Format for Text {
-    fn make_room(&mut self, size: u64, table: &mut Table) -> Result<(), Problem> {
-        if !self.lines.ended && size > 0 {
-            // Memory of a known size fills faster. If the guess is too small or too large to be
-            // granted, the table grows as it goes.
-            let cells = 1.125 * self.lines.estimate(size) * self.shape.width as f64;
-            let cells = cells.min(size as f64) as usize;
-            _ = table.values.wide.reserve(cells, true);
-            _ = table.digits.try_reserve_exact(cells);
-        }
-        Ok(())
-    }
-
     fn mirror(&mut self, columns: Vec<usize>) {
         self.shape.mirrored = Some(columns);
     }
@@ -154,7 +143,7 @@ impl Format for Text {
         let before = table.rows();
         let (next, pieces) = rayon::join(
             || (!lines.ended).then(|| ahead.read()),
-            || block::parse(lines.whole(), shape, &mut table.values.wide),
+            || block::parse(lines.whole(), shape, table.values.wide.list()),
         );
         let mut pieces = pieces.map_err(|problem| table.origin.error(problem))?;
 
@@ -196,14 +185,11 @@ fn join(
     blanks: &mut usize,
     table: &mut Table,
 ) -> Result<(), Problem> {
-    let (cells, width) = (&mut table.values.wide, shape.width);
+    let (cells, width) = (table.values.wide.list(), shape.width);
     let last = pieces.iter().rposition(|(_, piece)| piece.rows > piece.trailing_blanks);
     let held = if last.is_some() { std::mem::take(blanks) } else { 0 };
-    if held > 0 {
-        grow(cells.list(), held * width)?;
-        cells.list().splice(row * width..row * width, repeat_n(MISSING, held * width));
-    }
-    table.digits.extend(repeat_n(Digits::NONE, held * width));
+    grow(cells, held * width)?;
+    cells.splice(row * width..row * width, repeat_n(MISSING, held * width));
     table.spellings.extend(repeat_n(String::new(), held * shape.mirrored().len()));
     if held > 0 {
         table.origin.numbering.set(row, line.saturating_sub(held as u64));
@@ -220,8 +206,12 @@ fn join(
             cells.copy_within(from..from + len, to);
         }
         table.words.adopt(&piece.words, &mut cells[to..to + len])?;
-        grow(&mut table.digits, len)?;
-        table.digits.extend_from_slice(&piece.digits[..len]);
+        if !piece.digits.is_empty() {
+            let more = to + len - table.digits.len();
+            grow(&mut table.digits, more)?;
+            table.digits.resize(to, Digits::NONE);
+            table.digits.extend_from_slice(&piece.digits[..len]);
+        }
         table.omissions.extend(&piece.omissions, line);
         table.origin.numbering.extend(&piece.lines, row, rows, line);
         table.spellings.extend(piece.spellings.into_iter().take(rows * shape.mirrored().len()));

@@ -38,7 +38,7 @@ impl Shape {
 #[derive(Default)]
 pub(super) struct Piece {
     pub rows: usize,
-    /// How each cell is written, row after row.
+    /// How each cell is written, row after row. It is empty if there is nothing to say of any.
     pub digits: Vec<Digits>,
     pub omissions: Omissions,
     pub words: Words,
@@ -82,6 +82,9 @@ impl Piece {
                 Err(problem) => piece.fault = Some(problem),
             }
             piece.spellings.truncate(piece.rows * mirrored.len());
+        }
+        if piece.digits.iter().fold(true, |all, &digits| all & (digits == Digits::NONE)) {
+            piece.digits = Vec::new();
         }
         piece
     }

@@ -147,6 +147,9 @@ impl<'a> Records<'a> {
                     continue;
                 }
                 let end = self.field_end(digits);
+                if number.is_none() && end == digits && self.mark == Some(b'.') {
+                    number = self.long_number(at, end);
+                }
                 match number {
                     Some(number) if end == digits => take.number(number, || &self.text[at..end]),
                     _ => take.text(unpadded(&self.text[at..end]).into()),
@@ -180,6 +183,16 @@ impl<'a> Records<'a> {
         let Some(mark) = self.mark else { return (at, None) };
         let (length, number) = short_number(&self.text.as_bytes()[at..], mark);
         (at + length, number)
+    }
+
+    /// The value of a field that has the form of a plain number, but too many digits for
+    /// `short_number`. Programs write most floats so.
+    #[inline]
+    fn long_number(&self, start: usize, end: usize) -> Option<(f64, Digits)> {
+        let field = &self.text[start..end];
+        let has_point = field.bytes().any(|byte| byte == b'.');
+        let value = field.parse().ok().filter(|value: &f64| value.is_finite())?;
+        Some((value, if has_point { Digits::UNCOUNTED_FRACTION } else { Digits::NONE }))
     }
 
     #[inline(always)]

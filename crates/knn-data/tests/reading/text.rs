@@ -214,6 +214,14 @@ proptest! {
     }
 
     #[test]
+    fn short_fields_in_a_row_come_back_exactly(
+        cells in prop::collection::vec("-?[0-9]{1,4}|[0-9]\\.[0-9]", 2..40),
+    ) {
+        let read = contents(table(cells.join(","))?.select(&Selection::default())?)?.0;
+        prop_assert!(read.into_iter().eq(cells.iter().map(|cell| cell.parse::<f64>().unwrap())));
+    }
+
+    #[test]
     fn written_words_come_back_beside_their_numbers(
         rows in prop::collection::vec((-999..999, "w[ab,\"\r\né]{0,3}z", any::<[bool; 2]>()), 1..20),
         long in prop::bool::weighted(0.05),

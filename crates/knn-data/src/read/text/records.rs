@@ -138,6 +138,14 @@ impl<'a> Records<'a> {
                         written[count] = how;
                         count += 1;
                         at = digits + 1;
+                        while let Some(cell) = cells.get_mut(count)
+                            && let Some((length, value)) = small_field(&bytes[at..], delimiter)
+                        {
+                            *cell = value;
+                            written[count] = Digits::NONE;
+                            count += 1;
+                            at += length + 1;
+                        }
                         (digits, number) = self.number(at);
                     }
                     count
@@ -256,6 +264,25 @@ impl<'a> Records<'a> {
         let closes = inner[close..].starts_with('"') && self.field_end(end) == end;
         closes.then(|| (unpadded(&inner[..close]).replace("\\\"", "\""), end))
     }
+}
+
+/// The length and value of a field that is a whole number under 1,000, as pixels and counts are. The
+/// delimiter is looked for first, because in a file of longer numbers it is reliably not there.
+#[inline(always)]
+fn small_field(text: &[u8], delimiter: u8) -> Option<(usize, f64)> {
+    let &[first, second, third, fourth] = text.first_chunk()?;
+    let digit = |byte: u8| char::from(byte).to_digit(10);
+    let leading = || digit(first).filter(|&digit| digit > 0);
+    let (length, value) = if second == delimiter {
+        (1, digit(first)?)
+    } else if third == delimiter {
+        (2, 10 * leading()? + digit(second)?)
+    } else if fourth == delimiter {
+        (3, 100 * leading()? + 10 * digit(second)? + digit(third)?)
+    } else {
+        return None;
+    };
+    Some((length, value.into()))
 }
 
 /// Whether text starts with a `#` that stands alone or before a space.

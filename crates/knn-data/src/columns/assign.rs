@@ -35,7 +35,8 @@ impl Table {
         Ok(data)
     }
 
-    /// The same, with `on_fault` to decide what becomes of a column that the rules refuse.
+    /// Gives the columns their roles. `on_fault` decides what becomes of one that the rules refuse:
+    /// it ends the work, or gives the column a role.
     pub(crate) fn assign(
         mut self,
         selection: &Selection,

@@ -92,7 +92,9 @@ pub(super) fn clean(
             emptied.blank(table, column, &codes);
             values.extend(codes);
         }
-        codes::keep_quoted_na(table, column);
+        if !missing.values.iter().any(|value| value == "NA") {
+            codes::keep_quoted_na(table, column);
+        }
     }
     let converted = example.map(|example| {
         format!("read as numbers: {}, such as {example}", table.origin.list(&converted))

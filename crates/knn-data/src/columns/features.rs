@@ -139,7 +139,7 @@ fn by_name(
     header: &[String],
     origin: &Origin,
 ) -> Result<Vec<usize>, Error> {
-    // In their old places, even columns that share a name are told apart.
+    // If each name is where it was in the first file, even columns that share a name can be matched.
     let old = source.map_or_else(|| (0..names.len()).collect(), |source| source.features.clone());
     if old.iter().zip(names).all(|(&at, name)| header.get(at).is_some_and(|new| new == name)) {
         return Ok(old);
@@ -163,6 +163,7 @@ fn width(schema: &Schema, found: usize) -> Problem {
     Problem::Width { found, expected }
 }
 
+/// Drops the columns that are not features, and turns the rest into floats in place.
 struct Conversion<'a> {
     origin: &'a Origin,
     words: &'a Words,

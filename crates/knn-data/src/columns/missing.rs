@@ -26,6 +26,9 @@ pub(super) fn split(lists: &[String]) -> Vec<String> {
 /// Empties the cells of a column that hold one of `values`, and returns how many there were.
 /// Numbers go by their value.
 pub(super) fn blank(table: &mut Table, column: usize, values: &[String]) -> usize {
+    if values.is_empty() {
+        return 0;
+    }
     let (before, is_f32) = (table.tallies()[column], table.is_f32());
     let rounded = |number: f64| if is_f32 { f64::from(number as f32) } else { number };
     let numbers = values.iter().filter_map(|value| Decimal::Point.parse(value)).map(rounded);

@@ -8,7 +8,7 @@ use crate::error::{Error, Problem};
 use crate::table::origin::Origin;
 use crate::table::words::composed;
 
-/// Names are compared on this many characters at most, since that costs their lengths' product.
+/// Only this many characters of two names are compared, since the cost grows with their square.
 const COMPARED: usize = 64;
 
 /// The one of `names` that `mistyped` is most like, if any is close.

@@ -183,22 +183,18 @@ impl Wanted<'_> {
     }
 }
 
-/// Surveys a column's words, unless its first few show that it is text.
+/// Surveys a column's words. A column of text says nothing, and most are known by their first words.
 fn survey_words(table: &Table, column: usize) -> Evidence {
-    let words = table.tallies()[column].words;
-    let first_words = table.column(column).filter_map(|cell| table.words.word(cell));
-    if first_words.take(words.min(FEW)).any(|word| Amount::parse_either(word).is_some()) {
-        let evidence = survey_all_words(table, column);
-        return if evidence.is_text {
-            Evidence { is_text: true, ..Evidence::default() }
-        } else {
-            evidence
-        };
+    let text = Evidence { is_text: true, ..Evidence::default() };
+    let count = table.tallies()[column].words;
+    let mut first_words = table.column(column).filter_map(|cell| table.words.word(cell)).take(FEW);
+    if count > table.number_count(column)
+        && first_words.all(|word| Amount::parse_either(word).is_none())
+    {
+        return text;
     }
-    match words > table.number_count(column) {
-        true => Evidence { is_text: true, ..Evidence::default() },
-        false => survey_all_words(table, column),
-    }
+    let evidence = survey_all_words(table, column);
+    if evidence.is_text { text } else { evidence }
 }
 
 fn survey_all_words(table: &Table, column: usize) -> Evidence {

@@ -29,7 +29,7 @@ pub struct Queries {
     missing: MissingValues,
     /// The decimal mark that each column has needed so far.
     marks: HashMap<usize, Option<char>>,
-    /// The next batch, once it has been looked at.
+    /// The next batch, if it has already been read for an estimate.
     ahead: Option<Table>,
     /// The share of the file before the last batch that was handed out, and after it.
     span: (f64, f64),

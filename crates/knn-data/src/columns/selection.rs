@@ -54,7 +54,7 @@ pub enum LabelSource {
     File(PathBuf, ReadOptions),
 }
 
-/// A selection, found in a table.
+/// A selection whose names have been looked up in a table's header.
 pub(crate) struct Given {
     /// A feature that was named is a `Number` here, until its cells are looked at.
     pub roles: Vec<Option<Role>>,
@@ -76,7 +76,7 @@ impl Given {
             return Err(table.origin.error(Problem::NoLabels));
         }
         let mut roles = vec![None; width];
-        // Returns the columns without repeats.
+        // Gives these columns a role, and returns them without repeats.
         let mut give = |columns: Vec<usize>, second: Role| {
             let mut fresh = Vec::new();
             for column in columns {

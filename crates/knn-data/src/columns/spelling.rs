@@ -87,9 +87,9 @@ pub(crate) fn is_date(word: &str) -> bool {
     ['-', '/', '.', ':'].into_iter().any(fits) || word.len() <= 40 && with_month()
 }
 
-/// What stands before and after a number that has a currency, a unit, thousands separators or
-/// either decimal mark.
-pub(crate) fn amount(word: &str) -> Option<(&str, &str)> {
+/// What stands before and after the number in a word that looks like a measurement, such as `3 mm`.
+/// This accepts more than can be read, so that such words are refused and not taken for text.
+pub(crate) fn affixes(word: &str) -> Option<(&str, &str)> {
     let (first, last) = (word.find(char::is_numeric)?, word.rfind(char::is_numeric)?);
     let end = last + word[last..].chars().next()?.len_utf8();
     let before = word[..first].trim_matches(['-', '+', ' ']);

@@ -237,7 +237,9 @@ impl Search<'_> {
                 let cell = table.packed(head, column);
                 cell.is_nan() && key(cell) != key(table.packed(member, column))
             };
-            (0..table.width()).any(differs).then_some(())?;
+            if !(0..table.width()).any(differs) {
+                return None;
+            }
             let found = self.add_up(head, &mut rows)?;
             chance *= if self.is_named(head) { 0.0 } else { found.chance };
             heads.push(head);
@@ -247,15 +249,15 @@ impl Search<'_> {
         (varies && 3 * heads.len() <= table.rows() && chance < UNLIKELY).then_some(heads)
     }
 
-    /// Takes rows until their sums match `head`. It gives up once every column that has no negative
-    /// number has passed it.
+    /// Takes rows until their sums match `head`. In a column with no negative number the sum can
+    /// only grow, so it gives up once half of the columns, or all of that kind, have passed `head`.
     fn add_up(&self, head: usize, rows: &mut impl Iterator<Item = usize>) -> Option<Match> {
         let table = self.table;
         let mut sums = vec![0.0; table.width()];
         for (row, count) in rows.zip(1..) {
             for &column in self.columns {
-                sums[column] +=
-                    Some(table.packed(row, column)).filter(|c| !c.is_nan()).unwrap_or(0.0);
+                let cell = table.packed(row, column);
+                sums[column] += if cell.is_nan() { 0.0 } else { cell };
             }
             let found = self.compare(head, |column, cell| {
                 (cell - sums[column]).abs() <= self.tolerance(head, column, f64::from(count))
@@ -263,10 +265,12 @@ impl Search<'_> {
             if found.is_most() {
                 return Some(found);
             }
-            let is_short = |&column: &usize| {
-                table.tallies()[column].low >= 0.0 && sums[column] < table.packed(head, column)
-            };
-            self.columns.iter().any(is_short).then_some(())?;
+            let growing = || self.columns.iter().filter(|&&at| table.tallies()[at].low >= 0.0);
+            let passed = growing().filter(|&&at| sums[at] > table.packed(head, at)).count();
+            let has_room = growing().any(|&at| sums[at] < table.packed(head, at));
+            if !has_room || 2 * passed >= found.compared {
+                return None;
+            }
         }
         None
     }

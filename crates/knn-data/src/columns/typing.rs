@@ -2,7 +2,7 @@
 
 use super::identifiers;
 use super::role::Role;
-use super::spelling::{amount, lookalikes};
+use super::spelling::{affixes, lookalikes};
 use super::times::holds_dates;
 use crate::error::{Error, Problem, quoted};
 use crate::table::Table;
@@ -10,7 +10,8 @@ use crate::table::statistics::{FEW, Tally, nearly_all};
 
 /// A model takes no column with more categories than this, since each one widens every row.
 const MOST_CATEGORIES: usize = 1000;
-/// This many different words among many different numbers stand in for numbers, as "-" does.
+/// Up to this many different words among many different numbers are taken to stand in for missing
+/// numbers, as "-" often does.
 const STAND_INS: usize = 3;
 
 impl Table {
@@ -78,9 +79,9 @@ impl Candidate<'_> {
             && different > FEW
             && (2 * different > present || different > MOST_CATEGORIES);
 
-        let unit = amount(&word);
+        let unit = affixes(&word);
         let with_unit = table.word_levels(column).take_while(|_| unit.is_some());
-        let with_unit: Vec<_> = with_unit.filter(|(word, _)| amount(word) == unit).collect();
+        let with_unit: Vec<_> = with_unit.filter(|(word, _)| affixes(word) == unit).collect();
         // One or two values such as `2Story` are the names of categories.
         let is_measured = numbers > 0 || with_unit.len() > 2;
         let with_unit = with_unit.iter().filter(|_| is_measured).map(|(_, level)| level.rows);

@@ -26,7 +26,7 @@ pub struct ReadOptions {
 #[derive(Clone, Copy)]
 pub(crate) enum Expect<'a> {
     Anything,
-    /// One column, whose words may have spaces.
+    /// It holds labels, whose words may have spaces.
     Labels,
     /// It has these columns.
     Like(&'a Schema),

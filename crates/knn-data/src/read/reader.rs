@@ -25,7 +25,7 @@ pub struct Reader {
     format: Box<dyn Format>,
     /// The bytes that have been taken from the file.
     taken: Arc<AtomicU64>,
-    /// Those of the bytes taken that have become rows, roughly.
+    /// About how many of those bytes have become rows.
     used: u64,
     size: Option<u64>,
     gzip: bool,

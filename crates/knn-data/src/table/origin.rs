@@ -8,7 +8,8 @@ use crate::error::{Error, Place, Problem, Row, quoted};
 /// A list of columns in a message shows at most this many.
 const LISTED: usize = 12;
 
-/// Each row's line or index in its file, kept only where it is not one more than the last row's.
+/// Each row's line or index in its file. To save memory, it is stored only for the rows where it is
+/// not one more than that of the row above.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Numbering(Vec<(usize, u64)>);
 

@@ -13,9 +13,9 @@ use crate::error::{Error, Problem};
 
 /// A column with at most this many different values is a short list of codes or categories.
 pub(crate) const FEW: usize = 20;
-/// From here on, different whole numbers share an `f64`.
+/// From this size on, different whole numbers may be rounded to the same `f64`.
 pub(crate) const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
-/// The cells that are worth handing to another thread.
+/// Fewer cells than this are not worth handing to another thread.
 const SHARE: usize = 1 << 20;
 
 /// Whether `count` is at least 95% of `total`.
@@ -47,6 +47,7 @@ pub(crate) struct Levels {
     places: FxHashMap<u64, u32>,
 }
 
+/// One of a column's different values.
 #[derive(Debug)]
 pub(crate) struct Level {
     pub packed: f64,

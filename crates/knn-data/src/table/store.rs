@@ -18,7 +18,7 @@ pub(crate) fn grow<T>(list: &mut Vec<T>, more: usize) -> Result<(), Problem> {
 #[derive(Debug)]
 pub(crate) enum Store<T: Float> {
     Growing(Vec<T>),
-    /// With the number of cells so far.
+    /// Memory of a fixed size, and the number of cells in it so far.
     Sized(Buffer<T>, usize),
 }
 

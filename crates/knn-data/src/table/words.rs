@@ -13,7 +13,7 @@ use crate::error::Problem;
 /// Word n is packed as the NaN with these bits plus n.
 const FIRST: u64 = MISSING.to_bits() + 1;
 
-/// An array has no words, so each NaN in it is a missing cell.
+/// A table's different words. An array has none, so each NaN in it is a missing cell.
 #[derive(Debug, Default)]
 pub(crate) struct Words {
     /// All of them, end to end: a column of names costs no allocation for each.
@@ -106,7 +106,7 @@ impl Words {
     }
 }
 
-/// For anything but a word, this is past the end of any list.
+/// A packed word's place among the words. For any other cell it is past the end of the list.
 #[inline]
 fn place(packed: f64) -> usize {
     usize::try_from(packed.to_bits().wrapping_sub(FIRST)).unwrap_or(usize::MAX)

@@ -134,3 +134,15 @@ fn labels_come_from_an_array_or_from_text_with_or_without_a_header() {
         assert!(labels("y.txt", text.as_bytes()).unwrap_err().to_string().contains(expected));
     }
 }
+
+#[test]
+fn labels_with_an_index_must_be_in_the_order_of_the_rows() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("y.csv");
+    std::fs::write(&path, "id,kind\n2,cat\n1,dog\n").unwrap();
+    let label = LabelSource::File(path, ReadOptions::default());
+    let selection = Selection { label, ..Selection::default() };
+    assert!(table("id,x\n2,5\n1,6\n").unwrap().select(&selection).is_ok());
+    let error = table("id,x\n1,6\n2,5\n").unwrap().select(&selection).unwrap_err();
+    assert!(error.to_string().contains("not in the same order"));
+}

@@ -41,6 +41,9 @@ fn codes_keep_their_spelling() {
 fn a_quoted_na_is_a_word_only_among_words() {
     assert_eq!(spellings(coded(&["\"NA\"", "\"EU\"", "NA"])), ["NA", "EU"]);
     assert_eq!(spellings(coded(&["\"NA\"", "\"1\"", "2"])), ["1", "2"]);
+    let selection = Selection { missing: owned(&["NA"]), ..last() };
+    let data = table(text(&["\"NA\"", "EU", "AS"])).unwrap().select(&selection).unwrap();
+    assert_eq!(spellings(data), ["EU", "AS"]);
 }
 
 #[test]

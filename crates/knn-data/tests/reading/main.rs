@@ -17,6 +17,7 @@ use std::io::Write;
 use flate2::write::GzEncoder;
 use knn_data::columns::Role;
 use knn_data::{Dataset, Error, LabelSource, ReadOptions, Selection, Table};
+use proptest::test_runner::{Config, RngSeed};
 
 fn table(bytes: impl AsRef<[u8]>) -> Result<Table, Error> {
     Table::from_bytes("t.csv", bytes.as_ref())
@@ -49,6 +50,10 @@ fn second_file(first: &Dataset, second: &str) -> Result<Dataset, Error> {
     let path = folder.path().join("test");
     std::fs::write(&path, second).unwrap();
     first.read_test(&path, None, ReadOptions::default())
+}
+
+fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {

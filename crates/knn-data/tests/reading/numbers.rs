@@ -3,11 +3,10 @@
 use std::io::Cursor;
 
 use knn_data::read::Decimal;
-use knn_data::{Error, ReadOptions, Reader};
+use knn_data::{Error, ReadOptions, Reader, Selection};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
-use crate::{contents, labelled, last, lines, second_file};
+use crate::{contents, labelled, last, lines, second_file, table};
 
 /// A table with these cells as its feature.
 fn text(delimiter: char, cells: &[impl AsRef<str>]) -> String {
@@ -86,6 +85,14 @@ fn where_no_number_shows_the_mark_the_delimiter_or_the_user_does() {
 }
 
 #[test]
+fn one_named_column_is_not_split_at_its_decimal_commas() {
+    let read =
+        |text| contents(table(text).unwrap().select(&Selection::default()).unwrap()).unwrap().0;
+    assert_eq!(read("x\n1,5\n2,25\n"), [1.5, 2.25]);
+    assert_eq!(read("My points\n1,5\n2,25\n"), [1.0, 5.0, 2.0, 25.0]);
+}
+
+#[test]
 fn a_second_file_is_read_by_the_first_unless_it_shows_otherwise() {
     let second = |first, cell| -> Result<f64, Error> {
         let data = second_file(&labelled(text(';', &[first]))?, &text(';', &[cell]))?;
@@ -112,11 +119,7 @@ fn a_second_file_is_read_by_the_first_unless_it_shows_otherwise() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn sums_of_money_come_back_exactly(

@@ -5,7 +5,6 @@ use std::io::{Cursor, Read, repeat};
 use knn_data::read::{Encoding, Header};
 use knn_data::{ReadOptions, Reader, Selection};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use crate::{contents, gzip, labelled, last, table};
 
@@ -198,11 +197,7 @@ fn an_endless_line_and_too_many_columns_are_refused() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn plain_decimals_round_as_the_standard_library_does(

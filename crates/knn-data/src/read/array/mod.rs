@@ -146,7 +146,7 @@ impl Array {
 
 impl Format for Array {
     /// Before all the rows are read from a file of this `size`, refuses them if they are too many
-    /// or cannot fit. A count is believed only as far as the size bears it out.
+    /// or cannot fit. The header's count is trusted only as far as the file's size allows.
     fn make_room(&mut self, size: u64, table: &mut Table) -> Result<(), Problem> {
         let length = (table.width() * self.number.size) as u64;
         let rows = match self.order {

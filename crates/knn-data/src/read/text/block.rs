@@ -23,7 +23,8 @@ pub(super) fn parse(
     for (at, text) in texts.iter().enumerate() {
         let unended = !matches!(text.last(), Some(b'\n' | b'\r'));
         let lines = line_ends(text) as usize + usize::from(unended);
-        // Each cell but the last has a byte after it, which bounds the room for many blank lines.
+        // Each cell but the last is followed by a delimiter or a line end, so the text's length
+        // limits its cells. Without that limit, many blank lines would claim a row's room each.
         starts.push(starts[at] + lines.saturating_mul(shape.width).min(text.len() + 1));
     }
     let room = starts[texts.len()] - starts[0];
@@ -51,7 +52,7 @@ pub(super) fn parse(
     Ok(pieces)
 }
 
-/// Pieces of whole lines.
+/// Cuts a block at line ends, into pieces of about `PIECE` bytes.
 fn cut(mut block: &[u8]) -> Vec<&[u8]> {
     let mut pieces = Vec::new();
     while let Some(at) = block.get(PIECE..).and_then(|rest| memchr2(b'\n', b'\r', rest)) {

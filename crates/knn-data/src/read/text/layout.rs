@@ -29,6 +29,7 @@ pub(super) struct Layout {
     pub rows: Position,
 }
 
+/// What a line at the top of the file is.
 enum Verdict {
     Header,
     Row,
@@ -36,7 +37,7 @@ enum Verdict {
     Unclear(usize),
 }
 
-/// An error comes with its place and its column.
+/// Finds the title, the header and the width. An error comes with its line and its column.
 pub(super) fn find(
     sample: &mut Sample<'_>,
     decimal: Decimal,
@@ -106,6 +107,7 @@ pub(super) fn find(
     })
 }
 
+/// Tells titles, headers and rows apart in a sample.
 struct Judge<'a> {
     sample: &'a Sample<'a>,
     decimal: Decimal,

@@ -27,6 +27,7 @@ use super::input::Bytes;
 use super::options::{Delimiter, Expect, ReadOptions};
 use crate::error::{Error, Problem};
 use crate::table::Table;
+use crate::table::amount::Amount;
 use crate::table::cell::{Decimal, MISSING};
 use crate::table::digits::Digits;
 use crate::table::omissions::Omitted;
@@ -37,7 +38,7 @@ pub(crate) struct Text {
     shape: Shape,
     lines: Lines,
     ahead: Ahead,
-    /// Mirrored blank rows, which count only if a row follows them.
+    /// How many blank rows are held back. They become rows only if another row follows them.
     blanks: usize,
 }
 
@@ -64,7 +65,7 @@ impl Text {
         }
         let mut sample = match options.delimiter {
             Some(delimiter) => Sample::new(text, delimiter),
-            None => detect(text, expect),
+            None => detect(text, options, expect),
         };
         if sample.records.is_empty() || matches!(sample.fault, Some((Problem::TooManyColumns, _))) {
             return Err(match sample.fault {
@@ -111,22 +112,27 @@ impl Text {
     }
 }
 
-/// The sample under the likeliest delimiter. A file that is known to have one column is not split at
-/// the spaces in its words, nor at its decimal commas.
-fn detect<'a>(text: &'a str, expect: Expect<'_>) -> Sample<'a> {
+/// The sample under the likeliest delimiter. A file of one column is not split at the spaces in its
+/// words, nor at its decimal commas.
+fn detect<'a>(text: &'a str, options: ReadOptions, expect: Expect<'_>) -> Sample<'a> {
     let sample = Sample::detect(text);
-    match expect {
-        Expect::Labels if sample.delimiter == Delimiter::SPACES => {
-            Sample::new(text, Delimiter::COMMA)
-        }
-        Expect::Like(schema) => match (&schema.columns[..], sample.records.first()) {
-            ([only], Some(top)) if only.name.as_deref() == Some(top.text) => {
-                Sample::new(text, Delimiter::TAB)
-            }
-            _ => sample,
-        },
-        _ => sample,
+    let [top, below @ ..] = &sample.records[..] else { return sample };
+    if matches!(expect, Expect::Labels) && sample.delimiter == Delimiter::SPACES {
+        return Sample::new(text, Delimiter::COMMA);
     }
+    let is_only_feature = matches!(expect, Expect::Like(schema)
+        if schema.columns.len() == 1 && schema.columns[0].name.as_deref() == Some(top.text));
+    // One word above the rows is the name of their one column. Several are more likely a title.
+    let is_name = top.text.starts_with(char::is_alphabetic) && !top.text.contains([' ', ',', '=']);
+    let is_told = options.decimal == Some(Decimal::Comma)
+        && (top.fields.len() == 1 || Amount::parse(top.text, Decimal::Comma).is_some());
+    let has_decimal_commas = sample.delimiter == Delimiter::COMMA
+        && (is_told || is_name && options.decimal.is_none())
+        && below.iter().all(|row| Amount::parse(row.text, Decimal::Comma).is_some());
+    if is_only_feature || has_decimal_commas && sample.width == 2 {
+        return Sample::new(text, Delimiter::SEMICOLON);
+    }
+    sample
 }
 
 impl Format for Text {

@@ -176,9 +176,11 @@ struct Row<'a> {
     words: &'a mut Words,
     spellings: &'a mut [String],
     decimal: Decimal,
+    /// For each column, its place in `spellings` if its text is kept.
     slots: &'a [Option<usize>],
-    /// The fields so far, and those up to the last that is not empty.
+    /// The number of fields so far.
     found: usize,
+    /// The number of fields up to the last that is not empty.
     reach: usize,
 }
 

@@ -20,7 +20,7 @@ pub(super) struct Position {
     pub line: u64,
 }
 
-/// What takes a record's fields.
+/// Receives a record's fields one by one. Only `text` is needed; the others are shortcuts.
 pub(super) trait Fields<'a> {
     fn text(&mut self, field: Cow<'a, str>);
 
@@ -47,7 +47,8 @@ impl<'a> Fields<'a> for Vec<Cow<'a, str>> {
 pub(super) struct Records<'a> {
     text: &'a str,
     delimiter: u8,
-    /// The decimal mark, if numbers can be read on the way: the delimiter is no part of one.
+    /// The decimal mark. It is `None` if the delimiter could be part of a number, since numbers can
+    /// then not be read while their field's end is sought.
     mark: Option<u8>,
     /// Where the next record starts.
     pub at: Position,

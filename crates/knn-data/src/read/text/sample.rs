@@ -14,7 +14,7 @@ const MARKS: [Delimiter; 4] =
     [Delimiter::BAR, Delimiter::COMMA, Delimiter::SEMICOLON, Delimiter::TAB];
 /// A sample has at most this many records.
 const MOST_RECORDS: usize = 200;
-/// Once it has the fewest records, it ends at this many bytes.
+/// A sample also ends after this many bytes, provided that it has `FEWEST_RECORDS`.
 const MOST_BYTES: usize = 1 << 18;
 pub(super) const FEWEST_RECORDS: usize = 4;
 
@@ -39,7 +39,7 @@ impl<'a> Record<'a> {
         self.fields.iter().filter(|field| !field.is_empty()).count()
     }
 
-    /// The fields up to the last that is not empty.
+    /// The number of fields up to the last that is not empty.
     pub fn reach(&self) -> usize {
         self.fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1)
     }
@@ -47,7 +47,7 @@ impl<'a> Record<'a> {
 
 pub(super) struct Sample<'a> {
     pub delimiter: Delimiter,
-    /// Those with any content, but for comments.
+    /// The records that have any content and are not comments.
     pub records: Vec<Record<'a>>,
     /// The last comment above them, which may be their header.
     pub comment: Option<Record<'a>>,
@@ -55,7 +55,7 @@ pub(super) struct Sample<'a> {
     pub width: usize,
     /// What cut the sample short, and where.
     pub fault: Option<(Problem, Position)>,
-    /// The records that have `width` fields, if that is more than one.
+    /// How many records have `width` fields, or 0 if `width` is 1.
     agreeing: usize,
 }
 
@@ -121,8 +121,8 @@ impl<'a> Sample<'a> {
         }
     }
 
-    /// Whether spaces split what `marked` leaves as several numbers in one field, where its mark is
-    /// a tab among the spaces or the numbers' decimal comma.
+    /// Whether spaces are the true delimiter, because `marked` leaves several numbers in one field.
+    /// That happens where its delimiter is only a tab among the spaces, or a decimal comma.
     fn refines(&self, marked: &Self) -> bool {
         let (Some(ours), Some(theirs)) = (self.records.last(), marked.records.last()) else {
             return false;

@@ -1,5 +1,7 @@
 //! Values that stand for a missing cell: those that the user names, and well-known codes.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use crate::table::Table;
@@ -24,6 +26,9 @@ pub(super) fn split(lists: &[String]) -> Vec<String> {
 /// Empties the cells of a column that hold one of `values`, and returns how many there were.
 /// Numbers go by their value.
 pub(super) fn blank(table: &mut Table, column: usize, values: &[String]) -> usize {
+    if values.is_empty() {
+        return 0;
+    }
     let (before, is_f32) = (table.tallies()[column], table.is_f32());
     let rounded = |number: f64| if is_f32 { f64::from(number as f32) } else { number };
     let numbers = values.iter().filter_map(|value| Decimal::Point.parse(value)).map(rounded);
@@ -69,8 +74,8 @@ struct Extreme {
 
 impl Extreme {
     /// Looks at some rows, and returns whether the value may still be far.
-    fn survives(&mut self, table: &Table, rows: std::ops::Range<usize>) -> bool {
-        for cell in rows.map(|row| table.packed(row, self.column)) {
+    fn survives(&mut self, table: &Table, rows: Range<usize>) -> bool {
+        for cell in table.column_part(self.column, rows) {
             if cell == self.value {
                 self.repeats += 1;
             } else if (cell - self.value).abs() <= self.reach {

@@ -13,9 +13,9 @@ use crate::error::{Error, Problem};
 
 /// A column with at most this many different values is a short list of codes or categories.
 pub(crate) const FEW: usize = 20;
-/// From here on, different whole numbers share an `f64`.
+/// From this size on, different whole numbers may be rounded to the same `f64`.
 pub(crate) const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
-/// The cells that are worth handing to another thread.
+/// Fewer cells than this are not worth handing to another thread.
 const SHARE: usize = 1 << 20;
 
 /// Whether `count` is at least 95% of `total`.
@@ -47,6 +47,7 @@ pub(crate) struct Levels {
     places: FxHashMap<u64, u32>,
 }
 
+/// One of a column's different values.
 #[derive(Debug)]
 pub(crate) struct Level {
     pub packed: f64,
@@ -118,21 +119,23 @@ impl Table {
             };
             return ours.into_iter().zip(theirs).map(add).collect();
         }
-        // With an array for each figure and no branch, the loop is vectorized.
+        // With an array for each figure and no branch, the inner loops are vectorized.
         let (mut low, mut high) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
-        let (mut others, mut blanks) = (vec![0; width], vec![0; width]);
-        let mut sums = vec![0.0; width];
+        let (mut sums, mut others, mut blanks) = (vec![0.0; width], vec![0; width], vec![0; width]);
         for row in cells.chunks_exact(width) {
-            let (ends, counts) = (zip(&mut low, &mut high), zip(&mut others, &mut blanks));
-            for ((cell, sum), ((low, high), (others, blanks))) in
-                zip(zip(row, &mut sums), zip(ends, counts))
-            {
+            let mut has_others = false;
+            for ((cell, sum), (low, high)) in zip(zip(row, &mut sums), zip(&mut low, &mut high)) {
                 let cell = cell.to_f64();
                 *low = if cell < *low { cell } else { *low };
                 *high = if cell > *high { cell } else { *high };
                 *sum += if cell.is_nan() { 0.0 } else { cell };
-                *others += usize::from(cell.is_nan());
-                *blanks += usize::from(cell.to_bits() == MISSING.to_bits());
+                has_others |= cell.is_nan();
+            }
+            if has_others {
+                for (cell, (others, blanks)) in zip(row, zip(&mut others, &mut blanks)) {
+                    *others += usize::from(cell.to_f64().is_nan());
+                    *blanks += usize::from(cell.to_f64().to_bits() == MISSING.to_bits());
+                }
             }
         }
         let tally = |at: usize| {

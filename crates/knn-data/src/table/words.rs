@@ -13,13 +13,14 @@ use crate::error::Problem;
 /// Word n is packed as the NaN with these bits plus n.
 const FIRST: u64 = MISSING.to_bits() + 1;
 
-/// An array has no words, so each NaN in it is a missing cell.
+/// A table's different words. An array has none, so each NaN in it is a missing cell.
 #[derive(Debug, Default)]
 pub(crate) struct Words {
     /// All of them, end to end: a column of names costs no allocation for each.
     text: String,
     ends: Vec<usize>,
-    /// Each word's place, under its hash or else the first free number after that.
+    /// Each word's place. A short word is its own key, and so needs no comparing. A long one is
+    /// under its hash, or else under the first free number after that.
     places: FxHashMap<u64, usize>,
 }
 
@@ -36,13 +37,19 @@ impl Words {
     /// The word as it is packed, or else the key that it would get.
     #[inline]
     fn find(&self, word: &str) -> Result<f64, u64> {
-        let mut key = FxBuildHasher.hash_one(word.as_bytes());
+        let packed = |place: usize| f64::from_bits(FIRST + place as u64);
+        if word.len() < 8 {
+            // The leading 1 tells the length, and keeps the key under those of long words.
+            let key = word.bytes().fold(1, |key, byte| key << 8 | u64::from(byte));
+            return self.places.get(&key).copied().map(packed).ok_or(key);
+        }
+        let mut key = FxBuildHasher.hash_one(word.as_bytes()) >> 2 | 1 << 62;
         loop {
             let place = *self.places.get(&key).ok_or(key)?;
             if self.get(place) == Some(word) {
-                return Ok(f64::from_bits(FIRST + place as u64));
+                return Ok(packed(place));
             }
-            key = key.wrapping_add(1);
+            key += 1;
         }
     }
 
@@ -99,7 +106,7 @@ impl Words {
     }
 }
 
-/// For anything but a word, this is past the end of any list.
+/// A packed word's place among the words. For any other cell it is past the end of the list.
 #[inline]
 fn place(packed: f64) -> usize {
     usize::try_from(packed.to_bits().wrapping_sub(FIRST)).unwrap_or(usize::MAX)

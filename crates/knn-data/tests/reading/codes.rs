@@ -41,6 +41,9 @@ fn codes_keep_their_spelling() {
 fn a_quoted_na_is_a_word_only_among_words() {
     assert_eq!(spellings(coded(&["\"NA\"", "\"EU\"", "NA"])), ["NA", "EU"]);
     assert_eq!(spellings(coded(&["\"NA\"", "\"1\"", "2"])), ["1", "2"]);
+    let selection = Selection { missing: owned(&["NA"]), ..last() };
+    let data = table(text(&["\"NA\"", "EU", "AS"])).unwrap().select(&selection).unwrap();
+    assert_eq!(spellings(data), ["EU", "AS"]);
 }
 
 #[test]
@@ -48,6 +51,7 @@ fn a_second_file_finds_each_code_by_its_spelling_or_else_by_its_value() {
     for (first, second, expected) in [
         (["0117", "117", "0042"], ["117", "0117", "42"], ["117", "0117", "0042"]),
         (["1", "2.5", "3"], ["01", "2.50", "3.000"], ["1", "2.5", "3"]),
+        (["true", "false", "a"], ["TRUE", "False", "A"], ["true", "false", "A"]),
         (["3.1", "3.10", "4"], ["3.10", "3.100", "3.1"], ["3.10", "3.100", "3.1"]),
         (["\"NA\"", "EU", "AS"], ["NA", "EU", "AF"], ["NA", "EU", "AF"]),
     ] {

@@ -5,7 +5,6 @@ use std::io::{Cursor, Read, repeat};
 use knn_data::read::{Encoding, Header};
 use knn_data::{ReadOptions, Reader, Selection};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use crate::{contents, gzip, labelled, last, table};
 
@@ -41,6 +40,7 @@ pub const SPELLINGS: &[&str] = &[
     "# Units: a, b, c\n1.5,-2,né\n0.25,30,b\n",
     "x,y,kind\n1.5,-2,né\n0.25,30,b\n\nSource: the survey, 2024\n(2 rows)\n",
     "x,y,kind\n1.5,-2,né\n0.25,30,b\nSource: the survey,,\n",
+    "x,y,kind\nkg,[m],\n1.5,-2,né\n0.25,30,b\n",
     "$1.50,(2),né\n$0.25,30,b\n",
 ];
 
@@ -197,11 +197,7 @@ fn an_endless_line_and_too_many_columns_are_refused() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn plain_decimals_round_as_the_standard_library_does(
@@ -210,6 +206,14 @@ proptest! {
         let read = contents(table(cells.join("\n"))?.select(&Selection::default())?)?.0;
         let expected = cells.iter().map(|cell| cell.parse::<f64>().unwrap().to_bits());
         prop_assert!(read.into_iter().map(f64::to_bits).eq(expected));
+    }
+
+    #[test]
+    fn short_fields_in_a_row_come_back_exactly(
+        cells in prop::collection::vec("-?[0-9]{1,4}|[0-9]\\.[0-9]", 2..40),
+    ) {
+        let read = contents(table(cells.join(","))?.select(&Selection::default())?)?.0;
+        prop_assert!(read.into_iter().eq(cells.iter().map(|cell| cell.parse::<f64>().unwrap())));
     }
 
     #[test]

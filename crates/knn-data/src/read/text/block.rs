@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::piece::{Piece, Shape};
 use super::records::line_ends;
 use crate::error::Problem;
-use crate::table::store::Store;
+use crate::table::store::grow;
 
 /// The bytes that a thread parses at a time.
 const PIECE: usize = 1 << 16;
@@ -16,17 +16,21 @@ const PIECE: usize = 1 << 16;
 pub(super) fn parse(
     block: &[u8],
     shape: &Shape,
-    cells: &mut Store<f64>,
+    cells: &mut Vec<f64>,
 ) -> Result<Vec<(usize, Piece)>, Problem> {
     let mut starts = vec![cells.len()];
     let texts = cut(block);
     for (at, text) in texts.iter().enumerate() {
         let unended = !matches!(text.last(), Some(b'\n' | b'\r'));
         let lines = line_ends(text) as usize + usize::from(unended);
-        // Each cell but the last has a byte after it, which bounds the room for many blank lines.
+        // Each cell but the last is followed by a delimiter or a line end, so the text's length
+        // limits its cells. Without that limit, many blank lines would claim a row's room each.
         starts.push(starts[at] + lines.saturating_mul(shape.width).min(text.len() + 1));
     }
-    cells.lengthen(starts[texts.len()] - starts[0])?;
+    let room = starts[texts.len()] - starts[0];
+    grow(cells, room)?;
+    // Touching fresh pages takes as long as parsing, so all threads share that work.
+    cells.par_extend(rayon::iter::repeat_n(0.0, room));
 
     let mut rest = &mut cells[starts[0]..];
     let rooms = starts.windows(2).filter_map(|ends| rest.split_off_mut(..ends[1] - ends[0]));
@@ -48,7 +52,7 @@ pub(super) fn parse(
     Ok(pieces)
 }
 
-/// Pieces of whole lines.
+/// Cuts a block at line ends, into pieces of about `PIECE` bytes.
 fn cut(mut block: &[u8]) -> Vec<&[u8]> {
     let mut pieces = Vec::new();
     while let Some(at) = block.get(PIECE..).and_then(|rest| memchr2(b'\n', b'\r', rest)) {

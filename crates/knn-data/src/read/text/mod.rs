@@ -27,6 +27,7 @@ use super::input::Bytes;
 use super::options::{Delimiter, Expect, ReadOptions};
 use crate::error::{Error, Problem};
 use crate::table::Table;
+use crate::table::amount::Amount;
 use crate::table::cell::{Decimal, MISSING};
 use crate::table::digits::Digits;
 use crate::table::omissions::Omitted;
@@ -37,7 +38,7 @@ pub(crate) struct Text {
     shape: Shape,
     lines: Lines,
     ahead: Ahead,
-    /// Mirrored blank rows, which count only if a row follows them.
+    /// How many blank rows are held back. They become rows only if another row follows them.
     blanks: usize,
 }
 
@@ -64,7 +65,7 @@ impl Text {
         }
         let mut sample = match options.delimiter {
             Some(delimiter) => Sample::new(text, delimiter),
-            None => detect(text, expect),
+            None => detect(text, options, expect),
         };
         if sample.records.is_empty() || matches!(sample.fault, Some((Problem::TooManyColumns, _))) {
             return Err(match sample.fault {
@@ -82,6 +83,7 @@ impl Text {
             Some(if layout.width > 1 { delimiter.to_string() } else { "one column".into() }),
             (decimal == Decimal::Comma).then(|| "decimal commas".into()),
             (layout.title > 0).then(|| format!("starting at line {}", layout.title + 1)),
+            layout.has_units.then(|| "units below the header".into()),
             layout.names.is_none().then(|| "no header".into()),
         ]
         .into_iter()
@@ -110,37 +112,30 @@ impl Text {
     }
 }
 
-/// The sample under the likeliest delimiter. A file that is known to have one column is not split at
-/// the spaces in its words, nor at its decimal commas.
-fn detect<'a>(text: &'a str, expect: Expect<'_>) -> Sample<'a> {
+/// The sample under the likeliest delimiter. A file of one column is not split at the spaces in its
+/// words, nor at its decimal commas.
+fn detect<'a>(text: &'a str, options: ReadOptions, expect: Expect<'_>) -> Sample<'a> {
     let sample = Sample::detect(text);
-    match expect {
-        Expect::Labels if sample.delimiter == Delimiter::SPACES => {
-            Sample::new(text, Delimiter::COMMA)
-        }
-        Expect::Like(schema) => match (&schema.columns[..], sample.records.first()) {
-            ([only], Some(top)) if only.name.as_deref() == Some(top.text) => {
-                Sample::new(text, Delimiter::TAB)
-            }
-            _ => sample,
-        },
-        _ => sample,
+    let [top, below @ ..] = &sample.records[..] else { return sample };
+    if matches!(expect, Expect::Labels) && sample.delimiter == Delimiter::SPACES {
+        return Sample::new(text, Delimiter::COMMA);
     }
+    let is_only_feature = matches!(expect, Expect::Like(schema)
+        if schema.columns.len() == 1 && schema.columns[0].name.as_deref() == Some(top.text));
+    // One word above the rows is the name of their one column. Several are more likely a title.
+    let is_name = top.text.starts_with(char::is_alphabetic) && !top.text.contains([' ', ',', '=']);
+    let is_told = options.decimal == Some(Decimal::Comma)
+        && (top.fields.len() == 1 || Amount::parse(top.text, Decimal::Comma).is_some());
+    let has_decimal_commas = sample.delimiter == Delimiter::COMMA
+        && (is_told || is_name && options.decimal.is_none())
+        && below.iter().all(|row| Amount::parse(row.text, Decimal::Comma).is_some());
+    if is_only_feature || has_decimal_commas && sample.width == 2 {
+        return Sample::new(text, Delimiter::SEMICOLON);
+    }
+    sample
 }
 
 impl Format for Text {
-    fn make_room(&mut self, size: u64, table: &mut Table) -> Result<(), Problem> {
-        if !self.lines.ended && size > 0 {
-            // Memory of a known size fills faster. If the guess is too small or too large to be
-            // granted, the table grows as it goes.
-            let cells = 1.125 * self.lines.estimate(size) * self.shape.width as f64;
-            let cells = cells.min(size as f64) as usize;
-            _ = table.values.wide.reserve(cells, true);
-            _ = table.digits.try_reserve_exact(cells);
-        }
-        Ok(())
-    }
-
     fn mirror(&mut self, columns: Vec<usize>) {
         self.shape.mirrored = Some(columns);
     }
@@ -154,7 +149,7 @@ impl Format for Text {
         let before = table.rows();
         let (next, pieces) = rayon::join(
             || (!lines.ended).then(|| ahead.read()),
-            || block::parse(lines.whole(), shape, &mut table.values.wide),
+            || block::parse(lines.whole(), shape, table.values.wide.list()),
         );
         let mut pieces = pieces.map_err(|problem| table.origin.error(problem))?;
 
@@ -196,14 +191,11 @@ fn join(
     blanks: &mut usize,
     table: &mut Table,
 ) -> Result<(), Problem> {
-    let (cells, width) = (&mut table.values.wide, shape.width);
+    let (cells, width) = (table.values.wide.list(), shape.width);
     let last = pieces.iter().rposition(|(_, piece)| piece.rows > piece.trailing_blanks);
     let held = if last.is_some() { std::mem::take(blanks) } else { 0 };
-    if held > 0 {
-        grow(cells.list(), held * width)?;
-        cells.list().splice(row * width..row * width, repeat_n(MISSING, held * width));
-    }
-    table.digits.extend(repeat_n(Digits::NONE, held * width));
+    grow(cells, held * width)?;
+    cells.splice(row * width..row * width, repeat_n(MISSING, held * width));
     table.spellings.extend(repeat_n(String::new(), held * shape.mirrored().len()));
     if held > 0 {
         table.origin.numbering.set(row, line.saturating_sub(held as u64));
@@ -220,8 +212,12 @@ fn join(
             cells.copy_within(from..from + len, to);
         }
         table.words.adopt(&piece.words, &mut cells[to..to + len])?;
-        grow(&mut table.digits, len)?;
-        table.digits.extend_from_slice(&piece.digits[..len]);
+        if !piece.digits.is_empty() {
+            let more = to + len - table.digits.len();
+            grow(&mut table.digits, more)?;
+            table.digits.resize(to, Digits::NONE);
+            table.digits.extend_from_slice(&piece.digits[..len]);
+        }
         table.omissions.extend(&piece.omissions, line);
         table.origin.numbering.extend(&piece.lines, row, rows, line);
         table.spellings.extend(piece.spellings.into_iter().take(rows * shape.mirrored().len()));

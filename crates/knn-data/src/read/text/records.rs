@@ -20,7 +20,7 @@ pub(super) struct Position {
     pub line: u64,
 }
 
-/// What takes a record's fields.
+/// Receives a record's fields one by one. Only `text` is needed; the others are shortcuts.
 pub(super) trait Fields<'a> {
     fn text(&mut self, field: Cow<'a, str>);
 
@@ -47,7 +47,8 @@ impl<'a> Fields<'a> for Vec<Cow<'a, str>> {
 pub(super) struct Records<'a> {
     text: &'a str,
     delimiter: u8,
-    /// The decimal mark, if numbers can be read on the way: the delimiter is no part of one.
+    /// The decimal mark. It is `None` if the delimiter could be part of a number, since numbers can
+    /// then not be read while their field's end is sought.
     mark: Option<u8>,
     /// Where the next record starts.
     pub at: Position,
@@ -138,6 +139,14 @@ impl<'a> Records<'a> {
                         written[count] = how;
                         count += 1;
                         at = digits + 1;
+                        while let Some(cell) = cells.get_mut(count)
+                            && let Some((length, value)) = small_field(&bytes[at..], delimiter)
+                        {
+                            *cell = value;
+                            written[count] = Digits::NONE;
+                            count += 1;
+                            at += length + 1;
+                        }
                         (digits, number) = self.number(at);
                     }
                     count
@@ -147,6 +156,9 @@ impl<'a> Records<'a> {
                     continue;
                 }
                 let end = self.field_end(digits);
+                if number.is_none() && end == digits && self.mark == Some(b'.') {
+                    number = self.long_number(at, end);
+                }
                 match number {
                     Some(number) if end == digits => take.number(number, || &self.text[at..end]),
                     _ => take.text(unpadded(&self.text[at..end]).into()),
@@ -180,6 +192,16 @@ impl<'a> Records<'a> {
         let Some(mark) = self.mark else { return (at, None) };
         let (length, number) = short_number(&self.text.as_bytes()[at..], mark);
         (at + length, number)
+    }
+
+    /// The value of a field that has the form of a plain number, but too many digits for
+    /// `short_number`. Programs write most floats so.
+    #[inline]
+    fn long_number(&self, start: usize, end: usize) -> Option<(f64, Digits)> {
+        let field = &self.text[start..end];
+        let has_point = field.bytes().any(|byte| byte == b'.');
+        let value = field.parse().ok().filter(|value: &f64| value.is_finite())?;
+        Some((value, if has_point { Digits::UNCOUNTED_FRACTION } else { Digits::NONE }))
     }
 
     #[inline(always)]
@@ -243,6 +265,25 @@ impl<'a> Records<'a> {
         let closes = inner[close..].starts_with('"') && self.field_end(end) == end;
         closes.then(|| (unpadded(&inner[..close]).replace("\\\"", "\""), end))
     }
+}
+
+/// The length and value of a field that is a whole number under 1,000, as pixels and counts are. The
+/// delimiter is looked for first, because in a file of longer numbers it is reliably not there.
+#[inline(always)]
+fn small_field(text: &[u8], delimiter: u8) -> Option<(usize, f64)> {
+    let &[first, second, third, fourth] = text.first_chunk()?;
+    let digit = |byte: u8| char::from(byte).to_digit(10);
+    let leading = || digit(first).filter(|&digit| digit > 0);
+    let (length, value) = if second == delimiter {
+        (1, digit(first)?)
+    } else if third == delimiter {
+        (2, 10 * leading()? + digit(second)?)
+    } else if fourth == delimiter {
+        (3, 100 * leading()? + 10 * digit(second)? + digit(third)?)
+    } else {
+        return None;
+    };
+    Some((length, value.into()))
 }
 
 /// Whether text starts with a `#` that stands alone or before a space.

@@ -23,7 +23,7 @@ fn classification_prints_its_errors_confusion_and_baseline() {
     assert_eq!(result["classes"][1]["precision"], 0.75);
 
     let (text, notes) = Folder::clusters().run("eval data --k 1 --folds loo", 0);
-    assert!(text.starts_with("kind, tested by leave-one-out\nk = 1, metric euclidean"), "{text}");
+    assert!(text.starts_with("kind, tested by leave-one-out\nSplit row by row.\nk = 1"), "{text}");
     for line in ["Error rate\t14.29%", "accuracy\t85.71%\t57.14%", "a\t3\t1\t75.00%\t100.00%"] {
         assert!(text.contains(line), "{text}");
     }
@@ -135,7 +135,7 @@ fn arrays_take_their_labels_from_other_files() {
 fn very_many_classes_list_mistakes_in_place_of_a_matrix() {
     let text: String = (0..1000).map(|i| format!("{i},c{i}\n")).collect();
     let (text, notes) = Folder::with(&[("data", &text)]).run("eval data --k 1", 0);
-    assert!(text.contains("The commonest mistakes") && text.lines().count() < 30, "{text}");
+    assert!(text.contains("The commonest mistakes") && text.lines().count() < 40, "{text}");
     assert!(notes.contains("and 999 more classes have only one row"), "{notes}");
 }
 

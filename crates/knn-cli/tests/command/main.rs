@@ -11,6 +11,7 @@ mod reading;
 mod safety;
 mod saved;
 mod search;
+mod splits;
 mod tune;
 mod usage;
 

@@ -21,7 +21,7 @@ fn blank_rows_keep_their_places_across_blocks_and_none_comes_after_the_last_row(
     let (few, many) = (blank.repeat(100), blank.repeat(4500));
     folder.write("new", format!("x,tag\n10,p\n{few}\n9,q\n{many}8,r\n{many}"));
     folder.output("fit data --k 1 --out model");
-    let [few, many] = [100, 4500].map(|rows| ",a\n".repeat(rows));
+    let [few, many] = [100, 4500].map(|rows| ",\n".repeat(rows));
     let expected = format!("tag,prediction\np,b\n{few}q,b\n{many}r,b\n");
     assert!(folder.output("predict model new --keep tag") == expected);
 }
@@ -69,9 +69,8 @@ fn a_first_line_of_known_categories_is_a_row() {
 
 #[test]
 fn every_row_gets_a_line_and_identifiers_keep_their_spelling() {
-    // The median size is 5.
     let queries = "id,size\n007,1\n,\n\n12345678901234567890,NA\n\"a,b\",9\n,\n";
-    let expected = "id,prediction\n007,a\n,b\n12345678901234567890,b\n\"a,b\",c\n";
+    let expected = "id,prediction\n007,a\n,\n12345678901234567890,\n\"a,b\",c\n";
     assert_eq!(predict("size,y\n0,a\n5,b\n9,c\n", "--k 1", queries, "--keep id"), expected);
 }
 
@@ -83,7 +82,7 @@ fn rows_stay_in_order_across_batches() {
     };
     let queries: String = (0..5000).map(line).collect();
     let answer =
-        |i: usize| if i % 5 == 1 { ",b\n".into() } else { format!("{i},{}\n", ["a", "c"][i % 2]) };
+        |i: usize| if i % 5 == 1 { ",\n".into() } else { format!("{i},{}\n", ["a", "c"][i % 2]) };
     let output = predict("0,a\n5,b\n9,c\n", "--k 1", &queries, "--keep 1 --ignore 1");
     assert!(output == format!("column 1,prediction\n{}", String::from_iter((0..5000).map(answer))));
 }
@@ -134,4 +133,36 @@ fn the_wrong_file_or_a_bad_cell_is_named() {
     folder.refuses("predict data data", 1, "error: data: ");
     folder.refuses("predict model model", 1, "this is a saved index or model");
     folder.refuses("predict model data --keep name", 1, "there is no column \"name\"");
+}
+
+#[test]
+fn the_cells_that_were_unlike_training_are_counted_by_column() {
+    let data = "size,port,y\n0,Cobh,a\n5,Cobh,b\n9,Dover,c\n";
+    let new = "size,port\n,Cobh\n,Cobh\n500,Leith\nNA,NA\n";
+    let folder = Folder::with(&[("data", data), ("new", new)]);
+    folder.output("fit data --k 1 --out model");
+    let (answers, notes) = folder.run("predict model new", 0);
+    assert_eq!(answers, "prediction\nb\nb\nc\n\"\"\n");
+    for line in [
+        "filled with the training median: 3 in \"size\"",
+        "missing categories: 1 in \"port\"",
+        "categories that training did not have: 1 in \"port\"",
+        "far outside the training range: 1 in \"size\"",
+        "1 row(s) have no features",
+    ] {
+        assert!(notes.contains(line), "{notes}");
+    }
+}
+
+#[test]
+fn a_file_sorted_by_its_label_predicts_as_a_shuffled_one() {
+    let rows = [("p,yes\n", 6), ("p,no\n", 24), ("q,no\n", 6), ("q,yes\n", 24)];
+    let train = format!("kind,y\n{}", rows.map(|(row, count)| row.repeat(count)).concat());
+    assert_eq!(predict(&train, "", "kind\np\nq\n", ""), "prediction\nno\nyes\n");
+    assert_eq!(predict(&train, "--tied-rows first", "kind\np\nq\n", ""), "prediction\nyes\nno\n");
+}
+
+#[test]
+fn a_saved_model_knows_its_files_decimal_mark() {
+    assert_eq!(predict("x;y\n1,5;a\n1.250,5;b\n", "--k 1", "x\n1.250\n", ""), "prediction\nb\n");
 }

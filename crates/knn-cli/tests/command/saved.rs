@@ -47,7 +47,7 @@ fn info_describes_a_saved_file_and_notices_damage() {
     assert_eq!(folder.output("info a.knn"), facts);
 
     folder.output("fit shops.csv --label name --k 1 --out model.knn");
-    assert!(folder.output("info model.knn").starts_with("Holds\ta model, in format 1\nPredicts"));
+    assert!(folder.output("info model.knn").starts_with("Holds\ta model, in format 2\nPredicts"));
     folder.refuses("search model.knn --k 1", 1, "holds a model, not an index");
 
     let mut bytes = std::fs::read(folder.0.path().join("a.knn")).unwrap();

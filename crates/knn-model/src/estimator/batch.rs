@@ -56,8 +56,8 @@ impl<T: Float> Model<T> {
         Ok(Batch { model: self, rows: Rows::Table(table, places), progress: None })
     }
 
-    /// The training rows as a batch, in which no row is its own neighbour. The scaling stays the
-    /// one that was learned from all rows.
+    /// The training rows as a batch, in which no row is its own neighbour. The scaling and the
+    /// weights of the classes stay those that were learned from all rows.
     pub fn own_rows(&self) -> Result<Batch<'_, T>, Error> {
         self.params.check(self.index().len() - 1)?;
         Ok(Batch { model: self, rows: Rows::Own, progress: None })

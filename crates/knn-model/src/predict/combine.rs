@@ -123,7 +123,8 @@ impl<'a, T: Float> WeightedNeighbors<'a, T> {
 
     #[inline]
     fn own_class(&self) -> Option<u32> {
-        self.column.codes.get(self.neighborhood.own_row?).copied()
+        let own_row = self.neighborhood.own_row.filter(|_| self.neighborhood.is_refit);
+        self.column.codes.get(own_row?).copied()
     }
 
     #[inline]

@@ -14,6 +14,7 @@
 mod average;
 mod class_weights;
 mod combine;
+mod context;
 mod neighborhood;
 mod predictions;
 mod predictor;
@@ -24,8 +25,8 @@ mod weights;
 
 pub use average::Average;
 pub use class_weights::ClassWeights;
+pub(crate) use context::Context;
 pub use predictions::{Detail, Predictions};
-pub(crate) use predictor::Context;
 pub use predictor::{Predictor, Reason};
 pub use rule::TiedRows;
 pub(crate) use rule::{Reach, Rule};

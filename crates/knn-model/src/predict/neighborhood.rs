@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use knn_index::{Float, NeighborList};
 
+use super::context::Context;
 use super::rule::{Reach, TiedRows};
 use super::weights::{Weights, normalize};
 use crate::error::Error;
@@ -16,6 +17,7 @@ pub(super) struct Neighborhood<'a, T> {
     pub stacks: Option<&'a Stacks>,
     /// The training row that the query is, if it was left out.
     pub own_row: Option<usize>,
+    pub is_refit: bool,
     pub entries: Vec<usize>,
     pub distances: &'a [T],
     /// How many rows come before each entry, and then how many there are in all. It is empty if
@@ -44,9 +46,19 @@ impl Cut {
 }
 
 impl<'a, T: Float> Neighborhood<'a, T> {
-    pub fn new(tied_rows: TiedRows, stacks: Option<&'a Stacks>) -> Self {
+    pub fn new(tied_rows: TiedRows, context: &'a Context) -> Self {
+        let (stacks, is_refit) = (context.stacks.as_deref(), context.is_refit);
         let (entries, starts, weights) = Default::default();
-        Self { tied_rows, stacks, own_row: None, entries, distances: &[], starts, weights }
+        Self {
+            tied_rows,
+            stacks,
+            own_row: None,
+            is_refit,
+            entries,
+            distances: &[],
+            starts,
+            weights,
+        }
     }
 
     /// Takes the next query's list.

@@ -4,6 +4,7 @@ use knn_index::{Float, MetricError, Neighbors, Search};
 
 use super::class_weights::Classes;
 use super::combine::{Combiner, WeightedNeighbors, Weighting};
+use super::context::Context;
 use super::neighborhood::{Cut, Neighborhood};
 use super::rule::{Reach, Rule};
 use super::summary::{Column, Summary};
@@ -56,15 +57,6 @@ pub struct Reason {
     pub distance: f64,
     /// Its share of all the weight, in the targets' first column.
     pub share: f64,
-}
-
-/// How to read the lists that a model's own search gives.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Context {
-    /// The stacks that entries past the last row stand for.
-    pub stacks: Option<Arc<Stacks>>,
-    /// The training row that the first query is, if each query is one that was left out.
-    pub first_own_row: Option<usize>,
 }
 
 /// The weights of a query's places, nearest first.
@@ -293,7 +285,7 @@ impl<'a, T: Float> Work<'a, T> {
         Self {
             training: &predictor.training,
             summaries,
-            neighborhood: Neighborhood::new(predictor.rule.tied_rows, context.stacks.as_deref()),
+            neighborhood: Neighborhood::new(predictor.rule.tied_rows, context),
             cuts: Vec::new(),
             combiner: Combiner::new(&predictor.rule),
         }

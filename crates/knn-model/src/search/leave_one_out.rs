@@ -51,10 +51,14 @@ impl<T: Float> LeaveOneOut<T> {
             refitted.push(list);
         }
         if all {
-            return Ok((refitted, Context { stacks: None, first_own_row: Some(rows.start) }));
+            return Ok((
+                refitted,
+                Context { stacks: None, first_own_row: Some(rows.start), is_refit: true },
+            ));
         }
         let search = TieSearch { finder: whole, rule, queries: Queries::Own(rows), progress };
         let (found, context) = search.run()?;
+        let context = Context { is_refit: true, ..context };
         Ok((
             if places.is_empty() { found } else { replace_lists(&found, &places, &refitted) },
             context,

@@ -47,9 +47,9 @@ pub(crate) struct TieSearch<'a, T: Float> {
 impl<T: Float> TieSearch<'_, T> {
     /// Each query's entries, and what it takes to read them.
     pub fn run(&self) -> Result<(Neighbors<T>, Context), Error> {
-        let first_own_row = self.own_row(0);
+        let context = Context { first_own_row: self.own_row(0), ..Context::default() };
         if self.rule.tied_rows == TiedRows::First {
-            return Ok((self.first_pass()?, Context { stacks: None, first_own_row }));
+            return Ok((self.first_pass()?, context));
         }
         let probes = (self.len() / PROBES).min(PROBES);
         if !self.finder.is_grouped() && probes > 0 && self.probe_finds_stack(probes)? {
@@ -59,14 +59,14 @@ impl<T: Float> TieSearch<'_, T> {
         if !self.finder.has_stacks() {
             let lists = self.rows_alone()?;
             if !lists.iter().any(may_hold_stack) || self.finder.distinct()?.is_none() {
-                return Ok((lists, Context { stacks: None, first_own_row }));
+                return Ok((lists, context));
             }
             progress = None;
         }
         let Some(distinct) = self.finder.distinct()? else { unreachable!("there are stacks") };
         let among = Among { index: &*distinct.index, stacks: Some(&distinct.stacks) };
         let lists = self.complete(among, Vec::from_iter(0..self.len()), 0, progress)?;
-        Ok((lists, Context { stacks: Some(distinct.stacks.clone()), first_own_row }))
+        Ok((lists, Context { stacks: Some(distinct.stacks.clone()), ..context }))
     }
 
     /// Lists in which each entry is a row, however many of them are identical.

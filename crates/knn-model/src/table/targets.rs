@@ -86,7 +86,7 @@ impl Targets {
     /// One class for each row.
     pub fn classes<L: Ord + Clone + Into<Class>>(labels: &[L]) -> Self {
         let (classes, codes) = Labels::new(labels).into_parts();
-        Self::recoded(&codes, &Vec::from_iter(classes.into_iter().map(L::into)))
+        Self::recoded(codes, &Vec::from_iter(classes.into_iter().map(L::into)))
     }
 
     /// One class for each row, as its place in `classes`. Those may come in any order, repeat, or
@@ -94,7 +94,13 @@ impl Targets {
     pub fn codes(codes: &[u32], classes: Vec<Class>) -> Result<Self, Error> {
         match codes.iter().position(|&code| code as usize >= classes.len()) {
             Some(row) => Err(Error::NoSuchCode { row, code: codes[row], classes: classes.len() }),
-            None => Ok(Self::recoded(codes, &classes)),
+            None => {
+                let copy = bytemuck::try_zeroed_vec(codes.len());
+                let mut copy =
+                    copy.map_err(|()| MetricError::OutOfMemory { bytes: size_of_val(codes) })?;
+                copy.copy_from_slice(codes);
+                Ok(Self::recoded(copy, &classes))
+            }
         }
     }
 
@@ -134,7 +140,7 @@ impl Targets {
                 let known = self.labels(column);
                 let later = more.codes_in(column).iter().map(|code| code + known.len() as u32);
                 let codes = Vec::from_iter(self.codes_in(column).iter().copied().chain(later));
-                Self::recoded(&codes, &[known, more.labels(column)].concat())
+                Self::recoded(codes, &[known, more.labels(column)].concat())
             } else {
                 let numbers = [self.values(column), more.values(column)].concat();
                 Self::single(None, Values::Numbers(numbers.into()))
@@ -284,14 +290,14 @@ impl Targets {
     }
 
     /// Drops the classes that no row has, sorts the others, and renumbers the codes to match.
-    fn recoded(codes: &[u32], classes: &[Class]) -> Self {
+    fn recoded(mut codes: Vec<u32>, classes: &[Class]) -> Self {
         let mut used = vec![false; classes.len()];
         codes.iter().for_each(|&code| used[code as usize] = true);
         let used: Vec<_> = (0..classes.len()).filter(|&code| used[code]).collect();
         let (sorted, places) = Labels::new(used.iter().map(|&code| &classes[code])).into_parts();
         let mut place_of = vec![0; classes.len()];
         used.into_iter().zip(places).for_each(|(code, place)| place_of[code] = place);
-        let codes = Vec::from_iter(codes.iter().map(|&code| place_of[code as usize]));
+        codes.iter_mut().for_each(|code| *code = place_of[*code as usize]);
         Self::single(Some(sorted.into()), Values::Codes(codes.into()))
     }
 }

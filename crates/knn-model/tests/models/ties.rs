@@ -201,7 +201,7 @@ proptest! {
         prop_assert_eq!(sorted(reasons), sorted(model.predictor().explain(&one)?.remove(0)));
 
         // Each row without itself, against a predictor that never knew of that row.
-        let own = model.own_rows()?.predict(Detail::Shares)?;
+        let own = model.leave_one_out(&table)?.predict(Detail::Shares)?;
         for row in [0, rows.len() / 2, last] {
             let others = Vec::from_iter((0..rows.len()).filter(|&other| other != row));
             let list = everything.of(row).iter().filter(|near| near.row != row);

@@ -1,0 +1,14 @@
+use std::sync::Arc;
+
+use crate::search::Stacks;
+
+/// How to read the lists that a model's own search gives.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Context {
+    /// The stacks that entries past the last row stand for.
+    pub stacks: Option<Arc<Stacks>>,
+    /// The training row that the first query is, if each query is one that was left out.
+    pub first_own_row: Option<usize>,
+    /// Whether such a row is also left out of the sizes of the classes, as if it had never been there.
+    pub is_refit: bool,
+}

@@ -60,7 +60,7 @@ impl Table {
             _ => Usage::Values,
         };
         let usage: Vec<_> = roles.iter().enumerate().map(usage).collect();
-        let Cleaned { notations, mut notes, faults } =
+        let Cleaned { mut notations, mut notes, faults } =
             cleaning::clean(&mut self, &usage, &missing, totals::remove);
         for fault in faults {
             match fault.place.column.filter(|column| !labels.contains(column)) {
@@ -113,7 +113,7 @@ impl Table {
         let columns = features.iter().map(describe).collect();
         let source = Source {
             width: self.width(),
-            notations: features.iter().map(|&at| notations[at].clone()).collect(),
+            notations: features.iter().map(|&at| std::mem::take(&mut notations[at])).collect(),
             features,
             label: labels.first().copied().filter(|_| labels.len() == 1),
             skipped: self.removed.clone(),

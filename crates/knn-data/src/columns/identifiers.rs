@@ -36,6 +36,10 @@ enum Name {
 
 fn name_of(table: &Table, column: usize) -> Option<Name> {
     let name = &table.origin.header.as_ref()?[column];
+    // Most measurements show at once that they are none, which spares reading their names.
+    if table.tallies()[column].words == 0 && table.column(column).take(2).any(has_fraction) {
+        return None;
+    }
     let words = words_of(name);
     let joined = words.concat();
     if name.is_empty() && column == 0 || is_among(&joined, "unnamed rownames rowname") {
@@ -50,7 +54,7 @@ fn name_of(table: &Table, column: usize) -> Option<Name> {
     };
     let owner = before.last().map_or("", String::as_str);
     let has_owner = |ending: &str| {
-        is_among(owner, OWNERS) && last == ending
+        last == ending && is_among(owner, OWNERS)
             || last.strip_suffix(ending).is_some_and(|owner| is_among(owner, OWNERS))
     };
     // `NO2` and `exhaled NO` are gases.
@@ -90,7 +94,7 @@ pub(super) fn is_named(table: &Table, column: usize) -> bool {
 pub(super) fn role(table: &Table, column: usize) -> Option<Role> {
     let name = name_of(table, column)?;
     let has_words = table.tallies()[column].words > 0;
-    if !has_words && table.column(column).any(|cell| !cell.is_nan() && cell.fract() != 0.0) {
+    if !has_words && table.column(column).any(has_fraction) {
         return None;
     }
     match name {
@@ -160,4 +164,8 @@ fn repeats_often(table: &Table, column: usize) -> bool {
 fn mostly_counts_up(table: &Table, column: usize) -> bool {
     let pairs = table.column(column).zip(table.column(column).skip(1));
     2 * pairs.filter(|&(above, cell)| cell == above + 1.0).count() > table.rows()
+}
+
+fn has_fraction(cell: f64) -> bool {
+    !cell.is_nan() && cell.fract() != 0.0
 }

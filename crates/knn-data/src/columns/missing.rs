@@ -57,7 +57,7 @@ pub(super) fn far_codes(table: &Table, column: usize) -> Vec<String> {
     }
     let is_far =
         |code: &&f64| count > 1 && low - **code > tally.high - low || count > FEW && low >= 0.0;
-    CODES.iter().filter(is_far).map(f64::to_string).collect()
+    CODES.iter().filter(is_far).map(|&code| (code as i32).to_string()).collect()
 }
 
 /// A column's lowest or highest value, while it may yet be far from all the others.

@@ -33,7 +33,7 @@ pub(super) fn words_of(name: &str) -> Vec<String> {
 
 /// Whether `list`, which has spaces between its words, has this one.
 pub(super) fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+    list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed == word.as_bytes())
 }
 
 /// Whether a label's name says that it holds classes, as `class` and `category_id` do.

@@ -28,6 +28,14 @@ impl<'a> Amount<'a> {
     }
 
     pub fn parse(word: &'a str, decimal: Decimal) -> Option<Self> {
+        // No currency has a name of four letters, so most words are ruled out here.
+        if word
+            .as_bytes()
+            .first_chunk::<4>()
+            .is_some_and(|start| start.iter().all(u8::is_ascii_alphabetic))
+        {
+            return None;
+        }
         if word.contains(|letter| ('０'..='９').contains(&letter)) {
             // East Asian keyboards type digits and marks at full width.
             let narrow: String = word.nfkc().collect();

@@ -11,11 +11,11 @@ use numpy::{PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::arrays::{Matrix, RUN, Real, convert, empty, points, slice};
+use crate::arrays::{Matrix, RUN, Real, collect, convert, empty, points, slice};
 use crate::error::{Failure, Result};
 use crate::lists::{Array, Arrays, Lists};
 use crate::predictor::{Predictor, UserWeights, detail};
-use crate::settings::{Metric, Reach};
+use crate::settings::{Metric, Reaches};
 use crate::threads::{Jobs, Threads, run_detached};
 
 /// The index is kept in a finder, which remembers its groups of identical rows between calls.
@@ -73,15 +73,10 @@ impl Index {
         &self,
         py: Python<'py>,
         queries: Option<Bound<'py, PyAny>>,
-        reach: Reach,
+        reaches: Reaches,
         jobs: Jobs,
     ) -> Result<Arrays<'py>> {
-        let mut lists = Lists::new();
-        either!(self, finder => {
-            let batch = Batch::new(py, finder, queries, jobs)?;
-            batch.each_block(reach.search(), &mut |found| lists.extend(found))?;
-        });
-        Ok(lists.into_arrays(py))
+        either!(self, finder => Batch::new(py, finder, queries, jobs)?.lists(reaches))
     }
 
     fn predict<'py>(
@@ -223,8 +218,22 @@ impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
         Ok((arrays.0.clone(), arrays.1.clone()))
     }
 
+    fn lists(&self, reaches: Reaches) -> Result<Arrays<'py>> {
+        let rounded;
+        let search = match reaches {
+            Reaches::One(reach) => reach.search(),
+            Reaches::Each(radii) => {
+                rounded = collect(radii.into_iter().map(T::from_f64))?;
+                Search::within_each(&rounded)
+            }
+        };
+        let mut lists = Lists::new();
+        self.each_block(search, &mut |found| lists.extend(found))?;
+        Ok(lists.into_arrays(self.py))
+    }
+
     /// Gives `take` the neighbours of one block of queries after another.
-    fn each_block(&self, search: Search<'static, T>, take: &mut Take<'_, T>) -> Result<()> {
+    fn each_block(&self, search: Search<'_, T>, take: &mut Take<'_, T>) -> Result<()> {
         let (index, queries) = (self.finder.index(), self.values()?);
         self.threads(search)?.run_watched(self.py, |progress| {
             let search = search.watch(progress);

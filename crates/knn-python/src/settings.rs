@@ -51,6 +51,13 @@ impl Reach {
     }
 }
 
+/// One k or radius for all queries, or a radius for each.
+#[derive(FromPyObject)]
+pub enum Reaches {
+    One(Reach),
+    Each(Vec<f64>),
+}
+
 /// Whether some of these rows are too close together for their distance to be taken in `f32`.
 #[pyfunction]
 pub fn needs_f64(rows: PyReadonlyArray2<'_, f32>, metric: Metric) -> Result<bool> {

@@ -201,7 +201,7 @@ def test_bad_arguments_are_refused_on_the_driver(spark):
         knn_join(some, some, 0)
     with pytest.raises(TypeError, match="must hold arrays of numbers or ML vectors, not bigint"):
         knn_join(some, some, 1, features="id")
-    with pytest.raises(ValueError, match="learns from all points"):
+    with pytest.raises(ValueError, match="learns from the points"):
         knn_join(some, some, 1, metric="mahalanobis")
 
 

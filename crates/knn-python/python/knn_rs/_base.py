@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from . import _input, _metrics
 from ._metrics import Effective
-from ._search import ALGORITHMS, Indexed, Measured, join, split
+from ._search import ALGORITHMS, Indexed, Measured, split
 from ._types import Data, Floats, Lists, Metric, Rows, Sparse
 
 
@@ -208,8 +208,7 @@ class RadiusBase(NeighborsBase):
             return self._search.lists(queries, float(radius), self.n_jobs)
         if queries is None or np.shape(radius) != queries.shape[:1]:
             raise ValueError("radius must be a number, or have one for each row of X")
-        each = enumerate(map(float, radius))
-        return join([self._search.lists(queries[i : i + 1], r, self.n_jobs) for i, r in each])
+        return self._search.lists(queries, np.asarray(radius, float).tolist(), self.n_jobs)
 
 
 def _wants_distances(mode: str) -> bool:

@@ -1,6 +1,7 @@
 """The two ways to find neighbours. Queries of `None` are the training rows, each without itself.
 
-A reach is a k if it is an `int`, and a radius if it is a `float`.
+A reach is a k if it is an `int`, a radius if it is a `float`, and a radius for each query if it is
+a list.
 """
 
 from collections.abc import Iterator
@@ -45,7 +46,7 @@ class Indexed:
         index, queries = self._match(queries, jobs)
         return index.nearest(queries, k, distances, jobs)
 
-    def lists(self, queries: Any, reach: float, jobs: int | None) -> Lists:
+    def lists(self, queries: Any, reach: float | list[float], jobs: int | None) -> Lists:
         index, queries = self._match(queries, jobs)
         return index.lists(queries, reach, jobs)
 
@@ -94,8 +95,8 @@ class Measured:
         check_counts(found[2], k)
         return found[:2]
 
-    def lists(self, queries: Data, reach: float, jobs: int | None) -> Lists:
-        return join([lists for _, lists in self._blocks(queries, reach, "first", jobs)])
+    def lists(self, queries: Data, reach: float | list[float], jobs: int | None) -> Lists:
+        return _join([lists for _, lists in self._blocks(queries, reach, "first", jobs)])
 
     def predict(
         self,
@@ -118,7 +119,7 @@ class Measured:
         return bool(self._metric.metric == "precomputed" and issparse(given))
 
     def _blocks(
-        self, queries: Data, reach: float, tied_rows: str, jobs: int | None
+        self, queries: Data, reach: float | list[float], tied_rows: str, jobs: int | None
     ) -> Iterator[tuple[int, Lists]]:
         """For each block of queries, the number of its first query and its neighbours."""
         own = queries is None
@@ -134,7 +135,7 @@ class Measured:
             yield block.start, _native.pick_dense(part, reach, tied_rows, block.start, own)
 
 
-def join(parts: list[Lists]) -> Lists:
+def _join(parts: list[Lists]) -> Lists:
     distances, rows, starts = zip(*parts, strict=True)
     counts = np.concatenate([[0], *map(np.diff, starts)])
     return np.concatenate(distances), np.concatenate(rows), counts.cumsum(dtype=np.intp)

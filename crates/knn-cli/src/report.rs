@@ -161,7 +161,7 @@ impl InTime<'_> {
         let values = [evaluation.score(self.score), evaluation.baseline(self.score)];
         let [ours, baseline] = values.map(|value| shown(self.score, value));
         format!(
-            "Most rows' nearest neighbours are their neighbours in {}, which a forecast would not have.\n\
+            "Most rows' nearest neighbours are their neighbours in \"{}\", which a forecast would not have.\n\
              With --time-ordered, {} is {ours}, against a baseline of {baseline}.",
             printable(column),
             printable(self.score),

@@ -84,9 +84,9 @@ impl<T: Float> Study<T> {
                         .into();
                 }
                 (None, copies) => format!("{copies} rows are copies of others, and"),
-                (Some(column), 0) => format!("Rows with the same {column}"),
+                (Some(column), 0) => format!("Rows with the same \"{column}\""),
                 (Some(column), copies) => {
-                    format!("{copies} copies, and rows with the same {column},")
+                    format!("{copies} copies, and rows with the same \"{column}\",")
                 }
             },
         };

@@ -18,6 +18,8 @@ pub enum Error {
     NoWidth { k: usize },
     #[error("the values of k must ascend, but {next} follows {k}")]
     UnorderedK { k: usize, next: usize },
+    #[error("this takes a k or one radius, and not a radius for each query")]
+    SeveralRadii,
     #[error("there are no rows to learn from")]
     NoRows,
     #[error("there are {rows} rows, but {targets} labels or targets")]

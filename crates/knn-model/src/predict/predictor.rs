@@ -80,8 +80,7 @@ impl Predictor {
 
     /// The same predictor with the k or the radius of `search`, and other weights. It costs nothing.
     pub fn with<T: Float>(&self, search: Search<'_, T>, weights: &Weights) -> Result<Self, Error> {
-        let within = || Reach::Within(search.radius().map_or(0.0, T::to_f64));
-        let reach = search.k().map_or_else(within, Reach::Nearest);
+        let reach = Reach::of(search)?;
         let rule = Rule { reach, weights: weights.clone(), ..self.rule.clone() };
         rule.check(usize::MAX).map(|()| Self { rule, training: self.training.clone() })
     }

@@ -78,6 +78,11 @@ impl Rule {
 }
 
 impl Reach {
+    pub fn of<T: Float>(search: Search<'_, T>) -> Result<Self, Error> {
+        let within = search.radius().map(|radius| Self::Within(radius.to_f64()));
+        search.k().map(Self::Nearest).or(within).ok_or(Error::SeveralRadii)
+    }
+
     pub fn search<T: Float>(self) -> Search<'static, T> {
         match self {
             Self::Nearest(k) => Search::nearest(k),

@@ -10,6 +10,7 @@ mod saved;
 mod study;
 mod terminal;
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
@@ -40,10 +41,15 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
-    if let Some(usage) = error.downcast_ref::<clap::Error>() {
-        usage.exit();
-    }
+    let Err(error) = run() else { return ExitCode::SUCCESS };
+    let error = match error.downcast::<clap::Error>() {
+        Ok(help) if !help.use_stderr() => help.exit(),
+        Ok(usage) => {
+            terminal::note_usage(usage);
+            return ExitCode::from(2);
+        }
+        Err(error) => error,
+    };
     // Whoever closed the pipe has read all that they wanted.
     if error.downcast_ref().is_some_and(|io: &io::Error| io.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
@@ -55,11 +61,21 @@ fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
-fn run(cli: Cli) -> anyhow::Result<()> {
+fn run() -> anyhow::Result<()> {
+    let cli = parse()?;
     // To rayon, no threads means all cores.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from));
     pool.build_global().map_err(|error| anyhow!("cannot start the threads: {error}"))?;
     cli.command.run()
+}
+
+/// A word after `--time-ordered` is its column, unless DATA is missing without it.
+fn parse() -> Result<Cli, clap::Error> {
+    Cli::try_parse().or_else(|error| {
+        let bare =
+            |word: OsString| if word == "--time-ordered" { "--time-ordered=".into() } else { word };
+        Cli::try_parse_from(std::env::args_os().map(bare)).map_err(|_| error)
+    })
 }
 
 /// An error in the arguments themselves, which ends the run with status 2.
@@ -85,9 +101,14 @@ fn hint(error: &knn_data::Error) -> Option<&'static str> {
         Problem::Ragged { .. } => {
             "remove any note from the table, or give --delimiter if that is wrong"
         }
-        Problem::StrayWord { .. } => {
-            "correct or empty such cells, or --ignore the column; a model can also take it as --categories"
+        Problem::StrayWord { .. } | Problem::UnreadAmount { .. } => {
+            "correct such cells, name them in --missing, or --ignore the column; a model can also take it as --categories"
         }
+        Problem::UnclearDecimal { .. } | Problem::ChangedDecimal => {
+            "say which mark comes before a fraction, with --decimal point or --decimal comma"
+        }
+        Problem::SwallowedRows => "remove the quote, or write it twice inside a pair of quotes",
+        Problem::SeveralDates { .. } => "name the one to go by after --time-ordered",
         Problem::NotATarget { .. } => "if the labels are classes, give --task classify",
         Problem::Missing => "fill it in or remove its row; --ignore leaves a feature out",
         Problem::NoFeatures { .. } => "--features uses a column whatever it holds",

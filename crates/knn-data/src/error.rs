@@ -1,9 +1,11 @@
-use std::io;
+//! Why a file was refused, and where.
+
+use std::{fmt, io};
 
 use knn_index::MAX_ROWS;
+use knn_model::Error as ModelError;
 
-use crate::spelling::amount;
-use crate::{Delimiter, MAX_COLUMNS, MAX_LINE, ModelError, Place, Role};
+use crate::limits::{MAX_COLUMNS, MAX_LINE};
 
 /// Why a file was refused, and where.
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +15,46 @@ pub struct Error {
     pub place: Box<Place>,
     /// What is wrong there.
     pub problem: Problem,
+}
+
+/// A file, or a place in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The file's name.
+    pub file: String,
+    /// The line or row.
+    pub row: Option<Row>,
+    /// The column, from 0.
+    pub column: Option<usize>,
+    /// The column's name in the header.
+    pub name: Option<String>,
+}
+
+/// A row, as the tools that open its kind of file count it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Row {
+    /// A line of text, from 1.
+    Line(u64),
+    /// A row of an array, from 0.
+    Index(usize),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.file)?;
+        match (self.row, self.column) {
+            (Some(Row::Index(row)), Some(column)) => {
+                return write!(out, ", row {row}, column {column} (counted from 0)");
+            }
+            (Some(Row::Index(row)), None) => write!(out, ", row {row} (counted from 0)")?,
+            (Some(Row::Line(line)), _) => write!(out, ", line {line}")?,
+            (None, _) => {}
+        }
+        if let Some(column) = self.column {
+            write!(out, ", column {}", column + 1)?;
+        }
+        self.name.iter().try_for_each(|name| write!(out, " ({})", quoted(name)))
+    }
 }
 
 /// What is wrong with a file.
@@ -30,10 +72,14 @@ pub enum Problem {
     Encoding,
     #[error("a delimiter is one punctuation mark, or tab, or space")]
     Delimiter,
+    #[error("a decimal mark is point or comma")]
+    Decimal,
     #[error("a quote opens here and is never closed")]
     OpenQuote,
     #[error("a quote opens here, and the next is in the middle of a field on a later line")]
     StrayQuote,
+    #[error("a stray quote here and another on a later line would swallow the rows between them")]
+    SwallowedRows,
     #[error("the line is longer than the limit of {} MiB", MAX_LINE >> 20)]
     LongLine,
     #[error("there are more columns than the limit of {MAX_COLUMNS}")]
@@ -46,8 +92,8 @@ pub enum Problem {
         "found {found} field(s) between {delimiter}, but the table has {expected}: {}",
         quoted(.line)
     )]
-    Ragged { found: usize, expected: usize, delimiter: Delimiter, line: String },
-    #[error("the last row starts with {}; remove it if it sums up the others", quoted(.word))]
+    Ragged { found: usize, expected: usize, delimiter: String, line: String },
+    #[error("the last row starts with {}; remove it if it sums up other rows", quoted(.word))]
     Totals { word: String },
     #[error(
         "{} is not a number, but other fields of this line are, so it may be a header or a row",
@@ -81,7 +127,7 @@ pub enum Problem {
     #[error("more than one column is named {}", quoted(.name))]
     AmbiguousColumn { name: String },
     #[error("one column cannot be both {first} and {second}")]
-    TwoRoles { first: Role, second: Role },
+    TwoRoles { first: &'static str, second: &'static str },
     #[error("no column is left to be a feature{left_out}")]
     NoFeatures { left_out: String },
     #[error("there is only one column, so with that as the label there is no feature")]
@@ -101,15 +147,35 @@ pub enum Problem {
     NoLabels,
     #[error("a file of labels must have one column, not {found}")]
     LabelColumns { found: usize },
+    #[error("its rows are not those of {other}, or not in the same order")]
+    LabelOrder { other: String },
     #[error("found {found} label(s) for the {expected} row(s) of {other}")]
     LabelCount { found: usize, expected: usize, other: String },
 
     #[error("the value is missing")]
     Missing,
-    #[error("{} is not a number{}", quoted(.word), spelling_advice(.word))]
+    #[error("{} is not a number", quoted(.word))]
     NotANumber { word: String },
-    #[error("the column holds numbers, but {} is not one{}", quoted(.word), spelling_advice(.word))]
+    #[error("the column holds numbers, but {} is not one", quoted(.word))]
     StrayWord { word: String },
+    #[error(
+        "the column holds numbers, but {} is not one (a column has one decimal mark and at most \
+         one currency sign or %, and units are not read)",
+        quoted(.word)
+    )]
+    UnreadAmount { word: String },
+    #[error("the mark in {} may come before a fraction, or separate thousands", quoted(.word))]
+    UnclearDecimal { word: String },
+    #[error("this column has a different decimal mark here than further up")]
+    ChangedDecimal,
+    #[error("this column has {found}, but in the first file it had {expected}")]
+    OtherUnit { found: String, expected: String },
+    #[error("{} is not a date, or is not written like those above it", quoted(.word))]
+    NotADate { word: String },
+    #[error("{} may have its day or its month first; write the dates as in 2024-01-31", quoted(.word))]
+    UnclearDate { word: String },
+    #[error("more than one column holds dates: {columns}")]
+    SeveralDates { columns: String },
     #[error("{} is not a number, as the label of a regression must be", quoted(.word))]
     NotATarget { word: String },
     #[error("{value:e} has too many digits to name a class or a category exactly")]
@@ -135,13 +201,5 @@ pub(crate) fn quoted(text: &str) -> String {
     match text.char_indices().nth(40) {
         Some((end, _)) => format!("{:?}...", &text[..end]),
         None => format!("{text:?}"),
-    }
-}
-
-fn spelling_advice(word: &str) -> &'static str {
-    if amount(word).is_some() {
-        " (a file's numbers have one kind of decimal mark, and no thousands separator or unit)"
-    } else {
-        ""
     }
 }

@@ -11,7 +11,7 @@ use crate::error::{Failure, Result};
 use crate::threads::{Jobs, Threads};
 
 /// A thread copies or converts this many values at a time.
-const RUN: usize = 1 << 15;
+pub const RUN: usize = 1 << 15;
 
 pub trait Real: Float + Element {}
 
@@ -25,7 +25,7 @@ pub enum Matrix<'py> {
     Double(PyReadonlyArray2<'py, f64>),
 }
 
-/// The values row after row. NumPy's own `as_slice` would take column after column too.
+/// The values row after row. `as_slice` alone would also accept an array in column order.
 pub fn slice<'a, E: Element, D: Dimension>(
     array: &'a PyReadonlyArray<'_, E, D>,
 ) -> Result<&'a [E]> {
@@ -45,13 +45,21 @@ pub fn reserve<E>(values: &mut Vec<E>, more: usize) -> Result<()> {
     Ok(values.try_reserve(more).map_err(|_| MetricError::OutOfMemory { bytes })?)
 }
 
+/// As `collect`, which would abort the process where this raises `MemoryError`.
+pub fn collect<E>(values: impl ExactSizeIterator<Item = E>) -> Result<Vec<E>> {
+    let mut all = Vec::new();
+    reserve(&mut all, values.len())?;
+    all.extend(values);
+    Ok(all)
+}
+
 /// A new array, or `MemoryError` where the constructors of the `numpy` crate would panic.
 pub fn empty<E: Element>(py: Python<'_>, len: usize) -> PyResult<Bound<'_, PyArray1<E>>> {
     static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     Ok(EMPTY.import(py, "numpy", "empty")?.call1((len, E::get_dtype(py)))?.cast_into()?)
 }
 
-/// Converts `from` into `to`, on all threads if this is one of a pool.
+/// Converts `from` into `to`, in parallel if it is called from a thread of a pool.
 pub fn convert<A: Copy + Sync, B: Send>(from: &[A], to: &mut [B], cast: impl Fn(A) -> B + Sync) {
     let run = |(from, to): (&[A], &mut [B])| {
         to.iter_mut().zip(from).for_each(|(to, &from)| *to = cast(from));
@@ -63,9 +71,12 @@ pub fn convert<A: Copy + Sync, B: Send>(from: &[A], to: &mut [B], cast: impl Fn(
     }
 }
 
-/// Row numbers or offsets, none of which may be negative.
-pub fn numbers<N: TryFrom<isize>>(values: &[isize]) -> Result<Vec<N>> {
-    let number =
-        |&value| N::try_from(value).map_err(|_| Failure::invalid(format!("no row {value}")));
-    values.iter().map(number).collect()
+/// Row numbers, codes or offsets, none of which may be negative.
+pub fn unsigned<N: TryFrom<isize>>(values: &[isize]) -> Result<Vec<N>> {
+    let mut all = Vec::new();
+    reserve(&mut all, values.len())?;
+    for &value in values {
+        all.push(N::try_from(value).map_err(|_| Failure::invalid(format!("no row {value}")))?);
+    }
+    Ok(all)
 }

@@ -1,8 +1,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use knn_data::{ColumnAccount, LabelSource};
+use knn_data::LabelSource;
+use knn_data::columns::ColumnAccount;
 
+use crate::files;
 use crate::options::{Labelling, Reading};
 use crate::terminal::{print, printable, table_with};
 
@@ -23,6 +25,7 @@ pub struct Info {
 
 impl Info {
     pub fn run(&self) -> anyhow::Result<()> {
+        files::check(self.labelling.labels.iter().chain([&self.file]), [])?;
         if knn_index::file::is_saved(&self.file) {
             return print(crate::saved::describe(&self.file)?);
         }

@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use clap::Args;
 use knn_data::{Dataset, Places};
-use knn_eval::{Detail, Euclidean, Points, Predictions, Table, Targets};
+use knn_eval::model::predict::Detail;
+use knn_eval::{Euclidean, Points, Predictions, Table, Targets};
 use knn_index::{BucketKdTree, SplitRule};
 
 use crate::options::values::{Ks, ks, radius};
@@ -60,15 +61,14 @@ impl Plot {
         if self.k.0.len() > MOST_PANELS {
             return Err(usage(format_args!("a plot has room for {MOST_PANELS} values of k")));
         }
-        if self.out.extension().is_some_and(|kind| !kind.eq_ignore_ascii_case("svg")) {
-            return Err(usage("a plot is SVG, so its name must end in .svg"));
-        }
+        files::check_picture(&self.out)?;
         files::check(self.labelling.labels.iter().chain([&self.data]), [&self.out])?;
         let selection = match self.cells && !self.labelling.is_given() {
             true => self.reading.selection(),
             false => self.labelling.selection(&self.reading),
         };
         let data = self.reading.dialect.table(&self.data)?.select(&selection)?.first_numbers(2)?;
+        let data = data.for_metric(&self.modelling.metric);
         announce(&data);
         let svg = self.draw(data)?;
         files::write(&self.out, |out| out.write_all(svg.as_bytes()))?;
@@ -110,7 +110,8 @@ impl Plot {
                 let share = answers.len() as f64 / pixels.len() as f64;
                 progress.set((panel as f64 + share) / self.k.0.len() as f64);
             }
-            map.regions(&params.get_neighborhood().to_string(), &answers);
+            let title = self.radius.map_or(format!("k = {k}"), |radius| format!("radius {radius}"));
+            map.regions(&title, &answers);
         }
         Ok(map.finish())
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::{ArgGroup, Args};
-use knn_data::{Dataset, Float, Index, Neighborhood, Queries, Schema, write_neighbors};
+use knn_data::{Dataset, Float, Index, Queries, Schema, write_neighbors};
 use knn_index::file::{Reader, is_saved};
 
 use crate::options::values::radius;
@@ -48,7 +48,7 @@ impl Search {
             let load = if file.header().is_f32() { Self::load::<f32> } else { Self::load::<f64> };
             return load(self, file, &schema);
         }
-        let data = self.reading.numbers(&self.data)?;
+        let data = self.reading.numbers(&self.data)?.for_metric(&self.distance.metric());
         if data.is_f32() { self.build::<f32>(data) } else { self.build::<f64>(data) }
     }
 
@@ -77,13 +77,12 @@ impl Search {
         index: &dyn Index<T>,
         queries: Option<Queries>,
     ) -> anyhow::Result<()> {
-        let wanted = self
-            .k
-            .map(|k| Neighborhood::Nearest(k.get()))
-            .or(self.radius.map(Neighborhood::Within));
+        let within = |radius| knn_index::Search::within(T::from_f64(radius));
+        let wanted =
+            self.k.map(|k| knn_index::Search::nearest(k.get())).or(self.radius.map(within));
         let wanted = wanted.context("give --k or --radius")?;
         let progress = Progress::beside_output("Searching");
-        write_neighbors(index, queries, wanted, &mut io::stdout(), &|done| progress.set(done))
+        write_neighbors(index, queries, wanted, &mut io::stdout(), move |done| progress.set(done))
             .map_err(unwritten)
     }
 }

@@ -7,9 +7,11 @@ mod eval;
 mod info;
 mod plot;
 mod predict;
+mod reading;
 mod safety;
 mod saved;
 mod search;
+mod splits;
 mod tune;
 mod usage;
 

@@ -5,7 +5,7 @@ fn a_last_row_of_totals_is_refused_in_a_test_file_and_pointed_out_among_queries(
     let folder = Folder::with(&[
         ("data", "shop,x,y\na,1,0.5\nb,2,1.5\n"),
         ("stations", "shop,x,y\nTotal,1,0.5\nb,2,1.5\n"),
-        ("new", "shop,x,y\na,1,0.5\nb,2,1.5\nTotal,3,2\n"),
+        ("new", "shop,x,y\na,1,0.5\nb,2,1.5\nTotal,7,9\n"),
     ]);
     let message = "new, line 4: the last row starts with \"Total\"";
     folder.refuses("eval data --k 1 --test new", 1, message);
@@ -21,7 +21,7 @@ fn blank_rows_keep_their_places_across_blocks_and_none_comes_after_the_last_row(
     let (few, many) = (blank.repeat(100), blank.repeat(4500));
     folder.write("new", format!("x,tag\n10,p\n{few}\n9,q\n{many}8,r\n{many}"));
     folder.output("fit data --k 1 --out model");
-    let [few, many] = [100, 4500].map(|rows| ",a\n".repeat(rows));
+    let [few, many] = [100, 4500].map(|rows| ",\n".repeat(rows));
     let expected = format!("tag,prediction\np,b\n{few}q,b\n{many}r,b\n");
     assert!(folder.output("predict model new --keep tag") == expected);
 }
@@ -53,11 +53,11 @@ fn columns_come_by_name_or_position_with_or_without_the_label() {
 
 #[test]
 fn a_category_that_training_lacked_is_pointed_out() {
-    let folder = Folder::with(&[("train", "red,1\nred,2\nblue,2\n"), ("new", "red,1\nBlue,2\n")]);
+    let folder = Folder::with(&[("train", "red,1\nred,2\nblue,2\n"), ("new", "red,1\nblau,2\n")]);
     folder.output("fit train --k 1 --out model");
     for arguments in ["predict model new", "eval train --test new --k 1"] {
         let notes = folder.run(arguments, 0).1;
-        assert!(notes.contains("new, line 2, column 1: \"Blue\" is unlike every"), "{notes}");
+        assert!(notes.contains("new, line 2, column 1: \"blau\" is unlike every"), "{notes}");
     }
 }
 
@@ -69,9 +69,8 @@ fn a_first_line_of_known_categories_is_a_row() {
 
 #[test]
 fn every_row_gets_a_line_and_identifiers_keep_their_spelling() {
-    // The median size is 5.
     let queries = "id,size\n007,1\n,\n\n12345678901234567890,NA\n\"a,b\",9\n,\n";
-    let expected = "id,prediction\n007,a\n,b\n12345678901234567890,b\n\"a,b\",c\n";
+    let expected = "id,prediction\n007,a\n,\n12345678901234567890,\n\"a,b\",c\n";
     assert_eq!(predict("size,y\n0,a\n5,b\n9,c\n", "--k 1", queries, "--keep id"), expected);
 }
 
@@ -83,7 +82,7 @@ fn rows_stay_in_order_across_batches() {
     };
     let queries: String = (0..5000).map(line).collect();
     let answer =
-        |i: usize| if i % 5 == 1 { ",b\n".into() } else { format!("{i},{}\n", ["a", "c"][i % 2]) };
+        |i: usize| if i % 5 == 1 { ",\n".into() } else { format!("{i},{}\n", ["a", "c"][i % 2]) };
     let output = predict("0,a\n5,b\n9,c\n", "--k 1", &queries, "--keep 1 --ignore 1");
     assert!(output == format!("column 1,prediction\n{}", String::from_iter((0..5000).map(answer))));
 }
@@ -134,4 +133,36 @@ fn the_wrong_file_or_a_bad_cell_is_named() {
     folder.refuses("predict data data", 1, "error: data: ");
     folder.refuses("predict model model", 1, "this is a saved index or model");
     folder.refuses("predict model data --keep name", 1, "there is no column \"name\"");
+}
+
+#[test]
+fn the_cells_that_were_unlike_training_are_counted_by_column() {
+    let data = "size,port,y\n0,Cobh,a\n5,Cobh,b\n9,Dover,c\n";
+    let new = "size,port\n,Cobh\n,Cobh\n500,Leith\nNA,NA\n";
+    let folder = Folder::with(&[("data", data), ("new", new)]);
+    folder.output("fit data --k 1 --out model");
+    let (answers, notes) = folder.run("predict model new", 0);
+    assert_eq!(answers, "prediction\nb\nb\nc\n\"\"\n");
+    for line in [
+        "filled with the training median: 3 in \"size\"",
+        "missing categories: 1 in \"port\"",
+        "categories that training did not have: 1 in \"port\"",
+        "far outside the training range: 1 in \"size\"",
+        "1 row(s) have no features",
+    ] {
+        assert!(notes.contains(line), "{notes}");
+    }
+}
+
+#[test]
+fn a_file_sorted_by_its_label_predicts_as_a_shuffled_one() {
+    let rows = [("p,yes\n", 6), ("p,no\n", 24), ("q,no\n", 6), ("q,yes\n", 24)];
+    let train = format!("kind,y\n{}", rows.map(|(row, count)| row.repeat(count)).concat());
+    assert_eq!(predict(&train, "", "kind\np\nq\n", ""), "prediction\nno\nyes\n");
+    assert_eq!(predict(&train, "--tied-rows first", "kind\np\nq\n", ""), "prediction\nyes\nno\n");
+}
+
+#[test]
+fn a_saved_model_knows_its_files_decimal_mark() {
+    assert_eq!(predict("x;y\n1,5;a\n1.250,5;b\n", "--k 1", "x\n1.250\n", ""), "prediction\nb\n");
 }

@@ -124,10 +124,25 @@ fn labels_come_from_an_array_or_from_text_with_or_without_a_header() {
     assert_eq!(labels("y.txt", b"big cat\nsmall dog\n").unwrap(), "big cat/small dog");
     assert_eq!(labels("y.txt", b"kind\ncat\ndog\n").unwrap(), "cat/dog");
     assert_eq!(labels("y.txt", b"kind\nNA\ndog\n").unwrap(), "dog");
+    for series in [",kind\n7,cat\n3,dog\n", ",0\n0,cat\n1,dog\n"] {
+        assert_eq!(labels("y.csv", series.as_bytes()).unwrap(), "cat/dog");
+    }
     for (text, expected) in [
         ("cat\ndog\ncat\n", "found 3 label(s) for the 2 row(s) of t.csv"),
         ("0,1\n1,0\n", "must have one column, not 2"),
     ] {
         assert!(labels("y.txt", text.as_bytes()).unwrap_err().to_string().contains(expected));
     }
+}
+
+#[test]
+fn labels_with_an_index_must_be_in_the_order_of_the_rows() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("y.csv");
+    std::fs::write(&path, "id,kind\n2,cat\n1,dog\n").unwrap();
+    let label = LabelSource::File(path, ReadOptions::default());
+    let selection = Selection { label, ..Selection::default() };
+    assert!(table("id,x\n2,5\n1,6\n").unwrap().select(&selection).is_ok());
+    let error = table("id,x\n1,6\n2,5\n").unwrap().select(&selection).unwrap_err();
+    assert!(error.to_string().contains("not in the same order"));
 }

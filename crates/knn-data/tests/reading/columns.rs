@@ -1,48 +1,17 @@
 //! The roles that columns get.
 
-use knn_data::{LabelSource, ReadOptions, Role, Selection, Table, Task};
+use knn_data::columns::Role;
+use knn_data::{Selection, Table, Task};
 
-use crate::{contents, labelled, last, table};
-
-fn owned(names: &[&str]) -> Vec<String> {
-    names.iter().map(|&name| name.to_owned()).collect()
-}
-
-fn selecting(label: &str, features: &[&str], ignore: &[&str]) -> Selection {
-    let label = LabelSource::Columns(owned(&[label]));
-    Selection { label, features: owned(features), ignore: owned(ignore), ..Selection::default() }
-}
-
-/// A table of 40 rows, whose first column has this name and these cells.
-fn with_column(name: &str, cell: impl Fn(usize) -> String) -> Table {
-    let rows: String = (0..40).map(|i| format!("\"{}\",{}.5,{}\n", cell(i), i, i % 2)).collect();
-    table(format!("{name},x,y\n{rows}")).unwrap()
-}
-
-fn role(name: &str, cell: impl Fn(usize) -> String) -> Option<Role> {
-    with_column(name, cell).account(&last()).unwrap().columns[0].role
-}
-
-#[test]
-fn an_identifier_is_whole_all_different_and_named_so() {
-    let scattered = |i: usize| (i * 7 % 40).to_string();
-    for name in ["", "id", "PassengerId", "USERID", "row.names", "Unnamed: 0", "id_client"] {
-        assert_eq!(role(name, scattered), Some(Role::Identifier), "{name}");
-    }
-    assert_eq!(role("id", |i| (i % 39).to_string()), Some(Role::Number));
-    assert_eq!(role("id", |i| format!("{i}.5")), Some(Role::Number));
-    for name in ["amount_paid", "width"] {
-        let data = with_column(name, scattered).select(&last()).unwrap();
-        assert_eq!(data.schema().columns.len(), 2);
-        assert!(data.warnings()[0].contains("its whole numbers are all different"));
-    }
-}
+use crate::{
+    contents, labelled, last, lines, owned, role, second_file, selecting, table, with_column,
+};
 
 #[test]
 fn free_text_has_more_than_20_values_and_more_than_half_its_present_cells() {
     assert_eq!(role("a", |i| format!("w{}", i % 20)), Some(Role::Category));
     assert_eq!(role("a", |i| format!("w{}", i % 21)), Some(Role::FreeText));
-    let sparse = |most| move |i| if i < most { format!("w{i}") } else { "NA".into() };
+    let sparse = |most| move |i| if i < most { format!("w{i}") } else { String::new() };
     assert_eq!(role("a", sparse(20)), Some(Role::Category));
     assert_eq!(role("a", sparse(21)), Some(Role::FreeText));
     assert_eq!(role("a", sparse(0)), Some(Role::Empty));
@@ -90,11 +59,26 @@ fn a_word_that_stands_in_for_many_numbers_does_not_make_them_text() {
 }
 
 #[test]
-fn numbers_with_units_or_thousands_are_not_taken_for_text() {
-    for (before, after) in [("", " mm"), ("$", ""), ("1,2", ".5"), ("", "%")] {
-        let table = with_column("a", |i| format!("{before}{i:02}{after}"));
-        assert!(table.select(&last()).unwrap_err().to_string().contains("thousands separator"));
-    }
+fn numbers_with_units_are_not_taken_for_text() {
+    let table = with_column("a", |i| format!("{i} mm"));
+    assert!(table.select(&last()).unwrap_err().to_string().contains("units are not read"));
+}
+
+#[test]
+fn a_column_with_too_many_categories_is_left_out() {
+    let titles = |names: usize| {
+        let text = lines("name,x,y", 3003, |i| format!("w{},0.{i},{}", i % names, i % 3));
+        labelled(text).unwrap().feature_titles().join(" ")
+    };
+    assert_eq!([titles(1000), titles(1001)], ["name x", "x"]);
+}
+
+#[test]
+fn a_search_leaves_out_free_text_that_is_mostly_digits() {
+    let ticket =
+        |i: usize| if i.is_multiple_of(4) { format!("PC {i}") } else { (i + 900).to_string() };
+    let data = with_column("ticket", ticket).select(&Selection::default()).unwrap();
+    assert_eq!(data.feature_titles(), ["x", "y"]);
 }
 
 #[test]
@@ -137,13 +121,7 @@ fn columns_are_chosen_by_name_or_number() {
 
 #[test]
 fn a_test_file_is_matched_by_name_or_else_by_position() {
-    let folder = tempfile::tempdir().unwrap();
-    let test = |train, text| {
-        let path = folder.path().join("test");
-        std::fs::write(&path, text).unwrap();
-        let read = labelled(train)?.read_test(&path, None, ReadOptions::default());
-        read.and_then(contents)
-    };
+    let test = |train, text| second_file(&labelled(train)?, text).and_then(contents);
     let train = "a,b,kind\n1,2,x\n5,6,y\n";
     for text in ["KIND,extra,b,a\ny,9,4,3\n,9,9,9\n", "3,4,y\n"] {
         assert_eq!(test(train, text).unwrap(), (vec![3.0, 4.0], vec!["y".into()]));

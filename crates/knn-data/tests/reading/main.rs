@@ -1,14 +1,23 @@
 //! Files as people save them, made here.
 
 mod arrays;
+mod codes;
 mod columns;
 mod fuzz;
+mod identifiers;
+mod leaks;
+mod missing;
+mod numbers;
 mod text;
+mod times;
+mod totals;
 
 use std::io::Write;
 
 use flate2::write::GzEncoder;
-use knn_data::{Dataset, Error, LabelSource, Selection, Table};
+use knn_data::columns::Role;
+use knn_data::{Dataset, Error, LabelSource, ReadOptions, Selection, Table};
+use proptest::test_runner::{Config, RngSeed};
 
 fn table(bytes: impl AsRef<[u8]>) -> Result<Table, Error> {
     Table::from_bytes("t.csv", bytes.as_ref())
@@ -30,8 +39,44 @@ fn contents(data: Dataset) -> Result<(Vec<f64>, Vec<String>), Error> {
     Ok((data.into_points::<f64>()?.0.as_slice().to_vec(), labels))
 }
 
+/// Text with this header, and a line for each of `rows` rows.
+fn lines(header: &str, rows: usize, line: impl Fn(usize) -> String) -> String {
+    (0..rows).fold(format!("{header}\n"), |text, row| text + &line(row) + "\n")
+}
+
+/// Reads `second` as test rows for `first`.
+fn second_file(first: &Dataset, second: &str) -> Result<Dataset, Error> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("test");
+    std::fs::write(&path, second).unwrap();
+    first.read_test(&path, None, ReadOptions::default())
+}
+
+fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
 fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
+}
+
+fn owned(names: &[&str]) -> Vec<String> {
+    names.iter().map(|&name| name.to_owned()).collect()
+}
+
+fn selecting(label: &str, features: &[&str], ignore: &[&str]) -> Selection {
+    let label = LabelSource::Columns(owned(&[label]));
+    Selection { label, features: owned(features), ignore: owned(ignore), ..Selection::default() }
+}
+
+/// A table of 40 rows, whose first column has this name and these cells.
+fn with_column(name: &str, cell: impl Fn(usize) -> String) -> Table {
+    let rows: String = (0..40).map(|i| format!("\"{}\",{}.5,{}\n", cell(i), i, i % 2)).collect();
+    table(format!("{name},x,y\n{rows}")).unwrap()
+}
+
+fn role(name: &str, cell: impl Fn(usize) -> String) -> Option<Role> {
+    with_column(name, cell).account(&last()).unwrap().columns[0].role
 }

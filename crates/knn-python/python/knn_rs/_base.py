@@ -15,12 +15,12 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from . import _input, _metrics
 from ._metrics import Effective
-from ._search import ALGORITHMS, Indexed, Measured, join, split
+from ._search import ALGORITHMS, Indexed, Measured, split
 from ._types import Data, Floats, Lists, Metric, Rows, Sparse
 
 
 class NeighborsBase(MultiOutputMixin, BaseEstimator):
-    # scikit-learn passes over the entries for parameters that a class does not have.
+    # scikit-learn ignores the entries for parameters that a class does not have.
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "n_neighbors": [Interval(Integral, 1, None, closed="left"), None],
         "radius": [Interval(Real, 0, None, closed="both"), None],
@@ -55,12 +55,11 @@ class NeighborsBase(MultiOutputMixin, BaseEstimator):
         return validate_data(self, X, y, accept_sparse="csr", ensure_all_finite=False, **targets)
 
     def _fit_search(self, X: Data, metric: Effective | None = None) -> None:
-        """Ends a fit."""
+        """Ends a fit, by indexing the rows or keeping them to be measured."""
         metric = metric or Effective.of(self.metric, self.p, self.metric_params)
         search: Indexed | Measured
         if (native := metric.native()) is not None:
-            rows = _input.matrix(_input.dense(X), metric.precision(X.dtype))
-            search = Indexed(rows, native, self.algorithm, self.n_jobs)
+            search = Indexed(metric.rows(_input.dense(X)), native, self.algorithm, self.n_jobs)
         else:
             if metric.metric == "precomputed" and X.shape[0] != X.shape[1]:
                 shape = "x".join(map(str, X.shape))
@@ -147,7 +146,8 @@ class KNeighborsBase(NeighborsBase):
         queries = self._check_queries(X)
         k, wanted = self._k(queries, n_neighbors), _wants_distances(mode)
         distances, rows = self._search.nearest(queries, k, wanted, self.n_jobs)
-        return self._graph((distances, rows, np.arange(0, len(rows) + 1, k)), mode)
+        starts = np.arange(0, len(rows) + 1, k, dtype=np.intp)
+        return self._graph((distances, rows, starts), mode)
 
     def _default_k(self) -> Any:
         return self.n_neighbors
@@ -208,8 +208,7 @@ class RadiusBase(NeighborsBase):
             return self._search.lists(queries, float(radius), self.n_jobs)
         if queries is None or np.shape(radius) != queries.shape[:1]:
             raise ValueError("radius must be a number, or have one for each row of X")
-        each = enumerate(map(float, radius))
-        return join([self._search.lists(queries[i : i + 1], r, self.n_jobs) for i, r in each])
+        return self._search.lists(queries, np.asarray(radius, float).tolist(), self.n_jobs)
 
 
 def _wants_distances(mode: str) -> bool:

@@ -7,9 +7,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import get_config
 from sklearn.base import is_classifier
 from sklearn.model_selection import LeaveOneOut, check_cv
 from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
 from . import _input, _native
 from ._base import KNeighborsBase
@@ -37,7 +39,7 @@ _ERRORS = {
     "neg_root_mean_squared_error": "rmse",
     "neg_mean_absolute_error": "mae",
 }
-#: Past the most settings that a grid takes, so that an endless range is refused quickly.
+#: More values than any grid accepts. Reading no further lets a huge range be refused quickly.
 _ENOUGH = 1 << 17
 
 _LISTS = {
@@ -53,11 +55,16 @@ class Tuned(Supervised, KNeighborsBase):
     cv: Any
     scoring: str | None
 
-    def fit(self, X: Data, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    # Under metadata routing it is the splitter that asks for the groups, if it needs them.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
+
+    def fit(self, X: Data, y: ArrayLike, groups: ArrayLike | None = None, **metadata: Any) -> Self:
         """Scores each setting on each fold, and fits the best on all rows.
 
-        `groups` goes to the splitter.
+        `groups` goes to the splitter. Under metadata routing, so does other `metadata` that the
+        splitter asks for.
         """
+        for_splitter = self._route(groups, metadata)
         X, y = self._check_training(X, y)
         self._fit_targets(y)
         X, names, weights = _input.dense(X), _listed(self.metric), _listed(self.weights)
@@ -72,13 +79,13 @@ class Tuned(Supervised, KNeighborsBase):
         ks = None if self.n_neighbors is None else _listed(self.n_neighbors)
         if ks is not None and not all(isinstance(k, Integral) and 0 < int(k) < 1 << 32 for k in ks):
             raise ValueError(f"n_neighbors must be whole numbers from 1, not {self.n_neighbors!r}")
-        rows = _input.matrix(
-            X, np.result_type(np.float32, *(m.precision(X.dtype) for m in metrics))
-        )
-        score, folds = self._score(), self._folds(X, y, groups)
+        rows = X
+        for metric in metrics:
+            rows = metric.rows(rows)
+        score, folds = self._score(), self._folds(X, y, for_splitter)
         trials, best = _native.tune(
             rows,
-            self._votes.voter,
+            self._votes.predictor,
             {"ks": ks, "metrics": natives, "weights": weights, "score": score, "folds": folds},
             self.n_jobs,
         )
@@ -96,16 +103,35 @@ class Tuned(Supervised, KNeighborsBase):
         self._fit_search(rows, metrics[trials[best][1]])
         return self
 
+    def get_metadata_routing(self) -> Any:
+        """Asks, for `fit`, for whatever the splitter asks for."""
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        mapping = MethodMapping().add(caller="fit", callee="split")
+        return router.add(splitter=self.cv, method_mapping=mapping)
+
+    def _route(self, groups: ArrayLike | None, metadata: dict[str, Any]) -> dict[str, Any]:
+        """The keyword arguments of the splitter's `split`."""
+        if get_config()["enable_metadata_routing"]:
+            given = metadata if groups is None else {"groups": groups, **metadata}
+            return dict(process_routing(self, "fit", **given).splitter.split)
+        if metadata:
+            raise TypeError(
+                f"{type(self).__name__}.fit got {sorted(metadata)}, but takes only groups unless "
+                "metadata routing is enabled."
+            )
+        return {"groups": groups}
+
     def _score(self) -> str:
         """Our name for `scoring`."""
         raise NotImplementedError
 
-    def _folds(self, X: Data, y: Any, groups: Any) -> list[tuple[Rows, Rows]] | None:
+    def _folds(self, X: Data, y: Any, metadata: dict[str, Any]) -> list[tuple[Rows, Rows]] | None:
         splitter = check_cv(self.cv, y, classifier=is_classifier(self))
         if type(splitter) is LeaveOneOut:
             return None
-        rows = np.arange(len(X))
-        return [(rows[train], rows[test]) for train, test in splitter.split(X, y, groups)]
+        # NumPy's default integer is narrower than this on Windows before NumPy 2.
+        rows = np.arange(len(X), dtype=np.intp)
+        return [(rows[train], rows[test]) for train, test in splitter.split(X, y, **metadata)]
 
     def _default_k(self) -> int:
         return self.n_neighbors_
@@ -153,10 +179,11 @@ class KNeighborsClassifierCV(Tuned, Classifier):
         n_jobs: int | None = None,
         ties: str = "lowest",
         class_weights: str | Mapping[Any, float] | None = None,
+        tied_rows: str = "share",
     ) -> None:
         self.n_neighbors, self.weights, self.cv, self.scoring = n_neighbors, weights, cv, scoring
         self.metric, self.p, self.metric_params = metric, p, metric_params
-        self.algorithm, self.n_jobs = algorithm, n_jobs
+        self.algorithm, self.n_jobs, self.tied_rows = algorithm, n_jobs, tied_rows
         self.ties, self.class_weights = ties, class_weights
 
     def _score(self) -> str:
@@ -196,10 +223,12 @@ class KNeighborsRegressorCV(Tuned, Regressor):
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
         quantile: float | None = None,
+        tied_rows: str = "share",
     ) -> None:
         self.n_neighbors, self.weights, self.cv, self.scoring = n_neighbors, weights, cv, scoring
         self.metric, self.p, self.metric_params = metric, p, metric_params
-        self.algorithm, self.n_jobs, self.quantile = algorithm, n_jobs, quantile
+        self.algorithm, self.n_jobs, self.tied_rows = algorithm, n_jobs, tied_rows
+        self.quantile = quantile
 
     def _score(self) -> str:
         return _ERRORS[self.scoring or "r2"]

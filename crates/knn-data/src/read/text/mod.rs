@@ -1,0 +1,229 @@
+//! Delimited text, read a block at a time and parsed on all threads.
+//!
+//! - `lines` decodes the bytes, and hands out blocks of whole lines.
+//! - `records` splits text into records and their fields.
+//! - `sample` tries each delimiter on the first records, and `layout` finds the header among them.
+//! - `block` cuts a block into pieces, one for each thread at a time, and `piece` parses one.
+//! - `strays` tells footers and stray quotes from rows.
+//! - This file joins the pieces into the table's rows.
+
+mod block;
+mod layout;
+mod lines;
+mod piece;
+mod records;
+mod sample;
+mod strays;
+
+use std::iter::repeat_n;
+
+use self::lines::{Ahead, Lines};
+use self::piece::{Piece, Shape};
+use self::records::{Position, line_ends};
+use self::sample::{Sample, foreign_format};
+use self::strays::footer_lines;
+use super::format::Format;
+use super::input::Bytes;
+use super::options::{Delimiter, Expect, ReadOptions};
+use crate::error::{Error, Problem};
+use crate::table::Table;
+use crate::table::amount::Amount;
+use crate::table::cell::{Decimal, MISSING};
+use crate::table::digits::Digits;
+use crate::table::omissions::Omitted;
+use crate::table::origin::{Marks, Origin};
+use crate::table::store::grow;
+
+pub(crate) struct Text {
+    shape: Shape,
+    lines: Lines,
+    ahead: Ahead,
+    /// How many blank rows are held back. They become rows only if another row follows them.
+    blanks: usize,
+}
+
+impl Text {
+    /// Finds the dialect and the header, and records them in `origin`.
+    pub fn open(
+        bytes: Bytes,
+        options: ReadOptions,
+        expect: Expect<'_>,
+        origin: &mut Origin,
+    ) -> Result<Self, Error> {
+        let mut ahead = Ahead::new(bytes, options.encoding);
+        let mut lines = Lines::start(&mut ahead, origin)?;
+
+        let whole = lines.whole();
+        let text = whole.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        if let Some(format) = foreign_format(text) {
+            return Err(origin.error(Problem::Foreign { format }));
+        }
+        // UTF-16 with no mark, and most binary files, have a zero among their first bytes.
+        if text.len() < whole.len() || whole.iter().take(2).any(|&byte| byte == 0) {
+            let valid = if text.len() < whole.len() { text } else { "" };
+            return Err(lines.error(origin, line_ends(valid.as_bytes()), None, Problem::Encoding));
+        }
+        let mut sample = match options.delimiter {
+            Some(delimiter) => Sample::new(text, delimiter),
+            None => detect(text, options, expect),
+        };
+        if sample.records.is_empty() || matches!(sample.fault, Some((Problem::TooManyColumns, _))) {
+            return Err(match sample.fault {
+                Some((problem, at)) => lines.error(origin, at.line, None, problem),
+                None if lines.ended => origin.error(Problem::NoRows),
+                None => lines.error(origin, 0, None, Problem::LongLine),
+            });
+        }
+        let (delimiter, decimal) =
+            (sample.delimiter, options.decimal.unwrap_or_else(|| sample.decimal()));
+        let layout = layout::find(&mut sample, decimal, options.header, expect)
+            .map_err(|(problem, at, column)| lines.error(origin, at.line, Some(column), problem))?;
+
+        origin.form = [
+            Some(if layout.width > 1 { delimiter.to_string() } else { "one column".into() }),
+            (decimal == Decimal::Comma).then(|| "decimal commas".into()),
+            (layout.title > 0).then(|| format!("starting at line {}", layout.title + 1)),
+            layout.has_units.then(|| "units below the header".into()),
+            layout.names.is_none().then(|| "no header".into()),
+        ]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(", ");
+        (origin.is_text, origin.width) = (true, layout.width);
+        origin.header = layout.names.map(Into::into);
+        let usual = match delimiter {
+            Delimiter::COMMA if layout.width > 1 => Some(Decimal::Point),
+            Delimiter::SEMICOLON if layout.width > 1 => Some(Decimal::Comma),
+            _ => None,
+        };
+        origin.marks = Marks { parsed: decimal, is_given: options.decimal.is_some(), usual };
+        lines.consume(layout.rows);
+        let shape = Shape {
+            delimiter,
+            decimal,
+            width: layout.width,
+            margin: layout.margin,
+            header: layout.header_line,
+            keeps_blank_lines: layout.width == 1 && matches!(expect, Expect::Like(_)),
+            mirrored: None,
+        };
+        Ok(Self { shape, lines, ahead, blanks: 0 })
+    }
+}
+
+/// The sample under the likeliest delimiter. A file of one column is not split at the spaces in its
+/// words, nor at its decimal commas.
+fn detect<'a>(text: &'a str, options: ReadOptions, expect: Expect<'_>) -> Sample<'a> {
+    let sample = Sample::detect(text);
+    let [top, below @ ..] = &sample.records[..] else { return sample };
+    if matches!(expect, Expect::Labels) && sample.delimiter == Delimiter::SPACES {
+        return Sample::new(text, Delimiter::COMMA);
+    }
+    let is_only_feature = matches!(expect, Expect::Like(schema)
+        if schema.columns.len() == 1 && schema.columns[0].name.as_deref() == Some(top.text));
+    // One word above the rows is the name of their one column. Several are more likely a title.
+    let is_name = top.text.starts_with(char::is_alphabetic) && !top.text.contains([' ', ',', '=']);
+    let is_told = options.decimal == Some(Decimal::Comma)
+        && (top.fields.len() == 1 || Amount::parse(top.text, Decimal::Comma).is_some());
+    let has_decimal_commas = sample.delimiter == Delimiter::COMMA
+        && (is_told || is_name && options.decimal.is_none())
+        && below.iter().all(|row| Amount::parse(row.text, Decimal::Comma).is_some());
+    if is_only_feature || has_decimal_commas && sample.width == 2 {
+        return Sample::new(text, Delimiter::SEMICOLON);
+    }
+    sample
+}
+
+impl Format for Text {
+    fn mirror(&mut self, columns: Vec<usize>) {
+        self.shape.mirrored = Some(columns);
+    }
+
+    fn reads_ahead(&self) -> bool {
+        true
+    }
+
+    fn append(&mut self, table: &mut Table) -> Result<bool, Error> {
+        let Self { shape, lines, ahead, blanks } = self;
+        let before = table.rows();
+        let (next, pieces) = rayon::join(
+            || (!lines.ended).then(|| ahead.read()),
+            || block::parse(lines.whole(), shape, table.values.wide.list()),
+        );
+        let mut pieces = pieces.map_err(|problem| table.origin.error(problem))?;
+
+        let mut end = Position::default();
+        for (at, (_, piece)) in pieces.iter_mut().enumerate() {
+            end = Position { byte: end.byte + piece.end.byte, line: end.line + piece.end.line };
+            let Some(problem) = piece.fault.take() else { continue };
+            let footer = matches!(problem, Problem::Ragged { .. })
+                .then(|| footer_lines(&lines.whole()[end.byte..], shape.delimiter))
+                .flatten();
+            // An open quote may yet be closed, and what looks like a footer may have rows below it.
+            // Both are looked at again with the next block.
+            let may_wait = footer.is_some() || matches!(problem, Problem::OpenQuote);
+            match footer {
+                Some(count) if lines.ended => {
+                    (0..count)
+                        .for_each(|_| table.omissions.add(Omitted::Footer, lines.line + end.line));
+                }
+                _ if may_wait && lines.may_finish(end.byte) => {}
+                _ => return Err(lines.error(&table.origin, end.line, None, problem)),
+            }
+            pieces.truncate(at + 1);
+            break;
+        }
+        join(pieces, shape, (before, lines.line), blanks, table)
+            .map_err(|problem| table.origin.error(problem))?;
+        lines.consume(end);
+        let Some(next) = next else { return Ok(false) };
+        lines.extend(next, &table.origin).map(|()| true)
+    }
+}
+
+/// Makes the pieces' cells the table's rows, from this row and line on. Of their blank rows, those
+/// at the end are held back and counted in `blanks`.
+fn join(
+    pieces: Vec<(usize, Piece)>,
+    shape: &Shape,
+    (mut row, mut line): (usize, u64),
+    blanks: &mut usize,
+    table: &mut Table,
+) -> Result<(), Problem> {
+    let (cells, width) = (table.values.wide.list(), shape.width);
+    let last = pieces.iter().rposition(|(_, piece)| piece.rows > piece.trailing_blanks);
+    let held = if last.is_some() { std::mem::take(blanks) } else { 0 };
+    grow(cells, held * width)?;
+    cells.splice(row * width..row * width, repeat_n(MISSING, held * width));
+    table.spellings.extend(repeat_n(String::new(), held * shape.mirrored().len()));
+    if held > 0 {
+        table.origin.numbering.set(row, line.saturating_sub(held as u64));
+    }
+    row += held;
+
+    for (at, (start, piece)) in pieces.into_iter().enumerate() {
+        let rows = match last {
+            Some(last) if at < last => piece.rows,
+            _ => piece.rows - piece.trailing_blanks,
+        };
+        let (from, to, len) = (start + held * width, row * width, rows * width);
+        if from != to {
+            cells.copy_within(from..from + len, to);
+        }
+        table.words.adopt(&piece.words, &mut cells[to..to + len])?;
+        if !piece.digits.is_empty() {
+            let more = to + len - table.digits.len();
+            grow(&mut table.digits, more)?;
+            table.digits.resize(to, Digits::NONE);
+            table.digits.extend_from_slice(&piece.digits[..len]);
+        }
+        table.omissions.extend(&piece.omissions, line);
+        table.origin.numbering.extend(&piece.lines, row, rows, line);
+        table.spellings.extend(piece.spellings.into_iter().take(rows * shape.mirrored().len()));
+        *blanks += piece.rows - rows;
+        (row, line) = (row + rows, line + piece.end.line);
+    }
+    cells.truncate(row * width);
+    Ok(())
+}

@@ -34,6 +34,8 @@ pub enum Error {
     MetricDimension { metric: &'static str, expected: usize, found: usize },
     #[error("the weight of column {column} must be finite and not negative, not {weight}")]
     Weight { column: usize, weight: f64 },
+    #[error("the cap of column {column} must be zero or more, not {cap}")]
+    Cap { column: usize, cap: f64 },
     #[error("a sphere's radius must be from 1e-20 to 1e20, not {radius}")]
     SphereRadius { radius: f64 },
     #[error(

@@ -14,6 +14,8 @@ pub(super) enum MetricChoice {
     Builtin(BuiltinMetric),
     /// Weighted Minkowski with this p.
     Weighted(f64),
+    /// Clamped Minkowski with this p.
+    Clamped(f64),
     /// Mahalanobis with a given covariance.
     Correlated,
     Shaky,
@@ -36,6 +38,7 @@ impl MetricChoice {
         prop_oneof![
             26 => builtin.prop_map(Self::Builtin),
             2 => select(vec![1.0, 2.0, 3.0, f64::INFINITY]).prop_map(Self::Weighted),
+            5 => select(vec![1.0, 1.0, 2.0, 2.0, 3.0, f64::INFINITY]).prop_map(Self::Clamped),
             1 => Just(Self::Correlated),
             3 => Just(Self::Shaky),
         ]
@@ -47,6 +50,7 @@ impl MetricChoice {
         match self {
             Self::Builtin(Euclidean | Manhattan | Chebyshev | Cosine | Haversine(_)) => 1,
             Self::Builtin(Mahalanobis(_)) | Self::Correlated => 8,
+            Self::Clamped(1.0 | 2.0) => 2,
             _ => 12,
         }
     }
@@ -68,6 +72,15 @@ impl MetricChoice {
             Self::Weighted(p) => {
                 let weights = [0.3, 1.0, 0.0, 7.0].into_iter().cycle().take(dimension);
                 BuiltinMetric::weighted_minkowski(p, Vec::from_iter(weights))
+            }
+            Self::Clamped(p) => {
+                // With an even number of columns, none of them is left unclamped.
+                let caps =
+                    [1.0, 0.3, if dimension % 2 == 1 { f64::INFINITY } else { 2.0 }, 0.0, 1e6];
+                BuiltinMetric::clamped_minkowski(
+                    p,
+                    Vec::from_iter(caps.into_iter().cycle().take(dimension)),
+                )
             }
             Self::Correlated => {
                 let entry =

@@ -24,14 +24,6 @@ pub enum Content {
     Model,
 }
 
-impl Content {
-    /// The format that it is written in. An index's sections have not changed since format 1, so
-    /// older releases can still read it.
-    pub(super) fn version(self) -> u32 {
-        if self == Self::Index { 1 } else { VERSION }
-    }
-}
-
 impl fmt::Display for Content {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.pad(if *self == Self::Index { "an index" } else { "a model" })
@@ -108,6 +100,12 @@ impl Stored {
         origin.iter().try_for_each(|origin| origin.check(columns.len()))?;
         let (float, kind, rows) = (T::NAME.into(), kind.into(), index.len() as u64);
         Ok(Self { content, float, kind, rows, columns, origin, metric })
+    }
+
+    /// The oldest format that holds this, so that older releases read whatever they can.
+    pub fn version(&self) -> u32 {
+        let is_clamped = matches!(self.metric, BuiltinMetric::ClampedMinkowski(_));
+        if self.content == Content::Model || is_clamped { 2 } else { 1 }
     }
 
     pub fn check(self, version: u32) -> Result<Header, FileError> {

@@ -38,7 +38,7 @@ impl<'a> Writer<'a> {
         let mut writer =
             Self { out: BufWriter::with_capacity(1 << 16, out), checksum: Hasher::new() };
         writer.put(&MAGIC)?;
-        writer.put(&[content.version()])?;
+        writer.put(&[header.version()])?;
         writer.value(&header)?;
         structures::write(index, &mut writer)?;
         Ok(writer)

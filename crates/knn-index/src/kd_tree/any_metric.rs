@@ -1,12 +1,13 @@
 //! Distances for the general walk, under any metric that allows boxes. It also counts its work.
 
 use fearless_simd::Simd;
-use knn_metric::space::Norm;
 
 use super::KdTree;
 use super::measure::{ByNorm, Measure};
 use crate::simd::estimate::{Estimate, refine};
-use crate::simd::{Column, L1, LANES, Lanes, Max, Real, SquaredL2, baseline};
+use crate::simd::{
+    ClampedL1, ClampedL2, Column, L1, LANES, Lanes, Max, Real, SquaredL2, VectorNorm, baseline,
+};
 use crate::structure::Counts;
 
 /// A metric that is not a norm is called one row at a time, and only on the rows that a vector
@@ -23,18 +24,20 @@ pub(super) struct AnyMetric<'s, T: Real> {
 }
 
 macro_rules! by_norm {
-    ($norm:expr, $($call:tt)+) => {
+    ($norm:expr, $caps:expr, $($call:tt)+) => {
         match $norm {
-            Norm::L1 => ByNorm::<L1>::new().$($call)+,
-            Norm::SquaredL2 => ByNorm::<SquaredL2>::new().$($call)+,
-            Norm::Max => ByNorm::<Max>::new().$($call)+,
+            VectorNorm::L1 => ByNorm::<T, L1>::new($caps).$($call)+,
+            VectorNorm::SquaredL2 => ByNorm::<T, SquaredL2>::new($caps).$($call)+,
+            VectorNorm::Max => ByNorm::<T, Max>::new($caps).$($call)+,
+            VectorNorm::ClampedL1 => ByNorm::<T, ClampedL1>::new($caps).$($call)+,
+            VectorNorm::ClampedL2 => ByNorm::<T, ClampedL2>::new($caps).$($call)+,
         }
     };
 }
 
 impl<'s, T: Real> AnyMetric<'s, T> {
     pub fn new(tree: &'s KdTree<T>, rows_before_pruning: usize, counts: &'s mut Counts) -> Self {
-        let width = if tree.space.norm().is_some() { 0 } else { tree.space.width() };
+        let width = if VectorNorm::of(&tree.space).is_some() { 0 } else { tree.space.width() };
         let (point, corners) = (vec![T::ZERO; width], vec![Column::default(); width]);
         Self {
             tree,
@@ -53,10 +56,11 @@ impl<'s, T: Real> AnyMetric<'s, T> {
     #[inline(never)]
     fn measure_rows(&mut self, query: &[T], leaf: &[Column<T>], limit: T) -> Column<T> {
         self.counts.nodes += 1;
-        if let Some(norm) = self.tree.space.norm() {
+        if let Some(norm) = VectorNorm::of(&self.tree.space) {
             let rows = leaf[0].as_flattened().iter().filter(|&&value| value < T::INFINITY);
             self.counts.distances += rows.count() as u64;
-            return by_norm!(norm, rows(baseline(), query, leaf, limit)).map(Lanes::array);
+            return by_norm!(norm, self.tree.space.caps(), rows(baseline(), query, leaf, limit))
+                .map(Lanes::array);
         }
         let mut distances = self.estimate(query, leaf);
         for (distance, &value) in
@@ -74,8 +78,9 @@ impl<'s, T: Real> AnyMetric<'s, T> {
     #[inline(never)]
     fn bound_boxes(&mut self, query: &[T], node: &[Column<T>], limit: T) -> [T; LANES] {
         self.counts.nodes += 1;
-        if let Some(norm) = self.tree.space.norm() {
-            return by_norm!(norm, boxes(baseline(), query, node, limit)).array();
+        if let Some(norm) = VectorNorm::of(&self.tree.space) {
+            return by_norm!(norm, self.tree.space.caps(), boxes(baseline(), query, node, limit))
+                .array();
         }
         for (([corners, _], &query), [low, high]) in self.corners.iter_mut().zip(query).zip(node) {
             *corners = std::array::from_fn(|lane| query.greater(low[lane]).lesser(high[lane]));

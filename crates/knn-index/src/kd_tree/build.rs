@@ -22,7 +22,11 @@ const PARALLEL_VALUES: usize = 1 << 15;
 /// The widest side is judged from this many groups of rows at most.
 const SAMPLED_GROUPS: usize = 32;
 
-pub(super) fn build<T: Real>(set: InstructionSet, points: &Points<T>) -> Result<Layout<T>, Error> {
+pub(super) fn build<T: Real>(
+    set: InstructionSet,
+    points: &Points<T>,
+    caps: &[T],
+) -> Result<Layout<T>, Error> {
     let (shape, width) = (Shape::new(points.len()), points.dimension());
     let (mut values, mut rows) =
         (Buffer::zeroed(shape.leaves * width)?, Buffer::zeroed(shape.leaves)?);
@@ -39,7 +43,7 @@ pub(super) fn build<T: Real>(set: InstructionSet, points: &Points<T>) -> Result<
         }
         transpose(points, &mut from);
         let (slots, sides) = (0..1 << shape.depth, &mut Vec::new());
-        dispatch!(set, simd => divide(simd, &shape, slots, from, to, sides));
+        dispatch!(set, simd => divide(simd, &shape, caps, slots, from, to, sides));
     }
     dispatch!(set, simd => Layout::from_leaves(simd, shape, width, values, rows))
 }
@@ -91,6 +95,7 @@ fn transpose<T: Real>(points: &Points<T>, to: &mut Subtree<T>) {
 fn divide<S: Simd, T: Real>(
     simd: S,
     shape: &Shape,
+    caps: &[T],
     slots: Range<usize>,
     from: Subtree<T>,
     mut to: Subtree<T>,
@@ -103,13 +108,13 @@ fn divide<S: Simd, T: Real>(
     let middle = slots.start + slots.len() / 2;
     let left = (shape.leaf(middle) - shape.leaf(slots.start)) * LEAF;
     let (size, width) = (from.values.len(), from.values.len() / from.rows.len());
-    kernel!(simd, halve(simd, &from, &mut to, left, sides));
+    kernel!(simd, halve(simd, caps, &from, &mut to, left, sides));
     if slots.len() == 2 {
         return;
     }
     let (from, to) = (to.split(left, width), from.split(left, width));
-    let first = |sides: &mut _| divide(simd, shape, slots.start..middle, from.0, to.0, sides);
-    let second = |sides: &mut _| divide(simd, shape, middle..slots.end, from.1, to.1, sides);
+    let first = |sides: &mut _| divide(simd, shape, caps, slots.start..middle, from.0, to.0, sides);
+    let second = |sides: &mut _| divide(simd, shape, caps, middle..slots.end, from.1, to.1, sides);
     if size < PARALLEL_VALUES {
         first(sides);
         second(sides);
@@ -123,6 +128,7 @@ fn divide<S: Simd, T: Real>(
 #[inline(always)]
 fn halve<S: Simd, T: Real>(
     simd: S,
+    caps: &[T],
     from: &Subtree<T>,
     to: &mut Subtree<T>,
     left: usize,
@@ -130,7 +136,7 @@ fn halve<S: Simd, T: Real>(
 ) {
     let len = from.rows.len();
     let width = from.values.len() / len;
-    let keys = &from.values[widest_axis(simd, from) * len..][..len];
+    let keys = &from.values[widest_axis(simd, caps, from) * len..][..len];
     let median = T::Lanes::splat(simd, value_at(simd, keys, len, left, to.values));
 
     // `sides` gets a set bit for each row that goes left: those below the median, and then as many
@@ -208,7 +214,7 @@ fn partition<E: Copy + Default>(
 }
 
 #[inline(always)]
-fn widest_axis<S: Simd, T: Real>(simd: S, subtree: &Subtree<T>) -> usize {
+fn widest_axis<S: Simd, T: Real>(simd: S, caps: &[T], subtree: &Subtree<T>) -> usize {
     let len = subtree.rows.len();
     let full = if subtree.rows[len - 1] == NO_ROW { len - LEAF } else { len };
     let step = (full / LANES).div_ceil(SAMPLED_GROUPS);
@@ -221,7 +227,9 @@ fn widest_axis<S: Simd, T: Real>(simd: S, subtree: &Subtree<T>) -> usize {
             let group = T::Lanes::load(simd, &groups[at]);
             (low, high, at) = (low.min(group), high.max(group), at + step);
         }
-        let side = high.greatest() - low.least();
+        // No split can set rows further apart than their column's cap.
+        let side =
+            (high.greatest() - low.least()).lesser(caps.get(axis).copied().unwrap_or(T::INFINITY));
         (widest, longest) = if side > longest { (axis, side) } else { (widest, longest) };
     }
     widest

@@ -4,7 +4,7 @@
 //! stands for any width), and in whether only `ONE` row is wanted.
 
 use fearless_simd::Simd;
-use knn_metric::space::{Norm, Space};
+use knn_metric::space::Space;
 
 use super::KdTree;
 use super::any_metric::AnyMetric;
@@ -12,7 +12,8 @@ use super::measure::{ByNorm, Measure};
 use super::order::order;
 use super::walk::{Scratch, Walker};
 use crate::simd::{
-    Gaps, InstructionSet, L1, Max, Real, SquaredL2, dispatch, dispatch_tuned, kernel,
+    ClampedL1, ClampedL2, Gaps, InstructionSet, L1, Max, Real, SquaredL2, VectorNorm, dispatch,
+    dispatch_tuned, kernel,
 };
 use crate::structure::collect::{Collector, Many, One};
 use crate::structure::{Answers, Candidates, Counts, Engine, Goal};
@@ -28,15 +29,17 @@ pub(super) type SearchRun<T> = fn(&KdTree<T>, &[T], &Goal<T>, &mut Answers<T>);
 /// The copy of `$kernel` that suits a space, or `$general` if there is none.
 macro_rules! specialized {
     ($kernel:ident, $general:expr, $set:expr, $space:expr, $one:expr) => {
-        match ($space.norm().filter(|_| $set.is_tuned()), $space.width(), $one) {
-            (Some(Norm::SquaredL2), 2, true) => $kernel::<T, SquaredL2, 2, true>,
-            (Some(Norm::SquaredL2), 2, false) => $kernel::<T, SquaredL2, 2, false>,
-            (Some(Norm::SquaredL2), 3, true) => $kernel::<T, SquaredL2, 3, true>,
-            (Some(Norm::SquaredL2), 3, false) => $kernel::<T, SquaredL2, 3, false>,
-            (Some(Norm::SquaredL2), _, true) => $kernel::<T, SquaredL2, 0, true>,
-            (Some(Norm::SquaredL2), _, false) => $kernel::<T, SquaredL2, 0, false>,
-            (Some(Norm::L1), ..) => $kernel::<T, L1, 0, false>,
-            (Some(Norm::Max), ..) => $kernel::<T, Max, 0, false>,
+        match (VectorNorm::of(&$space).filter(|_| $set.is_tuned()), $space.width(), $one) {
+            (Some(VectorNorm::SquaredL2), 2, true) => $kernel::<T, SquaredL2, 2, true>,
+            (Some(VectorNorm::SquaredL2), 2, false) => $kernel::<T, SquaredL2, 2, false>,
+            (Some(VectorNorm::SquaredL2), 3, true) => $kernel::<T, SquaredL2, 3, true>,
+            (Some(VectorNorm::SquaredL2), 3, false) => $kernel::<T, SquaredL2, 3, false>,
+            (Some(VectorNorm::SquaredL2), _, true) => $kernel::<T, SquaredL2, 0, true>,
+            (Some(VectorNorm::SquaredL2), _, false) => $kernel::<T, SquaredL2, 0, false>,
+            (Some(VectorNorm::L1), ..) => $kernel::<T, L1, 0, false>,
+            (Some(VectorNorm::Max), ..) => $kernel::<T, Max, 0, false>,
+            (Some(VectorNorm::ClampedL1), ..) => $kernel::<T, ClampedL1, 0, false>,
+            (Some(VectorNorm::ClampedL2), ..) => $kernel::<T, ClampedL2, 0, false>,
             (None, ..) => $general,
         }
     };
@@ -70,7 +73,8 @@ fn single<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
     dispatch_tuned!(tree.set, simd => kernel!(simd, {
         let width = if WIDTH == 0 { tree.layout.width } else { WIDTH };
         let mut scratch = Scratch::new::<_, T>(simd);
-        let mut walker = Walker::new(simd, &tree.layout, width, ByNorm::<N>::new(), &mut scratch);
+        let measure = ByNorm::<T, N>::new(tree.space.caps());
+        let mut walker = Walker::new(simd, &tree.layout, width, measure, &mut scratch);
         let found = std::array::from_mut(found);
         if ONE {
             packet::<_, T, _, One<_, T>, 1>(simd, &mut walker, query, width, goal, found);
@@ -97,7 +101,8 @@ fn in_packets<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
     dispatch_tuned!(tree.set, simd => kernel!(simd, {
         let width = if WIDTH == 0 { tree.layout.width } else { WIDTH };
         let mut scratch = Scratch::new::<_, T>(simd);
-        let mut walker = Walker::new(simd, &tree.layout, width, ByNorm::<N>::new(), &mut scratch);
+        let measure = ByNorm::<T, N>::new(tree.space.caps());
+        let mut walker = Walker::new(simd, &tree.layout, width, measure, &mut scratch);
         for numbers in order.chunks(size) {
             let gathered = &mut gathered[..numbers.len() * width];
             for (query, &number) in gathered.chunks_exact_mut(width).zip(numbers) {
@@ -164,7 +169,7 @@ pub(super) fn counted<T: Real>(
     dispatch!(tree.set, simd => kernel!(simd, {
         let mut scratch = Scratch::new::<_, T>(simd);
         let mut collector = Many::new(simd, goal, found, width);
-        if tree.space.norm().is_none() {
+        if VectorNorm::of(&tree.space).is_none() {
             collector = collector.eager();
         }
         let mut walker = Walker::new(simd, &tree.layout, width, measure, &mut scratch);

@@ -81,21 +81,23 @@ impl<T: Float> KdTree<T> {
         points: &Points<T>,
         set: InstructionSet,
     ) -> Result<Self, Error> {
-        type Build<T> = fn(InstructionSet, &Points<T>) -> Result<Layout<T>, Error>;
-        Self::from_layout(space, set, || for_float!(Build, build::build)(set, points))
+        type Build<T> = fn(InstructionSet, &Points<T>, &[T]) -> Result<Layout<T>, Error>;
+        Self::from_layout(space, set, |space| {
+            for_float!(Build, build::build)(set, points, space.caps())
+        })
     }
 
     fn from_layout(
         space: Space<T>,
         set: InstructionSet,
-        layout: impl FnOnce() -> Result<Layout<T>, Error>,
+        layout: impl FnOnce(&Space<T>) -> Result<Layout<T>, Error>,
     ) -> Result<Self, Error> {
         type Choose<T> = fn(InstructionSet, &Space<T>) -> [Single<T>; 2];
         if !Self::serves(&space) {
             return Err(Error::unsupported(Self::NAME, &space));
         }
         let singles = for_float!(Choose, kernels::singles)(set, &space);
-        Ok(Self { layout: layout()?, space, set, singles })
+        Ok(Self { layout: layout(&space)?, space, set, singles })
     }
 }
 

@@ -49,7 +49,7 @@ fn descend<S: Simd, T: Real>(
         for _ in 0..levels {
             for (home, query) in homes.iter_mut().zip(queries.chunks_exact(width)) {
                 let node = &boxes[*home as usize * width..][..query.len()];
-                let bounds = ByNorm::<L1>::new().boxes(simd, query, node, T::MAX);
+                let bounds = ByNorm::<T, L1>::new(&[]).boxes(simd, query, node, T::MAX);
                 let (lane, _) = take_nearest::<S, T>(simd, bounds, u32::MAX);
                 *home = (shape.first_child(*home as usize) + lane) as u32;
             }

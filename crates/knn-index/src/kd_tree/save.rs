@@ -71,7 +71,7 @@ fn read<T: Real>(source: &mut Source, space: Space<T>, len: usize) -> Result<KdT
     if len > 0 {
         space.check_extent(&corners(&layout.boxes[..width])?)?;
     }
-    Ok(KdTree::from_layout(space, set, || Ok(layout))?)
+    Ok(KdTree::from_layout(space, set, |_| Ok(layout))?)
 }
 
 fn read_leaves<T: Float>(

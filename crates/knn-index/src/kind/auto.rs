@@ -12,7 +12,7 @@ use crate::sample::sample;
 use crate::scan::QuantizedScan;
 use crate::scan::codes::LEAST_QUERIES;
 use crate::search::Index;
-use crate::simd::InstructionSet;
+use crate::simd::{InstructionSet, VectorNorm};
 use crate::structure::{Counts, Goal};
 
 /// The rows in the first trial. Each further one has four times as many.
@@ -40,7 +40,8 @@ pub(crate) fn choose<T: Float>(
         width: width as f64,
         size: size_of::<T>() as f64 / 4.0,
         queries: queries.min(16 * rows.max(LEAST_QUERIES)) as f64,
-        estimated: space.norm().is_none(),
+        estimated: VectorNorm::of(space).is_none(),
+        has_codes: space.norm().is_some(),
     };
     let mut scan = job.scan(0.0);
     if job.tree(0.0) >= scan {
@@ -60,7 +61,7 @@ pub(crate) fn choose<T: Float>(
         if measured > 0.995 * size as f64 {
             return Ok(IndexKind::Quantized);
         }
-        if before.is_none() && !job.estimated && measured < 0.6 * size as f64 {
+        if before.is_none() && job.has_codes && measured < 0.6 * size as f64 {
             scan = job.scan(trial.scan()? / size as f64);
         }
         let growth = before.map_or(0.9, |before: f64| (measured / before).log(4.0).clamp(0.3, 1.0));
@@ -84,6 +85,8 @@ struct Job {
     queries: f64,
     /// Whether rows are estimated, at several times the cost of a norm.
     estimated: bool,
+    /// Whether the scan can make codes. It cannot if gaps are clamped.
+    has_codes: bool,
 }
 
 impl Job {
@@ -105,7 +108,7 @@ impl Job {
             return reading + self.queries * self.estimating(self.rows);
         }
         let plain = self.queries * (500.0 + self.rows * plain_row);
-        if self.queries < LEAST_QUERIES as f64 {
+        if !self.has_codes || self.queries < LEAST_QUERIES as f64 {
             return reading + plain;
         }
         let coded_row = 0.15 + 0.004 * self.width + share * (10.0 + 0.2 * self.width * self.size);
@@ -155,7 +158,7 @@ impl<'s, T: Float> Trial<'s, T> {
     fn measured(&self, index: &dyn Index<T>) -> f64 {
         let goal = Goal { k: TRIAL_K, limit: T::MAX, filter: None, progress: None };
         let counts = self.queries.iter().map(|query| index.profile_one(query, &goal));
-        let norm = self.space.norm().is_some();
+        let norm = VectorNorm::of(self.space).is_some();
         let rows = |counts: Counts| if norm { counts.distances } else { 32 * counts.nodes };
         counts.map(rows).sum::<u64>() as f64 / TRIAL_QUERIES as f64
     }

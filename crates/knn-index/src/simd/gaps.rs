@@ -1,13 +1,45 @@
-//! The three norms across lanes, with one row in each lane.
+//! The three norms across lanes, and two of them with clamped gaps, with one row in each lane.
 
 use fearless_simd::Simd;
-use knn_metric::space::{ACCUMULATORS, Norm};
+use knn_metric::Float;
+use knn_metric::space::{ACCUMULATORS, Norm, Space};
 
-use super::Lanes;
+use super::{Lanes, Real};
+
+/// The distances that have vector kernels, each named after its implementation of [`Gaps`].
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum VectorNorm {
+    L1,
+    SquaredL2,
+    Max,
+    ClampedL1,
+    ClampedL2,
+}
+
+impl VectorNorm {
+    pub fn of<T: Float>(space: &Space<T>) -> Option<Self> {
+        match (space.norm(), space.clamped_norm()) {
+            (Some(Norm::L1), _) => Some(Self::L1),
+            (Some(Norm::SquaredL2), _) => Some(Self::SquaredL2),
+            (Some(Norm::Max), _) => Some(Self::Max),
+            (_, Some(Norm::L1)) => Some(Self::ClampedL1),
+            (_, Some(Norm::SquaredL2)) => Some(Self::ClampedL2),
+            _ => None,
+        }
+    }
+}
 
 /// How a [`Norm`] turns the gaps between coordinates into a reduced distance.
 pub(crate) trait Gaps: Copy {
     const NORM: Norm;
+    const CLAMPED: bool;
+
+    /// The gaps on one axis, as [`term`](Self::term) takes them. Only a clamped norm reads `caps`.
+    #[inline(always)]
+    fn clamp<S: Simd, T: Real>(simd: S, gaps: T::Lanes<S>, caps: &[T], axis: usize) -> T::Lanes<S> {
+        if Self::CLAMPED { gaps.abs().min(T::Lanes::splat(simd, caps[axis])) } else { gaps }
+    }
+
     /// One column's part.
     fn term<S: Simd, T, L: Lanes<S, T>>(gap: L) -> L;
     /// Two parts together.
@@ -15,12 +47,13 @@ pub(crate) trait Gaps: Copy {
 }
 
 macro_rules! gaps {
-    ($name:ident, |$gap:ident| $term:expr, $combine:ident) => {
+    ($name:ident, $norm:ident, $clamped:literal, |$gap:ident| $term:expr, $combine:ident) => {
         #[derive(Clone, Copy)]
         pub(crate) struct $name;
 
         impl Gaps for $name {
-            const NORM: Norm = Norm::$name;
+            const NORM: Norm = Norm::$norm;
+            const CLAMPED: bool = $clamped;
 
             #[inline(always)]
             fn term<S: Simd, T, L: Lanes<S, T>>($gap: L) -> L {
@@ -35,9 +68,11 @@ macro_rules! gaps {
     };
 }
 
-gaps!(L1, |gap| gap.abs(), add);
-gaps!(SquaredL2, |gap| gap.mul(gap), add);
-gaps!(Max, |gap| gap.abs(), max);
+gaps!(L1, L1, false, |gap| gap.abs(), add);
+gaps!(SquaredL2, SquaredL2, false, |gap| gap.mul(gap), add);
+gaps!(Max, Max, false, |gap| gap.abs(), max);
+gaps!(ClampedL1, L1, true, |gap| gap, add);
+gaps!(ClampedL2, SquaredL2, true, |gap| gap.mul(gap), add);
 
 /// The reduced distances, where `gaps` gives one column's. The terms meet in the order of
 /// [`ACCUMULATORS`], so each lane has the bits of [`Norm::reduced_distance`]. Adding to zero is

@@ -15,7 +15,9 @@ pub(crate) mod network;
 pub(crate) mod select;
 mod set;
 
-pub(crate) use gaps::{Gaps, L1, Max, SquaredL2, accumulate, combine_columns};
+pub(crate) use gaps::{
+    ClampedL1, ClampedL2, Gaps, L1, Max, SquaredL2, VectorNorm, accumulate, combine_columns,
+};
 pub(crate) use lanes::{
     Column, LANES, Lanes, Real, bits, compress, first_lanes, lane_numbers, load_first, prefetch,
     set_bits, transpose, window, window_mut,

@@ -96,3 +96,18 @@ fn a_comparison_notices_an_index_that_differs() {
     };
     assert!(matches(Euclidean) && !matches(Manhattan));
 }
+
+#[test]
+fn the_kd_tree_splits_by_clamped_extent() {
+    // The codes span far more than the numbers do, and count for almost nothing.
+    let coded = |points: Points<f64>| {
+        Points::try_from_iter(points.rows().map(|row| [row[0], (row[1] * 1e6).round()])).unwrap()
+    };
+    for p in [1.0, 2.0] {
+        let metric = BuiltinMetric::clamped_minkowski(p, [f64::INFINITY, 1e-3]).unwrap();
+        let tree = IndexKind::Auto.build(&coded(uniform(20_000, 2, 0)), metric).unwrap();
+        let work =
+            Work::of(&*tree, &coded(uniform(50, 2, 1)), Search::nearest(3)).unwrap().unwrap();
+        assert!(tree.name() == "kd-tree" && work.distances < 200.0, "{work:?}");
+    }
+}

@@ -1,3 +1,4 @@
+use super::clamped::Clamped;
 use super::covariance::Covariance;
 use super::minkowski::Exponent;
 use super::norm::Norm;
@@ -44,6 +45,8 @@ pub enum BuiltinMetric {
     Canberra,
     /// The sum of |x - y| over the sum of |x + y|. It is no true metric, so no tree serves it.
     BrayCurtis,
+    /// Minkowski's distance with a cap on each column's gap. It has no name to parse from.
+    ClampedMinkowski(Clamped),
 }
 
 impl BuiltinMetric {
@@ -55,6 +58,11 @@ impl BuiltinMetric {
     /// Minkowski's distance with a weight of zero or more for each column.
     pub fn weighted_minkowski(p: f64, weights: impl Into<Vec<f64>>) -> Result<Self, Error> {
         (p, weights.into()).try_into().map(Self::WeightedMinkowski)
+    }
+
+    /// Minkowski's distance in which column j's gap is at most `caps[j]`, which may be infinite.
+    pub fn clamped_minkowski(p: f64, caps: impl Into<Vec<f64>>) -> Result<Self, Error> {
+        (p, caps.into()).try_into().map(Self::ClampedMinkowski)
     }
 
     /// Whether distances depend on the points that an index is built on.
@@ -82,6 +90,16 @@ impl BuiltinMetric {
         }
     }
 
+    /// The norm that this metric takes of its clamped gaps, if it clamps them and p is 1, 2 or infinity.
+    pub(crate) fn clamped_norm(&self) -> Option<Norm> {
+        if let Self::ClampedMinkowski(clamped) = self { clamped.p().norm() } else { None }
+    }
+
+    /// Whether the reduced distance between unmapped rows is the square of the true one.
+    pub(crate) fn is_squared(&self) -> bool {
+        self.norm().or(self.clamped_norm()) == Some(Norm::SquaredL2)
+    }
+
     pub(crate) fn row_map(&self) -> Option<RowMap<'_>> {
         match self {
             Self::Cosine => Some(RowMap::UnitLength),
@@ -98,6 +116,7 @@ impl BuiltinMetric {
         match (self.norm(), self) {
             (Some(norm), _) => norm.reduced_distance(a, b),
             (_, Self::Minkowski(p)) => p.distance(a, b),
+            (_, Self::ClampedMinkowski(clamped)) => clamped.reduced_distance(a, b),
             (_, Self::Hamming) => ratios::hamming(a, b),
             (_, Self::Jaccard) => ratios::jaccard(a, b),
             (_, Self::Canberra) => ratios::canberra(a, b),
@@ -109,7 +128,7 @@ impl BuiltinMetric {
 impl<T: Float> Metric<T> for BuiltinMetric {
     fn distance(&self, a: &[T], b: &[T]) -> T {
         let reduced = self.reduced_distance(a, b);
-        if self.norm() == Some(Norm::SquaredL2) { reduced.sqrt() } else { reduced }
+        if self.is_squared() { reduced.sqrt() } else { reduced }
     }
 
     /// A metric with a row map has no shortcuts for unmapped rows. Its
@@ -122,7 +141,7 @@ impl<T: Float> Metric<T> for BuiltinMetric {
         // too. Only squares lose more than the smallest float to underflow: that in each column.
         let relative = (dimension as f64 + 8.0) * T::EPSILON.to_f64();
         let smallest = T::from_bits(1).to_f64();
-        let squares = self.norm() == Some(Norm::SquaredL2);
+        let squares = self.is_squared();
         let absolute = if squares { (dimension as f64 * smallest).sqrt() } else { smallest };
         // On its way to the query's, a coordinate may pass 0 and so leave Jaccard's set.
         let boxes = *self != Self::Jaccard;

@@ -1,10 +1,12 @@
 //! Distances between rows: the [`Metric`] trait, and the parameters of the built-in metrics.
 //!
 //! [`BuiltinMetric`] names the built-in family. Three of its members are plain norms, four map each
-//! row and then take a Minkowski distance, and the others have a formula of their own. A distance
+//! row and then take a Minkowski distance, and the others have a formula
+//! of their own. A distance
 //! of your own is a closure given to [`from_fn`], or an implementation of the trait.
 
 pub(crate) mod builtin;
+mod clamped;
 pub(crate) mod covariance;
 mod minkowski;
 mod names;
@@ -21,6 +23,7 @@ use std::sync::Arc;
 use self::builtin::BuiltinMetric;
 use crate::points::float::Float;
 
+pub use self::clamped::Clamped;
 pub use self::minkowski::Exponent;
 pub use self::weighted::Weighted;
 

@@ -75,6 +75,9 @@ impl fmt::Display for BuiltinMetric {
                 let p = f64::from(weighted.p());
                 return out.pad(&format!("minkowski:{p}:{}", weights.join(":")));
             }
+            Self::ClampedMinkowski(clamped) => {
+                return out.pad(&format!("clamped minkowski:{}", f64::from(clamped.p())));
+            }
             Self::Hamming => "hamming",
             Self::Jaccard => "jaccard",
             Self::Canberra => "canberra",

@@ -32,6 +32,10 @@ pub struct Space<T: Float> {
     inner: SharedMetric<T>,
     mapped: bool,
     norm: Option<Norm>,
+    clamped_norm: Option<Norm>,
+    caps: Vec<T>,
+    /// Whether a reduced distance is the square of the distance between entered rows.
+    squared: bool,
     dimension: usize,
     width: usize,
     /// The largest entered coordinate that cannot overflow a distance.
@@ -69,14 +73,35 @@ impl<T: Float> Space<T> {
         }
         let inner = map.map_or_else(|| metric.clone(), |map| Arc::new(map.inner()));
         let norm = inner.as_builtin().and_then(BuiltinMetric::norm);
+        let clamped_norm = inner.as_builtin().and_then(BuiltinMetric::clamped_norm);
+        let squared = inner.as_builtin().is_some_and(BuiltinMetric::is_squared);
+        let mut caps = Vec::new();
+        if let Some(BuiltinMetric::ClampedMinkowski(clamped)) = inner.as_builtin() {
+            caps.extend(clamped.caps().iter().map(|&cap| T::from_f64(cap)));
+            if caps.len() != dimension {
+                let (metric, expected) = ("the list of caps", caps.len());
+                return Err(Error::MetricDimension { metric, expected, found: dimension });
+            }
+        }
         // A gap is at most twice the limit. A further factor of 2 leaves room for rounding.
         let share = T::MAX / T::from_f64(width as f64);
-        let limit = match (norm, inner.as_builtin()) {
-            (Some(Norm::SquaredL2), _) => share.sqrt() / T::from_f64(4.0),
-            (_, Some(_)) => share / T::from_f64(4.0),
-            (_, None) => T::MAX,
+        let limit = match inner.as_builtin() {
+            _ if squared => share.sqrt() / T::from_f64(4.0),
+            Some(_) => share / T::from_f64(4.0),
+            None => T::MAX,
         };
-        Ok(Self { mapped: map.is_some(), metric, inner, norm, dimension, width, limit })
+        Ok(Self {
+            mapped: map.is_some(),
+            metric,
+            inner,
+            norm,
+            clamped_norm,
+            caps,
+            squared,
+            dimension,
+            width,
+            limit,
+        })
     }
 
     /// Checks a batch of queries, and returns them as entered rows.
@@ -174,18 +199,18 @@ impl<T: Float> Space<T> {
     /// are let through: no change of scale would part them.
     pub fn check_extent(&self, points: &Points<T>) -> Result<(), Error> {
         let unit = self.map().is_some_and(RowMap::makes_unit_vectors);
-        if self.norm == Some(Norm::SquaredL2) && !unit {
-            underflow::check_extent(points)
-        } else {
-            Ok(())
-        }
+        if self.squared && !unit { underflow::check_extent(points) } else { Ok(()) }
     }
 
     /// The reduced distance between two entered rows: finite, and not negative.
     #[inline]
     pub fn reduced_distance(&self, a: &[T], b: &[T]) -> T {
         let Some(norm) = self.norm else {
-            return match self.inner.distance(a, b) {
+            let reduced = match self.inner.as_builtin() {
+                Some(builtin) => builtin.reduced_distance(a, b),
+                None => self.inner.distance(a, b),
+            };
+            return match reduced {
                 distance if distance <= T::ZERO => T::ZERO,
                 distance if distance < T::MAX => distance,
                 _ => T::MAX,
@@ -199,7 +224,7 @@ impl<T: Float> Space<T> {
     pub fn to_true_distances(&self, distances: &mut [T]) {
         if self.mapped {
             self.to_true_distances_of_mapped(distances);
-        } else if self.norm == Some(Norm::SquaredL2) {
+        } else if self.squared {
             distances.iter_mut().for_each(|reduced| *reduced = reduced.sqrt());
         } else if self.norm.is_none() {
             distances
@@ -220,7 +245,7 @@ impl<T: Float> Space<T> {
     /// [`shortcuts`](Self::shortcuts) hold. A larger argument never gives a smaller result.
     #[inline]
     pub fn entered_distance(&self, reduced: T) -> T {
-        if self.norm == Some(Norm::SquaredL2) { reduced.sqrt() } else { reduced }
+        if self.squared { reduced.sqrt() } else { reduced }
     }
 
     /// A lower bound on the reduced distance from `query` to any row in a box, where `corner` is the
@@ -231,6 +256,8 @@ impl<T: Float> Space<T> {
         // A norm rounds monotonically, and so needs no margin.
         if let Some(norm) = self.norm {
             return norm.reduced_distance(query, corner);
+        } else if self.clamped_norm.is_some() {
+            return self.reduced_distance(query, corner);
         }
         // The corner's ideal distance is a lower bound on a row's ideal one. So the rounding error
         // comes off twice: once for the corner's computed distance, and once for the row's.
@@ -257,7 +284,7 @@ impl<T: Float> Space<T> {
             Some(RowMap::OnSphere(sphere)) => {
                 (T::from_f64(sphere.squared_chord(radius.to_f64())), 16)
             }
-            _ if self.norm == Some(Norm::SquaredL2) => (radius * radius, 1),
+            _ if self.squared => (radius * radius, 1),
             _ => (radius, 1),
         };
         let (ideal, end) = (ideal.abs().bits(), T::INFINITY.bits());
@@ -280,6 +307,19 @@ impl<T: Float> Space<T> {
     #[inline]
     pub fn norm(&self) -> Option<Norm> {
         self.norm
+    }
+
+    /// The norm that the reduced distance is after clamping each gap to its [cap](Self::caps), if
+    /// the metric does that.
+    #[inline]
+    pub fn clamped_norm(&self) -> Option<Norm> {
+        self.clamped_norm
+    }
+
+    /// The largest gap that counts in each column. It is empty unless the metric clamps its gaps.
+    #[inline]
+    pub fn caps(&self) -> &[T] {
+        &self.caps
     }
 
     /// The metric between entered rows, if it is a built-in one.

@@ -4,7 +4,6 @@ use std::hash::{DefaultHasher, Hasher};
 
 use crate::error::Error;
 use crate::metric::builtin::BuiltinMetric;
-use crate::metric::norm::Norm;
 use crate::points::Points;
 use crate::points::float::Float;
 
@@ -27,14 +26,11 @@ impl BuiltinMetric {
     /// assert!(!Euclidean.needs_f64(&[1.0, 1e-25, 2.0, 3e-25], &[], 2));
     /// ```
     pub fn needs_f64(&self, points: &[f32], queries: &[f32], dimension: usize) -> bool {
-        let norm = self.row_map().map_or(self.norm(), |map| map.inner().norm());
+        let squared = self.row_map().map_or(self.is_squared(), |map| map.inner().is_squared());
         let has_tiny = |values: &[f32]| {
             values.iter().fold(false, |any, value| any | ((value.abs() < TINY) & (*value != 0.0)))
         };
-        if norm != Some(Norm::SquaredL2)
-            || dimension == 0
-            || !(has_tiny(points) || has_tiny(queries))
-        {
+        if !squared || dimension == 0 || !(has_tiny(points) || has_tiny(queries)) {
             return false;
         }
         // Sorting brings together the rows that agree outside their tiny values, with points first.

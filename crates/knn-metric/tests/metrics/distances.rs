@@ -35,6 +35,16 @@ proptest! {
     }
 
     #[test]
+    fn infinite_caps_give_the_bits_of_the_plain_distance(
+        (a, b) in rows(),
+        p in select(&[1.0, 2.0, 2.5, f64::INFINITY][..]),
+    ) {
+        let clamped = BuiltinMetric::clamped_minkowski(p, vec![f64::INFINITY; a.len()]).unwrap();
+        let plain = BuiltinMetric::minkowski(p).unwrap();
+        prop_assert_eq!(clamped.distance(&a, &b), plain.distance(&a, &b));
+    }
+
+    #[test]
     fn columns_are_summed_in_the_documented_order((a, b) in rows()) {
         let mut sums = [0.0_f32; 16];
         for j in 0..a.len() {
@@ -100,4 +110,17 @@ fn distances_that_use_libm_keep_their_bits() {
         let metric: BuiltinMetric = name.parse().unwrap();
         assert_eq!(rows.map(|row| metric.distance(&[0.25, 0.5], &row)), expected, "{name}");
     }
+}
+
+#[test]
+fn a_clamped_gap_counts_for_no_more_than_its_cap() {
+    let clamped = |p| BuiltinMetric::clamped_minkowski(p, [3.0, f64::INFINITY, 5.0]).unwrap();
+    let distance = |p| clamped(p).distance(&[0.0, 0.0, 7.0], &[-800.0, 4.0, 7.0_f64]);
+    assert_eq!([1.0, 2.0, f64::INFINITY].map(distance), [7.0, 5.0, 4.0]);
+    assert!((distance(3.0) - 91_f64.cbrt()).abs() < 1e-14);
+
+    let bad = BuiltinMetric::clamped_minkowski(1.0, [1.0, -2.0]);
+    assert_eq!(bad, Err(Error::Cap { column: 1, cap: -2.0 }));
+    let narrow = Space::<f32>::restore(clamped(2.0), 2).err();
+    assert!(matches!(narrow, Some(Error::MetricDimension { expected: 3, found: 2, .. })));
 }

@@ -68,6 +68,7 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
     ) -> usize {
         let (simd, columns, tiles) = (self.simd, self.columns, queries.as_chunks::<Q>().0);
         let (zero, width) = (T::Lanes::splat(simd, T::ZERO), columns.len());
+        let caps = if N::CLAMPED { &self.source.space.caps()[..width] } else { &[] };
         for (&queries, collectors) in tiles.iter().zip(collectors.as_chunks_mut::<Q>().0) {
             let mut queries = queries;
             for query in &mut queries {
@@ -96,7 +97,8 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
                     |axis| {
                         let mut gaps = [zero; G];
                         for i in 0..G {
-                            gaps[i] = gap(simd, queries[i / 2][axis], &columns[axis][i % 2]);
+                            let gap = gap(simd, queries[i / 2][axis], &columns[axis][i % 2]);
+                            gaps[i] = N::clamp(simd, gap, caps, axis);
                         }
                         gaps
                     },

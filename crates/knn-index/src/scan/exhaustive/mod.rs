@@ -10,14 +10,14 @@ use std::ops::Range;
 
 use fearless_simd::Simd;
 use knn_metric::Points;
-use knn_metric::space::Norm;
 
 use self::block::{Block, Source};
 use self::sets::ROWS;
 use super::query::QueryState;
 use crate::simd::estimate::{Estimate, WIDEST};
 use crate::simd::{
-    Column, L1, LANES, Lanes, Max, Real, SquaredL2, kernel, load_first, prefetch, transpose,
+    ClampedL1, ClampedL2, Column, L1, LANES, Lanes, Max, Real, SquaredL2, VectorNorm, kernel,
+    load_first, prefetch, transpose,
 };
 use crate::structure::Goal;
 use crate::structure::collect::{Collector, Many};
@@ -42,7 +42,8 @@ pub(crate) fn scan<S: Simd, T: Real>(
     let expected = goal.rows_before_pruning().saturating_mul(8).saturating_add(ROWS);
     let fusable =
         (LEAST_FUSED..=WIDEST).contains(&width) && expected < rows.len() / ROWS_PER_REFINEMENT;
-    let estimated = source.space.norm().is_none() && source.sets.is_none();
+    let norm = VectorNorm::of(source.space);
+    let estimated = norm.is_none() && source.sets.is_none();
     let mut refined = 0;
     let (mut queries, mut sets, mut collectors) = (Vec::new(), Vec::new(), Vec::new());
     for QueryState { query, limit, found, .. } in states.iter_mut().map(|state| &mut **state) {
@@ -68,13 +69,21 @@ pub(crate) fn scan<S: Simd, T: Real>(
             transpose_rows(simd, source.points, rows.clone(), columns);
         }
         let mut block = Block { simd, source, columns: &columns[..width], rows, goal, refined: 0 };
-        match (source.space.norm(), source.sets) {
-            (Some(Norm::SquaredL2), _) if fused => {
+        match (norm, source.sets) {
+            (Some(VectorNorm::SquaredL2), _) if fused => {
                 block.scan::<SquaredL2, true>(&queries, &mut collectors)
             }
-            (Some(Norm::SquaredL2), _) => block.scan::<SquaredL2, false>(&queries, &mut collectors),
-            (Some(Norm::L1), _) => block.scan::<L1, false>(&queries, &mut collectors),
-            (Some(Norm::Max), _) => block.scan::<Max, false>(&queries, &mut collectors),
+            (Some(VectorNorm::SquaredL2), _) => {
+                block.scan::<SquaredL2, false>(&queries, &mut collectors)
+            }
+            (Some(VectorNorm::L1), _) => block.scan::<L1, false>(&queries, &mut collectors),
+            (Some(VectorNorm::Max), _) => block.scan::<Max, false>(&queries, &mut collectors),
+            (Some(VectorNorm::ClampedL1), _) => {
+                block.scan::<ClampedL1, false>(&queries, &mut collectors)
+            }
+            (Some(VectorNorm::ClampedL2), _) => {
+                block.scan::<ClampedL2, false>(&queries, &mut collectors)
+            }
             (None, Some(all)) => block.count_bits(all, &sets, &queries, &mut collectors),
             (None, None) => block.estimate(estimate, &queries, &mut collectors),
         }

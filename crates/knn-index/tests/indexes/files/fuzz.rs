@@ -20,6 +20,12 @@ fn corpus() -> Vec<Vec<u8>> {
             }
         }
     }
+    for kind in structures() {
+        let mut bytes = Vec::new();
+        let index = kind.build(&points::<f32>(70), super::clamped()).unwrap();
+        knn_index::file::write(&*index, &mut bytes).unwrap();
+        corpus.push(bytes);
+    }
     corpus
 }
 

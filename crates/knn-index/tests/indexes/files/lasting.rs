@@ -1,11 +1,11 @@
-//! The files in `format-1` are never written again: every release must open them.
+//! The files in `format-1` and `format-2` are never written again: every release must open them.
 
 use std::path::PathBuf;
 
 use knn_index::file::Reader;
 use knn_index::{BuiltinMetric, Float, Index, IndexKind, LinearScan, Points, Search};
 
-use super::{METRICS, points, saved, structures};
+use super::{METRICS, clamped, points, saved, structures};
 
 /// Each structure in `f32`, and each metric in `f64`.
 fn cases() -> impl Iterator<Item = (PathBuf, IndexKind, &'static str, u32)> {
@@ -18,6 +18,9 @@ fn cases() -> impl Iterator<Item = (PathBuf, IndexKind, &'static str, u32)> {
         (path.into(), kind, metric, rows)
     })
 }
+
+const CLAMPED: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/tests/indexes/files/format-2/clamped.knn");
 
 fn check<T: Float>(file: Reader, metric: BuiltinMetric, rows: u32) {
     let index = file.into_index::<T>().unwrap();
@@ -41,8 +44,19 @@ fn files_of_format_1_give_the_answers_of_a_fresh_scan() {
 }
 
 #[test]
+fn the_file_of_a_clamped_metric_gives_the_answers_of_a_fresh_scan() {
+    let file = Reader::open(CLAMPED).unwrap();
+    assert_eq!((file.header().version, &file.header().metric), (2, &clamped()));
+    check::<f64>(file, clamped(), 100);
+}
+
+#[test]
 #[ignore = "writes the file of a new structure or metric, to be committed"]
 fn write_missing_files() {
+    if !PathBuf::from(CLAMPED).exists() {
+        let tree = IndexKind::KdTree.build(&points::<f64>(100), clamped()).unwrap();
+        knn_index::file::save(&*tree, CLAMPED).unwrap();
+    }
     for (path, kind, metric, rows) in cases().filter(|case| !case.0.exists()) {
         let saved = if rows == 100 { saved::<f32> } else { saved::<f64> };
         std::fs::write(path, saved(kind, metric, rows)).unwrap();

@@ -25,6 +25,11 @@ const METRICS: [&str; 13] = [
     "bray-curtis",
 ];
 
+/// The one metric that has no name to parse.
+fn clamped() -> BuiltinMetric {
+    BuiltinMetric::clamped_minkowski(2.0, [f64::INFINITY, 1.5]).unwrap()
+}
+
 fn structures() -> impl Iterator<Item = IndexKind> {
     IndexKind::ALL.iter().copied().filter(|&kind| kind != IndexKind::Auto)
 }

@@ -30,4 +30,9 @@ impl Baseline {
         }
         this
     }
+
+    /// If a column has two classes, the code of the rarer one, which the baseline does not answer.
+    pub fn rarer_class(&self, column: usize) -> Option<usize> {
+        (self.shares.get(column)?.len() == 2).then(|| 1 - self.codes[column] as usize)
+    }
 }

@@ -3,6 +3,7 @@ use std::str::FromStr;
 
 use knn_model::{Class, Error as ModelError, Targets, Task};
 
+use super::Baseline;
 use crate::error::Error;
 
 /// A measure of predictions, defined as in scikit-learn. It parses from and prints as
@@ -25,6 +26,9 @@ pub enum Score {
     F1(Over),
     /// The area under the ROC curve. With more than two classes, its mean over each against the rest.
     RocAuc,
+    /// The [average precision](super::average_precision) of a class against the rest. If none is
+    /// named, it is that of the rarer of two classes, or the mean over more than two.
+    AveragePrecision(Option<Class>),
     /// The mean of -ln p, where p is the true class's share of the vote: see [`log_loss`](crate::log_loss).
     LogLoss,
     /// The root of the mean squared error.
@@ -59,6 +63,7 @@ const FIXED: &[Score] = &[
     Score::Recall(Over::Weighted),
     Score::F1(Over::Weighted),
     Score::RocAuc,
+    Score::AveragePrecision(None),
     Score::LogLoss,
     Score::Rmse,
     Score::Mse,
@@ -78,6 +83,7 @@ impl Score {
         "recall-weighted",
         "f1-weighted",
         "roc-auc",
+        "average-precision",
         "log-loss",
         "rmse",
         "mse",
@@ -86,6 +92,7 @@ impl Score {
         "precision:CLASS",
         "recall:CLASS",
         "f1:CLASS",
+        "average-precision:CLASS",
     ];
 
     /// Accuracy or RMSE.
@@ -93,9 +100,30 @@ impl Score {
         if task == Task::Classify { Self::Accuracy } else { Self::Rmse }
     }
 
-    /// Every score of a task, apart from those of a single class and the square of the RMSE.
+    /// Every score of a task, apart from the square of the RMSE and those that single out a class,
+    /// as average precision does.
     pub fn all_for(task: Task) -> Vec<Self> {
-        FIXED.iter().filter(|score| score.task() == task && **score != Self::Mse).cloned().collect()
+        let is_listed = |score: &&Self| !matches!(score, Self::Mse | Self::AveragePrecision(_));
+        FIXED.iter().filter(|score| score.task() == task).filter(is_listed).cloned().collect()
+    }
+
+    /// Names the positive class of an average precision that leaves it open, if the first column of
+    /// `targets` has two classes. It is the rarer one, or of equally common ones the larger label.
+    ///
+    /// Call this before scoring parts of the rows, since the other class may be the rarer in some.
+    #[must_use]
+    pub fn with_positive_class(&self, targets: &Targets) -> Self {
+        self.against(&Baseline::new(targets), targets)
+    }
+
+    /// The same, where the rarer class is that of the rows that `baseline` learned from.
+    pub(crate) fn against(&self, baseline: &Baseline, targets: &Targets) -> Self {
+        match (self, baseline.rarer_class(0)) {
+            (Self::AveragePrecision(None), Some(code)) => {
+                Self::AveragePrecision(Some(targets.labels(0)[code].clone()))
+            }
+            _ => self.clone(),
+        }
     }
 
     /// The task that it measures.
@@ -135,15 +163,16 @@ impl Score {
     }
 
     pub(crate) fn needs_shares(&self) -> bool {
-        matches!(self, Self::RocAuc | Self::LogLoss)
+        matches!(self, Self::RocAuc | Self::AveragePrecision(_) | Self::LogLoss)
     }
 
     /// The measure's name and the class, if it is of one class.
-    fn class(&self) -> Option<(&'static str, &Class)> {
+    pub(crate) fn class(&self) -> Option<(&'static str, &Class)> {
         match self {
             Self::Precision(Over::Class(class)) => Some(("precision", class)),
             Self::Recall(Over::Class(class)) => Some(("recall", class)),
             Self::F1(Over::Class(class)) => Some(("f1", class)),
+            Self::AveragePrecision(Some(class)) => Some(("average-precision", class)),
             _ => None,
         }
     }
@@ -157,6 +186,7 @@ impl FromStr for Score {
             Some(("precision", class)) => Some(Self::Precision(Over::Class(class.into()))),
             Some(("recall", class)) => Some(Self::Recall(Over::Class(class.into()))),
             Some(("f1", class)) => Some(Self::F1(Over::Class(class.into()))),
+            Some(("average-precision", class)) => Some(Self::AveragePrecision(Some(class.into()))),
             _ => FIXED.iter().zip(Self::NAMES).find(|pair| *pair.1 == name).map(|p| p.0.clone()),
         };
         let (option, choices) = ("score", Self::NAMES);

@@ -2,8 +2,8 @@
 
 use knn_model::{Predictions, Targets};
 
-use super::probability::{area, mean_loss};
-use super::{Baseline, ClassScores, Over, RegressionScores, Score, mean_of_some};
+use super::probability::mean_loss;
+use super::{Baseline, ClassScores, Over, Ranking, RegressionScores, Score, mean_of_some};
 
 /// Predictions with their truths, row for row and over the same classes.
 #[derive(Clone, Copy)]
@@ -48,10 +48,7 @@ impl<'a> Sample<'a> {
 
     fn score_column(self, score: &Score, column: usize) -> Option<f64> {
         let labels = self.truths.labels(column);
-        let classes = || {
-            let cells = self.codes(column).map(|(truth, code)| (truth as usize, code as usize, 1));
-            ClassScores::count(labels.len(), cells)
-        };
+        let classes = || self.classes(column);
         let over = |over: &Over, measure| match over {
             Over::Macro => ClassScores::macro_average(&classes(), measure),
             Over::Weighted => ClassScores::weighted_average(&classes(), measure),
@@ -69,7 +66,22 @@ impl<'a> Sample<'a> {
             Score::Precision(classes) => over(classes, ClassScores::precision),
             Score::Recall(classes) => over(classes, ClassScores::recall),
             Score::F1(classes) => over(classes, ClassScores::f1),
-            Score::RocAuc => self.roc_auc(column, &classes()),
+            Score::RocAuc => {
+                // Each of two classes has the same area against the other.
+                let rankings = self.rankings(column).skip(usize::from(labels.len() == 2));
+                mean_of_some(rankings.map(|ranking| ranking.roc_auc()))
+            }
+            Score::AveragePrecision(class) => {
+                let positive = match class {
+                    Some(class) => Some(class.find_in(labels)?),
+                    None => Baseline::new(self.truths).rarer_class(column),
+                };
+                let mut each = self.rankings(column).map(|ranking| ranking.average_precision());
+                match positive {
+                    Some(code) => each.nth(code)?,
+                    None => mean_of_some(each),
+                }
+            }
             Score::LogLoss => {
                 let answered = (0..self.truths.len()).filter(|&row| self.is_answered(row));
                 mean_loss(answered.map(|row| self.likelihood(row, column)))
@@ -83,8 +95,15 @@ impl<'a> Sample<'a> {
         }
     }
 
-    /// It sorts only the shares that are not zero, so many classes cost no more than few.
-    fn roc_auc(self, column: usize, classes: &[ClassScores]) -> Option<f64> {
+    fn classes(self, column: usize) -> Vec<ClassScores> {
+        let cells = self.codes(column).map(|(truth, code)| (truth as usize, code as usize, 1));
+        ClassScores::count(self.truths.labels(column).len(), cells)
+    }
+
+    /// Each class's ranking against the rest. Only the shares that are not zero are sorted, so many
+    /// classes cost no more than few.
+    pub fn rankings(self, column: usize) -> impl Iterator<Item = Ranking> {
+        let classes = self.classes(column);
         let mut ranked = vec![Vec::new(); classes.len()];
         // The baseline ranks every row alike, as no shares at all do.
         if let (Some(predictions), None) = (self.predictions, self.baseline) {
@@ -95,8 +114,8 @@ impl<'a> Sample<'a> {
             }
         }
         let rows: usize = classes.iter().map(|class| class.rows).sum();
-        let each = ranked.iter_mut().zip(classes).skip(usize::from(classes.len() == 2));
-        mean_of_some(each.map(|(ranked, class)| area(ranked, class.rows, rows - class.rows)))
+        let each = ranked.into_iter().zip(classes);
+        each.map(move |(ranked, class)| Ranking::sparse(ranked, class.rows, rows - class.rows))
     }
 
     /// The true class's share of the vote.

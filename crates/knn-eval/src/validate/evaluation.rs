@@ -2,7 +2,7 @@ use knn_model::predict::Detail;
 use knn_model::{Class, Predictions, Targets, Task, Value};
 
 use crate::error::Error;
-use crate::score::{Baseline, Confusion, FoldScores, Sample, Score};
+use crate::score::{Baseline, Confusion, FoldScores, Ranking, Sample, Score};
 
 /// Predictions for rows that the model was not trained on, to be scored in any way.
 ///
@@ -90,12 +90,12 @@ impl Evaluation {
 
     /// The score of all predictions together.
     pub fn score(&self, score: &Score) -> Option<f64> {
-        self.sample().score(score)
+        self.sample().score(&self.settled(score))
     }
 
     /// The score of always giving the [`baseline_answer`](Self::baseline_answer), on the same rows.
     pub fn baseline(&self, score: &Score) -> Option<f64> {
-        Sample { baseline: Some(&self.baseline), ..self.sample() }.score(score)
+        Sample { baseline: Some(&self.baseline), ..self.sample() }.score(&self.settled(score))
     }
 
     /// The commonest class or the mean of the first column: in the training rows of a single split,
@@ -116,6 +116,7 @@ impl Evaluation {
 
     /// Each fold's score. The rows of leave-one-out are scored together, as one fold.
     pub fn fold_scores(&self, score: &Score) -> FoldScores {
+        let score = &self.settled(score);
         let mut places = vec![Vec::new(); self.fold_count];
         self.folds.iter().enumerate().for_each(|(place, &fold)| places[fold].push(place));
         let score = |places: &Vec<usize>| {
@@ -130,6 +131,26 @@ impl Evaluation {
     pub fn confusion(&self) -> Option<Confusion<Class>> {
         let confusion = Confusion::from_codes(self.truths.labels(0).into(), self.sample().codes(0));
         (confusion.rows() > 0).then_some(confusion)
+    }
+
+    /// If the first column has two classes, the one that counts as positive: any that `score` names,
+    /// and otherwise the rarer one, which is not the [`baseline_answer`](Self::baseline_answer).
+    pub fn positive_class(&self, score: &Score) -> Option<&Class> {
+        let (labels, rarer) = (self.truths.labels(0), self.baseline.rarer_class(0)?);
+        let named = score.class().and_then(|(_, class)| class.find_in(labels));
+        labels.get(named.unwrap_or(rarer))
+    }
+
+    /// The rows that have an answer, ranked by the share of the vote for a class of the first
+    /// column. It gives that class's ROC and precision-recall curves.
+    pub fn ranking(&self, class: &Class) -> Option<Ranking> {
+        let code = class.find_in(self.truths.labels(0))?;
+        self.sample().rankings(0).nth(code)
+    }
+
+    /// The score with its positive class named, so that it is the same class in every fold.
+    fn settled(&self, score: &Score) -> Score {
+        score.against(&self.baseline, &self.truths)
     }
 
     fn select(&self, places: &[usize]) -> Result<Self, Error> {

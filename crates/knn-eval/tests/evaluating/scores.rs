@@ -1,7 +1,10 @@
-//! Scores, on plain slices.
+//! Scores on plain slices, and the class that average precision takes as positive.
 
-use knn_eval::score::ClassScores;
-use knn_eval::{Confusion, Error, ModelError, RegressionScores, Score, log_loss, roc_auc};
+use knn_eval::score::{ClassScores, Ranking, average_precision};
+use knn_eval::{
+    Confusion, Error, Evaluator, Folds, Grid, ModelError, Params, Points, RegressionScores, Score,
+    Targets, log_loss, roc_auc,
+};
 
 #[test]
 fn the_matrix_has_a_row_for_each_true_class() {
@@ -71,4 +74,79 @@ fn unusable_pairs_are_named() {
     assert_eq!(RegressionScores::new(&[1.0, 2.0], &[1.0]), Err(count));
     let target = ModelError::Target { row: 0, value: f64::INFINITY };
     assert_eq!(RegressionScores::new(&[1.0], &[f64::INFINITY]), Err(target.into()));
+}
+
+#[track_caller]
+fn assert_near(found: Option<f64>, expected: f64) {
+    assert!(found.is_some_and(|found| (found - expected).abs() < 1e-12), "{found:?}, {expected}");
+}
+
+/// The figures here and below are from scikit-learn.
+#[test]
+fn average_precision_takes_tied_rows_together() {
+    let positive = Vec::from_iter((0..40).map(|i| i % 3 == 0 || i % 7 == 0));
+    let probabilities = Vec::from_iter((0..40).map(|i| f64::from(i * i % 11) / 10.0));
+    assert_near(average_precision(&positive, &probabilities).unwrap(), 0.496_344_949_218_512);
+    assert_near(roc_auc(&positive, &probabilities).unwrap(), 0.553_030_303_030_303);
+    assert_eq!(average_precision(&[false, false], &[0.1, 0.2]), Ok(None));
+    assert_eq!(average_precision(&[true, true], &[0.0, 0.2]), Ok(Some(1.0)));
+    assert_eq!(average_precision(&[true], &[2.0]), Err(Error::Probability { row: 0, value: 2.0 }));
+}
+
+#[test]
+fn the_curves_have_a_point_for_each_threshold() {
+    let ranking =
+        Ranking::new(&[true, false, false, true, false], &[0.0, 0.0, 0.0, 0.9, 0.5]).unwrap();
+    assert!(ranking.cutoffs().iter().map(|cutoff| cutoff.threshold).eq([0.9, 0.5, 0.0]));
+    assert_eq!(
+        ranking.roc_curve().unwrap(),
+        [[0.0, 0.0], [0.0, 0.5], [1.0 / 3.0, 0.5], [1.0, 1.0]]
+    );
+    assert_eq!(ranking.precision_recall_curve().unwrap(), [[0.5, 1.0], [0.5, 0.5], [1.0, 0.4]]);
+    let negatives = Ranking::new(&[false], &[0.5]).unwrap();
+    assert_eq!((negatives.roc_curve(), negatives.precision_recall_curve()), (None, None));
+}
+
+/// Sixty rows of one column, with their classes and six folds of consecutive rows.
+fn study(class: fn(u32) -> u32) -> (Points<f64>, Targets, Folds) {
+    let values = (0..60).map(|i| f64::from(i * i * i % 1009) + f64::from(i * i) / 9973.0);
+    let classes = Targets::classes(&Vec::from_iter((0..60).map(class)));
+    (Points::new(values.collect(), 1).unwrap(), classes, Folds::plain(6).unshuffled())
+}
+
+#[test]
+fn the_rarer_class_is_positive_even_in_folds_where_it_is_the_commoner() {
+    let (points, targets, folds) = study(|i| u32::from(i % 7 == 0 || (21..38).contains(&i)));
+    let result = Evaluator::new(Params::new()).cross_validate(&points, &targets, &folds).unwrap();
+    let [open, named]: [Score; 2] =
+        ["average-precision", "average-precision:0"].map(|name| name.parse().unwrap());
+    assert_eq!(result.positive_class(&open), Some(&targets.labels(0)[1]));
+    assert_eq!(result.positive_class(&named), Some(&targets.labels(0)[0]));
+    assert_near(result.score(&open), 0.357_131_960_335_622);
+    assert_near(result.score(&named), 0.584_613_988_851_277);
+    assert_near(result.baseline(&open), 23.0 / 60.0);
+
+    // Nine of the third fold's ten rows are of the rarer class.
+    let by_fold = result.fold_scores(&open);
+    assert_near(by_fold.folds[2], 0.966_666_666_666_667);
+    let grid = Grid::new(Params::new()).k([5]).score(open.with_positive_class(&targets));
+    let tuning = grid.search(&points, &targets, &folds).unwrap();
+    assert_eq!(tuning.best().scores, by_fold);
+    assert_eq!(tuning.score().to_string(), "average-precision:1");
+}
+
+#[test]
+fn of_equally_common_classes_the_larger_label_is_positive() {
+    let score =
+        Score::AveragePrecision(None).with_positive_class(&Targets::classes(&["yes", "no"]));
+    assert_eq!(score.to_string(), "average-precision:yes");
+}
+
+#[test]
+fn among_three_classes_average_precision_is_of_each_against_the_rest() {
+    let (points, targets, folds) = study(|i| i * i % 7 % 3);
+    let result = Evaluator::new(Params::new()).cross_validate(&points, &targets, &folds).unwrap();
+    assert_near(result.score(&Score::AveragePrecision(None)), 0.320_866_475_096_636);
+    assert_near(result.score(&"average-precision:2".parse().unwrap()), 0.260_006_971_304_264);
+    assert_eq!(result.positive_class(&Score::Accuracy), None);
 }

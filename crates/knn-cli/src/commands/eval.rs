@@ -1,13 +1,16 @@
 use std::path::PathBuf;
 
+use anyhow::{Context, ensure};
 use clap::Args;
 use knn_data::{Dataset, write_tested};
-use knn_eval::{Evaluator, Float};
+use knn_eval::{Evaluator, Float, Task};
 
 use crate::files;
 use crate::options::{Labelling, Modelling, Neighborhood, Reading, Splitting};
+use crate::plot::threshold_curves;
 use crate::progress::Progress;
 use crate::report::{InTime, Report, label};
+use crate::study::Study;
 use crate::terminal::{print, print_json, printable};
 
 /// The options of a split, which a test file takes the place of.
@@ -22,6 +25,7 @@ const SPLITS: [&str; 7] =
   knn eval flowers.csv --label species
   knn eval train.csv --test test.csv --k 3 --scale standard --json
   knn eval visits.csv --label outcome --group patient --score f1
+  knn eval customers.csv --label churn --score average-precision --plot curves.svg
   knn eval images.npy --labels digits.npy --folds loo")]
 pub struct Eval {
     /// The rows to learn from: a table or an array, or - for standard input
@@ -31,9 +35,13 @@ pub struct Eval {
     #[arg(long)]
     json: bool,
 
-    /// Write each tested row's label and prediction to this CSV file
+    /// Write each tested row's label, prediction and probabilities to this CSV file
     #[arg(long, value_name = "FILE")]
     predictions: Option<PathBuf>,
+
+    /// Draw the ROC and precision-recall curves of a label with two classes
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
 
     #[command(flatten)]
     labelling: Labelling,
@@ -53,8 +61,10 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(&self) -> anyhow::Result<()> {
+        self.plot.as_deref().map_or(Ok(()), files::check_picture)?;
+        let outputs = self.predictions.iter().chain(&self.plot);
         let columns = (&self.labelling, &self.reading);
-        let data = self.splitting.data(&self.data, columns, &self.predictions)?;
+        let data = self.splitting.data(&self.data, columns, outputs)?;
         let data = data.for_metric(&self.modelling.metric);
         if data.is_f32() { self.evaluate::<f32>(data) } else { self.evaluate::<f64>(data) }
     }
@@ -64,6 +74,9 @@ impl Eval {
             (&self.splitting, self.neighborhood.apply(self.modelling.params::<T>()));
         let study = splitting.study::<T>(data, &self.reading)?;
         let train = &study.train;
+        if self.plot.is_some() {
+            check_two_classes(&study)?;
+        }
 
         let evaluator = Evaluator::new(params.clone()).progress(Progress::new("Testing").counter());
         let (evaluation, method) = if let Some(test) = &study.test {
@@ -80,6 +93,12 @@ impl Eval {
         drop(evaluator);
         let evaluation = evaluation.map_err(|error| study.locate(error))?;
 
+        let heading = format!("{}, tested by {method}", label(&train.targets));
+        if let Some(path) = &self.plot {
+            let svg = threshold_curves(&evaluation, &study.score, &heading)
+                .context("--plot needs tested rows of both classes that have an answer")?;
+            files::write(path, |out| out.write_all(svg.as_bytes()))?;
+        }
         if let Some(path) = &self.predictions {
             let schema = study.test.as_ref().unwrap_or(train).table.schema();
             let pairs = (evaluation.truths(), evaluation.predictions());
@@ -98,9 +117,26 @@ impl Eval {
             object["time_ordered"] = in_time.map(|test| test.json()).into();
             return print_json(&object);
         }
-        let heading = [format!("{}, tested by {method}", label(&train.targets))];
-        let heading = heading.into_iter().chain(rule).chain([params.to_string()]).map(printable);
-        let parts = [Vec::from_iter(heading).join("\n"), report.text()];
-        print(Vec::from_iter(parts.into_iter().chain(in_time.map(|test| test.text()))).join("\n\n"))
+        let heading = [heading].into_iter().chain(rule).chain([params.to_string()]).map(printable);
+        let mut parts = vec![Vec::from_iter(heading).join("\n"), report.text()];
+        parts.extend(in_time.map(|test| test.text()));
+        parts.push("To look for better settings, run knn tune on the same data.".into());
+        print(parts.join("\n\n"))
     }
+}
+
+/// Refuses a label that has no ROC curve.
+fn check_two_classes<T: Float>(study: &Study<T>) -> anyhow::Result<()> {
+    let (targets, needs) = (&study.train.targets, "--plot needs one label with two classes");
+    let name = label(targets);
+    ensure!(targets.width() == 1, "{needs}, but there are {} labels", targets.width());
+    ensure!(targets.task() == Task::Classify, "{needs}, but {name} is a quantity");
+    let classes = targets.labels(0).len();
+    ensure!(classes == 2, "{needs}, but {name} has {classes}");
+    if let Some(test) = &study.test {
+        let is_alike = targets.chain(&test.targets)?.labels(0).len() == 2;
+        let has_both = test.targets.class_sizes(0).iter().filter(|&&rows| rows > 0).count() == 2;
+        ensure!(is_alike && has_both, "--plot needs the same two classes in the test file");
+    }
+    Ok(())
 }

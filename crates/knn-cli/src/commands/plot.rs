@@ -9,7 +9,7 @@ use knn_index::{BucketKdTree, SplitRule};
 
 use crate::options::values::{Ks, ks, radius};
 use crate::options::{Labelling, Modelling, Reading, announce};
-use crate::plot::{Map, Scatter};
+use crate::plot::{Map, Scatter, Thinning};
 use crate::progress::Progress;
 use crate::terminal::note;
 use crate::{files, usage};
@@ -80,8 +80,11 @@ impl Plot {
         let (targets, titles) = (data.targets().ok().cloned(), data.feature_titles());
         ensure!(targets.as_ref().is_none_or(|all| all.width() == 1), "a plot shows one label");
         let (table, places) = data.into_table::<f64>()?;
-        let scatter = Scatter::new(&table, [0, 1].map(|at| titles[at].clone()), targets.as_ref())?;
-        match targets.filter(|_| !self.cells) {
+        let has_regions = targets.is_some() && !self.cells;
+        let thinning = if has_regions { Thinning::Spaced } else { Thinning::Even };
+        let titles = [0, 1].map(|at| titles[at].clone());
+        let scatter = Scatter::new(&table, titles, targets.as_ref(), thinning)?;
+        match targets.filter(|_| has_regions) {
             Some(targets) => self.regions(&scatter, (&table, &targets), &places),
             None => cells(&scatter, &table, &places),
         }

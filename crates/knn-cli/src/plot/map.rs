@@ -4,16 +4,14 @@ use anyhow::ensure;
 use knn_eval::{Predictions, Table, Targets, Task};
 
 use super::axis::Axis;
-use super::palette::{STYLES, colour, ramp, shape, tint};
+use super::palette::{STYLES, colour, ramp, shape, small_shape, tint};
 use super::svg::{Page, Panel};
+use super::thinning::Thinning;
 
 /// The side of a panel's frame, in which each pixel is a query.
 const SIDE: usize = 360;
-/// Drawing more rows than this hides the regions, and makes a large file.
-const MOST_DRAWN: usize = 3000;
-/// More rows than this are drawn as dots, unless their shapes tell classes apart.
-const CROWD: usize = 800;
-const DOT: &str = "m-1.6 0a1.6 1.6 0 1 0 3.2 0a1.6 1.6 0 1 0-3.2 0z";
+/// More rows than this would hide the regions, so their marks are small and are thinned.
+const CROWD: usize = 500;
 const NO_ANSWER: &str = "white";
 
 /// The rows to draw, and how values map to colours.
@@ -25,6 +23,7 @@ pub struct Scatter {
     label: String,
     /// The rows that could have been drawn.
     rows: usize,
+    thinning: Thinning,
 }
 
 enum Colours {
@@ -40,6 +39,7 @@ impl Scatter {
         table: &Table<f64>,
         titles: [String; 2],
         targets: Option<&Targets>,
+        thinning: Thinning,
     ) -> anyhow::Result<Self> {
         let column = |at: usize| (0..table.len()).map(move |row| table.row(row)[at]);
         let axes = [0, 1].map(|at| Axis::around(&titles[at], column(at)));
@@ -62,11 +62,13 @@ impl Scatter {
             }
         };
         let whole = |&row: &usize| table.row(row).iter().all(|cell| !cell.is_nan());
-        let rows: Vec<_> = (0..table.len()).filter(whole).collect();
-        // Steps of the golden ratio fall in with no period that the rows' order may have.
-        let share = MOST_DRAWN as f64 / rows.len() as f64;
-        let drawn =
-            rows.iter().filter(|&&row| (row as f64 * 0.618_033_988_749_895).fract() < share);
+        let mut drawn: Vec<_> = (0..table.len()).filter(whole).collect();
+        let rows = drawn.len();
+        if rows > CROWD {
+            let pixel =
+                |row, at: usize| (axes[at].share(table.row(row)[at]) * SIDE as f64) as usize;
+            thinning.apply(&mut drawn, SIDE, |row| [pixel(row, 0), pixel(row, 1)]);
+        }
         let mark = |&row: &usize| {
             let of = |all: &Targets| {
                 colours.number(all.codes_in(0).get(row).copied(), all.values(0).get(row).copied())
@@ -74,9 +76,9 @@ impl Scatter {
             let number = targets.and_then(of).unwrap_or(0);
             ([0, 1].map(|at| table.row(row)[at]), number)
         };
-        let marks = drawn.map(mark).collect();
+        let marks = drawn.iter().map(mark).collect();
         let label = targets.and_then(|targets| targets.name(0)).unwrap_or_default().to_owned();
-        Ok(Self { axes, marks, colours, label, rows: rows.len() })
+        Ok(Self { axes, marks, colours, label, rows, thinning })
     }
 
     /// The middle of each pixel, line after line from the top.
@@ -89,9 +91,9 @@ impl Scatter {
 
     fn draw(&self, page: &mut Page, panel: &Panel<'_>) {
         let mut paths = vec![String::new(); self.colours.count()];
-        let disc = if self.marks.len() > CROWD { DOT } else { shape(0) };
+        let shape = if self.rows > CROWD { small_shape } else { shape };
         for &(point, number) in &self.marks {
-            let shape = if let Colours::Classes(_) = self.colours { shape(number) } else { disc };
+            let shape = shape(if let Colours::Classes(_) = self.colours { number } else { 0 });
             paths[number] += &(panel.step('M', point) + shape);
         }
         for (number, steps) in paths.iter().enumerate() {
@@ -216,7 +218,9 @@ impl<'a> Map<'a> {
     }
 
     pub fn finish(self) -> String {
-        let Self { scatter: Scatter { colours, label, marks, rows, .. }, mut page, .. } = self;
+        let Self {
+            scatter: Scatter { colours, label, marks, rows, thinning, .. }, mut page, ..
+        } = self;
         let names = match colours {
             Colours::Plain => vec!["a row".into()],
             Colours::Classes(names) => names.clone(),
@@ -257,6 +261,9 @@ impl<'a> Map<'a> {
         }
         if marks.len() < *rows {
             page.key(&format!("({} of {rows} rows drawn)", marks.len()));
+            if *thinning == Thinning::Spaced {
+                page.key("(crowds are thinned most)");
+            }
         }
         page.finish()
     }

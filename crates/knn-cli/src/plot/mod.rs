@@ -5,6 +5,10 @@ mod curves;
 mod map;
 mod palette;
 mod svg;
+mod thinning;
+mod thresholds;
 
 pub use curves::Curves;
 pub use map::{Map, Scatter};
+pub use thinning::Thinning;
+pub use thresholds::threshold_curves;

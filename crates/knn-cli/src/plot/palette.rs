@@ -11,6 +11,14 @@ const SHAPES: [&str; 5] = [
     "m0-3.8l3.8 3.8-3.8 3.8-3.8-3.8z",
     "m0 4l3.6-6.4h-7.2z",
 ];
+/// The same shapes at about half the size, for a crowd.
+const SMALL_SHAPES: [&str; SHAPES.len()] = [
+    "m-1.8 0a1.8 1.8 0 1 0 3.6 0a1.8 1.8 0 1 0-3.6 0z",
+    "m0-2.5l2.3 4h-4.6z",
+    "m-1.6-1.6h3.2v3.2h-3.2z",
+    "m0-2.3l2.3 2.3-2.3 2.3-2.3-2.3z",
+    "m0 2.5l2.3-4h-4.6z",
+];
 /// Five evenly spaced colours of viridis, by Stéfan van der Walt and Nathaniel Smith (CC0).
 const RAMP: [u32; 5] = [0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xfde725];
 
@@ -30,6 +38,10 @@ pub fn tint(class: usize) -> String {
 
 pub fn shape(class: usize) -> &'static str {
     SHAPES[class % SHAPES.len()]
+}
+
+pub fn small_shape(class: usize) -> &'static str {
+    SMALL_SHAPES[class % SHAPES.len()]
 }
 
 /// The colour of a quantity, from 0 to 1.

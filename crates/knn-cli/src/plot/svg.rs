@@ -48,6 +48,13 @@ impl Panel<'_> {
         let (x, y) = self.place(point);
         format!("{command}{x:.1} {y:.1}")
     }
+
+    /// A path through the points, less those that fall on the same spot as the one before.
+    pub fn line(&self, points: &[[f64; 2]]) -> String {
+        let mut steps = Vec::from_iter(points.iter().map(|&point| self.step('L', point)));
+        steps.dedup();
+        steps.concat().replacen('L', "M", 1)
+    }
 }
 
 impl Page {

@@ -1,15 +1,17 @@
 //! An evaluation's scores, as text and as JSON.
+//!
+//! This file holds the text. `confusion.rs` lays out its matrix, and `numbers.rs` writes its values.
 
-use std::cmp::Reverse;
+mod confusion;
+mod json;
+mod numbers;
 
-use knn_eval::{Class, Confusion, Evaluation, Over, Score, Targets, Task};
-use serde_json::{Map, Value, json};
+use knn_eval::{Class, Evaluation, Over, Score, Targets, Task};
+use serde_json::Value;
 
+pub use self::numbers::{is_share, percent, shown};
 use crate::terminal::{printable, table};
 
-/// With more classes than this, a matrix is too wide to read and the commonest mistakes stand in.
-const WIDEST_MATRIX: usize = 30;
-const LISTED_MISTAKES: usize = 10;
 const LISTED_CLASSES: usize = 5;
 
 pub struct Report<'a> {
@@ -32,11 +34,7 @@ impl Report<'_> {
             counts.push(["Errors".into(), errors.to_string()]);
             counts.push(["Error rate".into(), rate.map_or("-".into(), percent)]);
         }
-        let confusion = evaluation.confusion().and_then(|all| match all.classes().len() {
-            ..=WIDEST_MATRIX => Some(matrix(&all)),
-            _ if all.errors() == 0 => None,
-            _ => Some(format!("The commonest mistakes:\n{}", mistakes(&all))),
-        });
+        let confusion = evaluation.confusion().as_ref().and_then(confusion::text);
         let values = [evaluation.score(self.score), evaluation.baseline(self.score)];
         let remarks = [
             confusion,
@@ -50,7 +48,7 @@ impl Report<'_> {
 
     fn scores(&self) -> String {
         let evaluation = self.evaluation;
-        let usual = match evaluation.task() {
+        let mut usual = match evaluation.task() {
             Task::Classify => {
                 vec![
                     Score::Accuracy,
@@ -61,10 +59,15 @@ impl Report<'_> {
             }
             Task::Regress => Score::all_for(Task::Regress),
         };
+        let positive = evaluation.positive_class(self.score);
+        if positive.is_some() && !matches!(self.score, Score::AveragePrecision(_)) {
+            usual.push(Score::AveragePrecision(None));
+        }
         let others = usual.iter().filter(|&score| score != self.score);
         let mut rows = vec![["Score", "Model", "Baseline"].map(String::from)];
         for score in [self.score].into_iter().chain(others) {
-            let values = [evaluation.score(score), evaluation.baseline(score)];
+            let settled = self.settled(score);
+            let values = [evaluation.score(&settled), evaluation.baseline(&settled)];
             let [model, baseline] = values.map(|value| shown(score, value));
             rows.push([score.to_string(), model, baseline]);
         }
@@ -83,6 +86,12 @@ impl Report<'_> {
         }
         if evaluation.task() == Task::Classify {
             text += "\nf1 is the macro average, in which every class counts the same.";
+        }
+        if let Some(class) = positive {
+            text += &format!(
+                "\nFor average-precision, the positive class is \"{}\".",
+                printable(class)
+            );
         }
         text
     }
@@ -103,49 +112,14 @@ impl Report<'_> {
         Some(text)
     }
 
-    pub fn json(&self) -> Value {
-        let evaluation = self.evaluation;
-        let each = |evaluation: &Evaluation, value: fn(&Evaluation, &Score) -> Option<f64>| {
-            let scores = Score::all_for(evaluation.task()).into_iter().chain([self.score.clone()]);
-            let entry = |score: Score| (score.to_string(), json!(value(evaluation, &score)));
-            Value::Object(scores.map(entry).collect::<Map<_, _>>())
-        };
-        let (mut object, folds) =
-            (each(evaluation, Evaluation::score), evaluation.fold_scores(self.score));
-        object["label"] = label(evaluation.truths()).into();
-        object["task"] = evaluation.task().to_string().into();
-        object["rows"] = evaluation.rows().len().into();
-        object["unanswered"] = evaluation.unanswered().into();
-        object["copies"] = evaluation.copies().into();
-        let others = (evaluation.copies() > 0).then(|| evaluation.without_copies().ok()).flatten();
-        object["without_copies"] = others.map(|others| each(&others, Evaluation::score)).into();
-        object["baseline"] = each(evaluation, Evaluation::baseline);
-        object["folds"] = json!({
-            "score": self.score.to_string(),
-            "each": folds.folds,
-            "mean": folds.mean,
-            "spread": folds.spread,
-        });
-        if let Some(errors) = evaluation.errors() {
-            object["errors"] = errors.into();
+    /// `score` with the report's positive class, if it is an average precision that names none.
+    fn settled(&self, score: &Score) -> Score {
+        match score {
+            Score::AveragePrecision(None) => {
+                Score::AveragePrecision(self.evaluation.positive_class(self.score).cloned())
+            }
+            _ => score.clone(),
         }
-        if let Some(confusion) = evaluation.confusion() {
-            let cells = confusion.cells().map(|(truth, predicted, rows)| {
-                json!({ "true": truth.to_string(), "predicted": predicted.to_string(), "rows": rows })
-            });
-            let classes =
-                confusion.classes().iter().zip(confusion.per_class()).map(|(class, its)| {
-                    json!({
-                        "class": class.to_string(),
-                        "rows": its.rows,
-                        "precision": its.precision(),
-                        "recall": its.recall(),
-                        "f1": its.f1(),
-                    })
-                });
-            (object["confusion"], object["classes"]) = (cells.collect(), classes.collect());
-        }
-        object
     }
 }
 
@@ -202,64 +176,8 @@ pub fn weaknesses(
     Some(Vec::from_iter(lines.iter().map(printable)).join("\n"))
 }
 
-fn matrix(confusion: &Confusion<Class>) -> String {
-    let classes = || confusion.classes().iter().map(Class::to_string);
-    let scores = ["recall", "precision", "f1"].map(String::from);
-    let heading = ["true / predicted".into()].into_iter().chain(classes()).chain(scores);
-    let mut rows = vec![Vec::from_iter(heading)];
-    for ((class, counts), its) in classes().zip(confusion.matrix()).zip(confusion.per_class()) {
-        let scores = [its.recall(), its.precision(), its.f1()];
-        let scores = scores.map(|score| score.map_or("-".into(), percent));
-        rows.push(
-            [class].into_iter().chain(counts.iter().map(usize::to_string)).chain(scores).collect(),
-        );
-    }
-    table(&rows)
-}
-
-fn mistakes(confusion: &Confusion<Class>) -> String {
-    let mut cells: Vec<_> = confusion.cells().filter(|cell| cell.0 != cell.1).collect();
-    cells.sort_by_key(|&(_, _, rows)| Reverse(rows));
-    let mut rows = vec![["true", "predicted", "rows"].map(String::from)];
-    for (truth, predicted, count) in cells.into_iter().take(LISTED_MISTAKES) {
-        rows.push([truth.to_string(), predicted.to_string(), count.to_string()]);
-    }
-    table(&rows)
-}
-
 /// The names of what is predicted.
 pub fn label(targets: &Targets) -> String {
     let names = (0..targets.width()).map(|column| targets.name(column).unwrap_or("the label"));
     names.collect::<Vec<_>>().join(", ")
-}
-
-/// Whether a score is a share of rows, and so reads best as a percentage.
-pub fn is_share(score: &Score) -> bool {
-    score.task() == Task::Classify && !matches!(score, Score::RocAuc | Score::LogLoss)
-}
-
-/// A score's value, or a dash where it is undefined.
-pub fn shown(score: &Score, value: Option<f64>) -> String {
-    match (value, score) {
-        (None, _) => "-".into(),
-        (Some(value), _) if is_share(score) => percent(value),
-        (Some(value), Score::RocAuc | Score::LogLoss | Score::R2) if value.abs() < 1e5 => {
-            // Adding zero turns -0 into 0.
-            format!("{:.4}", (value * 1e4).round() / 1e4 + 0.0)
-        }
-        (Some(value), _) => significant(value),
-    }
-}
-
-pub fn percent(fraction: f64) -> String {
-    format!("{:.2}%", 100.0 * fraction)
-}
-
-/// At least five significant digits, whatever the label's unit.
-pub fn significant(value: f64) -> String {
-    match value.abs().log10().floor() {
-        _ if value == 0.0 => "0".into(),
-        digits @ -4.0..=9.0 => format!("{value:.*}", (4.0 - digits).max(0.0) as usize),
-        _ => format!("{value:.4e}"),
-    }
 }

@@ -1,4 +1,5 @@
 use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
 
 use crate::Folder;
 
@@ -171,4 +172,92 @@ fn bad_input_is_refused_with_its_place() {
         folder.refuses(&format!("eval {arguments}"), 1, message);
     }
     assert_eq!(scores(&folder, "unclear --header --folds loo --k 1")["rows"], 2);
+}
+
+#[test]
+fn average_precision_is_of_the_rarer_class_unless_the_score_names_one() {
+    // The three "b"s and the stray "a" are all called "b".
+    let (folder, run) = (Folder::clusters(), "data --k 1 --folds loo");
+    let result = scores(&folder, run);
+    assert_eq!(
+        (&result["positive_class"], &result["average-precision"]),
+        (&json!("b"), &json!(0.75))
+    );
+    let text = folder.output(&format!("eval {run}"));
+    assert!(text.contains("average-precision\t0.7500\t0.4286"), "{text}");
+    assert!(text.contains("the positive class is \"b\""), "{text}");
+
+    let result = scores(&folder, &format!("{run} --score average-precision:a"));
+    assert_eq!(result["positive_class"], "a");
+    for key in ["average-precision", "average-precision:a"] {
+        assert_eq!(result[key], (3.0 + 4.0 / 7.0) / 4.0);
+    }
+    folder.refuses("eval data --score average-precision:c", 1, "\"c\"");
+    assert_eq!(scores(&Folder::penguins(), "penguins")["positive_class"], Value::Null);
+}
+
+#[test]
+fn predictions_end_with_the_probability_of_each_class() {
+    let folder = Folder::clusters();
+    folder.write("test", "x,kind\n3,a\n50,b\n");
+    folder.output("eval data --test test --radius 7 --scale none --predictions out");
+    let expected = "row,label,prediction,probability_a,probability_b\n0,a,a,0.75,0.25\n1,b,,,\n";
+    assert_eq!(folder.read("out"), expected);
+}
+
+#[test]
+fn among_many_classes_only_the_true_and_the_predicted_have_a_probability() {
+    let train: String = (0..303).map(|i| format!("{i},c{}\n", i / 3)).collect();
+    let folder = Folder::with(&[("train", &train), ("test", "1.5,c1\n1.5,c9\n-9,c0\n")]);
+    folder.output("eval train --test test --radius 2 --scale none --predictions out");
+    let expected = "row,label,prediction,label_probability,prediction_probability\n\
+                    0,c1,c0,0.25,0.75\n1,c9,c0,0.0,0.75\n2,c0,,,\n";
+    assert_eq!(folder.read("out"), expected);
+}
+
+/// The report in a terminal on rows of these classes. Each class is tested `right` times on its own
+/// row, and `wrong` times on each other class's.
+fn in_terminal(names: &[String], right: usize, wrong: usize) -> String {
+    let line = |at: usize, name: &str| format!("{at},{name}\n");
+    let (mut train, mut test) = (String::from("x,kind\n"), String::from("x,kind\n"));
+    for (class, name) in names.iter().enumerate() {
+        train += &line(class, name);
+        for at in 0..names.len() {
+            test += &line(at, name).repeat(if at == class { right } else { wrong });
+        }
+    }
+    let folder = Folder::with(&[("train", &train), ("test", &test)]);
+    let output = folder.command("eval train --test test --k 1").env("KNN_TERMINAL", "1").output();
+    String::from_utf8(output.unwrap().stdout).unwrap()
+}
+
+#[test]
+fn a_matrix_fits_a_terminal_and_keeps_every_count_and_name() {
+    let letters = Vec::from_iter(('A'..='Z').map(String::from));
+    let named = |count, stem: &str| Vec::from_iter((0..count).map(|i| format!("{stem}{i}z")));
+    for (names, wrong) in [
+        (letters, 7),
+        (named(30, "class"), 11),
+        (named(3, "a class with a long name "), 7),
+        (named(3, &"長".repeat(50)), 7),
+    ] {
+        let text = in_terminal(&names, 123, wrong);
+        let (_, matrix) = text.split_once("counts the same.").unwrap();
+        let (matrix, _) = matrix.split_once("of the tested rows").unwrap();
+        assert!(matrix.lines().all(|line| line.width() <= 80), "{text}");
+        let times = |word: &str| matrix.split_whitespace().filter(|&cell| cell == word).count();
+        // A class's number heads a column, and a line in each of two blocks and in the scores.
+        let as_number = if names.len() == 30 { 4 } else { 0 };
+        let mistakes = names.len() * (names.len() - 1);
+        assert_eq!(times(&wrong.to_string()), mistakes + as_number, "{text}");
+        assert!(times("123") >= names.len(), "{text}");
+        assert_eq!(matrix.matches('長').count(), names.concat().matches('長').count());
+        assert!(names.iter().all(|name| name.contains('長') || matrix.contains(name)), "{text}");
+    }
+}
+
+#[test]
+fn the_report_ends_by_pointing_to_tune() {
+    let text = Folder::clusters().output("eval data --k 1 --folds loo");
+    assert!(text.lines().last().unwrap().contains("knn tune"), "{text}");
 }

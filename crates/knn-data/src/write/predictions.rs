@@ -92,26 +92,54 @@ pub fn write_predictions<T: Float>(
     Ok(remarks.into_warnings(&queries))
 }
 
-/// Writes the `row`, true `label` and `prediction` of each row that was tested. `schema` is that of
-/// the file that they came from.
+/// Writes the `row`, true `label` and `prediction` of each row that was tested, and then each class's
+/// share of the vote under `probability_CLASS`. `schema` is that of the file that they came from.
+///
+/// With more than 100 classes nearly all of those shares would be zeros, so there are only two:
+/// `label_probability` for the true class, and `prediction_probability` for the predicted one.
 pub fn write_tested(
     rows: &[usize],
     (truths, predictions): (&Targets, &Predictions),
     schema: &Schema,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let extras = Extras::default();
-    let (lines, columns) = (Lines::new(truths, &extras, schema), 0..truths.width());
+    const MOST_CLASSES: usize = 100;
+    let columns = 0..truths.width();
+    let has_few_classes = columns.clone().all(|column| truths.labels(column).len() <= MOST_CLASSES);
+    let extras = Extras { probabilities: has_few_classes, ..Extras::default() };
+    let lines = Lines::new(truths, &extras, schema);
+    let abridged = if has_few_classes { 0..0 } else { columns.clone() };
+
     let labels = columns.clone().map(|column| lines.name("label", column));
     let mut text = lines.header(&Vec::from_iter(["row".into()].into_iter().chain(labels)));
+    text.pop();
+    for column in abridged.clone() {
+        for stem in ["label_probability", "prediction_probability"] {
+            text.push(b',');
+            push_text(&mut text, &lines.name(stem, column));
+        }
+    }
+    text.push(b'\n');
+
     for (at, &row) in rows.iter().enumerate() {
         write!(text, "{},", lines.file_row(row))?;
         for column in columns.clone() {
             lines.target(&mut text, at, column);
         }
         lines.prediction(&mut text, &[], predictions, at);
+        for column in abridged.clone() {
+            let shares = predictions.shares(at, column);
+            for code in [Some(truths.codes_in(column)[at]), predictions.code(at, column)] {
+                let share = shares.iter().find(|share| Some(share.0) == code);
+                let share = (!shares.is_empty()).then(|| share.map_or(0.0, |share| share.1));
+                lines.value(&mut text, None, share, column);
+            }
+        }
         text.pop();
         text.push(b'\n');
+        if text.len() >= BUFFER {
+            out.write_all(text.drain(..).as_slice())?;
+        }
     }
     out.write_all(&text)
 }

@@ -205,18 +205,24 @@ impl<T: Float> Space<T> {
     /// The reduced distance between two entered rows: finite, and not negative.
     #[inline]
     pub fn reduced_distance(&self, a: &[T], b: &[T]) -> T {
-        let Some(norm) = self.norm else {
-            let reduced = match self.inner.as_builtin() {
-                Some(builtin) => builtin.reduced_distance(a, b),
-                None => self.inner.distance(a, b),
-            };
-            return match reduced {
-                distance if distance <= T::ZERO => T::ZERO,
-                distance if distance < T::MAX => distance,
-                _ => T::MAX,
-            };
+        match self.norm {
+            Some(norm) => norm.reduced_distance(a, b),
+            None => self.reduced_distance_without_norm(a, b),
+        }
+    }
+
+    /// Kept out of line, so that a loop over a norm stays short.
+    #[inline(never)]
+    fn reduced_distance_without_norm(&self, a: &[T], b: &[T]) -> T {
+        let reduced = match self.inner.as_builtin() {
+            Some(builtin) => builtin.reduced_distance(a, b),
+            None => self.inner.distance(a, b),
         };
-        norm.reduced_distance(a, b)
+        match reduced {
+            distance if distance <= T::ZERO => T::ZERO,
+            distance if distance < T::MAX => distance,
+            _ => T::MAX,
+        }
     }
 
     /// Turns reduced distances into true ones, in place. It never reverses two of them.
@@ -257,16 +263,16 @@ impl<T: Float> Space<T> {
         if let Some(norm) = self.norm {
             return norm.reduced_distance(query, corner);
         } else if self.clamped_norm.is_some() {
-            return self.reduced_distance(query, corner);
+            return self.reduced_distance_without_norm(query, corner);
         }
         // The corner's ideal distance is a lower bound on a row's ideal one. So the rounding error
         // comes off twice: once for the corner's computed distance, and once for the row's.
         self.shortcuts().filter(|has| has.boxes).map_or(
             T::ZERO,
             |Shortcuts { rounding, .. }| {
-                T::from_f64(
-                    rounding.below(rounding.below(self.reduced_distance(query, corner).to_f64())),
-                )
+                T::from_f64(rounding.below(
+                    rounding.below(self.reduced_distance_without_norm(query, corner).to_f64()),
+                ))
             },
         )
     }

@@ -19,6 +19,8 @@ const AVERAGES: [&str; 3] = ["average", "avg", "mean"];
 const MOST_SUMMARIES: usize = 3;
 /// Rows that stand out are looked for in at most this many columns.
 const SEARCHED: usize = 8;
+/// A wider table is judged on this many evenly spaced columns, which tell as much as all would.
+const COMPARED: usize = 2000;
 /// In a table with fewer rows, only a row's name can show that it is a total.
 const FEWEST_ROWS: usize = 10;
 /// A match that has a smaller chance than this is no accident.
@@ -33,11 +35,11 @@ pub(super) fn remove(table: &mut Table) {
     omit(table, &padded_footer(table), Omitted::Footer);
     let is_measured = |&column: &usize| {
         let tally = table.tallies()[column];
-        table.number_count(column) > tally.words.max(2)
-            && tally.low < tally.high
-            && !identifiers::is_named(table, column)
+        table.number_count(column) > tally.words.max(2) && tally.low < tally.high
     };
-    let columns: Vec<_> = (0..table.width()).filter(is_measured).collect();
+    let measured: Vec<_> = (0..table.width()).filter(is_measured).collect();
+    let sample = measured.iter().copied().step_by(measured.len().div_ceil(COMPARED).max(1));
+    let columns: Vec<_> = sample.filter(|&column| !identifiers::is_named(table, column)).collect();
     omit(table, &Search { table, columns: &columns }.subtotals(), Omitted::Totals);
     omit(table, &Search { table, columns: &columns }.summaries(), Omitted::Totals);
 }

@@ -7,6 +7,8 @@ use super::cell::Decimal;
 const CURRENCY_SIGNS: &str = "$¢£¤¥฿₡₦₩₪₫€₱₴₸₹₺₽￥";
 const CURRENCY_NAMES: [&str; 11] =
     ["CHF", "EUR", "GBP", "USD", "Ft", "Kč", "kr", "kr.", "Rs", "Rs.", "zł"];
+/// No amount takes more bytes than this. A whole line does, when it is tried with a wrong delimiter.
+const LONGEST: usize = 400;
 const MINUSES: [char; 3] = ['-', '\u{2212}', '\u{2013}'];
 /// What may separate thousands, besides the mark that is not the decimal one.
 const SEPARATORS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '\u{2019}'];
@@ -28,12 +30,10 @@ impl<'a> Amount<'a> {
     }
 
     pub fn parse(word: &'a str, decimal: Decimal) -> Option<Self> {
-        // No currency has a name of four letters, so most words are ruled out here.
-        if word
-            .as_bytes()
-            .first_chunk::<4>()
-            .is_some_and(|start| start.iter().all(u8::is_ascii_alphabetic))
-        {
+        // No currency has a name of four letters, or of one, so most words are ruled out here.
+        let letters = word.bytes().take(4).take_while(u8::is_ascii_alphabetic).count();
+        let is_code = letters == 1 && matches!(word.as_bytes(), [_, b'0'..=b'9' | b'_', ..]);
+        if letters == 4 || is_code || word.len() > LONGEST {
             return None;
         }
         if word.contains(|letter| ('０'..='９').contains(&letter)) {

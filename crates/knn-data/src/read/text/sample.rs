@@ -104,10 +104,11 @@ impl<'a> Sample<'a> {
     /// The sample under the delimiter that gives the most records one width.
     pub fn detect(text: &'a str) -> Self {
         let merit = |sample: &Self| {
-            let too_wide = matches!(sample.fault, Some((Problem::TooManyColumns, _)));
-            (too_wide, sample.agreeing, sample.fields().filter(|field| is_number(field)).count())
+            (matches!(sample.fault, Some((Problem::TooManyColumns, _))), sample.agreeing)
         };
-        let marked = MARKS.into_iter().map(|mark| Self::new(text, mark)).max_by_key(merit);
+        let numbers = |sample: &Self| sample.fields().filter(|field| is_number(field)).count();
+        let marked = (MARKS.into_iter().map(|mark| Self::new(text, mark)))
+            .max_by(|a, b| merit(a).cmp(&merit(b)).then_with(|| numbers(a).cmp(&numbers(b))));
         let spaced = Self::new(text, Delimiter::SPACES);
         match marked {
             Some(marked) if merit(&marked).0 => marked,
@@ -140,7 +141,8 @@ impl<'a> Sample<'a> {
     /// quick. Each column's mark is settled later, on all of its cells.
     pub fn decimal(&self) -> Decimal {
         let count = |decimal: Decimal, mark: char| {
-            let numbers = self.fields().filter(|field| decimal.parse(field).is_some());
+            let marked = self.fields().filter(|field| field.bytes().any(|b| b == decimal.mark()));
+            let numbers = marked.filter(|field| decimal.parse(field).is_some());
             numbers.filter_map(|field| field.split_once(mark)).fold((0, 0), |(sure, all), parts| {
                 let whole = parts.0.trim_start_matches(['-', '+']);
                 let thousands =
@@ -148,7 +150,11 @@ impl<'a> Sample<'a> {
                 (sure + usize::from(!thousands), all + 1)
             })
         };
-        let (commas, points) = (count(Decimal::Comma, ','), count(Decimal::Point, '.'));
+        let commas = count(Decimal::Comma, ',');
+        if commas.1 == 0 {
+            return Decimal::Point;
+        }
+        let points = count(Decimal::Point, '.');
         let semicolons = self.delimiter == Delimiter::SEMICOLON;
         if commas.0 > points.0 || semicolons && commas > points {
             Decimal::Comma

@@ -11,11 +11,12 @@ use std::io;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use knn_model::{Error as ModelError, Float, Progress};
+use knn_model::{Class, Error as ModelError, Float, Progress};
 
 pub use self::neighbors::write_neighbors;
 pub use self::predictions::{Extras, write_predictions, write_tested};
 use crate::error::Error;
+use crate::table::cell::{Cell, Decimal};
 
 /// Why results could not be written.
 #[derive(Debug, thiserror::Error)]
@@ -52,6 +53,17 @@ fn push_float<T: Float>(text: &mut Vec<u8>, value: f64) {
     let digits =
         if size_of::<T>() == 4 { buffer.format(value as f32) } else { buffer.format(value) };
     text.extend_from_slice(digits.as_bytes());
+}
+
+/// Appends a class as one field. One that is spelt like a missing cell, such as `NA`, is put in
+/// quotes, which tell a reader that it is a word.
+#[allow(dead_code)]
+fn push_class(text: &mut Vec<u8>, class: &Class) {
+    let field = class.to_string();
+    let quote = (Cell::parse(&field, Decimal::Point) == Cell::Missing).then_some(b'"');
+    text.extend(quote);
+    push_text(text, &field);
+    text.extend(quote);
 }
 
 /// Appends a user's text as one field, which neither a spreadsheet nor a terminal will act on.

@@ -204,3 +204,34 @@ fn labels_stay_text_in_a_spreadsheet_and_in_a_picture() {
     let svg = folder.read("a.svg");
     assert!(svg.contains(r">&lt;b&gt;&amp;\u{1b}<") && svg.contains(">&lt;y&gt;<"), "{svg}");
 }
+
+#[cfg(unix)]
+#[test]
+fn an_output_that_names_a_descriptor_is_written_through_it() {
+    let folder = Folder::clusters();
+    std::os::unix::fs::symlink("/dev/fd/1", folder.0.path().join("link")).unwrap();
+    let report = folder.output("eval data --k 1 --folds 3 --predictions alone");
+    let both = folder.read("alone") + &report;
+    for name in ["/dev/fd/1", "link"] {
+        let mut run = folder.command(&format!("eval data --k 1 --folds 3 --predictions {name}"));
+        folder.write("log", "earlier\n");
+        assert!(run.stdout(appending(&folder, "log")).output().unwrap().status.success());
+        assert_eq!(folder.read("log"), format!("earlier\n{both}"));
+
+        let emptied = File::create(folder.0.path().join("log")).unwrap();
+        assert!(run.stdout(emptied).output().unwrap().status.success());
+        assert_eq!(folder.read("log"), both);
+    }
+}
+
+#[test]
+fn an_output_may_have_a_name_of_250_bytes() {
+    let rows =
+        String::from_iter((0..20).map(|row| format!("{}.5,{}.5,{row}.5\n", row % 7, row % 3)));
+    let folder = Folder::with(&[("data", &format!("x,y,z\n{rows}"))]);
+    let name = "n".repeat(250);
+    for writer in WRITERS {
+        folder.output(&format!("{writer} {name}"));
+        std::fs::remove_file(folder.0.path().join(&name)).unwrap();
+    }
+}

@@ -56,3 +56,29 @@ fn queries_are_read_with_the_decimal_mark_of_the_rows() {
     let folder = Folder::with(&[("data", "x;y\n1,5;0\n1.250,5;0\n"), ("new", "x;y\n1.250;0\n")]);
     assert_eq!(folder.output("search data new --k 1"), "query,rank,row,distance\n0,1,1,0.5\n");
 }
+
+/// Saturated outputs of a softmax: one value is 1, and the others are far too small to square.
+#[test]
+fn f32_rows_with_tiny_gaps_are_searched_in_f64() {
+    let row = |row: usize| {
+        let mut cells = [1e-30 * (row + 1) as f32, 1e-28, 1e-26, (row / 2500) as f32];
+        cells[1 + row % 2] = 1.0;
+        cells.map(f32::to_le_bytes)
+    };
+    let folder = Folder::with(&[]);
+    folder.write_npy("data", "<f4", "(5000, 4)", &Vec::from_iter((0..5000).flat_map(row)));
+    folder.output("index data --out index");
+    for arguments in ["search data data --k 1", "search index data --k 1"] {
+        let found = folder.output(arguments);
+        let expected = (0..5000).map(|row| format!("{row},1,{row},0.0"));
+        assert!(found.lines().skip(1).eq(expected), "{arguments}");
+    }
+    // The last column is the label, and only the tiny values tell it.
+    folder.output("fit data --k 1 --scale none --out model");
+    assert!(folder.output("info model").contains("f64"));
+    let report = folder.json("eval data --k 1 --scale none --folds 5");
+    assert!(report["accuracy"].as_f64().unwrap() > 0.99, "{report}");
+
+    folder.output("index data --metric manhattan --out index");
+    assert!(folder.output("info index").contains("f32"));
+}

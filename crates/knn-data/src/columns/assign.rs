@@ -128,6 +128,7 @@ impl Table {
             time,
             targets,
             unlabelled,
+            needs_f64: false,
             notes,
             warnings,
         })

@@ -25,6 +25,8 @@ pub struct Dataset {
     pub(crate) targets: Option<Targets>,
     /// The rows that were left out for having no label.
     pub(crate) unlabelled: usize,
+    /// Whether a metric would lose the gaps between the rows in `f32`.
+    pub(crate) needs_f64: bool,
     /// Lines that say which cells were read as numbers or as missing.
     pub(crate) notes: Vec<String>,
     pub(crate) warnings: Vec<String>,
@@ -47,8 +49,9 @@ impl Dataset {
         Ok(self)
     }
 
-    /// Puts the features in the order that `metric` expects. Haversine takes the latitude first, so
-    /// two features that are named as a longitude and then a latitude change places.
+    /// Prepares the features for `metric`. Haversine takes the latitude first, so two features that
+    /// are named as a longitude and then a latitude change places. Rows of `f32` that are too close
+    /// together for the metric no longer count as [`f32`](Self::is_f32).
     #[must_use]
     pub fn for_metric(mut self, metric: &BuiltinMetric) -> Self {
         let name = |column| self.table.origin.name(column).unwrap_or_default();
@@ -57,7 +60,23 @@ impl Dataset {
         {
             self.features = self.features.pick(&[1, 0]);
         }
+        self.needs_f64 = self.needs_f64 || self.has_tiny_gaps(metric);
         self
+    }
+
+    fn has_tiny_gaps(&self, metric: &BuiltinMetric) -> bool {
+        let (cells, width) = (&*self.table.values.narrow, self.table.width());
+        let columns = &self.features.places;
+        if columns.len() == width {
+            return metric.needs_f64(cells, &[], width);
+        }
+        // Only values near zero can be so close, so ordinary features need not be copied out.
+        if !cells.iter().any(|&cell| cell != 0.0 && cell.abs() < 1e-11) {
+            return false;
+        }
+        let rows = cells.chunks_exact(width);
+        let features = Vec::from_iter(rows.flat_map(|row| columns.iter().map(|&at| row[at])));
+        metric.needs_f64(&features, &[], columns.len())
     }
 
     /// The features' names and kinds, and where they are in the file.
@@ -75,9 +94,10 @@ impl Dataset {
         &self.warnings
     }
 
-    /// Whether the file holds `f32`, so that `f64` points would gain nothing.
+    /// Whether the file holds `f32`, and `f64` points would gain nothing under any metric that was
+    /// given to [`for_metric`](Self::for_metric).
     pub fn is_f32(&self) -> bool {
-        self.table.is_f32()
+        self.table.is_f32() && !self.needs_f64
     }
 
     /// The labels, which must have been selected, with any row weights.

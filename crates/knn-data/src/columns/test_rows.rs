@@ -79,6 +79,7 @@ impl Dataset {
             time: None,
             targets: Some(targets),
             unlabelled,
+            needs_f64: false,
             notes,
             warnings,
         })

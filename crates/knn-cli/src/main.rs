@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod commands;
+mod explanation;
 mod files;
 mod options;
 mod plot;

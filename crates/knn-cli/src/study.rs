@@ -11,13 +11,15 @@ pub struct Rows<T: Float> {
     pub table: Table<T>,
     pub targets: Targets,
     pub places: Places,
+    /// What each feature is called.
+    pub titles: Vec<String>,
 }
 
 impl<T: Float> Rows<T> {
     pub fn new(data: Dataset) -> anyhow::Result<Self> {
-        let targets = data.targets()?.clone();
+        let (targets, titles) = (data.targets()?.clone(), data.feature_titles());
         let (table, places) = data.into_table()?;
-        Ok(Self { table, targets, places })
+        Ok(Self { table, targets, places, titles })
     }
 }
 

@@ -5,7 +5,7 @@ mod error;
 mod limits;
 pub mod read;
 mod table;
-mod write;
+pub mod write;
 
 pub use columns::dataset::Dataset;
 pub use columns::places::Places;

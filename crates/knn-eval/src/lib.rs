@@ -14,7 +14,9 @@ pub use knn_model::{
     Params, Points, Predictions, Regressor, Scale, Table, Targets, Task, TiedRows, Ties, Value,
     Weights,
 };
-pub use score::{Confusion, FoldScores, Over, RegressionScores, Score, log_loss, roc_auc};
+pub use score::{
+    Confusion, FoldScores, Over, RegressionScores, Score, average_precision, log_loss, roc_auc,
+};
 pub use split::{Folds, Splits};
 pub use tune::{Grid, Trial, Tuning};
 pub use validate::{Evaluation, Evaluator};

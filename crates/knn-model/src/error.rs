@@ -53,8 +53,8 @@ pub enum Error {
     #[error("{name} holds numbers where training had categories, or the reverse")]
     ColumnKind { column: usize, name: String },
     #[error(
-        "{name} has {categories} different categories, and the limit is {MAX_CATEGORIES}; \
-         leave it out, or merge its rare values"
+        "{name} has {categories} different categories, and this metric takes {MAX_CATEGORIES}; \
+         leave it out, merge its rare values, or use a Minkowski metric"
     )]
     TooManyCategories { column: usize, name: String, categories: usize },
     #[error(
@@ -66,6 +66,16 @@ pub enum Error {
     CategoryMetric { column: usize, name: String, metric: String },
     #[error("row {row}, column {column} is missing, and a model of points has nothing to fill in")]
     MissingValue { row: usize, column: usize },
+    #[error("the learned scale needs the rows' targets")]
+    NeedsTargets,
+    #[error("the learned scale needs Euclidean, Manhattan, Chebyshev or Minkowski distance")]
+    LearnedMetric,
+    #[error("the linear average needs the learned scale, and a model that is fitted as a whole")]
+    NoSlopes,
+    #[error("leave-one-out cannot take the linear average; use folds")]
+    LinearLeftOut,
+    #[error("a threshold must be from 0 to 1, not {share}")]
+    Threshold { share: f64 },
     #[error("a quantile must be from 0 to 1, not {share}")]
     Quantile { share: f64 },
     #[error("the setting {setting} is for {task} only")]
@@ -80,7 +90,7 @@ pub enum Error {
     UnnamedClasses,
     #[error("this needs a model to {wanted} one column, not one to {task} {columns}")]
     OtherModel { wanted: Task, task: Task, columns: usize },
-    #[error("leave-one-out needs the table that the model was fitted on")]
+    #[error("this needs the table that the model was fitted on")]
     OtherTable,
     #[error("row {row}: a neighbor's weight must be zero or more, not {weight}")]
     NeighborWeight { row: usize, weight: f64 },

@@ -3,13 +3,13 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use clap::Args;
 use knn_data::{Dataset, write_tested};
-use knn_eval::{Evaluator, Float, Task};
+use knn_eval::{Evaluator, Float, Scale, Task};
 
 use crate::files;
 use crate::options::{Labelling, Modelling, Neighborhood, Reading, Splitting};
 use crate::plot::threshold_curves;
 use crate::progress::Progress;
-use crate::report::{InTime, Report, label};
+use crate::report::{Importances, InTime, Report, label};
 use crate::study::Study;
 use crate::terminal::{print, print_json, printable};
 
@@ -111,15 +111,19 @@ impl Eval {
             is_split.then(|| study.test_in_time(&params, splitting.in_time(splitting.holdout)));
         let in_time = in_time.flatten().map(|test| InTime { test, score: &study.score });
         let rule = is_split.then(|| study.split_rule());
+        let is_learned = params.get_scale() == Scale::Learned;
+        let importances = is_learned.then(|| Importances::of(train, None)).flatten();
         if self.json {
             let mut object = report.json();
             object["split"] = rule.into();
             object["time_ordered"] = in_time.map(|test| test.json()).into();
+            object["columns"] = importances.map(|all| all.json()).into();
             return print_json(&object);
         }
         let heading = [heading].into_iter().chain(rule).chain([params.to_string()]).map(printable);
         let mut parts = vec![Vec::from_iter(heading).join("\n"), report.text()];
         parts.extend(in_time.map(|test| test.text()));
+        parts.extend(importances.and_then(|all| all.text()));
         parts.push("To look for better settings, run knn tune on the same data.".into());
         print(parts.join("\n\n"))
     }

@@ -3,7 +3,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::Args;
 use knn_data::Dataset;
-use knn_eval::{Float, Params};
+use knn_eval::model::estimator::Records;
+use knn_eval::{Float, Model, Params};
 use knn_index::file::FileError;
 
 use crate::files;
@@ -45,15 +46,40 @@ impl Fit {
     }
 
     fn fit<T: Float>(&self, data: Dataset) -> anyhow::Result<()> {
-        save(&self.neighborhood.apply(self.modelling.params::<T>()), &Rows::new(data)?, &self.out)
+        let (params, kept) =
+            (self.neighborhood.apply(self.modelling.params::<T>()), Kept::of(&data));
+        save(&params, &Rows::new(data)?, kept, &self.out).map(drop)
+    }
+}
+
+/// What a model of `data` keeps so that `--explain` can show its neighbours. That is the rows with any
+/// identifiers, unless the columns have no names and so mean nothing to a reader.
+pub enum Kept {
+    Nothing,
+    Rows(Option<(String, Vec<String>)>),
+}
+
+impl Kept {
+    pub fn of(data: &Dataset) -> Self {
+        let has_names = data.schema().columns.iter().any(|column| column.name.is_some());
+        if has_names { Self::Rows(None) } else { Self::Nothing }
     }
 }
 
 /// Fits a model on all the rows, saves it, and says so.
-pub fn save<T: Float>(params: &Params<T>, rows: &Rows<T>, path: &Path) -> anyhow::Result<()> {
-    let model =
+pub fn save<T: Float>(
+    params: &Params<T>,
+    rows: &Rows<T>,
+    kept: Kept,
+    path: &Path,
+) -> anyhow::Result<Model<T>> {
+    let mut model =
         params.fit(&rows.table, &rows.targets).map_err(|error| rows.places.locate(error))?;
+    if let Kept::Rows(identifiers) = kept {
+        let identifiers = identifiers.map(|(title, names)| (title, names.into()));
+        model = model.with_records(Records { table: rows.table.clone(), identifiers })?;
+    }
     model.save(path).map_err(FileError::without_path).with_context(|| files::cannot(path))?;
     note(format_args!("saved {}: {} rows, {params}", path.display(), rows.table.len()));
-    Ok(())
+    Ok(model)
 }

@@ -1,16 +1,18 @@
-use std::io;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use clap::Args;
+use knn_data::write::each_answer;
 use knn_data::{Extras, write_predictions};
 use knn_eval::{Float, Model, Task};
 use knn_index::file::Reader;
 
+use crate::explanation::describe;
 use crate::options::Dialect;
 use crate::progress::Progress;
 use crate::report::label;
-use crate::terminal::note;
+use crate::terminal::{is_watched, note};
 use crate::{files, unwritten};
 
 #[derive(Args)]
@@ -29,7 +31,7 @@ pub struct Predict {
     #[arg(long)]
     proba: bool,
 
-    /// Print a line for each neighbour: its row, distance, label and share of the vote
+    /// Show the neighbours behind each prediction: as tables in a terminal, and otherwise as CSV
     #[arg(long)]
     explain: bool,
 
@@ -63,12 +65,19 @@ impl Predict {
         ensure!(has_classes || !self.proba, "{name} predicts numbers, so it has no --proba");
         note(format_args!("{name}: predicts {}; {}", label(targets), model.params()));
 
-        let queries = self.dialect.queries(&self.data, model.schema(), &self.ignore)?;
+        let mut queries = self.dialect.queries(&self.data, model.schema(), &self.ignore)?;
         let extras =
             Extras { keep: self.keep.clone(), probabilities: self.proba, explain: self.explain };
         let progress = Progress::beside_output("Predicting");
         let report = move |done| progress.set(done);
-        let written = write_predictions(model, queries, &extras, &mut io::stdout(), report);
+        let written = if self.explain && is_watched() {
+            let extras = Extras { probabilities: has_classes, ..extras };
+            each_answer(model, &mut queries, &extras, report, |answer| {
+                Ok(writeln!(io::stdout(), "{}\n", describe(model, &answer)?)?)
+            })
+        } else {
+            write_predictions(model, queries, &extras, &mut io::stdout(), report)
+        };
         for warning in written.map_err(unwritten)? {
             note(format_args!("warning: {warning}"));
         }

@@ -2,21 +2,22 @@ use std::path::PathBuf;
 
 use clap::Args;
 use knn_data::Dataset;
-use knn_eval::{BuiltinMetric, Float, Grid, Scale, Trial, Tuning, Weights};
+use knn_eval::{Average, BuiltinMetric, Float, Grid, Scale, Trial, Tuning, Weights};
 use serde_json::{Value, json};
 
-use super::fit;
+use super::fit::{self, Kept};
 use crate::files;
 use crate::options::values::{Ks, ks, named};
 use crate::options::{Labelling, Reading, Splitting, Voting};
 use crate::plot::Curves;
 use crate::progress::Progress;
-use crate::report::{InTime, Report, label, shown, weaknesses};
+use crate::report::{Importances, InTime, Report, label, shown, weaknesses};
 use crate::terminal::{is_watched, print, print_json, printable, table_with};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
   knn tune flowers.csv --label species --plot error.svg --out flowers.knn
+  knn tune customers.csv --label churn --score f1 --out churn.knn
   knn tune houses.csv --label price --k 1..50 --weights uniform,distance --holdout 0.2
   knn tune loans.csv --metric euclidean,manhattan --scale minmax,robust --score roc-auc")]
 pub struct Tune {
@@ -54,21 +55,21 @@ pub struct Tune {
 #[derive(Args)]
 #[command(next_help_heading = "Settings to try, between commas")]
 struct Lists {
-    /// Numbers and inclusive ranges [default: 1..30, or as far as the folds allow]
+    /// Numbers and inclusive ranges [default: 1 to 150 in widening steps]
     #[arg(long, short, value_name = "LIST", value_parser = ks)]
     k: Option<Ks>,
 
-    /// How far apart two rows are
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "euclidean")]
+    /// How far apart two rows are [default: euclidean,manhattan]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
     #[arg(value_parser = named::<BuiltinMetric>(BuiltinMetric::NAMES))]
     metric: Vec<BuiltinMetric>,
 
-    /// How much each neighbour counts by its distance
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "uniform")]
+    /// How much each neighbour counts by its distance [default: uniform,distance,triangular]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
     #[arg(value_parser = named::<Weights>(Weights::NAMES))]
     weights: Vec<Weights>,
 
-    /// How columns are brought to one size [default: minmax under the Minkowski metrics, else none]
+    /// How columns are brought to one size [default: minmax,standard,learned; none unless Minkowski]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     #[arg(value_parser = named::<Scale>(Scale::NAMES))]
     scale: Vec<Scale>,
@@ -76,7 +77,8 @@ struct Lists {
 
 impl Lists {
     fn apply<T: Float>(&self, grid: Grid<T>) -> Grid<T> {
-        let grid = grid.metrics(self.metric.clone()).weights(self.weights.clone());
+        let grid = if self.metric.is_empty() { grid } else { grid.metrics(self.metric.clone()) };
+        let grid = if self.weights.is_empty() { grid } else { grid.weights(self.weights.clone()) };
         let grid = if self.scale.is_empty() { grid } else { grid.scales(self.scale.clone()) };
         self.k.iter().fold(grid, |grid, ks| grid.k(ks.0.clone()))
     }
@@ -92,11 +94,13 @@ impl Tune {
     }
 
     fn tune<T: Float>(&self, data: Dataset) -> anyhow::Result<()> {
+        let kept = if self.out.is_some() { Kept::of(&data) } else { Kept::Nothing };
         let study = self.splitting.study::<T>(data, &self.reading)?;
         let (table, targets) = (&study.train.table, &study.train.targets);
         let (folds, method) = self.splitting.folds(&study);
 
-        let grid = self.lists.apply(Grid::new(self.voting.params())).score(study.score.clone());
+        let grid = self.lists.apply(Grid::auto(self.voting.params())).score(study.score.clone());
+        let grid = self.voting.average.into_iter().fold(grid, |grid, given| grid.averages([given]));
         let grid = grid.progress(Progress::new("Tuning").counter());
         let result = if let Some(test) = &study.test {
             let result =
@@ -117,9 +121,11 @@ impl Tune {
         if let Some(path) = &self.plot {
             files::write(path, |out| out.write_all(curves.svg(&heading).as_bytes()))?;
         }
-        if let Some(path) = &self.out {
-            fit::save(&tuning.best().params, &study.train, path)?;
-        }
+        let save = |path: &PathBuf| fit::save(&tuning.best().params, &study.train, kept, path);
+        let model = self.out.as_ref().map(save).transpose()?;
+        let has_learned = tuning.trials().iter().any(|trial| trial.scale == Scale::Learned);
+        let importances =
+            has_learned.then(|| Importances::of(&study.train, model.as_ref())).flatten();
 
         let score = tuning.score();
         let shows_copies = study.test.is_some() || study.is_unguarded();
@@ -136,13 +142,16 @@ impl Tune {
                 "split": study.split_rule(),
                 "time_ordered": in_time.map(|test| test.json()),
                 "baseline": tuning.baseline(),
+                "columns": importances.map(|all| all.json()),
+                "sample": tuning.sample(),
                 "best": entry(tuning.best()),
                 "results": tuning.trials().iter().map(entry).collect::<Value>(),
                 "test": test.map(|(report, _)| report.json()),
             }));
         }
-        let mut parts =
-            vec![[heading, study.split_rule()].map(printable).join("\n"), results(&tuning)];
+        let sample = tuning.sample().map(|rows| format!("A sample of {rows} rows was tested."));
+        let heading = [heading, study.split_rule()].into_iter().chain(sample).map(printable);
+        let mut parts = vec![Vec::from_iter(heading).join("\n"), results(&tuning)];
         parts.extend(is_watched().then(|| curves.chart()).flatten());
         parts.push(verdict(&tuning));
         if test.is_none() {
@@ -150,6 +159,7 @@ impl Tune {
             let never = Vec::from_iter(&best.never_predicted);
             parts.extend(weaknesses(score, [best.scores.mean, tuning.baseline()], &never));
         }
+        parts.extend(importances.and_then(|all| all.text()));
         parts.extend(in_time.map(|test| test.text()));
         parts.push(match test {
             Some((report, name)) => {
@@ -167,44 +177,82 @@ fn entry<T: Float>(trial: &Trial<T>) -> Value {
         "metric": trial.metric,
         "weights": trial.weights.to_string(),
         "scale": trial.scale.to_string(),
+        "average": trial.params.get_average().to_string(),
+        "threshold": trial.params.get_threshold().map(ToString::to_string),
         "score": trial.scores.mean,
         "spread": trial.scores.spread,
         "folds": trial.scores.folds,
     })
 }
 
-/// Every k or, where other settings vary too, the best k under each.
+/// Every k or, where other settings vary too, the best k under each. Of many settings, only the
+/// first and the best of each scaling are listed, with the one that was chosen.
 fn results<T: Float>(tuning: &Tuning<T>) -> String {
+    const LISTED: usize = 6;
     let (score, several) = (tuning.score(), tuning.curves().count() > 1);
+    let mut trials = Vec::from_iter(tuning.trials());
+    if several {
+        trials = tuning.best_of_each_curve().collect();
+    }
+    let all = trials.clone();
+    if several && all.len() > LISTED {
+        let beats = |a: &Trial<T>, b: &Trial<T>| {
+            a.scores.mean.zip(b.scores.mean).is_some_and(|(a, b)| score.is_better(a, b))
+        };
+        let is_beaten = |trial: &Trial<T>| {
+            let earlier = all.iter().position(|other| std::ptr::eq(*other, trial)).unwrap_or(0);
+            let rivals = all.iter().enumerate().filter(|(_, other)| other.scale == trial.scale);
+            rivals
+                .into_iter()
+                .any(|(at, other)| beats(other, trial) || at < earlier && !beats(trial, other))
+        };
+        trials.retain(|&trial| {
+            std::ptr::eq(trial, all[0]) || std::ptr::eq(trial, tuning.best()) || !is_beaten(trial)
+        });
+    }
     let heading = ["metric", "weights", "scale", "k", &score.to_string(), "spread"];
     let mut rows = vec![heading.map(String::from)];
-    let trials: Vec<_> = if several {
-        tuning.best_of_each_curve().collect()
-    } else {
-        tuning.trials().iter().collect()
-    };
-    for Trial { k, metric, weights, scale, scores, .. } in trials {
+    for Trial { k, metric, weights, scale, scores, params, .. } in &trials {
         let [mean, spread] = [scores.mean, scores.spread].map(|value| shown(score, value));
+        let average = if params.get_average() == Average::Linear { ", linear" } else { "" };
         rows.push([
             metric.clone(),
             weights.to_string(),
-            scale.to_string(),
+            format!("{scale}{average}"),
             k.to_string(),
             mean,
             spread,
         ]);
     }
-    match several {
-        true => table_with(&rows, |column| column < 3),
-        false => table_with(&Vec::from_iter(rows.iter().map(|row| &row[3..])), |_| false),
+    if !several {
+        return table_with(&Vec::from_iter(rows.iter().map(|row| &row[3..])), |_| false);
     }
+    let mut text = table_with(&rows, |column| column < 3);
+    if trials.len() < all.len() {
+        text += &format!(
+            "\nThese are the plainest and the best of {} settings, which --json lists.",
+            tuning.trials().len()
+        );
+    }
+    text
 }
 
 fn verdict<T: Float>(tuning: &Tuning<T>) -> String {
     let (score, best) = (tuning.score(), tuning.best());
     let [ours, baseline] = [best.scores.mean, tuning.baseline()].map(|value| shown(score, value));
+    let is_better = |trial: &Trial<T>| {
+        trial
+            .scores
+            .mean
+            .zip(best.scores.mean)
+            .is_some_and(|(theirs, ours)| score.is_better(theirs, ours))
+    };
+    let simpler = match tuning.trials().iter().any(is_better) {
+        true => "\nSome settings score better, but this one is simpler, or steadier as k changes.",
+        false => "",
+    };
     format!(
-        "Best: {}\nIts {} is {ours}, against a baseline of {baseline}. That is optimistic: it was \
+        "Best: {}{simpler}\nIts {} is {ours}, against a baseline of {baseline}. That is optimistic: it was \
          chosen for being the best.",
         printable(&best.params),
         printable(score),

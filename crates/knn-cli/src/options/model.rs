@@ -1,6 +1,7 @@
 use std::num::NonZeroUsize;
 
 use clap::Args;
+use knn_eval::model::predict::Threshold;
 use knn_eval::{
     Average, BuiltinMetric, ClassWeights, Float, IndexKind, Params, Scale, TiedRows, Ties, Weights,
 };
@@ -52,7 +53,7 @@ impl Neighborhood {
     }
 }
 
-/// The settings that `tune` does not choose.
+/// The settings of which `tune` takes no list.
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub struct Voting {
@@ -69,9 +70,13 @@ pub struct Voting {
     #[arg(value_parser = named::<ClassWeights>(ClassWeights::NAMES))]
     class_weights: ClassWeights,
 
-    /// How a regression combines its neighbours' numbers
-    #[arg(long, default_value_t, value_parser = named::<Average>(Average::NAMES))]
-    average: Average,
+    /// With two classes, predict the rarer one, or CLASS, from this share of the vote on
+    #[arg(long, value_name = "[CLASS=]SHARE")]
+    threshold: Option<Threshold>,
+
+    /// How a regression combines its neighbours' numbers [default: mean; tune also tries linear]
+    #[arg(long, value_parser = named::<Average>(Average::NAMES))]
+    pub average: Option<Average>,
 
     /// The search structure, which changes the speed and never an answer
     #[arg(long, default_value_t, value_parser = indexes())]
@@ -81,7 +86,8 @@ pub struct Voting {
 impl Voting {
     pub fn params<T: Float>(&self) -> Params<T> {
         let params = Params::new().ties(self.ties).class_weights(self.class_weights.clone());
-        params.tied_rows(self.tied_rows).average(self.average).index(self.index)
+        let params = params.tied_rows(self.tied_rows).average(self.average.unwrap_or_default());
+        self.threshold.clone().into_iter().fold(params.index(self.index), Params::threshold)
     }
 }
 

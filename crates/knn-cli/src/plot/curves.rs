@@ -1,6 +1,6 @@
 //! Error against k.
 
-use knn_eval::{Float, Score, Trial, Tuning};
+use knn_eval::{Average, Float, Score, Trial, Tuning};
 
 use super::axis::Axis;
 use super::palette::{LINES, colour, shape};
@@ -40,7 +40,10 @@ impl Curves {
             let error = if score.higher_is_better() { 1.0 - mean } else { mean };
             Some([trial.k as f64, unit * error, unit * spread])
         };
-        let name = |of: &Trial<T>| format!("{}, {}, {}", of.metric, of.weights, of.scale);
+        let name = |of: &Trial<T>| {
+            let average = if of.params.get_average() == Average::Linear { ", linear" } else { "" };
+            format!("{}, {}, {}{average}", of.metric, of.weights, of.scale)
+        };
         let curve = |run: &[Trial<T>]| Curve {
             name: name(&run[0]),
             points: run.iter().filter_map(point).collect(),
@@ -109,16 +112,17 @@ impl Curves {
         let errors = Axis::around("", points.iter().map(|point| point[1]));
         let line =
             |error| ((1.0 - errors.share(error)) * height as f64).min(height as f64 - 1.0) as usize;
-        let span = last[0] - first[0];
-        // A whole number of columns for each k keeps the marks evenly spaced.
+        // The values of k are evenly spaced, however their steps widen, in whole columns if they fit.
+        let span = (points.len() - 1) as f64;
         let each = (width as f64 / span).min(4.0);
         let each = if each >= 1.0 { each.floor() } else { each };
         let width = (span * each).round() as usize + 1;
 
         let mut cells = vec![vec![' '; width]; height];
-        let marks = points.iter().map(|&[k, error, _]| ([k, error], '•')).chain([(self.best, '◉')]);
-        for ([k, error], mark) in marks {
-            cells[line(error)][((k - first[0]) * each).round() as usize] = mark;
+        let best = points.iter().position(|point| point[0] == self.best[0]);
+        for (at, mark) in (0..points.len()).map(|at| (at, '•')).chain(best.map(|at| (at, '◉')))
+        {
+            cells[line(points[at][1])][(at as f64 * each).round() as usize] = mark;
         }
         let mut ticks = vec![String::new(); height];
         errors.ticks().into_iter().for_each(|(value, text)| ticks[line(value)] = text);

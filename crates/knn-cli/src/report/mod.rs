@@ -1,7 +1,9 @@
 //! An evaluation's scores, as text and as JSON.
 //!
 //! This file holds the text. `confusion.rs` lays out its matrix, and `numbers.rs` writes its values.
+//! `columns.rs` says which columns matter.
 
+mod columns;
 mod confusion;
 mod json;
 mod numbers;
@@ -9,7 +11,8 @@ mod numbers;
 use knn_eval::{Class, Evaluation, Over, Score, Targets, Task};
 use serde_json::Value;
 
-pub use self::numbers::{is_share, percent, shown};
+pub use self::columns::Importances;
+pub use self::numbers::{is_share, percent, shown, significant};
 use crate::terminal::{printable, table};
 
 const LISTED_CLASSES: usize = 5;
@@ -169,7 +172,7 @@ pub fn weaknesses(
     lines.push(match (lines.is_empty(), score.task()) {
         (true, _) => return None,
         (_, Task::Classify) => {
-            "If the rarer classes matter, try --class-weights balanced with --score balanced-accuracy."
+            "If the rarer classes matter, try tune --score balanced-accuracy, or --class-weights balanced."
         }
         (_, Task::Regress) => "If a few extreme values decide the score, try --score mae with --average median.",
     }.into());

@@ -27,7 +27,7 @@ pub fn percent(fraction: f64) -> String {
 }
 
 /// At least five significant digits, whatever the label's unit.
-fn significant(value: f64) -> String {
+pub fn significant(value: f64) -> String {
     match value.abs().log10().floor() {
         _ if value == 0.0 => "0".into(),
         digits @ -4.0..=9.0 => format!("{value:.*}", (4.0 - digits).max(0.0) as usize),

@@ -88,8 +88,9 @@ fn a_drifting_series_is_also_tested_in_the_order_of_its_dates() {
 
 #[test]
 fn a_model_that_only_answers_the_commonest_class_says_so() {
-    let row =
-        |row: usize| format!("{:.6},{}", noise(row), if row % 20 == 0 { "yes" } else { "no" });
+    let row = |row: usize| {
+        format!("{:.6},{}", noise(row), if row.is_multiple_of(20) { "yes" } else { "no" })
+    };
     let folder = Folder::with(&[("data", &file("a,y", 0..400, row))]);
     for command in ["eval", "tune"] {
         let text = folder.output(&format!("{command} data --k 31"));

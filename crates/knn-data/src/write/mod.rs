@@ -1,8 +1,9 @@
 //! Results as CSV, written while their queries are still being read.
 //!
-//! `neighbors.rs` writes a search's results and `predictions.rs` a model's. `remarks.rs` counts what
-//! was unusual in the rows that a model was asked about.
+//! `neighbors.rs` writes a search's results and `predictions.rs` a model's. `answers.rs` runs the
+//! queries through the model, and `remarks.rs` counts what was unusual in them.
 
+mod answers;
 mod neighbors;
 mod predictions;
 mod remarks;
@@ -13,8 +14,9 @@ use std::sync::Arc;
 
 use knn_model::{Class, Error as ModelError, Float, Progress};
 
+pub use self::answers::{Answer, Extras, each_answer};
 pub use self::neighbors::write_neighbors;
-pub use self::predictions::{Extras, write_predictions, write_tested};
+pub use self::predictions::{write_predictions, write_tested};
 use crate::error::Error;
 use crate::table::cell::{Cell, Decimal};
 

@@ -1,29 +1,17 @@
 //! Predictions as CSV.
 
 use std::io::{self, Write};
-use std::sync::Arc;
 
-use knn_model::predict::{Detail, Reason};
+use knn_model::predict::Reason;
 use knn_model::table::Schema;
 use knn_model::{Class, Float, Model, Predictions, Targets};
 
-use super::remarks::Remarks;
-use super::{WriteError, progress_within, push_float, push_text};
+use super::answers::{Extras, each_answer};
+use super::{WriteError, push_float, push_text};
 use crate::columns::queries::Queries;
 
 /// Text is written once there is this much.
 const BUFFER: usize = 1 << 16;
-
-/// What to write beside each prediction.
-#[derive(Clone, Debug, Default)]
-pub struct Extras {
-    /// Columns of the queries to put first, as they are spelt there.
-    pub keep: Vec<String>,
-    /// Each class's share of the vote, under `probability_CLASS`.
-    pub probabilities: bool,
-    /// A line for each neighbour, under `query,rank,row,distance,label,share`.
-    pub explain: bool,
-}
 
 /// Writes a `prediction` for each of `queries`, in order, and returns warnings about them. A row with
 /// no answer has empty cells. `progress` is told what share of the queries is done.
@@ -36,60 +24,25 @@ pub fn write_predictions<T: Float>(
 ) -> Result<Vec<String>, WriteError> {
     queries.mirror(&extras.keep)?;
     let lines = Lines::new(model.targets(), extras, model.schema());
-    let detail = if extras.probabilities { Detail::Shares } else { Detail::Answers };
     let (mut text, mut line) = (lines.header(&queries.kept), Vec::new());
-    let (mut query, kept, progress) = (0, queries.kept.len(), Arc::new(progress));
-    let mut remarks = Remarks::new(model.schema());
-
-    while let Some(mut batch) = queries.batch()? {
-        remarks.new_category =
-            remarks.new_category.or_else(|| queries.features.new_category(&batch));
-        remarks.totals = batch.totals(&model.schema().columns).map(|totals| totals.to_string());
-        let spellings = std::mem::take(&mut batch.spellings);
-        let (rows, places) = queries.features.table::<T>(batch)?;
-        let first_query = query;
-        let mut write = |block: &Predictions, at: usize, reasons: Option<&[Reason]>| {
-            line.clear();
-            lines.prediction(
-                &mut line,
-                &spellings[(query - first_query) * kept..][..kept],
-                block,
-                at,
-            );
-            if let Some(reasons) = reasons {
-                lines.reasons::<T>(&mut text, &line, query, reasons);
-            } else {
-                // A line with nothing on it would be skipped as blank.
-                text.extend(if line.len() > 1 { &line[..line.len() - 1] } else { b"\"\"" });
-                text.push(b'\n');
-            }
-            query += 1;
-            remarks.unanswered += usize::from(!block.is_answered(at));
-            if text.len() >= BUFFER {
-                out.write_all(text.drain(..).as_slice())?;
-            }
-            Ok::<_, WriteError>(())
-        };
-        let written = model.batch(&rows).map_err(WriteError::from).and_then(|batch| {
-            let batch = batch.watch(&progress_within(queries.span, rows.len(), &progress));
-            if extras.explain {
-                return batch
-                    .explain(detail, |block, at, reasons| write(block, at, Some(&reasons)));
-            }
-            batch.into_blocks(detail).try_for_each(|block| {
-                let block = block?;
-                (0..block.len()).try_for_each(|at| write(&block, at, None))
-            })
-        });
-        written.map_err(|error| match error {
-            WriteError::Search(error) => places.locate(error).into(),
-            error => error,
-        })?;
-        remarks.count(model.finder().anomalies(&rows)?);
-    }
+    let warnings = each_answer(model, &mut queries, extras, progress, |answer| {
+        line.clear();
+        lines.prediction(&mut line, answer.kept, answer.prediction.0, answer.prediction.1);
+        if extras.explain {
+            lines.reasons::<T>(&mut text, &line, answer.number, answer.reasons);
+        } else {
+            // A line with nothing on it would be skipped as blank.
+            text.extend(if line.len() > 1 { &line[..line.len() - 1] } else { b"\"\"" });
+            text.push(b'\n');
+        }
+        if text.len() >= BUFFER {
+            out.write_all(text.drain(..).as_slice())?;
+        }
+        Ok(())
+    })?;
     out.write_all(&text)?;
     out.flush()?;
-    Ok(remarks.into_warnings(&queries))
+    Ok(warnings)
 }
 
 /// Writes the `row`, true `label` and `prediction` of each row that was tested, and then each class's
@@ -122,7 +75,7 @@ pub fn write_tested(
     text.push(b'\n');
 
     for (at, &row) in rows.iter().enumerate() {
-        write!(text, "{},", lines.file_row(row))?;
+        write!(text, "{},", schema.file_row(row))?;
         for column in columns.clone() {
             lines.target(&mut text, at, column);
         }
@@ -150,21 +103,18 @@ struct Lines<'a> {
     extras: &'a Extras,
     /// Each label column's classes as fields.
     classes: Vec<Vec<Vec<u8>>>,
-    /// For each row of the training file that had no label, the rows with one above it.
-    gaps: Vec<usize>,
+    schema: &'a Schema,
 }
 
 impl<'a> Lines<'a> {
-    fn new(targets: &'a Targets, extras: &'a Extras, schema: &Schema) -> Self {
-        let skipped = schema.source.as_ref().map_or(&[][..], |source| &source.skipped);
+    fn new(targets: &'a Targets, extras: &'a Extras, schema: &'a Schema) -> Self {
         let field = |class: &Class| {
             let mut field = Vec::new();
             push_text(&mut field, &class.to_string());
             field
         };
         let classes = (0..targets.width()).map(|at| targets.labels(at).iter().map(field).collect());
-        let gaps = skipped.iter().enumerate().map(|(at, row)| row.saturating_sub(at)).collect();
-        Self { targets, extras, classes: classes.collect(), gaps }
+        Self { targets, extras, classes: classes.collect(), schema }
     }
 
     /// Among several labels, a heading says which it is about.
@@ -226,7 +176,7 @@ impl<'a> Lines<'a> {
         }
         for (reason, rank) in all.iter().zip(1..) {
             text.extend(start);
-            for number in [query, rank, self.file_row(reason.row)] {
+            for number in [query, rank, self.schema.file_row(reason.row)] {
                 text.extend(itoa::Buffer::new().format(number).bytes().chain([b',']));
             }
             push_float::<T>(text, reason.distance);
@@ -237,10 +187,6 @@ impl<'a> Lines<'a> {
             push_float::<f64>(text, reason.share);
             text.push(b'\n');
         }
-    }
-
-    fn file_row(&self, row: usize) -> usize {
-        row + self.gaps.partition_point(|&above| above <= row)
     }
 
     fn target(&self, line: &mut Vec<u8>, row: usize, column: usize) {

@@ -95,6 +95,9 @@ impl Score {
         "average-precision:CLASS",
     ];
 
+    /// Two scores that differ by at most this share are equal.
+    pub(crate) const ROUNDING: f64 = 1e-13;
+
     /// Accuracy or RMSE.
     pub fn default_for(task: Task) -> Self {
         if task == Task::Classify { Self::Accuracy } else { Self::Rmse }
@@ -144,7 +147,7 @@ impl Score {
     /// in other folds give a mean that differs in its last digits.
     pub fn is_better(&self, ours: f64, theirs: f64) -> bool {
         let gain = if self.higher_is_better() { ours - theirs } else { theirs - ours };
-        gain > 1e-13 * ours.abs()
+        gain > Self::ROUNDING * ours.abs()
     }
 
     /// Checks that it suits `targets`: their task, and any class that it names.

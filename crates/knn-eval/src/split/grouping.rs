@@ -21,7 +21,8 @@ const RARELY_DIFFER: f64 = 0.2;
 ///
 /// Equal rows are not always copies. A table of a few categories repeats itself, and new rows will
 /// repeat it too. So equal rows count as copies only if they are far commoner than they would be
-/// with each column shuffled on its own, and if they nearly always have the same target.
+/// with each column shuffled on its own, and if they are a small minority or nearly always have
+/// the same target.
 ///
 /// ```
 /// # use knn_eval::{Folds, Points, Table, Targets, split::Grouping};
@@ -88,8 +89,11 @@ fn are_copies<T: Float>(equal: &Copies, table: &Table<T>, targets: &Targets) -> 
     };
     let among_equal =
         share_that_differ(&|row| equal.first_rows()[equal.groups()[row] as usize], repeats);
-    among_equal <= RARELY_DIFFER * share_that_differ(&|row| shuffled[row], rows)
-        && repeats >= FAR_COMMONER * repeats_by_chance(table, &shuffled, &mut random)
+    let by_chance = repeats_by_chance(table, &shuffled, &mut random);
+    let agree = among_equal <= RARELY_DIFFER * share_that_differ(&|row| shuffled[row], rows);
+    // Where most rows are one of a kind and chance makes almost no repeats, the targets need not agree.
+    let stand_out = 3 * repeats < rows && repeats >= 25 * FAR_COMMONER * by_chance;
+    stand_out || agree && repeats >= FAR_COMMONER * by_chance
 }
 
 /// How many rows would repeat another if the columns had nothing to do with each other. Each column

@@ -1,4 +1,4 @@
-use knn_model::{Float, Params, Search, Table};
+use knn_model::{Float, Params, Scale, Search, Table};
 
 use crate::error::Error;
 
@@ -26,7 +26,13 @@ pub fn follows_time<T: Float>(
         start..rows.min(sorted.partition_point(|&time| time <= times[row]) + margin)
     };
     let sample = Vec::from_iter(order.iter().copied().step_by(rows.div_ceil(SAMPLE).max(1)));
-    let found = params.finder(table)?.search(table.select(&sample)?, Search::nearest(2))?;
+    // A learned scale needs targets, and the rows drift just as much under the standard one.
+    let scale = Some(params.get_scale()).filter(|&scale| scale != Scale::Learned);
+    let found = params
+        .clone()
+        .scale(scale.unwrap_or(Scale::Standard))
+        .finder(table)?
+        .search(table.select(&sample)?, Search::nearest(2))?;
 
     let (mut near, mut by_chance) = (0, 0.0);
     for (&row, list) in sample.iter().zip(&found) {

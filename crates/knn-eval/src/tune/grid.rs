@@ -1,24 +1,26 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use knn_model::estimator::{Batch, ForClassifier};
+use knn_model::estimator::ForClassifier;
 use knn_model::index::SharedMetric;
-use knn_model::predict::Detail;
 use knn_model::{
-    Class, Classifier, Error as ModelError, Float, Labels, Metric, Params, Regressor, Scale, Table,
-    Targets, Weights,
+    Average, Classifier, Float, Labels, Metric, Params, Regressor, Scale, Table, Targets, Weights,
 };
 
+use super::choice::{SMOOTHING, choose};
+use super::outcome::Judge;
+use super::plan::Lists;
 use super::{Trial, Tuning};
 use crate::error::Error;
-use crate::score::{FoldScores, Sample, Score, mean_of_some};
+use crate::score::{Sample, Score, mean_of_some};
 use crate::split::Folds;
-use crate::validate::{Evaluation, Evaluator, SplitRows};
+use crate::validate::{Evaluation, Evaluator, SplitRows, with_named_threshold};
 
 /// The most settings in a grid, so that an endless range is an error.
 pub(crate) const MAX_TRIALS: usize = 1 << 16;
-/// The largest k that is tried by default.
-const DEFAULT_LARGEST_K: usize = 30;
+/// An automatic grid tests an even sample of about this many rows. That measures an accuracy to
+/// within 0.3%, and keeps a table of millions quick.
+const MOST_TESTED: usize = 30_000;
 
 /// Chooses k, the metric, the weights and the scaling by cross-validation, with the scores of
 /// fitting each setting separately.
@@ -29,10 +31,7 @@ const DEFAULT_LARGEST_K: usize = 30;
 #[must_use]
 pub struct Grid<T: Float> {
     base: Evaluator<T>,
-    ks: Option<Vec<usize>>,
-    metrics: Option<Vec<SharedMetric<T>>>,
-    weights: Option<Vec<Weights>>,
-    scales: Option<Vec<Scale>>,
+    lists: Lists<T>,
     score: Option<Score>,
 }
 
@@ -40,29 +39,52 @@ impl<T: Float> Grid<T> {
     /// A grid over k from 1 to 30, or as far as the smallest training fold allows. Whatever it is
     /// given no list for, it takes from `params`.
     pub fn new<For>(params: Params<T, For>) -> Self {
-        let (ks, metrics, weights, scales, score) = Default::default();
-        Self { base: Evaluator::new(params), ks, metrics, weights, scales, score }
+        Self { base: Evaluator::new(params), lists: Lists::default(), score: None }
+    }
+
+    /// A grid that needs no lists. Wherever it is given none, it tries:
+    ///
+    /// - k on a widening scale up to 150;
+    /// - uniform, 1/d and triangular weights;
+    /// - min-max and standard scaling under Euclidean and Manhattan distance, and the learned scale
+    ///   under Manhattan distance, there also with the linear average;
+    /// - for two classes under F1 or balanced accuracy, a threshold.
+    ///
+    /// It smooths the scores along k, and takes a simpler setting that is within noise of the best. Of a
+    /// long table it tests a sample, with models of all the training rows.
+    pub fn auto<For>(params: Params<T, For>) -> Self {
+        Self { lists: Lists { is_automatic: true, ..Lists::default() }, ..Self::new(params) }
     }
 
     /// Sets the values of k, in any order. One past the smallest training fold is an error.
-    pub fn k(self, ks: impl IntoIterator<Item = usize>) -> Self {
-        Self { ks: Some(list(ks)), ..self }
+    pub fn k(mut self, ks: impl IntoIterator<Item = usize>) -> Self {
+        self.lists.ks = Some(list(ks));
+        self
     }
 
     /// Sets the metrics.
-    pub fn metrics<M: Metric<T>>(self, metrics: impl IntoIterator<Item = M>) -> Self {
+    pub fn metrics<M: Metric<T>>(mut self, metrics: impl IntoIterator<Item = M>) -> Self {
         let share = |metric| Arc::new(metric) as SharedMetric<T>;
-        Self { metrics: Some(list(metrics.into_iter().map(share))), ..self }
+        self.lists.metrics = Some(list(metrics.into_iter().map(share)));
+        self
     }
 
     /// Sets the weights.
-    pub fn weights(self, weights: impl IntoIterator<Item = Weights>) -> Self {
-        Self { weights: Some(list(weights)), ..self }
+    pub fn weights(mut self, weights: impl IntoIterator<Item = Weights>) -> Self {
+        self.lists.weights = Some(list(weights));
+        self
     }
 
     /// Sets the scalings.
-    pub fn scales(self, scales: impl IntoIterator<Item = Scale>) -> Self {
-        Self { scales: Some(list(scales)), ..self }
+    pub fn scales(mut self, scales: impl IntoIterator<Item = Scale>) -> Self {
+        self.lists.scales = Some(list(scales));
+        self
+    }
+
+    /// Sets a regression's averages.
+    pub fn averages(mut self, averages: impl IntoIterator<Item = Average>) -> Self {
+        self.lists.averages = Some(list(averages));
+        self
     }
 
     /// Sets the score to choose by, in place of accuracy or RMSE.
@@ -157,139 +179,69 @@ impl<T: Float> Grid<T> {
         targets.check_rows(table.len())?;
         let score = self.score.clone().unwrap_or(Score::default_for(targets.task()));
         score.check(targets)?;
+        let params = with_named_threshold(&self.base.params, targets)?;
+        let is_automatic = self.lists.is_automatic;
+        let chooses_threshold = is_automatic && params.get_threshold().is_none();
+        let judge = Judge::new(score.with_positive_class(targets), targets, chooses_threshold);
+
         let splits = &folds.split_targets(targets)?;
-        let plan = self.plan(splits.smallest_training_fold())?;
-        let progress = self.base.counter(splits.tested().len() * plan.spaces.len());
-        let rows = SplitRows { table, targets, splits };
+        let plan = self.lists.plan(&params, targets, splits)?;
+        let is_sampled = is_automatic && !splits.is_leave_one_out();
+        let step = if is_sampled { splits.tested().len().div_ceil(MOST_TESTED) } else { 1 };
+        let rows = SplitRows { table, targets, splits, step };
+        let tests = Vec::from_iter(splits.scored().into_iter().map(|test| rows.sample_of(test)));
+        let tested = tests.iter().map(Vec::len).sum::<usize>();
+        let progress = self.base.counter(tested * plan.searches());
 
         let mut trials = Vec::new();
         for space in &plan.spaces {
-            let by_fold = rows.each_fold(&plan.farthest(space), &progress, &|test, batch| {
-                plan.score_fold(&batch, &targets.select(test)?, &score)
-            })?;
-            let settings = plan.weights.iter().flat_map(|w| plan.ks.iter().map(move |&k| (k, w)));
-            trials.extend(settings.enumerate().map(|(at, (k, weights))| {
-                let folds = by_fold.iter().map(|results| results[at]);
-                let classes = folds.clone().fold(Classes::default(), |all, fold| all.and(fold.1));
-                Trial {
-                    k,
-                    metric: space.metric_name(),
-                    weights: weights.clone(),
-                    scale: space.get_scale(),
-                    scores: FoldScores::new(folds.map(|fold| fold.0).collect()),
-                    never_predicted: classes.never_predicted(targets),
-                    params: space.clone().k(k).weights(weights.clone()),
-                }
-            }));
+            let by_fold = rows.each_fold(
+                &plan.farthest(space),
+                &space.averages,
+                &progress,
+                &|test, batch| {
+                    let (truths, mut outcomes) = (targets.select(test)?, Vec::new());
+                    let take = |predictions| outcomes.push(judge.outcomes(&truths, &predictions));
+                    batch.sweep(&plan.ks, &plan.weights, judge.detail(), take).map(|()| outcomes)
+                },
+            )?;
+            for (place, &average) in space.averages.iter().enumerate() {
+                let settings =
+                    plan.weights.iter().flat_map(|w| plan.ks.iter().map(move |&k| (k, w)));
+                trials.extend(settings.enumerate().map(|(at, (k, weights))| {
+                    let folds = Vec::from_iter(by_fold.iter().map(|fold| &fold[place][at][..]));
+                    let verdict = judge.verdict(&folds, targets);
+                    let params =
+                        space.params.clone().k(k).weights(weights.clone()).average(average);
+                    Trial {
+                        k,
+                        metric: params.metric_name(),
+                        weights: weights.clone(),
+                        scale: params.get_scale(),
+                        scores: verdict.scores,
+                        never_predicted: verdict.never_predicted,
+                        params: verdict.threshold.into_iter().fold(params, Params::threshold),
+                    }
+                }));
+            }
         }
         let baseline = Some(&rows.baseline()?);
-        let baseline = splits.scored().into_iter().map(|test| {
-            Ok(Sample { truths: &targets.select(test)?, predictions: None, baseline }.score(&score))
+        let baseline = tests.iter().map(|test| {
+            Ok(Sample { truths: &targets.select(test)?, predictions: None, baseline }
+                .score(&judge.score))
         });
         let baseline = mean_of_some(baseline.collect::<Result<Vec<_>, Error>>()?.into_iter());
-        Tuning::new(trials, score, baseline)
-    }
-
-    /// The lists without repeats, for training folds of at least `rows` rows.
-    fn plan(&self, rows: usize) -> Result<Plan<T>, Error> {
-        let params = &self.base.params;
-        let weights = self.weights.clone().unwrap_or_else(|| vec![params.get_weights().clone()]);
-        let weights = distinct(weights, Weights::eq);
-        let most = rows - usize::from(weights.iter().any(Weights::is_kernel));
-        let default = || (1..=most.clamp(1, DEFAULT_LARGEST_K)).collect();
-        let mut ks: Vec<_> = self.ks.clone().unwrap_or_else(default);
-        let too_many = ks.len() > MAX_TRIALS;
-        ks.sort_unstable();
-        ks.dedup();
-
-        let metrics = self.metrics.clone().unwrap_or_else(|| vec![params.get_metric().clone()]);
-        let metrics =
-            distinct(metrics, |a, b| a.as_builtin().is_some_and(|a| Some(a) == b.as_builtin()));
-        let scales = self.scales.clone().map(|scales| distinct(scales, Scale::eq));
-        let spaces = Vec::from_iter(metrics.into_iter().flat_map(|metric| {
-            let params = params.clone().metric(metric);
-            let scales = scales.clone().unwrap_or_else(|| vec![params.get_scale()]);
-            let each = scales.into_iter().map(|scale| params.clone().scale(scale));
-            distinct(each.collect(), |a, b| a.get_scale() == b.get_scale())
-        }));
-        let trials = ks.len().saturating_mul(weights.len()).saturating_mul(spaces.len());
-        match ks.first() {
-            _ if too_many || !(1..=MAX_TRIALS).contains(&trials) => Err(Error::GridSize),
-            Some(0) => Err(ModelError::ZeroK.into()),
-            _ => Ok(Plan { spaces, weights, ks }),
-        }
-    }
-}
-
-/// A grid's settings. No list is empty.
-struct Plan<T: Float> {
-    /// One for each metric and scaling, and so for each search.
-    spaces: Vec<Params<T>>,
-    weights: Vec<Weights>,
-    /// In ascending order.
-    ks: Vec<usize>,
-}
-
-impl<T: Float> Plan<T> {
-    /// The setting whose neighbours include those of all others in its space.
-    fn farthest(&self, space: &Params<T>) -> Params<T> {
-        let kernel = self.weights.iter().find(|weights| weights.is_kernel());
-        space.clone().k(self.ks[self.ks.len() - 1]).weights(kernel.cloned().unwrap_or_default())
-    }
-
-    /// The fold's score and its classes under each of the weights in turn, at each k.
-    fn score_fold(
-        &self,
-        batch: &Batch<'_, T>,
-        truths: &Targets,
-        score: &Score,
-    ) -> Result<Vec<(Option<f64>, Classes)>, ModelError> {
-        let detail = if score.needs_shares() { Detail::Shares } else { Detail::Answers };
-        let mut results = Vec::new();
-        batch.sweep(&self.ks, &self.weights, detail, |predictions| {
-            let sample = Sample::new(truths, &predictions);
-            results.push((sample.score(score), Classes::of(sample)));
-        })?;
-        Ok(results)
-    }
-}
-
-/// The classes of the first column that were tested and that were predicted, as one bit for each.
-/// Among more classes than there are bits, some are always too rare to be predicted.
-#[derive(Clone, Copy, Default)]
-struct Classes {
-    tested: u64,
-    predicted: u64,
-}
-
-impl Classes {
-    fn of(sample: Sample<'_>) -> Self {
-        let codes = sample.codes(0).take_while(|_| sample.truths.labels(0).len() <= 64);
-        let each = codes.map(|(truth, code)| Self { tested: 1 << truth, predicted: 1 << code });
-        each.fold(Self::default(), Self::and)
-    }
-
-    fn and(self, other: Self) -> Self {
-        Self { tested: self.tested | other.tested, predicted: self.predicted | other.predicted }
-    }
-
-    fn never_predicted(self, targets: &Targets) -> Vec<Class> {
-        let missed = (0..64).filter(|code| (self.tested & !self.predicted) >> code & 1 == 1);
-        missed.map(|code| targets.labels(0)[code].clone()).collect()
+        let tuning = Tuning::new(trials, judge.score, baseline, (step > 1).then_some(tested))?;
+        // Values of k that were given may be far apart, and say nothing of each other.
+        let smoothing = if self.lists.ks.is_none() { SMOOTHING } else { 0 };
+        let shape = (plan.weights.len(), plan.ks.len());
+        let chosen =
+            is_automatic.then(|| choose(tuning.trials(), tuning.score(), shape, smoothing));
+        Ok(tuning.choosing(chosen.flatten()))
     }
 }
 
 /// Enough of the values to tell that there are too many.
 fn list<V>(values: impl IntoIterator<Item = V>) -> Vec<V> {
     values.into_iter().take(MAX_TRIALS + 1).collect()
-}
-
-fn distinct<V>(values: Vec<V>, same: impl Fn(&V, &V) -> bool) -> Vec<V> {
-    let mut kept = Vec::new();
-    for value in values {
-        if !kept.iter().any(|earlier| same(earlier, &value)) {
-            kept.push(value);
-        }
-    }
-    kept
 }

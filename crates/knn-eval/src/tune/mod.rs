@@ -1,7 +1,12 @@
-//! Chooses among settings. A `Grid` lists them and scores each in every fold, and the `Tuning` that
-//! it returns picks the best.
+//! Chooses among settings.
+//!
+//! A `Grid` turns its lists into a plan (`plan.rs`), and judges each setting's predictions in every
+//! fold (`outcome.rs`). The `Tuning` that it returns has the best score, or the pick of `choice.rs`.
 
+mod choice;
 mod grid;
+mod outcome;
+mod plan;
 mod tuning;
 
 pub use grid::Grid;

@@ -30,6 +30,7 @@ pub struct Tuning<T: Float> {
     best: usize,
     score: Score,
     baseline: Option<f64>,
+    sample: Option<usize>,
 }
 
 impl<T: Float> Tuning<T> {
@@ -37,15 +38,22 @@ impl<T: Float> Tuning<T> {
         trials: Vec<Trial<T>>,
         score: Score,
         baseline: Option<f64>,
+        sample: Option<usize>,
     ) -> Result<Self, Error> {
         match best_among(&trials, &score) {
-            Some(best) => Ok(Self { trials, best, score, baseline }),
+            Some(best) => Ok(Self { trials, best, score, baseline, sample }),
             None => Err(Error::NoScore { score }),
         }
     }
 
+    /// The same trials with another one as the best, if one was `chosen`.
+    pub(super) fn choosing(self, chosen: Option<usize>) -> Self {
+        Self { best: chosen.unwrap_or(self.best), ..self }
+    }
+
     /// The trial with the best mean score, which is optimistic for having been chosen as the best.
     /// Among equal scores the largest k, the smoothest model, wins, and then the earliest trial.
+    /// [`Grid::auto`](crate::Grid::auto) takes a simpler or steadier one that is nearly as good.
     pub fn best(&self) -> &Trial<T> {
         &self.trials[self.best]
     }
@@ -60,14 +68,22 @@ impl<T: Float> Tuning<T> {
         self.trials.chunk_by(|a, b| a.k < b.k)
     }
 
-    /// The best trial of each curve that has a score, chosen as [`best`](Self::best) is.
+    /// The best trial of each curve that has a score, or the very [`best`](Self::best) on its curve.
     pub fn best_of_each_curve(&self) -> impl Iterator<Item = &Trial<T>> {
-        self.curves().filter_map(|curve| Some(&curve[best_among(curve, &self.score)?]))
+        self.curves().filter_map(|curve| {
+            let chosen = curve.iter().find(|&trial| std::ptr::eq(trial, self.best()));
+            chosen.or_else(|| Some(&curve[best_among(curve, &self.score)?]))
+        })
     }
 
-    /// Every trial: by metric, then scaling, then weights, as they were listed, then by ascending k.
+    /// Every trial: by metric, then scaling, then average, then weights, as they were listed, then by ascending k.
     pub fn trials(&self) -> &[Trial<T>] {
         &self.trials
+    }
+
+    /// How many rows were tested, if they were only a sample.
+    pub fn sample(&self) -> Option<usize> {
+        self.sample
     }
 
     /// What was measured.

@@ -2,11 +2,12 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use knn_model::estimator::Batch;
 use knn_model::predict::Detail;
 use knn_model::table::Copies;
 use knn_model::{Float, Params, Progress, Table, Targets};
 
-use super::{Evaluation, SplitRows};
+use super::{Evaluation, SplitRows, with_named_threshold};
 use crate::error::Error;
 use crate::score::Baseline;
 use crate::split::Folds;
@@ -57,10 +58,12 @@ impl<T: Float> Evaluator<T> {
         let table = &rows.into();
         targets.check_rows(table.len())?;
         let splits = &folds.split_targets(targets)?;
-        let (rows, tested) = (SplitRows { table, targets, splits }, splits.tested());
+        let (rows, tested) = (SplitRows { table, targets, splits, step: 1 }, splits.tested());
         let progress = self.counter(tested.len());
-        let predictions =
-            rows.each_fold(&self.params, &progress, &|_, batch| batch.predict(Detail::Shares))?;
+        let params = with_named_threshold(&self.params, targets)?;
+        let predict = &|_: &[usize], batch: Batch<'_, T>| batch.predict(Detail::Shares);
+        let by_fold = rows.each_fold(&params, &[params.get_average()], &progress, predict)?;
+        let predictions = by_fold.into_iter().flatten().collect();
         Evaluation::new(targets, tested, predictions, rows.copies(), rows.baseline()?)
     }
 

@@ -9,4 +9,4 @@ mod out_of_fold;
 
 pub use evaluation::Evaluation;
 pub use evaluator::Evaluator;
-pub(crate) use out_of_fold::SplitRows;
+pub(crate) use out_of_fold::{SplitRows, with_named_threshold};

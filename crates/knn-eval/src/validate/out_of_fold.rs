@@ -3,7 +3,9 @@
 use knn_model::estimator::Batch;
 use knn_model::parallel::try_map;
 use knn_model::table::Copies;
-use knn_model::{Error as ModelError, Float, Params, Progress, Table, Targets};
+use knn_model::{
+    Average, Error as ModelError, Float, Model, Params, Progress, Scale, Table, Targets,
+};
 
 use crate::error::Error;
 use crate::score::Baseline;
@@ -15,41 +17,72 @@ pub(crate) struct SplitRows<'a, T: Float> {
     pub table: &'a Table<T>,
     pub targets: &'a Targets,
     pub splits: &'a Splits,
+    /// One in this many of a fold's test rows is tested.
+    pub step: usize,
 }
 
 /// What is done with a fold's test rows, which come as their numbers and as a batch.
 type Work<'a, T, O> = dyn Fn(&[usize], Batch<'_, T>) -> Result<O, ModelError> + Sync + 'a;
 
 impl<T: Float> SplitRows<'_, T> {
-    /// The results of `work` on each of [`Splits::scored`]. Any error is that of the first fold to fail.
+    /// The results of `work` on each of [`Splits::scored`], under each of the `averages`. Any error is
+    /// that of the first fold to fail.
     pub fn each_fold<O: Send>(
         self,
         params: &Params<T>,
+        averages: &[Average],
         progress: &Progress,
         work: &Work<'_, T, O>,
-    ) -> Result<Vec<O>, Error> {
-        let Self { table, targets, splits } = self;
+    ) -> Result<Vec<Vec<O>>, Error> {
+        let Self { table, targets, splits, .. } = self;
         params.check(splits.smallest_training_fold()).map_err(|error| match error {
             ModelError::TooFewRows { k, rows } => Error::KPastFold { k, rows },
             ModelError::NoWidth { k } => Error::KernelPastFold { k },
             error => error.into(),
         })?;
         let go_on = || progress.advance(0).map_err(ModelError::from);
+        // Without `queries`, each row is left out in turn.
+        let each_average = |model: Model<T>, test: &[usize], queries: Option<&Table<T>>| {
+            let each = averages.iter().map(|&average| {
+                let is_fitted = average == params.get_average();
+                let model = if is_fitted { &model } else { &model.with_average(average)? };
+                let batch =
+                    queries.map_or_else(|| model.leave_one_out(table), |rows| model.batch(rows));
+                work(test, batch?.watch(progress)).map_err(|error| error.renumber(|row| test[row]))
+            });
+            each.collect::<Result<Vec<O>, ModelError>>()
+        };
         if splits.is_leave_one_out() {
             go_on()?;
-            let model = params.fit_for(table, targets, table)?;
-            return Ok(vec![work(splits.tested(), model.leave_one_out(table)?.watch(progress))?]);
+            return Ok(vec![each_average(
+                params.fit_for(table, targets, table)?,
+                splits.tested(),
+                None,
+            )?]);
         }
-        let results = try_map(splits.tests().len(), table.cells().len(), &|fold| {
-            go_on()?;
-            let (train, test) = (splits.train(fold), splits.test(fold));
-            let queries = table.select(test)?;
-            let model = params.fit_for(&table.select(&train)?, &targets.select(&train)?, &queries);
-            let model = model.map_err(|error| error.renumber(|row| train[row]))?;
-            let result = work(test, model.batch(queries)?.watch(progress));
-            result.map_err(|error| error.renumber(|row| test[row]))
-        });
+        // Learning a scale repays a thread even for a small table.
+        let steps_per_cell = if params.get_scale() == Scale::Learned { 1000 } else { 1 };
+        let results = try_map(
+            splits.tests().len(),
+            table.cells().len().saturating_mul(steps_per_cell),
+            &|fold| {
+                go_on()?;
+                let (train, test) = (splits.train(fold), self.sample_of(splits.test(fold)));
+                let queries = table.select(&test)?;
+                let model =
+                    params.fit_for(&table.select(&train)?, &targets.select(&train)?, &queries);
+                each_average(
+                    model.map_err(|error| error.renumber(|row| train[row]))?,
+                    &test,
+                    Some(&queries),
+                )
+            },
+        );
         Ok(results?)
+    }
+
+    pub fn sample_of(self, test: &[usize]) -> Vec<usize> {
+        test.iter().copied().step_by(self.step).collect()
     }
 
     /// The baseline of the training rows of a single split, and otherwise of all rows. One learned
@@ -79,4 +112,13 @@ impl<T: Float> SplitRows<'_, T> {
         }
         all
     }
+}
+
+/// `params` with the class of any threshold named. The rarer class may not be the same in every fold.
+pub(crate) fn with_named_threshold<T: Float>(
+    params: &Params<T>,
+    targets: &Targets,
+) -> Result<Params<T>, Error> {
+    let named = params.get_threshold().map(|threshold| threshold.named(targets)).transpose()?;
+    Ok(named.into_iter().fold(params.clone(), Params::threshold))
 }

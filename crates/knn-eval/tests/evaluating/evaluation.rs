@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use knn_eval::{
-    Chebyshev, Error, Euclidean, Evaluation, Evaluator, Folds, Grid, Manhattan, ModelError, Params,
-    Points, Scale, Score, Targets, Task, Ties, Value, Weights,
+    Average, Chebyshev, Error, Euclidean, Evaluation, Evaluator, Folds, Grid, Manhattan,
+    ModelError, Params, Points, Scale, Score, Targets, Task, Ties, Value, Weights,
 };
 
 /// 90 rows with columns of very different sizes, a target and a noisy label.
@@ -335,4 +335,39 @@ fn typed_models_come_out_of_a_grid() {
     let (regressor, _) =
         grid.fit_regressor(&points, points.as_slice(), &Folds::leave_one_out()).unwrap();
     assert_eq!(regressor.predict_one(&[7.25]), Ok(7.5));
+}
+
+#[test]
+fn an_automatic_grid_learns_a_scale_only_where_that_pays() {
+    let best = |points: &Points<f64>, targets: &Targets| {
+        let grid = Grid::auto(Params::new()).k([1, 3, 9]);
+        grid.search(points, targets, &Folds::stratified(3)).unwrap().best().params.clone()
+    };
+    let (points, targets, _) = sample();
+    let params = best(&points, &targets);
+    assert_eq!((params.get_scale(), params.get_average()), (Scale::Learned, Average::Linear));
+
+    let apart =
+        Points::new((0..60).map(|row| f64::from(row + row / 30 * 99)).collect(), 1).unwrap();
+    let params = best(&apart, &Targets::classes(&Vec::from_iter((0..60).map(|row| row / 30))));
+    assert_eq!(params.to_string(), "k = 9, metric euclidean, weights uniform, scale minmax");
+}
+
+#[test]
+fn an_automatic_grid_lowers_the_threshold_of_a_rare_class_for_its_f1() {
+    // A quarter of the rows in the last third are of the rare class, and none elsewhere.
+    let labels =
+        Vec::from_iter((0..240).map(|row| if row >= 160 && row % 4 == 0 { "yes" } else { "no" }));
+    let (points, labels, folds) = (counting(240), Targets::classes(&labels), Folds::stratified(4));
+    let score: Score = "f1:yes".parse().unwrap();
+    let grid = Grid::auto(Params::new()).k([20]).scales([Scale::MinMax]).score(score.clone());
+    let tuning = grid.search(&points, &labels, &folds).unwrap();
+    let best = tuning.best();
+    let threshold = best.params.get_threshold().unwrap();
+    assert!(threshold.class == Some("yes".into()) && threshold.share <= 0.25, "{threshold}");
+    assert!(best.scores.mean > Some(0.35));
+    assert_eq!(
+        validate(best.params.clone(), &points, &labels, folds).fold_scores(&score),
+        best.scores
+    );
 }

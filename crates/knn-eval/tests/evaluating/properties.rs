@@ -1,5 +1,6 @@
 //! The shortcuts against fitting each fold and each setting apart, and what must never leak.
 
+use knn_eval::model::predict::Detail;
 use knn_eval::{
     Average, BuiltinMetric, Chebyshev, ClassWeights, Column, Cosine, Error, Euclidean, Evaluator,
     Folds, Grid, Manhattan, Params, Predictions, Scale, Score, Table, Targets, Task, TiedRows,
@@ -38,13 +39,21 @@ fn folds() -> impl Strategy<Value = Folds> {
 /// Parameters for either task.
 fn params() -> impl Strategy<Value = (Params<f32>, Task)> {
     let metrics = vec![Euclidean, Manhattan, Chebyshev, Cosine, "mahalanobis".parse().unwrap()];
-    let space = (select::<BuiltinMetric>(metrics), select(Scale::ALL));
+    // Learning a scale is slow in a debug build, so it comes up less often than the others.
+    let scales = [Scale::ALL, &Scale::ALL[..Scale::ALL.len() - 1].repeat(2)].concat();
+    let space = (select::<BuiltinMetric>(metrics), select(scales));
     let rule = (select(Weights::ALL), select(Ties::ALL), select(Task::ALL), any::<bool>());
     let rule = (rule, select(vec![TiedRows::Share, TiedRows::Share, TiedRows::First]));
     (space, rule, 1..6_usize).prop_map(
         |((metric, scale), ((weights, ties, task, unusual), tied_rows), k)| {
             let params = Params::new().k(k).metric(metric).scale(scale).weights(weights).ties(ties);
             let params = params.tied_rows(tied_rows);
+            let can_learn = matches!(params.get_metric().as_builtin(), Some(Euclidean | Chebyshev));
+            let params = if scale == Scale::Learned && !can_learn {
+                params.metric(Manhattan)
+            } else {
+                params
+            };
             let params = match (task, unusual) {
                 (Task::Classify, true) => params.class_weights(ClassWeights::Balanced),
                 (Task::Regress, true) => params.average(Average::MEDIAN),
@@ -124,6 +133,8 @@ proptest! {
     ) {
         let folds = Folds::holdout(0.3).unshuffled();
         let params = fitting(params, shape, &rows, &folds, task);
+        let has_slopes = (params.get_scale(), task, params.get_average()) == (Scale::Learned, Task::Regress, Average::Mean);
+        let params = if has_slopes { params.average(Average::Linear) } else { params };
         let changed = [&rows[..rows.len() - 1], &[([200, 0, 99, other[0].0[3]], other[0].1, 9)]].concat();
         let answers = [&rows, &changed].map(|rows| {
             let evaluator = Evaluator::new(params.clone());
@@ -140,6 +151,8 @@ proptest! {
     ) {
         // With shared places, the label is the last resort in a tied vote.
         let params = fitting(params, shape, &rows, &folds, Task::Classify).tied_rows(TiedRows::First);
+        // Another order of the classes rounds differently in what is learned from them.
+        let params = if params.get_scale() == Scale::Learned { params.scale(Scale::Standard) } else { params };
         let evaluator = Evaluator::new(params.ties(Ties::Nearest).average(Average::Mean));
         let answers = [1, -1].map(|sign| {
             let labels = Vec::from_iter(rows.iter().map(|row| sign * i32::from(row.1)));
@@ -217,5 +230,39 @@ fn leave_one_out_of_a_long_table_equals_refitting() {
         let model = params.fit(table.select(&others).unwrap(), &targets.select(&others).unwrap());
         let expected = model.unwrap().predict_one(table.row(row)).unwrap();
         assert_eq!(cell(found.as_ref().unwrap().predictions(), row), cell(&expected, 0));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    /// Long enough for the shortcut to stop early, with gaps whose filling moves as rows are left out.
+    #[test]
+    fn leave_one_out_measures_enough_rows_again(
+        rows in vec(([0..250_u8, 0..9, 0..250, 0..5], 0..4_u8, 0..3_u8), 60..90),
+        shape in shapes(),
+        metric in select(vec![Euclidean, Manhattan, Chebyshev]),
+        scale in select(vec![Scale::MinMax, Scale::Standard, Scale::Robust, Scale::None]),
+        radius in select(vec![None, None, Some(0.9)]),
+    ) {
+        // Cubes have long tails, where one row moves a deviation or a quartile far.
+        let plain = table(&rows, shape);
+        let cube = |(at, &cell): (usize, &f32)| if at % 2 == 0 { (cell - 125.0).powi(3) } else { cell };
+        let table = Table::new(plain.cells().iter().enumerate().map(cube).collect(), plain.schema().clone())?;
+        let params = radius.into_iter().fold(Params::new().k(3).metric(metric).scale(scale), Params::radius);
+        let targets = targets(&rows, Task::Regress);
+        let model = params.fit(&table, &targets)?;
+        let mut found = Vec::new();
+        model.leave_one_out(&table)?.explain(Detail::Answers, |_, _, reasons| {
+            found.push(reasons);
+            Ok::<_, knn_eval::ModelError>(())
+        })?;
+        for (row, found) in found.into_iter().enumerate() {
+            let others = Vec::from_iter((0..rows.len()).filter(|&other| other != row));
+            let refit = params.fit(table.select(&others)?, &targets.select(&others)?)?;
+            let mut expected = refit.explain(table.select(&[row])?)?.remove(0);
+            expected.iter_mut().for_each(|reason| reason.row = others[reason.row]);
+            prop_assert_eq!(found, expected, "row {}", row);
+        }
     }
 }

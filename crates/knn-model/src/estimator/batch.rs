@@ -1,11 +1,13 @@
 use std::ops::Range;
 
 use knn_index::stream::{Block, BlockError, Blocks};
+use knn_index::structure::stored_rows;
 use knn_index::{Float, Neighbors, Progress, Search};
 
-use super::{Model, Params};
+use super::Model;
 use crate::error::Error;
 use crate::predict::{Context, Detail, Predictions, Predictor, Reach, Reason, Rule, Weights};
+use crate::prepare::Scaler;
 use crate::search::{LeaveOneOut, Queries, TieSearch, replace_lists, uncounted};
 use crate::table::Table;
 
@@ -29,16 +31,18 @@ const SPARE_NEIGHBORS: usize = 1 << 24;
 #[must_use]
 pub struct Batch<'m, T: Float> {
     model: &'m Model<T>,
-    rows: Rows<T>,
+    rows: Rows<'m, T>,
     progress: Option<Progress>,
 }
 
 #[derive(Debug)]
-enum Rows<T: Float> {
+enum Rows<'m, T: Float> {
+    /// Points that need only to be scaled.
+    Points(Table<T>, &'m Scaler),
     /// With the place of each training column in it.
     Table(Table<T>, Vec<usize>),
     Own,
-    LeaveOneOut(LeaveOneOut<T>),
+    LeaveOneOut(Box<LeaveOneOut<T>>),
 }
 
 /// The neighbours of a block of queries.
@@ -46,14 +50,21 @@ struct Found<T: Float> {
     first_query: usize,
     lists: Neighbors<T>,
     context: Context,
+    /// Under the linear average, what is added to each prediction, and the range that it stays in.
+    heights: Option<(Vec<f64>, (f64, f64))>,
 }
 
 impl<T: Float> Model<T> {
     /// These queries as a [`Batch`], which can also report progress, stop, and try other settings.
     pub fn batch(&self, queries: impl Into<Table<T>>) -> Result<Batch<'_, T>, Error> {
         let table = queries.into();
-        let places = self.schema().locate(table.schema())?;
-        Ok(Batch { model: self, rows: Rows::Table(table, places), progress: None })
+        let rows = match self.finder.scaler_of(&table) {
+            Some(scaler) => Rows::Points(table, scaler),
+            None => {
+                self.schema().locate(table.schema()).map(|places| Rows::Table(table, places))?
+            }
+        };
+        Ok(Batch { model: self, rows, progress: None })
     }
 
     /// The training rows as a batch, in which no row is its own neighbour. The scaling and the
@@ -70,8 +81,15 @@ impl<T: Float> Model<T> {
         if table.len() != self.index().len() || table.schema() != self.schema() {
             return Err(Error::OtherTable);
         }
-        let rows = LeaveOneOut::new(table, Params::geometry(&self.params), &self.finder)?;
-        Ok(Batch { rows: Rows::LeaveOneOut(rows), ..self.own_rows()? })
+        if self.trend.is_some() {
+            return Err(Error::LinearLeftOut);
+        }
+        let rows = LeaveOneOut::new(
+            (table, self.targets().clone()),
+            self.params.geometry(),
+            &self.finder,
+        )?;
+        Ok(Batch { rows: Rows::LeaveOneOut(rows.into()), ..self.own_rows()? })
     }
 }
 
@@ -94,10 +112,11 @@ impl<'m, T: Float> Batch<'m, T> {
         weights: impl Fn(usize) -> &'w [f64] + Sync + 'w,
         detail: Detail,
     ) -> Result<Predictions, Error> {
-        self.gather(detail, |Found { first_query, lists, context }| {
+        self.gather(detail, |found| {
+            let Found { first_query, lists, context, .. } = found;
             let weights = |query| weights(first_query + query);
             let some = self.model.predictor.combine_weighted(lists, context, &weights, detail);
-            Ok(vec![some.map_err(|error| error.renumber(|row| first_query + row))?])
+            found.finish(some.map(|some| vec![some]))
         })
     }
 
@@ -149,7 +168,7 @@ impl<'m, T: Float> Batch<'m, T> {
         let with = |weights| self.model.predictor.with(Search::<T>::nearest(largest), weights);
         let kernel = weights.iter().find(|weights| weights.is_kernel());
         let farthest = with(kernel.unwrap_or(&Weights::Uniform))?.rule;
-        let is_own = !matches!(self.rows, Rows::Table(..));
+        let is_own = matches!(self.rows, Rows::Own | Rows::LeaveOneOut(_));
         farthest.check(self.model.index().len() - usize::from(is_own))?;
 
         let most_kept = self.len().saturating_mul(largest + 2).saturating_add(SPARE_NEIGHBORS);
@@ -189,7 +208,8 @@ impl<'m, T: Float> Batch<'m, T> {
 
     fn table(&self) -> Option<&Table<T>> {
         match &self.rows {
-            Rows::Table(table, _) | Rows::LeaveOneOut(LeaveOneOut { table, .. }) => Some(table),
+            Rows::Points(table, _) | Rows::Table(table, _) => Some(table),
+            Rows::LeaveOneOut(rows) => Some(&rows.table),
             Rows::Own => None,
         }
     }
@@ -230,16 +250,34 @@ impl<'m, T: Float> Batch<'m, T> {
         progress: Option<&Progress>,
     ) -> Result<Found<T>, Error> {
         let (finder, first_query) = (&self.model.finder, range.start);
-        let search = |queries| TieSearch { finder, rule, queries, progress }.run();
+        let mut heights = None;
+        let mut search = |queries| {
+            if let Some(trend) = &self.model.trend {
+                let each = match &queries {
+                    Queries::Prepared(points) => trend.heights(points.as_slice()),
+                    Queries::Own(rows) => {
+                        trend.heights(&stored_rows(finder.index(), rows.clone())?)
+                    }
+                };
+                heights = Some((each, trend.range));
+            }
+            TieSearch { finder, rule, queries, progress }.run()
+        };
         let (mut lists, context) = match &self.rows {
             Rows::Own => search(Queries::Own(range.clone()))?,
             Rows::LeaveOneOut(rows) => rows.search(finder, rule, range.clone(), progress)?,
-            Rows::Table(all, places) => {
+            Rows::Points(all, _) | Rows::Table(all, _) => {
                 let is_all = range.len() == all.len();
                 let table = if is_all { all } else { &all.select(&Vec::from_iter(range.clone()))? };
-                let found = finder.preparation.apply(table, places).and_then(|points| {
+                let places = || self.model.schema().locate(all.schema());
+                let points = match (&self.rows, table.points()) {
+                    (Rows::Points(_, scaler), Some(points)) => scaler.transform(points),
+                    (Rows::Table(_, places), _) => finder.preparation.apply(table, places),
+                    _ => finder.preparation.apply(table, &places()?),
+                };
+                let found = points.and_then(|points| {
                     let found = search(Queries::Prepared(points));
-                    found.map_err(|error| finder.preparation.restate(error, table, places))
+                    found.or_else(|error| Err(finder.preparation.restate(error, table, &places()?)))
                 });
                 found.map_err(|error| error.renumber(|row| first_query + row))?
             }
@@ -250,7 +288,7 @@ impl<'m, T: Float> Batch<'m, T> {
             let none = Neighbors::from_parts(Vec::new(), Vec::new(), vec![0; blank.len() + 1])?;
             lists = replace_lists(&lists, &blank, &none);
         }
-        Ok(Found { first_query, lists, context })
+        Ok(Found { first_query, lists, context, heights })
     }
 
     /// The places in `range` of the queries whose features are all missing.
@@ -292,8 +330,16 @@ impl<T: Float> Found<T> {
         reaches: &[Reach],
         detail: Detail,
     ) -> Result<Vec<Predictions>, Error> {
-        let all = predictor.sweep(&self.lists, &self.context, reaches, detail);
-        all.map_err(|error| error.renumber(|row| self.first_query + row))
+        self.finish(predictor.sweep(&self.lists, &self.context, reaches, detail))
+    }
+
+    /// Adds any trend to what the predictor made of this block, or numbers its error as in the batch.
+    fn finish(&self, all: Result<Vec<Predictions>, Error>) -> Result<Vec<Predictions>, Error> {
+        let mut all = all.map_err(|error| error.renumber(|row| self.first_query + row))?;
+        if let Some((heights, range)) = &self.heights {
+            all.iter_mut().for_each(|predictions| predictions.raise(heights, *range));
+        }
+        Ok(all)
     }
 }
 

@@ -89,10 +89,18 @@ impl From<Format1> for Stored {
                 class_weights: old.class_weights,
                 average: old.average,
                 tied_rows: TiedRows::First,
+                threshold: None,
             },
-            preparation: Preparation { schema, steps, scaler: old.scaler, marks: old.marks },
+            preparation: Preparation {
+                schema,
+                steps,
+                scaler: old.scaler,
+                marks: old.marks,
+                learned: None,
+            },
             headings: old.headings,
             weighted: old.weighted,
+            records: None,
         }
     }
 }

@@ -3,7 +3,8 @@
 //! [`Params`] say what to fit. A [`Model`] joins a [`Finder`](crate::search::Finder), which finds
 //! each query's neighbours, to a [`Predictor`](crate::predict::Predictor), which combines their
 //! targets. A [`Batch`] runs many queries through both in bounded memory. [`Classifier`] and
-//! [`Regressor`] are models that answer in your own types.
+//! [`Regressor`] are models that answer in your own types. A model that keeps its [`Records`] can
+//! show its neighbours as they were given.
 
 mod batch;
 mod classifier;
@@ -11,12 +12,15 @@ mod classifier;
 mod format_1;
 mod model;
 mod params;
+mod records;
 mod regressor;
 #[cfg(feature = "serde")]
 mod save;
+mod trend;
 
 pub use batch::Batch;
 pub use classifier::{Classifier, ForClassifier};
 pub use model::Model;
 pub use params::Params;
+pub use records::Records;
 pub use regressor::{ForRegressor, Regressor};

@@ -2,9 +2,11 @@ use std::sync::Arc;
 
 use knn_index::{Float, Index, Neighbors};
 
-use super::Params;
+use super::trend::Trend;
+use super::{Params, Records};
 use crate::error::Error;
-use crate::predict::{Detail, Predictions, Predictor, Reason};
+use crate::predict::{Average, Detail, Predictions, Predictor, Reason, TiedRows};
+use crate::prepare::Scale;
 use crate::search::Finder;
 use crate::table::{Schema, Table, Targets};
 
@@ -28,13 +30,15 @@ pub struct Model<T: Float> {
     pub(super) params: Params<T>,
     pub(super) finder: Finder<T>,
     pub(super) predictor: Predictor,
+    pub(super) trend: Option<Arc<Trend>>,
+    pub(super) records: Option<Records<T>>,
 }
 
 impl<T: Float> Params<T> {
     /// Fits a model on points or a table, with `targets` for each row.
     pub fn fit(&self, rows: impl Into<Table<T>>, targets: &Targets) -> Result<Model<T>, Error> {
         let table = rows.into();
-        self.assemble(table.len(), targets, || self.finder(table))
+        self.assemble(table.len(), targets, || self.geometry().fit(&table, Some(targets)))
     }
 
     /// The same, for a model that will predict just these `queries`. It may skip an index or a
@@ -45,7 +49,10 @@ impl<T: Float> Params<T> {
         targets: &Targets,
         queries: &Table<T>,
     ) -> Result<Model<T>, Error> {
-        self.assemble(rows.len(), targets, || self.geometry().fit_for(rows, queries))
+        let stacks = self.rule.tied_rows == TiedRows::Share;
+        self.assemble(rows.len(), targets, || {
+            self.geometry().fit_for(rows, targets, queries, stacks)
+        })
     }
 
     /// Checks the cheap things before it makes the `finder` of this many `rows`.
@@ -57,7 +64,18 @@ impl<T: Float> Params<T> {
     ) -> Result<Model<T>, Error> {
         targets.check_rows(rows)?;
         self.check(rows)?;
-        Ok(Model { params: self.clone(), predictor: self.predictor(targets)?, finder: finder()? })
+        let (predictor, finder, trend) = if self.rule.average == Average::Linear {
+            let finder = finder()?;
+            let (trend, residuals) = Trend::new(&finder, targets)?;
+            (
+                Predictor::new(self.rule.clone(), targets, Some(residuals))?,
+                finder,
+                Some(trend.into()),
+            )
+        } else {
+            (self.predictor(targets)?, finder()?, None)
+        };
+        Ok(Model { params: self.clone(), finder, predictor, trend, records: None })
     }
 }
 
@@ -67,10 +85,22 @@ impl<T: Float> Model<T> {
         predictor.targets().check_rows(finder.index().len())?;
         let mut params = Params::new();
         params.metric = Arc::clone(finder.index().space().metric());
-        params.scale = finder.scaler().map(|scaler| scaler.scale());
+        let learned = finder.importances().map(|_| Scale::Learned);
+        params.scale = learned.or(finder.scaler().map(|scaler| scaler.scale()));
         params.rule = predictor.rule.clone();
         params.check(finder.index().len())?;
-        Ok(Self { params, finder, predictor })
+        if params.rule.average == Average::Linear {
+            return params.assemble(finder.index().len(), predictor.targets(), || Ok(finder));
+        }
+        Ok(Self { params, finder, predictor, trend: None, records: None })
+    }
+
+    /// The same regressor with another average. It shares the index, and learns no scale again.
+    pub fn with_average(&self, average: Average) -> Result<Self, Error> {
+        let params = self.params.clone().average(average);
+        let model =
+            params.assemble(self.index().len(), self.targets(), || Ok(self.finder.clone()))?;
+        Ok(Self { records: self.records.clone(), ..model })
     }
 
     /// The prediction for each query.

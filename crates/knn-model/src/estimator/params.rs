@@ -5,7 +5,9 @@ use std::sync::Arc;
 use knn_index::{BuiltinMetric, Euclidean, Float, IndexKind, Metric, Search, SharedMetric};
 
 use crate::error::Error;
-use crate::predict::{Average, ClassWeights, Predictor, Reach, Rule, TiedRows, Ties, Weights};
+use crate::predict::{
+    Average, ClassWeights, Predictor, Reach, Rule, Threshold, TiedRows, Ties, Weights,
+};
 use crate::prepare::Scale;
 use crate::search::{Finder, Geometry};
 use crate::table::{Table, Targets};
@@ -89,6 +91,13 @@ impl<T: Float, For> Params<T, For> {
         self
     }
 
+    /// With two classes, predicts one of them from this share of the vote on. A number alone is for
+    /// the rarer class.
+    pub fn threshold(mut self, threshold: impl Into<Threshold>) -> Self {
+        self.rule.threshold = Some(threshold.into());
+        self
+    }
+
     /// Sets how a regressor combines its neighbours' numbers.
     pub fn average(mut self, average: Average) -> Self {
         self.rule.average = average;
@@ -154,6 +163,11 @@ impl<T: Float, For> Params<T, For> {
         &self.rule.class_weights
     }
 
+    /// The threshold, if the majority does not decide.
+    pub fn get_threshold(&self) -> Option<&Threshold> {
+        self.rule.threshold.as_ref()
+    }
+
     /// A regressor's average.
     pub fn get_average(&self) -> Average {
         self.rule.average
@@ -167,13 +181,12 @@ impl<T: Float, For> Params<T, For> {
     /// The half of a model that finds neighbours among `rows`. A finder of
     /// [`Points`](crate::Points) learns no medians, and so takes no query with a gap.
     pub fn finder(&self, rows: impl Into<Table<T>>) -> Result<Finder<T>, Error> {
-        let table = rows.into();
-        self.geometry().fit(&table, !table.gapless, usize::MAX)
+        self.geometry().fit(&rows.into(), None)
     }
 
     /// The half that predicts from neighbours with these `targets`.
     pub fn predictor(&self, targets: &Targets) -> Result<Predictor, Error> {
-        Predictor::new(self.rule.clone(), targets)
+        Predictor::new(self.rule.clone(), targets, None)
     }
 
     pub(crate) fn geometry(&self) -> Geometry<T> {
@@ -184,7 +197,8 @@ impl<T: Float, For> Params<T, For> {
 /// The four main settings, and any other that is not at its default.
 impl<T: Float, For> fmt::Display for Params<T, For> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Rule { reach, weights, ties, class_weights, average, tied_rows } = &self.rule;
+        let Rule { reach, weights, ties, class_weights, average, tied_rows, threshold } =
+            &self.rule;
         let (metric, scale) = (self.metric_name(), self.get_scale());
         write!(out, "{reach}, metric {metric}, weights {weights}, scale {scale}")?;
         if *ties != Ties::default() {
@@ -199,6 +213,6 @@ impl<T: Float, For> fmt::Display for Params<T, For> {
         if *average != Average::default() {
             write!(out, ", average {average}")?;
         }
-        Ok(())
+        threshold.iter().try_for_each(|threshold| write!(out, ", threshold {threshold}"))
     }
 }

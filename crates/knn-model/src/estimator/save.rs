@@ -1,6 +1,7 @@
 //! A model's sections in the indexes' container. `docs/format.md` describes them.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use knn_index::file::{Content, FileError, Reader, Writer};
 use knn_index::{BuiltinMetric, Float};
@@ -9,11 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::format_1::Format1;
-use super::{Classifier, Model, Params, Regressor};
+use super::{Classifier, Model, Params, Records, Regressor};
 use crate::predict::{ClassWeights, Rule, Weights};
 use crate::prepare::{Preparation, Scale};
 use crate::search::Finder;
-use crate::table::{Class, Heading, Labels, Target, Targets, Task, Values};
+use crate::table::{Class, Heading, Labels, Table, Target, Targets, Task, Values};
 
 /// All but the index and the arrays. The order of fields and variants, at any depth, is the format.
 #[derive(Serialize, Deserialize)]
@@ -25,6 +26,13 @@ pub(super) struct Stored {
     pub preparation: Preparation,
     pub headings: Vec<Heading>,
     pub weighted: bool,
+    pub records: Option<StoredRecords>,
+}
+
+/// The cells of the records follow as an array.
+#[derive(Serialize, Deserialize)]
+pub(super) struct StoredRecords {
+    identifiers: Option<(String, Arc<[String]>)>,
 }
 
 /// Gives a model that can `write` and `read` itself the methods for paths and for bytes.
@@ -77,6 +85,9 @@ impl<T: Float> Model<T> {
             preparation: Preparation::clone(&self.finder.preparation),
             headings: targets.columns.iter().map(|column| column.heading.clone()).collect(),
             weighted: targets.weights.is_some(),
+            records: self
+                .records()
+                .map(|all| StoredRecords { identifiers: all.identifiers.clone() }),
         })?;
         for column in &targets.columns {
             match &column.values {
@@ -85,6 +96,7 @@ impl<T: Float> Model<T> {
             }
         }
         targets.weights().map_or(Ok(()), |weights| writer.array(weights))?;
+        self.records().map_or(Ok(()), |records| writer.array(records.table.cells()))?;
         writer.finish()
     }
 
@@ -94,7 +106,7 @@ impl<T: Float> Model<T> {
         let is_format_1 = reader.header().version == 1;
         let stored =
             if is_format_1 { reader.value::<Format1>()?.into() } else { reader.value()? };
-        let Stored { metric, scale, rule, preparation, headings, weighted } = stored;
+        let Stored { metric, scale, rule, preparation, headings, weighted, records } = stored;
         let (rows, mut columns) = (index.len(), Vec::new());
         for heading in headings {
             let values = match heading.labels {
@@ -110,6 +122,13 @@ impl<T: Float> Model<T> {
         if weighted {
             targets = targets.weighted(reader.array(rows)?).map_err(FileError::invalid)?;
         }
+        let mut read_records = |StoredRecords { identifiers }| {
+            let cells = reader.array(rows.saturating_mul(preparation.schema.columns.len()))?;
+            let table =
+                Table::new(cells, (*preparation.schema).clone()).map_err(FileError::invalid)?;
+            Ok::<_, FileError>(Records { table, identifiers })
+        };
+        let records = records.map(&mut read_records).transpose()?;
         reader.finish()?;
 
         if !preparation.is_sound(index.space().dimension()) {
@@ -118,17 +137,24 @@ impl<T: Float> Model<T> {
         let mut params = Params::new().metric(metric).scale(scale);
         params.rule = rule;
         let finder = || Ok(Finder::new(preparation, index.into()));
-        params.assemble(rows, &targets, finder).map_err(FileError::invalid)
+        let model = params.assemble(rows, &targets, finder);
+        let model = model.and_then(|model| records.into_iter().try_fold(model, Self::with_records));
+        model.map_err(FileError::invalid)
     }
 
     /// This model of one column of classes, with each class replaced by its entry of `classes`.
     fn relabelled(&self, classes: Vec<Class>) -> Result<Self, FileError> {
         let (old, mut params) = (self.targets(), self.params.clone());
-        if let ClassWeights::Given(given) = &mut params.rule.class_weights {
-            for (class, _) in given {
-                *class =
-                    class.find_in(old.labels(0)).map_or(class.clone(), |at| classes[at].clone());
-            }
+        let threshold = params.rule.threshold.map(|threshold| threshold.named(old));
+        params.rule.threshold = threshold.transpose().map_err(FileError::invalid)?;
+        let weighted = match &mut params.rule.class_weights {
+            ClassWeights::Given(given) => &mut given[..],
+            _ => &mut [],
+        };
+        let positive =
+            params.rule.threshold.as_mut().and_then(|threshold| threshold.class.as_mut());
+        for class in weighted.iter_mut().map(|pair| &mut pair.0).chain(positive) {
+            *class = class.find_in(old.labels(0)).map_or(class.clone(), |at| classes[at].clone());
         }
         let mut targets = Targets::codes(old.codes_in(0), classes).map_err(FileError::invalid)?;
         targets.weights = old.weights.clone();

@@ -14,13 +14,16 @@ pub enum Average {
     /// The number at which this share of the weight, from 0 to 1, is reached. Where it falls
     /// between two numbers, it is their mean: NumPy's `averaged_inverted_cdf`.
     Quantile(f64),
+    /// Their weighted mean, after each is corrected for the way from its row to the query by slopes
+    /// that [`Scale::Learned`](crate::Scale::Learned) finds. It stays within the training targets.
+    Linear,
 }
 
 impl Average {
     /// The weighted median.
     pub const MEDIAN: Self = Self::Quantile(0.5);
     /// The spellings that `parse` accepts.
-    pub const NAMES: &[&str] = &["mean", "median", "quantile:Q"];
+    pub const NAMES: &[&str] = &["mean", "median", "quantile:Q", "linear"];
 
     pub(crate) fn check(self) -> Result<Self, Error> {
         match self {
@@ -38,6 +41,7 @@ impl FromStr for Average {
     fn from_str(name: &str) -> Result<Self, Error> {
         match (name, name.strip_prefix("quantile:").map(str::parse)) {
             ("mean", _) => Ok(Self::Mean),
+            ("linear", _) => Ok(Self::Linear),
             ("median", _) => Ok(Self::MEDIAN),
             (_, Some(Ok(share))) => Self::Quantile(share).check(),
             _ => Err(Error::unknown("average", name, Self::NAMES)),
@@ -49,6 +53,7 @@ impl fmt::Display for Average {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Mean => out.pad("mean"),
+            Self::Linear => out.pad("linear"),
             Self::Quantile(0.5) => out.pad("median"),
             Self::Quantile(share) => out.pad(&format!("quantile:{share}")),
         }
@@ -92,8 +97,12 @@ impl Distribution {
         self.0.extend((weight > 0.0).then_some((value, weight)));
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn sort(&mut self) {
-        self.0.sort_by(|a, b| a.0.total_cmp(&b.0));
+        self.0.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
         for at in 1..self.0.len() {
             self.0[at].1 += self.0[at - 1].1;
         }
@@ -118,11 +127,21 @@ pub(super) struct Part<'a> {
 
 impl Part<'_> {
     fn weight_up_to(self, value: f64) -> f64 {
-        let Some(last) = self.pairs.partition_point(|pair| pair.0 <= value).checked_sub(1) else {
-            return 0.0;
-        };
-        let skipped = self.skipped.filter(|&(place, _)| place <= last);
-        self.factor * (self.pairs[last].1 - skipped.map_or(0.0, |(_, weight)| weight))
+        let last = self.pairs.partition_point(|pair| pair.0 <= value).checked_sub(1);
+        last.map_or(0.0, |last| self.weight_at(self.pairs[last]))
+    }
+
+    /// The weight up to one of its own pairs.
+    #[inline]
+    fn weight_at(self, (value, weight): (f64, f64)) -> f64 {
+        match self.skipped.filter(|&(place, _)| self.pairs[place].0 <= value) {
+            // Among the numbers that equal the skipped one, the weight must not dip.
+            Some((place, skipped)) => {
+                let before = place.checked_sub(1).map_or(0.0, |before| self.pairs[before].1);
+                self.factor * (weight - skipped).max(before)
+            }
+            None => self.factor * weight,
+        }
     }
 
     /// The first number from `start` on, if there is one.
@@ -142,10 +161,16 @@ impl Part<'_> {
 pub(super) fn weighted_quantile(parts: &[Part<'_>], share: f64) -> Option<f64> {
     let weight_up_to = |value| parts.iter().map(|part| part.weight_up_to(value)).sum::<f64>();
     let first_that = |is_reached: &dyn Fn(f64) -> bool| {
-        let first = |part: &Part| {
-            part.first_from(part.pairs.partition_point(|pair| !is_reached(weight_up_to(pair.0))))
+        let first = |(at, part): (usize, &Part)| {
+            let others = || parts[..at].iter().chain(&parts[at + 1..]);
+            part.first_from(part.pairs.partition_point(|&pair| {
+                !is_reached(
+                    others()
+                        .fold(part.weight_at(pair), |sum, other| sum + other.weight_up_to(pair.0)),
+                )
+            }))
         };
-        parts.iter().filter_map(first).reduce(f64::min)
+        parts.iter().enumerate().filter_map(first).reduce(f64::min)
     };
     let largest = parts.iter().filter_map(|part| part.last()).reduce(f64::max)?;
     if share == 1.0 {

@@ -14,7 +14,7 @@ use super::vote::Vote;
 
 /// Three rows that count a third each must tie with one that counts whole, however their sum
 /// rounds. This is far above such rounding, and far below any real difference in a vote.
-const SAME_VOTES: f64 = 1e-11;
+pub(super) const SAME_VOTES: f64 = 1e-11;
 
 /// Which weights apply. If they give every neighbour zero, the next choice is tried.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +32,8 @@ pub(super) struct WeightedNeighbors<'a, T> {
     /// The summary of each stack.
     pub summaries: &'a [Summary],
     pub weighting: Weighting,
+    /// Whether neither rows nor classes have weights.
+    pub is_plain: bool,
 }
 
 /// What an entry consists of.
@@ -73,8 +75,20 @@ impl<'a, T: Float> WeightedNeighbors<'a, T> {
     }
 
     /// Gives `take` each entry, the total of each of its classes, and the factor of that total.
-    #[inline]
+    #[inline(always)]
     fn each_total(&self, entries: Range<usize>, mut take: impl FnMut(usize, Total, f64)) {
+        // The usual case, of single rows that have no weights of their own, is kept simple and quick.
+        let Neighborhood { entries: rows, weights, stacks, .. } = self.neighborhood;
+        if self.is_plain && stacks.is_none() && self.weighting == Weighting::Full {
+            for entry in entries {
+                take(entry, self.column.unweighted().total(rows[entry]), weights[entry]);
+            }
+        } else {
+            self.each_weighted_total(entries, &mut take);
+        }
+    }
+
+    fn each_weighted_total(&self, entries: Range<usize>, take: &mut dyn FnMut(usize, Total, f64)) {
         for entry in entries {
             let mut take = |total: Total| take(entry, total, self.factor(entry, total.class));
             self.each_term(entry, |term| match term {
@@ -129,15 +143,19 @@ impl<'a, T: Float> WeightedNeighbors<'a, T> {
 
     #[inline]
     fn vote(&self, entries: Range<usize>, vote: &mut Vote) {
-        self.each_total(entries, |entry, Total { class, weight, .. }, factor| {
-            vote.add_with(class, factor * weight, || match self.neighborhood.tied_rows {
-                TiedRows::First => (entry as u32, 0),
-                TiedRows::Share => {
-                    let size = self.classes.size(class, self.own_class());
-                    (self.neighborhood.level_of(entry) as u32, u32::MAX - size as u32)
-                }
-            });
-        });
+        self.each_total(
+            entries,
+            #[inline(always)]
+            |entry, Total { class, weight, .. }, factor| {
+                vote.add_with(class, factor * weight, || match self.neighborhood.tied_rows {
+                    TiedRows::First => (entry as u32, 0),
+                    TiedRows::Share => {
+                        let size = self.classes.size(class, self.own_class());
+                        (self.neighborhood.level_of(entry) as u32, u32::MAX - size as u32)
+                    }
+                });
+            },
+        );
     }
 
     #[inline]
@@ -229,7 +247,10 @@ impl Combiner {
             });
         }
         self.single_rows.sort();
-        parts.push(self.single_rows.part(1.0, None));
+        if parts.is_empty() {
+            return weighted_quantile(&[self.single_rows.part(1.0, None)], share);
+        }
+        parts.extend((!self.single_rows.is_empty()).then(|| self.single_rows.part(1.0, None)));
         weighted_quantile(&parts, share)
     }
 }

@@ -20,6 +20,7 @@ mod predictions;
 mod predictor;
 mod rule;
 mod summary;
+mod threshold;
 mod vote;
 mod weights;
 
@@ -30,5 +31,6 @@ pub use predictions::{Detail, Predictions};
 pub use predictor::{Predictor, Reason};
 pub use rule::TiedRows;
 pub(crate) use rule::{Reach, Rule};
+pub use threshold::Threshold;
 pub use vote::{Ties, Vote};
 pub use weights::{WeightFunction, Weights};

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use knn_index::MetricError;
 
+use super::combine::SAME_VOTES;
 use crate::error::Error;
 use crate::table::{Heading, Targets, Task, Value};
 
@@ -172,6 +173,38 @@ impl Predictions {
             }
         }
         Ok(picked)
+    }
+
+    /// The answers between two classes if the class `code` wins with this `share` of the vote or
+    /// more. It needs [`Detail::Shares`], and keeps them if that is the `detail`.
+    pub fn at_threshold(&self, code: u32, share: f64, detail: Detail) -> Self {
+        let answer = |row: usize| {
+            let found =
+                self.shares(row, 0).iter().find(|pair| pair.0 == code).map_or(0.0, |pair| pair.1);
+            match self.code(row, 0) {
+                None => NO_CLASS,
+                Some(_) if found >= share * (1.0 - SAME_VOTES) => code,
+                Some(_) => u32::from(code == 0),
+            }
+        };
+        let rest = if detail == Detail::Shares {
+            self.clone()
+        } else {
+            Self::of(self.headings.clone(), false)
+        };
+        let is_vote =
+            self.width() == 1 && self.headings[0].labels().len() == 2 && self.has_shares();
+        if is_vote && code < 2 {
+            Self { codes: (0..self.len()).map(answer).collect(), ..rest }
+        } else {
+            self.clone()
+        }
+    }
+
+    /// Adds its entry of `heights` to each number, and brings it within `range`.
+    pub(crate) fn raise(&mut self, heights: &[f64], (low, high): (f64, f64)) {
+        let pairs = self.numbers.iter_mut().zip(heights);
+        pairs.for_each(|(number, height)| *number = (*number + height).clamp(low, high));
     }
 
     /// These predictions, or [`Error::NoAnswer`] for the first query that has none.

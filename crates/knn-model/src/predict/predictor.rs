@@ -15,6 +15,9 @@ use crate::parallel::try_map_runs;
 use crate::search::Stacks;
 use crate::table::{Targets, Task};
 
+/// The targets of this many queries' neighbours are read into the cache together.
+const PREFETCHED: usize = 32;
+
 /// The half of a [`Model`](crate::Model) that turns neighbours into predictions, by a vote or an
 /// average. It takes neighbours from any source. [`Params::predictor`](crate::Params::predictor)
 /// makes one.
@@ -38,7 +41,13 @@ pub struct Predictor {
 #[derive(Debug)]
 struct Training {
     targets: Targets,
+    /// What is averaged in place of the targets, under [`Average::Linear`].
+    residuals: Option<Vec<f64>>,
     row_weights: Option<Vec<f64>>,
+    /// Whether neither rows nor classes have weights.
+    is_plain: bool,
+    /// The code of the class that has a threshold, and that threshold.
+    threshold: Option<(u32, f64)>,
     /// For each column.
     classes: Vec<Classes>,
     /// The summaries of the first stacks that were met. A model only ever meets those of its finder.
@@ -63,7 +72,11 @@ pub struct Reason {
 type GivenWeights<'a> = dyn Fn(usize) -> &'a [f64] + Sync + 'a;
 
 impl Predictor {
-    pub(crate) fn new(rule: Rule, targets: &Targets) -> Result<Self, Error> {
+    pub(crate) fn new(
+        rule: Rule,
+        targets: &Targets,
+        residuals: Option<Vec<f64>>,
+    ) -> Result<Self, Error> {
         rule.check(usize::MAX)?;
         let misplaced = |setting, task| Err(Error::WrongTask { setting, task });
         match (targets.task(), rule.average.check()?, &rule.class_weights) {
@@ -71,10 +84,25 @@ impl Predictor {
             (Task::Classify, average, _) => return misplaced(average.to_string(), "regression"),
             (Task::Regress, _, weights) => return misplaced(weights.to_string(), "classes"),
         }
+        if rule.average == Average::Linear && residuals.is_none() {
+            return Err(Error::NoSlopes);
+        }
+        let threshold =
+            rule.threshold.as_ref().map(|at| Ok::<_, Error>((at.code(targets)?, at.share)));
+        let threshold = threshold.transpose()?;
         let mut row_weights = targets.weights().map(Vec::from);
         row_weights.as_deref_mut().map_or(Ok(()), normalize)?;
         let (targets, classes) = (targets.clone(), rule.class_weights.learn(targets)?);
-        let training = Training { targets, row_weights, classes, summaries: OnceLock::new() };
+        let is_plain = row_weights.is_none() && rule.class_weights == ClassWeights::Equal;
+        let training = Training {
+            targets,
+            residuals,
+            row_weights,
+            is_plain,
+            threshold,
+            classes,
+            summaries: OnceLock::new(),
+        };
         Ok(Self { rule, training: training.into() })
     }
 
@@ -203,6 +231,22 @@ impl Predictor {
         detail: Detail,
         step: &Step<'_, T>,
     ) -> Result<Vec<Predictions>, Error> {
+        let Some((code, share)) = self.training.threshold else {
+            return self.each_vote(lists, context, outputs, detail, step);
+        };
+        let all = self.each_vote(lists, context, outputs, Detail::Shares, step)?;
+        Ok(all.iter().map(|votes| votes.at_threshold(code, share, detail)).collect())
+    }
+
+    /// The same before any threshold.
+    fn each_vote<T: Float>(
+        &self,
+        lists: &Neighbors<T>,
+        context: &Context,
+        outputs: usize,
+        detail: Detail,
+        step: &Step<'_, T>,
+    ) -> Result<Vec<Predictions>, Error> {
         let (summaries, none) = (self.summaries(context), Predictions::new(self.targets(), detail));
         let with_room = |rows: usize, shares: usize| {
             let mut all = vec![none.empty_like(); outputs];
@@ -215,7 +259,11 @@ impl Predictor {
         let mut runs = try_map_runs(lists.len(), steps, &|queries| {
             let mut work = Work::new(self, context, summaries.as_deref());
             let mut out = with_room(queries.len(), queries.len() * shares)?;
-            for query in queries {
+            for query in queries.clone() {
+                if (query - queries.start).is_multiple_of(PREFETCHED) {
+                    let end = lists.span(queries.end.min(query + PREFETCHED) - 1).end;
+                    self.training.column(0).prefetch(&lists.rows()[lists.span(query).start..end]);
+                }
                 let own_row = context.first_own_row.map(|first| first + query);
                 work.neighborhood.load(lists.of(query), own_row);
                 step(query, &mut work, &mut out).map_err(|error| error.renumber(|_| query))?;
@@ -259,7 +307,8 @@ impl Predictor {
 
 impl Training {
     fn column(&self, column: usize) -> Column<'_> {
-        Column::new(&self.targets, column, self.row_weights.as_deref())
+        let numbers = self.residuals.as_deref().unwrap_or(self.targets.values(column));
+        Column::new(self.targets.codes_in(column), numbers, self.row_weights.as_deref())
     }
 }
 
@@ -326,5 +375,6 @@ fn weighted<'a, T: Float>(
         classes: &training.classes[column],
         summaries: summaries.map_or(&[], |all| &all[column]),
         weighting: Weighting::Full,
+        is_plain: training.is_plain,
     }
 }

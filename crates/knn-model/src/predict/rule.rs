@@ -2,7 +2,7 @@ use std::fmt;
 
 use knn_index::{Error as IndexError, Float, Search};
 
-use super::{Average, ClassWeights, Ties, Weights};
+use super::{Average, ClassWeights, Threshold, Ties, Weights};
 use crate::error::{Error, option_names};
 
 /// Which rows count when several are exactly as far as the k-th nearest.
@@ -40,6 +40,7 @@ pub(crate) struct Rule {
     pub class_weights: ClassWeights,
     pub average: Average,
     pub tied_rows: TiedRows,
+    pub threshold: Option<Threshold>,
 }
 
 /// A model's k or radius, as it is stored.

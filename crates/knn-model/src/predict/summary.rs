@@ -1,10 +1,10 @@
 //! The targets of a stack of identical rows, summed up once so that no query has to read them all.
 
-use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashMap;
+
 use super::average::Distribution;
-use crate::table::Targets;
 
 /// One column of the training targets, with the rows' weights.
 #[derive(Clone, Copy)]
@@ -17,8 +17,18 @@ pub(super) struct Column<'a> {
 }
 
 impl<'a> Column<'a> {
-    pub fn new(targets: &'a Targets, column: usize, row_weights: Option<&'a [f64]>) -> Self {
-        Self { codes: targets.codes_in(column), numbers: targets.values(column), row_weights }
+    pub fn new(codes: &'a [u32], numbers: &'a [f64], row_weights: Option<&'a [f64]>) -> Self {
+        Self { codes, numbers, row_weights }
+    }
+
+    /// Reads the targets of some entries into the cache. All these reads overlap, whereas in a vote
+    /// each would wait for the one before.
+    pub fn prefetch(self, entries: &[usize]) {
+        let read = |&row: &usize| match self.codes.get(row) {
+            Some(&code) => u64::from(code),
+            None => self.numbers.get(row).map_or(0, |number| number.to_bits()),
+        };
+        std::hint::black_box(entries.iter().map(read).fold(0, |all, bits| all ^ bits));
     }
 
     pub fn unweighted(self) -> Self {
@@ -61,14 +71,16 @@ pub(super) struct Summary {
 
 impl Summary {
     pub fn new(rows: impl Iterator<Item = usize>, column: Column<'_>) -> Self {
-        let mut totals = BTreeMap::<u32, Total>::new();
+        let mut totals = FxHashMap::<u32, Total>::default();
         for Total { class, weight, sum, magnitude } in rows.map(|row| column.total(row)) {
             let total = totals.entry(class).or_insert(Total { class, ..Total::default() });
             total.weight += weight;
             total.sum += sum;
             total.magnitude += magnitude;
         }
-        Self { totals: totals.into_values().collect(), distribution: OnceLock::new() }
+        let mut totals = Vec::from_iter(totals.into_values());
+        totals.sort_unstable_by_key(|total| total.class);
+        Self { totals, distribution: OnceLock::new() }
     }
 
     /// Each class's total, less that of one row that is left out.

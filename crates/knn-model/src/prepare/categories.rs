@@ -1,11 +1,11 @@
-//! Categories as coordinates, so that every index serves them.
+//! Categories as coordinates.
 
 use std::sync::Arc;
 
 use knn_index::{BuiltinMetric, Float};
 use rustc_hash::FxHashMap;
 
-/// The most categories in a column. Each widens every row.
+/// The most categories in a column, under a metric that gives each a coordinate of its own.
 pub(crate) const MAX_CATEGORIES: usize = 1000;
 /// The most coordinates that stand for the categories of all training rows.
 pub(crate) const MAX_MARKS: usize = 1 << 28;
@@ -18,9 +18,21 @@ pub(crate) enum Marks {
     Number,
     /// This height in the slot's own coordinate, and 0 in the others.
     Single(f64),
-    /// 1/2 in the slot's own two coordinates. Unlike the root of 1/2 in one, the squares sum to
-    /// exactly 1, so rows that differ in as many categories are exactly as far.
+    /// 1/2 in the slot's own two coordinates, so that the squares of two slots' gaps sum to exactly 1.
     Halves,
+    /// The slot's number, in one coordinate on which the metric caps every gap at 1.
+    Code,
+}
+
+/// The p of a plain Minkowski metric.
+pub(crate) fn exponent(metric: Option<&BuiltinMetric>) -> Option<f64> {
+    match metric? {
+        BuiltinMetric::Euclidean => Some(2.0),
+        BuiltinMetric::Manhattan => Some(1.0),
+        BuiltinMetric::Chebyshev => Some(f64::INFINITY),
+        BuiltinMetric::Minkowski(p) => Some((*p).into()),
+        _ => None,
+    }
 }
 
 impl Marks {
@@ -29,12 +41,12 @@ impl Marks {
     pub fn under(metric: Option<&BuiltinMetric>) -> Option<Self> {
         use BuiltinMetric::*;
         Some(match metric {
-            Some(Euclidean | Cosine) => Self::Halves,
-            Some(Manhattan) => Self::Single(0.5),
-            Some(Minkowski(p)) if f64::from(*p) == 2.0 => Self::Halves,
-            Some(Minkowski(p)) => Self::Single(libm::exp2(-1.0 / f64::from(*p))),
+            _ if exponent(metric).is_some() => Self::Code,
+            Some(Cosine) => Self::Halves,
             Some(Hamming) => Self::Number,
-            Some(Haversine(_) | Mahalanobis(_) | WeightedMinkowski(_)) => return None,
+            Some(Haversine(_) | Mahalanobis(_) | WeightedMinkowski(_) | ClampedMinkowski(_)) => {
+                return None;
+            }
             _ => Self::Single(1.0),
         })
     }
@@ -42,7 +54,7 @@ impl Marks {
     /// The coordinates that a column of this many slots takes.
     pub fn width(self, slots: usize) -> usize {
         match self {
-            Self::Number => 1,
+            Self::Number | Self::Code => 1,
             Self::Single(_) => slots,
             Self::Halves => 2 * slots,
         }
@@ -52,7 +64,7 @@ impl Marks {
     #[inline]
     pub fn write<T: Float>(self, slot: usize, out: &mut [T]) {
         match self {
-            Self::Number => out[0] = T::from_f64(slot as f64),
+            Self::Number | Self::Code => out[0] = T::from_f64(slot as f64),
             Self::Single(height) => out[slot] = T::from_f64(height),
             Self::Halves => out[2 * slot..][..2].fill(T::from_f64(0.5)),
         }

@@ -1,21 +1,25 @@
 //! From a table's rows to the points that an index searches.
 //!
 //! A model learns its `Preparation` from the training rows, and applies it to every query. Missing
-//! numbers take the median. A [`Scaler`] then brings the numbers to a common [`Scale`], and each
-//! category becomes coordinates of its own. [`Anomalies`] counts the cells of queries that the
-//! training rows did not prepare it for.
+//! numbers take the median, a [`Scaler`] brings the numbers to a common [`Scale`], and categories
+//! become codes. Under [`Scale::Learned`], `learn/` works out both steps from the targets instead.
+//! Apart from that, nothing here depends on the order of the rows, not even in its rounding.
 //!
-//! Nothing that is learned here depends on the order of the rows, not even in its rounding.
+//! [`Anomalies`] counts the cells of queries that are unlike the training rows. `without.rs` tells
+//! leave-one-out what would have been learned without a row.
 
 mod anomalies;
 mod categories;
+mod learn;
+mod moments;
 mod preparation;
 mod quantile;
 mod scale;
 mod scaler;
+mod without;
 
 pub use anomalies::Anomalies;
-pub(crate) use categories::{MAX_CATEGORIES, MAX_MARKS};
+pub(crate) use categories::{MAX_CATEGORIES, MAX_MARKS, exponent};
 #[cfg(feature = "serde")]
 pub(crate) use categories::{Marks, Slots};
 pub(crate) use preparation::Preparation;
@@ -23,3 +27,4 @@ pub(crate) use preparation::Preparation;
 pub(crate) use preparation::{Fill, Step};
 pub use scale::Scale;
 pub use scaler::{Scaler, unit_of};
+pub(crate) use without::{Change, Statistics};

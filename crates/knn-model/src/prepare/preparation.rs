@@ -2,11 +2,12 @@ use std::sync::Arc;
 
 use knn_index::{BuiltinMetric, Error as IndexError, Float, MetricError, Points, SharedMetric};
 
-use super::categories::{MAX_CATEGORIES, MAX_MARKS, Marks, Slots, code_of, count_codes};
-use super::quantile::{Between, sorted};
+use super::categories::{MAX_CATEGORIES, MAX_MARKS, Marks, Slots, code_of, exponent};
+use super::learn::Learned;
+use super::quantile::Between;
 use super::{Scale, Scaler};
 use crate::error::Error;
-use crate::table::{Schema, Table};
+use crate::table::{Schema, Table, Targets};
 
 /// All that is learned in order to turn a table's rows into points. A point has the numbers first,
 /// filled and scaled, and then the coordinates of the categories.
@@ -22,6 +23,8 @@ pub(crate) struct Preparation {
     /// `None` if there is no column of numbers.
     pub scaler: Option<Scaler>,
     pub marks: Marks,
+    /// Under [`Scale::Learned`], this gives all coordinates, and there is no scaler.
+    pub learned: Option<Learned>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,13 +65,20 @@ impl Preparation {
     /// The preparation that leaves points of this dimension as they are.
     pub fn none(dimension: usize) -> Self {
         let (schema, steps) = (Schema::numbers(dimension).into(), vec![Step::PLAIN; dimension]);
-        Self { schema, steps, scaler: Some(Scaler::none(dimension)), marks: Marks::Number }
+        Self {
+            schema,
+            steps,
+            scaler: Some(Scaler::none(dimension)),
+            marks: Marks::Number,
+            learned: None,
+        }
     }
 
     /// Learns from at least one row, and returns the rows prepared. It learns medians only if it
     /// `fills`, and otherwise no number may be missing, now or in a query.
     pub fn fit<T: Float>(
         table: &Table<T>,
+        targets: Option<&Targets>,
         metric: &SharedMetric<T>,
         scale: Scale,
         fills: bool,
@@ -90,7 +100,7 @@ impl Preparation {
                     let metric = metric.map(BuiltinMetric::to_string).unwrap_or_default();
                     Err(Error::CategoryMetric { column, name, metric })
                 }
-                Some(marks) if marks != Marks::Number && categories > MAX_CATEGORIES => {
+                Some(marks) if marks.width(2) > 1 && categories > MAX_CATEGORIES => {
                     Err(Error::TooManyCategories { column, name, categories })
                 }
                 Some(_) => Ok(Step::Category(slots)),
@@ -98,9 +108,16 @@ impl Preparation {
         };
         let steps = (0..table.width()).map(learn).collect::<Result<_, _>>()?;
         let (schema, marks) = (schema.clone().into(), marks.unwrap_or(Marks::Number));
-        let mut this = Self { schema, steps, scaler: None, marks };
+        let mut this = Self { schema, steps, scaler: None, marks, learned: None };
         this.check_size(table.len())?;
         let places = Vec::from_iter(0..table.width());
+        if scale == Scale::Learned {
+            if exponent(metric).is_none() {
+                return Err(Error::LearnedMetric);
+            }
+            this.learned = Some(this.learn(table, targets.ok_or(Error::NeedsTargets)?, &places)?);
+            return this.apply(table, &places).map(|points| (this, points));
+        }
         let numbers = this.filled_numbers(table, &places)?;
         this.scaler = numbers.as_ref().map(|numbers| Scaler::fit(scale, numbers)).transpose()?;
         let points = this.finish(numbers, table, &places)?;
@@ -109,7 +126,44 @@ impl Preparation {
 
     /// Prepares the rows of `table`.
     pub fn apply<T: Float>(&self, table: &Table<T>, places: &[usize]) -> Result<Points<T>, Error> {
-        self.finish(self.filled_numbers(table, places)?, table, places)
+        let numbers = self.filled_numbers(table, places)?;
+        let Some(learned) = &self.learned else { return self.finish(numbers, table, places) };
+        let cell = self.cells(numbers, table, places);
+        Points::fill(table.len(), learned.maps.len(), &|first, run| {
+            for (row, out) in (first..).zip(run.chunks_exact_mut(learned.maps.len())) {
+                learned.place(|column| cell(row, column), out);
+            }
+            Ok(())
+        })
+    }
+
+    /// The metric between prepared rows, which caps the gap between two codes.
+    pub fn metric<T: Float>(&self, metric: SharedMetric<T>) -> Result<SharedMetric<T>, Error> {
+        match exponent(metric.as_builtin()).filter(|_| self.schema.has_categories()) {
+            Some(p) => {
+                let caps = Vec::from_iter(self.coordinates().into_iter().map(|(_, cap)| cap));
+                Ok(Arc::new(BuiltinMetric::clamped_minkowski(p, caps)?))
+            }
+            None => Ok(metric),
+        }
+    }
+
+    /// For each coordinate, the column that it is made from, and the largest gap that counts on it.
+    pub fn coordinates(&self) -> Vec<(usize, f64)> {
+        if let Some(learned) = &self.learned {
+            return learned.maps.iter().map(|(column, map)| (*column, map.cap())).collect();
+        }
+        let numbers = self.number_columns().map(|(column, _)| (column, f64::INFINITY));
+        let categories =
+            self.category_columns().flat_map(|(column, width)| vec![(column, 1.0); width]);
+        numbers.chain(categories).collect()
+    }
+
+    /// Whether plain points in the training columns need nothing but the scaler.
+    pub fn only_scales(&self) -> bool {
+        let is_plain =
+            |step: &Step| matches!(step, Step::Number { fill, .. } if *fill != Fill::Blank);
+        self.scaler.is_some() && self.steps.iter().all(is_plain)
     }
 
     /// Restates an error about prepared rows in terms of the cells that the user gave.
@@ -134,29 +188,6 @@ impl Preparation {
         }
     }
 
-    /// For each row of the training `table`, whether its absence may change what was learned.
-    pub fn influential_rows<T: Float>(&self, table: &Table<T>) -> Result<Vec<bool>, Error> {
-        let mut influential = vec![false; table.len()];
-        for (column, kind) in table.schema().columns.iter().enumerate() {
-            let cells = influential.iter_mut().zip(table.column(column));
-            if let Some(listed) = kind.categories.as_ref().map(Vec::len) {
-                let counts = count_codes(listed, table.column(column));
-                cells.for_each(|(mark, cell)| *mark |= counts[code_of(cell, listed)] == 1);
-            } else if table.column(column).any(f64::is_nan) {
-                let values = sorted(table.column(column).filter(|cell| !cell.is_nan()));
-                for (mark, value) in cells.filter(|(_, cell)| !cell.is_nan()) {
-                    *mark |= Between::moves_without(&values, value, 0.5);
-                }
-            }
-        }
-        let numbers = self.filled_numbers(table, &Vec::from_iter(0..table.width()))?;
-        if let Some((scaler, numbers)) = self.scaler.as_ref().zip(numbers) {
-            let rows = scaler.scale().influential_rows(&numbers);
-            rows.into_iter().for_each(|row| influential[row] = true);
-        }
-        Ok(influential)
-    }
-
     /// Whether it could have been learned, and gives points of this dimension.
     #[cfg(feature = "serde")]
     pub fn is_sound(&self, dimension: usize) -> bool {
@@ -169,7 +200,13 @@ impl Preparation {
         self.schema.check().is_ok()
             && self.steps.len() == self.schema.columns.len()
             && self.schema.columns.iter().zip(&self.steps).all(fits)
-            && self.scaler.as_ref().map_or(numbers == 0, |s| numbers > 0 && s.is_sound(numbers))
+            && match (&self.scaler, &self.learned) {
+                (Some(scaler), learned) => {
+                    learned.is_none() && numbers > 0 && scaler.is_sound(numbers)
+                }
+                (None, Some(learned)) => learned.is_sound(&self.slot_counts()),
+                (None, None) => numbers == 0,
+            }
             && !matches!(self.marks, Marks::Single(height) if !(0.5..=1.0).contains(&height))
             && self.dimension() == dimension
     }
@@ -183,6 +220,47 @@ impl Preparation {
             _ => Vec::new(),
         });
         slots.collect()
+    }
+
+    fn learn<T: Float>(
+        &self,
+        table: &Table<T>,
+        targets: &Targets,
+        places: &[usize],
+    ) -> Result<Learned, Error> {
+        Learned::fit(targets, &self.slot_counts(), |rows| {
+            let sample = table.select(rows)?;
+            let cell = &self.cells(self.filled_numbers(&sample, places)?, &sample, places);
+            Ok((0..rows.len())
+                .flat_map(|row| places.iter().map(move |&at| cell(row, at)))
+                .collect())
+        })
+    }
+
+    /// Gives a row's filled number or its slot in a training column.
+    fn cells<'a, T: Float>(
+        &self,
+        numbers: Option<Points<T>>,
+        table: &'a Table<T>,
+        places: &'a [usize],
+    ) -> impl Fn(usize, usize) -> f64 + Sync + use<'a, T> {
+        let (slots, mut among_numbers) = (self.slots_of(table, places), vec![0; places.len()]);
+        self.number_columns().enumerate().for_each(|(at, (column, _))| among_numbers[column] = at);
+        move |row, column| match (&slots[column][..], &numbers) {
+            ([], Some(numbers)) => numbers.row(row)[among_numbers[column]].to_f64(),
+            (slots, _) => {
+                slots[code_of(table.row(row)[places[column]].to_f64(), slots.len() - 1)] as f64
+            }
+        }
+    }
+
+    /// How many slots each column has, or `None` for numbers.
+    fn slot_counts(&self) -> Vec<Option<usize>> {
+        let count = |step: &Step| match step {
+            Step::Category(slots) => Some(slots.unseen() + 1),
+            Step::Number { .. } => None,
+        };
+        self.steps.iter().map(count).collect()
     }
 
     fn number_columns(&self) -> impl Iterator<Item = (usize, Fill)> {
@@ -205,12 +283,13 @@ impl Preparation {
     }
 
     fn dimension(&self) -> usize {
-        self.number_columns().count() + self.category_coordinates()
+        let plain = || self.number_columns().count() + self.category_coordinates();
+        self.learned.as_ref().map_or_else(plain, |learned| learned.maps.len())
     }
 
     fn check_size(&self, rows: usize) -> Result<(), Error> {
         match self.category_columns().max_by_key(|&(_, width)| width) {
-            Some((column, _)) if rows.saturating_mul(self.category_coordinates()) > MAX_MARKS => {
+            Some((column, 2..)) if rows.saturating_mul(self.category_coordinates()) > MAX_MARKS => {
                 Err(Error::CategoriesTooLarge { column, name: self.schema.describe(column), rows })
             }
             _ => Ok(()),

@@ -16,14 +16,6 @@ impl Between {
         })
     }
 
-    /// Whether the `share` quantile of the ascending `values` moves without one `value` of them.
-    pub fn moves_without(values: &[f64], value: f64, share: f64) -> bool {
-        let gone = values.partition_point(|&other| other < value);
-        let rest = |rank| values[rank + usize::from(rank >= gone)];
-        Self::locate(values.len(), share, |rank| values[rank])
-            != Self::locate(values.len() - 1, share, rest)
-    }
-
     /// The quantile, times a `factor` that keeps the values' gap finite.
     pub fn times(self, factor: f64) -> f64 {
         self.low * factor + (self.high * factor - self.low * factor) * self.part
@@ -34,7 +26,8 @@ impl Between {
         self.low.midpoint(self.high)
     }
 
-    fn locate(len: usize, share: f64, mut at: impl FnMut(usize) -> f64) -> Option<Self> {
+    /// The `share` quantile of `len` values, which `at` gives by their rank.
+    pub fn locate(len: usize, share: f64, mut at: impl FnMut(usize) -> f64) -> Option<Self> {
         let place = len.checked_sub(1)? as f64 * share;
         let (low, part) = (at(place as usize), place.fract());
         let high = if part > 0.0 { at(place as usize + 1) } else { low };

@@ -1,5 +1,6 @@
 use knn_index::{Float, MetricError, Points};
 
+use super::moments::Moments;
 use super::quantile::Between;
 use super::scale::{QUARTILES, Scale, bounds};
 use crate::error::Error;
@@ -31,38 +32,78 @@ impl Scaler {
         if points.is_empty() {
             return Err(Error::NoRows);
         }
-        let start = if scale == Scale::Symmetric { -1.0 } else { 0.0 };
-        let mut this = Self { scale, start, ..Self::none(points.dimension()) };
         if scale == Scale::None {
-            return Ok(this);
+            return Ok(Self::none(points.dimension()));
+        } else if scale == Scale::Learned {
+            return Err(Error::NeedsTargets);
         }
         let (lows, highs) = bounds(points);
-        for (low, high) in lows.iter().zip(&highs).map(|(a, b)| (a.to_f64(), b.to_f64())) {
-            let factor = 1.0 / unit_of(low.abs().max(high.abs()));
-            this.factors.push(factor);
-            this.origins.push(low * factor);
-            this.spreads.push((high * factor - low * factor) / (1.0 - start));
-        }
+        let ranges = lows.iter().zip(&highs).map(|(low, high)| (low.to_f64(), high.to_f64()));
+        let mut this = Self::by_range(scale, ranges);
         if scale == Scale::Standard {
             // Summing the gaps from the least value keeps the digits that a large offset would take.
-            let gaps = this.means(points, |gap| gap);
-            this.origins.iter_mut().zip(gaps).for_each(|(origin, gap)| *origin += gap);
-            this.spreads = this.means(points, |gap| gap * gap).into_iter().map(f64::sqrt).collect();
-        }
-        for j in (0..lows.len()).filter(|_| scale == Scale::Robust) {
-            let mut values: Vec<_> = points.rows().map(|row| row[j].to_f64()).collect();
-            let [low, median, high] = QUARTILES.map(|share| {
-                Between::select(&mut values, share).map_or(0.0, |at| at.times(this.factors[j]))
-            });
-            this.origins[j] = median;
-            if high > low {
-                this.spreads[j] = high - low;
+            let mut all = Vec::from_iter((0..lows.len()).map(|at| this.moments(at, points.len())));
+            for row in points.rows() {
+                all.iter_mut().zip(this.gaps(row)).for_each(|(moments, gap)| moments.add(gap, 1.0));
             }
+            all.into_iter().enumerate().for_each(|(at, moments)| this.standardize(at, moments));
         }
-        for j in (0..lows.len()).filter(|&j| lows[j] == highs[j]) {
-            (this.factors[j], this.origins[j], this.spreads[j]) = (0.0, start, 1.0);
+        for at in (0..lows.len()).filter(|_| scale == Scale::Robust) {
+            let mut values: Vec<_> = points.rows().map(|row| row[at].to_f64()).collect();
+            this.set_quartiles(at, QUARTILES.map(|share| Between::select(&mut values, share)));
         }
         Ok(this)
+    }
+
+    /// Scales each column by its least and greatest value. Standard and robust scaling go on from there.
+    pub(super) fn by_range(
+        scale: Scale,
+        ranges: impl ExactSizeIterator<Item = (f64, f64)>,
+    ) -> Self {
+        let start = if scale == Scale::Symmetric { -1.0 } else { 0.0 };
+        let mut this = Self { scale, start, ..Self::none(ranges.len()) };
+        for (low, high) in ranges.filter(|_| scale != Scale::None) {
+            let factor = 1.0 / unit_of(low.abs().max(high.abs()));
+            let is_constant = low == high;
+            this.factors.push(if is_constant { 0.0 } else { factor });
+            this.origins.push(if is_constant { start } else { low * factor });
+            let spread = (high * factor - low * factor) / (1.0 - start);
+            this.spreads.push(if is_constant { 1.0 } else { spread });
+        }
+        this
+    }
+
+    /// Empty sums for this many [gaps](Self::gap) of a column that is scaled by its range.
+    pub(super) fn moments(&self, column: usize, rows: usize) -> Moments {
+        Moments::new(self.spreads[column], rows)
+    }
+
+    /// A value's signed distance from its column's origin.
+    pub(super) fn gap(&self, column: usize, value: f64) -> f64 {
+        value * self.factors[column] - self.origins[column]
+    }
+
+    pub(super) fn standardize(&mut self, column: usize, moments: Moments) {
+        if self.factors[column] > 0.0 {
+            let (mean, deviation) = moments.mean_and_deviation();
+            self.origins[column] += mean;
+            self.spreads[column] = deviation;
+        }
+    }
+
+    pub(super) fn set_quartiles(&mut self, column: usize, quartiles: [Option<Between>; 3]) {
+        let factor = self.factors[column];
+        let [low, median, high] = quartiles.map(|at| at.map_or(0.0, |at| at.times(factor)));
+        self.origins[column] = median;
+        if high > low {
+            self.spreads[column] = high - low;
+        }
+    }
+
+    /// What a column's differences are multiplied by, unless it is constant or is not scaled.
+    pub(super) fn stretch(&self, column: usize) -> Option<f64> {
+        let factor = self.factors.get(column).filter(|&&factor| factor > 0.0)?;
+        Some(factor / self.spreads[column])
     }
 
     pub(crate) fn none(dimension: usize) -> Self {
@@ -122,31 +163,6 @@ impl Scaler {
     fn gaps<T: Float>(&self, row: &[T]) -> impl Iterator<Item = f64> {
         let columns = self.factors.iter().zip(&self.origins);
         row.iter().zip(columns).map(|(value, (factor, origin))| value.to_f64() * factor - origin)
-    }
-
-    /// Each column's mean of `term` over its gaps, none of which is larger than its spread.
-    ///
-    /// An ordinary sum rounds differently in another order of the rows, and that would decide which
-    /// rows are exactly as far from a query. So each term is split into a coarse and a fine part, on
-    /// grids wide enough for both sums to be exact, as in Demmel and Nguyen's reproducible summation.
-    fn means<T: Float>(&self, points: &Points<T>, term: impl Fn(f64) -> f64) -> Vec<f64> {
-        let rows = points.len() as f64;
-        // Adding a pivot and taking it away again rounds a part to the pivot's last digit.
-        let pivot = |largest_part: f64| 12.0 * unit_of(largest_part * rows);
-        let coarse_pivots = Vec::from_iter(self.spreads.iter().map(|&spread| pivot(term(spread))));
-        let fine_pivots = Vec::from_iter(coarse_pivots.iter().map(|p| pivot(p * f64::EPSILON)));
-        let mut sums = vec![(0.0, 0.0); self.dimension];
-        for row in points.rows() {
-            let pivots = coarse_pivots.iter().zip(&fine_pivots);
-            for ((sum, gap), (coarse_pivot, fine_pivot)) in
-                sums.iter_mut().zip(self.gaps(row)).zip(pivots)
-            {
-                let coarse = (term(gap) + coarse_pivot) - coarse_pivot;
-                sum.0 += coarse;
-                sum.1 += (term(gap) - coarse + fine_pivot) - fine_pivot;
-            }
-        }
-        sums.into_iter().map(|(coarse, fine)| (coarse + fine) / rows).collect()
     }
 
     /// The least and the greatest training value of a column, if this scale keeps them.

@@ -3,10 +3,10 @@ use std::sync::{Arc, OnceLock};
 use knn_index::space::Space;
 use knn_index::{BuiltinMetric, Float, Index, IndexKind, Neighbors, Points, Search, SharedMetric};
 
-use super::stacks::Distinct;
+use super::stacks::{Distinct, STACK};
 use crate::error::Error;
 use crate::prepare::{Anomalies, Preparation, Scale, Scaler};
-use crate::table::{Schema, Table};
+use crate::table::{Copies, Schema, Table, Targets};
 
 /// The half of a [`Model`](crate::Model) that finds neighbours: the training rows, prepared and
 /// indexed. It needs no targets, and a clone shares the rows.
@@ -24,6 +24,8 @@ use crate::table::{Schema, Table};
 pub struct Finder<T: Float> {
     pub(crate) preparation: Arc<Preparation>,
     index: Arc<dyn Index<T>>,
+    /// Whether plain points of the right width need nothing but scaling.
+    takes_points: bool,
     /// Made when a search first meets many rows at one distance.
     distinct: Arc<OnceLock<Option<Distinct<T>>>>,
 }
@@ -37,26 +39,50 @@ pub(crate) struct Geometry<T: Float> {
 }
 
 impl<T: Float> Geometry<T> {
-    /// Learns from `table`, and indexes it for about this many `queries`. Only if it `fills` can a
-    /// number be missing.
-    pub fn fit(&self, table: &Table<T>, fills: bool, queries: usize) -> Result<Finder<T>, Error> {
-        if table.is_empty() {
-            return Err(Error::NoRows);
-        }
-        let (preparation, points) = Preparation::fit(table, &self.metric, self.scale, fills)?;
-        let metric = self.learned_metric(&points);
-        match self.index.build_for(&points, metric, queries) {
-            Ok(index) => Ok(Finder::new(preparation, index.into())),
-            Err(error) => {
-                Err(preparation.restate(error.into(), table, &Vec::from_iter(0..table.width())))
-            }
-        }
+    /// Learns from `table`, and indexes it for any queries. Unless the table was made from points,
+    /// it learns what to fill a gap with.
+    pub fn fit(&self, table: &Table<T>, targets: Option<&Targets>) -> Result<Finder<T>, Error> {
+        self.build(table, targets, !table.gapless, usize::MAX, false)
     }
 
     /// As [`fit`](Self::fit), with no more work than these `queries` need. It looks only at their
-    /// number and at whether they are plain points, so they change no answer.
-    pub fn fit_for(&self, table: &Table<T>, queries: &Table<T>) -> Result<Finder<T>, Error> {
-        self.fit(table, table.points().is_none() || queries.points().is_none(), queries.len())
+    /// number and at whether they are plain points, so they change no answer. If a search `stacks`
+    /// copies and most rows are such, only the different rows get a fast index.
+    pub fn fit_for(
+        &self,
+        table: &Table<T>,
+        targets: &Targets,
+        queries: &Table<T>,
+        stacks: bool,
+    ) -> Result<Finder<T>, Error> {
+        let fills = table.points().is_none() || queries.points().is_none();
+        self.build(table, Some(targets), fills, queries.len(), stacks)
+    }
+
+    fn build(
+        &self,
+        table: &Table<T>,
+        targets: Option<&Targets>,
+        fills: bool,
+        queries: usize,
+        stacks: bool,
+    ) -> Result<Finder<T>, Error> {
+        if table.is_empty() {
+            return Err(Error::NoRows);
+        }
+        let (preparation, points) =
+            Preparation::fit(table, targets, &self.metric, self.scale, fills)?;
+        let metric = preparation.metric(self.learned_metric(&points))?;
+        let groups = stacks && self.index == IndexKind::Auto && is_mostly_stacks(&points);
+        let index =
+            if groups { IndexKind::Linear } else { self.index }.build_for(&points, metric, queries);
+        let places = || Vec::from_iter(0..table.width());
+        let index = index.map_err(|error| preparation.restate(error.into(), table, &places()))?;
+        let finder = Finder::new(preparation, index.into());
+        if groups {
+            finder.distinct()?;
+        }
+        Ok(finder)
     }
 
     /// A covariance is learned from the rows in sorted order, so that their own order does not
@@ -74,9 +100,17 @@ impl<T: Float> Geometry<T> {
     }
 }
 
+/// Whether half of a sample repeats, where each row of the sample stands for a whole stack.
+fn is_mostly_stacks<T: Float>(points: &Points<T>) -> bool {
+    let step = (points.len() / 1024).max(STACK);
+    let sample = points.len() / step;
+    sample > 32 && 2 * Copies::find(sample, |at| points.row(at * step)).repeats() > sample
+}
+
 impl<T: Float> Finder<T> {
     pub(crate) fn new(preparation: Preparation, index: Arc<dyn Index<T>>) -> Self {
-        Self { preparation: preparation.into(), index, distinct: Arc::default() }
+        let takes_points = preparation.only_scales() && preparation.schema.source.is_none();
+        Self { preparation: preparation.into(), index, takes_points, distinct: Arc::default() }
     }
 
     /// A finder that searches your own index, for queries that are taken as they are.
@@ -106,7 +140,12 @@ impl<T: Float> Finder<T> {
         &self.preparation.schema
     }
 
-    /// The scaling of the columns of numbers, if there are any.
+    /// Under [`Scale::Learned`], each column's share of the distance between two random rows.
+    pub fn importances(&self) -> Option<&[f64]> {
+        self.preparation.learned.as_ref().map(|learned| &learned.importances[..])
+    }
+
+    /// The scaling of the columns of numbers, if there are any and it is not the learned one.
     pub fn scaler(&self) -> Option<&Scaler> {
         self.preparation.scaler.as_ref()
     }
@@ -114,6 +153,14 @@ impl<T: Float> Finder<T> {
     /// The index of the prepared training rows.
     pub fn index(&self) -> &dyn Index<T> {
         &*self.index
+    }
+
+    /// The scaler, if `queries` are points that need nothing else. One such query is spared the time
+    /// of matching its columns.
+    pub(crate) fn scaler_of(&self, queries: &Table<T>) -> Option<&Scaler> {
+        let fits =
+            self.takes_points && queries.gapless && queries.width() == self.index.dimension();
+        self.scaler().filter(|_| fits)
     }
 
     /// Groups the identical rows, unless that has been done. There is nothing if they make no stack.

@@ -1,34 +1,46 @@
 use std::ops::Range;
 
-use knn_index::{BuiltinMetric, Float, Neighbor, Neighbors, Progress};
+use knn_index::structure::{search_entered, stored_rows};
+use knn_index::{BuiltinMetric, Float, Neighbor, Neighbors, Progress, Search};
 
-use super::ties::{Queries, TieSearch, replace_lists, uncounted};
+use super::ties::{Queries, TieSearch, uncounted};
 use super::{Finder, Geometry};
 use crate::error::Error;
 use crate::parallel::try_map;
-use crate::predict::{Context, Rule};
-use crate::table::Table;
+use crate::predict::{Context, Reach, Rule};
+use crate::prepare::{Change, Preparation, Statistics};
+use crate::table::{Table, Targets};
 
 /// Finds for each training row the neighbours that a [`Finder`] fitted on the other rows would.
 ///
-/// Most rows change nothing that is learned. Without such a row the others keep their distances, so
-/// one search of the whole table serves. For each of the other rows, a finder is fitted anew.
+/// A row gets the cheapest of three ways that is exact for it:
+///
+/// 1. If nothing that is learned changes without it, the others keep their distances, and one search
+///    of the whole table serves all such rows.
+/// 2. If only the medians or the scaling change, distances change by a bounded amount. Its nearest
+///    rows in the whole table are then measured again, until no farther row could come close.
+/// 3. Otherwise a finder is fitted without it.
 #[derive(Debug)]
 pub(crate) struct LeaveOneOut<T: Float> {
     pub table: Table<T>,
+    targets: Targets,
     geometry: Geometry<T>,
-    /// Whether each row's absence may change what is learned.
-    influential: Vec<bool>,
+    statistics: Statistics,
+    /// The largest magnitude of a prepared number.
+    largest: f64,
 }
 
 impl<T: Float> LeaveOneOut<T> {
-    /// `whole` was fitted on `table` with this `geometry`.
-    pub fn new(table: Table<T>, geometry: Geometry<T>, whole: &Finder<T>) -> Result<Self, Error> {
-        let mut influential = whole.preparation.influential_rows(&table)?;
-        if geometry.metric.as_builtin().is_some_and(BuiltinMetric::learns) {
-            influential.fill(true);
-        }
-        Ok(Self { table, geometry, influential })
+    /// `whole` was fitted on `table` and `targets` with this `geometry`.
+    pub fn new(
+        (table, targets): (Table<T>, Targets),
+        geometry: Geometry<T>,
+        whole: &Finder<T>,
+    ) -> Result<Self, Error> {
+        let statistics = Statistics::new(&whole.preparation, &table);
+        let values = stored_rows(whole.index(), 0..table.len())?;
+        let largest = values.iter().fold(T::ZERO, |largest, value| largest.greater(value.abs()));
+        Ok(Self { table, targets, geometry, statistics, largest: largest.to_f64() })
     }
 
     pub fn search(
@@ -38,49 +50,119 @@ impl<T: Float> LeaveOneOut<T> {
         rows: Range<usize>,
         progress: Option<&Progress>,
     ) -> Result<(Neighbors<T>, Context), Error> {
-        let is_influential = |&place: &usize| self.influential[rows.start + place];
-        let places = Vec::from_iter((0..rows.len()).filter(is_influential));
-        // If every row is refitted, the refits are what counts as progress.
-        let all = places.len() == rows.len();
-        let refit = |at: usize| {
-            progress.map_or(Ok(()), |progress| progress.advance(all.into()))?;
-            self.refit(rule, rows.start + places[at], progress)
+        let stop = progress.cloned().map(uncounted);
+        let metric = self.geometry.metric.as_builtin();
+        let own_list = |at: usize| {
+            let row = rows.start + at;
+            let change = match metric.is_some_and(BuiltinMetric::learns) {
+                true => Change::Unknown,
+                false => self.statistics.without(&whole.preparation, &self.table, row),
+            };
+            use BuiltinMetric::{Chebyshev, Euclidean, Manhattan};
+            let list = match change {
+                Change::Nothing => return Ok(None),
+                Change::Slight { preparation, shrink, grow, shift }
+                    if matches!(metric, Some(Euclidean | Manhattan | Chebyshev)) =>
+                {
+                    let bound = self.bound(whole, shrink, grow, shift);
+                    self.remeasure(whole, &preparation, bound, rule.reach, row)?
+                }
+                _ => self.refit(rule, row, stop.as_ref())?,
+            };
+            progress.map_or(Ok(()), |progress| progress.advance(1))?;
+            Ok::<_, Error>(Some(list))
         };
-        let mut refitted = Neighbors::default();
-        for list in try_map(places.len(), self.table.cells().len(), &refit)? {
-            refitted.push(list);
-        }
-        if all {
-            return Ok((
-                refitted,
-                Context { stacks: None, first_own_row: Some(rows.start), is_refit: true },
-            ));
-        }
-        let search = TieSearch { finder: whole, rule, queries: Queries::Own(rows), progress };
-        let (found, context) = search.run()?;
+        let own_lists = try_map(rows.len(), self.table.cells().len(), &own_list)?;
+
+        let unchanged = own_lists.iter().filter(|list| list.is_none()).count();
+        let queries =
+            Queries::Own(if unchanged > 0 { rows.clone() } else { rows.start..rows.start });
+        let watched = if unchanged == rows.len() { progress } else { stop.as_ref() };
+        let (found, context) =
+            TieSearch { finder: whole, rule, queries, progress: watched }.run()?;
         let context = Context { is_refit: true, ..context };
-        Ok((
-            if places.is_empty() { found } else { replace_lists(&found, &places, &refitted) },
-            context,
-        ))
+        if unchanged == rows.len() {
+            return Ok((found, context));
+        }
+        progress.map_or(Ok(()), |progress| progress.advance(unchanged as u64))?;
+        let mut lists = Neighbors::default();
+        for (at, own) in own_lists.into_iter().enumerate() {
+            match own {
+                Some(list) => lists.push(list),
+                None => lists.push(found.of(at)),
+            }
+        }
+        Ok((lists, context))
     }
 
-    /// The neighbours of `row` among the others, numbered as in the whole table.
+    /// A lower bound on a distance without the row, from that distance in the whole table.
+    ///
+    /// A norm of n gaps is computed to within (n + 8) roundings, and a scaled coordinate to within
+    /// four roundings of the largest one. Both are allowed for several times over, since a looser
+    /// bound only measures a few more rows.
+    fn bound(&self, whole: &Finder<T>, shrink: f64, grow: f64, shift: f64) -> impl Fn(f64) -> f64 {
+        let rounding = 8.0 * (whole.index().dimension() + 8) as f64 * T::EPSILON.to_f64();
+        let slack = shift * (1.0 + rounding) + 4.0 * rounding * grow * (self.largest + 1.0);
+        move |distance| distance * shrink * (1.0 - rounding) - slack
+    }
+
+    /// The neighbours of `row` under a `preparation` for which distances have this `bound`.
+    fn remeasure(
+        &self,
+        whole: &Finder<T>,
+        preparation: &Preparation,
+        bound: impl Fn(f64) -> f64,
+        reach: Reach,
+        row: usize,
+    ) -> Result<Vec<Neighbor<T>>, Error> {
+        let (index, places) = (whole.index(), Vec::from_iter(0..self.table.width()));
+        let query = stored_rows(index, row..row + 1)?;
+        let mut count = if let Reach::Nearest(k) = reach { k + k / 4 + 6 } else { 16 };
+        loop {
+            let found = search_entered(index, &query, Search::nearest(count))?;
+            let others = found.rows().iter().copied().filter(|&other| other != row);
+            let rows = Vec::from_iter([row].into_iter().chain(others));
+            let points = preparation.apply(&self.table.select(&rows)?, &places);
+            let points = points.and_then(|points| Ok(index.space().enter(&points)?));
+            let points = points.map_err(|error| error.renumber(|at| rows[at]))?;
+
+            let measure = |at: usize| index.space().reduced_distance(points.row(0), points.row(at));
+            let mut list = Vec::from_iter((1..rows.len()).map(|at| (measure(at), rows[at])));
+            list.sort_unstable_by_key(|&(reduced, row)| (reduced.bits(), row));
+            let (mut distances, rows): (Vec<T>, Vec<usize>) = list.into_iter().unzip();
+            index.space().to_true_distances(&mut distances);
+            let needed = match reach {
+                Reach::Nearest(k) => distances.get(k).copied().unwrap_or(T::INFINITY),
+                Reach::Within(radius) => T::from_f64(radius),
+            };
+            let farthest = found.distances()[found.distances().len() - 1].to_f64();
+            if count >= index.len() || bound(farthest) > needed.to_f64() {
+                let list = rows
+                    .into_iter()
+                    .zip(distances)
+                    .map(|(row, distance)| Neighbor { row, distance });
+                return Ok(list.take_while(|near| near.distance <= needed).collect());
+            }
+            count *= 4;
+        }
+    }
+
+    /// The neighbours of `row` under a finder of the others, numbered as in the whole table.
     fn refit(
         &self,
         rule: &Rule,
         row: usize,
-        progress: Option<&Progress>,
+        stop: Option<&Progress>,
     ) -> Result<Vec<Neighbor<T>>, Error> {
         let others: Vec<_> = (0..row).chain(row + 1..self.table.len()).collect();
-        let query = self.table.select(&[row])?;
-        let finder = self.geometry.fit_for(&self.table.select(&others)?, &query);
+        let (train, query) = (self.table.select(&others)?, self.table.select(&[row])?);
+        let finder = self.geometry.fit_for(&train, &self.targets.select(&others)?, &query, false);
         let finder = &finder.map_err(|error| error.renumber(|at| others[at]))?;
 
-        let (places, stop) = (Vec::from_iter(0..query.width()), progress.cloned().map(uncounted));
+        let places = Vec::from_iter(0..query.width());
         let found = finder.preparation.apply(&query, &places).and_then(|points| {
             let queries = Queries::Prepared(points);
-            let found = TieSearch { finder, rule, queries, progress: stop.as_ref() }.rows_alone();
+            let found = TieSearch { finder, rule, queries, progress: stop }.rows_alone();
             found.map_err(|error| finder.preparation.restate(error, &query, &places))
         });
         let found = found.map_err(|error| error.renumber(|_| row))?;

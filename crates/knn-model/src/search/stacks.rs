@@ -7,7 +7,7 @@
 
 use std::sync::Arc;
 
-use knn_index::structure::stored_rows;
+use knn_index::structure::{counting_sort, stored_rows};
 use knn_index::{Float, Index, IndexKind};
 
 use crate::error::Error;
@@ -50,19 +50,15 @@ impl<T: Float> Distinct<T> {
 }
 
 impl Stacks {
-    /// A counting sort of the rows by their groups.
     fn new(copies: &Copies) -> Self {
         let groups = copies.first_rows().len();
-        let mut starts = vec![0; groups + 1];
-        copies.groups().iter().for_each(|&group| starts[group as usize] += 1);
-        let is_stack = |&group: &u32| starts[group as usize] as usize >= STACK;
+        let rows =
+            copies.groups().iter().enumerate().map(|(row, &group)| (group as usize, row as u32));
+        let (rows, ends) = counting_sort(rows, groups);
+        let starts = Vec::from_iter([0].into_iter().chain(ends).map(|start| start as u32));
+        let is_stack =
+            |&group: &u32| (starts[group as usize + 1] - starts[group as usize]) as usize >= STACK;
         let stacks = (0..groups as u32).filter(is_stack).collect();
-        (1..=groups).for_each(|group| starts[group] += starts[group - 1]);
-        let mut rows = vec![0; copies.groups().len()];
-        for (row, &group) in copies.groups().iter().enumerate().rev() {
-            starts[group as usize] -= 1;
-            rows[starts[group as usize] as usize] = row as u32;
-        }
         Self { rows, starts, stacks }
     }
 

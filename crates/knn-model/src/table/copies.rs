@@ -20,28 +20,33 @@ pub struct Copies {
 impl Copies {
     /// Groups `rows` rows, whose values `row` gives, in one pass. Missing cells equal each other.
     pub fn find<'a, T: Float>(rows: usize, row: impl Fn(usize) -> &'a [T]) -> Self {
-        let hash_of = |number: usize| {
+        let hashes = Vec::from_iter((0..rows).map(|number| {
             let mut hasher = FxHasher::default();
             row(number).iter().for_each(|&value| hasher.write_u64(key(value)));
-            hasher.finish()
-        };
-        // Each entry is a group with part of its hash, so that growing the table reads no row again.
-        let mut known: HashTable<(u32, u32)> = HashTable::new();
-        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+            let hash = hasher.finish();
+            (hash >> 32 ^ hash) as u32
+        }));
+        let is_shared = shared_hashes(&hashes);
+        let mut known: HashTable<u32> = HashTable::new();
         let mut first_rows: Vec<usize> = Vec::new();
+        let spread = |number: usize| u64::from(hashes[number]) * ((1 << 32) + 1);
         let group_of = |number: usize| {
-            let hash = hash_of(number);
-            let hash = (hash >> 32 ^ hash) as u32;
-            let is_same = |&(group, its_hash): &(u32, u32)| {
-                let pairs = || row(first_rows[group as usize]).iter().zip(row(number));
-                its_hash == hash && pairs().all(|(&a, &b)| key(a) == key(b))
+            let new = first_rows.len() as u32;
+            let is_same = |&group: &u32| {
+                row(first_rows[group as usize])
+                    .iter()
+                    .zip(row(number))
+                    .all(|(&a, &b)| key(a) == key(b))
             };
-            let entry = known.entry(spread(hash), is_same, |entry| spread(entry.1));
-            let entry = entry.or_insert_with(|| {
-                first_rows.push(number);
-                (first_rows.len() as u32 - 1, hash)
-            });
-            entry.get().0
+            let group = if is_shared(hashes[number]) {
+                let entry = known
+                    .entry(spread(number), is_same, |&group| spread(first_rows[group as usize]));
+                *entry.or_insert(new).get()
+            } else {
+                new
+            };
+            first_rows.extend((group == new).then_some(number));
+            group
         };
         let groups = (0..rows).map(group_of).collect();
         Self { groups, first_rows }
@@ -61,6 +66,21 @@ impl Copies {
     pub fn repeats(&self) -> usize {
         self.groups.len() - self.first_rows.len()
     }
+}
+
+/// A test that is true of every hash that occurs twice, and of few others. It takes two bytes for
+/// each row and so stays in the cache, which a table of all the different rows would not.
+fn shared_hashes(hashes: &[u32]) -> impl Fn(u32) -> bool + use<> {
+    let words = hashes.len() / 8 + 1;
+    let bit =
+        move |hash: u32| (((u64::from(hash) * words as u64) >> 32) as usize, 1 << (hash % 64));
+    let mut seen = vec![(0_u64, 0_u64); words];
+    for (word, bit) in hashes.iter().map(|&hash| bit(hash)) {
+        let (once, twice) = &mut seen[word];
+        *twice |= *once & bit;
+        *once |= bit;
+    }
+    move |hash| seen[bit(hash).0].1 & bit(hash).1 != 0
 }
 
 /// The same for all NaNs, and for both zeros. The sign and exponent go to the low bits, where the

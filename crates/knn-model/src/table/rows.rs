@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use knn_index::{Buffer, Float, MetricError, Points};
 use rustc_hash::FxHashMap;
@@ -18,7 +18,9 @@ use crate::error::Error;
 #[derive(Clone, Debug)]
 pub struct Table<T: Float> {
     cells: Cells<T>,
-    schema: Arc<Schema>,
+    /// A table of plain points makes this only when it is asked for.
+    schema: OnceLock<Arc<Schema>>,
+    width: usize,
     /// Whether it was made from [`Points`], in which nothing can be missing. A model of such rows
     /// saves the time of learning medians.
     pub(crate) gapless: bool,
@@ -48,7 +50,7 @@ impl<T: Float> Table<T> {
         let width = schema.columns.len();
         if width == 0 || !cells.len().is_multiple_of(width) || is_plain(&cells, &schema) {
             let cells = Cells::Plain(Points::from_buffer(cells, width)?);
-            return Ok(Self { cells, schema, gapless: false });
+            return Ok(Self { cells, schema: schema.into(), width, gapless: false });
         }
         for (row, cells) in cells.chunks_exact(width).enumerate() {
             for (column, (cell, kind)) in cells.iter().zip(&schema.columns).enumerate() {
@@ -62,7 +64,7 @@ impl<T: Float> Table<T> {
                 }
             }
         }
-        Ok(Self { cells: Cells::Mixed(cells.into()), schema, gapless: false })
+        Ok(Self { cells: Cells::Mixed(cells.into()), schema: schema.into(), width, gapless: false })
     }
 
     /// Copies the given rows, in the given order.
@@ -77,7 +79,7 @@ impl<T: Float> Table<T> {
             }
             out.copy_from_slice(self.row(row));
         }
-        let cells = if is_plain(&cells, &self.schema) {
+        let cells = if is_plain(&cells, self.schema()) {
             Cells::Plain(Points::from_buffer(cells, self.width())?)
         } else {
             Cells::Mixed(cells.into())
@@ -90,12 +92,12 @@ impl<T: Float> Table<T> {
     pub fn aligned_to(&self, schema: &Schema) -> Result<Self, Error> {
         let places = schema.locate(self.schema())?;
         if !schema.has_categories() && places.iter().copied().eq(0..self.width()) {
-            return Ok(Self { schema: schema.clone().into(), ..self.clone() });
+            return Ok(Self { schema: Arc::new(schema.clone()).into(), ..self.clone() });
         }
         let mut schema = schema.clone();
         let mut cells = Buffer::zeroed(self.len().saturating_mul(places.len()))?;
         for (column, (kind, &place)) in schema.columns.iter_mut().zip(&places).enumerate() {
-            let codes = adopt_categories(kind, &self.schema.columns[place]);
+            let codes = adopt_categories(kind, &self.schema().columns[place]);
             for (row, cell) in cells.chunks_exact_mut(places.len()).zip(self.column(place)) {
                 let is_code = kind.categories.is_some() && !cell.is_nan();
                 row[column] = T::from_f64(if is_code { codes[cell as usize] as f64 } else { cell });
@@ -116,7 +118,7 @@ impl<T: Float> Table<T> {
 
     /// The number of columns.
     pub fn width(&self) -> usize {
-        self.schema.columns.len()
+        self.width
     }
 
     /// One row. As with a slice's index, `row` must be below [`len`](Self::len).
@@ -144,7 +146,7 @@ impl<T: Float> Table<T> {
 
     /// The columns' names and kinds.
     pub fn schema(&self) -> &Schema {
-        &self.schema
+        self.schema.get_or_init(|| Schema::numbers(self.width).into())
     }
 
     /// A table of one row, whose `schema` has been checked.
@@ -182,8 +184,8 @@ fn is_plain<T: Float>(cells: &[T], schema: &Schema) -> bool {
 
 impl<T: Float> From<&Points<T>> for Table<T> {
     fn from(points: &Points<T>) -> Self {
-        let schema = Schema::numbers(points.dimension()).into();
-        Self { cells: Cells::Plain(points.clone()), schema, gapless: true }
+        let (schema, width) = (OnceLock::new(), points.dimension());
+        Self { cells: Cells::Plain(points.clone()), schema, width, gapless: true }
     }
 }
 

@@ -96,6 +96,22 @@ impl Schema {
         }
     }
 
+    /// The number that a row has in the file that it came from, where other rows may have been left out.
+    pub fn file_row(&self, row: usize) -> usize {
+        let skipped = self.source.as_ref().map_or(&[][..], |source| &source.skipped);
+        // Bisects for the number of skipped rows that have at most `row` kept rows above them.
+        let (mut low, mut high) = (0, skipped.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            if skipped[middle].saturating_sub(middle) <= row {
+                low = middle + 1
+            } else {
+                high = middle
+            }
+        }
+        row + low
+    }
+
     /// The place in `other` of each of these columns, which must be of the same kind there.
     pub(crate) fn locate(&self, other: &Self) -> Result<Vec<usize>, Error> {
         let (expected, found) = (self.columns.len(), other.columns.len());

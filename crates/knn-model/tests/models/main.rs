@@ -1,5 +1,6 @@
 //! Models, from the table that they are fitted on to the file that they are saved in.
 
+mod learned;
 mod lists;
 mod options;
 mod predictions;
@@ -16,6 +17,12 @@ use proptest::test_runner::{Config, RngSeed};
 /// reads over this, asks for more or for others.
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// A number from 0 to 1 that looks random.
+fn noise(seed: usize) -> f64 {
+    let mix = |bits: u64| (bits ^ bits >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mix(mix(mix(seed as u64 + 1))) >> 11) as f64 / (1_u64 << 53) as f64
 }
 
 fn line(values: &[f64]) -> Points<f64> {

@@ -1,6 +1,6 @@
 //! Radii, weights of every kind, averages and explanations, on cases worked by hand.
 
-use knn_model::predict::{Detail, Reason};
+use knn_model::predict::{Detail, Reason, Threshold};
 use knn_model::{
     Average, ClassWeights, Error, Neighbors, Params, Regressor, Scale, Targets, Value, Weights,
 };
@@ -205,4 +205,19 @@ fn a_sweep_needs_ascending_values_of_k() {
     assert_eq!(sweep(&[2, 1]), Some(Error::UnorderedK { k: 2, next: 1 }));
     assert_eq!(sweep(&[]), Some(Error::ZeroK));
     assert_eq!(sweep(&[3]), Some(Error::TooFewRows { k: 3, rows: 2 }));
+}
+
+#[test]
+fn a_threshold_predicts_a_class_from_that_share_on() {
+    let (points, labels) =
+        (line(&Vec::from_iter((0..10).map(f64::from))), Targets::classes(b"bbbaaaaaaa"));
+    let winner = |threshold: &str| {
+        let model =
+            unscaled().k(10).threshold(threshold.parse::<Threshold>()?).fit(&points, &labels)?;
+        Ok::<_, Error>(model.predict(&line(&[0.0]))?.into_codes()[0])
+    };
+    assert_eq!(["0.3", "0.31", "97=0.7", "97=0.71"].map(winner), [Ok(1), Ok(0), Ok(0), Ok(1)]);
+    assert_eq!(winner("1.5"), Err(Error::Threshold { share: 1.5 }));
+    let three = unscaled().k(1).threshold(0.5).fit(&line(&[0.0; 3]), &Targets::classes(b"abc"));
+    assert!(matches!(three, Err(Error::WrongTask { .. })));
 }

@@ -1,6 +1,7 @@
 //! Saved models: whole, portable, and refused when damaged.
 #![cfg(feature = "serde")]
 
+use knn_model::estimator::Records;
 use knn_model::table::{Schema, Source};
 use knn_model::{
     Average, BuiltinMetric, ClassWeights, Classifier, Column, FileError, IndexKind, Labels,
@@ -124,7 +125,12 @@ fn every_cut_and_every_changed_byte_is_an_error() {
 
 #[test]
 fn a_lie_under_correct_checksums_is_refused_or_harmless() {
-    [VERSION_1, VERSION_2].into_iter().for_each(tell_lies_in);
+    let rows = table(&[[0.0, 0.0], [2.0, 0.0], [4.0, 1.0], [8.0, f64::NAN], [f64::NAN, 1.0]]);
+    let labels = Targets::classes(&["oak", "elm", "elm", "oak", "elm"]);
+    let learned = Params::new().k(2).scale(Scale::Learned).threshold(0.3).fit(&rows, &labels);
+    let records = Records { table: rows, identifiers: None };
+    let learned = learned.unwrap().with_records(records).unwrap().to_bytes().unwrap();
+    [VERSION_1, VERSION_2, &learned].into_iter().for_each(tell_lies_in);
 }
 
 fn tell_lies_in(original: &[u8]) {
@@ -134,7 +140,7 @@ fn tell_lies_in(original: &[u8]) {
         sections.push(at..end);
         at = end + 4;
     }
-    // The last three are the model's own: its value, its labels and its row weights.
+    // The last three are the model's own: its value, its labels, and its row weights or its records.
     let own = sections[sections.len() - 3..].iter().flat_map(|section| section.clone().skip(8));
     let (mut refused, mut loaded) = (0, 0);
     for (at, byte) in own.flat_map(|at| [0, 1, 2, 0x7f, 0xff].map(|byte| (at, byte))) {

@@ -59,14 +59,6 @@ fn every_row_of_a_long_batch_is_scaled_by_its_own_columns() {
 }
 
 #[test]
-fn only_a_sole_extreme_influences_a_range() {
-    let points = Points::from_rows(&[[0.0, 5.0], [0.0, 9.0], [1.0, 6.0], [3.0, 5.0]]).unwrap();
-    assert_eq!(Scale::MinMax.influential_rows(&points), [1, 3]);
-    assert_eq!(Scale::Standard.influential_rows(&points), [0, 1, 2, 3]);
-    assert!(Scale::None.influential_rows(&points).is_empty());
-}
-
-#[test]
 fn no_scale_is_learned_from_no_rows() {
     let points = Points::<f32>::new(vec![], 2).unwrap();
     assert_eq!(Scaler::fit(Scale::Standard, &points), Err(Error::NoRows));

@@ -114,22 +114,31 @@ fn unnamed_columns_are_placed_as_in_the_training_file() {
 }
 
 #[test]
-fn thousands_of_categories_are_refused_by_name() {
+fn any_number_of_categories_takes_one_coordinate_unless_the_metric_needs_more() {
     let towns = Some((0..5000).map(|town| town.to_string().into()).collect());
     let towns = [Column { categories: towns, ..Column::numbers("town") }];
-    let fit = |params: Params<f64>, rows, values: u32| {
+    let fit = |metric: &str, rows, values: u32| {
         let cells = Vec::from_iter((0..rows).map(|row: u32| f64::from(row % values)));
-        params.finder(table(&towns, &cells)).map(drop).map_err(|error| error.to_string())
+        let params = Params::new().metric(metric.parse::<BuiltinMetric>().unwrap());
+        let finder = params.finder(table(&towns, &cells)).map_err(|error| error.to_string())?;
+        Ok::<_, String>(finder.index().dimension())
     };
+    assert_eq!(fit("euclidean", 5000, 5000), Ok(1));
     assert!(
-        fit(Params::new(), 5000, 5000)
-            .unwrap_err()
-            .starts_with("column \"town\" has 5000 different")
+        fit("cosine", 5000, 5000).unwrap_err().starts_with("column \"town\" has 5000 different")
     );
-    assert!(fit(Params::new(), 200_000, 1000).unwrap_err().contains("leave out column \"town\""));
-    assert_eq!(fit(Params::new(), 50, 50), Ok(()));
-    let whitened = Params::new().metric("mahalanobis".parse::<BuiltinMetric>().unwrap());
-    assert!(fit(whitened, 50, 2).unwrap_err().starts_with("column \"town\" holds categories"));
+    assert!(fit("cosine", 200_000, 1000).unwrap_err().contains("leave out column \"town\""));
+    assert!(fit("mahalanobis", 50, 2).unwrap_err().starts_with("column \"town\" holds categories"));
+}
+
+#[test]
+fn closeness_tells_which_columns_make_a_neighbor_near() {
+    let columns = [Column::numbers("age"), Column::categories("port", &["Cobh", "Dover"])];
+    let train = table(&columns, &[0.0, 0.0, 2.0, 1.0, 4.0, 1.0, 8.0, 1.0]);
+    let model = Classifier::params().k(1).fit(&train, b"abcd").unwrap();
+    // From the query, a typical row is 9/16 away in age and 3/4 away in port.
+    let closeness = model.model().closeness(&table(&columns, &[8.0, 0.0]), &[0, 3]).unwrap();
+    assert_eq!(closeness.unwrap(), [[9.0 / 16.0 - 1.0, 0.75], [9.0 / 16.0, -0.25]]);
 }
 
 #[test]

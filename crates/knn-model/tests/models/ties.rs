@@ -165,7 +165,7 @@ proptest! {
         (rows, shuffled) in rows().prop_flat_map(|rows| (Just(rows.clone()), Just(rows).prop_shuffle())),
         (params, task) in rules(),
         metric in select(vec!["euclidean", "manhattan", "chebyshev", "minkowski:3", "cosine", "mahalanobis"]),
-        scale in select(Scale::ALL),
+        scale in select(vec![Scale::MinMax, Scale::Symmetric, Scale::Standard, Scale::Robust, Scale::None]),
         (weighted, has_categories) in any::<(bool, bool)>(),
     ) {
         let has_categories = has_categories && metric != "mahalanobis";

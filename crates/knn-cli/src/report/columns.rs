@@ -1,0 +1,49 @@
+//! Which columns matter, by the distance that is learned from all the rows.
+
+use knn_eval::{Float, Manhattan, Model, Params, Scale};
+use serde_json::{Value, json};
+
+use crate::study::Rows;
+use crate::terminal::printable;
+
+/// The text names at most this many columns, and none with less than this share.
+const NAMED: (usize, f64) = (8, 0.02);
+
+/// Each column's name and its share of the distance, from the greatest.
+pub struct Importances(Vec<(String, f64)>);
+
+impl Importances {
+    /// Takes them from a `model` of these `rows` that has learned its scale, or else learns them.
+    pub fn of<T: Float>(rows: &Rows<T>, model: Option<&Model<T>>) -> Option<Self> {
+        let learner = Params::new().k(1).metric(Manhattan).scale(Scale::Learned);
+        let model = match model.filter(|model| model.finder().importances().is_some()) {
+            Some(model) => model,
+            None => {
+                &learner.fit_for(&rows.table, &rows.targets, &rows.table.select(&[]).ok()?).ok()?
+            }
+        };
+        let shares = model.finder().importances()?.iter().copied();
+        let mut all = Vec::from_iter(rows.titles.iter().cloned().zip(shares));
+        all.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Some(Self(all))
+    }
+
+    pub fn text(&self) -> Option<String> {
+        let named = self.0.iter().take(NAMED.0).filter(|column| column.1 >= NAMED.1);
+        let mut parts =
+            Vec::from_iter(named.map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)));
+        match self.0.len() - parts.len() {
+            _ if parts.is_empty() || self.0.len() == 1 => return None,
+            0 => {}
+            others => parts.push(format!("and {others} more")),
+        }
+        Some(format!(
+            "The columns that matter, by their share of the learned distance:\n{}",
+            printable(parts.join(", "))
+        ))
+    }
+
+    pub fn json(&self) -> Value {
+        self.0.iter().map(|(name, share)| json!({ "column": name, "importance": share })).collect()
+    }
+}

@@ -1,0 +1,88 @@
+//! Runs a file of queries through a model, a batch at a time.
+
+use std::sync::Arc;
+
+use knn_model::predict::{Detail, Reason};
+use knn_model::{Float, Model, Predictions, Table};
+
+use super::remarks::Remarks;
+use super::{WriteError, progress_within};
+use crate::columns::queries::Queries;
+
+/// What a model says of one query.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Answer<'a, T: Float> {
+    /// The query's number, from 0.
+    pub number: usize,
+    /// The names of the columns that were to be kept.
+    pub kept_names: &'a [String],
+    /// The query's cells in those columns, as they are spelt in the file.
+    pub kept: &'a [String],
+    /// A table of features, and the query's row in it.
+    pub features: (&'a Table<T>, usize),
+    /// A block of predictions, and the query's row in it.
+    pub prediction: (&'a Predictions, usize),
+    /// The neighbours behind the prediction, if they were asked for.
+    pub reasons: &'a [Reason],
+}
+
+/// What to write beside each prediction.
+#[derive(Clone, Debug, Default)]
+pub struct Extras {
+    /// Columns of the queries to put first, as they are spelt there.
+    pub keep: Vec<String>,
+    /// Each class's share of the vote, under `probability_CLASS`.
+    pub probabilities: bool,
+    /// A line for each neighbour, under `query,rank,row,distance,label,share`.
+    pub explain: bool,
+}
+
+/// Gives `take` the answer to each of `queries`, in order and with these `extras`, and returns
+/// warnings about them. `progress` is told what share of the queries is done.
+pub fn each_answer<T: Float>(
+    model: &Model<T>,
+    queries: &mut Queries,
+    extras: &Extras,
+    progress: impl Fn(f64) + Send + Sync + 'static,
+    mut take: impl FnMut(Answer<'_, T>) -> Result<(), WriteError>,
+) -> Result<Vec<String>, WriteError> {
+    queries.mirror(&extras.keep)?;
+    let detail = if extras.probabilities { Detail::Shares } else { Detail::Answers };
+    let (mut number, mut remarks) = (0, Remarks::new(model.schema()));
+    let progress = Arc::new(progress);
+
+    while let Some(mut batch) = queries.batch()? {
+        remarks.new_category =
+            remarks.new_category.or_else(|| queries.features.new_category(&batch));
+        remarks.totals = batch.totals(&model.schema().columns).map(|totals| totals.to_string());
+        let spellings = std::mem::take(&mut batch.spellings);
+        let (rows, places) = queries.features.table::<T>(batch)?;
+        let (first, kept_names) = (number, &queries.kept[..]);
+        let mut answer = |block: &Predictions, at: usize, reasons: &[Reason]| {
+            let row = number - first;
+            let kept = &spellings[row * kept_names.len()..][..kept_names.len()];
+            let (features, prediction) = ((&rows, row), (block, at));
+            take(Answer { number, kept_names, kept, features, prediction, reasons })?;
+            number += 1;
+            remarks.unanswered += usize::from(!block.is_answered(at));
+            Ok::<_, WriteError>(())
+        };
+        let answered = model.batch(&rows).map_err(WriteError::from).and_then(|batch| {
+            let batch = batch.watch(&progress_within(queries.span, rows.len(), &progress));
+            if extras.explain {
+                return batch.explain(detail, |block, at, reasons| answer(block, at, &reasons));
+            }
+            batch.into_blocks(detail).try_for_each(|block| {
+                let block = block?;
+                (0..block.len()).try_for_each(|at| answer(&block, at, &[]))
+            })
+        });
+        answered.map_err(|error| match error {
+            WriteError::Search(error) => places.locate(error).into(),
+            error => error,
+        })?;
+        remarks.count(model.finder().anomalies(&rows)?);
+    }
+    Ok(remarks.into_warnings(queries))
+}

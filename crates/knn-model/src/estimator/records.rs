@@ -1,0 +1,70 @@
+use std::sync::Arc;
+
+use knn_index::Float;
+use knn_index::structure::stored_rows;
+
+use super::Model;
+use crate::error::Error;
+use crate::table::Table;
+
+/// A query is compared with this many training rows to tell how far a typical one is.
+const TYPICAL_ROWS: usize = 64;
+
+/// The training rows as they were given. A model that keeps them can show a neighbour to a person.
+#[derive(Clone, Debug)]
+pub struct Records<T: Float> {
+    /// The table that the model was fitted on.
+    pub table: Table<T>,
+    /// The name of a column of identifiers, and each row's identifier.
+    pub identifiers: Option<(String, Arc<[String]>)>,
+}
+
+impl<T: Float> Model<T> {
+    /// Keeps `records` with the model, and in its file.
+    pub fn with_records(self, records: Records<T>) -> Result<Self, Error> {
+        let rows = self.index().len();
+        let are_named = records.identifiers.as_ref().is_none_or(|(_, names)| names.len() == rows);
+        if !(are_named && records.table.len() == rows && records.table.schema() == self.schema()) {
+            return Err(Error::OtherTable);
+        }
+        Ok(Self { records: Some(records), ..self })
+    }
+
+    /// The records, if it keeps any.
+    pub fn records(&self) -> Option<&Records<T>> {
+        self.records.as_ref()
+    }
+
+    /// For each of some training `rows`, how much each column brings it nearer to the first row of
+    /// `query` than a typical training row is. That is the difference of their gaps after scaling, so
+    /// a negative value sets the row apart. There are none under a metric that maps whole rows.
+    pub fn closeness(
+        &self,
+        query: &Table<T>,
+        rows: &[usize],
+    ) -> Result<Option<Vec<Vec<f64>>>, Error> {
+        let (preparation, index) = (&self.finder.preparation, self.index());
+        if crate::prepare::exponent(self.params.metric.as_builtin()).is_none() || query.is_empty() {
+            return Ok(None);
+        }
+        let query = preparation.apply(query, &self.schema().locate(query.schema())?)?;
+        let coordinates = preparation.coordinates();
+        let gaps = |row: usize| {
+            let (point, mut gaps) =
+                (stored_rows(index, row..row + 1)?, vec![0.0; preparation.steps.len()]);
+            for ((a, b), &(column, cap)) in point.iter().zip(query.row(0)).zip(&coordinates) {
+                gaps[column] += (*a - *b).abs().to_f64().min(cap);
+            }
+            Ok::<_, Error>(gaps)
+        };
+        let sample = (0..index.len()).step_by(index.len().div_ceil(TYPICAL_ROWS));
+        let sample = sample.map(gaps).collect::<Result<Vec<_>, _>>()?;
+        let typical = |column: usize| {
+            sample.iter().map(|gaps| gaps[column]).sum::<f64>() / sample.len() as f64
+        };
+        let closeness = |&row: &usize| {
+            Ok(gaps(row)?.iter().enumerate().map(|(column, gap)| typical(column) - gap).collect())
+        };
+        rows.iter().map(closeness).collect::<Result<_, _>>().map(Some)
+    }
+}

@@ -1,0 +1,191 @@
+use knn_index::Float;
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::SliceRandom;
+
+use super::axes::{Axis, mean_and_deviation};
+use super::descent::{Descent, Goal};
+use super::slopes::slopes;
+use crate::error::Error;
+use crate::prepare::unit_of;
+use crate::table::{Copies, Targets, Task};
+
+/// The most rows that are learned from, and the most cells. A wide table still gets `FEWEST_ROWS`.
+const MOST_ROWS: usize = 8000;
+const MOST_CELLS: usize = 400_000;
+const FEWEST_ROWS: usize = 1000;
+
+/// A learned distance, as the coordinates that it gives a row.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Learned {
+    /// For each coordinate, the column that it is made from and how.
+    pub maps: Vec<(usize, Map)>,
+    /// In regression, how the target changes along each coordinate. Otherwise empty.
+    pub slopes: Vec<f64>,
+    /// Each column's share of the distance between two rows that are picked at random.
+    pub importances: Vec<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) enum Map {
+    /// A number at one of the ascending `edges` goes to its position, and one between them to the
+    /// same part of the way. One outside goes where the nearest edge does.
+    Curve { edges: Vec<f64>, positions: Vec<f64> },
+    /// Any two slots are this far apart.
+    Code { gap: f64 },
+    /// The position of each slot.
+    Positions(Vec<f64>),
+}
+
+impl Learned {
+    /// Learns from the first column of `targets`. `slots` has the number of slots of each column, or
+    /// `None` for numbers, and `cells` gives some rows with their gaps filled and categories as slots.
+    pub fn fit(
+        targets: &Targets,
+        slots: &[Option<usize>],
+        cells: impl Fn(&[usize]) -> Result<Vec<f64>, Error>,
+    ) -> Result<Self, Error> {
+        let (mut random, columns) = (ChaCha8Rng::seed_from_u64(0), slots.len());
+        let mut rows = sample(targets, columns, &mut random);
+        // A row's copy would predict it perfectly under any distance. In a table of few values,
+        // though, equal rows are separate cases, and how often they occur matters.
+        let all = cells(&rows)?;
+        let copies = Copies::find(rows.len(), |row| &all[row * columns..][..columns]);
+        if 5 * copies.first_rows().len() >= rows.len() {
+            rows = copies.first_rows().iter().map(|&place| rows[place]).collect();
+        }
+        let (cells, (goal, deviation)) = (cells(&rows)?, goal(&targets.select(&rows)?));
+
+        let mut axes = Vec::new();
+        for (column, &slots) in slots.iter().enumerate() {
+            let values = cells[column..].iter().step_by(columns).copied();
+            let Some(slots) = slots else {
+                axes.push(Axis::of_numbers(column, values.collect()));
+                continue;
+            };
+            axes.push(Axis::of_codes(column));
+            // Two categories have no order to learn, and the mean of several classes means nothing.
+            if slots > 3 && targets.labels(0).len() <= 2 {
+                let pairs = values.zip(goal.numbers.iter().copied());
+                axes.push(Axis::of_mean_targets(column, slots, pairs));
+            }
+        }
+        let mut descent = Descent::new(&axes, &cells, &goal);
+        let mut slopes = vec![0.0; if targets.task() == Task::Regress { axes.len() } else { 0 }];
+        if rows.len() > 1 {
+            descent.run(&mut random)?;
+            if !slopes.is_empty() {
+                slopes = self::slopes(&descent, &descent.anchors(&mut random)?, &goal, axes.len());
+                slopes.iter_mut().for_each(|slope| *slope *= deviation);
+            }
+        }
+        let widths = descent.layout().widths;
+        let map =
+            |(at, axis): (usize, &Axis)| (axis.column, axis.map(&widths[descent.bins_of(at)]));
+        let maps = Vec::from_iter(axes.iter().enumerate().map(map));
+        Ok(Self { importances: importances(&maps, &cells, columns), maps, slopes })
+    }
+
+    /// Writes the coordinates of a row, whose `cell` in each column is a number or a slot.
+    #[inline]
+    pub fn place<T: Float>(&self, cell: impl Fn(usize) -> f64, out: &mut [T]) {
+        for (out, (column, map)) in out.iter_mut().zip(&self.maps) {
+            *out = T::from_f64(map.position(cell(*column)));
+        }
+    }
+
+    /// Whether it could have been learned from columns with these numbers of `slots`.
+    #[cfg(feature = "serde")]
+    pub fn is_sound(&self, slots: &[Option<usize>]) -> bool {
+        let fits = |(column, map): &(usize, Map)| match (slots.get(*column), map) {
+            (Some(None), Map::Curve { edges, positions }) => {
+                !edges.is_empty()
+                    && edges.len() == positions.len()
+                    && edges.is_sorted_by(|a, b| a < b)
+            }
+            (Some(Some(_)), Map::Code { gap }) => *gap >= 0.0,
+            (Some(Some(slots)), Map::Positions(positions)) => positions.len() == *slots,
+            _ => false,
+        };
+        self.maps.iter().all(fits)
+            && self.importances.len() == slots.len()
+            && [0, self.maps.len()].contains(&self.slopes.len())
+            && self.slopes.iter().all(|slope| slope.is_finite())
+    }
+}
+
+impl Map {
+    /// The largest gap between two rows on this coordinate.
+    pub fn cap(&self) -> f64 {
+        if let Self::Code { gap } = self { *gap } else { f64::INFINITY }
+    }
+
+    #[inline]
+    fn position(&self, cell: f64) -> f64 {
+        match self {
+            Self::Curve { edges, positions } => match locate(edges, cell) {
+                (bin, 0.0) => positions[bin],
+                (bin, part) => positions[bin] + part * (positions[bin + 1] - positions[bin]),
+            },
+            // A power of two that is more than the gap keeps every code exact.
+            Self::Code { gap } => cell * 2.0 * unit_of(*gap),
+            Self::Positions(positions) => positions[cell as usize],
+        }
+    }
+}
+
+/// The bin between two of the ascending `edges` that `value` is in, and its part of the way through.
+#[inline]
+pub(super) fn locate(edges: &[f64], value: f64) -> (usize, f64) {
+    let Some(last_bin) = edges.len().checked_sub(2) else { return (0, 0.0) };
+    let bin = edges.partition_point(|&edge| edge <= value).saturating_sub(1).min(last_bin);
+    // In this unit, the difference of two edges cannot overflow.
+    let per_unit = 1.0 / unit_of(edges[bin].abs().max(edges[bin + 1].abs()));
+    let [low, high, value] = [edges[bin], edges[bin + 1], value].map(|number| number * per_unit);
+    (bin, ((value - low) / (high - low)).clamp(0.0, 1.0))
+}
+
+/// The rows to learn from, in random order. Those that have no weight are left out, if any has.
+fn sample(targets: &Targets, columns: usize, random: &mut ChaCha8Rng) -> Vec<usize> {
+    let weights = targets.weights().filter(|weights| weights.iter().any(|&weight| weight > 0.0));
+    let counts = |&row: &usize| weights.is_none_or(|weights| weights[row] > 0.0);
+    let mut rows = Vec::from_iter((0..targets.len()).filter(counts));
+    rows.partial_shuffle(random, (MOST_CELLS / columns).clamp(FEWEST_ROWS, MOST_ROWS)).0.to_vec()
+}
+
+/// The goal of predicting the first column of `targets`, and that column's standard deviation.
+fn goal(targets: &Targets) -> (Goal, f64) {
+    let in_units = |values: Vec<f64>| {
+        let unit = unit_of(values.iter().fold(0.0, |largest, value| value.abs().max(largest)));
+        (Vec::from_iter(values.iter().map(|value| value / unit)), unit)
+    };
+    let (classes, rows) = (targets.codes_in(0).to_vec(), targets.len());
+    let codes = classes.iter().map(|&code| f64::from(code));
+    let (values, unit) = in_units(codes.chain(targets.values(0).iter().copied()).collect());
+    let (mean, deviation) = mean_and_deviation(values.iter().copied());
+    let standard =
+        |value: &f64| if deviation > 0.0 { ((value - mean) / deviation) as f32 } else { 0.0 };
+
+    let weights = in_units(targets.weights().map_or_else(|| vec![1.0; rows], Vec::from)).0;
+    let typical = mean_and_deviation(weights.iter().copied()).0;
+    let relative = |weight: &f64| if typical > 0.0 { (weight / typical) as f32 } else { 1.0 };
+    let priors = targets.class_sizes(0).iter().map(|&size| size as f32 / rows as f32).collect();
+    let (numbers, weights) =
+        (values.iter().map(standard).collect(), weights.iter().map(relative).collect());
+    (Goal { classes, priors, numbers, weights }, deviation * unit)
+}
+
+/// The rows of `cells` are in random order, so each makes a random pair with the next.
+fn importances(maps: &[(usize, Map)], cells: &[f64], columns: usize) -> Vec<f64> {
+    let mut gaps = vec![0.0; columns];
+    for (row, next) in cells.chunks_exact(columns).zip(cells.chunks_exact(columns).skip(1)) {
+        for (column, map) in maps {
+            gaps[*column] +=
+                (map.position(row[*column]) - map.position(next[*column])).abs().min(map.cap());
+        }
+    }
+    let total = gaps.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    gaps.iter().map(|gap| gap / total).collect()
+}

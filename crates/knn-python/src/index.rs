@@ -1,7 +1,5 @@
 //! An index of either precision, and its searches.
 
-use std::io::{self, Write};
-
 use knn_index::stream;
 use knn_index::structure::{repays_threads, stored_rows};
 use knn_model::file::{self, Reader};
@@ -12,9 +10,10 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::arrays::{Matrix, RUN, Real, collect, convert, empty, points, slice};
+use crate::bytes::written;
 use crate::error::{Failure, Result};
 use crate::lists::{Array, Arrays, Lists};
-use crate::predictor::{Predictor, UserWeights, detail};
+use crate::predictor::{Predictor, UserWeights, arrays, detail};
 use crate::settings::{Metric, Reaches};
 use crate::threads::{Jobs, Threads, run_detached};
 
@@ -91,36 +90,15 @@ impl Index {
         let predictions = either!(self, finder => {
             Batch::new(py, finder, queries, jobs)?.predict(predictor, weights.as_ref(), shares)?
         });
-        predictor.arrays(py, predictions, shares)
+        arrays(py, predictor.inner.targets().task(), predictions, shares)
     }
 
     fn __reduce__<'py>(
         &self,
         py: Python<'py>,
     ) -> Result<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
-        let threads = Threads::pool(py, None)?;
-        let write = |out: &mut (dyn Write + Send)| {
-            threads.run(py, || Ok(either!(self, finder => file::write(finder.index(), out))?))
-        };
-        // Measuring first lets Python make the only copy, or raise `MemoryError`.
-        let mut size = ByteCount(0);
-        write(&mut size)?;
-        let bytes = PyBytes::new_with(py, size.0, |mut bytes| Ok(write(&mut bytes)?))?;
+        let bytes = written(py, |out| either!(self, finder => file::write(finder.index(), out)))?;
         Ok((py.import("knn_rs._native")?.getattr("load")?, (bytes,)))
-    }
-}
-
-/// Counts what is written to it, and keeps nothing.
-struct ByteCount(usize);
-
-impl Write for ByteCount {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0 += bytes.len();
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }
 

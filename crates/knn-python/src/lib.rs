@@ -1,6 +1,8 @@
 //! The compiled half of the `knn_rs` package. `python/knn_rs/_native.pyi` describes it to Python.
 
 mod arrays;
+mod auto;
+mod bytes;
 mod error;
 mod given;
 mod index;
@@ -13,6 +15,8 @@ mod tune;
 
 #[pyo3::pymodule]
 mod _native {
+    #[pymodule_export]
+    use crate::auto::{TableModel, tune_table};
     #[pymodule_export]
     use crate::given::{pick_dense, pick_sparse};
     #[pymodule_export]

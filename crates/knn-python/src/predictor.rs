@@ -110,7 +110,7 @@ impl Predictor {
             };
             Ok(predictions.map_err(|error| error.renumber(|row| first + row))?)
         })?;
-        self.arrays(py, predictions, shares)
+        arrays(py, self.inner.targets().task(), predictions, shares)
     }
 }
 
@@ -124,32 +124,32 @@ impl Predictor {
             .class_weights(self.params.get_class_weights().clone())
             .average(self.params.get_average())
     }
+}
 
-    /// The codes or the numbers, and then, with `shares`, each column's class probabilities.
-    pub fn arrays<'py>(
-        &self,
-        py: Python<'py>,
-        predictions: Predictions,
-        shares: bool,
-    ) -> Result<Vec<Bound<'py, PyAny>>> {
-        let mut arrays = Vec::new();
-        for column in (0..predictions.width()).filter(|_| shares) {
-            arrays.push(PyArray1::from_vec(py, predictions.probabilities(column)?).into_any());
-        }
-        let answers = match self.inner.targets().task() {
-            Task::Classify => PyArray1::from_vec(py, predictions.into_codes()).into_any(),
-            Task::Regress => PyArray1::from_vec(py, predictions.into_numbers()).into_any(),
-        };
-        arrays.insert(0, answers);
-        Ok(arrays)
+/// The codes or the numbers, and then, with `shares`, each column's class probabilities.
+pub fn arrays<'py>(
+    py: Python<'py>,
+    task: Task,
+    predictions: Predictions,
+    shares: bool,
+) -> Result<Vec<Bound<'py, PyAny>>> {
+    let mut arrays = Vec::new();
+    for column in (0..predictions.width()).filter(|_| shares) {
+        arrays.push(PyArray1::from_vec(py, predictions.probabilities(column)?).into_any());
     }
+    let answers = match task {
+        Task::Classify => PyArray1::from_vec(py, predictions.into_codes()).into_any(),
+        Task::Regress => PyArray1::from_vec(py, predictions.into_numbers()).into_any(),
+    };
+    arrays.insert(0, answers);
+    Ok(arrays)
 }
 
 fn class(number: u32) -> Class {
     Class::Number(number.into())
 }
 
-fn targets(column: &Column<'_>) -> Result<Targets> {
+pub fn targets(column: &Column<'_>) -> Result<Targets> {
     Ok(match column {
         Column::Classes(codes, numbers) => {
             Targets::codes(&unsigned(slice(codes)?)?, numbers.iter().copied().map(class).collect())?

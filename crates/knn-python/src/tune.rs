@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use knn_eval::{Folds, Grid, Score, Weights};
+use knn_model::Progress;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
@@ -12,9 +13,11 @@ use crate::predictor::Predictor;
 use crate::settings::Metric;
 use crate::threads::{Jobs, run_detached};
 
-type Rows<'py> = PyReadonlyArray1<'py, isize>;
+pub type Rows<'py> = PyReadonlyArray1<'py, isize>;
+/// The training rows and the test rows of each fold, or `None` for leave-one-out.
+pub type GivenFolds<'py> = Option<Vec<(Rows<'py>, Rows<'py>)>>;
 
-/// What to try. Without `ks` it is the grid's own default, and without `folds` leave-one-out.
+/// What to try. Without `ks` it is the grid's own default.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Plan<'py> {
@@ -22,7 +25,7 @@ pub struct Plan<'py> {
     metrics: Vec<Metric>,
     weights: Vec<String>,
     score: String,
-    folds: Option<Vec<(Rows<'py>, Rows<'py>)>>,
+    folds: GivenFolds<'py>,
 }
 
 /// A trial's k, the places of its metric and weights in the plan, and its scores with their mean.
@@ -51,13 +54,7 @@ fn search<T: Real>(
     let metrics = plan.metrics.iter().map(Metric::builtin).collect::<Result<Vec<_>>>()?;
     let weights = plan.weights.iter().map(|name| Ok(name.parse()?));
     let weights = weights.collect::<Result<Vec<Weights>>>()?;
-    let fold = |(train, test): &(Rows<'_>, Rows<'_>)| {
-        Ok((unsigned(slice(train)?)?, unsigned(slice(test)?)?))
-    };
-    let folds = match &plan.folds {
-        Some(folds) => Folds::given(folds.iter().map(fold).collect::<Result<_>>()?),
-        None => Folds::leave_one_out(),
-    };
+    let folds = given_folds(&plan.folds)?;
     let grid = Grid::new(predictor.params::<T>()).metrics(metrics.clone()).weights(weights.clone());
     let mut grid = grid.score(plan.score.parse::<Score>()?);
     if let Some(ks) = &plan.ks {
@@ -65,11 +62,7 @@ fn search<T: Real>(
     }
     let (points, targets) = (points(rows, jobs)?, predictor.inner.targets().clone());
     let tuning = run_detached(rows.py(), jobs, move |progress| {
-        let go_on = move |_, _| match progress.is_cancelled() {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        };
-        Ok(grid.progress(go_on).search(&points, &targets, &folds)?)
+        Ok(grid.progress(until_cancelled(progress)).search(&points, &targets, &folds)?)
     })?;
 
     let trials = tuning.trials().iter().map(|trial| {
@@ -79,4 +72,22 @@ fn search<T: Real>(
         (trial.k, metric, weights, trial.scores.folds.clone(), trial.scores.mean)
     });
     Ok((trials.collect(), tuning.best_place()))
+}
+
+pub fn given_folds(folds: &GivenFolds<'_>) -> Result<Folds> {
+    let fold = |(train, test): &(Rows<'_>, Rows<'_>)| {
+        Ok((unsigned(slice(train)?)?, unsigned(slice(test)?)?))
+    };
+    Ok(match folds {
+        Some(folds) => Folds::given(folds.iter().map(fold).collect::<Result<_>>()?),
+        None => Folds::leave_one_out(),
+    })
+}
+
+/// A report of a grid's progress that stops the grid on Ctrl-C.
+pub fn until_cancelled(progress: Progress) -> impl Fn(u64, u64) -> ControlFlow<()> {
+    move |_, _| match progress.is_cancelled() {
+        true => ControlFlow::Break(()),
+        false => ControlFlow::Continue(()),
+    }
 }

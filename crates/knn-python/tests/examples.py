@@ -12,7 +12,7 @@ def check_examples(page):
     code = "".join(
         re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
     )
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
+    with contextlib.chdir(ROOT), contextlib.redirect_stdout(io.StringIO()) as printed:
         exec(compile(code, page, "exec"), {})  # noqa: S102
     expected = re.findall(r"^print\(.*\)  # (.*)", code, re.MULTILINE)
     assert printed.getvalue().splitlines() == expected, printed.getvalue()

@@ -19,7 +19,12 @@ from sklearn.utils.estimator_checks import (
 
 import knn_rs
 
-SHARED = [name for name in knn_rs.__all__ if not name.endswith("CV")]
+SHARED = [name for name in knn_rs.__all__ if hasattr(neighbors, name)]
+# A row of weight 2 takes one of the k places, where two copies of it would take two.
+WEIGHTS_ARE_NOT_COPIES = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "A weight is not a number of copies."
+    for kind in ("dense", "sparse")
+}
 
 
 def shape(function):
@@ -29,7 +34,9 @@ def shape(function):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", knn_rs.__all__)
 def test_every_estimator_check_passes(name):
-    check_estimator(getattr(knn_rs, name)())
+    expected = WEIGHTS_ARE_NOT_COPIES if name.startswith("Auto") else {}
+    results = check_estimator(getattr(knn_rs, name)(), expected_failed_checks=expected)
+    assert {each["check_name"] for each in results if each["status"] == "xfail"} == set(expected)
     check_dataframe_column_names_consistency(name, getattr(knn_rs, name)())
 
 

@@ -11,7 +11,7 @@ def test_the_examples_print_what_they_say(page):
     check_examples(page)
 
 
-@pytest.mark.parametrize("module", ["_classifiers", "_regressors", "_unsupervised"])
+@pytest.mark.parametrize("module", ["_auto", "_classifiers", "_regressors", "_unsupervised"])
 def test_the_docstrings_examples_hold(module):
     failed, attempted = doctest.testmod(import_module(f"knn_rs.{module}"))
     assert attempted and not failed

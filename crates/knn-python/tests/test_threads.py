@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from knn_rs import KNeighborsClassifier, KNeighborsClassifierCV
+from knn_rs import AutoKNNClassifier, KNeighborsClassifier, KNeighborsClassifierCV
 
 # Each of these calls would take hours. The timer can only fire if they release the interpreter lock.
 INTERRUPTED = """
@@ -21,7 +21,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 X, y = np.random.default_rng(0).random((1_000_000, 2)), np.arange(1_000_000) % 2
 model = KNeighborsClassifier(metric="braycurtis").fit(X, y)
 grid = KNeighborsClassifierCV(metric="braycurtis", cv=[np.arange(1_000_000).reshape(2, -1)])
-for call in (model.kneighbors, lambda: model.predict(X), lambda: grid.fit(X, y)):
+auto = AutoKNNClassifier(cv=1000, n_jobs=1)
+for call in (
+    model.kneighbors, lambda: model.predict(X), lambda: grid.fit(X, y), lambda: auto.fit(X, y)
+):
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     try:
         call()
@@ -40,7 +43,7 @@ def printed_by(script):
 
 
 def test_ctrl_c_stops_long_calls_and_leaves_the_model_usable():
-    assert printed_by(INTERRUPTED) == ["stopped"] * 3 + ["[7]"]
+    assert printed_by(INTERRUPTED) == ["stopped"] * 4 + ["[7]"]
 
 
 # The rows lie on a sphere. So do the first queries, which a kd-tree settles at once. The others lie
@@ -96,6 +99,7 @@ def test_a_process_forked_after_a_search_can_do_everything(rng):
             *(tree.predict_proba(X[:size, :2]) for size in (1, 3)),
             tree.kneighbors(X[:200, :2], 3)[1],
             KNeighborsClassifierCV().fit(X[:20_000, :2], y[:20_000]).cv_results_["mean_test_score"],
+            AutoKNNClassifier().fit(X[:100, :3], y[:100]).predict_proba(X[:5, :3]),
         ]
 
     expected = work()

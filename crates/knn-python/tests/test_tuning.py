@@ -97,11 +97,30 @@ def test_folds_do_not_depend_on_numpys_default_integer(data, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "scoring", ["balanced_accuracy", "f1", "precision_macro", "recall_weighted", "roc_auc"]
+    "scoring",
+    [
+        "average_precision",
+        "balanced_accuracy",
+        "f1",
+        "precision_macro",
+        "recall_weighted",
+        "roc_auc",
+    ],
 )
 def test_scores_of_classes_agree(data, scoring):
     y = np.where(data[1] > 0, 1, -1)
     assert_same_scores("Classifier", data[0], y, {"n_neighbors": [2, 7]}, cv=2, scoring=scoring)
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], [1, 2, 2]], ids=["three classes", "1 is first"])
+def test_average_precision_takes_the_classes_that_scikit_learn_does(data, labels):
+    X, y, grid = data[0], np.array(labels)[data[1]], {"n_neighbors": [2, 7]}
+    assert_same_scores("Classifier", X, y, grid, cv=2, scoring="average_precision")
+
+
+def test_a_score_of_the_positive_class_needs_the_class_1(data):
+    with pytest.raises(ValueError, match="1 is the positive one"):
+        KNeighborsClassifierCV(scoring="average_precision").fit(data[0], ["no", "yes"] * 75)
 
 
 @pytest.mark.parametrize("error", ["mean_squared", "root_mean_squared", "mean_absolute", None])

@@ -7,6 +7,8 @@ from ._native import VERSION
 
 __version__ = VERSION
 __all__ = [
+    "AutoKNNClassifier",
+    "AutoKNNRegressor",
     "KNeighborsClassifier",
     "KNeighborsClassifierCV",
     "KNeighborsRegressor",
@@ -18,6 +20,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from ._auto import AutoKNNClassifier, AutoKNNRegressor
     from ._classifiers import KNeighborsClassifier, RadiusNeighborsClassifier
     from ._regressors import KNeighborsRegressor, RadiusNeighborsRegressor
     from ._tuning import KNeighborsClassifierCV, KNeighborsRegressorCV
@@ -26,7 +29,7 @@ else:
     # The estimators load on first use, which spares each of Spark's workers loading scikit-learn.
     def __getattr__(name):
         if name in __all__:
-            for module in ("._classifiers", "._regressors", "._tuning", "._unsupervised"):
+            for module in ("._classifiers", "._regressors", "._tuning", "._unsupervised", "._auto"):
                 if found := getattr(import_module(module, __name__), name, None):
                     globals()[name] = found
                     return found

@@ -10,6 +10,8 @@ _Matrix: TypeAlias = NDArray[np.floating[Any]]
 _Lists: TypeAlias = tuple[_Floats, _Rows, _Rows]
 _Reaches: TypeAlias = float | list[float]
 _Weights: TypeAlias = tuple[_Floats, _Rows]
+_Table: TypeAlias = tuple[_Floats, list[list[str] | None]]
+_Folds: TypeAlias = list[tuple[_Rows, _Rows]] | None
 _Trial: TypeAlias = tuple[int, int, int, list[float | None], float | None]
 
 class _Plan(TypedDict):
@@ -17,7 +19,7 @@ class _Plan(TypedDict):
     metrics: list[str | list[float]]
     weights: list[str]
     score: str
-    folds: list[tuple[_Rows, _Rows]] | None
+    folds: _Folds
 
 NO_CLASS: int
 VERSION: str
@@ -64,6 +66,12 @@ class Predictor:
         self, lists: _Lists, first: int, weights: _Weights | None, shares: bool, jobs: int | None
     ) -> list[NDArray[Any]]: ...
 
+@final
+class TableModel:
+    def __new__(cls, bytes: bytes) -> TableModel: ...
+    def settings(self) -> dict[str, Any]: ...
+    def predict(self, queries: _Table, shares: bool, jobs: int | None) -> list[NDArray[Any]]: ...
+
 def load(bytes: bytes) -> Index: ...
 def pick_dense(
     matrix: _Floats, reaches: _Reaches, tied_rows: str, first: int, own: bool
@@ -72,6 +80,14 @@ def pick_sparse(graph: _Lists, reaches: _Reaches, tied_rows: str, own: bool) -> 
 def tune(
     rows: _Matrix, predictor: Predictor, plan: _Plan, jobs: int | None
 ) -> tuple[list[_Trial], int]: ...
+def tune_table(
+    rows: _Table,
+    targets: tuple[_Rows, list[int]] | _Floats,
+    weights: _Floats | None,
+    splitting: tuple[int, int, _Rows | None] | _Folds,
+    score: str,
+    jobs: int | None,
+) -> tuple[TableModel, float, list[float]]: ...
 def search_part(
     sides: tuple[_Matrix, _Matrix],
     describe: Callable[[int, int], str],

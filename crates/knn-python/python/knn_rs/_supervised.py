@@ -1,6 +1,7 @@
 """What classifiers and regressors share: the way from neighbours to answers."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -28,6 +29,9 @@ class Votes:
     ) -> None:
         self._arguments = columns, ties, class_weights, quantile, tied_rows
         self.predictor = _native.Predictor(*self._arguments)
+        # Calls of one query each are spared setting up the same search again. The cache is typed
+        # because a k of 1 is not a radius of 1.0.
+        self.with_search = lru_cache(maxsize=1, typed=True)(self.predictor.with_search)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Votes, self._arguments
@@ -63,13 +67,13 @@ class Supervised(NeighborsBase):
         reach, weights = self._reach(queries), self._weights()
         if callable(weights):
             return self._weighted_answers(queries, reach, weights, shares)
-        predictor = self._votes.predictor.with_search(reach, weights or "uniform")
+        predictor = self._votes.with_search(reach, weights or "uniform")
         return self._search.predict(queries, predictor, None, shares, self.n_jobs)
 
     def _weighted_answers(
         self, queries: Data, reach: float, function: Callable[[Any], Any], shares: bool
     ) -> Answers:
-        predictor = self._votes.predictor.with_search(reach, "uniform")
+        predictor = self._votes.with_search(reach, "uniform")
         lists = self._search.lists(queries, predictor.reach, self.n_jobs)
         distances, _, starts = lists
         if not isinstance(reach, int):

@@ -8,37 +8,17 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import get_config
-from sklearn.base import is_classifier
-from sklearn.model_selection import LeaveOneOut, check_cv
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 
-from . import _input, _native
+from . import _input, _native, _validation
 from ._base import KNeighborsBase
 from ._classifiers import Classifier
 from ._metrics import Effective
 from ._regressors import Regressor
 from ._supervised import Supervised
-from ._types import Data, Rows
+from ._types import Data
 
-#: scikit-learn's scorers under our names. A class is known by its place in `classes_`.
-_SCORES = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced-accuracy",
-    "roc_auc": "roc-auc",
-    "roc_auc_ovr": "roc-auc",
-    "neg_log_loss": "log-loss",
-} | {
-    measure + theirs: measure + ours
-    for measure in ("precision", "recall", "f1")
-    for theirs, ours in (("", ":"), ("_macro", ""), ("_weighted", "-weighted"))
-}
-_ERRORS = {
-    "r2": "r2",
-    "neg_mean_squared_error": "mse",
-    "neg_root_mean_squared_error": "rmse",
-    "neg_mean_absolute_error": "mae",
-}
 #: More values than any grid accepts. Reading no further lets a huge range be refused quickly.
 _ENOUGH = 1 << 17
 
@@ -82,7 +62,7 @@ class Tuned(Supervised, KNeighborsBase):
         rows = X
         for metric in metrics:
             rows = metric.rows(rows)
-        score, folds = self._score(), self._folds(X, y, for_splitter)
+        score, folds = self._score(), _validation.folds(self, X, y, for_splitter)
         trials, best = _native.tune(
             rows,
             self._votes.predictor,
@@ -90,7 +70,7 @@ class Tuned(Supervised, KNeighborsBase):
             self.n_jobs,
         )
 
-        sign = -1 if (self.scoring or "").startswith("neg_") else 1
+        sign = _validation.sign(self.scoring)
         scores = sign * np.array([trial[3] for trial in trials], float)
         params = [
             {"metric": names[metric], "n_neighbors": k, "weights": weights[weight]}
@@ -125,14 +105,6 @@ class Tuned(Supervised, KNeighborsBase):
         """Our name for `scoring`."""
         raise NotImplementedError
 
-    def _folds(self, X: Data, y: Any, metadata: dict[str, Any]) -> list[tuple[Rows, Rows]] | None:
-        splitter = check_cv(self.cv, y, classifier=is_classifier(self))
-        if type(splitter) is LeaveOneOut:
-            return None
-        # NumPy's default integer is narrower than this on Windows before NumPy 2.
-        rows = np.arange(len(X), dtype=np.intp)
-        return [(rows[train], rows[test]) for train, test in splitter.split(X, y, **metadata)]
-
     def _default_k(self) -> int:
         return self.n_neighbors_
 
@@ -162,7 +134,7 @@ class KNeighborsClassifierCV(Tuned, Classifier):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **Classifier._parameter_constraints,
         **_LISTS,
-        "scoring": [StrOptions(set(_SCORES)), None],
+        "scoring": [StrOptions(set(_validation.OF_CLASSES)), None],
     }
 
     def __init__(
@@ -187,15 +159,7 @@ class KNeighborsClassifierCV(Tuned, Classifier):
         self.ties, self.class_weights = ties, class_weights
 
     def _score(self) -> str:
-        score = _SCORES[self.scoring or "accuracy"]
-        if not score.endswith(":"):
-            return score
-        if self.outputs_2d_ or len(self.classes_) != 2 or 1 not in self.classes_.tolist():
-            raise ValueError(
-                f"scoring={self.scoring!r} is for two classes, of which 1 is the positive one. "
-                f"For others there are '{self.scoring}_macro' and '{self.scoring}_weighted'."
-            )
-        return f"{score}{self.classes_.tolist().index(1)}"
+        return _validation.score_of_classes(self.scoring or "accuracy", self._classes)
 
 
 class KNeighborsRegressorCV(Tuned, Regressor):
@@ -207,7 +171,7 @@ class KNeighborsRegressorCV(Tuned, Regressor):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **Regressor._parameter_constraints,
         **_LISTS,
-        "scoring": [StrOptions(set(_ERRORS)), None],
+        "scoring": [StrOptions(set(_validation.OF_NUMBERS)), None],
     }
 
     def __init__(
@@ -231,7 +195,7 @@ class KNeighborsRegressorCV(Tuned, Regressor):
         self.quantile = quantile
 
     def _score(self) -> str:
-        return _ERRORS[self.scoring or "r2"]
+        return _validation.OF_NUMBERS[self.scoring or "r2"]
 
 
 def _listed(values: Any) -> list[Any]:

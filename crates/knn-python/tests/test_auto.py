@@ -1,0 +1,191 @@
+"""The automatic estimators choose as the command does, and read tables as people have them."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GroupKFold
+
+from examples import ROOT
+from knn_rs import AutoKNNClassifier, AutoKNNRegressor, KNeighborsClassifier
+
+
+@pytest.fixture
+def table(rng):
+    """A frame with gaps, and numbers that depend on each of its columns."""
+    X = pd.DataFrame(
+        {
+            "size": rng.integers(0, 50, 80).astype(float),
+            "town": rng.choice(["Ayr", "Bath", "Cork"], 80),
+            "member": rng.random(80) < 0.5,
+        }
+    )
+    y = X["size"] / 10 + 3 * (X["town"] == "Bath") + 2 * X["member"]
+    return X.astype({"member": object}).mask(np.arange(240).reshape(80, 3) % 17 == 0), y
+
+
+# The expected values are from `knn tune penguins.csv --label LABEL --json`.
+@pytest.mark.parametrize(
+    ("model", "label", "settings", "score", "importances"),
+    [
+        (
+            AutoKNNClassifier(),
+            "species",
+            [3, "euclidean", "uniform", "standard"],
+            0.9912605,
+            [0.4276, 0.2609, 0.1200, 0.1916],
+        ),
+        (
+            AutoKNNRegressor(),
+            "body_mass_g",
+            [30, "manhattan", "uniform", "learned", "linear"],
+            -311.8788,
+            [0.2177, 0.2730, 0.3308, 0.1785],
+        ),
+    ],
+)
+def test_they_choose_as_the_command_does(model, label, settings, score, importances):
+    X = pd.read_csv(ROOT / "crates/knn-data/data/penguins.csv")
+    y = X.pop(label)
+    model.fit(X, y)
+    assert list(model.best_params_.values()) == settings
+    assert model.best_score_ == pytest.approx(score)
+    assert_allclose(model.feature_importances_, importances, atol=1e-4)
+    assert model.feature_names_in_.tolist() == X.columns.tolist()
+
+
+def test_it_beats_the_plain_classifier_where_most_columns_are_noise(rng):
+    X = rng.normal(size=(700, 16))
+    y = X[:, 3] * X[:, 7] > 0
+    auto = AutoKNNClassifier(cv=3).fit(X[:300], y[:300])
+    plain = KNeighborsClassifier().fit(X[:300], y[:300])
+    assert auto.score(X[300:], y[300:]) > 0.9
+    assert plain.score(X[300:], y[300:]) < 0.75
+    assert set(auto.feature_importances_.argsort()[-2:]) == {3, 7}
+
+
+@pytest.mark.parametrize(
+    "types",
+    [
+        {"size": "Int64", "town": "string", "member": "boolean"},
+        {"size": object, "town": pd.CategoricalDtype(["Cork", "Deal", "Bath", "Ayr"])},
+        {"size": "Float32", "member": "category"},
+        {"size": "timedelta64[s]"},
+    ],
+    ids=str,
+)
+def test_the_way_that_a_column_is_stored_changes_nothing(table, types):
+    X, y = table
+    expected = AutoKNNRegressor(cv=3).fit(X, y)
+    stored = X.astype(types)
+    assert expected.score(X, y) > 0.8
+    assert_array_equal(AutoKNNRegressor(cv=3).fit(stored, y).predict(stored), expected.predict(X))
+
+
+def test_a_query_is_read_alike_alone_in_a_batch_and_in_a_pickle(table):
+    X, y = table
+    model = AutoKNNRegressor(cv=3).fit(X, y)
+    expected = model.predict(X)
+    alone = [model.predict(pd.DataFrame([row]))[0] for row in X.to_dict("records")]
+    assert_array_equal(alone, expected)
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), expected)
+    with pytest.warns(UserWarning, match="feature names"):
+        assert_array_equal(model.predict(X.to_numpy()), expected)
+
+
+def test_an_array_with_nan_is_a_frame_with_gaps(data):
+    X, y, _ = data
+    X[::7, 1] = np.nan
+    frame = pd.DataFrame(X).astype("Float64")
+    expected = AutoKNNClassifier(cv=3).fit(frame, y).predict_proba(frame)
+    assert_array_equal(AutoKNNClassifier(cv=3).fit(X, y).predict_proba(X), expected)
+
+
+def test_whole_numbers_name_the_same_categories_as_floats():
+    X = pd.DataFrame({"code": pd.Categorical([7, 8, 9] * 10)})
+    model = AutoKNNClassifier().fit(X, list("abc") * 10)
+    assert model.predict(pd.DataFrame({"code": [9.0, 8.0]})).tolist() == ["c", "b"]
+
+
+def test_the_other_columns_decide_for_an_unseen_category():
+    X = pd.DataFrame({"size": np.r_[0:20, 100:120], "town": ["Ayr", "Bath"] * 20})
+    model = AutoKNNClassifier().fit(X, X["size"] > 50)
+    assert model.predict(pd.DataFrame({"size": [5, 110], "town": "Deal"})).tolist() == [False, True]
+
+
+def test_a_row_of_gaps_gets_the_weighted_prior():
+    X, y, weights = [[0], [1], [2], [3]], [0, 0, 0, 1], [1, 1, 1, 9]
+    classifier = AutoKNNClassifier().fit(X, y, weights)
+    assert classifier.predict([[np.nan]]).tolist() == [1]
+    assert classifier.predict_proba([[np.nan]]).tolist() == [[0.25, 0.75]]
+    assert AutoKNNRegressor().fit(X, y, weights).predict([[np.nan]]).tolist() == [0.75]
+
+
+def test_dates_and_empty_columns_are_left_out(table):
+    X, y = table
+    wider = X.assign(day=pd.date_range("2020-01-01", periods=80, tz="UTC"), note=None)
+    with pytest.warns(UserWarning, match="'day' is left out"):
+        model = AutoKNNRegressor(cv=3).fit(wider, y)
+    assert model.feature_importances_[3:].tolist() == [0, 0]
+    assert_array_equal(model.predict(wider.assign(day=0, note="late")), model.predict(wider))
+
+
+def test_free_text_does_no_harm(table):
+    X, y = table
+    X["remark"] = [f"remark {row}" for row in range(80)]
+    model = AutoKNNRegressor(cv=3).fit(X[:60], y[:60])
+    assert model.feature_importances_[3] < 0.05
+    assert model.score(X[60:], y[60:]) > 0.7
+
+
+def test_sample_weights_scale_the_votes():
+    X, y = np.zeros((20, 1)), [0, 1] * 10
+    model = AutoKNNClassifier().fit(X, y, sample_weight=[1, 3] * 10)
+    assert_allclose(model.predict_proba([[0]]), [[0.25, 0.75]])
+
+
+def test_f1_chooses_a_threshold_for_a_rare_class(rng):
+    X = rng.random((400, 1))
+    y = np.where(rng.random(400) < 0.35 * X[:, 0] ** 2, 1, 5)
+    model = AutoKNNClassifier(scoring="f1", cv=3).fit(X, y)
+    threshold = model.best_params_["threshold"]
+    assert model.best_params_["threshold_class"] == 1 and threshold < 0.5
+    assert_array_equal(model.predict(X) == 1, model.predict_proba(X)[:, 0] >= threshold - 1e-9)
+
+
+def test_copies_and_groups_stay_on_one_side_of_each_split(rng):
+    X, y = rng.random((60, 3)).repeat(3, axis=0), rng.integers(0, 2, 60).repeat(3)
+    near, groups = X + rng.normal(0, 1e-6, X.shape), np.arange(60).repeat(3).astype(str)
+    assert AutoKNNClassifier().fit(near, y).best_score_ > 0.95
+    assert AutoKNNClassifier().fit(X, y).best_score_ < 0.75
+    for cv in (3, GroupKFold(3)):
+        assert AutoKNNClassifier(cv=cv).fit(near, y, groups=groups).best_score_ < 0.75
+
+
+def test_the_seed_changes_the_folds_and_the_threads_change_nothing(table):
+    def score(**options):
+        return AutoKNNRegressor(cv=3, **options).fit(*table).best_score_
+
+    assert score(n_jobs=1) == score(n_jobs=2) != score(random_state=1)
+
+
+@pytest.mark.parametrize(
+    ("size", "error", "message"),
+    [
+        ([1.5, "?"] * 40, TypeError, "'size' holds values of type float and str"),
+        ([[1]] * 80, TypeError, "'size' holds values of type list"),
+        ([1, np.inf] * 40, ValueError, "infinity.*row 1"),
+    ],
+)
+def test_a_bad_column_is_refused_and_leaves_no_old_model(table, size, error, message):
+    X, y = table
+    model = AutoKNNRegressor(cv=2).fit(X, y)
+    with pytest.raises(ValueError, match="column 'size' must be a number.*large"):
+        model.predict(X.assign(size="large"))
+    with pytest.raises(error, match=message):
+        model.fit(X.assign(size=size), y)
+    with pytest.raises(NotFittedError):
+        model.predict(X)

@@ -107,6 +107,7 @@ fn hint(error: &knn_data::Error) -> Option<&'static str> {
         Problem::UnclearDecimal { .. } | Problem::ChangedDecimal => {
             "say which mark comes before a fraction, with --decimal point or --decimal comma"
         }
+        Problem::OtherList { .. } => "correct the list, or --ignore its column",
         Problem::SwallowedRows => "remove the quote, or write it twice inside a pair of quotes",
         Problem::SeveralDates { .. } => "name the one to go by after --time-ordered",
         Problem::NotATarget { .. } => "if the labels are classes, give --task classify",

@@ -6,6 +6,7 @@ use knn_index::MAX_ROWS;
 use knn_model::Error as ModelError;
 
 use crate::limits::{MAX_COLUMNS, MAX_LINE};
+use crate::table::declared::Kind;
 
 /// Why a file was refused, and where.
 #[derive(Debug, thiserror::Error)]
@@ -33,9 +34,9 @@ pub struct Place {
 /// A row, as the tools that open its kind of file count it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Row {
-    /// A line of text, from 1.
+    /// A line of text or a row of a sheet, from 1.
     Line(u64),
-    /// A row of an array, from 0.
+    /// A row of binary data, such as an array, from 0.
     Index(usize),
 }
 
@@ -44,13 +45,13 @@ impl fmt::Display for Place {
         out.write_str(&self.file)?;
         match (self.row, self.column) {
             (Some(Row::Index(row)), Some(column)) => {
-                return write!(out, ", row {row}, column {column} (counted from 0)");
+                write!(out, ", row {row}, column {column} (counted from 0)")?;
             }
             (Some(Row::Index(row)), None) => write!(out, ", row {row} (counted from 0)")?,
             (Some(Row::Line(line)), _) => write!(out, ", line {line}")?,
             (None, _) => {}
         }
-        if let Some(column) = self.column {
+        if let Some(column) = self.column.filter(|_| !matches!(self.row, Some(Row::Index(_)))) {
             write!(out, ", column {}", column + 1)?;
         }
         self.name.iter().try_for_each(|name| write!(out, " ({})", quoted(name)))
@@ -118,6 +119,20 @@ pub enum Problem {
     Truncated,
     #[error("the file goes on after the end of its array")]
     TrailingBytes,
+    #[error("the file is damaged: {why}")]
+    Damaged { why: String },
+    #[error("{what}, which is not read")]
+    Unsupported { what: String },
+    #[error("this line of the header is not understood: {}", quoted(.line))]
+    HeaderLine { line: String },
+    #[error("{} is not among the values that the header declares", quoted(.word))]
+    Undeclared { word: String },
+    #[error("there is no sheet {}; the workbook has {sheets}", quoted(.name))]
+    NoSuchSheet { name: String, sheets: String },
+    #[error("the column holds neither numbers, text, dates nor equally long lists of numbers")]
+    Unread,
+    #[error("the column holds equally long lists of numbers, but {} is not such a list", quoted(.word))]
+    OtherList { word: String },
 
     #[error("there is no column {}; {}", quoted(.name), match .nearest {
         Some(nearest) => format!("did you mean {}?", quoted(nearest)),
@@ -194,6 +209,21 @@ pub enum Problem {
     Singular,
     #[error(transparent)]
     Refused(ModelError),
+}
+
+impl Problem {
+    /// The problem with a word in a column of numbers, which the file may declare to be of a `kind`.
+    pub(crate) fn not_a_number(word: String, kind: Option<Kind>) -> Self {
+        match kind {
+            Some(Kind::Element) => Self::OtherList { word },
+            _ => Self::NotANumber { word },
+        }
+    }
+
+    pub(crate) fn damaged(why: impl fmt::Display) -> Self {
+        // A library's message may quote any amount of the file.
+        Self::Damaged { why: why.to_string().chars().take(200).collect() }
+    }
 }
 
 /// A user's text for a message: in quotes, escaped, and short.

@@ -20,4 +20,6 @@ pub use knn_model::{
 pub use read::options::ReadOptions;
 pub use read::reader::Reader;
 pub use table::Table;
-pub use write::{Extras, WriteError, write_neighbors, write_predictions, write_tested};
+pub use write::{
+    Extras, WriteError, write_named_neighbors, write_neighbors, write_predictions, write_tested,
+};

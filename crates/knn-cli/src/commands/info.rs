@@ -31,7 +31,7 @@ impl Info {
         }
         let table = self.reading.dialect.table(&self.file)?;
         let mut selection = self.labelling.selection(&self.reading);
-        if !(self.labelling.is_given() || table.is_text() && table.width() > 1) {
+        if !(self.labelling.is_given() || !table.holds_points() && table.width() > 1) {
             selection.label = LabelSource::None;
         }
         let account = table.account(&selection)?;

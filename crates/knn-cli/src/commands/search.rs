@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::{ArgGroup, Args};
-use knn_data::{Dataset, Float, Index, Queries, Schema, write_neighbors};
+use knn_data::{Dataset, Float, Index, Queries, Schema, write_named_neighbors};
 use knn_index::file::{Reader, is_saved};
 
 use crate::options::values::radius;
@@ -55,16 +55,17 @@ impl Search {
     fn build<T: Float>(&self, data: Dataset) -> anyhow::Result<()> {
         let mut queries = self.open_queries(data.schema())?;
         let expected = queries.as_mut().map(Queries::estimate).transpose()?;
+        let names = data.row_words();
         let (points, places) = data.into_points::<T>()?;
         let (metric, expected) = (self.distance.metric(), expected.unwrap_or(points.len()));
         let index = self.distance.index().build_for(&points, metric, expected);
         drop(points);
-        self.search(&*index.map_err(|error| places.locate(error))?, queries)
+        self.search(&*index.map_err(|error| places.locate(error))?, &names, queries)
     }
 
     fn load<T: Float>(&self, file: Reader, schema: &Schema) -> anyhow::Result<()> {
         let index = file.into_index::<T>().with_context(|| self.data.display().to_string())?;
-        self.search(&*index, self.open_queries(schema)?)
+        self.search(&*index, &[], self.open_queries(schema)?)
     }
 
     fn open_queries(&self, schema: &Schema) -> anyhow::Result<Option<Queries>> {
@@ -75,6 +76,7 @@ impl Search {
     fn search<T: Float>(
         &self,
         index: &dyn Index<T>,
+        names: &[String],
         queries: Option<Queries>,
     ) -> anyhow::Result<()> {
         let within = |radius| knn_index::Search::within(T::from_f64(radius));
@@ -82,7 +84,8 @@ impl Search {
             self.k.map(|k| knn_index::Search::nearest(k.get())).or(self.radius.map(within));
         let wanted = wanted.context("give --k or --radius")?;
         let progress = Progress::beside_output("Searching");
-        write_neighbors(index, queries, wanted, &mut io::stdout(), move |done| progress.set(done))
+        let report = move |done| progress.set(done);
+        write_named_neighbors(index, names, queries, wanted, &mut io::stdout(), report)
             .map_err(unwritten)
     }
 }

@@ -36,6 +36,10 @@ pub struct Dialect {
     /// The encoding of text, such as windows-1252 [default: UTF-8, or UTF-16 with its mark]
     #[arg(long, value_name = "NAME", value_parser = encoding)]
     encoding: Option<&'static Encoding>,
+
+    /// A workbook's sheet: its name, or its number from 1 [default: the first with a table]
+    #[arg(long, value_name = "SHEET")]
+    sheet: Option<String>,
 }
 
 impl Dialect {
@@ -50,6 +54,7 @@ impl Dialect {
             decimal: self.decimal,
             header,
             encoding: self.encoding,
+            sheet: self.sheet.clone(),
         }
     }
 
@@ -112,7 +117,7 @@ impl Reading {
 #[derive(Args)]
 #[command(next_help_heading = "Columns")]
 pub struct Labelling {
-    /// The column to predict, or several: names, or numbers from 1 [default: the last]
+    /// The column to predict, or several: names, or numbers from 1 [default: the last, or as declared]
     #[arg(long, value_name = "COLUMNS", conflicts_with = "labels")]
     label: Vec<String>,
 

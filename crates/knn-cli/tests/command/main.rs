@@ -4,6 +4,7 @@ mod compare;
 mod demo;
 mod docs;
 mod eval;
+mod formats;
 mod info;
 mod plot;
 mod predict;

@@ -82,3 +82,16 @@ fn f32_rows_with_tiny_gaps_are_searched_in_f64() {
     folder.output("index data --metric manhattan --out index");
     assert!(folder.output("info index").contains("f32"));
 }
+
+#[test]
+fn a_predicted_class_that_is_spelt_na_reads_back() {
+    let folder = Folder::with(&[
+        ("data", "x,land\n1,\"NA\"\n5,DE\n9,FR\n"),
+        ("new", "x,note\n1,NA\n5,\n9,\n"),
+    ]);
+    folder.output("fit data --k 1 --out model");
+    let predicted = folder.output("predict model new --keep x,note");
+    assert_eq!(predicted, "x,note,prediction\n1,NA,\"NA\"\n5,,DE\n9,,FR\n");
+    folder.write("predicted", predicted);
+    assert!(folder.output("info predicted").contains("3 classes"));
+}

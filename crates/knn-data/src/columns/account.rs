@@ -74,8 +74,9 @@ impl Table {
 }
 
 fn short(number: f64, is_f32: bool) -> String {
-    let digits = if is_f32 { format!("{:?}", number as f32) } else { format!("{number:?}") };
-    digits.trim_end_matches(".0").to_owned()
+    let mut buffer = zmij::Buffer::new();
+    let digits = if is_f32 { buffer.format(number as f32) } else { buffer.format(number) };
+    digits.trim_end_matches(".0").replace('+', "")
 }
 
 fn commonest(table: &Table, column: usize) -> String {

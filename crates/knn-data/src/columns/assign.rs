@@ -14,6 +14,7 @@ use super::{codes, identifiers, label_file, leaks, missing, totals};
 use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::cell::Cell;
+use crate::table::declared::Kind;
 
 /// A warning about a column, which holds only while the column keeps this role.
 struct Remark {
@@ -46,18 +47,21 @@ impl Table {
         if self.rows() == 0 {
             return Err(self.origin.error(Problem::NoRows));
         }
-        let Given { mut roles, labels, chosen, time } = Given::new(&self, selection)?;
+        let Given { mut roles, labels, chosen, time, task } = Given::new(&self, selection)?;
         let mut warnings = Vec::from_iter(self.numbered_header());
         let missing = MissingValues::new(&selection.missing);
         let mut apart = match &selection.label {
-            LabelSource::File(path, options) => Some(label_file::read(path, *options, &self)?),
+            LabelSource::File(path, options) => {
+                Some(label_file::read(path, options.clone(), &self)?)
+            }
             _ => None,
         };
 
         let usage = |(column, role): (usize, &Option<Role>)| match role {
-            Some(Role::Ignored) => Usage::Unused,
+            Some(Role::Ignored | Role::Identifier) => Usage::Unused,
             Some(Role::Category | Role::Group) => Usage::Codes,
-            Some(Role::Label) => labels::usage(&self, column, selection.task),
+            Some(Role::Label) => labels::usage(&self, column, task),
+            _ if self.origin.declared(column).kind == Some(Kind::Category) => Usage::Codes,
             _ => Usage::Values,
         };
         let usage: Vec<_> = roles.iter().enumerate().map(usage).collect();
@@ -72,15 +76,17 @@ impl Table {
         let mut label_notations: Vec<_> = labels.iter().map(|&at| notations[at].clone()).collect();
         if let Some(apart) = &mut apart {
             apart.remove(&self.removed);
-            let (notation, more) = label_file::clean(apart, selection.task, &missing)?;
+            let (notation, more) = label_file::clean(apart, task, &missing)?;
             label_notations.push(notation);
             notes.extend(more);
         }
 
         // Once the rows without a label are gone, a count of the rows has gaps.
-        let counts_rows = roles[0].is_none() && identifiers::counts_rows(&self, 0);
+        let counts_rows = roles[0].is_none()
+            && self.origin.declared(0).kind != Some(Kind::Element)
+            && identifiers::counts_rows(&self, 0);
         let (mut targets, unlabelled) =
-            self.take_labels(apart.as_mut(), &labels, selection.task, &mut warnings)?;
+            self.take_labels(apart.as_mut(), &labels, task, &mut warnings)?;
         if let Some(fault) = self.totals(&[]) {
             on_fault(fault)?;
         }
@@ -91,10 +97,10 @@ impl Table {
                 decided[0] = Role::Identifier;
             }
             warnings.extend(leaks::screen(&self, targets, &roles, &mut decided));
-            let is_guessed = selection.task.is_none();
+            let is_guessed = task.is_none();
             warnings.extend(is_guessed.then(|| labels::scale(&self, targets, &decided)).flatten());
         }
-        if missing.guesses && self.is_text() {
+        if missing.guesses && !self.holds_points() {
             let is_measured = |&at: &usize| matches!(decided[at], Role::Number | Role::Label);
             let columns: Vec<_> = (0..self.width()).filter(is_measured).collect();
             warnings.extend(missing::far_values(&self, &columns));
@@ -164,7 +170,7 @@ impl Table {
         on_fault: &mut dyn FnMut(Error) -> Result<Role, Error>,
     ) -> Result<(Vec<Role>, Vec<Remark>), Error> {
         let is_worded =
-            |&at: &usize| self.tallies()[at].words > 0 && given[at] != Some(Role::Ignored);
+            |&at: &usize| self.tallies()[at].words > 0 && !given[at].is_some_and(Role::is_left_out);
         self.find_levels(&Vec::from_iter((0..self.width()).filter(is_worded)));
         let (mut roles, mut remarks) = (Vec::new(), Vec::new());
         for (column, &given) in given.iter().enumerate() {
@@ -204,7 +210,7 @@ impl Table {
     fn numbered_header(&self) -> Option<String> {
         let numbers = (0..self.width()).map(|at| self.packed(0, at)).filter(|cell| !cell.is_nan());
         let counts = numbers.clone().zip(0..).all(|(cell, count)| cell == f64::from(count));
-        let suspect = self.is_text() && self.origin.header.is_none() && counts;
+        let suspect = !self.holds_points() && self.origin.header.is_none() && counts;
         (suspect && numbers.count() > 1).then(|| {
             format!(
                 "{}: its first line counts from 0, but is not taken for a header",

@@ -90,8 +90,10 @@ pub(super) fn clean(
         emptied.blank(table, column, values);
         if usage[column] == Usage::Values && missing.guesses {
             let codes = missing::far_codes(table, column);
-            emptied.blank(table, column, &codes);
-            values.extend(codes);
+            if table.tallies()[column].low <= missing::HIGHEST_CODE {
+                emptied.blank(table, column, &codes);
+            }
+            *values = if values.is_empty() { codes } else { [&values[..], &codes].concat() };
         }
         if !missing.values.iter().any(|value| value == "NA") {
             codes::keep_quoted_na(table, column);

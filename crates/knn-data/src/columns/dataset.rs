@@ -6,9 +6,10 @@ use knn_model::{BuiltinMetric, Float, Points, Targets};
 use super::features::Features;
 use super::places::Places;
 use super::role::Role;
-use super::{identifiers, spelling, times};
+use super::{identifiers, numbers, spelling, times};
 use crate::error::{Error, Problem};
 use crate::table::Table;
+use crate::table::statistics::INEXACT;
 
 /// A table whose columns have their roles. It prints as a few lines that say how the file was read.
 #[derive(Debug)]
@@ -87,6 +88,30 @@ impl Dataset {
     /// Each feature's name, or else its column's number.
     pub fn feature_titles(&self) -> Vec<String> {
         self.features.places.iter().map(|&column| self.table.origin.title(column)).collect()
+    }
+
+    /// The title of the column that best names the rows, and each row's text there. It is the first
+    /// identifier that does not merely count the rows, or else the first column of names, or else any
+    /// identifier. Numbers that are too long to be held exactly name nothing.
+    pub fn row_names(&self) -> Option<(String, Vec<String>)> {
+        let table = &self.table;
+        let tally = |column: usize| table.tallies()[column];
+        let mut identifiers = self.with_role(Role::Identifier);
+        identifiers.retain(|&at| -INEXACT < tally(at).low && tally(at).high < INEXACT);
+        let file_rows = (table.rows() + table.removed.len()) as f64;
+        let is_telling = |&&at: &&usize| {
+            tally(at).words > 0 || tally(at).low < 0.0 || tally(at).high > file_rows
+        };
+        let names = self.with_role(Role::FreeText);
+        let &column =
+            identifiers.iter().find(is_telling).or(names.first()).or(identifiers.first())?;
+        let texts = (0..table.rows()).map(|row| numbers::spelling(table, row, column));
+        Some((table.origin.title(column), texts.collect()))
+    }
+
+    /// Each row's word, if the file holds word vectors. Otherwise there are none.
+    pub fn row_words(&self) -> Vec<String> {
+        self.table.row_words()
     }
 
     /// What may be amiss in the file, one line each.

@@ -198,7 +198,10 @@ impl Conversion<'_> {
                 let problem = match self.words.unpack(cell.to_f64()) {
                     Cell::Missing if self.gaps => continue,
                     Cell::Missing => Problem::Missing,
-                    Cell::Word(word) => Problem::NotANumber { word: word.to_owned() },
+                    Cell::Word(word) => {
+                        let kind = self.origin.declared(self.columns[at % width]).kind;
+                        Problem::not_a_number(word.to_owned(), kind)
+                    }
                     Cell::Number(value) if value.is_infinite() => Problem::NotFinite { value },
                     Cell::Number(value) => Problem::TooLarge { value, limit: T::MAX.to_f64() },
                 };

@@ -11,7 +11,8 @@ use crate::table::statistics::FEW;
 use crate::table::words::composed;
 
 /// Instruments and surveys write these where they have no value.
-const CODES: [f64; 2] = [-9999.0, -999.0];
+const CODES: [f64; 2] = [-9999.0, HIGHEST_CODE];
+pub(super) const HIGHEST_CODE: f64 = -999.0;
 /// A far value is pointed out if it occurs at least this often.
 const FEWEST_REPEATS: usize = 3;
 /// The rows that are searched for far values at a time, which stay in the cache meanwhile.
@@ -57,7 +58,11 @@ pub(super) fn far_codes(table: &Table, column: usize) -> Vec<String> {
     }
     let is_far =
         |code: &&f64| count > 1 && low - **code > tally.high - low || count > FEW && low >= 0.0;
-    CODES.iter().filter(is_far).map(|&code| (code as i32).to_string()).collect()
+    // A wide table keeps these for each of its columns, so the list has no spare room.
+    let mut codes = Vec::with_capacity(CODES.iter().filter(is_far).count());
+    let spell = |&code: &f64| itoa::Buffer::new().format(code as i32).to_owned();
+    codes.extend(CODES.iter().filter(is_far).map(spell));
+    codes
 }
 
 /// A column's lowest or highest value, while it may yet be far from all the others.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::spelling::folded;
 use crate::error::{Error, Problem};
+use crate::table::declared::element_name;
 use crate::table::origin::Origin;
 use crate::table::words::composed;
 
@@ -48,18 +49,32 @@ impl<'a> Names<'a> {
         Self { origin, exact: OnceCell::new(), loose: OnceCell::new() }
     }
 
-    /// The columns in these lists. A list is a name, or else names and numbers between commas.
+    /// The columns in these lists. A list is a name, or else names and numbers between commas. The
+    /// name of a column of lists stands for all of their elements.
     pub fn lists(&self, lists: &[String]) -> Result<Vec<usize>, Error> {
         let mut columns = Vec::new();
         for list in lists {
             match self.look_up(list) {
                 Some(Some(column)) => columns.push(column),
                 _ => {
-                    list.split(',').try_for_each(|name| self.find(name).map(|c| columns.push(c)))?
+                    for name in list.split(',') {
+                        match self.elements(name) {
+                            elements if elements.is_empty() => columns.push(self.find(name)?),
+                            elements => columns.extend(elements),
+                        }
+                    }
                 }
             }
         }
         Ok(columns)
+    }
+
+    /// The columns `name[0]`, `name[1]` and so on, unless a column has the name itself.
+    fn elements(&self, name: &str) -> Vec<usize> {
+        if self.look_up(name).is_some() {
+            return Vec::new();
+        }
+        (0..).map_while(|at| self.look_up(&element_name(name.trim(), at)).flatten()).collect()
     }
 
     /// The column with this name or, failing that, this number from 1.

@@ -82,7 +82,7 @@ pub(super) fn settle(
     wanted: &[Wanted<'_>],
     is_second: bool,
 ) -> Vec<Result<Outcome, Error>> {
-    if !table.is_text() {
+    if !table.origin.has_words {
         return wanted.iter().map(|_| Ok(Outcome::default())).collect();
     }
     let marks = table.origin.marks;
@@ -288,7 +288,7 @@ fn convert(table: &mut Table, column: usize, mark: Decimal, evidence: &Evidence)
 }
 
 /// A cell as it was written.
-fn spelling(table: &Table, row: usize, column: usize) -> String {
+pub(super) fn spelling(table: &Table, row: usize, column: usize) -> String {
     match table.cell(row, column) {
         Cell::Number(value) => {
             table.digits(row, column).spell(value, table.origin.marks.parsed.mark())

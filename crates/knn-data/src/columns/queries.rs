@@ -15,6 +15,7 @@ use crate::error::{Error, Problem};
 use crate::read::options::{Expect, ReadOptions};
 use crate::read::reader::Reader;
 use crate::table::Table;
+use crate::table::declared::Part;
 
 /// A file of rows to search for or to predict, which is read a batch at a time with the columns of
 /// the rows that were indexed or fitted. It prints as a line that says how.
@@ -108,6 +109,11 @@ impl Queries {
         }
         self.span = (self.span.1, self.reader.done().unwrap_or(0.0));
         Ok(batch)
+    }
+
+    /// Whether the file names its rows, as word vectors do.
+    pub(crate) fn has_row_words(&self) -> bool {
+        self.reader.origin.playing(Part::Name).next().is_some()
     }
 
     /// One of the features, as a message names it.

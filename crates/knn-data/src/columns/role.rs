@@ -24,7 +24,8 @@ pub enum Role {
     Identifier,
     /// Left out: its values map one to one onto the classes.
     LabelCopy,
-    /// Left out: more than 20 different values, and more than 1,000 or than half its cells.
+    /// Left out: more than 20 different values and more than half its cells, or more than 1,000
+    /// with fewer than ten rows each.
     FreeText,
     /// Left out of a search, which measures numbers alone.
     Text,
@@ -32,6 +33,8 @@ pub enum Role {
     Date,
     /// Left out: every cell is missing.
     Empty,
+    /// Left out: it holds something that is not read, such as pictures or lists of words.
+    Unread,
 }
 
 impl fmt::Display for Role {
@@ -41,13 +44,14 @@ impl fmt::Display for Role {
 }
 
 impl Role {
-    pub(super) const LEFT_OUT: [Self; 7] = [
+    pub(super) const LEFT_OUT: [Self; 8] = [
         Self::Identifier,
         Self::LabelCopy,
         Self::FreeText,
         Self::Text,
         Self::Date,
         Self::Empty,
+        Self::Unread,
         Self::Ignored,
     ];
 
@@ -75,6 +79,7 @@ impl Role {
             Self::Text => "text",
             Self::Date => "a date",
             Self::Empty => "empty",
+            Self::Unread => "nested or binary data",
         }
     }
 }

@@ -9,6 +9,8 @@ use super::role::Role;
 use crate::error::{Error, Problem};
 use crate::read::options::ReadOptions;
 use crate::table::Table;
+use crate::table::declared::{Kind, Part};
+use crate::table::origin::Origin;
 
 /// The roles that a user gives a table's columns. The others get theirs by their cells.
 ///
@@ -46,7 +48,7 @@ pub enum LabelSource {
     /// It has none: it is to be searched, so its features are numbers alone.
     #[default]
     None,
-    /// In its last column.
+    /// In the columns that the file declares as its class, or else in the last one that is no list.
     Last,
     /// In these columns.
     Columns(Vec<String>),
@@ -61,6 +63,8 @@ pub(crate) struct Given {
     pub labels: Vec<usize>,
     pub chosen: Vec<usize>,
     pub time: Option<usize>,
+    /// The task, if the user or the labels' declared types settle it.
+    pub task: Option<Task>,
 }
 
 impl Given {
@@ -68,7 +72,7 @@ impl Given {
         let (names, width) = (Names::new(&table.origin), table.width());
         let one = |name: &Option<String>| name.as_ref().map(|name| names.find(name)).transpose();
         let mut labels = match &selection.label {
-            LabelSource::Last => vec![width - 1],
+            LabelSource::Last => default_labels(&table.origin),
             LabelSource::Columns(lists) => names.lists(lists)?,
             LabelSource::None | LabelSource::File(..) => Vec::new(),
         };
@@ -110,6 +114,43 @@ impl Given {
                 roles[column] = Some(Role::Category);
             }
         }
-        Ok(Self { roles, labels, chosen, time })
+        // Of the file's own wishes, those count that the user's have left room for.
+        let has_labels = !matches!(selection.label, LabelSource::None);
+        let weight = table.origin.playing(Part::Weight).next();
+        let weight = weight.filter(|_| has_labels && selection.weight.is_none());
+        for (column, role) in roles.iter_mut().enumerate().filter(|(_, role)| role.is_none()) {
+            *role = match table.origin.declared(column).part {
+                Some(Part::Name) => Some(Role::Identifier),
+                Some(Part::Weight) if weight == Some(column) => Some(Role::Weight),
+                Some(Part::Label) if has_labels => None,
+                Some(_) => Some(Role::Ignored),
+                None => None,
+            };
+        }
+        let task = selection.task.or_else(|| declared_task(&table.origin, &labels));
+        Ok(Self { roles, labels, chosen, time, task })
     }
+}
+
+fn default_labels(origin: &Origin) -> Vec<usize> {
+    let declared = Vec::from_iter(origin.playing(Part::Label));
+    if !declared.is_empty() {
+        return declared;
+    }
+    let may_be_label = |&column: &usize| {
+        let declared = origin.declared(column);
+        !matches!(declared.kind, Some(Kind::Element | Kind::Unread))
+            && (declared.part.is_none() || declared.part == Some(Part::Aside) && !origin.is_table)
+    };
+    vec![(0..origin.width).rfind(may_be_label).unwrap_or(origin.width - 1)]
+}
+
+fn declared_task(origin: &Origin, labels: &[usize]) -> Option<Task> {
+    let task = |&column: &usize| match origin.declared(column).kind? {
+        Kind::Number => Some(Task::Regress),
+        Kind::Category => Some(Task::Classify),
+        _ => None,
+    };
+    let first = task(labels.first()?)?;
+    labels.iter().all(|column| task(column) == Some(first)).then_some(first)
 }

@@ -27,7 +27,7 @@ impl Dataset {
         options: ReadOptions,
     ) -> Result<Self, Error> {
         let (train, missing) = (self.targets()?, MissingValues::new(&[]));
-        let reader = Reader::open_as(path, options, Expect::Like(self.schema()))?;
+        let reader = Reader::open_as(path, options.clone(), Expect::Like(self.schema()))?;
         let mut table = reader.read_all(&|_| {})?;
         let mut features = Features::find(self.schema(), &table.origin, &[])?;
         if table.rows() == 0 {

@@ -11,6 +11,7 @@ use super::spelling::{folded, words_of};
 use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::cell::{Cell, key};
+use crate::table::digits::Digits;
 use crate::table::omissions::Omitted;
 
 const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
@@ -29,7 +30,7 @@ const UNLIKELY: f64 = 1e-6;
 /// Removes any footer that is padded to look like rows, any subtotals, and then any totals and
 /// averages of the whole table.
 pub(super) fn remove(table: &mut Table) {
-    if !table.is_text() {
+    if table.holds_points() {
         return;
     }
     omit(table, &padded_footer(table), Omitted::Footer);
@@ -146,7 +147,7 @@ impl Search<'_> {
             (rest / (1.0 + 1.0 / (count - 2.0)), rest / 2.0 / (count - 2.0));
         let is_near = |target: f64| (cell - target).abs() <= self.tolerance(row, column, count);
         let is_average = |target: f64| {
-            let rounding = self.table.digits(row, column).last_place() / 2.0 + 1e-9 * cell.abs();
+            let rounding = self.last_place(row, column) / 2.0 + 1e-9 * cell.abs();
             tally.low < cell && cell < tally.high && (cell - target).abs() <= rounding
         };
         is_near(rest)
@@ -155,11 +156,19 @@ impl Search<'_> {
             || is_average(average_beside_total)
     }
 
+    /// What one in a cell's last place is worth. A fraction that was not read from digits is exact.
+    fn last_place(&self, row: usize, column: usize) -> f64 {
+        match self.table.digits(row, column) {
+            Digits::NONE if self.table.packed(row, column).fract() != 0.0 => 0.0,
+            digits => digits.last_place(),
+        }
+    }
+
     /// How far a written sum of `count` cells may be from the sum of what they show. It is rounded
     /// itself, and a spreadsheet adds the digits that it hides.
     fn tolerance(&self, row: usize, column: usize, count: f64) -> f64 {
         let size = self.table.packed(row, column).abs();
-        let last_place = self.table.digits(row, column).last_place();
+        let last_place = self.last_place(row, column);
         last_place / 2.0 + (last_place * count.sqrt()).min(1e-4 * size) + 1e-9 * size
     }
 
@@ -282,7 +291,7 @@ impl Table {
     /// Points out a last row that is called a total, and is still in the table. A category of the
     /// `known` columns is no such name.
     pub(crate) fn totals(&self, known: &[Column]) -> Option<Error> {
-        let last = self.rows() - 1;
+        let last = self.rows().checked_sub(1).filter(|_| !self.holds_points())?;
         let column = (0..self.width()).find(|&at| self.cell(last, at) != Cell::Missing)?;
         let cell @ Cell::Word(word) = self.cell(last, column) else { return None };
         let mut categories = known.iter().flat_map(|column| column.categories.iter().flatten());

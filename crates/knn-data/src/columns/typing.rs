@@ -6,10 +6,13 @@ use super::spelling::{affixes, lookalikes};
 use super::times::holds_dates;
 use crate::error::{Error, Problem, quoted};
 use crate::table::Table;
+use crate::table::declared::Kind;
 use crate::table::statistics::{FEW, Tally, nearly_all};
 
-/// A model takes no column with more categories than this, since each one widens every row.
-const MOST_CATEGORIES: usize = 1000;
+/// Text with more values than this is names, such as surnames, unless each value has many rows.
+const MANY_CATEGORIES: usize = 1000;
+/// How many rows those are, on average.
+const ROWS_PER_CATEGORY: usize = 10;
 /// Up to this many different words among many different numbers are taken to stand in for missing
 /// numbers, as "-" often does.
 const STAND_INS: usize = 3;
@@ -47,11 +50,21 @@ impl Candidate<'_> {
     /// Applies the first rule that fits the cells that are present.
     pub fn role(&self) -> Result<Verdict, Error> {
         let (table, column) = (self.table, self.column);
-        if !self.chosen {
+        let kind = table.origin.declared(column).kind;
+        match (kind, self.chosen) {
+            (Some(Kind::Unread), true) => {
+                return Err(table.origin.column_error(column, Problem::Unread));
+            }
+            (Some(Kind::Unread), false) => return Ok((Role::Unread, None)),
+            (Some(Kind::Text), false) => return Ok((Role::FreeText, None)),
+            (Some(Kind::Date), false) => return Ok((Role::Date, None)),
+            _ => {}
+        }
+        if !self.chosen && kind != Some(Kind::Element) {
             if self.present() == 0 {
                 return Ok((Role::Empty, None));
             }
-            if holds_dates(table, column) {
+            if kind.is_none() && holds_dates(table, column) {
                 return Ok((Role::Date, None));
             }
             match identifiers::role(table, column) {
@@ -60,9 +73,21 @@ impl Candidate<'_> {
                 None => {}
             }
         }
-        match (self.tally.words > 0).then(|| table.first_word(column)).flatten() {
-            Some((row, word)) => self.role_of_words(row, word),
-            None => Ok((Role::Number, self.possible_identifier())),
+        let first_word = (self.tally.words > 0).then(|| table.first_word(column)).flatten();
+        match (kind, first_word) {
+            (Some(Kind::Category), _) if self.numbers_only && !self.chosen => {
+                Ok((Role::Text, None))
+            }
+            (Some(Kind::Category), _) if !self.numbers_only => Ok((Role::Category, None)),
+            (Some(Kind::Number), Some((row, word))) => {
+                Err(table.origin.cell_error(row, column, Problem::StrayWord { word }))
+            }
+            (Some(Kind::Element), Some((row, word))) => {
+                Err(table.origin.cell_error(row, column, Problem::not_a_number(word, kind)))
+            }
+            (Some(Kind::Element), None) => Ok((Role::Number, None)),
+            (_, Some((row, word))) => self.role_of_words(row, word),
+            (_, None) => Ok((Role::Number, self.possible_identifier())),
         }
     }
 
@@ -75,9 +100,8 @@ impl Candidate<'_> {
         let (table, column, present) = (self.table, self.column, self.present());
         let numbers = present - self.tally.words;
         let different = table.levels(column).list.len();
-        let is_free = !self.chosen
-            && different > FEW
-            && (2 * different > present || different > MOST_CATEGORIES);
+        let are_names = different > MANY_CATEGORIES && present < ROWS_PER_CATEGORY * different;
+        let is_free = !self.chosen && different > FEW && (2 * different > present || are_names);
 
         let unit = affixes(&word);
         let with_unit = table.word_levels(column).take_while(|_| unit.is_some());
@@ -118,7 +142,7 @@ impl Candidate<'_> {
     /// Points out numbers that look like an identifier, though their name does not say so.
     fn possible_identifier(&self) -> Option<String> {
         let (table, column) = (self.table, self.column);
-        let is_telling = !self.chosen && table.is_text() && self.present() > FEW;
+        let is_telling = !self.chosen && !table.holds_points() && self.present() > FEW;
         (is_telling && identifiers::is_whole_and_unique(table, column)).then(|| {
             let place = table.origin.place(None, Some(column));
             format!(

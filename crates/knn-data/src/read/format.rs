@@ -8,7 +8,7 @@ use crate::table::Table;
 pub(super) const BATCH: usize = 2 << 20;
 
 /// An open file whose width and header are known, and whose rows are still to be read.
-pub(super) trait Format: Send {
+pub(crate) trait Format: Send {
     /// Adds the next batch of rows to the table. Returns whether there may be more.
     fn append(&mut self, table: &mut Table) -> Result<bool, Error>;
 
@@ -21,8 +21,20 @@ pub(super) trait Format: Send {
     /// From now on, keeps the text of these columns, and keeps the rows in which all is missing.
     fn mirror(&mut self, columns: Vec<usize>);
 
+    /// The share of the rows that have been read, if the bytes taken from the file do not show it.
+    fn done(&self) -> Option<f64> {
+        None
+    }
+
     /// Whether `append` takes the next batch's bytes from the file while it parses the present one.
     fn reads_ahead(&self) -> bool {
         false
     }
+}
+
+/// For each column up to the last that is `mirrored`, its place among those, if it is one of them.
+pub(super) fn slots(mirrored: &[usize]) -> Vec<Option<usize>> {
+    let mut slots = vec![None; mirrored.iter().max().map_or(0, |last| last + 1)];
+    mirrored.iter().enumerate().for_each(|(slot, &column)| slots[column] = Some(slot));
+    slots
 }

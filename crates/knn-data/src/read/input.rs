@@ -10,7 +10,7 @@ use crate::error::Problem;
 
 /// The third byte, the method, tells gzip from a vector's length.
 const GZIP: &[u8] = b"\x1f\x8b\x08";
-/// How formats that are not read begin.
+/// How formats that are not read begin, some of them only for lack of a feature.
 const FOREIGN: &[(&[u8], &str)] = &[
     (b"PK\x03\x04", "a zip archive (as .xlsx, .ods and .npz files are)"),
     (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
@@ -32,6 +32,12 @@ pub(crate) enum Kind {
     Npy,
     /// With the NumPy code of its numbers.
     Vecs(&'static str),
+    Ply,
+    Pcd,
+    #[cfg(feature = "parquet")]
+    Parquet,
+    #[cfg(feature = "workbooks")]
+    Workbook,
 }
 
 pub(crate) struct Input {
@@ -61,6 +67,8 @@ impl Input {
             Kind::Vecs(code)
         } else if start.starts_with(b"\x89KNN") {
             return Err(Problem::Saved);
+        } else if let Some(kind) = marked_kind(&start) {
+            kind
         } else if let Some((_, format)) = FOREIGN.iter().find(|(mark, _)| start.starts_with(mark)) {
             return Err(Problem::Foreign { format });
         } else if start.get(TAR.0..) == Some(TAR.1) && start.contains(&0) {
@@ -71,6 +79,22 @@ impl Input {
             Kind::Text
         };
         Ok(Self { bytes, kind, gzip, taken })
+    }
+}
+
+/// The format that a file's first bytes announce.
+fn marked_kind(start: &[u8]) -> Option<Kind> {
+    let mut lines = start.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let has_line = |key: &[u8]| lines.clone().any(|line| line.starts_with(key));
+    let is_pcd = start.starts_with(b"# .PCD") || has_line(b"FIELDS ") && has_line(b"SIZE ");
+    let is_ply = has_line(b"format ") || has_line(b"comment ");
+    match start {
+        #[cfg(feature = "parquet")]
+        [b'P', b'A', b'R', b'1', 0x15, ..] => Some(Kind::Parquet),
+        #[cfg(feature = "workbooks")]
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => Some(Kind::Workbook),
+        _ if is_ply && lines.next() == Some(b"ply") => Some(Kind::Ply),
+        _ => is_pcd.then_some(Kind::Pcd),
     }
 }
 

@@ -1,8 +1,9 @@
 //! Turns a file into a [`Table`](crate::Table) of cells, without deciding what its columns mean.
 //!
 //! - `input` opens the bytes, undoes gzip and tells which format they are in.
-//! - Each format has a file or a folder of its own: `text` for delimited text, and `array` for
-//!   `.npy` and the `vecs` formats.
+//! - Each format has a file or a folder of its own: `text` for delimited text, ARFF, Orange's
+//!   tables and word vectors, `array` for `.npy` and the `vecs` formats, `cloud` for PLY and PCD,
+//!   `parquet` and `workbook`. The last two are features of this crate, and share `whole`.
 //! - `format` is the trait that they implement. It adds a batch of rows to a table.
 //! - `reader` drives any format, either to the end of the file or one batch at a time.
 //! - `options` holds what a user can say about a file that its content leaves unclear.
@@ -11,11 +12,18 @@
 //! `Reader::start`. The rules in [`columns`](crate::columns) then apply to it unchanged.
 
 mod array;
+mod cloud;
 mod format;
 mod input;
 pub(crate) mod options;
+#[cfg(feature = "parquet")]
+mod parquet;
 pub(crate) mod reader;
 mod text;
+#[cfg(any(feature = "parquet", feature = "workbooks"))]
+mod whole;
+#[cfg(feature = "workbooks")]
+mod workbook;
 
 pub use encoding_rs::Encoding;
 

@@ -9,8 +9,8 @@ use knn_model::table::Schema;
 use crate::error::Problem;
 use crate::table::cell::Decimal;
 
-/// What a text file's own content may leave unclear. By default all is detected.
-#[derive(Clone, Copy, Debug, Default)]
+/// What a file's own content may leave unclear. By default all is detected.
+#[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
     /// What separates the fields.
     pub delimiter: Option<Delimiter>,
@@ -20,6 +20,9 @@ pub struct ReadOptions {
     pub header: Header,
     /// Needed for anything but UTF-8, and UTF-16 with a byte-order mark.
     pub encoding: Option<&'static Encoding>,
+    /// A workbook's sheet, by its name or its number from 1. By default it is the first that shows
+    /// a table.
+    pub sheet: Option<String>,
 }
 
 /// What is known of a file beforehand.

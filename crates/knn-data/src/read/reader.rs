@@ -13,7 +13,7 @@ use super::array::Array;
 use super::format::Format;
 use super::input::{Input, Kind};
 use super::options::{Expect, ReadOptions};
-use super::text::Text;
+use super::{cloud, text};
 use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::origin::Origin;
@@ -69,27 +69,31 @@ impl Reader {
         expect: Expect<'_>,
     ) -> Result<Self, Error> {
         if path == Path::new("-") {
-            return Self::start("standard input", Box::new(io::stdin()), options, expect);
+            return Self::start("standard input", Box::new(io::stdin()), None, options, expect);
         }
         let name = &path.to_string_lossy();
         let file = File::open(path).map_err(|error| Origin::new(name).error(error))?;
         let size = file.metadata().ok().map(|about| about.len()).filter(|&size| size > 0);
-        Ok(Self { size, ..Self::start(name, Box::new(file), options, expect)? })
+        let again = size.and_then(|_| file.try_clone().ok());
+        Ok(Self { size, ..Self::start(name, Box::new(file), again, options, expect)? })
     }
 
     /// Starts on the bytes of a file called `name`. `.fvecs`, `.ivecs` and `.bvecs` are known by
-    /// that name; gzip, `.npy` and delimited text by their content.
+    /// that name, and the other formats by their content.
     pub fn new(
         name: &str,
         bytes: impl Read + Send + 'static,
         options: ReadOptions,
     ) -> Result<Self, Error> {
-        Self::start(name, Box::new(bytes), options, Expect::Anything)
+        Self::start(name, Box::new(bytes), None, options, Expect::Anything)
     }
 
+    /// `file` is where the bytes come from, if it can be read in any order.
     fn start(
         name: &str,
         bytes: Box<dyn Read + Send>,
+        #[cfg_attr(not(any(feature = "parquet", feature = "workbooks")), expect(unused_variables))]
+        file: Option<File>,
         options: ReadOptions,
         expect: Expect<'_>,
     ) -> Result<Self, Error> {
@@ -97,7 +101,17 @@ impl Reader {
         let Input { bytes, kind, gzip, taken } =
             Input::new(name, bytes).map_err(|problem| origin.error(problem))?;
         let format: Box<dyn Format> = match kind {
-            Kind::Text => Box::new(Text::open(bytes, options, expect, &mut origin)?),
+            Kind::Text => text::open(bytes, &options, expect, &mut origin)?,
+            Kind::Ply => cloud::open(bytes, cloud::ply::header, &mut origin)?,
+            Kind::Pcd => cloud::open(bytes, cloud::pcd::header, &mut origin)?,
+            #[cfg(feature = "parquet")]
+            Kind::Parquet => {
+                super::parquet::open(bytes, file.filter(|_| !gzip), &options, &mut origin)?
+            }
+            #[cfg(feature = "workbooks")]
+            Kind::Workbook => {
+                super::workbook::open(bytes, file.filter(|_| !gzip), &options, expect, &mut origin)?
+            }
             Kind::Npy => Box::new(Array::npy(bytes, &mut origin)?),
             Kind::Vecs(code) => Box::new(Array::vecs(bytes, code, &mut origin)?),
         };
@@ -140,7 +154,7 @@ impl Reader {
 
     /// The share of the file that has been read, if its size is known.
     pub(crate) fn done(&self) -> Option<f64> {
-        Some((self.used as f64 / self.size? as f64).min(1.0))
+        self.format.done().or_else(|| Some((self.used as f64 / self.size? as f64).min(1.0)))
     }
 
     /// Makes each batch mirror the file: these columns keep their spelling, and a line of bare

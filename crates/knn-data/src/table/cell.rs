@@ -115,6 +115,19 @@ pub(crate) fn digits_of(field: &str, cell: Cell<'_>, decimal: Decimal) -> Digits
     }
 }
 
+/// Reads a field whose decimal mark is a point, and tells how it is written.
+#[inline]
+pub(crate) fn read_field(field: &str) -> (Cell<'_>, Digits) {
+    if field.len() <= LONGEST_SHORT
+        && let (length, Some((value, digits))) = short_number(field.as_bytes(), b'.')
+        && length == field.len()
+    {
+        return (Cell::Number(value), digits);
+    }
+    let cell = Cell::parse(field, Decimal::Point);
+    (cell, digits_of(field, cell, Decimal::Point))
+}
+
 fn with_comma(field: &str) -> Option<f64> {
     let mut buffer = [0; 64];
     let spelling = buffer.get_mut(..field.len()).filter(|_| !field.ends_with(','))?;

@@ -5,11 +5,13 @@
 //! - `words` keeps each different word once, so that a cell only has to point to it.
 //! - `store` is the array of packed cells, row after row.
 //! - `origin` remembers the file's name, header and line numbers, for messages.
+//! - `declared` holds what some formats say about their own columns.
 //! - `omissions` counts the lines that were skipped.
 //! - `statistics` counts what each column holds, when that is first asked for.
 
 pub(crate) mod amount;
 pub(crate) mod cell;
+pub(crate) mod declared;
 pub(crate) mod digits;
 pub(crate) mod omissions;
 pub(crate) mod origin;
@@ -22,11 +24,12 @@ use std::ops::Range;
 use knn_model::Float;
 
 use self::cell::Cell;
+use self::declared::Part;
 use self::digits::Digits;
 use self::omissions::Omissions;
 use self::origin::Origin;
 use self::statistics::Statistics;
-use self::store::Store;
+use self::store::{Store, grow};
 use self::words::Words;
 use crate::error::Problem;
 
@@ -80,9 +83,21 @@ impl Table {
         self.origin.width
     }
 
-    /// Whether it came from delimited text, and not from an array.
+    /// Whether it came from text or from a workbook, and not from binary data such as an array.
     pub fn is_text(&self) -> bool {
-        self.origin.is_text
+        self.origin.has_lines
+    }
+
+    /// Whether it holds points alone, as arrays, word vectors and point clouds do. Other files hold
+    /// records, which often have a label.
+    pub fn holds_points(&self) -> bool {
+        !self.origin.is_table
+    }
+
+    /// Each row's word, if these are word vectors, and otherwise none.
+    pub(crate) fn row_words(&self) -> Vec<String> {
+        let cells = self.origin.playing(Part::Name).take(1).flat_map(|column| self.column(column));
+        cells.map(|cell| self.words.word(cell).unwrap_or_default().to_owned()).collect()
     }
 
     pub(crate) fn is_f32(&self) -> bool {
@@ -103,6 +118,29 @@ impl Table {
     #[inline]
     pub(crate) fn digits(&self, row: usize, column: usize) -> Digits {
         self.digits.get(row * self.width() + column).copied().unwrap_or(Digits::NONE)
+    }
+
+    /// Records how a cell was written. Cells are counted row after row.
+    #[inline]
+    pub(crate) fn set_digits(&mut self, cell: usize, digits: Digits) -> Result<(), Problem> {
+        if let Some(known) = self.digits.get_mut(cell) {
+            *known = digits;
+        } else if digits != Digits::NONE {
+            let more = cell + 1 - self.digits.len();
+            grow(&mut self.digits, more)?;
+            self.digits.resize(cell, Digits::NONE);
+            self.digits.push(digits);
+        }
+        Ok(())
+    }
+
+    /// Keeps these columns' numbers as text, from this row on, for a format that has no text.
+    pub(crate) fn spell_numbers(&mut self, first_row: usize, columns: &[usize]) {
+        for row in first_row..self.rows() {
+            for &column in columns {
+                self.spellings.push(self.packed(row, column).to_string());
+            }
+        }
     }
 
     /// A column's packed cells, from the first row to the last.
@@ -161,7 +199,7 @@ impl Table {
     }
 
     fn pad_digits(&mut self) {
-        if self.is_text() {
+        if self.origin.has_words {
             self.digits.resize(self.values.wide.len(), Digits::NONE);
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::cell::Decimal;
+use super::declared::{Declared, Part};
 use crate::error::{Error, Place, Problem, Row, quoted};
 
 /// A list of columns in a message shows at most this many.
@@ -52,13 +53,27 @@ pub(crate) struct Marks {
     pub usual: Option<Decimal>,
 }
 
+impl Marks {
+    /// Those of a format whose numbers always have a point.
+    pub const POINTS: Self =
+        Self { parsed: Decimal::Point, is_given: true, usual: Some(Decimal::Point) };
+}
+
 /// A table's file, and its rows' and columns' places and names there.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Origin {
     pub file: String,
     /// How the file is written, in words.
     pub form: String,
-    pub is_text: bool,
+    /// Whether its rows are counted as lines are, from 1.
+    pub has_lines: bool,
+    /// Whether a cell can be a word. If not, every NaN is a missing cell.
+    pub has_words: bool,
+    /// Whether it is a table of records, which may have a label and rows of totals, and not just
+    /// points.
+    pub is_table: bool,
+    /// What it says of each column. This stops short where it has no more to say.
+    pub declared: Arc<[Declared]>,
     pub marks: Marks,
     pub width: usize,
     pub header: Option<Arc<[String]>>,
@@ -72,11 +87,20 @@ impl Origin {
 
     pub fn row(&self, row: usize) -> Row {
         let number = self.numbering.get(row);
-        if self.is_text { Row::Line(number) } else { Row::Index(number as usize) }
+        if self.has_lines { Row::Line(number) } else { Row::Index(number as usize) }
     }
 
     pub fn name(&self, column: usize) -> Option<&str> {
         self.header.as_ref()?.get(column).map(String::as_str).filter(|name| !name.is_empty())
+    }
+
+    pub fn declared(&self, column: usize) -> Declared {
+        self.declared.get(column).copied().unwrap_or_default()
+    }
+
+    /// The columns that the file declares to play this part.
+    pub fn playing(&self, part: Part) -> impl Iterator<Item = usize> {
+        (0..self.declared.len()).filter(move |&column| self.declared[column].part == Some(part))
     }
 
     pub fn place(&self, row: Option<Row>, column: Option<usize>) -> Box<Place> {

@@ -139,7 +139,7 @@ impl Table {
             }
         }
         let tally = |at: usize| {
-            let missing = if self.is_text() { blanks[at] } else { others[at] };
+            let missing = if self.origin.has_words { blanks[at] } else { others[at] };
             Tally {
                 words: others[at] - missing,
                 missing,

@@ -14,6 +14,16 @@ pub(crate) fn grow<T>(list: &mut Vec<T>, more: usize) -> Result<(), Problem> {
     room.map_err(|_| Problem::OutOfMemory)
 }
 
+/// Checks that this much memory could be had. A library that asks for it, and is refused, aborts.
+#[cfg(any(feature = "parquet", feature = "workbooks"))]
+pub(crate) fn require_memory(bytes: u64) -> Result<(), Problem> {
+    let mut room = Vec::<u8>::new();
+    grow(&mut room, usize::try_from(bytes).unwrap_or(usize::MAX))?;
+    // The compiler may drop an allocation that nothing looks at.
+    std::hint::black_box(&room);
+    Ok(())
+}
+
 /// A table's cells. Where their number is known beforehand, they get memory that fills faster.
 #[derive(Debug)]
 pub(crate) enum Store<T: Float> {
@@ -45,6 +55,16 @@ impl<T: Float> Store<T> {
                 room[start..*len].iter_mut().zip(cells).for_each(|(to, cell)| *to = cell);
             }
         }
+    }
+
+    /// Appends cells that the caller is about to write. Until then their memory may stay untouched.
+    pub fn advance(&mut self, more: usize) -> Result<(), Problem> {
+        self.reserve(more, false)?;
+        match self {
+            Self::Growing(list) => list.resize(list.len() + more, T::from_f64(0.0)),
+            Self::Sized(_, len) => *len += more,
+        }
+        Ok(())
     }
 
     pub fn list(&mut self) -> &mut Vec<T> {

@@ -34,6 +34,22 @@ impl Words {
         }
     }
 
+    /// Packs a cell, if there is memory for it.
+    #[inline]
+    pub fn try_pack(&mut self, cell: Cell<'_>) -> Result<f64, Problem> {
+        if let Cell::Word(word) = cell {
+            self.reserve(1, word.len())?;
+        }
+        Ok(self.pack(cell))
+    }
+
+    #[inline]
+    fn reserve(&mut self, words: usize, bytes: usize) -> Result<(), Problem> {
+        grow(&mut self.ends, words)?;
+        let room = self.places.try_reserve(words);
+        room.and(self.text.try_reserve(bytes)).map_err(|_| Problem::OutOfMemory)
+    }
+
     /// The word as it is packed, or else the key that it would get.
     #[inline]
     fn find(&self, word: &str) -> Result<f64, u64> {
@@ -68,9 +84,7 @@ impl Words {
         if other.ends.is_empty() {
             return Ok(());
         }
-        grow(&mut self.ends, other.ends.len())?;
-        let room = self.places.try_reserve(other.ends.len());
-        room.and(self.text.try_reserve(other.text.len())).map_err(|_| Problem::OutOfMemory)?;
+        self.reserve(other.ends.len(), other.text.len())?;
         let words = (0..).map_while(|place| other.get(place));
         let repacked: Vec<_> = words.map(|word| self.add(word)).collect();
         for cell in cells {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use knn_model::{Class, Error as ModelError, Float, Progress};
 
-pub use self::neighbors::write_neighbors;
+pub use self::neighbors::{write_named_neighbors, write_neighbors};
 pub use self::predictions::{Extras, write_predictions, write_tested};
 use crate::error::Error;
 use crate::table::cell::{Cell, Decimal};
@@ -57,7 +57,6 @@ fn push_float<T: Float>(text: &mut Vec<u8>, value: f64) {
 
 /// Appends a class as one field. One that is spelt like a missing cell, such as `NA`, is put in
 /// quotes, which tell a reader that it is a word.
-#[allow(dead_code)]
 fn push_class(text: &mut Vec<u8>, class: &Class) {
     let field = class.to_string();
     let quote = (Cell::parse(&field, Decimal::Point) == Cell::Missing).then_some(b'"');

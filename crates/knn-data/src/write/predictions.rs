@@ -8,7 +8,7 @@ use knn_model::table::Schema;
 use knn_model::{Class, Float, Model, Predictions, Targets};
 
 use super::remarks::Remarks;
-use super::{WriteError, progress_within, push_float, push_text};
+use super::{WriteError, progress_within, push_class, push_float, push_text};
 use crate::columns::queries::Queries;
 
 /// Text is written once there is this much.
@@ -159,7 +159,7 @@ impl<'a> Lines<'a> {
         let skipped = schema.source.as_ref().map_or(&[][..], |source| &source.skipped);
         let field = |class: &Class| {
             let mut field = Vec::new();
-            push_text(&mut field, &class.to_string());
+            push_class(&mut field, class);
             field
         };
         let classes = (0..targets.width()).map(|at| targets.labels(at).iter().map(field).collect());

@@ -180,3 +180,11 @@ fn the_penguins_have_their_published_counts() {
     assert_eq!(["Adelie", "Chinstrap", "Gentoo"].map(count), [151, 68, 123]);
     assert_eq!(values[..4], [39.1, 18.7, 181.0, 3750.0]);
 }
+
+#[test]
+fn very_many_words_are_categories_if_each_has_ten_rows() {
+    for (rows, role) in [(9_000, Role::FreeText), (10_010, Role::Category)] {
+        let text = crate::lines("town,x,y", rows, |i| format!("t{},{i}.5,{}", i % 1001, i % 2));
+        assert_eq!(table(text).unwrap().account(&last()).unwrap().columns[0].role, Some(role));
+    }
+}

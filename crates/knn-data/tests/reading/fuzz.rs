@@ -1,4 +1,4 @@
-//! A seeded mutation fuzzer for the three parsers: `text`, `npy` and `vecs`.
+//! A seeded mutation fuzzer for the parsers: `text`, `npy`, `vecs`, `declared` and `clouds`.
 //!
 //! ```sh
 //! FUZZ_SECONDS=600 FUZZ_SEED=1 cargo test --test reading -- --ignored --nocapture fuzz_text
@@ -21,7 +21,7 @@ use crate::{gzip, last};
 /// What the parsers give a meaning to, between tildes.
 const TOKENS: &str = ",~;~\t~ ~|~\"~\"\"~\n~\r~\r\n~#~# ~.~-~0~1~e9~é~٣~\u{a0}~\u{feff}~\0~NA~id~inf~\
     1,5~1.234~$~%~€~\u{2212}~\\~-999~007~Total~\
-    2007-11-01~Nov~ mm~1:2~@relation~99999999999999999999~1e308~(~)~'~True~>~f2~\u{7f}";
+    2007-11-01~Nov~ mm~1:2~@relation~99999999999999999999~1e308~(~)~'~True~>~f2~\u{7f}~[~]~{~}~?~4294967295~_";
 
 struct Target {
     name: &'static str,
@@ -32,7 +32,11 @@ fn text() -> Target {
     let long: String =
         (0..24).map(|i| format!("{i},w{i},{}.5,2007-11-{i},{}\n", i % 3, i % 2)).collect();
     let texts = SPELLINGS.iter().map(|text| text.as_bytes().to_vec());
-    let more = [gzip(b"1,a\n2,b\n"), format!("id,name,x,day,y\n{long}").into()];
+    let more = [
+        gzip(b"1,a\n2,b\n"),
+        format!("id,name,x,day,y\n{long}").into(),
+        b"v,y\n\"[1, 2]\",a\n,b\n[3 nan],a\n".to_vec(),
+    ];
     Target { name: "f.csv", seeds: texts.chain(more).collect() }
 }
 
@@ -49,6 +53,42 @@ fn arrays() -> Target {
 fn vectors() -> Target {
     let seeds = vec![fvecs(&[&[1.0, 2.0], &[3.0, 4.0]]), fvecs(&[&[0.5], &[1.0], &[2.0]])];
     Target { name: "f.fvecs", seeds }
+}
+
+/// ARFF, Orange's tables and word vectors.
+fn declared() -> Target {
+    let arff = "% c\n@relation r\n@attribute 'a b' real\n@attribute s string\n@attribute d date\n\
+        @attribute class {a,'b c',1}\n@data\n";
+    let numbers = " 0.5 -1.25".repeat(5);
+    let seeds = [
+        format!("{arff}1.5,'x\\'y',2024-01-31,a\n?,z,?,'b c' % c\n"),
+        format!("{arff}{{0 2, 3 1}}\n{{}}\n"),
+        "x\tw\tn\ty\nc\tc\ts\ta b\n\tweight\tmeta\tclass\n1\t2\t\"p\"\ta\n~\t1\tq\tb\n".into(),
+        "C#x\tmS#n\tcD#y\n1\tp\t01\n2\tq\t1\n".into(),
+        "2 3\nthe 0.5 1 2 \n\" 3 4 5 \n".into(),
+        format!("the{numbers}\n. .{numbers}\n"),
+    ];
+    Target { name: "f.tab", seeds: seeds.map(String::into_bytes).into() }
+}
+
+fn clouds() -> Target {
+    let ply = |format: &str, body: &[u8]| {
+        let elements = "element camera 1\nproperty char a\nelement vertex 2\nproperty float x\n\
+            property short y\nelement face 0\nproperty list uchar int v\nend_header\n";
+        [format!("ply\nformat {format} 1.0\n{elements}").as_bytes(), body].concat()
+    };
+    let pcd = |data: &str, body: &[u8]| {
+        let fields = "# .PCD\nFIELDS x _ h\nSIZE 4 1 2\nTYPE F U I\nCOUNT 1 1 2\nPOINTS 2\n";
+        [format!("{fields}DATA {data}\n").as_bytes(), body].concat()
+    };
+    let seeds = vec![
+        ply("ascii", b"7\n0.5 1\n1.5 2\n"),
+        ply("binary_big_endian", &[63; 13]),
+        pcd("ascii", b"0.5 0 1 2\nnan 0 3 4\n"),
+        pcd("binary", &[63; 18]),
+        pcd("binary_compressed", &[6, 0, 0, 0, 18, 0, 0, 0, 1, 63, 62, 7 << 5, 7, 1]),
+    ];
+    Target { name: "f.cloud", seeds }
 }
 
 impl Target {
@@ -127,7 +167,7 @@ impl Target {
 
 #[test]
 fn damaged_files_are_read_or_refused() {
-    for target in [text(), arrays(), vectors()] {
+    for target in [text(), arrays(), vectors(), declared(), clouds()] {
         let (tried, read) = target.fuzz(0, |tried| tried < 1500);
         assert!(0 < read && read < tried);
     }
@@ -149,4 +189,16 @@ fn fuzz_npy() {
 #[ignore = "runs for FUZZ_SECONDS"]
 fn fuzz_vecs() {
     vectors().fuzz_as_told();
+}
+
+#[test]
+#[ignore = "runs for FUZZ_SECONDS"]
+fn fuzz_declared() {
+    declared().fuzz_as_told();
+}
+
+#[test]
+#[ignore = "runs for FUZZ_SECONDS"]
+fn fuzz_clouds() {
+    clouds().fuzz_as_told();
 }

@@ -72,3 +72,19 @@ fn the_one_identifier_with_rows_in_groups_is_offered() {
     let two = lines("userId,movieId,x,y", 90, |i| format!("{},{},{i}.5,{}", i % 30, i / 3, i % 2));
     assert_eq!(labelled(two).unwrap().repeated_identifier(), None);
 }
+
+#[test]
+fn rows_are_named_by_the_most_telling_column() {
+    let text = crate::lines("id,name,user_id,x,y", 30, |i| {
+        format!("{i},n{i},0{},{i}.5,{}", 500 + i, if i == 0 { "" } else { ["a", "b"][i % 2] })
+    });
+    let first_name = |ignore: &[&str]| {
+        let data =
+            crate::table(&text).unwrap().select(&crate::selecting("y", &[], ignore)).unwrap();
+        data.row_names().map(|(title, names)| format!("{title}: {} of {}", names[0], names.len()))
+    };
+    assert_eq!(first_name(&[]).unwrap(), "user_id: 0501 of 29");
+    assert_eq!(first_name(&["user_id"]).unwrap(), "name: n1 of 29");
+    assert_eq!(first_name(&["user_id", "name"]).unwrap(), "id: 1 of 29");
+    assert_eq!(first_name(&["user_id", "name", "id"]), None);
+}

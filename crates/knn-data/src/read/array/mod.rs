@@ -4,7 +4,7 @@
 //! Memory grows with the bytes that are really there, so a false count costs nothing.
 
 mod npy;
-mod number;
+pub(super) mod number;
 
 use std::io::{BufRead, Cursor, ErrorKind, Read};
 
@@ -166,11 +166,7 @@ impl Format for Array {
     fn append(&mut self, table: &mut Table) -> Result<bool, Error> {
         let before = table.rows();
         let more = self.batch(table)?;
-        for row in before..table.rows() {
-            for &column in &self.mirrored {
-                table.spellings.push(table.packed(row, column).to_string());
-            }
-        }
+        table.spell_numbers(before, &self.mirrored);
         Ok(more)
     }
 
@@ -179,7 +175,7 @@ impl Format for Array {
     }
 }
 
-fn read_exact(input: &mut impl Read, bytes: &mut [u8]) -> Result<(), Problem> {
+pub(super) fn read_exact(input: &mut impl Read, bytes: &mut [u8]) -> Result<(), Problem> {
     input.read_exact(bytes).map_err(|error| match error.kind() {
         ErrorKind::UnexpectedEof => Problem::Truncated,
         _ => error.into(),

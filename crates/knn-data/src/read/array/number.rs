@@ -4,9 +4,11 @@ use crate::error::Problem;
 use crate::table::Table;
 
 #[derive(Clone, Copy)]
-pub(super) struct Number {
+pub(crate) struct Number {
     pub name: &'static str,
     pub size: usize,
+    /// Reads the number at the start of some bytes, which must be enough.
+    pub read: fn(&[u8]) -> f64,
     /// Appends whole numbers' bytes to a table.
     pub append: fn(&[u8], &mut Table),
     /// Makes room in a table for this many, and is told whether they are all.
@@ -25,10 +27,17 @@ impl Number {
                     let numbers = bytes.as_chunks::<SIZE>().0.iter().map(|&bytes| read(bytes));
                     table.values.$into.extend(numbers.map($convert));
                 }
+                fn read<const BIG: bool>(bytes: &[u8]) -> f64 {
+                    let read =
+                        if BIG { <$stored>::from_be_bytes } else { <$stored>::from_le_bytes };
+                    let number = bytes.first_chunk().map(|&bytes| read(bytes)).map($convert);
+                    number.map_or(f64::NAN, f64::from)
+                }
+                let read = if descr.starts_with('>') { read::<true> } else { read::<false> };
                 let append = if descr.starts_with('>') { append::<true> } else { append::<false> };
                 let reserve =
                     |count, all, table: &mut Table| table.values.$into.reserve(count, all);
-                Self { name: $name, size: SIZE, append, reserve }
+                Self { name: $name, size: SIZE, read, append, reserve }
             }};
         }
         Ok(match descr.strip_prefix(['<', '>', '|']) {
@@ -50,7 +59,7 @@ impl Number {
 }
 
 /// Widens IEEE 754's binary16. Moved into place, its bits are an `f32` that is 2^112 too small.
-fn half(bits: u16) -> f32 {
+pub(crate) fn half(bits: u16) -> f32 {
     let (sign, rest) = (u32::from(bits >> 15) << 31, u32::from(bits & 0x7fff) << 13);
     match bits & 0x7c00 {
         0x7c00 => f32::from_bits(sign | rest | 0x7f80_0000),

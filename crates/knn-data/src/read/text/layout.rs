@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::lists;
 use super::records::{Position, is_comment};
 use super::sample::{Record, Sample};
 use crate::error::Problem;
@@ -279,6 +280,8 @@ impl Judge<'_> {
 
     fn cell<'f>(&self, field: &'f str) -> Cell<'f> {
         match Cell::parse(field, self.decimal) {
+            // Below a word, a list of numbers says as much as a number does.
+            Cell::Word(_) if lists::length(field).is_some() => Cell::Number(f64::NAN),
             word @ Cell::Word(_) => {
                 Amount::parse_either(field).map_or(word, |a| Cell::Number(a.value))
             }

@@ -16,7 +16,7 @@ use crate::table::origin::Origin;
 
 /// Text that is yet to be parsed.
 pub(super) struct Lines {
-    buffer: Vec<u8>,
+    pub buffer: Vec<u8>,
     /// Whether the buffer reaches the end of the file.
     pub ended: bool,
     /// The line at the buffer's start.

@@ -1,4 +1,4 @@
-//! Delimited text, read a block at a time and parsed on all threads.
+//! Text. Delimited text is read a block at a time and parsed on all threads.
 //!
 //! - `lines` decodes the bytes, and hands out blocks of whole lines.
 //! - `records` splits text into records and their fields.
@@ -6,17 +6,27 @@
 //! - `block` cuts a block into pieces, one for each thread at a time, and `piece` parses one.
 //! - `strays` tells footers and stray quotes from rows.
 //! - This file joins the pieces into the table's rows.
+//! - `lists` spreads a column of `[0.1, 0.2]` over a column for each number.
+//!
+//! `arff`, `orange` and `vectors` are formats whose layout needs no guessing. `by_line` reads them.
 
+mod arff;
 mod block;
+pub(super) mod by_line;
 mod layout;
 mod lines;
+mod lists;
+mod orange;
 mod piece;
 mod records;
 mod sample;
 mod strays;
+mod vectors;
 
+use std::borrow::Cow;
 use std::iter::repeat_n;
 
+use self::by_line::LineReader;
 use self::lines::{Ahead, Lines};
 use self::piece::{Piece, Shape};
 use self::records::{Position, line_ends};
@@ -24,7 +34,7 @@ use self::sample::{Sample, foreign_format};
 use self::strays::footer_lines;
 use super::format::Format;
 use super::input::Bytes;
-use super::options::{Delimiter, Expect, ReadOptions};
+use super::options::{Delimiter, Expect, Header, ReadOptions};
 use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::amount::Amount;
@@ -34,7 +44,45 @@ use crate::table::omissions::Omitted;
 use crate::table::origin::{Marks, Origin};
 use crate::table::store::grow;
 
-pub(crate) struct Text {
+/// Opens text in whichever format it is.
+pub(super) fn open(
+    bytes: Bytes,
+    options: &ReadOptions,
+    expect: Expect<'_>,
+    origin: &mut Origin,
+) -> Result<Box<dyn Format>, Error> {
+    let mut ahead = Ahead::new(bytes, options.encoding);
+    let lines = Lines::start(&mut ahead, origin)?;
+    let name = origin.file.to_ascii_lowercase();
+    let name = name.trim_end_matches(".gz");
+    // Checking that text is valid is many times faster than mending it.
+    let whole = lines.whole();
+    let start = str::from_utf8(whole).map_or_else(|_| String::from_utf8_lossy(whole), Cow::from);
+    let is_told = options.delimiter.is_some() || options.header == Header::Present;
+    if arff::starts(&start) {
+        arff::open(LineReader::resume(lines, ahead), origin)
+    } else if let Some(header) = orange::Header::find(&start, name) {
+        orange::open(header, LineReader::resume(lines, ahead), origin)
+    } else if let Some(layout) = vectors::Layout::find(&start, name).filter(|_| !is_told) {
+        vectors::open(layout, LineReader::resume(lines, ahead), origin)
+    } else {
+        Text::open(lines, ahead, options, expect, origin)
+    }
+}
+
+/// Opens text that is known to be delimited, and in UTF-8.
+#[cfg(feature = "workbooks")]
+pub(super) fn open_delimited(
+    bytes: Bytes,
+    options: &ReadOptions,
+    expect: Expect<'_>,
+    origin: &mut Origin,
+) -> Result<Box<dyn Format>, Error> {
+    let mut ahead = Ahead::new(bytes, None);
+    Text::open(Lines::start(&mut ahead, origin)?, ahead, options, expect, origin)
+}
+
+struct Text {
     shape: Shape,
     lines: Lines,
     ahead: Ahead,
@@ -44,17 +92,16 @@ pub(crate) struct Text {
 
 impl Text {
     /// Finds the dialect and the header, and records them in `origin`.
-    pub fn open(
-        bytes: Bytes,
-        options: ReadOptions,
+    fn open(
+        mut lines: Lines,
+        ahead: Ahead,
+        options: &ReadOptions,
         expect: Expect<'_>,
         origin: &mut Origin,
-    ) -> Result<Self, Error> {
-        let mut ahead = Ahead::new(bytes, options.encoding);
-        let mut lines = Lines::start(&mut ahead, origin)?;
-
+    ) -> Result<Box<dyn Format>, Error> {
         let whole = lines.whole();
-        let text = whole.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let text = str::from_utf8(whole)
+            .unwrap_or_else(|_| whole.utf8_chunks().next().map_or("", |chunk| chunk.valid()));
         if let Some(format) = foreign_format(text) {
             return Err(origin.error(Problem::Foreign { format }));
         }
@@ -90,7 +137,8 @@ impl Text {
         .flatten()
         .collect::<Vec<_>>()
         .join(", ");
-        (origin.is_text, origin.width) = (true, layout.width);
+        (origin.has_lines, origin.has_words, origin.is_table) = (true, true, true);
+        origin.width = layout.width;
         origin.header = layout.names.map(Into::into);
         let usual = match delimiter {
             Delimiter::COMMA if layout.width > 1 => Some(Decimal::Point),
@@ -98,6 +146,7 @@ impl Text {
             _ => None,
         };
         origin.marks = Marks { parsed: decimal, is_given: options.decimal.is_some(), usual };
+        let lengths = lists::lengths(&sample, layout.rows, layout.width);
         lines.consume(layout.rows);
         let shape = Shape {
             delimiter,
@@ -108,17 +157,20 @@ impl Text {
             keeps_blank_lines: layout.width == 1 && matches!(expect, Expect::Like(_)),
             mirrored: None,
         };
-        Ok(Self { shape, lines, ahead, blanks: 0 })
+        lists::spread(Box::new(Self { shape, lines, ahead, blanks: 0 }), lengths, origin)
     }
 }
 
 /// The sample under the likeliest delimiter. A file of one column is not split at the spaces in its
-/// words, nor at its decimal commas.
-fn detect<'a>(text: &'a str, options: ReadOptions, expect: Expect<'_>) -> Sample<'a> {
+/// words, nor at its decimal commas, nor within its lists.
+fn detect<'a>(text: &'a str, options: &ReadOptions, expect: Expect<'_>) -> Sample<'a> {
     let sample = Sample::detect(text);
     let [top, below @ ..] = &sample.records[..] else { return sample };
     if matches!(expect, Expect::Labels) && sample.delimiter == Delimiter::SPACES {
         return Sample::new(text, Delimiter::COMMA);
+    }
+    if !below.is_empty() && below.iter().all(|row| lists::length(row.text).is_some()) {
+        return Sample::new(text, Delimiter::TAB);
     }
     let is_only_feature = matches!(expect, Expect::Like(schema)
         if schema.columns.len() == 1 && schema.columns[0].name.as_deref() == Some(top.text));

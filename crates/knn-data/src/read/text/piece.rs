@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use super::records::{Fields, Position, Records, line_ends};
 use super::strays::swallows_rows;
 use crate::error::Problem;
+use crate::read::format::slots;
 use crate::read::options::Delimiter;
 use crate::table::cell::{Cell, Decimal, digits_of};
 use crate::table::digits::Digits;
@@ -65,10 +66,8 @@ impl Piece {
             }
         };
         let mut records = Records::new(text, shape.delimiter, shape.decimal);
-        // Where each column's spelling goes, if anywhere.
         let mirrored = shape.mirrored();
-        let mut slots = vec![None; mirrored.iter().max().map_or(0, |last| last + 1)];
-        mirrored.iter().enumerate().for_each(|(slot, &column)| slots[column] = Some(slot));
+        let slots = slots(mirrored);
 
         while !records.is_done() && piece.fault.is_none() {
             let (start, end) = (piece.rows * shape.width, cells.len());

@@ -107,7 +107,8 @@ impl<'a> Sample<'a> {
             (matches!(sample.fault, Some((Problem::TooManyColumns, _))), sample.agreeing)
         };
         let numbers = |sample: &Self| sample.fields().filter(|field| is_number(field)).count();
-        let marked = (MARKS.into_iter().map(|mark| Self::new(text, mark)))
+        let present = MARKS.into_iter().filter(|mark| text.as_bytes().contains(&mark.0));
+        let marked = (present.map(|mark| Self::new(text, mark)))
             .max_by(|a, b| merit(a).cmp(&merit(b)).then_with(|| numbers(a).cmp(&numbers(b))));
         let spaced = Self::new(text, Delimiter::SPACES);
         match marked {
@@ -141,7 +142,9 @@ impl<'a> Sample<'a> {
     /// quick. Each column's mark is settled later, on all of its cells.
     pub fn decimal(&self) -> Decimal {
         let count = |decimal: Decimal, mark: char| {
-            let marked = self.fields().filter(|field| field.bytes().any(|b| b == decimal.mark()));
+            let has_mark = |record: &&Record<'_>| record.text.contains(mark);
+            let fields = self.records.iter().filter(has_mark).flat_map(|record| &record.fields);
+            let marked = fields.filter(|field| field.bytes().any(|b| b == decimal.mark()));
             let numbers = marked.filter(|field| decimal.parse(field).is_some());
             numbers.filter_map(|field| field.split_once(mark)).fold((0, 0), |(sure, all), parts| {
                 let whole = parts.0.trim_start_matches(['-', '+']);
@@ -190,9 +193,7 @@ pub(super) fn foreign_format(text: &str) -> Option<&'static str> {
     };
     let starts =
         |mark: &str| first.get(..mark.len()).is_some_and(|start| start.eq_ignore_ascii_case(mark));
-    if starts("@relation") {
-        Some("Weka's ARFF format")
-    } else if first.starts_with("{\"") || first.starts_with("[{") || first == "[" || first == "{" {
+    if first.starts_with("{\"") || first.starts_with("[{") || first == "[" || first == "{" {
         Some("JSON")
     } else if ["<!doctype", "<html", "<?xml"].into_iter().any(starts) {
         Some("HTML or XML")

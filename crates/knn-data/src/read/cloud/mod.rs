@@ -1,0 +1,192 @@
+//! Point clouds, as text or binary. Each point is a row, and x, y and z are the features.
+//!
+//! `ply` and `pcd` read the two formats' headers, and `lzf` unpacks a compressed PCD file. This file
+//! reads the points. Memory grows with the bytes that are really there, so a false count costs nothing.
+
+mod lzf;
+pub(super) mod pcd;
+pub(super) mod ply;
+
+use std::io::{self, BufRead, Read};
+
+use super::array::number::Number;
+use super::array::read_exact;
+use super::format::{BATCH, Format};
+use super::input::Bytes;
+use super::text::by_line::{Grammar, LineReader, NewRow, utf8};
+use crate::error::{Error, Problem, Row};
+use crate::table::Table;
+use crate::table::declared::{Declared, Headings, Part};
+use crate::table::origin::Origin;
+
+/// The most bytes in a header.
+const LONGEST_HEADER: u64 = 1 << 20;
+/// PCD's name for bytes that only align the other fields.
+const PADDING: &str = "_";
+
+pub(super) struct Header {
+    format: &'static str,
+    fields: Vec<Field>,
+    points: usize,
+    body: Body,
+}
+
+struct Field {
+    name: String,
+    number: Number,
+    /// How many numbers each point has under this name.
+    count: usize,
+}
+
+enum Body {
+    /// A line for each point, after this many other lines.
+    Text(usize),
+    /// One point after another, after this many other bytes.
+    Binary(u64),
+    /// One field after another, packed with LZF.
+    Compressed,
+}
+
+/// The lines of a header, which may have binary data after it.
+pub(super) struct HeaderLines {
+    bytes: io::Take<Bytes>,
+    count: u64,
+}
+
+impl HeaderLines {
+    fn next(&mut self) -> Result<String, Problem> {
+        let mut line = Vec::new();
+        self.bytes.read_until(b'\n', &mut line)?;
+        self.count += 1;
+        match line.last() {
+            Some(b'\n') => Ok(String::from_utf8_lossy(&line).trim().to_owned()),
+            _ => Err(Problem::damaged("its header does not end")),
+        }
+    }
+}
+
+pub(super) fn open(
+    bytes: Bytes,
+    read_header: fn(&mut HeaderLines) -> Result<Header, Problem>,
+    origin: &mut Origin,
+) -> Result<Box<dyn Format>, Error> {
+    let mut lines = HeaderLines { bytes: bytes.take(LONGEST_HEADER), count: 0 };
+    let header = read_header(&mut lines).map_err(|problem| Error {
+        place: origin.place(Some(Row::Line(lines.count)), None),
+        problem,
+    })?;
+    header.describe(origin).map_err(|problem| origin.error(problem))?;
+    let bytes = lines.bytes.into_inner();
+    if let Body::Text(others) = header.body {
+        let mut reader = LineReader::after(bytes, lines.count, origin)?;
+        reader.skip(others, origin)?;
+        return Ok(reader.into_rows(Spaced, Some(header.points), origin));
+    }
+    Ok(Box::new(Binary::new(header, bytes).map_err(|problem| origin.error(problem))?))
+}
+
+impl Header {
+    fn describe(&self, origin: &mut Origin) -> Result<(), Problem> {
+        let is_axis = |field: &Field| matches!(&*field.name, "x" | "y" | "z" | "X" | "Y" | "Z");
+        let (has_axes, mut headings) = (self.fields.iter().any(is_axis), Headings::default());
+        let is_text = matches!(self.body, Body::Text(_));
+        for field in self.fields.iter().filter(|field| is_text || field.name != PADDING) {
+            let part = (has_axes && !is_axis(field)).then_some(Part::Aside);
+            match field.count {
+                1 => headings.push(&field.name, Declared { kind: None, part })?,
+                count => headings.push_list(&field.name, count, part)?,
+            }
+        }
+        origin.form = format!("{}, {}", self.format, if is_text { "text" } else { "binary" });
+        headings.describe(origin)
+    }
+}
+
+struct Spaced;
+
+impl Grammar for Spaced {
+    const DELIMITER: &str = "spaces";
+
+    fn parse(&self, line: &[u8], row: &mut NewRow<'_>) -> Result<(), Problem> {
+        row.push_spaced(utf8(line)?)
+    }
+}
+
+struct Binary {
+    /// The file's remaining points, unless `buffer` holds them all.
+    input: Option<Bytes>,
+    buffer: Vec<u8>,
+    columns: Vec<Column>,
+    /// The bytes that a point takes.
+    length: usize,
+    points: usize,
+    done: usize,
+    mirrored: Vec<usize>,
+}
+
+/// Where a column's numbers are in the buffer.
+struct Column {
+    number: Number,
+    first: usize,
+    stride: usize,
+}
+
+impl Binary {
+    fn new(header: Header, mut input: Bytes) -> Result<Self, Problem> {
+        let Header { fields, points, body, .. } = header;
+        let size = |field: &Field| field.number.size * field.count;
+        let length: usize = fields.iter().map(size).sum();
+        let (input, buffer) = match body {
+            Body::Binary(others) => {
+                io::copy(&mut input.by_ref().take(others), &mut io::sink())?;
+                (Some(input), Vec::new())
+            }
+            _ => (None, lzf::read(&mut input, points.saturating_mul(length))?),
+        };
+        let (mut columns, mut offset) = (Vec::new(), 0);
+        for field in &fields {
+            let (start, stride) =
+                if input.is_some() { (offset, length) } else { (offset * points, size(field)) };
+            let firsts = (start..).step_by(field.number.size).take(field.count);
+            let own = firsts.map(|first| Column { number: field.number, first, stride });
+            columns.extend(own.take_while(|_| field.name != PADDING));
+            offset += size(field);
+        }
+        Ok(Self { input, buffer, columns, length, points, done: 0, mirrored: Vec::new() })
+    }
+
+    fn batch(&mut self, table: &mut Table) -> Result<(), Problem> {
+        let (before, count) =
+            (table.rows(), BATCH.div_ceil(self.length).min(self.points - self.done));
+        let mut points = self.done..self.done + count;
+        if let Some(input) = &mut self.input {
+            self.buffer.resize(count * self.length, 0);
+            read_exact(input, &mut self.buffer)?;
+            points = 0..count;
+        }
+        table.values.wide.reserve(count * table.width(), false)?;
+        for point in points {
+            let read = |at: &Column| (at.number.read)(&self.buffer[at.first + point * at.stride..]);
+            table.values.wide.extend(self.columns.iter().map(read));
+        }
+        table.origin.numbering.set(before, self.done as u64);
+        table.spell_numbers(before, &self.mirrored);
+        self.done += count;
+        Ok(())
+    }
+}
+
+impl Format for Binary {
+    fn append(&mut self, table: &mut Table) -> Result<bool, Error> {
+        self.batch(table).map_err(|problem| table.origin.error(problem))?;
+        Ok(self.done < self.points)
+    }
+
+    fn mirror(&mut self, columns: Vec<usize>) {
+        self.mirrored = columns;
+    }
+
+    fn done(&self) -> Option<f64> {
+        Some(self.done as f64 / self.points.max(1) as f64)
+    }
+}

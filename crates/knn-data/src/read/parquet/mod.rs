@@ -1,0 +1,140 @@
+//! Parquet, which stores groups of rows, and within each group one column after another.
+//!
+//! - `schema` turns the file's tree of fields into the table's columns.
+//! - `meaning` says what a stored value stands for: a number, a date, a word and so on.
+//! - `leaf` decodes one of the file's columns, and writes it into the table's rows.
+//! - This file walks the groups.
+
+mod leaf;
+mod meaning;
+mod schema;
+
+use std::fs::File;
+
+use knn_index::MAX_ROWS;
+use parquet::errors::ParquetError;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+
+use self::leaf::{Block, Leaf, Target};
+use super::format::{BATCH, Format, slots};
+use super::input::Bytes;
+use super::options::ReadOptions;
+use super::whole::{guarded, read_to_end};
+use crate::error::{Error, Problem};
+use crate::table::Table;
+use crate::table::cell::Decimal;
+use crate::table::origin::{Marks, Origin};
+use crate::table::store::grow;
+
+/// The columns that are decoded side by side. Each holds a page or two in memory, and together they
+/// fill whole cache lines of the table.
+const ABREAST: usize = 8;
+/// About how many cells of those columns are decoded at a time, which then stay in the cache.
+const BLOCK: usize = 1 << 16;
+
+struct Parquet {
+    file: Box<dyn FileReader>,
+    leaves: Vec<Leaf>,
+    /// The groups that have been started.
+    groups: usize,
+    /// The rows that are left in the last of those.
+    left: usize,
+    done: usize,
+    rows: usize,
+    /// Whether all the remaining rows are wanted, so that a batch can be a whole group.
+    takes_all: bool,
+    slots: Vec<Option<usize>>,
+}
+
+impl From<ParquetError> for Problem {
+    fn from(error: ParquetError) -> Self {
+        Self::damaged(error.to_string().trim_start_matches("Parquet error: "))
+    }
+}
+
+pub(super) fn open(
+    bytes: Bytes,
+    file: Option<File>,
+    options: &ReadOptions,
+    origin: &mut Origin,
+) -> Result<Box<dyn Format>, Error> {
+    (origin.form, origin.has_words, origin.is_table) = ("Parquet".into(), true, true);
+    // Numbers that were stored as text are read as between commas, unless the user says otherwise.
+    let (parsed, is_given) = (options.decimal.unwrap_or_default(), options.decimal.is_some());
+    origin.marks = Marks { parsed, is_given, usual: Some(Decimal::Point) };
+    let opened = guarded(|| {
+        let file: Box<dyn FileReader> = match file {
+            Some(file) => Box::new(SerializedFileReader::new(file)?),
+            None => Box::new(SerializedFileReader::new(bytes::Bytes::from(read_to_end(bytes)?))?),
+        };
+        let rows = schema::count_rows(file.metadata())?;
+        let leaves = schema::leaves(&*file, origin)?;
+        let slots = Vec::new();
+        Ok(Parquet { file, leaves, groups: 0, left: 0, done: 0, rows, takes_all: false, slots })
+    });
+    Ok(Box::new(opened.map_err(|problem| origin.error(problem))?))
+}
+
+impl Parquet {
+    fn batch(&mut self, table: &mut Table) -> Result<(), Problem> {
+        while self.left == 0 {
+            self.left = self.file.metadata().row_group(self.groups).num_rows() as usize;
+            self.groups += 1;
+        }
+        let group = self.file.get_row_group(self.groups - 1)?;
+        let (first, width) = (table.rows(), table.width());
+        let most =
+            if self.takes_all { usize::MAX } else { BATCH.div_ceil(width * size_of::<f64>()) };
+        let (rows, mirrored) = (self.left.min(most), self.slots.iter().flatten().count());
+        table.values.wide.advance(rows * width)?;
+        grow(&mut table.spellings, rows * mirrored)?;
+        table.spellings.resize((first + rows) * mirrored, String::new());
+        table.origin.numbering.set(first, self.done as u64);
+        (self.left, self.done) = (self.left - rows, self.done + rows);
+
+        let (mut target, mut block) =
+            (Target { table, slots: &self.slots, mirrored }, Block::default());
+        for leaves in self.leaves.chunks_mut(ABREAST) {
+            let step = BLOCK.div_ceil(leaves.iter().map(Leaf::width).sum());
+            for start in (first..first + rows).step_by(step) {
+                for leaf in &mut *leaves {
+                    leaf.read(
+                        &*group,
+                        start..(first + rows).min(start + step),
+                        &mut block,
+                        &mut target,
+                    )?;
+                }
+            }
+            if self.left == 0 {
+                leaves.iter_mut().for_each(Leaf::close);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Format for Parquet {
+    fn make_room(&mut self, _size: u64, table: &mut Table) -> Result<(), Problem> {
+        if self.rows > MAX_ROWS {
+            return Err(Problem::TooManyRows);
+        }
+        self.takes_all = true;
+        table.values.wide.reserve((self.rows - self.done).saturating_mul(table.width()), true)
+    }
+
+    fn append(&mut self, table: &mut Table) -> Result<bool, Error> {
+        if self.done < self.rows {
+            guarded(|| self.batch(table)).map_err(|problem| table.origin.error(problem))?;
+        }
+        Ok(self.done < self.rows)
+    }
+
+    fn mirror(&mut self, columns: Vec<usize>) {
+        self.slots = slots(&columns);
+    }
+
+    fn done(&self) -> Option<f64> {
+        Some(self.done as f64 / self.rows.max(1) as f64)
+    }
+}

@@ -1,0 +1,81 @@
+//! Turns a Parquet file's tree of fields into the table's columns.
+
+use parquet::basic::Compression;
+use parquet::file::metadata::ParquetMetaData;
+use parquet::file::reader::FileReader;
+use parquet::schema::types::ColumnDescriptor;
+
+use super::leaf::Leaf;
+use super::meaning::Meaning;
+use crate::error::Problem;
+use crate::table::declared::{Declared, Headings, Kind};
+use crate::table::origin::Origin;
+
+/// What writers call the inner levels of a list.
+const LIST_LEVELS: [&str; 6] = ["list", "element", "item", "array", "bag", "array_element"];
+
+/// The file's rows. Each column must have a value or a null for each, so a false count is noticed.
+pub(super) fn count_rows(file: &ParquetMetaData) -> Result<usize, Problem> {
+    let total = file.row_groups().iter().try_fold(0_usize, |total, group| {
+        let is_sound = group.columns().iter().all(|column| column.num_values() >= group.num_rows());
+        total.checked_add(group.num_rows().try_into().ok().filter(|_| is_sound)?)
+    });
+    total.ok_or_else(|| Problem::damaged("its counts of rows disagree"))
+}
+
+/// The file's columns in the table's order. Their names and kinds go into `origin`.
+pub(super) fn leaves(file: &dyn FileReader, origin: &mut Origin) -> Result<Vec<Leaf>, Problem> {
+    let metadata = file.metadata();
+    for chunk in metadata.row_groups().iter().flat_map(|group| group.columns()) {
+        if matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO) {
+            return Err(Problem::Unsupported {
+                what: "it is compressed with Brotli or LZO".into(),
+            });
+        }
+    }
+    // pandas stores its index last, where it would be taken for the label. In CSV it comes first.
+    let index = pandas_index(metadata).unwrap_or_default();
+    let columns = metadata.file_metadata().schema_descr().columns();
+    let mut columns = Vec::from_iter(columns.iter().enumerate());
+    columns.sort_by_key(|(_, column)| !index.contains(&column.path().string()));
+
+    let (mut headings, mut leaves) = (Headings::default(), Vec::new());
+    for (at, column) in columns {
+        let name = name(column);
+        let mut leaf = Leaf::new(at, headings.width(), Meaning::of(column));
+        if column.max_rep_level() > 0 {
+            leaf.measure_lists(file, column)?;
+        }
+        let kind = match leaf.meaning {
+            None => Some(Kind::Unread),
+            Some(meaning) => meaning.is_time().then_some(Kind::Date),
+        };
+        match leaf.length {
+            Some(length) => headings.push_list(&name, length, None)?,
+            None => headings.push(&name, Declared { kind, part: None })?,
+        }
+        leaves.push(leaf);
+    }
+    headings.describe(origin).map(|()| leaves)
+}
+
+/// The names of the columns that pandas wrote for its index.
+fn pandas_index(file: &ParquetMetaData) -> Option<Vec<String>> {
+    let entries = file.file_metadata().key_value_metadata()?;
+    let json = entries.iter().find(|entry| entry.key == "pandas")?.value.as_ref()?;
+    let json: serde_json::Value = serde_json::from_str(json).ok()?;
+    let names = json["index_columns"].as_array()?.iter().filter_map(|name| name.as_str());
+    Some(names.map(str::to_owned).collect())
+}
+
+/// A field within another has both names, as in `place.height`.
+fn name(column: &ColumnDescriptor) -> String {
+    let is_shown = |&(depth, part): &(usize, &String)| {
+        depth == 0 || column.max_rep_level() == 0 || !LIST_LEVELS.contains(&part.as_str())
+    };
+    let parts = column.path().parts().iter().enumerate().filter(is_shown);
+    match Vec::from_iter(parts.map(|(_, part)| part.as_str())).join(".") {
+        name if name == "__index_level_0__" => String::new(),
+        name => name,
+    }
+}

@@ -1,0 +1,93 @@
+//! What a file says about its own columns. This wins over what their cells suggest.
+
+use super::origin::Origin;
+use super::words::composed;
+use crate::error::Problem;
+use crate::limits::MAX_COLUMNS;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Declared {
+    pub kind: Option<Kind>,
+    pub part: Option<Part>,
+}
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kind {
+    Number,
+    /// One of the numbers of a list, which takes a column for each.
+    Element,
+    Category,
+    /// Names or free text.
+    Text,
+    Date,
+    /// Something that is not read, such as pictures. Its cells are all missing.
+    #[cfg_attr(
+        not(feature = "parquet"),
+        expect(dead_code, reason = "only Parquet has such columns")
+    )]
+    Unread,
+}
+
+/// What a column is for, unless the user says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Part {
+    Label,
+    Weight,
+    /// It is no feature.
+    Aside,
+    /// It names the rows.
+    Name,
+}
+
+/// A header that is put together one column, or one list, at a time.
+#[derive(Default)]
+pub(crate) struct Headings {
+    names: Vec<String>,
+    declared: Vec<Declared>,
+}
+
+impl Headings {
+    pub fn width(&self) -> usize {
+        self.names.len()
+    }
+
+    pub fn push(&mut self, name: &str, declared: Declared) -> Result<(), Problem> {
+        if self.width() == MAX_COLUMNS {
+            return Err(Problem::TooManyColumns);
+        }
+        self.names.push(composed(name.trim()).into());
+        self.declared.push(declared);
+        Ok(())
+    }
+
+    /// Adds the columns `name[0]`, `name[1]` and so on.
+    pub fn push_list(
+        &mut self,
+        name: &str,
+        length: usize,
+        part: Option<Part>,
+    ) -> Result<(), Problem> {
+        if length > MAX_COLUMNS - self.width() {
+            return Err(Problem::TooManyColumns);
+        }
+        let declared = Declared { kind: Some(Kind::Element), part };
+        (0..length).try_for_each(|at| self.push(&element_name(name, at), declared))
+    }
+
+    /// Makes these the columns of a file, which must have at least one.
+    pub fn describe(self, origin: &mut Origin) -> Result<(), Problem> {
+        if self.names.is_empty() {
+            return Err(Problem::damaged("it has no columns"));
+        }
+        origin.width = self.width();
+        origin.header = Some(self.names.into());
+        origin.declared = self.declared.into();
+        Ok(())
+    }
+}
+
+/// The name of the column for one element of a list.
+pub(crate) fn element_name(list: &str, at: usize) -> String {
+    format!("{list}[{at}]")
+}

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use knn_model::{Class, Error as ModelError, Float, Progress};
 
 pub use self::answers::{Answer, Extras, each_answer};
-pub use self::neighbors::write_neighbors;
+pub use self::neighbors::{write_named_neighbors, write_neighbors};
 pub use self::predictions::{write_predictions, write_tested};
 use crate::error::Error;
 use crate::table::cell::{Cell, Decimal};
@@ -59,7 +59,6 @@ fn push_float<T: Float>(text: &mut Vec<u8>, value: f64) {
 
 /// Appends a class as one field. One that is spelt like a missing cell, such as `NA`, is put in
 /// quotes, which tell a reader that it is a word.
-#[allow(dead_code)]
 fn push_class(text: &mut Vec<u8>, class: &Class) {
     let field = class.to_string();
     let quote = (Cell::parse(&field, Decimal::Point) == Cell::Missing).then_some(b'"');

@@ -62,7 +62,7 @@ pub enum Kept {
 impl Kept {
     pub fn of(data: &Dataset) -> Self {
         let has_names = data.schema().columns.iter().any(|column| column.name.is_some());
-        if has_names { Self::Rows(None) } else { Self::Nothing }
+        if has_names { Self::Rows(data.row_names()) } else { Self::Nothing }
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::Folder;
 
 /// A number from 0 to 1 that looks random.
-fn noise(seed: usize) -> f64 {
+pub fn noise(seed: usize) -> f64 {
     let mix = |bits: u64| (bits ^ bits >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     (mix(mix(mix(seed as u64 + 1))) >> 44) as f64 / f64::from(1 << 20)
 }
@@ -32,7 +32,7 @@ fn copies_stay_on_one_side_unless_the_split_is_row_by_row() {
     assert!(
         folder.output("eval data").contains("\n300 rows are copies of others, and stay on one")
     );
-    assert_eq!(folder.json("tune data --k 1 --holdout 0.3")["test"]["copies"], 0);
+    assert_eq!(folder.json("tune data --k 1 --scale minmax --holdout 0.3")["test"]["copies"], 0);
 
     assert!(accuracy(&folder, "data --no-group") > 0.9);
     let text = folder.output("eval data --no-group");
@@ -81,7 +81,11 @@ fn a_drifting_series_is_also_tested_in_the_order_of_its_dates() {
         assert_eq!(accuracy(&folder, arguments), in_time, "{arguments}");
     }
     assert_eq!(folder.json("eval shuffled --k 1")["time_ordered"]["accuracy"], in_time);
-    assert!(folder.output("tune shuffled --k 1,3").contains("With --time-ordered, accuracy is"));
+    assert!(
+        folder
+            .output("tune shuffled --k 1,3 --scale minmax")
+            .contains("With --time-ordered, accuracy is")
+    );
     // The first stretch has 90 rows before it, and so none beyond the gap.
     assert_eq!(folder.json("eval shuffled --time-ordered --gap 90")["rows"], 9 * 87);
 }
@@ -93,7 +97,8 @@ fn a_model_that_only_answers_the_commonest_class_says_so() {
     };
     let folder = Folder::with(&[("data", &file("a,y", 0..400, row))]);
     for command in ["eval", "tune"] {
-        let text = folder.output(&format!("{command} data --k 31"));
+        let text =
+            folder.output(&format!("{command} data --k 31 --scale minmax --weights uniform"));
         for part in ["no better than the baseline", "never predicts \"yes\"", "--class-weights"] {
             assert!(text.contains(part), "{text}");
         }

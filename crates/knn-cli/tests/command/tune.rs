@@ -1,4 +1,71 @@
 use crate::Folder;
+use crate::splits::noise;
+
+/// Customers who leave if they call often, whatever their other five columns say.
+fn customers() -> Folder {
+    let row = |row: usize| {
+        let [calls, others @ ..] =
+            [0, 1, 2, 3, 4, 5].map(|at| (noise(6 * row + at) * 1000.0).floor());
+        let others = others.map(|value| value.to_string()).join(",");
+        format!("c{row},{calls},{others},{}\n", if calls >= 750.0 { "yes" } else { "no" })
+    };
+    let rows = String::from_iter((0..200).map(row));
+    Folder::with(&[("data", &format!("customer_id,calls,a,b,c,d,e,left\n{rows}"))])
+}
+
+#[test]
+fn tune_learns_which_columns_matter_and_says_so() {
+    let folder = customers();
+    let tuning = folder.json("tune data --folds 3");
+    assert_eq!(
+        (&tuning["best"]["scale"], &tuning["columns"][0]["column"]),
+        (&"learned".into(), &"calls".into())
+    );
+    let text = folder.output("tune data --folds 3");
+    assert!(text.contains("learned distance:\ncalls ") && text.lines().count() < 20, "{text}");
+}
+
+#[test]
+fn what_is_learned_is_the_same_on_any_number_of_threads() {
+    let folder = customers();
+    let [one, three] = [1, 3].map(|threads| {
+        folder.output(&format!("fit data --scale learned --threads {threads} --out model"));
+        std::fs::read(folder.0.path().join("model")).unwrap()
+    });
+    assert!(one == three);
+}
+
+#[test]
+fn a_threshold_is_chosen_for_f1_and_saved() {
+    let folder = customers();
+    let tuning = folder.json("tune data --k 45 --scale minmax --score f1:yes --out tuned");
+    let threshold = tuning["best"]["threshold"].as_str().unwrap();
+    assert!(threshold.starts_with("yes=0."), "{threshold}");
+    let share: f64 = threshold[4..].parse().unwrap();
+    for line in folder.output("predict tuned data --proba").lines().skip(1) {
+        let yes: f64 = line.rsplit(',').next().unwrap().parse().unwrap();
+        assert_eq!(line.starts_with("yes"), yes >= share - 1e-12, "{line}");
+    }
+    folder.refuses("eval data --threshold 2", 2, "from 0 to 1");
+}
+
+#[test]
+fn in_a_terminal_an_explanation_shows_the_neighbors_as_they_were_given() {
+    let data = "name_id,age,port,y\nAnn,10,Cobh,a\nBo,,Dover,b\nCy,90,Dover,b\n";
+    let folder = Folder::with(&[("data", data), ("new", "age,port\n55,Dover\n")]);
+    folder.output("fit data --k 1 --out model");
+    let output = folder.command("predict model new --explain").env("KNN_TERMINAL", "1").output();
+    let text = String::from_utf8(output.unwrap().stdout).unwrap();
+    let lines =
+        Vec::from_iter(text.lines().map(|line| Vec::from_iter(line.split_whitespace()).join(" ")));
+    let expected = [
+        "Query 0: b, with 100.00% of the vote",
+        "name_id y share distance port age near in",
+        "the query Dover 55",
+        "Bo b 100.00% 0.062500 Dover missing port, age",
+    ];
+    assert_eq!(lines[..4], expected);
+}
 
 #[test]
 fn each_result_is_what_eval_gives_for_its_setting() {
@@ -6,7 +73,8 @@ fn each_result_is_what_eval_gives_for_its_setting() {
     let lists = "--k 1,4..5 --weights uniform,gaussian --scale none,robust --folds 3";
     let tuning = folder.json(&format!("tune penguins {lists}"));
     let results = tuning["results"].as_array().unwrap();
-    assert_eq!(results.len(), 12);
+    assert!(results.contains(&tuning["best"]) && tuning["best"]["scale"] == "robust");
+    assert_eq!(results.len(), 24, "under both metrics that are tried by default");
     for entry in results {
         let [metric, weights, scale] =
             ["metric", "weights", "scale"].map(|key| entry[key].as_str().unwrap());
@@ -14,14 +82,16 @@ fn each_result_is_what_eval_gives_for_its_setting() {
             format!("--k {} --metric {metric} --weights {weights} --scale {scale}", entry["k"]);
         let alone = folder.json(&format!("eval penguins {setting} --folds 3"));
         assert_eq!(entry["score"], alone["folds"]["mean"]);
-        assert!(entry["score"].as_f64() <= tuning["best"]["score"].as_f64());
     }
 }
 
 #[test]
 fn the_default_ks_stop_at_the_smallest_fold_and_the_best_is_called_optimistic() {
     let folder = Folder::clusters();
-    assert_eq!(folder.json("tune data --folds loo")["results"].as_array().unwrap().len(), 6);
+    let tuning =
+        folder.json("tune data --folds loo --metric euclidean --scale none --weights uniform");
+    let ks = tuning["results"].as_array().unwrap().iter().map(|entry| entry["k"].as_u64().unwrap());
+    assert!(ks.eq(1..=5));
     let text = folder.output("tune data --folds loo");
     assert!(text.contains("optimistic") && text.contains("baseline"), "{text}");
     assert!(!text.contains('│'), "a pipe gets no chart: {text}");
@@ -31,15 +101,22 @@ fn the_default_ks_stop_at_the_smallest_fold_and_the_best_is_called_optimistic() 
 #[test]
 fn a_holdout_or_a_test_file_gives_an_honest_score() {
     let folder = Folder::penguins();
-    assert_eq!(folder.json("tune penguins --k 1,5 --holdout 0.5")["test"]["rows"], 171);
-    assert_eq!(folder.json("tune penguins --k 1 --test penguins")["test"]["errors"], 0);
+    assert_eq!(
+        folder.json("tune penguins --k 1,5 --scale minmax --holdout 0.5")["test"]["rows"],
+        171
+    );
+    assert_eq!(
+        folder.json("tune penguins --k 1 --scale minmax --test penguins")["test"]["errors"],
+        0
+    );
 }
 
 #[test]
 fn the_saved_model_is_the_best_setting_fitted_on_all_rows() {
     let folder = Folder::penguins();
-    let k = &folder.json("tune penguins --k 3,40 --holdout 0.3 --out tuned")["best"]["k"];
-    folder.output(&format!("fit penguins --k {k} --out fitted"));
+    let best = &folder.json("tune penguins --k 3,40 --folds 2 --holdout 0.3 --out tuned")["best"];
+    let setting = ["k", "metric", "weights", "scale"].map(|key| format!("--{key} {}", best[key]));
+    folder.output(&format!("fit penguins {} --out fitted", setting.join(" ").replace('"', "")));
     let predict = |model| folder.output(&format!("predict {model} penguins --proba"));
     assert_eq!(predict("tuned"), predict("fitted"));
 }

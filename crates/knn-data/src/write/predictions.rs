@@ -7,7 +7,7 @@ use knn_model::table::Schema;
 use knn_model::{Class, Float, Model, Predictions, Targets};
 
 use super::answers::{Extras, each_answer};
-use super::{WriteError, push_float, push_text};
+use super::{WriteError, push_class, push_float, push_text};
 use crate::columns::queries::Queries;
 
 /// Text is written once there is this much.
@@ -110,7 +110,7 @@ impl<'a> Lines<'a> {
     fn new(targets: &'a Targets, extras: &'a Extras, schema: &'a Schema) -> Self {
         let field = |class: &Class| {
             let mut field = Vec::new();
-            push_text(&mut field, &class.to_string());
+            push_class(&mut field, class);
             field
         };
         let classes = (0..targets.width()).map(|at| targets.labels(at).iter().map(field).collect());

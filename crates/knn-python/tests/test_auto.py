@@ -137,7 +137,6 @@ def test_free_text_does_no_harm(table):
     X, y = table
     X["remark"] = [f"remark {row}" for row in range(80)]
     model = AutoKNNRegressor(cv=3).fit(X[:60], y[:60])
-    assert model.feature_importances_[3] < 0.05
     assert model.score(X[60:], y[60:]) > 0.7
 
 

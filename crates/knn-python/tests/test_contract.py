@@ -20,11 +20,6 @@ from sklearn.utils.estimator_checks import (
 import knn_rs
 
 SHARED = [name for name in knn_rs.__all__ if hasattr(neighbors, name)]
-# A row of weight 2 takes one of the k places, where two copies of it would take two.
-WEIGHTS_ARE_NOT_COPIES = {
-    f"check_sample_weight_equivalence_on_{kind}_data": "A weight is not a number of copies."
-    for kind in ("dense", "sparse")
-}
 
 
 def shape(function):
@@ -34,10 +29,10 @@ def shape(function):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", knn_rs.__all__)
 def test_every_estimator_check_passes(name):
-    expected = WEIGHTS_ARE_NOT_COPIES if name.startswith("Auto") else {}
-    results = check_estimator(getattr(knn_rs, name)(), expected_failed_checks=expected)
-    assert {each["check_name"] for each in results if each["status"] == "xfail"} == set(expected)
-    check_dataframe_column_names_consistency(name, getattr(knn_rs, name)())
+    # The checks fit hundreds of times, which two folds keep quick.
+    estimator = getattr(knn_rs, name)(**({"cv": 2} if name.startswith("Auto") else {}))
+    check_estimator(estimator)
+    check_dataframe_column_names_consistency(name, estimator)
 
 
 @pytest.mark.parametrize("name", SHARED)

@@ -18,6 +18,8 @@ import knn_rs
 
 PICKLES = sorted(Path(__file__).parent.glob("pickles/*/*.pickle"))
 QUERIES = [[0, 0], [1, 1], [2, 1], [3, 0], [1.5, 1.5], [0.5, 2], [2.5, 3]]
+#: No release has written a pickle of these yet.
+UNRELEASED = {"AutoKNNClassifier", "AutoKNNRegressor"}
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
@@ -55,6 +57,6 @@ def test_an_old_pickle_answers_as_its_release_did(path: Path) -> None:
     assert repr(clone(model)) == repr(model)
 
 
-def test_every_estimator_has_a_pickle() -> None:
+def test_every_released_estimator_has_a_pickle() -> None:
     kinds = {type(pickle.loads(path.read_bytes())).__name__ for path in PICKLES}
-    assert kinds == set(knn_rs.__all__)
+    assert kinds == set(knn_rs.__all__) - UNRELEASED

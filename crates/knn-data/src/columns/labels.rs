@@ -24,12 +24,13 @@ const SAMPLE: usize = 500;
 pub(super) fn usage(table: &Table, column: usize, task: Option<Task>) -> Usage {
     let is_whole = |(word, _)| Amount::parse_either(word).is_none_or(|a| a.value.fract() == 0.0);
     let is_named = table.origin.name(column).is_some_and(names_classes);
+    let values = || table.levels(column).list.iter().map(|level| level.packed);
     let keeps_words = || match task {
         Some(task) => task == Task::Classify,
         None => {
             (is_named || table.levels(column).list.len() <= FEW)
                 && table.word_levels(column).all(is_whole)
-                && table.column(column).all(|cell| cell.is_nan() || cell.fract() == 0.0)
+                && values().all(|cell| cell.is_nan() || cell.fract() == 0.0)
         }
     };
     let has_words = table.tallies()[column].words > 0;
@@ -96,8 +97,8 @@ impl Labels<'_> {
                     warnings.extend(self.table.misspelling(column));
                     warnings.extend(self.lone_classes(levels));
                     warnings.extend(self.only_class(levels, column));
-                    let cells = self.table.column(column);
-                    let codes: Vec<_> = cells.filter_map(|cell| levels.place(cell)).collect();
+                    let mut codes = Vec::with_capacity(self.table.rows());
+                    self.table.visit_column(column, |_, cell| codes.extend(levels.place(cell)));
                     Targets::codes(
                         &codes,
                         levels.list.iter().map(|l| self.table.class(l)).collect(),

@@ -28,7 +28,8 @@ pub struct Reader {
     /// About how many of those bytes have become rows.
     used: u64,
     size: Option<u64>,
-    gzip: bool,
+    /// Whether the file is compressed, so that its size says little about its rows.
+    is_packed: bool,
 }
 
 impl fmt::Debug for Reader {
@@ -100,6 +101,9 @@ impl Reader {
         let mut origin = Origin::new(name);
         let Input { bytes, kind, gzip, taken } =
             Input::new(name, bytes).map_err(|problem| origin.error(problem))?;
+        let is_packed = gzip;
+        #[cfg(feature = "workbooks")]
+        let is_packed = is_packed || matches!(kind, Kind::Workbook);
         let format: Box<dyn Format> = match kind {
             Kind::Text => text::open(bytes, &options, expect, &mut origin)?,
             Kind::Ply => cloud::open(bytes, cloud::ply::header, &mut origin)?,
@@ -118,7 +122,7 @@ impl Reader {
         if gzip {
             origin.form += ", gzip";
         }
-        Ok(Self { origin, format, taken, used: 0, size: None, gzip })
+        Ok(Self { origin, format, taken, used: 0, size: None, is_packed })
     }
 
     /// The next few megabytes of rows, or `None` at the end. An array in Fortran order is one batch.
@@ -141,7 +145,7 @@ impl Reader {
         progress: &dyn Fn(f64),
     ) -> Result<Table, Error> {
         // Room that was judged by a compressed size would be outgrown, and then copied.
-        let size = self.size.filter(|_| !self.gzip).unwrap_or(0);
+        let size = self.size.filter(|_| !self.is_packed).unwrap_or(0);
         self.format.make_room(size, &mut table).map_err(|problem| self.origin.error(problem))?;
         while table.rows() <= MAX_ROWS && self.append(&mut table)? {
             self.done().into_iter().for_each(progress);

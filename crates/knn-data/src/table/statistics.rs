@@ -17,6 +17,8 @@ pub(crate) const FEW: usize = 20;
 pub(crate) const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 /// Fewer cells than this are not worth handing to another thread.
 const SHARE: usize = 1 << 20;
+/// At least this many cells are tallied side by side.
+const LANES: usize = 128;
 
 /// Whether `count` is at least 95% of `total`.
 pub(crate) fn nearly_all(count: usize, total: usize) -> bool {
@@ -40,6 +42,18 @@ pub(crate) struct Tally {
     pub sum: f64,
 }
 
+impl Tally {
+    fn plus(self, other: Self) -> Self {
+        Self {
+            words: self.words + other.words,
+            missing: self.missing + other.missing,
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+            sum: self.sum + other.sum,
+        }
+    }
+}
+
 /// A column's different values, in the order that they appear.
 #[derive(Debug)]
 pub(crate) struct Levels {
@@ -58,7 +72,7 @@ pub(crate) struct Level {
 impl Levels {
     fn new(table: &Table, column: usize) -> Self {
         let (mut list, mut places) = (Vec::new(), FxHashMap::default());
-        for (first_row, packed) in table.column(column).enumerate() {
+        table.visit_column(column, |first_row, packed| {
             if !table.words.is_missing(packed) {
                 let place = *places.entry(key(packed)).or_insert_with(|| {
                     list.push(Level { packed, first_row, rows: 0 });
@@ -66,7 +80,7 @@ impl Levels {
                 });
                 list[place as usize].rows += 1;
             }
-        }
+        });
         Self { list, places }
     }
 
@@ -110,19 +124,14 @@ impl Table {
                 || self.tally(&cells[..half], width),
                 || self.tally(&cells[half..], width),
             );
-            let add = |(a, b): (Tally, Tally)| Tally {
-                words: a.words + b.words,
-                missing: a.missing + b.missing,
-                low: a.low.min(b.low),
-                high: a.high.max(b.high),
-                sum: a.sum + b.sum,
-            };
-            return ours.into_iter().zip(theirs).map(add).collect();
+            return zip(ours, theirs).map(|(a, b)| a.plus(b)).collect();
         }
-        // With an array for each figure and no branch, the inner loops are vectorized.
-        let (mut low, mut high) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
-        let (mut sums, mut others, mut blanks) = (vec![0.0; width], vec![0; width], vec![0; width]);
-        for row in cells.chunks_exact(width) {
+        // With an array for each figure and no branch, the inner loops are vectorized. Short rows
+        // are taken several at a time, so that those loops are long.
+        let lanes = LANES.next_multiple_of(width);
+        let (mut low, mut high) = (vec![f64::INFINITY; lanes], vec![f64::NEG_INFINITY; lanes]);
+        let (mut sums, mut others, mut blanks) = (vec![0.0; lanes], vec![0; lanes], vec![0; lanes]);
+        for row in cells.chunks(lanes) {
             let mut has_others = false;
             for ((cell, sum), (low, high)) in zip(zip(row, &mut sums), zip(&mut low, &mut high)) {
                 let cell = cell.to_f64();
@@ -148,7 +157,8 @@ impl Table {
                 sum: sums[at],
             }
         };
-        (0..width).map(tally).collect()
+        let total = |column| (column..lanes).step_by(width).map(tally).reduce(Tally::plus);
+        (0..width).filter_map(total).collect()
     }
 
     pub(crate) fn levels(&self, column: usize) -> &Levels {

@@ -40,7 +40,13 @@ impl<T: Float> Store<T> {
             Self::Growing(list) if last && list.is_empty() => {
                 *self = Self::Sized(Buffer::zeroed(more).map_err(|_| Problem::OutOfMemory)?, 0);
             }
-            _ => grow(self.list(), more)?,
+            Self::Growing(list) => grow(list, more)?,
+            Self::Sized(room, len) => {
+                let mut list = Vec::new();
+                grow(&mut list, len.saturating_add(more))?;
+                list.extend_from_slice(&room[..*len]);
+                *self = Self::Growing(list);
+            }
         }
         Ok(())
     }
@@ -81,6 +87,13 @@ impl<T: Float> Store<T> {
         match self {
             Self::Growing(list) => list.truncate(to),
             Self::Sized(_, len) => *len = to.min(*len),
+        }
+    }
+
+    /// Gives up the room that was never written to, which costs no memory.
+    pub fn finish(&mut self) {
+        if let Self::Sized(room, len) = self {
+            room.truncate(*len);
         }
     }
 

@@ -1,4 +1,4 @@
-//! A seeded mutation fuzzer for the parsers: `text`, `npy`, `vecs`, `declared` and `clouds`.
+//! A seeded mutation fuzzer for the parsers: `text`, `npy`, `vecs`, `declared`, `clouds` and `ods`.
 //!
 //! ```sh
 //! FUZZ_SECONDS=600 FUZZ_SEED=1 cargo test --test reading -- --ignored --nocapture fuzz_text
@@ -91,6 +91,12 @@ fn clouds() -> Target {
     Target { name: "f.cloud", seeds }
 }
 
+/// The XML of an OpenDocument spreadsheet, which is zipped once it has been changed.
+#[cfg(feature = "workbooks")]
+fn ods() -> Target {
+    Target { name: "f.ods", seeds: vec![crate::ods::CONTENT.into()] }
+}
+
 impl Target {
     fn mutant(&self, random: &mut ChaCha8Rng) -> Vec<u8> {
         let tokens: Vec<_> = TOKENS.split('~').map(str::as_bytes).collect();
@@ -108,6 +114,10 @@ impl Target {
                 _ => (start..start, token),
             };
             bytes.splice(span, new);
+        }
+        #[cfg(feature = "workbooks")]
+        if self.name == "f.ods" {
+            return crate::ods::spreadsheet(&bytes);
         }
         bytes
     }
@@ -149,7 +159,11 @@ impl Target {
             let header = *header.choose(&mut random).unwrap();
             match std::panic::catch_unwind(|| self.check(&bytes, header)) {
                 Ok(Ok(())) => read += 1,
-                Ok(Err(error)) => assert!(error.to_string().starts_with(self.name)),
+                Ok(Err(error)) => {
+                    // A panic within a workbook's reader becomes an error with these words.
+                    let error = error.to_string();
+                    assert!(error.starts_with(self.name) && !error.ends_with("cannot be parsed"));
+                }
                 Err(_) => panic!("{header:?}: b\"{}\"", bytes.escape_ascii()),
             }
             tried += 1;
@@ -167,7 +181,16 @@ impl Target {
 
 #[test]
 fn damaged_files_are_read_or_refused() {
-    for target in [text(), arrays(), vectors(), declared(), clouds()] {
+    let targets = [
+        text(),
+        arrays(),
+        vectors(),
+        declared(),
+        clouds(),
+        #[cfg(feature = "workbooks")]
+        ods(),
+    ];
+    for target in targets {
         let (tried, read) = target.fuzz(0, |tried| tried < 1500);
         assert!(0 < read && read < tried);
     }
@@ -201,4 +224,11 @@ fn fuzz_declared() {
 #[ignore = "runs for FUZZ_SECONDS"]
 fn fuzz_clouds() {
     clouds().fuzz_as_told();
+}
+
+#[cfg(feature = "workbooks")]
+#[test]
+#[ignore = "runs for FUZZ_SECONDS"]
+fn fuzz_ods() {
+    ods().fuzz_as_told();
 }

@@ -3,11 +3,15 @@
 mod arrays;
 mod codes;
 mod columns;
+#[cfg(feature = "parquet")]
+mod dictionaries;
 mod fuzz;
 mod identifiers;
 mod leaks;
 mod missing;
 mod numbers;
+#[cfg(feature = "workbooks")]
+mod ods;
 mod text;
 mod times;
 mod totals;

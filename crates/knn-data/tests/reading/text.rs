@@ -248,3 +248,15 @@ proptest! {
         prop_assert_eq!(contents(data)?.0, rows.concat());
     }
 }
+
+#[test]
+fn rows_that_grow_shorter_outgrow_the_room_that_the_first_ones_suggested() {
+    let (folder, rows) = (tempfile::tempdir().unwrap(), 40_000);
+    let padding = |row| " ".repeat(if row < 2200 { 1000 } else { 0 });
+    let text = crate::lines("x,y", rows, |row| format!("{row}.5,{}a", padding(row)));
+    let path = folder.path().join("t.csv");
+    std::fs::write(&path, text).unwrap();
+    let table = knn_data::Table::read(path, knn_data::ReadOptions::default()).unwrap();
+    let (numbers, _) = contents(table.select(&crate::last()).unwrap()).unwrap();
+    assert!(numbers.into_iter().eq((0..rows).map(|row| row as f64 + 0.5)));
+}

@@ -1,24 +1,20 @@
-//! Decodes one of a Parquet file's columns, which are the leaves of its tree of fields.
-//!
-//! Only the values that are present are stored. Two lists of *levels* say where they belong. Both
-//! have an entry for each value, null or empty list. A definition level under the column's highest
-//! stands for no value, and a repetition level of 0 starts a new row.
+//! Writes one of a Parquet file's columns, which are the leaves of its tree of fields, into the table.
 
-use std::collections::hash_map::Entry;
+use std::iter::zip;
 use std::ops::Range;
 
-use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
-use parquet::data_type::DataType;
+use parquet::column::page::PageReader;
+use parquet::column::reader::{ColumnReader, get_column_reader};
 use parquet::file::reader::{FileReader, RowGroupReader};
 use parquet::schema::types::ColumnDescriptor;
-use rustc_hash::FxHashMap;
 
-use super::meaning::{Meaning, Stored};
+use super::block::{Block, skip};
+use super::dictionary::{self, CellReader};
+use super::meaning::Meaning;
 use crate::error::Problem;
 use crate::limits::MAX_COLUMNS;
 use crate::table::Table;
-use crate::table::cell::{Cell, Decimal, MISSING, digits_of};
-use crate::table::digits::Digits;
+use crate::table::cell::{Cell, MISSING};
 use crate::table::store::require_memory;
 use crate::table::words::Words;
 
@@ -36,7 +32,14 @@ pub(super) struct Leaf {
     pub meaning: Option<Meaning>,
     /// The length of its lists, if it has any.
     pub length: Option<usize>,
-    reader: Option<ColumnReader>,
+    reader: Option<Decoder>,
+}
+
+/// Where a column's next rows come from.
+enum Decoder {
+    Values(ColumnReader),
+    /// Cells that are looked up in a dictionary, and how many of the group's rows that has given.
+    Cells(CellReader, usize),
 }
 
 /// The table that is being filled, and which of its columns keep their text.
@@ -44,22 +47,8 @@ pub(super) struct Target<'a> {
     pub table: &'a mut Table,
     pub slots: &'a [Option<usize>],
     pub mirrored: usize,
-}
-
-/// Some rows of one column.
-#[derive(Default)]
-pub(super) struct Block {
-    definitions: Vec<i16>,
-    repetitions: Vec<i16>,
-    /// The values that are present, packed as cells.
-    cells: Vec<f64>,
-    /// How each is written, if they are text.
-    digits: Vec<Digits>,
-    /// The text of each, if that is wanted.
-    texts: Vec<String>,
-    wants_texts: bool,
-    /// The decimal mark of numbers that were stored as text.
-    decimal: Decimal,
+    /// Whether it gets all the remaining rows, so that words that are packed now hold for them too.
+    pub takes_all: bool,
 }
 
 impl Leaf {
@@ -114,8 +103,13 @@ impl Leaf {
         Ok(())
     }
 
-    /// Starts on a group, unless the library would abort for lack of memory.
     fn open(&self, group: &dyn RowGroupReader) -> Result<ColumnReader, Problem> {
+        let column = group.metadata().column(self.index).column_descr_ptr();
+        Ok(get_column_reader(column, self.pages(group)?))
+    }
+
+    /// Starts on a group, unless the library would abort for lack of memory.
+    fn pages(&self, group: &dyn RowGroupReader) -> Result<Box<dyn PageReader>, Problem> {
         let chunk = group.metadata().column(self.index);
         if chunk.num_values() / group.metadata().num_rows().max(1) > MAX_COLUMNS as i64 {
             return Err(Problem::TooManyColumns);
@@ -123,7 +117,43 @@ impl Leaf {
         if chunk.uncompressed_size() / SUSPECT_RATIO > chunk.compressed_size() {
             require_memory(chunk.uncompressed_size().unsigned_abs().saturating_mul(2))?;
         }
-        Ok(group.get_column_reader(self.index)?)
+        Ok(group.get_column_page_reader(self.index)?)
+    }
+
+    /// Decodes the group's next rows into `block`, by way of a dictionary where that is of use.
+    fn decode(
+        &mut self,
+        group: &dyn RowGroupReader,
+        (rows, meaning): (usize, Meaning),
+        block: &mut Block,
+        target: &mut Target<'_>,
+    ) -> Result<(), Problem> {
+        let words = &mut target.table.words;
+        if self.reader.is_none() && target.takes_all && !meaning.is_number() && !block.wants_texts {
+            let column = group.metadata().column(self.index).column_descr();
+            let cells = dictionary::open(self.pages(group)?, column, |mut values, count| {
+                block.decode(&mut values, count, meaning, words)?;
+                Ok(block.digits.is_empty().then(|| block.cells.clone()))
+            })?;
+            self.reader = cells.map(|cells| Decoder::Cells(cells, 0));
+        }
+        let mut reader = match self.reader.take() {
+            None => self.open(group)?,
+            Some(Decoder::Values(reader)) => reader,
+            Some(Decoder::Cells(mut cells, done)) => {
+                if block.copy(&mut cells, rows)? {
+                    self.reader = Some(Decoder::Cells(cells, done + rows));
+                    return Ok(());
+                }
+                // The dictionary grew too large for the writer, so the rest is stored plainly.
+                let mut reader = self.open(group)?;
+                skip(&mut reader, done)?;
+                reader
+            }
+        };
+        block.decode(&mut reader, rows, meaning, words)?;
+        self.reader = Some(Decoder::Values(reader));
+        Ok(())
     }
 
     /// Writes the group's next rows into these `rows` of the table.
@@ -139,32 +169,38 @@ impl Leaf {
             rows.for_each(|row| target.table.values.wide[row * width + self.start] = MISSING);
             return Ok(());
         };
-        let mut reader = self.reader.take().map_or_else(|| self.open(group), Ok)?;
         block.wants_texts =
             target.slots.iter().skip(self.start).take(self.width()).any(Option::is_some);
         block.decimal = target.table.origin.marks.parsed;
-        block.decode(&mut reader, rows.len(), meaning, &mut target.table.words)?;
-        self.reader = Some(reader);
+        self.decode(group, (rows.len(), meaning), block, target)?;
 
         let column = group.metadata().column(self.index).column_descr();
         let cells = &mut target.table.values.wide[rows.start * width + self.start..];
-        // Most columns have no nulls, and nothing to keep but their cells.
-        let is_full = block.cells.len() == rows.len() * self.width()
-            && (self.length.is_none()
-                || block.lists(column).all(|list| list.len() == self.width()));
-        if is_full && block.digits.is_empty() && !block.wants_texts {
-            match self.length {
-                None => cells
-                    .iter_mut()
-                    .step_by(width)
-                    .zip(&block.cells)
-                    .for_each(|(to, &cell)| *to = cell),
-                Some(length) => (cells.chunks_mut(width).zip(block.cells.chunks(length)))
-                    .for_each(|(row, list)| row[..length].copy_from_slice(list)),
+        // Most columns have nothing to keep but their cells, and most lists are full.
+        let is_plain = block.digits.is_empty() && !block.wants_texts;
+        let is_full = block.cells.len() == rows.len() * self.width();
+        match self.length {
+            None if is_plain && is_full => {
+                zip(cells.chunks_mut(width), &block.cells).for_each(|(row, &cell)| row[0] = cell);
             }
-            return Ok(());
+            None if is_plain => {
+                let (highest, mut next) = (column.max_def_level(), 0);
+                for (row, &level) in zip(cells.chunks_mut(width), &block.definitions) {
+                    // Nulls come at random, so a branch on them would often be mispredicted.
+                    let cell = block.cells.get(next).copied().unwrap_or(MISSING);
+                    row[0] = [MISSING, cell][usize::from(level == highest)];
+                    next += usize::from(level == highest);
+                }
+            }
+            Some(length)
+                if is_plain && is_full && block.lists(column).all(|list| list.len() == length) =>
+            {
+                zip(cells.chunks_mut(width), block.cells.chunks(length))
+                    .for_each(|(row, list)| row[..length].copy_from_slice(list));
+            }
+            _ => self.place(block, column, rows, target)?,
         }
-        self.place(block, column, rows, target)
+        Ok(())
     }
 
     /// Puts each value where the levels say that it belongs.
@@ -173,7 +209,7 @@ impl Leaf {
         block: &Block,
         column: &ColumnDescriptor,
         rows: Range<usize>,
-        Target { table, slots, mirrored }: &mut Target<'_>,
+        Target { table, slots, mirrored, .. }: &mut Target<'_>,
     ) -> Result<(), Problem> {
         let (width, highest) = (table.width(), column.max_def_level());
         let is_present =
@@ -201,104 +237,6 @@ impl Leaf {
                     table.spellings[row * *mirrored + slot].clone_from(&block.texts[value]);
                 }
             }
-        }
-        Ok(())
-    }
-}
-
-impl Block {
-    /// Each row's places in the levels. A list that is null or empty has none.
-    fn lists(&self, column: &ColumnDescriptor) -> impl Iterator<Item = Range<usize>> {
-        let (mut end, filled) = (0, column.repeated_ancestor_def_level());
-        self.repetitions.chunk_by(|_, &next| next > 0).map(move |list| {
-            let start = end;
-            end += list.len();
-            if self.definitions[start] < filled { start..start } else { start..end }
-        })
-    }
-
-    fn decode(
-        &mut self,
-        reader: &mut ColumnReader,
-        rows: usize,
-        meaning: Meaning,
-        words: &mut Words,
-    ) -> Result<(), Problem> {
-        use ColumnReader as Reader;
-        use Stored::{Bytes, Double, Integer, Single};
-        let is_signed = !matches!(meaning, Meaning::Number { is_signed: false, .. });
-        let job = (rows, meaning, words);
-        match reader {
-            Reader::BoolColumnReader(reader) => self.take(reader, job, |&bit| Integer(bit.into())),
-            Reader::Int32ColumnReader(reader) => self.take(reader, job, |&whole| {
-                Integer(if is_signed { whole.into() } else { whole.cast_unsigned().into() })
-            }),
-            Reader::Int64ColumnReader(reader) => self.take(reader, job, |&whole| {
-                Integer(if is_signed { whole.into() } else { whole.cast_unsigned().into() })
-            }),
-            Reader::Int96ColumnReader(reader) => {
-                self.take(reader, job, |time| Integer(time.to_micros().into()))
-            }
-            Reader::FloatColumnReader(reader) => self.take(reader, job, |&number| Single(number)),
-            Reader::DoubleColumnReader(reader) => self.take(reader, job, |&number| Double(number)),
-            Reader::ByteArrayColumnReader(reader) => {
-                self.take(reader, job, |bytes| Bytes(bytes.data()))
-            }
-            Reader::FixedLenByteArrayColumnReader(reader) => {
-                self.take(reader, job, |bytes| Bytes(bytes.data()))
-            }
-        }
-    }
-
-    fn take<T: DataType>(
-        &mut self,
-        reader: &mut ColumnReaderImpl<T>,
-        (rows, meaning, words): (usize, Meaning, &mut Words),
-        stored: impl Fn(&T::T) -> Stored<'_>,
-    ) -> Result<(), Problem> {
-        let Self { definitions, repetitions, cells, digits, texts, wants_texts, decimal } = self;
-        let (mut values, mut room) = (Vec::new(), String::new());
-        definitions.clear();
-        repetitions.clear();
-        if reader.read_records(rows, Some(definitions), Some(repetitions), &mut values)?.0 < rows {
-            return Err(Problem::damaged("a column has too few rows"));
-        }
-        cells.resize(values.len(), MISSING);
-        digits.clear();
-        texts.clear();
-        if meaning.is_number() {
-            for (cell, value) in cells.iter_mut().zip(&values) {
-                // A NaN's own bits could be mistaken for a word.
-                let number = meaning.number(stored(value))?;
-                *cell = if number.is_nan() { MISSING } else { number };
-            }
-        } else {
-            // Most such columns repeat a few values, each of which is read only once.
-            let mut known = FxHashMap::default();
-            for (cell, value) in cells.iter_mut().zip(&values) {
-                let written;
-                (*cell, written) = match known.entry(stored(value).identity()) {
-                    Entry::Occupied(entry) => *entry.get(),
-                    Entry::Vacant(entry) => {
-                        let text = meaning.spell(stored(value), &mut room)?;
-                        let read = Cell::parse(text, *decimal);
-                        // Parquet has nulls, so `NA` was meant as text, as it is in quotes.
-                        let written = if text == "NA" {
-                            Digits::QUOTED_NA
-                        } else {
-                            digits_of(text, read, *decimal)
-                        };
-                        *entry.insert((words.try_pack(read)?, written))
-                    }
-                };
-                digits.push(written);
-            }
-            digits.truncate(
-                digits.iter().rposition(|&each| each != Digits::NONE).map_or(0, |last| last + 1),
-            );
-        }
-        for value in values.iter().take_while(|_| *wants_texts) {
-            texts.push(meaning.spell(stored(value), &mut room)?.to_owned());
         }
         Ok(())
     }

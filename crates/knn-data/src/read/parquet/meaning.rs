@@ -45,15 +45,14 @@ pub(super) enum Stored<'a> {
     Bytes(&'a [u8]),
 }
 
-impl Stored<'_> {
-    /// A key that only equal values of one column share. Text from a dictionary is known by its
-    /// address, so the key holds only as long as the value is kept.
-    pub fn identity(self) -> (u64, usize) {
+impl<'a> Stored<'a> {
+    /// A key that only equal values of one column share.
+    pub fn identity(self) -> (u64, &'a [u8]) {
         match self {
-            Self::Integer(whole) => (whole as u64, 0),
-            Self::Single(number) => (number.to_bits().into(), 0),
-            Self::Double(number) => (number.to_bits(), 0),
-            Self::Bytes(bytes) => (bytes.as_ptr().addr() as u64, bytes.len()),
+            Self::Integer(whole) => (whole as u64, &[]),
+            Self::Single(number) => (number.to_bits().into(), &[]),
+            Self::Double(number) => (number.to_bits(), &[]),
+            Self::Bytes(bytes) => (0, bytes),
         }
     }
 }

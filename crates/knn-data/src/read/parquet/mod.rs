@@ -2,9 +2,12 @@
 //!
 //! - `schema` turns the file's tree of fields into the table's columns.
 //! - `meaning` says what a stored value stands for: a number, a date, a word and so on.
-//! - `leaf` decodes one of the file's columns, and writes it into the table's rows.
+//! - `block` decodes some rows of a column, and `dictionary` is a short cut for words and dates.
+//! - `leaf` writes one of the file's columns into the table's rows.
 //! - This file walks the groups.
 
+mod block;
+mod dictionary;
 mod leaf;
 mod meaning;
 mod schema;
@@ -15,7 +18,8 @@ use knn_index::MAX_ROWS;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
-use self::leaf::{Block, Leaf, Target};
+use self::block::Block;
+use self::leaf::{Leaf, Target};
 use super::format::{BATCH, Format, slots};
 use super::input::Bytes;
 use super::options::ReadOptions;
@@ -28,7 +32,7 @@ use crate::table::store::grow;
 
 /// The columns that are decoded side by side. Each holds a page or two in memory, and together they
 /// fill whole cache lines of the table.
-const ABREAST: usize = 8;
+const ABREAST: usize = 16;
 /// About how many cells of those columns are decoded at a time, which then stay in the cache.
 const BLOCK: usize = 1 << 16;
 
@@ -92,8 +96,8 @@ impl Parquet {
         table.origin.numbering.set(first, self.done as u64);
         (self.left, self.done) = (self.left - rows, self.done + rows);
 
-        let (mut target, mut block) =
-            (Target { table, slots: &self.slots, mirrored }, Block::default());
+        let mut target = Target { table, slots: &self.slots, mirrored, takes_all: self.takes_all };
+        let mut block = Block::default();
         for leaves in self.leaves.chunks_mut(ABREAST) {
             let step = BLOCK.div_ceil(leaves.iter().map(Leaf::width).sum());
             for start in (first..first + rows).step_by(step) {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::piece::{Piece, Shape};
 use super::records::line_ends;
 use crate::error::Problem;
-use crate::table::store::grow;
+use crate::table::store::Store;
 
 /// The bytes that a thread parses at a time.
 const PIECE: usize = 1 << 16;
@@ -16,7 +16,7 @@ const PIECE: usize = 1 << 16;
 pub(super) fn parse(
     block: &[u8],
     shape: &Shape,
-    cells: &mut Vec<f64>,
+    cells: &mut Store<f64>,
 ) -> Result<Vec<(usize, Piece)>, Problem> {
     let mut starts = vec![cells.len()];
     let texts = cut(block);
@@ -28,9 +28,12 @@ pub(super) fn parse(
         starts.push(starts[at] + lines.saturating_mul(shape.width).min(text.len() + 1));
     }
     let room = starts[texts.len()] - starts[0];
-    grow(cells, room)?;
-    // Touching fresh pages takes as long as parsing, so all threads share that work.
-    cells.par_extend(rayon::iter::repeat_n(0.0, room));
+    cells.reserve(room, false)?;
+    match cells {
+        // Touching fresh pages takes as long as parsing, so all threads share that work.
+        Store::Growing(list) => list.par_extend(rayon::iter::repeat_n(0.0, room)),
+        Store::Sized(..) => cells.advance(room)?,
+    }
 
     let mut rest = &mut cells[starts[0]..];
     let rooms = starts.windows(2).filter_map(|ends| rest.split_off_mut(..ends[1] - ends[0]));

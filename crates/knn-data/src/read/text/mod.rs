@@ -188,6 +188,20 @@ fn detect<'a>(text: &'a str, options: &ReadOptions, expect: Expect<'_>) -> Sampl
 }
 
 impl Format for Text {
+    /// Judges the file's cells by its first lines, and asks for half as much room again. Room that
+    /// is not used costs nothing, whereas cells that outgrow it must be copied.
+    fn make_room(&mut self, size: u64, table: &mut Table) -> Result<(), Problem> {
+        let start = self.lines.whole();
+        if table.rows() == 0 && !self.lines.ended && !start.is_empty() {
+            let cells = line_ends(start) as f64 * self.shape.width as f64;
+            // A cell takes at least a byte, however many of those lines are blank.
+            let density = (1.5 * cells / start.len() as f64).min(1.0);
+            // Without that much memory, the table grows as far as it can.
+            _ = table.values.wide.reserve((density * size as f64) as usize, true);
+        }
+        Ok(())
+    }
+
     fn mirror(&mut self, columns: Vec<usize>) {
         self.shape.mirrored = Some(columns);
     }
@@ -201,7 +215,7 @@ impl Format for Text {
         let before = table.rows();
         let (next, pieces) = rayon::join(
             || (!lines.ended).then(|| ahead.read()),
-            || block::parse(lines.whole(), shape, table.values.wide.list()),
+            || block::parse(lines.whole(), shape, &mut table.values.wide),
         );
         let mut pieces = pieces.map_err(|problem| table.origin.error(problem))?;
 
@@ -229,7 +243,10 @@ impl Format for Text {
         join(pieces, shape, (before, lines.line), blanks, table)
             .map_err(|problem| table.origin.error(problem))?;
         lines.consume(end);
-        let Some(next) = next else { return Ok(false) };
+        let Some(next) = next else {
+            table.values.wide.finish();
+            return Ok(false);
+        };
         lines.extend(next, &table.origin).map(|()| true)
     }
 }
@@ -243,11 +260,12 @@ fn join(
     blanks: &mut usize,
     table: &mut Table,
 ) -> Result<(), Problem> {
-    let (cells, width) = (table.values.wide.list(), shape.width);
+    let (cells, width) = (&mut table.values.wide, shape.width);
     let last = pieces.iter().rposition(|(_, piece)| piece.rows > piece.trailing_blanks);
     let held = if last.is_some() { std::mem::take(blanks) } else { 0 };
-    grow(cells, held * width)?;
-    cells.splice(row * width..row * width, repeat_n(MISSING, held * width));
+    cells.advance(held * width)?;
+    cells[row * width..].rotate_right(held * width);
+    cells[row * width..][..held * width].fill(MISSING);
     table.spellings.extend(repeat_n(String::new(), held * shape.mirrored().len()));
     if held > 0 {
         table.origin.numbering.set(row, line.saturating_sub(held as u64));

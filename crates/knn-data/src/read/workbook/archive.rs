@@ -1,20 +1,20 @@
 //! Opens a workbook in whichever format it is, once it is clear that there is memory for it.
 
-use std::io::{BufRead, BufReader, Read, Seek};
+use std::io::{BufReader, Read, Seek};
 
-use calamine::{Data, Ods, Reader, Sheets, Xls, Xlsb, Xlsx};
-use quick_xml::events::{BytesStart, Event};
+use calamine::{Data, Reader, Sheets, Xls, Xlsb, Xlsx};
 use zip::ZipArchive;
 
-use super::Source;
+use super::{Book, Source, ods};
 use crate::error::Problem;
 use crate::table::store::require_memory;
 
 /// The bytes for each cell of a sheet that the library keeps whole. It copies a cell as the sheet
 /// grows, and again when it hands the sheet over.
 const CELL: u64 = 3 * size_of::<Data>() as u64;
+const PASSWORD: &str = "this workbook has a password";
 
-pub(super) fn open(mut source: Source) -> Result<Sheets<Source>, Problem> {
+pub(super) fn open(mut source: Source) -> Result<Book, Problem> {
     let mut mark = [0; 2];
     source.rewind().and_then(|()| source.read_exact(&mut mark)).and_then(|()| source.rewind())?;
     if &mark != b"PK" {
@@ -32,35 +32,48 @@ pub(super) fn open(mut source: Source) -> Result<Sheets<Source>, Problem> {
     if !is_ods && !has("_rels/.rels") && !has("workbook.xml") || has("word/document.xml") {
         return Err(Problem::Foreign { format: "a zip archive (as .npz files are)" });
     }
-    // The library keeps the text that it unpacks, in buffers that grow by doubling.
+    // The text that is unpacked may be kept, in buffers that grow by doubling.
     require_memory(unpacked.saturating_mul(2))?;
     if is_ods {
-        let content = archive.by_name("content.xml").map_err(Problem::damaged)?;
-        require_memory(ods_memory(BufReader::new(content))?)?;
+        return open_ods(archive);
     }
     drop(archive);
     source.rewind()?;
-    if is_ods {
-        Ods::new(source).map(Sheets::Ods).map_err(Problem::damaged)
-    } else if has("workbook.bin") {
-        Xlsb::new(source).map(Sheets::Xlsb).map_err(Problem::damaged)
+    let book = if has("workbook.bin") {
+        Sheets::Xlsb(Xlsb::new(source).map_err(Problem::damaged)?)
     } else {
-        Xlsx::new(source).map(Sheets::Xlsx).map_err(Problem::damaged)
-    }
+        Sheets::Xlsx(Xlsx::new(source).map_err(Problem::damaged)?)
+    };
+    Ok(Book::Excel(book.into()))
 }
 
-fn open_xls(mut source: Source) -> Result<Sheets<Source>, Problem> {
+fn open_ods(mut archive: ZipArchive<&mut Source>) -> Result<Book, Problem> {
+    let mut part = |name| {
+        let part = archive.by_name(name).map_err(Problem::damaged)?;
+        std::io::read_to_string(part).map_err(Problem::damaged)
+    };
+    if !part("mimetype")?.contains("opendocument.spreadsheet") {
+        return Err(Problem::Foreign { format: "a document that is no spreadsheet" });
+    }
+    if part("META-INF/manifest.xml")?.contains(":encryption-data") {
+        return Err(Problem::Unsupported { what: PASSWORD.into() });
+    }
+    let content = archive.by_name("content.xml").map_err(Problem::damaged)?;
+    ods::read(BufReader::with_capacity(1 << 16, content)).map(Book::OpenDocument)
+}
+
+fn open_xls(mut source: Source) -> Result<Book, Problem> {
     let mut file = cfb::CompoundFile::open(&mut source).map_err(Problem::damaged)?;
     // An .xlsx file with a password comes in the same wrapping as an .xls file.
     if file.exists("EncryptedPackage") {
-        return Err(Problem::Unsupported { what: "this workbook has a password".into() });
+        return Err(Problem::Unsupported { what: PASSWORD.into() });
     }
     if let Ok(records) = file.open_stream("Workbook").or_else(|_| file.open_stream("Book")) {
         require_memory(xls_memory(BufReader::new(records)))?;
     }
     drop(file);
     source.rewind()?;
-    Xls::new(source).map(Sheets::Xls).map_err(Problem::damaged)
+    Ok(Book::Excel(Sheets::Xls(Xls::new(source).map_err(Problem::damaged)?).into()))
 }
 
 /// About how many bytes the library needs for the records of an .xls file. It keeps every sheet as a
@@ -91,46 +104,4 @@ fn xls_memory(mut records: impl Read) -> u64 {
         }
     }
     (cells + height * width).saturating_mul(CELL)
-}
-
-/// About how many bytes the library needs for an OpenDocument's content. It keeps every sheet as a
-/// full rectangle of cells, and a few bytes can say that a row or a cell is repeated a million times.
-fn ods_memory(content: impl BufRead) -> Result<u64, Problem> {
-    let repeats = |tag: &BytesStart<'_>, key: &str| {
-        let attribute =
-            tag.contains("-repeated").then(|| tag.try_get_attribute(key).ok()?).flatten();
-        attribute.and_then(|attribute| attribute.value.parse::<u32>().ok()).map_or(1.0, f64::from)
-    };
-    let (mut reader, mut buffer, mut bytes) =
-        (quick_xml::Reader::from_reader(content), Vec::new(), 0.0);
-    // The place reached in the sheet, the last row's and cell's repeats, and the rectangle in use.
-    let (mut row, mut column, mut row_repeats, mut copies) = (0.0, 0.0, 1.0, 1.0);
-    let (mut height, mut width) = (0.0, 0.0_f64);
-    loop {
-        buffer.clear();
-        match reader.read_event_into(&mut buffer).map_err(Problem::damaged)? {
-            Event::Start(tag) | Event::Empty(tag) => match tag.name().0 {
-                "table:table-row" => {
-                    row_repeats = repeats(&tag, "table:number-rows-repeated");
-                    (row, column) = (row + row_repeats, 0.0);
-                }
-                "table:table-cell" | "table:covered-table-cell" => {
-                    let count = repeats(&tag, "table:number-columns-repeated");
-                    (column, copies) = (column + count, count * row_repeats);
-                    if ["office:", "table:formula"].iter().any(|key| tag.contains(key)) {
-                        (height, width) = (row, width.max(column));
-                        bytes += (copies - 1.0) * tag.len() as f64;
-                    }
-                }
-                _ => {}
-            },
-            Event::Text(text) => bytes += (copies - 1.0) * 2.0 * text.trim().len() as f64,
-            Event::End(tag) if tag.name().0 == "table:table" => {
-                bytes += height * width * CELL as f64;
-                (row, height, width) = (0.0, 0.0, 0.0);
-            }
-            Event::Eof => return Ok((bytes + height * width * CELL as f64) as u64),
-            _ => {}
-        }
-    }
 }

@@ -1,13 +1,15 @@
-//! Excel's and OpenDocument's workbooks, which calamine parses.
+//! Excel's workbooks, which calamine parses, and OpenDocument's.
 //!
 //! A sheet is laid out by hand as text is, with titles, units, notes and totals. So it is turned into
 //! the CSV that a spreadsheet would save, and [`text`](super::text) reads that.
 //!
 //! - `archive` tells the formats apart, and refuses a workbook that would not fit in memory.
+//! - `ods` reads the sheets of an OpenDocument file.
 //! - `sheet` collects a sheet's cells, and hands them out as CSV.
 //! - This file chooses the sheet.
 
 mod archive;
+mod ods;
 mod sheet;
 
 use std::fs::File;
@@ -32,6 +34,29 @@ impl<T: Read + Seek> Seekable for T {}
 /// A file or its bytes in memory. With one type for both, the library is compiled once.
 type Source = Box<dyn Seekable>;
 
+enum Book {
+    Excel(Box<Sheets<Source>>),
+    /// Its sheets are in one stream, so they are all read at once.
+    OpenDocument(Vec<(calamine::Sheet, Sheet)>),
+}
+
+impl Book {
+    fn contents(&self) -> Vec<calamine::Sheet> {
+        match self {
+            Self::Excel(book) => book.sheets_metadata().to_vec(),
+            Self::OpenDocument(sheets) => sheets.iter().map(|(about, _)| about.clone()).collect(),
+        }
+    }
+
+    /// Hands over the sheet at this place in the contents.
+    fn take(&mut self, place: usize) -> Result<Sheet, Problem> {
+        match self {
+            Self::Excel(book) => load(book, &book.sheets_metadata()[place].name.clone()),
+            Self::OpenDocument(sheets) => Ok(std::mem::take(&mut sheets[place].1)),
+        }
+    }
+}
+
 pub(super) fn open(
     bytes: Bytes,
     file: Option<File>,
@@ -45,7 +70,7 @@ pub(super) fn open(
             None => Box::new(Cursor::new(read_to_end(bytes)?)),
         };
         let mut book = archive::open(source)?;
-        let count = book.sheets_metadata().len();
+        let count = book.contents().len();
         // A sheet that was named for the first file need not be in a second that has only one.
         let is_first = matches!(expect, Expect::Anything);
         let (name, sheet) = match options.sheet.as_deref().filter(|_| is_first || count > 1) {
@@ -66,25 +91,25 @@ pub(super) fn open(
 }
 
 /// The sheet with this name, in any letter case, or failing that with this number from 1.
-fn named_sheet(book: &mut Sheets<Source>, wanted: &str) -> Result<(String, Sheet), Problem> {
-    let names = book.sheet_names();
+fn named_sheet(book: &mut Book, wanted: &str) -> Result<(String, Sheet), Problem> {
+    let names = Vec::from_iter(book.contents().into_iter().map(|about| about.name));
     let loosely = |name: &str| composed(name.trim()).to_lowercase();
-    let name = (names.iter().find(|name| loosely(name) == loosely(wanted)))
-        .or_else(|| names.get(wanted.parse::<usize>().ok()?.checked_sub(1)?));
-    let Some(name) = name else {
+    let place = (names.iter().position(|name| loosely(name) == loosely(wanted)))
+        .or_else(|| wanted.parse::<usize>().ok()?.checked_sub(1));
+    let Some(place) = place.filter(|&place| place < names.len()) else {
         let sheets = Vec::from_iter(names.iter().map(|name| quoted(name))).join(", ");
         return Err(Problem::NoSuchSheet { name: wanted.to_owned(), sheets });
     };
-    Ok((name.clone(), load(book, name)?))
+    Ok((names[place].clone(), book.take(place)?))
 }
 
 /// The first visible sheet with a table on it, or else the first with anything. A cover or a sheet of
 /// notes often comes before the data.
-fn first_table(book: &mut Sheets<Source>) -> Result<(String, Sheet), Problem> {
+fn first_table(book: &mut Book) -> Result<(String, Sheet), Problem> {
     let mut fallback = None;
-    for about in book.sheets_metadata().to_vec() {
+    for (place, about) in book.contents().into_iter().enumerate() {
         if about.visible == SheetVisible::Visible && about.typ == SheetType::WorkSheet {
-            let sheet = load(book, &about.name)?;
+            let sheet = book.take(place)?;
             if sheet.has_table() {
                 return Ok((about.name, sheet));
             }
@@ -94,7 +119,7 @@ fn first_table(book: &mut Sheets<Source>) -> Result<(String, Sheet), Problem> {
     fallback.ok_or(Problem::NoRows)
 }
 
-/// Reads a sheet, one cell at a time where the library can do so.
+/// Reads one of Excel's sheets, one cell at a time where the library can do so.
 fn load(book: &mut Sheets<Source>, name: &str) -> Result<Sheet, Problem> {
     let mut sheet = Sheet::default();
     match book {

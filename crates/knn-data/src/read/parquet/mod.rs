@@ -28,13 +28,15 @@ use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::cell::Decimal;
 use crate::table::origin::{Marks, Origin};
-use crate::table::store::grow;
+use crate::table::store::{grow, require_memory};
 
 /// The columns that are decoded side by side. Each holds a page or two in memory, and together they
 /// fill whole cache lines of the table.
 const ABREAST: usize = 16;
 /// About how many cells of those columns are decoded at a time, which then stay in the cache.
 const BLOCK: usize = 1 << 16;
+/// About the bytes that their pages take, at the usual megabyte for each.
+const PAGES: u64 = (ABREAST as u64) << 20;
 
 struct Parquet {
     file: Box<dyn FileReader>,
@@ -124,6 +126,9 @@ impl Format for Parquet {
             return Err(Problem::TooManyRows);
         }
         self.takes_all = true;
+        // Each page is a new allocation. Once glibc has freed a block this large, it keeps their
+        // memory for the next ones. Otherwise, getting it anew takes up to a quarter of the time.
+        _ = require_memory(PAGES);
         table.values.wide.reserve((self.rows - self.done).saturating_mul(table.width()), true)
     }
 

@@ -2,7 +2,7 @@
 //!
 //! A `table:table` is a sheet, of `table:table-row`s, of `table:table-cell`s. A row or a cell can say
 //! that it is repeated. A cell has its value in an attribute, except that text is usually in the
-//! paragraphs within it. calamine reads these files too, but takes ten times the memory.
+//! paragraphs within it. calamine reads these files too, but takes ten times the memory for a cell.
 
 use std::borrow::Cow;
 use std::io::BufRead;
@@ -20,6 +20,8 @@ use crate::table::store::require_memory;
 
 /// A run of spaces is stored as a count, and is cut to this length.
 const MOST_SPACES: u32 = 100;
+/// Cells that take fewer bytes than this are read without first asking for the memory.
+const SMALL: u64 = 16 << 20;
 
 struct Content<R> {
     xml: quick_xml::Reader<R>,
@@ -31,7 +33,8 @@ struct Content<R> {
 
 /// Every sheet of a `content.xml`.
 pub(super) fn read(content: impl BufRead) -> Result<Vec<(calamine::Sheet, Sheet)>, Problem> {
-    let mut content = Content { xml: quick_xml::Reader::from_reader(content), size: 0, allowed: 0 };
+    let mut content =
+        Content { xml: quick_xml::Reader::from_reader(content), size: 0, allowed: SMALL };
     content.xml.config_mut().expand_empty_elements = true;
     let (mut sheets, mut buffer) = (Vec::new(), Vec::new());
     // A sheet is hidden by its style, and the styles come first.
@@ -45,9 +48,8 @@ pub(super) fn read(content: impl BufRead) -> Result<Vec<(calamine::Sheet, Sheet)
         match tag.name().0 {
             "style:style" => style = attribute(&tag, "style:name")?,
             "style:table-properties" => {
-                if attribute(&tag, "table:display")?.is_some_and(|shown| shown == "false") {
-                    hidden.extend(style.take());
-                }
+                let is_hidden = attribute(&tag, "table:display")?.as_deref() == Some("false");
+                hidden.extend(style.take().filter(|_| is_hidden));
             }
             "table:table" => {
                 let Some(name) = attribute(&tag, "table:name")? else { continue };

@@ -2,9 +2,12 @@
 //!
 //! - `schema` turns the file's tree of fields into the table's columns.
 //! - `meaning` says what a stored value stands for: a number, a date, a word and so on.
-//! - `leaf` decodes one of the file's columns, and writes it into the table's rows.
+//! - `block` decodes some rows of a column, and `dictionary` is a short cut for words and dates.
+//! - `leaf` writes one of the file's columns into the table's rows.
 //! - This file walks the groups.
 
+mod block;
+mod dictionary;
 mod leaf;
 mod meaning;
 mod schema;
@@ -15,7 +18,8 @@ use knn_index::MAX_ROWS;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
-use self::leaf::{Block, Leaf, Target};
+use self::block::Block;
+use self::leaf::{Leaf, Target};
 use super::format::{BATCH, Format, slots};
 use super::input::Bytes;
 use super::options::ReadOptions;
@@ -24,13 +28,15 @@ use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::cell::Decimal;
 use crate::table::origin::{Marks, Origin};
-use crate::table::store::grow;
+use crate::table::store::{grow, require_memory};
 
 /// The columns that are decoded side by side. Each holds a page or two in memory, and together they
 /// fill whole cache lines of the table.
-const ABREAST: usize = 8;
+const ABREAST: usize = 16;
 /// About how many cells of those columns are decoded at a time, which then stay in the cache.
 const BLOCK: usize = 1 << 16;
+/// About the bytes that their pages take, at the usual megabyte for each.
+const PAGES: u64 = (ABREAST as u64) << 20;
 
 struct Parquet {
     file: Box<dyn FileReader>,
@@ -92,8 +98,8 @@ impl Parquet {
         table.origin.numbering.set(first, self.done as u64);
         (self.left, self.done) = (self.left - rows, self.done + rows);
 
-        let (mut target, mut block) =
-            (Target { table, slots: &self.slots, mirrored }, Block::default());
+        let mut target = Target { table, slots: &self.slots, mirrored, takes_all: self.takes_all };
+        let mut block = Block::default();
         for leaves in self.leaves.chunks_mut(ABREAST) {
             let step = BLOCK.div_ceil(leaves.iter().map(Leaf::width).sum());
             for start in (first..first + rows).step_by(step) {
@@ -120,6 +126,9 @@ impl Format for Parquet {
             return Err(Problem::TooManyRows);
         }
         self.takes_all = true;
+        // Each page is a new allocation. Once glibc has freed a block this large, it keeps their
+        // memory for the next ones. Otherwise, getting it anew takes up to a quarter of the time.
+        _ = require_memory(PAGES);
         table.values.wide.reserve((self.rows - self.done).saturating_mul(table.width()), true)
     }
 

@@ -29,10 +29,10 @@ pub enum Ties {
 option_names!(Ties, "tie rule");
 
 /// Codes below this are found without hashing.
-const DIRECT: usize = 64;
+const DIRECT: usize = 32;
 
-/// A weighted vote among class codes. It takes neighbours nearest first, has an answer after each,
-/// and costs O(k), however many classes there are.
+/// A weighted vote among class codes. It takes neighbours nearest first, and an answer costs O(k),
+/// however many classes there are.
 ///
 /// ```
 /// # use knn_model::{Ties, predict::Vote};
@@ -49,7 +49,6 @@ pub struct Vote {
     classes: Vec<u32>,
     direct: [Candidate; DIRECT],
     hashed: FxHashMap<u32, Candidate>,
-    leader: Candidate,
     total: f64,
 }
 
@@ -70,9 +69,9 @@ impl Vote {
     }
 
     pub(super) fn with_tolerance(ties: Ties, tolerance: f64) -> Self {
-        let (classes, hashed, leader) = Default::default();
+        let (classes, hashed) = Default::default();
         let direct = [Candidate::default(); DIRECT];
-        Self { ties, tolerance, classes, direct, hashed, leader, total: 0.0 }
+        Self { ties, tolerance, classes, direct, hashed, total: 0.0 }
     }
 
     /// Forgets all neighbours, and keeps the storage.
@@ -82,7 +81,6 @@ impl Vote {
             self.direct[class as usize % DIRECT].weight = 0.0;
         }
         self.hashed.clear();
-        self.leader = Candidate::default();
         self.total = 0.0;
     }
 
@@ -94,7 +92,7 @@ impl Vote {
     }
 
     /// The same, with the precedence that the class gets if this is its nearest member.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_with(
         &mut self,
         class: u32,
@@ -113,15 +111,13 @@ impl Vote {
             }
             candidate.weight += weight;
             self.total += weight;
-            // No other class has gained, so only this one can take the lead.
-            self.leader = self.leader.or_better(*candidate, self.tolerance);
         }
     }
 
     /// The winner so far, or `None` if no neighbour has counted.
     #[inline]
     pub fn answer(&self) -> Option<u32> {
-        (self.total > 0.0).then_some(self.leader.class)
+        (self.total > 0.0).then(|| self.leader().class)
     }
 
     /// The winner among these classes and weights alone.
@@ -141,13 +137,20 @@ impl Vote {
     #[inline]
     pub(super) fn plus<'a>(&'a self, farther: &'a Self, fraction: f64) -> Outcome<'a> {
         let total = self.total + fraction * farther.total;
-        let mut outcome = Outcome { nearer: self, farther, fraction, leader: self.leader, total };
+        let mut outcome = Outcome { nearer: self, farther, fraction, leader: self.leader(), total };
         for candidate in farther.candidates() {
             outcome.leader = outcome.leader.or_better(outcome.of(candidate.class), self.tolerance);
         }
         outcome
     }
 
+    #[inline]
+    fn leader(&self) -> Candidate {
+        let better = |leader: Candidate, other| leader.or_better(other, self.tolerance);
+        self.candidates().fold(Candidate::default(), better)
+    }
+
+    #[inline]
     fn candidates(&self) -> impl Iterator<Item = Candidate> {
         self.classes.iter().filter_map(|&class| self.candidate(class))
     }

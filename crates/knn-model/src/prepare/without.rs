@@ -36,7 +36,7 @@ pub(crate) enum Change {
     /// The medians or the scaling change to these. No distance `d` of the whole table then falls
     /// below `shrink * d - shift`, but for rounding, and no coordinate grows more than `grow` times.
     Slight {
-        preparation: Preparation,
+        preparation: Box<Preparation>,
         shrink: f64,
         grow: f64,
         shift: f64,
@@ -114,7 +114,7 @@ impl Statistics {
         for (column, median) in medians {
             preparation.steps[column] = Step::Number { fill: Fill::Median(median), range: None };
         }
-        Change::Slight { preparation, shrink, grow, shift }
+        Change::Slight { preparation: preparation.into(), shrink, grow, shift }
     }
 }
 

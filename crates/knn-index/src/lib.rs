@@ -17,6 +17,8 @@ pub mod file;
 mod kd_tree;
 mod kind;
 mod linear;
+#[cfg(feature = "all-indexes")]
+mod on_demand;
 mod parallel;
 #[cfg(feature = "all-indexes")]
 mod reference;

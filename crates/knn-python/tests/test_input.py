@@ -52,7 +52,7 @@ def test_column_names_are_kept_and_checked():
 
 def test_changing_the_arrays_after_fitting_changes_nothing():
     X, y = np.array([[0.0], [1.0]]), np.array([10.0, 20.0])
-    models = [KNeighborsRegressor(1, metric=metric).fit(X, y) for metric in ("l2", "sqeuclidean")]
+    models = [KNeighborsRegressor(1, metric=metric).fit(X, y) for metric in ("l2", "nan_euclidean")]
     X[:], y[:] = X[::-1].copy(), 0
     assert [model.predict([[0]])[0] for model in models] == [10, 10]
 
@@ -93,7 +93,7 @@ def test_bad_parameters_are_value_errors(data, params, message):
 
 
 @pytest.mark.parametrize("radius", [-1, np.nan, [1, 2]])
-@pytest.mark.parametrize("metric", ["l2", "sqeuclidean"])
+@pytest.mark.parametrize("metric", ["l2", "nan_euclidean"])
 def test_a_bad_radius_is_refused(metric, radius):
     with pytest.raises(ValueError, match="radius must be"):
         NearestNeighbors(metric=metric).fit([[0]]).radius_neighbors([[0]], radius)

@@ -126,7 +126,7 @@ def test_the_default_grid_stops_at_the_smallest_fold_and_ties_go_to_the_largest_
         ({"n_neighbors": range(1, 10**15)}, "a grid needs"),
         ({"weights": []}, "a grid needs"),
         ({"weights": ["heavy"]}, "unknown weights"),
-        ({"metric": "correlation"}, "GridSearchCV takes any"),
+        ({"metric": "nan_euclidean"}, "GridSearchCV takes any"),
         ({"scoring": "accuracy"}, "'scoring' parameter"),
         ({"cv": [([0, 1], [1])], "n_neighbors": 1}, "both trains on and tests row 1"),
     ],

@@ -29,6 +29,8 @@ shapes! {
     /// Distances from the origin that differ in their last bits.
     NearTies,
     HugeColumn,
+    /// Each column narrower than the one before.
+    FadingColumns,
     HugeRow,
     TightClusters,
     Line,
@@ -123,6 +125,7 @@ impl Data {
             Shape::MixedMagnitudes => noise.signed() * 10_f64.powi(noise.below(19) as i32 - 9),
             Shape::NearTies => noise.signed().signum() * (1.0 + 2.0 * epsilon * noise.signed()),
             Shape::HugeColumn if column == self.dimension / 2 => 1e7 * noise.signed(),
+            Shape::FadingColumns => noise.signed() / (1.0 + column as f64).sqrt(),
             Shape::HugeRow if row == self.rows / 2 => 1e12 * noise.signed(),
             Shape::TightClusters => 1e3 * group.signed() + 1e-2 * noise.signed(),
             Shape::Line => (along * 100.0).round() * common.signed(),

@@ -31,6 +31,7 @@ impl MetricChoice {
             3 => Just(Chebyshev),
             2 => p.prop_map(|p| BuiltinMetric::minkowski(p).expect("p is at least 1")),
             2 => Just(Cosine),
+            1 => select(vec![BuiltinMetric::SquaredEuclidean, BuiltinMetric::Correlation]),
             2 => select(vec![Haversine(Sphere::EARTH), Haversine(Sphere::UNIT)]),
             1 => Just(Mahalanobis(Covariance::LEARNED)),
             3 => select(vec![Hamming, Jaccard, Canberra, BrayCurtis]),

@@ -104,8 +104,9 @@ impl Stored {
 
     /// The oldest format that holds this, so that older releases read whatever they can.
     pub fn version(&self) -> u32 {
-        let is_clamped = matches!(self.metric, BuiltinMetric::ClampedMinkowski(_));
-        if self.content == Content::Model || is_clamped { 2 } else { 1 }
+        use BuiltinMetric::{ClampedMinkowski, Correlation, SquaredEuclidean};
+        let is_new = matches!(self.metric, ClampedMinkowski(_) | SquaredEuclidean | Correlation);
+        if self.content == Content::Model || is_new { 2 } else { 1 }
     }
 
     pub fn check(self, version: u32) -> Result<Header, FileError> {

@@ -60,7 +60,7 @@ pub(super) fn read<T: Float>(
         #[cfg(feature = "all-indexes")]
         IndexKind::Quantized => {
             let points = source.points(&space, rows)?;
-            kind.build_entered(space, points, usize::MAX)?
+            kind.build_entered(space, points, crate::kind::UNKNOWN_QUERIES)?
         }
         IndexKind::Linear | IndexKind::Auto => {
             let points = source.points(&space, rows)?;

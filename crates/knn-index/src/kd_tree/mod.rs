@@ -25,6 +25,8 @@ use knn_metric::{Float, Metric, Points};
 use self::kernels::{SearchRun, Single};
 use self::layout::Layout;
 use crate::error::Error;
+#[cfg(feature = "all-indexes")]
+use crate::kind::stand_in::StandIn;
 use crate::search::Index;
 use crate::simd::{InstructionSet, for_float};
 use crate::structure::{Answers, Candidates, Counts, Engine, Goal, enter};
@@ -52,6 +54,9 @@ pub struct KdTree<T: Float> {
     set: InstructionSet,
     /// The walks for one query: for any goal, and for the one nearest row.
     singles: [Single<T>; 2],
+    /// Only a tree that `Auto` chose has one.
+    #[cfg(feature = "all-indexes")]
+    stand_in: Option<StandIn<T>>,
 }
 
 impl<T: Float> KdTree<T> {
@@ -97,7 +102,20 @@ impl<T: Float> KdTree<T> {
             return Err(Error::unsupported(Self::NAME, &space));
         }
         let singles = for_float!(Choose, kernels::singles)(set, &space);
-        Ok(Self { layout: layout(&space)?, space, set, singles })
+        Ok(Self {
+            layout: layout(&space)?,
+            space,
+            set,
+            singles,
+            #[cfg(feature = "all-indexes")]
+            stand_in: None,
+        })
+    }
+
+    /// Lets the tree hand a batch over to a scan that would be quicker.
+    #[cfg(feature = "all-indexes")]
+    pub(crate) fn with_stand_in(self) -> Self {
+        Self { stand_in: StandIn::new(&self.space), ..self }
     }
 }
 
@@ -107,6 +125,11 @@ impl<T: Float> Engine<T> for KdTree<T> {
     #[inline]
     fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
         self.singles[usize::from(goal.wants_one_row())](self, query, goal, found);
+    }
+
+    #[cfg(feature = "all-indexes")]
+    fn prepare(&self, queries: &[T], goal: &Goal<T>) -> Option<&dyn Index<T>> {
+        self.stand_in.as_ref()?.for_batch(self, queries, goal)
     }
 
     fn search_run(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
@@ -136,6 +159,10 @@ impl<T: Float> Engine<T> for KdTree<T> {
     }
 
     fn bytes(&self) -> usize {
+        #[cfg(feature = "all-indexes")]
+        if let Some(stand_in) = &self.stand_in {
+            return self.layout.memory() + stand_in.memory();
+        }
         self.layout.memory()
     }
 

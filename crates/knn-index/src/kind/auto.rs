@@ -35,14 +35,7 @@ pub(crate) fn choose<T: Float>(
         (_, false) => return Ok(IndexKind::Linear),
     }
     let (rows, width) = (points.len(), points.dimension());
-    let job = Job {
-        rows: rows as f64,
-        width: width as f64,
-        size: size_of::<T>() as f64 / 4.0,
-        queries: queries.min(16 * rows.max(LEAST_QUERIES)) as f64,
-        estimated: VectorNorm::of(space).is_none(),
-        has_codes: space.norm().is_some(),
-    };
+    let job = Job::new(space, rows, queries.min(16 * rows.max(LEAST_QUERIES)));
     let mut scan = job.scan(0.0);
     if job.tree(0.0) >= scan {
         return Ok(IndexKind::Quantized);
@@ -77,7 +70,7 @@ pub(crate) fn choose<T: Float>(
 
 /// The sizes that the cost model needs.
 #[derive(Clone, Copy)]
-struct Job {
+pub(super) struct Job {
     rows: f64,
     width: f64,
     /// 1 for `f32`, and 2 for `f64`.
@@ -90,18 +83,34 @@ struct Job {
 }
 
 impl Job {
+    pub fn new<T: Float>(space: &Space<T>, rows: usize, queries: usize) -> Self {
+        Self {
+            rows: rows as f64,
+            width: space.width() as f64,
+            size: size_of::<T>() as f64 / 4.0,
+            queries: queries as f64,
+            estimated: VectorNorm::of(space).is_none(),
+            has_codes: space.norm().is_some(),
+        }
+    }
+
     /// The time for a kd-tree that measures this many rows for each query.
     fn tree(self, measured: f64) -> f64 {
         let levels = (self.rows / 32.0).log2().max(0.0) + 1.0;
         let build = self.rows * levels * (self.width + 3.0) * 0.25 * (1.0 + self.size);
+        build + self.walks(measured)
+    }
+
+    /// The same, if the tree is already built.
+    pub fn walks(self, measured: f64) -> f64 {
         if self.estimated {
-            return build + self.queries * (self.estimating(measured) + 3.0 * measured);
+            return self.queries * (self.estimating(measured) + 3.0 * measured);
         }
-        build + self.queries * (150.0 + measured * (self.width + 2.0) * 0.07 * self.size)
+        self.queries * (150.0 + measured * (self.width + 2.0) * 0.07 * self.size)
     }
 
     /// The time for a quantized scan whose codes let this share of the rows through.
-    fn scan(self, share: f64) -> f64 {
+    pub fn scan(self, share: f64) -> f64 {
         let plain_row = 0.1 + 0.03 * self.width * self.size;
         let reading = self.rows * (2.0 + 0.3 * self.width * self.size);
         if self.estimated {

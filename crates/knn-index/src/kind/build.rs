@@ -1,7 +1,7 @@
 use knn_metric::space::Space;
 use knn_metric::{Float, Metric, Points};
 
-use super::{IndexKind, auto};
+use super::{IndexKind, MANY_QUERIES, auto};
 use crate::error::Error;
 use crate::kd_tree::KdTree;
 use crate::linear::LinearScan;
@@ -18,11 +18,14 @@ impl IndexKind {
         points: &Points<T>,
         metric: impl Metric<T>,
     ) -> Result<Box<dyn Index<T>>, Error> {
-        self.build_for(points, metric, usize::MAX)
+        self.build_for(points, metric, MANY_QUERIES)
     }
 
     /// Builds an index of this kind for about this many queries, which `Auto` and `Quantized` weigh
     /// against the cost of building.
+    ///
+    /// `usize::MAX` means that the number is not known. `Auto` then chooses as for many queries, and
+    /// a quantized scan makes its codes only when enough queries have come to repay them.
     pub fn build_for<T: Float>(
         self,
         points: &Points<T>,
@@ -72,6 +75,9 @@ impl IndexKind {
         let set = InstructionSet::default();
         Ok(match kind {
             Self::Auto | Self::Linear => Box::new(LinearScan::in_space(space, points)),
+            Self::KdTree if self == Self::Auto => {
+                Box::new(KdTree::in_space(space, &points, set)?.with_stand_in())
+            }
             Self::KdTree => Box::new(KdTree::in_space(space, &points, set)?),
             Self::Quantized => Box::new(QuantizedScan::in_space(space, points, set, queries)?),
             Self::ClassicKdTree => Box::new(ClassicKdTree::in_space(space, &points)?),

@@ -5,11 +5,18 @@
 mod auto;
 #[cfg(feature = "all-indexes")]
 mod build;
+#[cfg(feature = "all-indexes")]
+pub(crate) mod stand_in;
 
 use std::fmt;
 use std::str::FromStr;
 
 use crate::error::Error;
+
+/// A number of queries that repays anything that an index can build.
+pub(crate) const MANY_QUERIES: usize = 1 << 30;
+/// Stands for a number of queries that is not known.
+pub(crate) const UNKNOWN_QUERIES: usize = usize::MAX;
 
 /// A choice of structure, made at run time. It never changes an answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -6,7 +6,7 @@
 //!     if bound <= limit:  offer the row with its real distance, and the limit may fall
 //! ```
 //!
-//! A *code* is a row rounded to one byte a column. The scan departs from the plain form in five ways,
+//! A *code* is a row rounded to one byte a column. The scan departs from the plain form in six ways,
 //! none of which changes the answer.
 //!
 //! 1. **Passes.** Many queries go over the rows together, so each code is read from memory once for
@@ -16,10 +16,13 @@
 //! 3. **Stages.** The rows are visited in an order that finds a tight limit early (`filter`).
 //! 4. **Projection.** If a few directions hold most of the variance, shorter codes of only those
 //!    directions are tried first (`codes`).
-//! 5. **Giving up.** A query for which the codes rule out too little moves on to the longer codes, and
+//! 5. **Islands.** Tight clusters that lie far apart each have codes around their own centre, and a
+//!    query reads only those of the nearest (`codes`).
+//! 6. **Giving up.** A query for which the codes rule out too little moves on to the longer codes, and
 //!    then to the `exhaustive` scan. That scan also serves the metrics that have no codes.
 
 pub(crate) mod codes;
+mod distance;
 mod exhaustive;
 mod filter;
 mod query;
@@ -28,18 +31,21 @@ mod tile;
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use fearless_simd::Simd;
 use knn_metric::space::Space;
 use knn_metric::{Float, Metric, Points};
 
 use self::codes::Codes;
+use self::codes::islands::Islands;
 use self::exhaustive::block::Source;
 use self::exhaustive::sets::Sets;
 use self::filter::Pass;
 use self::query::QueryState;
 use self::tile::BLOCK;
 use crate::error::Error;
+use crate::kind::{MANY_QUERIES, UNKNOWN_QUERIES};
 use crate::parallel;
 use crate::search::Index;
 use crate::simd::{InstructionSet, Real, dispatch, for_float};
@@ -68,7 +74,10 @@ use crate::structure::{Answers, Candidates, Counts, Engine, Goal, enter};
 pub struct QuantizedScan<T: Float> {
     space: Space<T>,
     points: Points<T>,
-    codes: Option<Codes<T>>,
+    /// Clones share them, as they do the points.
+    codes: Arc<Codes<T>>,
+    /// The number of queries that it was built for.
+    planned: usize,
     sets: Option<Sets>,
     set: InstructionSet,
     kernels: Kernels<T>,
@@ -76,7 +85,7 @@ pub struct QuantizedScan<T: Float> {
 
 #[derive(Clone, Copy, Debug)]
 struct Kernels<T: Float> {
-    encode: fn(&QuantizedScan<T>, usize) -> Result<Option<Codes<T>>, Error>,
+    encode: fn(&QuantizedScan<T>, usize) -> Result<(), Error>,
     search: for<'q> fn(
         &QuantizedScan<T>,
         &'q [T],
@@ -87,7 +96,10 @@ struct Kernels<T: Float> {
 
 impl<T: Real> Kernels<T> {
     const ALL: Self = Self {
-        encode: |scan, queries| dispatch!(scan.set, simd => Codes::build(simd, &scan.points, scan.space.norm(), queries)),
+        encode: |scan, queries| {
+            let Some(norm) = scan.space.norm() else { return Ok(()) };
+            dispatch!(scan.set, simd => scan.codes.make(simd, &scan.points, norm, queries))
+        },
         search: |scan, queries, goal, previous| dispatch!(scan.set, simd => search(simd, scan, queries, goal, previous)),
     };
 }
@@ -114,14 +126,15 @@ impl<T: Float> QuantizedScan<T> {
         set: InstructionSet,
     ) -> Result<Self, Error> {
         let (space, points) = enter(points, metric)?;
-        Self::in_space(space, points, set, usize::MAX)
+        Self::in_space(space, points, set, MANY_QUERIES)
     }
 
     pub(crate) fn serves(space: &Space<T>) -> bool {
         space.entered_metric().is_some()
     }
 
-    /// Makes only the codes that repay themselves over this many queries.
+    /// Makes only the codes that repay themselves over this many queries, and none if their number
+    /// is unknown. Searches make the others once enough queries have come.
     pub(crate) fn in_space(
         space: Space<T>,
         points: Points<T>,
@@ -133,8 +146,18 @@ impl<T: Float> QuantizedScan<T> {
         }
         let kernels = for_float!(Kernels, Kernels::ALL);
         let sets = Sets::build(&space, &points)?;
-        let scan = Self { space, points, codes: None, sets, set, kernels };
-        Ok(Self { codes: (kernels.encode)(&scan, queries)?, ..scan })
+        let codes = Arc::new(Codes::default());
+        let scan = Self { space, points, codes, planned: queries, sets, set, kernels };
+        if queries != UNKNOWN_QUERIES {
+            (kernels.encode)(&scan, queries)?;
+        }
+        Ok(scan)
+    }
+
+    /// Makes the codes that this many queries repay. If there is no memory for them, searches give
+    /// the same answers without.
+    fn encode_for(&self, queries: usize) {
+        let _ = (self.kernels.encode)(self, queries);
     }
 
     /// The most queries in a pass. More queries share more of the rows that they measure, which
@@ -175,10 +198,12 @@ fn search<'q, S: Simd, T: Real>(
     let mut parts: Vec<_> = parts.collect();
     parallel::for_each(&mut parts, &|(first, states)| {
         let (rows, points) = (*first..rows.min(*first + part), &scan.points);
-        if let Some(Codes { normalizer, tables }) = &scan.codes {
-            for table in tables {
-                Pass { simd, points, normalizer, table, rows: rows.clone(), goal, states }.run();
-            }
+        if let Some(islands) = scan.codes.islands.get() {
+            search_islands(simd, points, islands, &rows, goal, states);
+        }
+        for table in scan.codes.tables() {
+            let waiting: Vec<_> = (0..count).filter(|&number| !states[number].done).collect();
+            Pass { simd, points, table, rows: rows.clone(), goal, states }.run(&waiting);
         }
         debug_assert!(
             states.iter().all(|state| goal.is_cancelled() || state.done || state.found.len == 0),
@@ -203,13 +228,44 @@ fn search<'q, S: Simd, T: Real>(
     merged.unwrap_or_default()
 }
 
+/// Answers each query from its home island, where no other island can hold a row of its answer.
+fn search_islands<S: Simd, T: Real>(
+    simd: S,
+    points: &Points<T>,
+    islands: &Islands<T>,
+    rows: &Range<usize>,
+    goal: &Goal<T>,
+    states: &mut [QueryState<T>],
+) {
+    let homes: Vec<_> = states.iter().map(|state| islands.home(state.query)).collect();
+    for (island, table) in islands.tables.iter().enumerate() {
+        let residents: Vec<_> = (0..homes.len()).filter(|&i| homes[i].island == island).collect();
+        Pass { simd, points, table, rows: rows.clone(), goal, states }.run(&residents);
+    }
+    for (state, home) in states.iter_mut().zip(homes).filter(|(state, _)| state.done) {
+        if state.found.len >= goal.k {
+            state.limit = state.found.distances[goal.k - 1];
+        }
+        if !islands.is_enough(home, state.limit) {
+            state.done = false;
+            state.found.len = 0;
+        }
+    }
+}
+
 impl<T: Float> Index<T> for QuantizedScan<T> {}
 
 impl<T: Float> Engine<T> for QuantizedScan<T> {
     fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
+        self.encode_for(self.codes.count(1));
         for state in (self.kernels.search)(self, query, goal, Vec::new()) {
             found.extend(&state.found);
         }
+    }
+
+    fn prepare(&self, queries: &[T], _: &Goal<T>) -> Option<&dyn Index<T>> {
+        self.encode_for(self.codes.count(queries.len() / self.points.dimension()));
+        None
     }
 
     fn search_run(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
@@ -236,6 +292,8 @@ impl<T: Float> Engine<T> for QuantizedScan<T> {
     }
 
     fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts {
+        // The counts are those of the codes that it was built for, whether or not they were needed yet.
+        self.encode_for(self.planned);
         let states = (self.kernels.search)(self, query, goal, Vec::new());
         // A query that gives up on the codes measures some rows twice.
         let measured = states.first().map_or(0, |state| state.measured.min(self.len()));
@@ -255,7 +313,7 @@ impl<T: Float> Engine<T> for QuantizedScan<T> {
     }
 
     fn bytes(&self) -> usize {
-        let codes = self.codes.as_ref().map_or(0, Codes::memory);
+        let codes = self.codes.memory();
         size_of_val(self.points.as_slice()) + codes + self.sets.as_ref().map_or(0, Sets::memory)
     }
 

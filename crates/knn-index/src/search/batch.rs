@@ -29,6 +29,12 @@ pub(crate) fn answer<T: Float>(
     let count = queries.len() / space.width();
     search.check(count)?;
     let goal = search.goal(0, space, rows.saturating_sub(usize::from(first_row.is_some())));
+    if goal.k > 0
+        && search.radii.is_none()
+        && let Some(other) = index.prepare(queries, &goal)
+    {
+        return answer(other, queries, first_row, search);
+    }
     let values = rows.max(1) * space.width();
     let shortest = index.shortest_run(count.div_ceil(parallel::threads()));
     let run = run_length(count, shortest.max(LEAST_WORK.div_ceil(values)));

@@ -1,18 +1,56 @@
 //! The one step of the quantized scan that is written for each instruction set.
+//!
+//! AVX2 has no product of bytes that sums into 32 bits, and widening each one would take half of its
+//! time. So there a lane keeps two *short sums* of 16 bits, one for the first two of its four bytes
+//! and one for the last two, and [`widen`] adds them up after a *segment* of 16 steps. A short sum
+//! may wrap on the way, as long as its final value fits.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u8x64};
 
+/// The steps of [`dot`] that short sums can take.
+pub(crate) const SEGMENT: usize = 16;
+
+/// Whether [`dot`] keeps short sums.
+#[inline(always)]
+pub(crate) fn has_short_sums<S: Simd>(simd: S) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    if let fearless_simd::Level::Avx2(_) = simd.level() {
+        return true;
+    }
+    let _ = simd;
+    false
+}
+
 /// The largest magnitude of a signed byte that [`dot`] takes.
 #[inline(always)]
 pub(crate) fn largest_signed<S: Simd>(simd: S) -> u8 {
-    // AVX2 adds two products in 16 bits, where 2 x 255 x 64 just fits.
+    // Two products must not saturate 16 bits, where 2 x 255 x 64 just fits.
+    if has_short_sums(simd) { 64 } else { 127 }
+}
+
+/// The value of each lane of the sums that [`dot`] gave.
+#[inline(always)]
+pub(crate) fn widen<S: Simd>(simd: S, sums: i32x16<S>) -> i32x16<S> {
     #[cfg(target_arch = "x86_64")]
-    if let fearless_simd::Level::Avx2(_) = simd.level() {
-        return 64;
+    if let fearless_simd::Level::Avx2(avx2) = simd.level() {
+        use std::arch::x86_64::*;
+
+        use bytemuck::cast;
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn half(avx2: Avx2, sums: __m256i) -> __m256i {
+                _mm256_madd_epi16(sums, _mm256_set1_epi16(1))
+            }
+        );
+        let [low, high]: [__m256i; 2] = cast(sums.to_array());
+        return i32x16::from_slice(
+            simd,
+            &cast::<_, [i32; 16]>([half(avx2, low), half(avx2, high)]),
+        );
     }
     let _ = simd;
-    127
+    sums
 }
 
 /// Adds to each lane of `sums` the products of its four `unsigned` bytes with the four `signed`
@@ -33,8 +71,8 @@ pub(crate) fn dot<S: Simd>(simd: S, sums: i32x16<S>, unsigned: u8x64<S>, signed:
         );
         fearless_simd::kernel!(
             #[inline(always)]
-            fn half(avx2: Avx2, unsigned: __m256i, signed: __m256i) -> __m256i {
-                _mm256_madd_epi16(_mm256_maddubs_epi16(unsigned, signed), _mm256_set1_epi16(1))
+            fn half(avx2: Avx2, sums: __m256i, unsigned: __m256i, signed: __m256i) -> __m256i {
+                _mm256_add_epi16(sums, _mm256_maddubs_epi16(unsigned, signed))
             }
         );
         if let Some(avx512) = simd.level().as_avx512() {
@@ -43,8 +81,9 @@ pub(crate) fn dot<S: Simd>(simd: S, sums: i32x16<S>, unsigned: u8x64<S>, signed:
         if let Some(avx2) = simd.level().as_avx2() {
             let [low, high]: [__m256i; 2] = cast(unsigned.to_array());
             let [signed, _]: [__m256i; 2] = cast(signed.to_array());
-            let products: [i32; 16] = cast([half(avx2, low, signed), half(avx2, high, signed)]);
-            return sums + i32x16::from_slice(simd, &products);
+            let sums: [__m256i; 2] = cast(sums.to_array());
+            let sums = [half(avx2, sums[0], low, signed), half(avx2, sums[1], high, signed)];
+            return i32x16::from_slice(simd, &cast::<_, [i32; 16]>(sums));
         }
     }
     #[cfg(target_arch = "aarch64")]

@@ -32,6 +32,12 @@ pub(crate) trait Engine<T: Float>: Any + Debug + Send + Sync {
     /// The work that [`search_one`](Self::search_one) does.
     fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts;
 
+    /// Gets ready for a batch, before its runs start. It may return another index of the same rows,
+    /// which then answers the batch in its place.
+    fn prepare(&self, _queries: &[T], _goal: &Goal<T>) -> Option<&dyn Index<T>> {
+        None
+    }
+
     /// Answers one thread's run of queries, each once, in any order.
     fn search_run(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
         self.search_each(queries, answers, &|_| *goal);

@@ -57,21 +57,122 @@ fn a_projection_is_kept_only_where_few_directions_hold_the_variance() {
         let scan = QuantizedScan::build_with(&points, Euclidean, set).unwrap();
         let full =
             QuantizedScan::build_with(&uniform::<f32>(rows, width, 1), Euclidean, set).unwrap();
-        assert!(scan.memory() > full.memory() + 64 * rows);
+        assert!(scan.memory() > full.memory() + 16 * rows);
         assert!(most_measured(&scan, &points, Euclidean, &queries) < 200, "{set:?}");
     }
 }
 
+/// Rows in tight clusters that lie far apart along a diagonal, one cluster after another in turn.
+fn far_apart(clusters: usize, rows: usize, seed: u64) -> Points<f32> {
+    let values = (0..rows * 20).zip(noise(seed));
+    Points::new(values.map(|(i, off)| (i / 20 % clusters) as f32 * 1e4 + off).collect(), 20)
+        .unwrap()
+}
+
 #[test]
 fn queries_that_the_codes_cannot_help_are_answered_without_them() {
-    let far_apart = |rows: usize, seed| {
-        let values =
-            (0..rows * 20).zip(noise(seed)).map(|(i, off)| (i / 20 % 2) as f32 * 1e4 + off);
-        Points::new(values.collect(), 20).unwrap()
-    };
-    let points = far_apart(20_000, 1);
+    // Nine rows in ten are equal, so no bound can tell them apart.
+    let mut values = far_apart(1, 20_000, 1).as_slice().to_vec();
+    values[20 * 2000..].fill(0.0);
+    let points = Points::new(values, 20).unwrap();
+    let (scan, query) = (QuantizedScan::build(&points, Euclidean).unwrap(), [0.01; 20]);
+    assert_eq!(scan.nearest(&query, 1).unwrap()[0].row, 2000);
+    assert_eq!(scan.profile(&query, Search::nearest(1)).unwrap().distances, 20_000);
+}
+
+#[test]
+fn a_few_tight_clusters_far_apart_have_codes_that_see_into_them() {
+    let (points, queries) = (far_apart(3, 20_000, 1), far_apart(3, 9, 2));
+    for metric in [Euclidean, Manhattan, Chebyshev] {
+        let scan = QuantizedScan::build(&points, metric.clone()).unwrap();
+        assert!(most_measured(&scan, &points, metric, &queries) < 200);
+    }
+}
+
+#[test]
+fn a_stray_row_of_another_cluster_may_be_the_nearest() {
+    // The clusters are at 0 and 1000. The stray row belongs to the second, and is nearer to the
+    // query than any row of the first, though the query is far nearer to the first than to the second.
+    let mut values: Vec<_> =
+        noise(1).zip(0..4000).map(|(off, i)| (i % 2 * 1000) as f32 + off).collect();
+    values.push(503.0);
+    let scan = QuantizedScan::build(&Points::new(values, 1).unwrap(), Euclidean).unwrap();
+    assert_eq!(scan.nearest(&[255.0], 1).unwrap()[0].row, 4000);
+    assert_eq!(scan.within(&[255.0], 248.0).unwrap().len(), 1);
+    // Nearer to the first cluster, no row of the second needs to be looked at.
+    assert!(scan.profile(&[0.5], Search::nearest(1)).unwrap().distances < 200);
+}
+
+#[test]
+fn threads_that_share_the_rows_of_clusters_find_each_row_once() {
+    let (points, queries) = (far_apart(3, 110_000, 1), far_apart(3, 3, 2));
     let scan = QuantizedScan::build(&points, Euclidean).unwrap();
-    assert_eq!(most_measured(&scan, &points, Euclidean, &far_apart(9, 2)), 20_000);
+    let linear = LinearScan::build(&points, Euclidean).unwrap();
+    // The rows in the middle are where one thread's part ends and the next begins.
+    let middle = points.select(&Vec::from_iter(54_990..55_060)).unwrap();
+    for query in queries.rows().chain(middle.rows().step_by(3)) {
+        assert_eq!(scan.nearest(query, 3), linear.nearest(query, 3));
+    }
+}
+
+#[test]
+fn rows_of_equal_magnitudes_do_not_overflow_a_sum_of_codes() {
+    // Each row meets itself, with every product as large as its codes allow.
+    let points = Points::new(noise(1).take(4000 * 130).map(f32::signum).collect(), 130).unwrap();
+    let queries = points.select(&[0, 1, 2, 3, 4, 5, 6]).unwrap();
+    for set in InstructionSet::available() {
+        let scan = QuantizedScan::build_with(&points, Euclidean, set).unwrap();
+        let found = scan.search_batch(&queries, Search::within(0.0)).unwrap();
+        assert_eq!(found.rows(), [0, 1, 2, 3, 4, 5, 6], "{set:?}");
+    }
+}
+
+#[test]
+fn a_few_wide_columns_leave_the_codes_of_the_others_fine() {
+    let uneven = |rows: usize, seed| {
+        let values = noise(seed).zip(0..rows * 512);
+        let values = values.map(|(value, i)| if i % 512 < 2 { 12.0 * value } else { value });
+        Points::new(values.collect(), 512).unwrap()
+    };
+    let points = uneven(3000, 1);
+    for set in InstructionSet::available() {
+        let scan = QuantizedScan::build_with(&points, Euclidean, set).unwrap();
+        let measured = most_measured(&scan, &points, Euclidean, &uneven(9, 2));
+        assert!(measured < 100, "{set:?}: {measured}");
+    }
+}
+
+#[test]
+fn codes_wait_for_queries_if_their_number_is_unknown() {
+    let (points, queries) = (uniform::<f32>(5000, 40, 1), uniform(100, 40, 2));
+    let build = || IndexKind::Quantized.build_for(&points, Euclidean, usize::MAX).unwrap();
+    let (batched, singly, bare) = (build(), build(), size_of_val(points.as_slice()));
+    singly.nearest(queries.row(0), 3).unwrap();
+    assert_eq!((batched.memory(), singly.memory()), (bare, bare));
+
+    let found = batched.search_batch(&queries, Search::nearest(3)).unwrap();
+    for (query, list) in queries.rows().zip(&found) {
+        assert_eq!(singly.nearest(query, 3).unwrap(), Vec::from_iter(list.iter()));
+    }
+    let eager = IndexKind::Quantized.build(&points, Euclidean).unwrap().memory();
+    assert!(eager > bare);
+    assert_eq!((batched.memory(), singly.memory()), (eager, eager));
+}
+
+#[test]
+fn a_tree_that_auto_chose_hands_over_only_the_batches_that_it_would_be_slow_for() {
+    let mut values = uniform::<f32>(30_000, 50, 1).as_slice().to_vec();
+    values[..27_000 * 50].fill(0.0);
+    let (points, search) = (Points::new(values, 50).unwrap(), Search::nearest(3));
+    let auto = IndexKind::Auto.build(&points, Euclidean).unwrap();
+    let tree = IndexKind::KdTree.build(&points, Euclidean).unwrap();
+    assert_eq!(auto.name(), "kd-tree");
+    assert!(auto.search_rows(0..200, search) == tree.search_rows(0..200, search));
+    assert_eq!(auto.memory(), tree.memory());
+
+    let queries = uniform(200, 50, 2);
+    assert!(auto.search_batch(&queries, search) == tree.search_batch(&queries, search));
+    assert!(auto.memory() > tree.memory() + size_of_val(points.as_slice()));
 }
 
 #[test]

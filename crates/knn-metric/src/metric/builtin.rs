@@ -11,9 +11,9 @@ use crate::points::float::Float;
 
 /// The metrics that come with the crate. They parse from and print as [`NAMES`](Self::NAMES).
 ///
-/// Cosine, haversine, Mahalanobis and weighted Minkowski map each row and then take a Minkowski
-/// distance, so every index serves them. Called on rows of a length that their parameters do not
-/// fit, they give NaN.
+/// Cosine, correlation, haversine, Mahalanobis and weighted Minkowski map each row and then take a
+/// Minkowski distance, so every index serves them. Called on rows of a length that their parameters
+/// do not fit, they give NaN.
 // Saved files number the variants in this order.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -47,6 +47,11 @@ pub enum BuiltinMetric {
     BrayCurtis,
     /// Minkowski's distance with a cap on each column's gap. It has no name to parse from.
     ClampedMinkowski(Clamped),
+    /// The square of Euclidean distance, which gives the same neighbours.
+    SquaredEuclidean,
+    /// 1 minus Pearson's correlation of the two rows' values. A constant row is at 1 from every row
+    /// that is not.
+    Correlation,
 }
 
 impl BuiltinMetric {
@@ -103,6 +108,8 @@ impl BuiltinMetric {
     pub(crate) fn row_map(&self) -> Option<RowMap<'_>> {
         match self {
             Self::Cosine => Some(RowMap::UnitLength),
+            Self::Correlation => Some(RowMap::CenteredUnitLength),
+            Self::SquaredEuclidean => Some(RowMap::Unchanged),
             Self::Haversine(sphere) => Some(RowMap::OnSphere(*sphere)),
             Self::Mahalanobis(covariance) => Some(RowMap::Whiten(covariance)),
             Self::WeightedMinkowski(weighted) => Some(RowMap::Scale(weighted)),

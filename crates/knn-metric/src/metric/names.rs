@@ -13,10 +13,12 @@ impl BuiltinMetric {
     /// `mahalanobis` learns its covariance.
     pub const NAMES: &[&str] = &[
         "euclidean",
+        "squared-euclidean",
         "manhattan",
         "chebyshev",
         "minkowski:P[:WEIGHT:WEIGHT...]",
         "cosine",
+        "correlation",
         "haversine[:RADIUS[:radians]]",
         "mahalanobis",
         "hamming",
@@ -35,6 +37,7 @@ impl FromStr for BuiltinMetric {
         let sphere = |radius, angle| Sphere::new(number(radius)?, angle).map(Self::Haversine);
         match &name.split(':').collect::<Vec<_>>()[..] {
             ["euclidean"] => Ok(Self::Euclidean),
+            ["squared-euclidean"] => Ok(Self::SquaredEuclidean),
             ["manhattan"] => Ok(Self::Manhattan),
             ["chebyshev"] => Ok(Self::Chebyshev),
             ["minkowski", p] => Self::minkowski(number(p)?),
@@ -43,6 +46,7 @@ impl FromStr for BuiltinMetric {
                 Self::weighted_minkowski(number(p)?, weights?)
             }
             ["cosine"] => Ok(Self::Cosine),
+            ["correlation"] => Ok(Self::Correlation),
             ["haversine"] => Ok(Self::Haversine(Sphere::EARTH)),
             ["haversine", radius] => sphere(radius, Angle::Degrees),
             ["haversine", radius, "radians"] => sphere(radius, Angle::Radians),
@@ -60,10 +64,12 @@ impl fmt::Display for BuiltinMetric {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.pad(match self {
             Self::Euclidean => "euclidean",
+            Self::SquaredEuclidean => "squared-euclidean",
             Self::Manhattan => "manhattan",
             Self::Chebyshev => "chebyshev",
             Self::Minkowski(p) => return out.pad(&format!("minkowski:{}", f64::from(*p))),
             Self::Cosine => "cosine",
+            Self::Correlation => "correlation",
             Self::Haversine(Sphere::EARTH) => "haversine",
             Self::Haversine(sphere) => {
                 let unit = if sphere.angle() == Angle::Radians { ":radians" } else { "" };

@@ -12,6 +12,10 @@ use crate::points::float::Float;
 pub(crate) enum RowMap<'m> {
     /// To a unit vector with one more coordinate, which is 1 for a zero row and otherwise 0.
     UnitLength,
+    /// The same, after taking the row's mean off each of its values.
+    CenteredUnitLength,
+    /// No change. The metric reports the square that Euclidean distance takes the root of.
+    Unchanged,
     OnSphere(Sphere),
     Whiten(&'m Covariance),
     Scale(&'m Weighted),
@@ -29,7 +33,8 @@ impl RowMap<'_> {
     /// The length of a mapped row, if the map takes rows of this many columns.
     pub fn width(self, dimension: usize) -> Result<usize, Error> {
         let (metric, expected, width) = match self {
-            Self::UnitLength => return Ok(dimension.saturating_add(1)),
+            Self::UnitLength | Self::CenteredUnitLength => return Ok(dimension.saturating_add(1)),
+            Self::Unchanged => return Ok(dimension),
             Self::OnSphere(_) => ("haversine, which takes latitude and longitude,", 2, 3),
             Self::Whiten(covariance) => ("the covariance", covariance.dimension(), dimension),
             Self::Scale(weighted) => ("the list of weights", weighted.scales().len(), dimension),
@@ -41,13 +46,15 @@ impl RowMap<'_> {
     }
 
     pub fn makes_unit_vectors(self) -> bool {
-        matches!(self, Self::UnitLength | Self::OnSphere(_))
+        matches!(self, Self::UnitLength | Self::CenteredUnitLength | Self::OnSphere(_))
     }
 
     /// Maps a row that has a [`width`](Self::width) into `out`, which is that long.
     pub fn apply<T: Float>(self, row: &[T], out: &mut [T]) {
         match self {
             Self::UnitLength => direction(row, out),
+            Self::CenteredUnitLength => centered_direction(row, out),
+            Self::Unchanged => out.copy_from_slice(row),
             Self::OnSphere(sphere) => out.copy_from_slice(&sphere.unit_vector(row[0], row[1])),
             Self::Whiten(covariance) => covariance.whiten(row, out),
             Self::Scale(weighted) => {
@@ -61,7 +68,10 @@ impl RowMap<'_> {
     /// The distance that users see, from the inner metric's reduced distance. It is monotonic.
     pub fn true_distance<T: Float>(self, reduced: T) -> T {
         match self {
-            Self::UnitLength => T::from_f64((reduced.to_f64() / 2.0).min(2.0)),
+            Self::Unchanged => reduced,
+            Self::UnitLength | Self::CenteredUnitLength => {
+                T::from_f64((reduced.to_f64() / 2.0).min(2.0))
+            }
             Self::OnSphere(sphere) => T::from_f64(sphere.arc(reduced.to_f64())),
             _ if self.inner().norm() == Some(Norm::SquaredL2) => reduced.sqrt(),
             _ => reduced,
@@ -79,6 +89,18 @@ impl RowMap<'_> {
         self.apply(b, to);
         self.true_distance(self.inner().reduced_distance(from, to))
     }
+}
+
+fn centered_direction<T: Float>(row: &[T], out: &mut [T]) {
+    // Taking the first value off first makes a constant row exactly zero, and saves the digits of one
+    // that is far from zero. Quarters cannot overflow.
+    let first = row.first().map_or(0.0, |value| value.to_f64() / 4.0);
+    let mut centered: Vec<_> = row.iter().map(|value| value.to_f64() / 4.0 - first).collect();
+    let mean = fold(&centered, &centered, |x, _| x / row.len() as f64, |x, y| x + y);
+    centered.iter_mut().for_each(|value| *value -= mean);
+    let mut unit = vec![0.0; out.len()];
+    direction(&centered, &mut unit);
+    out.iter_mut().zip(unit).for_each(|(out, value)| *out = T::from_f64(value));
 }
 
 fn direction<T: Float>(row: &[T], out: &mut [T]) {

@@ -286,7 +286,8 @@ impl<T: Float> Space<T> {
         };
         // Bisects the bit patterns, from a narrow bracket around the ideal answer if that holds.
         let (ideal, slack) = match self.map() {
-            Some(RowMap::UnitLength) => (radius + radius, 1),
+            Some(RowMap::UnitLength | RowMap::CenteredUnitLength) => (radius + radius, 1),
+            Some(RowMap::Unchanged) => (radius, 1),
             Some(RowMap::OnSphere(sphere)) => {
                 (T::from_f64(sphere.squared_chord(radius.to_f64())), 16)
             }

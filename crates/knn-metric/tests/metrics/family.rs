@@ -36,6 +36,8 @@ fn values_match_scipy_in_both_floats() {
     let (a, b) = ([1.5, 0.0, -2.0, 4.0, 0.0, 3.0], [0.5, 0.0, 3.0, 4.0, 7.0, 0.0]);
     for (name, expected) in [
         ("cosine", 0.7768303026736967),
+        ("correlation", 1.1609400320523362),
+        ("squared-euclidean", 84.0),
         ("hamming", 0.6666666666666666),
         ("jaccard", 0.4),
         ("canberra", 3.5),
@@ -56,6 +58,22 @@ fn values_match_scipy_in_both_floats() {
 fn cosine_puts_zero_at_one_and_ignores_size() {
     let rows = [[0.0, 0.0], [1.0, 0.0], [-1.0, 0.0], [1e308, 0.0], [0.0, 5e-324]];
     assert_eq!(distances(Cosine, &rows, [2.0, 0.0]).unwrap(), [1.0, 0.0, 2.0, 0.0, 1.0]);
+}
+
+#[test]
+fn correlation_puts_a_constant_row_at_one_and_ignores_offset_and_size() {
+    let rows = [
+        [0.1, 0.1, 0.1],
+        [1e15, 1e15 + 1.0, 1e15 + 2.0],
+        [1.7e308, 0.0, -1.7e308],
+        [0.0, 1e-300, 2e-300],
+    ];
+    let found = distances(BuiltinMetric::Correlation, &rows, [1.0, 2.0, 3.0]).unwrap();
+    let expected = [1.0, 0.0, 2.0, 0.0];
+    assert!(
+        found.iter().zip(expected).all(|(a, b): (&f64, f64)| (a - b).abs() < 1e-15),
+        "{found:?}"
+    );
 }
 
 #[test]

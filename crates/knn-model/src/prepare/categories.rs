@@ -29,7 +29,7 @@ impl Marks {
     pub fn under(metric: Option<&BuiltinMetric>) -> Option<Self> {
         use BuiltinMetric::*;
         Some(match metric {
-            Some(Euclidean | Cosine) => Self::Halves,
+            Some(Euclidean | SquaredEuclidean | Cosine) => Self::Halves,
             Some(Manhattan) => Self::Single(0.5),
             Some(Minkowski(p)) if f64::from(*p) == 2.0 => Self::Halves,
             Some(Minkowski(p)) => Self::Single(libm::exp2(-1.0 / f64::from(*p))),

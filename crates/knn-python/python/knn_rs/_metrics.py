@@ -17,12 +17,14 @@ NAMES = {name for names in VALID_METRICS.values() for name in names}
 _PLAIN = {
     "euclidean": "euclidean",
     "l2": "euclidean",
+    "sqeuclidean": "squared-euclidean",
     "manhattan": "manhattan",
     "cityblock": "manhattan",
     "l1": "manhattan",
     "chebyshev": "chebyshev",
     "infinity": "chebyshev",
     "cosine": "cosine",
+    "correlation": "correlation",
     "haversine": "haversine:1:radians",
     "mahalanobis": "mahalanobis",
     "hamming": "hamming",
@@ -82,7 +84,7 @@ class Effective:
         `float32` rows stay so, unless the metric would lose digits in mapping them, or some are so
         close together that their distance would underflow.
         """
-        mapped = self.metric in ("haversine", "mahalanobis", "seuclidean")
+        mapped = self.metric in ("correlation", "haversine", "mahalanobis", "seuclidean")
         weighted = self.params.get("w") is not None
         if X.dtype == np.float32 and not (mapped or weighted) and (native := self.native()):
             rows = _input.matrix(X, np.float32)

@@ -27,10 +27,12 @@ fn list<T: Float>(neighbors: impl IntoIterator<Item = Neighbor<T>>) -> Vec<[f64;
 impl<T: Float> Library for Ours<T> {
     fn build(&mut self, queries: Option<usize>, clock: &mut Clock) -> Result<()> {
         self.index = None;
-        let (values, queries) = (self.values.clone(), queries.unwrap_or(usize::MAX));
-        let metric = self.metric.clone();
+        let (values, metric) = (self.values.clone(), self.metric.clone());
         let points = clock.time(|| Points::new(values, self.dimension))?;
-        self.index = Some(clock.time(|| self.kind.build_for(&points, metric, queries))?);
+        self.index = Some(clock.time(|| match queries {
+            Some(queries) => self.kind.build_for(&points, metric, queries),
+            None => self.kind.build(&points, metric),
+        })?);
         Ok(())
     }
 

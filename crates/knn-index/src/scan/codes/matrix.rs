@@ -1,7 +1,7 @@
 use crate::simd::LANES;
 
 /// Rows of `f32`, each filled up with zeros to whole groups of lanes.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Matrix {
     values: Vec<f32>,
     pub columns: usize,
@@ -21,8 +21,12 @@ impl Matrix {
     }
 
     #[inline(always)]
-    fn stride(&self) -> usize {
+    pub fn stride(&self) -> usize {
         self.columns.next_multiple_of(LANES)
+    }
+
+    pub fn values_mut(&mut self) -> &mut [f32] {
+        &mut self.values
     }
 
     pub fn len(&self) -> usize {

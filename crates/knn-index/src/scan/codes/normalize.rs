@@ -1,5 +1,7 @@
 //! Moves rows to the data's centre, and scales them to where `f32` holds their squares.
 
+use std::ops::Range;
+
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 use knn_metric::{Float, Points};
@@ -52,6 +54,14 @@ impl<T: Float> Normalizer<T> {
 }
 
 impl<T: Real> Normalizer<T> {
+    /// The rows at these places in the endless [`sample`] of the points, normalized.
+    pub fn sample<S: Simd>(&self, simd: S, points: &Points<T>, places: Range<usize>) -> Matrix {
+        let rows: Vec<_> = sample(points, places.end).skip(places.start).collect();
+        let mut normalized = Matrix::default();
+        self.normalize(simd, &rows, &mut normalized);
+        normalized
+    }
+
     /// Replaces what `normalized` holds by these rows, normalized. A row's slice may be longer than
     /// the row.
     #[inline(never)]

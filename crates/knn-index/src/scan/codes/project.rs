@@ -5,13 +5,22 @@
 
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
+use knn_metric::{Float, Points};
 
 use super::matrix::Matrix;
+use super::normalize::Normalizer;
+use super::{spread, trial};
 use crate::scan::tile::{BLOCK, GROUPS, Stripe, is_wide, tile};
-use crate::simd::{LANES, kernel};
+use crate::simd::{LANES, Real, kernel};
 
+/// More directions take too long to fit and to apply.
+const MOST_DIRECTIONS: usize = 256;
+/// With fewer rows for each direction, projecting a query costs more than the shorter codes save.
+const LEAST_ROWS: usize = 64;
+/// The directions are fitted to this many rows for each of them.
+const ROWS_PER_DIRECTION: usize = 16;
 /// The share of the variance below which a projection lets too many rows through.
-const LEAST_SHARE: f32 = 0.65;
+const LEAST_SHARE: f32 = 0.8;
 /// Rounds of subspace iteration. Later ones gain little.
 const ROUNDS: usize = 2;
 
@@ -23,57 +32,41 @@ pub(crate) struct Projection {
 }
 
 impl Projection {
-    /// The number of directions for rows of this width, unless they are too short to gain.
-    pub fn size(width: usize) -> Option<usize> {
-        (width >= 3 * BLOCK).then(|| (1 << (width / 4).ilog2()).clamp(BLOCK, 4 * BLOCK))
+    /// The most directions that a projection of these points may have, in whole groups of lanes.
+    pub fn most<T: Float>(points: &Points<T>) -> usize {
+        let most = MOST_DIRECTIONS.min(points.dimension() * 2 / 3).min(points.len() / LEAST_ROWS);
+        most / LANES * LANES
     }
 
-    /// Fits `size` directions to normalized rows, unless they would hold too little.
-    pub fn fit<S: Simd>(simd: S, mut sample: Matrix, size: usize) -> Option<Self> {
-        // Rows are scaled to unit length, so that no outlier dominates the fit.
-        kernel!(simd, {
-            for row in sample.rows_mut() {
-                to_unit_length(simd, row);
-            }
-        });
-        // The mean squared cosine is the sum of the squared shares of the principal components.
-        // So it shows cheaply when the variance is spread too evenly for a projection.
-        let (rows, width) = (sample.len(), sample.columns);
-        let cosines = (1..rows).map(|i| dot(simd, sample.row(i - 1), sample.row(i)).powi(2));
-        if cosines.sum::<f32>() / (rows as f32) < LEAST_SHARE.powi(2) / size as f32 {
+    /// Fits as many directions as make searches quickest, unless they are quickest with none.
+    pub fn fit<S: Simd, T: Real>(
+        simd: S,
+        points: &Points<T>,
+        normalizer: &Normalizer<T>,
+    ) -> Option<Self> {
+        let (most, width) = (Self::most(points), points.dimension());
+        let fitted = most * ROWS_PER_DIRECTION;
+        if most == 0 || is_even(simd, normalizer.sample(simd, points, 0..fitted.min(512)), most) {
             return None;
         }
-        let mut held_out = Matrix::zeros(rows / 16, width);
-        for (out, row) in held_out.rows_mut().zip(sample.rows().rev()) {
-            out.copy_from_slice(row);
-        }
-        sample.reshape(rows - held_out.len(), width);
+        let mut basis = principal(simd, normalizer.sample(simd, points, 0..fitted), most);
 
-        let (mut basis, mut product) = (Matrix::zeros(size, width), Matrix::default());
-        basis.rows_mut().zip(sample.rows()).for_each(|(out, row)| out.copy_from_slice(row));
-        let columns = Packed::new(sample.len(), width, |i, j| sample.row(i)[j]);
-        for _ in 0..ROUNDS {
-            Packed::of_rows(&basis).multiply(simd, &sample, &mut product);
-            let mut weights = Matrix::zeros(size, sample.len());
-            for (j, out) in weights.rows_mut().enumerate() {
-                out.iter_mut().zip(product.rows()).for_each(|(out, row)| *out = row[j]);
-            }
-            columns.multiply(simd, &weights, &mut basis);
-            orthonormalize(simd, &mut basis);
-        }
-        mix(&mut basis);
+        let held_out = fitted..fitted + trial::rows(points.len());
+        let (held_out, mut projected) = (normalizer.sample(simd, points, held_out), <_>::default());
+        Packed::of_rows(&basis).multiply(simd, &held_out, &mut projected);
+        let size = trial::best_size(simd, points, &held_out, &projected)?;
+        basis.reshape(size, width);
+        // Every direction gets an equal share of the variance, so none makes the others' codes coarse.
+        spread::across_rows(simd, &mut basis);
 
-        let directions = Packed::of_rows(&basis);
-        directions.multiply(simd, &held_out, &mut product);
-        let share =
-            product.rows().map(|row| dot(simd, row, row)).sum::<f32>() / product.len() as f32;
         // The squared norm is the Gram matrix's largest eigenvalue, which its largest absolute row
         // sum bounds (Gershgorin). With rows shorter than 1.1, an entry errs by under width x epsilon.
-        directions.multiply(simd, &basis, &mut product);
+        let (directions, mut gram) = (Packed::of_rows(&basis), Matrix::default());
+        directions.multiply(simd, &basis, &mut gram);
         let slack = (size * width) as f64 * f64::from(f32::EPSILON);
-        let sums = product.rows().map(|row| row.iter().map(|&x| f64::from(x.abs())).sum::<f64>());
+        let sums = gram.rows().map(|row| row.iter().map(|&x| f64::from(x.abs())).sum::<f64>());
         let operator_norm = (sums.max_by(f64::total_cmp)?.abs() + slack).sqrt();
-        (share >= LEAST_SHARE && operator_norm <= 1.1).then_some(Self { directions, operator_norm })
+        (operator_norm <= 1.1).then_some(Self { directions, operator_norm })
     }
 
     pub fn apply<S: Simd>(&self, simd: S, normalized: &Matrix, out: &mut Matrix) {
@@ -86,16 +79,49 @@ impl Projection {
     /// of the row and of the direction. Doubling that covers the direction's length, and the 8
     /// covers the normalizing.
     pub fn rounding(&self) -> f32 {
-        (self.size_out() as f32).sqrt() * (self.directions.depth + 8) as f32 * f32::EPSILON
+        (self.size() as f32).sqrt() * (self.directions.depth + 8) as f32 * f32::EPSILON
     }
 
-    pub fn size_out(&self) -> usize {
+    /// The number of directions.
+    pub fn size(&self) -> usize {
         self.directions.columns
     }
 
     pub fn memory(&self) -> usize {
         size_of_val(&*self.directions.stripes)
     }
+}
+
+/// Whether the variance of these rows is spread too evenly for `size` directions to be worth fitting.
+///
+/// The mean squared cosine between rows is the sum of the squared shares of the principal components.
+/// That is 1 / width if all are equal, and at least share² / `size` if `size` of them hold that share.
+fn is_even<S: Simd>(simd: S, mut sample: Matrix, size: usize) -> bool {
+    let rows = sample.len();
+    sample.rows_mut().for_each(|row| to_unit_length(simd, row));
+    let cosines = (1..rows).map(|i| dot(simd, sample.row(i - 1), sample.row(i)).powi(2));
+    let least = (LEAST_SHARE.powi(2) / size as f32).max(1.25 / sample.columns as f32);
+    cosines.sum::<f32>() / (rows as f32) < least
+}
+
+/// About the first `size` principal directions of these rows, in order, by subspace iteration.
+fn principal<S: Simd>(simd: S, mut sample: Matrix, size: usize) -> Matrix {
+    // Rows are scaled to unit length, so that no outlier dominates the fit.
+    kernel!(simd, {
+        for row in sample.rows_mut() {
+            to_unit_length(simd, row);
+        }
+    });
+    let (mut basis, mut weights) = (Matrix::zeros(size, sample.columns), Matrix::default());
+    basis.rows_mut().zip(sample.rows()).for_each(|(out, row)| out.copy_from_slice(row));
+    let rows = Packed::of_rows(&sample);
+    let columns = Packed::new(sample.len(), sample.columns, |i, j| sample.row(i)[j]);
+    for _ in 0..ROUNDS {
+        rows.multiply(simd, &basis, &mut weights);
+        columns.multiply(simd, &weights, &mut basis);
+        orthonormalize(simd, &mut basis);
+    }
+    basis
 }
 
 /// The right side of a matrix product, in blocks of 64 columns.
@@ -201,19 +227,4 @@ fn orthonormalize<S: Simd>(simd: S, basis: &mut Matrix) {
             done.push(row);
         }
     });
-}
-
-/// Turns the basis by a Hadamard matrix, so that every direction gets an equal share of the
-/// variance, and none makes the codes of the others coarse.
-fn mix(basis: &mut Matrix) {
-    let mut rows: Vec<_> = basis.rows_mut().collect();
-    for half in (0..rows.len().ilog2()).map(|level| 1 << level) {
-        for (first, second) in rows.chunks_mut(2 * half).map(|rows| rows.split_at_mut(half)) {
-            for (a, b) in first.iter_mut().zip(second) {
-                for (a, b) in a.iter_mut().zip(&mut **b) {
-                    (*a, *b) = ((*a + *b) * 0.5_f32.sqrt(), (*a - *b) * 0.5_f32.sqrt());
-                }
-            }
-        }
-    }
 }

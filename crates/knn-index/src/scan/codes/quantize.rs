@@ -6,6 +6,7 @@ use knn_metric::space::Norm;
 
 use super::matrix::Matrix;
 use super::normalize::TINY;
+use crate::simd::bytes::{SEGMENT, has_short_sums};
 use crate::simd::{LANES, kernel, window};
 
 /// 32 roundings of `f32`. Offsets are made smaller by this share, and errors and thresholds larger,
@@ -13,6 +14,10 @@ use crate::simd::{LANES, kernel, window};
 pub(crate) const MARGIN: f32 = 16.0 * f32::EPSILON;
 /// The byte of the code 0.
 pub(crate) const ZERO: u8 = 128;
+/// The 32 codes that meet in a short sum are at most this many times `levels` long before rounding,
+/// which lengthens them by at most sqrt(32) / 2. By the Cauchy-Schwarz inequality, the sum for a row
+/// of 127 levels and a query of 64 is then at most 253.1 x 129.0, which fits 16 bits.
+const SHORT_LENGTH: f32 = 1.97;
 
 /// A row's code c stands for the point `scale * c`.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +44,9 @@ pub(crate) struct Quantizer {
 impl Quantizer {
     /// The quantizer that holds all but the rarest values of these normalized rows.
     pub fn new(norm: Norm, sample: &Matrix) -> Self {
+        if norm == Norm::SquaredL2 {
+            return Self { norm, bound: TINY };
+        }
         let values = sample.rows().flat_map(|row| &row[..sample.columns]);
         let mut sizes: Vec<_> =
             values.map(|value| value.abs().to_bits()).filter(|&size| size > 0).collect();
@@ -87,6 +95,9 @@ impl Quantizer {
                 largest = largest.max(f32x16::from_slice(simd, group).abs());
             }
             bound = largest.reduce_max().max(TINY);
+            if has_short_sums(simd) {
+                bound = bound.max(longest_short_part(simd, row) / SHORT_LENGTH);
+            }
         }
         let (scale, inverse) = (bound / levels, levels / bound);
         let (mut total, mut sum, mut largest) = (i32x16::splat(simd, 0), zero, zero);
@@ -114,6 +125,25 @@ impl Quantizer {
         let error = summed + ones * (4.0 * f32::EPSILON * bound + TINY);
         Code { scale, offset: offset * (1.0 - MARGIN), error: error * (1.0 + MARGIN) }
     }
+}
+
+/// The greatest Euclidean length of the values of this row that meet in one short sum.
+#[inline(always)]
+fn longest_short_part<S: Simd>(simd: S, row: &[[f32; LANES]]) -> f32 {
+    let mut longest = 0.0_f32;
+    for segment in row.chunks(4 * SEGMENT / LANES) {
+        let mut squares = f32x16::splat(simd, 0.0);
+        for group in segment {
+            let values = f32x16::from_slice(simd, group);
+            squares += values * values;
+        }
+        // The four places in a word.
+        let (low, high) = squares.split();
+        let (low, high) = (low + high).split();
+        let [a, b, c, d] = (low + high).to_array();
+        longest = longest.max((a + b).max(c + d));
+    }
+    longest.sqrt()
 }
 
 /// The codes of a few rows.

@@ -2,18 +2,21 @@
 //! of rows of zeros and ones.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x16, u32x16};
+use fearless_simd::{i32x16, u8x64, u32x16};
 use knn_metric::space::Space;
 use knn_metric::{Buffer, BuiltinMetric, Float, Points};
 
 use crate::error::Error;
 use crate::parallel;
+use crate::simd::bytes::{dot, widen};
 use crate::simd::estimate::WIDEST;
 use crate::simd::{Column, LANES, Lanes, Real};
 
 /// The rows in a block of the exhaustive scan.
 pub(crate) const ROWS: usize = 2 * LANES;
 const BITS: usize = u32::BITS as usize;
+/// Each byte of a word keeps its own count, which cannot overflow within this many words.
+const WORDS_PER_BYTE: usize = 255 / 8;
 /// The values that one thread packs at a time.
 const JOB_VALUES: usize = 1 << 18;
 
@@ -71,23 +74,27 @@ impl Sets {
         query: &Set,
     ) -> [T::Lanes<S>; 2] {
         let block = &self.blocks[first / ROWS * query.words.len()..];
-        let (mut in_one, mut in_either) =
-            ([u32x16::splat(simd, 0); 2], [u32x16::splat(simd, 0); 2]);
-        for (&word, column) in query.words.iter().zip(block) {
-            for i in 0..2 {
-                let words = u32x16::from_slice(simd, &column[i]);
-                in_one[i] += (words ^ word).count_ones();
-                in_either[i] += (words | word).count_ones();
-            }
+        let in_one = count(
+            simd,
+            block,
+            query,
+            #[inline(always)]
+            |rows, word| rows ^ word,
+        );
+        let mut wholes = [i32x16::splat(simd, self.width as i32); 2];
+        if self.jaccard {
+            let in_either = count(
+                simd,
+                block,
+                query,
+                #[inline(always)]
+                |rows, word| rows | word,
+            );
+            wholes = [in_either[0].max(1), in_either[1].max(1)];
         }
         let mut distances = [T::Lanes::splat(simd, T::ZERO); 2];
         for i in 0..2 {
-            let whole = if self.jaccard {
-                in_either[i].max(1)
-            } else {
-                u32x16::splat(simd, self.width as u32)
-            };
-            distances[i] = floats::<S, T>(simd, in_one[i]).div(floats::<S, T>(simd, whole));
+            distances[i] = floats::<S, T>(simd, in_one[i]).div(floats::<S, T>(simd, wholes[i]));
         }
         distances
     }
@@ -97,9 +104,34 @@ impl Sets {
     }
 }
 
+/// The size of the set that `combine` makes of each row of a block and the query.
 #[inline(always)]
-fn floats<S: Simd, T: Real>(simd: S, counts: u32x16<S>) -> T::Lanes<S> {
-    let (counts, mut floats) = (counts.bitcast::<i32x16<S>>().to_array(), [T::ZERO; LANES]);
+fn count<S: Simd>(
+    simd: S,
+    block: &[Column<u32>],
+    query: &Set,
+    combine: impl Fn(u32x16<S>, u32) -> u32x16<S>,
+) -> [i32x16<S>; 2] {
+    let zero = i32x16::splat(simd, 0);
+    let mut totals = [zero; 2];
+    for (words, columns) in query.words.chunks(WORDS_PER_BYTE).zip(block.chunks(WORDS_PER_BYTE)) {
+        let mut bytes = [u8x64::splat(simd, 0); 2];
+        for (&word, column) in words.iter().zip(columns) {
+            for i in 0..2 {
+                let bits = combine(u32x16::from_slice(simd, &column[i]), word);
+                bytes[i] += bits.bitcast::<u8x64<S>>().count_ones();
+            }
+        }
+        for i in 0..2 {
+            totals[i] += widen(simd, dot(simd, zero, bytes[i], 0x0101_0101));
+        }
+    }
+    totals
+}
+
+#[inline(always)]
+fn floats<S: Simd, T: Real>(simd: S, counts: i32x16<S>) -> T::Lanes<S> {
+    let (counts, mut floats) = (counts.to_array(), [T::ZERO; LANES]);
     for lane in 0..LANES {
         floats[lane] = T::from_f64(counts[lane].into());
     }

@@ -17,13 +17,14 @@ mod tests;
 use std::ops::Range;
 
 use fearless_simd::Simd;
+use knn_metric::Points;
 use knn_metric::space::Norm;
-use knn_metric::{Euclidean, Manhattan, Metric, Points, Rounding};
 
 use self::bounds::{QueryFilter, Visit, filter_blocks};
 use self::pairs::measure;
 use super::codes::project::dot;
-use super::codes::{CodeTable, MARGIN, Matrix, Normalizer, Quantized};
+use super::codes::{CodeTable, MARGIN, Matrix, Quantized};
+use super::distance::{distance, rounding};
 use super::query::QueryState;
 use super::shortlist::Pair;
 use super::tile::BLOCK;
@@ -32,8 +33,6 @@ use crate::simd::{Real, kernel};
 use crate::structure::Goal;
 use crate::structure::collect::{SLACK, narrow, sort};
 
-/// How much longer each stage is than all before it. More makes fewer stages, with looser limits.
-const GROWTH: usize = 8;
 /// The blocks between two looks at the shortlists' lengths.
 const BLOCKS_PER_STEP: usize = 32;
 /// A shortlist is worked off when it is this much longer than 8 k.
@@ -44,9 +43,8 @@ const FARTHEST: f32 = (1_u128 << 100) as f32;
 pub(crate) struct Pass<'p, 'q, S, T: Real> {
     pub simd: S,
     pub points: &'p Points<T>,
-    pub normalizer: &'p Normalizer<T>,
-    pub table: &'p CodeTable,
-    /// The rows to search, which start at a multiple of [`BLOCK`].
+    pub table: &'p CodeTable<T>,
+    /// The rows to search, of which the table may hold only some.
     pub rows: Range<usize>,
     pub goal: &'p Goal<'p, T>,
     pub states: &'p mut [QueryState<'q, T>],
@@ -71,43 +69,45 @@ struct Entry<T> {
 }
 
 impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
-    /// Answers the queries that are not done, except those for which the codes discard too little.
-    pub fn run(mut self) {
+    /// Answers these queries from the table's rows, unless the codes discard too little.
+    pub fn run(mut self, numbers: &[usize]) {
         // Measuring the k rows of the answer may already cost more than the exhaustive scan. `cost`
         // is the time to measure one chosen row, in rows of that scan.
-        let cost = match self.table.encoder.projection {
+        let cost = match self.table.encoder.projection() {
             Some(_) => 64,
             None => (4 + 2048 / size_of_val(self.points.row(0))).min(20),
         };
-        if self.expected() * cost > self.rows.len() * if self.states.len() < 4 { 2 } else { 1 } {
+        let budget = self.rows.len() * if self.states.len() < 4 { 2 } else { 1 };
+        if numbers.is_empty() || self.expected() * cost > budget {
             return;
         }
-        let waiting = (0..self.states.len()).filter(|&number| !self.states[number].done);
-        let missed = self.attempt(&waiting.collect::<Vec<_>>(), true);
+        let missed = self.attempt(numbers, true);
         self.attempt(&missed, false);
     }
 
     /// Takes these queries through all stages. Returns those whose guess was too low.
     fn attempt(&mut self, numbers: &[usize], guessing: bool) -> Vec<usize> {
         let mut active = Active { guessing, ..self.activate(numbers) };
-        let blocks = self.rows.len().div_ceil(BLOCK);
-        debug_assert!(self.rows.start.is_multiple_of(BLOCK));
+        let positions = self.table.positions(&self.rows);
+        let first_block = positions.start / BLOCK;
+        let blocks = positions.end.div_ceil(BLOCK) - first_block;
         // A stage visits every `stride`-th block that no earlier stage has. A radius is a tight limit
         // already, and needs only one stage.
         let least = if guessing { 1 } else { self.goal.k.div_ceil(BLOCK) };
-        let mut stride = 1;
-        while self.goal.limit == T::MAX && blocks / (stride * GROWTH) >= least {
-            stride *= GROWTH;
+        let (mut stride, growth) = (1, self.growth());
+        while self.goal.limit == T::MAX && blocks / (stride * growth) >= least {
+            stride *= growth;
         }
         let first = stride;
         let mut visits = Vec::new();
         let (mut scanned, mut values_read) = (0, 0);
         while stride > 0 {
-            let is_new = |block: &usize| stride == first || !block.is_multiple_of(stride * GROWTH);
+            let is_new = |block: &usize| stride == first || !block.is_multiple_of(stride * growth);
             let mut stage = (0..blocks).step_by(stride).filter(is_new).peekable();
             while !active.filters.is_empty() && stage.peek().is_some() {
                 visits.clear();
-                visits.extend(stage.by_ref().take(BLOCKS_PER_STEP).map(|block| self.visit(block)));
+                let step = stage.by_ref().take(BLOCKS_PER_STEP);
+                visits.extend(step.map(|block| self.visit(first_block + block, &positions)));
                 filter_blocks(self.simd, self.table, &visits, &mut active.filters);
                 scanned += visits.len() * BLOCK;
                 let values =
@@ -118,9 +118,9 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
                 let longest = LONGEST_LIST + 8 * self.expected().min(1 << 16);
                 // At the end of a stage, every list is tightened.
                 let longest = if stage.peek().is_some() { longest } else { 0 };
-                self.tighten(&mut active, longest, scanned);
+                self.tighten(&mut active, longest, scanned as f64 / (blocks * BLOCK) as f64);
             }
-            stride /= GROWTH;
+            stride /= growth;
         }
         debug_assert!(
             active.filters.is_empty() || scanned == blocks * BLOCK,
@@ -149,6 +149,12 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         missed
     }
 
+    /// How many times as many blocks have been visited after each stage as before it. More makes fewer
+    /// stages, with looser limits, and a loose limit lets far more rows through a projection.
+    fn growth(&self) -> usize {
+        if self.table.encoder.projection().is_some() { 4 } else { 8 }
+    }
+
     /// How many rows to expect in an answer: k, or 0 under a radius, where that is not known.
     fn expected(&self) -> usize {
         if self.goal.limit == T::MAX { self.goal.k } else { 0 }
@@ -164,14 +170,14 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         let expected = self.expected();
         for some in numbers.chunks(BLOCK) {
             let queries: Vec<_> = some.iter().map(|&number| self.states[number].query).collect();
-            self.normalizer.normalize(simd, &queries, &mut normalized);
+            self.table.normalizer.normalize(simd, &queries, &mut normalized);
             encoder.encode(simd, &normalized, levels, &mut quantized);
             for (i, (&number, row)) in some.iter().zip(normalized.rows()).enumerate() {
                 if kernel!(simd, dot(simd, row, row)) <= FARTHEST {
                     let QueryState { limit, measured, .. } = self.states[number];
                     let list = std::mem::take(&mut self.states[number].spare).cleared();
                     let mut filter =
-                        QueryFilter::new(norm, quantized.codes[i], quantized.words(i), list);
+                        QueryFilter::new(simd, norm, quantized.codes[i], quantized.words(i), list);
                     filter.threshold = self.threshold(limit, &filter);
                     filter.list.reserve(2 * (BLOCK + expected));
                     self.states[number].found.reserve(SLACK + 3 * expected / 2);
@@ -186,40 +192,38 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
     /// The value above which a row's bound rules it out. The limit is widened by the metric's rounding
     /// error, scaled as the codes are, and increased by the rounding error of the query's code.
     fn threshold(&self, limit: T, filter: &QueryFilter) -> f32 {
-        let (metric, distance) = match self.table.encoder.quantizer.norm {
-            Norm::SquaredL2 => (Euclidean, limit.to_f64().sqrt()),
-            Norm::L1 | Norm::Max => (Manhattan, limit.to_f64()),
-        };
-        let rounding = Metric::<T>::shortcuts(&metric, self.points.dimension()).map(|s| s.rounding);
-        let ideal = rounding.map_or(f64::INFINITY, |rounding| Rounding::above(rounding, distance));
-        let operator_norm =
-            self.table.encoder.projection.as_ref().map_or(1.0, |it| it.operator_norm);
-        ((ideal * self.normalizer.factor.to_f64() * operator_norm) as f32 + filter.code.error)
+        let CodeTable { normalizer, encoder, .. } = self.table;
+        let norm = encoder.quantizer.norm;
+        let ideal = rounding::<T>(norm, self.points.dimension()).above(distance(norm, limit));
+        let operator_norm = encoder.projection().map_or(1.0, |it| it.operator_norm);
+        ((ideal * normalizer.factor.to_f64() * operator_norm) as f32 + filter.code.error)
             * (1.0 + MARGIN)
     }
 
-    /// A block, with those of its rows that exist and that the search's own filter allows.
-    fn visit(&self, block: usize) -> Visit {
-        let first = self.rows.start + block * BLOCK;
-        let rows = BLOCK.min(self.rows.end - first);
-        let mut allowed = u64::MAX >> (BLOCK - rows);
+    /// A block, with those of its rows that are at these positions and that the search's own filter
+    /// allows.
+    fn visit(&self, block: usize, positions: &Range<usize>) -> Visit {
+        let first = block * BLOCK;
+        let lanes = positions.start.saturating_sub(first)..BLOCK.min(positions.end - first);
+        let mut allowed = (u64::MAX >> (BLOCK - lanes.end)) & (u64::MAX << lanes.start);
         if self.goal.filter.is_some() {
-            let passed = (0..rows).filter(|i| self.goal.allows((first + i) as u32));
+            let passed = lanes.filter(|i| self.goal.allows(self.table.row(first + i)));
             allowed = passed.fold(0, |mask, i| mask | 1 << i);
         }
-        (first / BLOCK, allowed)
+        (block, allowed)
     }
 
     /// How many rows out of `rows` a query may measure before giving up is cheaper. A few queries can
     /// afford more, since they wait for memory in the exhaustive scan too.
     fn affordable(&self, rows: usize) -> usize {
-        let share = if self.table.encoder.projection.is_some() { 32 } else { 10 };
+        let share = if self.table.encoder.projection().is_some() { 32 } else { 10 };
         rows * if self.states.len() < 4 { 4 } else { 1 } / share
     }
 
     /// Lowers the limits of the queries whose lists are longer than `longest`, gives up on those
-    /// that still keep too many rows, and works off what is still too long.
-    fn tighten(&mut self, active: &mut Active<T>, longest: usize, scanned: usize) {
+    /// that still keep too many rows, and works off what is still too long. `scanned` is the share
+    /// of the blocks that have been visited.
+    fn tighten(&mut self, active: &mut Active<T>, longest: usize, scanned: f64) {
         if active.filters.iter().all(|filter| filter.list.len() <= longest) {
             return;
         }
@@ -227,7 +231,7 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         if self.goal.limit == T::MAX {
             // If the rows are in random order, about `share` of the k nearest have been scanned. The
             // guess is 3.5 standard deviations above that, so it fails once in a few thousand queries.
-            let share = k as f64 * scanned as f64 / self.rows.len() as f64;
+            let share = k as f64 * scanned;
             let guess = (share + 3.5 * share.sqrt()) as usize + 4;
             self.measure(active, longest, if active.guessing { guess.min(k) } else { k });
             allowance += 4 * k;
@@ -235,8 +239,9 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         // Later rows pass ever more seldom as the limit falls, so a query may spend the budget of the
         // next stage too. It may not if its list has overflowed, or if its code's error is about as
         // large as its limit, for then a lower limit would not help.
-        let horizons = [self.rows.len().min(GROWTH * scanned), scanned];
-        let budgets = horizons.map(|rows| allowance + self.affordable(rows));
+        let horizons = [(self.growth() as f64 * scanned).min(1.0), scanned];
+        let budgets = horizons
+            .map(|share| allowance + self.affordable((share * self.rows.len() as f64) as usize));
         for i in (0..active.filters.len()).rev() {
             let (entry, QueryFilter { threshold, code, .. }) =
                 (active.queries[i], &active.filters[i]);
@@ -265,6 +270,11 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
                 let near = filter.list.nth_bound(simd, count, scratch);
                 filter.list.take(simd, near, entry.number as u32, pairs);
             }
+        }
+        if self.table.members.is_some() {
+            pairs
+                .iter_mut()
+                .for_each(|[position, _]| *position = self.table.row(*position as usize));
         }
         measure(simd, self.points, self.table.encoder.quantizer.norm, pairs, self.states);
         // After the last rows have been measured, no limit is needed.

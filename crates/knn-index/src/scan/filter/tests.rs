@@ -5,10 +5,10 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
-use crate::scan::codes::Codes;
 use crate::scan::codes::normalize::TINY;
 use crate::scan::codes::project::Projection;
 use crate::scan::codes::quantize::{Code, Quantizer, ZERO};
+use crate::scan::codes::table::{Encoder, Transform};
 use crate::simd::baseline;
 
 const EPSILON: f64 = f32::EPSILON as f64;
@@ -58,11 +58,11 @@ fn near_a_line(rows: usize, size: f32) -> Vec<f32> {
     values.map(|(i, off)| places[i / WIDTH] * line[i % WIDTH] + size * off).collect()
 }
 
-/// The rows, and codes whose first table is of their projections.
-fn projected() -> (Points<f32>, Codes<f32>) {
-    let points = Points::new(near_a_line(4096, 0.1), WIDTH).unwrap();
-    let codes = Codes::build(baseline(), &points, Some(Norm::SquaredL2), usize::MAX);
-    (points, codes.unwrap().unwrap())
+/// Rows, and a table of their projections.
+fn projected() -> (Points<f32>, CodeTable<f32>) {
+    let points = Points::new(near_a_line(4096, 0.001), WIDTH).unwrap();
+    let table = CodeTable::projected(baseline(), &points).unwrap().unwrap();
+    (points, table)
 }
 
 /// A projection's directions, which unit rows read out exactly.
@@ -115,8 +115,8 @@ fn a_codes_error_and_offset_are_on_the_safe_side_and_close() {
 
 #[test]
 fn the_operator_norm_is_a_little_more_than_any_that_the_directions_can_cause() {
-    let (_, codes) = projected();
-    let projection = codes.tables[0].encoder.projection.as_ref().unwrap();
+    let (_, table) = projected();
+    let projection = table.encoder.projection().unwrap();
     let all = directions(projection);
     // Gershgorin's bound, with each entry as far off as a sum in `f32` may be.
     let off = WIDTH as f64 * EPSILON / 2.0;
@@ -126,9 +126,9 @@ fn the_operator_norm_is_a_little_more_than_any_that_the_directions_can_cause() {
 
 #[test]
 fn a_projected_rows_error_covers_the_rounding_of_the_product() {
-    let (_, codes) = projected();
-    let encoder = &codes.tables[0].encoder;
-    let all = directions(encoder.projection.as_ref().unwrap());
+    let (_, table) = projected();
+    let encoder = &table.encoder;
+    let all = directions(encoder.projection().unwrap());
     // Of a row at right angles to every direction, little but that rounding is left.
     let mut row = Vec::from_iter(noise(4, WIDTH).into_iter().map(|value| 1e6 * f64::from(value)));
     for direction in all.iter().chain(&all) {
@@ -148,25 +148,57 @@ fn a_projected_rows_error_covers_the_rounding_of_the_product() {
 }
 
 #[test]
-fn directions_that_hold_half_of_the_variance_are_not_kept() {
-    let fit = |size| Projection::fit(baseline(), matrix(&near_a_line(1024, size), WIDTH), 64);
-    assert!(fit(0.1).is_some() && fit(1.0).is_none());
+fn directions_that_let_most_rows_through_are_not_kept() {
+    let fit = |size| {
+        let points = Points::new(near_a_line(4096, size), WIDTH).unwrap();
+        CodeTable::projected(baseline(), &points).unwrap()
+    };
+    assert!(fit(0.001).is_some() && fit(0.5).is_none());
+}
+
+#[test]
+fn a_spread_rows_error_covers_the_rounding_of_every_round() {
+    // Eight groups of lanes take three rounds.
+    let (row, mut quantized) = (noise(5, 128), Quantized::default());
+    let (normalized, mut ideal) = (matrix(&row, 128), widen(&row));
+    for _ in 0..3 {
+        let (low, high) = ideal.split_at(64);
+        let pairs = low.chunks(16).zip(high.chunks(16)).flat_map(|(low, high)| {
+            [1.0, -1.0].map(|sign| low.iter().zip(high).map(move |(a, b)| a + sign * b))
+        });
+        ideal = pairs.flatten().map(|sum| sum / 2.0_f64.sqrt()).collect();
+    }
+    let quantizer = Quantizer::new(Norm::SquaredL2, &normalized);
+    let encoder = Encoder { transform: Transform::Spread, quantizer };
+    encoder.encode(baseline(), &normalized, 127, &mut quantized);
+    let gaps = Vec::from_iter(ideal.iter().zip(decode(&quantized)).map(|(a, b)| a - b));
+    let error = f64::from(quantized.codes[0].error);
+    assert!((0.99 * error..error).contains(&length(Norm::SquaredL2, &gaps)));
+
+    // At worst, normalizing errs by two epsilons, and each round by one and a half.
+    let mut spread = Matrix::default();
+    crate::scan::codes::spread::across_columns(baseline(), &normalized, &mut spread);
+    quantizer.quantize(baseline(), &spread, 127, &mut quantized);
+    let worst = (2.0 + 3.0 * 1.5) * EPSILON * length(Norm::SquaredL2, &widen(&row));
+    assert!((worst..3.0 * worst).contains(&(error - f64::from(quantized.codes[0].error))));
 }
 
 #[test]
 fn a_threshold_takes_in_the_metrics_rounding_the_operator_norm_and_the_querys_error() {
-    let (points, mut codes) = projected();
-    codes.tables[0].encoder.projection.as_mut().unwrap().operator_norm = 1.1;
-    let (normalizer, table, points) = (&codes.normalizer, &codes.tables[0], &points);
+    let (points, mut table) = projected();
+    let Transform::Project(projection) = &mut table.encoder.transform else { unreachable!() };
+    projection.operator_norm = 1.1;
+    let (normalizer, table, points) = (&table.normalizer, &table, &points);
     let goal = &Goal { k: 1, limit: f32::MAX, filter: None, progress: None };
-    let pass =
-        Pass { simd: baseline(), points, normalizer, table, rows: 0..0, goal, states: &mut [] };
+    let pass = Pass { simd: baseline(), points, table, rows: 0..0, goal, states: &mut [] };
 
     let longest = 3.0 * (1.0 + (WIDTH + 8) as f64 * EPSILON) * f64::from(normalizer.factor) * 1.1;
     for error in [0.0, 1e13] {
         let code = Code { scale: 1.0, offset: 0.0, error };
-        let threshold =
-            pass.threshold(9.0, &QueryFilter::new(Norm::SquaredL2, code, &[], Default::default()));
+        let threshold = pass.threshold(
+            9.0,
+            &QueryFilter::new(baseline(), Norm::SquaredL2, code, &[], Default::default()),
+        );
         let share = f64::from(threshold) / (longest + f64::from(error));
         assert!((1.0 + DOZEN..1.0 + 1e-5).contains(&share), "{share}");
     }

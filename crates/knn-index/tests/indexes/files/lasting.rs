@@ -19,8 +19,16 @@ fn cases() -> impl Iterator<Item = (PathBuf, IndexKind, &'static str, u32)> {
     })
 }
 
-const CLAMPED: &str =
-    concat!(env!("CARGO_MANIFEST_DIR"), "/tests/indexes/files/format-2/clamped.knn");
+/// The metrics that format 1 lacks, each in a kd-tree of `f64`.
+fn later_cases() -> [(PathBuf, BuiltinMetric); 3] {
+    let metrics = [
+        ("clamped", clamped()),
+        ("squared-euclidean", BuiltinMetric::SquaredEuclidean),
+        ("correlation", BuiltinMetric::Correlation),
+    ];
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/indexes/files/format-2");
+    metrics.map(|(name, metric)| (format!("{folder}/{name}.knn").into(), metric))
+}
 
 fn check<T: Float>(file: Reader, metric: BuiltinMetric, rows: u32) {
     let index = file.into_index::<T>().unwrap();
@@ -44,18 +52,20 @@ fn files_of_format_1_give_the_answers_of_a_fresh_scan() {
 }
 
 #[test]
-fn the_file_of_a_clamped_metric_gives_the_answers_of_a_fresh_scan() {
-    let file = Reader::open(CLAMPED).unwrap();
-    assert_eq!((file.header().version, &file.header().metric), (2, &clamped()));
-    check::<f64>(file, clamped(), 100);
+fn files_of_format_2_give_the_answers_of_a_fresh_scan() {
+    for (path, metric) in later_cases() {
+        let file = Reader::open(path).unwrap();
+        assert_eq!((file.header().version, &file.header().metric), (2, &metric));
+        check::<f64>(file, metric, 100);
+    }
 }
 
 #[test]
 #[ignore = "writes the file of a new structure or metric, to be committed"]
 fn write_missing_files() {
-    if !PathBuf::from(CLAMPED).exists() {
-        let tree = IndexKind::KdTree.build(&points::<f64>(100), clamped()).unwrap();
-        knn_index::file::save(&*tree, CLAMPED).unwrap();
+    for (path, metric) in later_cases().into_iter().filter(|case| !case.0.exists()) {
+        let tree = IndexKind::KdTree.build(&points::<f64>(100), metric).unwrap();
+        knn_index::file::save(&*tree, path).unwrap();
     }
     for (path, kind, metric, rows) in cases().filter(|case| !case.0.exists()) {
         let saved = if rows == 100 { saved::<f32> } else { saved::<f64> };

@@ -30,7 +30,7 @@ def python(name: str, *, avx2: bool = False) -> Contender:
         widest = "SkylakeX" if cpu["AVX512_SKX"] and not avx2 else "Haswell"
         environment.append(("OPENBLAS_CORETYPE", widest))
     if avx2:
-        environment.append(("FAISS_SIMD_LEVEL", "AVX2"))
+        environment += [("FAISS_SIMD_LEVEL", "AVX2"), ("MKL_ENABLE_INSTRUCTIONS", "AVX2")]
     command = sys.executable, str(ROOT / "workers/python_peers.py"), name
     return Contender(name + ", AVX2" * avx2, command, tuple(environment))
 

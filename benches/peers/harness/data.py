@@ -69,8 +69,13 @@ def embedding(rng: Generator, rows: int, dimension: int) -> Array:
     return np.asarray(values / np.linalg.norm(values, axis=1, keepdims=True))
 
 
+def fading(rng: Generator, rows: int, dimension: int) -> Array:
+    """Gaussian columns that narrow slowly: no few of them hold most of the variance."""
+    return np.asarray(gaussian(rng, rows, dimension) * np.arange(1, dimension + 1) ** -0.3)
+
+
 def islands(rng: Generator, rows: int, dimension: int) -> Array:
-    """Four tight clusters far apart, which 8 bits cannot see into."""
+    """Four tight clusters far apart, which 8 bits around one centre cannot see into."""
     centers = 200 * gaussian(rng, 4, dimension)
     return np.asarray(rng.choice(centers, rows) + gaussian(rng, rows, dimension))
 

@@ -138,6 +138,16 @@ class ScikitLearn(Peer):
         return found
 
 
+class Intelex(ScikitLearn):
+    metrics = ("euclidean",)
+
+    def __init__(self, metric: str) -> None:
+        from sklearnex.neighbors import NearestNeighbors
+
+        super().__init__(metric)
+        self.model = NearestNeighbors
+
+
 class BallTree(Peer):
     """scikit-learn's tree without its estimator, in the points' own precision."""
 
@@ -182,6 +192,7 @@ PEERS: dict[str, type[Peer]] = {
     "FAISS flat": FaissFlat,
     "FAISS Panorama": FaissPanorama,
     "scikit-learn": ScikitLearn,
+    "scikit-learn-intelex": Intelex,
     "scikit-learn ball tree 15": SmallLeafBallTree,
     "scikit-learn ball tree 40": BallTree,
 }

@@ -1,6 +1,7 @@
 """Many dimensions: our quantized scan against FAISS and scikit-learn."""
 
 import os
+import platform
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from ..data import (
     Shape,
     clustered,
     embedding,
+    fading,
     fashion_mnist,
     gaussian,
     generated,
@@ -24,7 +26,7 @@ from . import auto
 # Where Debian's dataset-fashion-mnist puts it.
 FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
 HOSTILE = ("islands", "outliers", "scales")
-# These shapes also get the rows that vary one thing: the metric, the instructions, the scratch.
+# These shapes also get the rows that vary one thing: the metric, the scratch.
 VARIED = (
     generated(gaussian, 200_000, 32),
     generated(clustered, 100_000, 128),
@@ -37,6 +39,7 @@ SHAPES = (
     generated(gaussian, 1_000_000, 64),
     generated(gaussian, 20_000, 768),
     generated(embedding, 10_000, 1536),
+    generated(fading, 20_000, 1536),
     *VARIED,
     generated(plane, 100_000, 50),
     *(generated(kind, 50_000, 64) for kind in (islands, outliers, scales)),
@@ -47,24 +50,29 @@ HELD_OUT = (
     generated(clustered, 30_000, 200, "f64"),
     generated(embedding, 400_000, 96),
     generated(clustered, 15_000, 1000),
+    generated(fading, 30_000, 1024),
     *VARIED_HELD_OUT,
     *(generated(kind, 20_000, 300) for kind in (islands, outliers, scales)),
 )
-FLAT, LEARN = python("FAISS flat"), python("scikit-learn")
+FLAT = python("FAISS flat")
+BATCH_PEERS = ["FAISS flat", "scikit-learn"]
+if platform.machine() == "x86_64":
+    BATCH_PEERS.append("scikit-learn-intelex")
 # A matrix product needs many queries to reach its speed.
 BATCH, SINGLE = Work("batch", 10, least=1000), Work("single", 10, least=8, most=256)
 
 
 def rows(shape: Shape, index: str) -> Iterator[Row]:
-    us, peers = ours(index), [FLAT, LEARN]
+    us, peers = ours(index), [python(name) for name in BATCH_PEERS]
+    if shape.kind != "plane":
+        held = [python(name, avx2=True) for name in BATCH_PEERS]
+        yield Row("AVX2 batch k=10", BATCH, ours(index, avx2=True), held, 3)
     if shape.kind in HOSTILE:
         yield Row("hostile batch k=10", BATCH, us, peers, 1, "data that defeats a filter")
         yield Row("hostile single k=10", SINGLE, us, [FLAT], 1, "data that defeats a filter")
     elif shape.kind != "plane":
         yield from euclidean(shape, index)
     if shape in VARIED + VARIED_HELD_OUT:
-        held = [python("FAISS flat", avx2=True)]
-        yield Row("AVX2 batch k=10", BATCH, ours(index, avx2=True), held, 2)
         yield Row("manhattan k=10", replace(BATCH, metric="manhattan", least=128), us, peers, 10)
         scratch = Work("scratch", 10, most=4096)
         yield Row("scratch of a batch", scratch, us, limit=8e6 * len(os.sched_getaffinity(0)))
@@ -75,7 +83,7 @@ def rows(shape: Shape, index: str) -> Iterator[Row]:
 
 
 def euclidean(shape: Shape, index: str) -> Iterator[Row]:
-    us, peers = ours(index), [FLAT, LEARN]
+    us, peers = ours(index), [python(name) for name in BATCH_PEERS]
     group, target = ("from", 5) if shape.dimension >= 32 else ("under", 1)
     for k in (1, 10, 100):
         work = replace(BATCH, k=k)

@@ -26,6 +26,7 @@ from . import auto
 # Where Debian's dataset-fashion-mnist puts it.
 FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
 HOSTILE = ("islands", "outliers", "scales")
+SYNTHETIC = ("gaussian", "clustered", "embedding", "fading")
 # These shapes also get the rows that vary one thing: the metric, the scratch.
 VARIED = (
     generated(gaussian, 200_000, 32),
@@ -66,7 +67,8 @@ def rows(shape: Shape, index: str) -> Iterator[Row]:
     us, peers = ours(index), [python(name) for name in BATCH_PEERS]
     if shape.kind != "plane":
         held = [python(name, avx2=True) for name in BATCH_PEERS]
-        yield Row("AVX2 batch k=10", BATCH, ours(index, avx2=True), held, 3)
+        target = 3 if shape.kind in HOSTILE else 3.5 if shape.kind in SYNTHETIC else 6
+        yield Row("AVX2 batch k=10", BATCH, ours(index, avx2=True), held, target)
     if shape.kind in HOSTILE:
         yield Row("hostile batch k=10", BATCH, us, peers, 1, "data that defeats a filter")
         yield Row("hostile single k=10", SINGLE, us, [FLAT], 1, "data that defeats a filter")

@@ -85,6 +85,15 @@ fn rows_of_bits_are_counted_as_the_metric_counts_them() {
     }
 }
 
+#[test]
+fn long_rows_of_bits_may_differ_in_every_column() {
+    let points = Points::new(vec![1.0_f32; 40 * 2100], 2100).unwrap();
+    for metric in [BuiltinMetric::Hamming, BuiltinMetric::Jaccard] {
+        let scan = QuantizedScan::build(&points, metric).unwrap();
+        assert_eq!(scan.nearest(&[0.0; 2100], 1).unwrap()[0].distance, 1.0);
+    }
+}
+
 /// From the origin, these rows' squares are the same in another order, and so their sums differ only
 /// by rounding. No code can part them.
 #[test]

@@ -37,7 +37,9 @@ const WIDEST: usize = 1 << 16;
 pub(crate) const LEAST_QUERIES: usize = 40;
 /// Fewer queries do not repay the search for islands.
 const ISLAND_QUERIES: usize = 256;
-/// A projection is repaid by this many queries for each direction that it may have.
+/// Fewer queries do not repay the trial of a projection.
+const PROJECTION_QUERIES: usize = 1024;
+/// Fitting and applying it is repaid by this many queries for each direction that it may have.
 const QUERIES_PER_DIRECTION: usize = 8;
 /// Without codes, reading the rows from memory costs a batch as much as this many more queries.
 const QUERIES_PER_BATCH: usize = 4;
@@ -96,7 +98,8 @@ impl<T: Real> Codes<T> {
             return Ok(());
         }
         self.whole.make(|| CodeTable::whole(simd, points, norm).map(Some))?;
-        if norm == Norm::SquaredL2 && queries >= QUERIES_PER_DIRECTION * Projection::most(points) {
+        let repaying = PROJECTION_QUERIES.max(QUERIES_PER_DIRECTION * Projection::most(points));
+        if norm == Norm::SquaredL2 && queries >= repaying {
             self.projected.make(|| CodeTable::projected(simd, points))?;
         }
         Ok(())

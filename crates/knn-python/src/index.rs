@@ -161,7 +161,10 @@ fn build<T: Real>(
 ) -> Result<Finder<T>> {
     let (points, metric) = (points(rows, jobs)?, metric.builtin()?);
     run_detached(rows.py(), jobs, move |_| {
-        let build = |kind: &String| kind.parse::<IndexKind>()?.build(&points, metric.clone());
+        // Nobody knows yet how many queries will come.
+        let build = |kind: &String| {
+            kind.parse::<IndexKind>()?.build_for(&points, metric.clone(), usize::MAX)
+        };
         let mut tried = kinds.iter().map(build);
         let first = tried.next().ok_or_else(|| Failure::invalid("no index was named"))?;
         let index = match first {

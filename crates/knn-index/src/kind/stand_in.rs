@@ -66,7 +66,8 @@ impl<T: Float> StandIn<T> {
         // Without the memory for a scan, the tree answers.
         self.0.make(build).ok()?;
         let scan = self.0.get()?;
-        (job.scan(measured(scan) / rows as f64) < walks).then_some(scan)
+        // Unless it wins even without its codes, it matters how many rows they let through.
+        (job.scan(1.0) < walks || job.scan(measured(scan) / rows as f64) < walks).then_some(scan)
     }
 
     pub fn memory(&self) -> usize {

@@ -59,7 +59,10 @@ impl<T: Float> StandIn<T> {
             return None;
         }
         let build = || -> Result<_, Error> {
-            let points = Points::new(tree.stored_rows(0..rows).into_owned(), width)?;
+            let points = Points::fill(rows, width, &|first, run: &mut [T]| {
+                run.copy_from_slice(&tree.stored_rows(first..first + run.len() / width));
+                Ok::<_, Error>(())
+            })?;
             QuantizedScan::in_space(space.clone(), points, InstructionSet::default(), count)
                 .map(Some)
         };

@@ -12,7 +12,7 @@ pub(crate) mod project;
 pub(crate) mod quantize;
 pub(crate) mod spread;
 pub(crate) mod table;
-mod trial;
+pub(crate) mod trial;
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;

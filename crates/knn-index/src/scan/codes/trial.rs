@@ -33,6 +33,13 @@ fn distance_cost<S: Simd>(bytes: usize) -> usize {
     (2000 + 12 * bytes) * if is_wide::<S>() { 2 } else { 1 }
 }
 
+/// Whether a projection onto `size` directions still gains in a search for the `k` nearest. It lets
+/// at least three more rows through for each of them than whole codes do.
+pub(crate) fn suits<S: Simd, T: Float>(points: &Points<T>, size: usize, k: usize) -> bool {
+    let saved = (points.dimension() - size).saturating_mul(points.len());
+    k <= K || k.saturating_mul(3 * distance_cost::<S>(size_of_val(points.row(0)))) < saved
+}
+
 /// The best number of leading columns of `projected`, which holds the projections of `sample`.
 #[inline(never)]
 pub(super) fn best_size<S: Simd, T: Float>(

@@ -23,7 +23,7 @@ use knn_metric::space::Norm;
 use self::bounds::{QueryFilter, Visit, filter_blocks};
 use self::pairs::measure;
 use super::codes::project::dot;
-use super::codes::{CodeTable, MARGIN, Matrix, Quantized};
+use super::codes::{CodeTable, MARGIN, Matrix, Quantized, trial};
 use super::distance::{distance, rounding};
 use super::query::QueryState;
 use super::shortlist::Pair;
@@ -74,6 +74,7 @@ impl<S: Simd, T: Real> Pass<'_, '_, S, T> {
         // Measuring the k rows of the answer may already cost more than the exhaustive scan. `cost`
         // is the time to measure one chosen row, in rows of that scan.
         let cost = match self.table.encoder.projection() {
+            Some(it) if !trial::suits::<S, T>(self.points, it.size(), self.expected()) => return,
             Some(_) => 64,
             None => (4 + 2048 / size_of_val(self.points.row(0))).min(20),
         };

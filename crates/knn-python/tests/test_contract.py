@@ -19,7 +19,7 @@ from sklearn.utils.estimator_checks import (
 
 import knn_rs
 
-SHARED = [name for name in knn_rs.__all__ if not name.endswith("CV")]
+SHARED = [name for name in knn_rs.__all__ if hasattr(neighbors, name)]
 
 
 def shape(function):
@@ -29,8 +29,10 @@ def shape(function):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", knn_rs.__all__)
 def test_every_estimator_check_passes(name):
-    check_estimator(getattr(knn_rs, name)())
-    check_dataframe_column_names_consistency(name, getattr(knn_rs, name)())
+    # The checks fit hundreds of times, which two folds keep quick.
+    estimator = getattr(knn_rs, name)(**({"cv": 2} if name.startswith("Auto") else {}))
+    check_estimator(estimator)
+    check_dataframe_column_names_consistency(name, estimator)
 
 
 @pytest.mark.parametrize("name", SHARED)

@@ -17,5 +17,7 @@ pub use copies::Copies;
 pub use labels::Labels;
 pub use rows::Table;
 pub use schema::{Column, Notation, Schema, Source};
-pub(crate) use targets::{Heading, Target, Values};
+pub(crate) use targets::Heading;
+#[cfg(feature = "serde")]
+pub(crate) use targets::{Target, Values};
 pub use targets::{Targets, Task, Value};

@@ -42,7 +42,7 @@ impl Marks {
         use BuiltinMetric::*;
         Some(match metric {
             _ if exponent(metric).is_some() => Self::Code,
-            Some(Cosine) => Self::Halves,
+            Some(SquaredEuclidean | Cosine) => Self::Halves,
             Some(Hamming) => Self::Number,
             Some(Haversine(_) | Mahalanobis(_) | WeightedMinkowski(_) | ClampedMinkowski(_)) => {
                 return None;

@@ -60,7 +60,9 @@ def test_each_query_may_have_its_own_radius(rng, metric):
     X, queries = rng.integers(0, 30, (3000, 2)), rng.integers(0, 30, (900, 2))
     model, radii = NearestNeighbors(metric=metric).fit(np.float32(X)), rng.integers(0, 5, 900)
     graph = model.radius_neighbors_graph(np.float32(queries), radii)
-    assert_array_equal(graph.toarray(), cdist(queries, X, metric.removeprefix("nan_")) <= radii[:, None])
+    assert_array_equal(
+        graph.toarray(), cdist(queries, X, metric.removeprefix("nan_")) <= radii[:, None]
+    )
     with pytest.raises(ValueError, match="radius must be zero or more"):
         model.radius_neighbors(queries[:2], [1, -1])
 

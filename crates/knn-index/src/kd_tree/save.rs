@@ -23,7 +23,7 @@ impl<T: Float> KdTree<T> {
         out.array(self.layout.order())?;
         let mut left = shape.rows * width;
         out.section(left * size_of::<T>(), |out| {
-            let mut block = block::<T>(*width);
+            let mut block = block::<T>(*width)?;
             for leaves in values.chunks(block.len() / LEAF) {
                 for (leaf, points) in leaves.chunks(*width).zip(block.chunks_mut(LEAF * width)) {
                     for (axis, column) in leaf.iter().enumerate() {
@@ -49,8 +49,8 @@ impl<T: Float> KdTree<T> {
 }
 
 /// Room for the points of some whole leaves.
-fn block<T: Float>(width: usize) -> Vec<T> {
-    vec![T::ZERO; (BLOCK_BYTES / size_of::<T>()).next_multiple_of(LEAF * width)]
+fn block<T: Float>(width: usize) -> Result<Buffer<T>, FileError> {
+    Ok(Buffer::zeroed((BLOCK_BYTES / size_of::<T>()).next_multiple_of(LEAF * width))?)
 }
 
 fn read<T: Real>(source: &mut Source, space: Space<T>, len: usize) -> Result<KdTree<T>, FileError> {
@@ -82,7 +82,7 @@ fn read_leaves<T: Float>(
     let width = space.width();
     source.begin::<T>((shape.rows as u64).saturating_mul(width as u64))?;
     let mut values = Buffer::<Column<T>>::zeroed(shape.leaves * width)?;
-    let (mut block, mut next, mut range) = (block::<T>(width), block::<T>(width), Ok(()));
+    let (mut block, mut next, mut range) = (block::<T>(width)?, block::<T>(width)?, Ok(()));
     let (step, len) = (block.len() / width, |first: usize| shape.rows.saturating_sub(first));
     source.fill(&mut block[..len(0).min(step) * width])?;
     for (first, leaves) in (0..).step_by(step).zip(values.chunks_mut(step / LEAF * width)) {

@@ -1,8 +1,9 @@
 //! A model of a mixed table, with the settings that an automatic grid chooses.
 
 use knn_eval::split::Grouping;
-use knn_eval::{Folds, Grid, Manhattan, Model, Params, Scale, Score, Table, Targets, Trial};
+use knn_eval::{Folds, Grid, Model, Params, Score, Table, Targets, Trial};
 use knn_model::Column;
+use knn_model::estimator::importances;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -118,17 +119,7 @@ pub fn tune_table(
         let tuning = grid.progress(until_cancelled(progress)).search(&table, &targets, &folds)?;
         let Trial { params, scores, .. } = tuning.best();
         let model = params.fit(&table, &targets)?;
-        let importances = importances(&model, &table)?;
+        let importances = importances(&table, &targets, Some(&model))?;
         Ok((TableModel(model), scores.mean, importances))
     })
-}
-
-/// The importances under the learned scale, which is learned here if the model has another.
-fn importances(model: &Model<f64>, table: &Table<f64>) -> Result<Vec<f64>> {
-    if let Some(importances) = model.finder().importances() {
-        return Ok(importances.to_vec());
-    }
-    let learner = Params::new().k(1).metric(Manhattan).scale(Scale::Learned);
-    let learned = learner.fit_for(table, model.targets(), &table.select(&[])?)?;
-    Ok(learned.finder().importances().unwrap_or_default().to_vec())
 }

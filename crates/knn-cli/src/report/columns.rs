@@ -1,6 +1,7 @@
 //! Which columns matter, by the distance that is learned from all the rows.
 
-use knn_eval::{Float, Manhattan, Model, Params, Scale};
+use knn_eval::model::estimator::importances;
+use knn_eval::{Float, Model};
 use serde_json::{Value, json};
 
 use crate::study::Rows;
@@ -15,14 +16,7 @@ pub struct Importances(Vec<(String, f64)>);
 impl Importances {
     /// Takes them from a `model` of these `rows` that has learned its scale, or else learns them.
     pub fn of<T: Float>(rows: &Rows<T>, model: Option<&Model<T>>) -> Option<Self> {
-        let learner = Params::new().k(1).metric(Manhattan).scale(Scale::Learned);
-        let model = match model.filter(|model| model.finder().importances().is_some()) {
-            Some(model) => model,
-            None => {
-                &learner.fit_for(&rows.table, &rows.targets, &rows.table.select(&[]).ok()?).ok()?
-            }
-        };
-        let shares = model.finder().importances()?.iter().copied();
+        let shares = importances(&rows.table, &rows.targets, model).ok()?;
         let mut all = Vec::from_iter(rows.titles.iter().cloned().zip(shares));
         all.sort_by(|a, b| b.1.total_cmp(&a.1));
         Some(Self(all))

@@ -10,6 +10,7 @@ mod batch;
 mod classifier;
 #[cfg(feature = "serde")]
 mod format_1;
+mod importances;
 mod model;
 mod params;
 mod records;
@@ -20,6 +21,7 @@ mod trend;
 
 pub use batch::Batch;
 pub use classifier::{Classifier, ForClassifier};
+pub use importances::importances;
 pub use model::Model;
 pub use params::Params;
 pub use records::Records;

@@ -50,6 +50,17 @@ fn the_columns_that_decide_get_the_distance() {
 }
 
 #[test]
+fn a_column_of_names_has_no_importance() {
+    let names = Vec::from_iter((0..200).map(|row| format!("name {row}")));
+    let names = Vec::from_iter(names.iter().map(String::as_str));
+    let columns = vec![Column::numbers("x"), Column::categories("name", &names)];
+    let cells = (0..200).flat_map(|row| [noise(row), row as f64]);
+    let table = Table::new(cells.collect(), columns.into()).unwrap();
+    let model = learned().fit(&table, &numbers(&each(&table, |row| row[0]))).unwrap();
+    assert_eq!(model.finder().importances().unwrap(), [1.0, 0.0]);
+}
+
+#[test]
 fn the_linear_average_follows_a_slope_and_stays_within_the_targets() {
     let truth = |row: &[f64]| row[..5].iter().sum::<f64>();
     let (train, test) = (table(0..300), table(300..500));

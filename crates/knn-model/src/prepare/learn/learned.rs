@@ -7,6 +7,7 @@ use super::axes::{Axis, mean_and_deviation};
 use super::descent::{Descent, Goal};
 use super::slopes::slopes;
 use crate::error::Error;
+use crate::prepare::categories::count_codes;
 use crate::prepare::unit_of;
 use crate::table::{Copies, Targets, Task};
 
@@ -85,7 +86,7 @@ impl Learned {
         let map =
             |(at, axis): (usize, &Axis)| (axis.column, axis.map(&widths[descent.bins_of(at)]));
         let maps = Vec::from_iter(axes.iter().enumerate().map(map));
-        Ok(Self { importances: importances(&maps, &cells, columns), maps, slopes })
+        Ok(Self { importances: importances(&maps, &cells, slots), maps, slopes })
     }
 
     /// Writes the coordinates of a row, whose `cell` in each column is a number or a slot.
@@ -177,13 +178,18 @@ fn goal(targets: &Targets) -> (Goal, f64) {
     (Goal { classes, priors, numbers, weights }, deviation * unit)
 }
 
-/// The rows of `cells` are in random order, so each makes a random pair with the next.
-fn importances(maps: &[(usize, Map)], cells: &[f64], columns: usize) -> Vec<f64> {
-    let mut gaps = vec![0.0; columns];
-    for (row, next) in cells.chunks_exact(columns).zip(cells.chunks_exact(columns).skip(1)) {
-        for (column, map) in maps {
-            gaps[*column] +=
-                (map.position(row[*column]) - map.position(next[*column])).abs().min(map.cap());
+/// The rows of `cells` are in random order, so each makes a random pair with the next. A category
+/// that only one row has, such as a name, brings no two rows together, and so counts for nothing.
+fn importances(maps: &[(usize, Map)], cells: &[f64], slots: &[Option<usize>]) -> Vec<f64> {
+    let rows = cells.chunks_exact(slots.len());
+    let mut gaps = vec![0.0; slots.len()];
+    for &(column, ref map) in maps {
+        let values = rows.clone().map(|row| row[column]);
+        let counts = slots[column].map(|slots| count_codes(slots, values.clone()));
+        for (value, next) in values.clone().zip(values.skip(1)) {
+            if counts.as_ref().is_none_or(|counts| counts[value as usize] > 1) {
+                gaps[column] += (map.position(value) - map.position(next)).abs().min(map.cap());
+            }
         }
     }
     let total = gaps.iter().sum::<f64>().max(f64::MIN_POSITIVE);

@@ -31,7 +31,7 @@ pub fn run() -> anyhow::Result<()> {
          millimetres.\n\
          3. Choose k by {FOLDS}-fold cross-validation on the other {}.\n\n{}\n\n\
          4. Test the best, k = {}, on the penguins that were held out.\n\n{}\n\n\
-         For a table of your own: knn eval FILE --label COLUMN",
+         For a table of your own: knn tune FILE --label COLUMN",
         rows - held_out,
         table(&errors),
         tuning.best().k,

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use knn_data::Dataset;
-use knn_eval::{Average, BuiltinMetric, Float, Grid, Scale, Trial, Tuning, Weights};
+use knn_eval::{Average, BuiltinMetric, Float, Grid, Scale, Score, Trial, Tuning, Weights};
 use serde_json::{Value, json};
 
 use super::fit::{self, Kept};
@@ -185,6 +185,11 @@ fn entry<T: Float>(trial: &Trial<T>) -> Value {
     })
 }
 
+/// Whether both trials have a mean score, and the first one's is better.
+fn beats<T: Float>(score: &Score, first: &Trial<T>, second: &Trial<T>) -> bool {
+    first.scores.mean.zip(second.scores.mean).is_some_and(|(a, b)| score.is_better(a, b))
+}
+
 /// Every k or, where other settings vary too, the best k under each. Of many settings, only the
 /// first and the best of each scaling are listed, with the one that was chosen.
 fn results<T: Float>(tuning: &Tuning<T>) -> String {
@@ -196,19 +201,16 @@ fn results<T: Float>(tuning: &Tuning<T>) -> String {
     }
     let all = trials.clone();
     if several && all.len() > LISTED {
-        let beats = |a: &Trial<T>, b: &Trial<T>| {
-            a.scores.mean.zip(b.scores.mean).is_some_and(|(a, b)| score.is_better(a, b))
+        // Of equally good trials, the first stands for its scaling.
+        let leads_its_scaling = |at: usize| {
+            let (trial, earlier, later) = (all[at], &all[..at], &all[at + 1..]);
+            let is_rival = |other: &&&Trial<T>| other.scale == trial.scale;
+            earlier.iter().filter(is_rival).all(|other| beats(score, trial, other))
+                && !later.iter().filter(is_rival).any(|other| beats(score, other, trial))
         };
-        let is_beaten = |trial: &Trial<T>| {
-            let earlier = all.iter().position(|other| std::ptr::eq(*other, trial)).unwrap_or(0);
-            let rivals = all.iter().enumerate().filter(|(_, other)| other.scale == trial.scale);
-            rivals
-                .into_iter()
-                .any(|(at, other)| beats(other, trial) || at < earlier && !beats(trial, other))
-        };
-        trials.retain(|&trial| {
-            std::ptr::eq(trial, all[0]) || std::ptr::eq(trial, tuning.best()) || !is_beaten(trial)
-        });
+        let is_listed =
+            |&at: &usize| at == 0 || std::ptr::eq(all[at], tuning.best()) || leads_its_scaling(at);
+        trials = (0..all.len()).filter(is_listed).map(|at| all[at]).collect();
     }
     let heading = ["metric", "weights", "scale", "k", &score.to_string(), "spread"];
     let mut rows = vec![heading.map(String::from)];
@@ -240,14 +242,7 @@ fn results<T: Float>(tuning: &Tuning<T>) -> String {
 fn verdict<T: Float>(tuning: &Tuning<T>) -> String {
     let (score, best) = (tuning.score(), tuning.best());
     let [ours, baseline] = [best.scores.mean, tuning.baseline()].map(|value| shown(score, value));
-    let is_better = |trial: &Trial<T>| {
-        trial
-            .scores
-            .mean
-            .zip(best.scores.mean)
-            .is_some_and(|(theirs, ours)| score.is_better(theirs, ours))
-    };
-    let simpler = match tuning.trials().iter().any(is_better) {
+    let simpler = match tuning.trials().iter().any(|trial| beats(score, trial, best)) {
         true => "\nSome settings score better, but this one is simpler, or steadier as k changes.",
         false => "",
     };

@@ -24,9 +24,11 @@ use crate::predict::{Context, Reach, Rule, TiedRows};
 
 /// The most neighbours in one search. A block that needs more is tried again in parts.
 const MOST_NEIGHBORS: usize = 1 << 25;
-/// Stacks make the index of all rows slow. So up to this many queries of a batch go first, to find
-/// out whether there are any, but at most one in this many.
-const PROBES: usize = 64;
+/// Stacks make the index of all rows slow. So a few of a batch's queries, the *probes*, are searched
+/// first to find out whether there are any stacks. This is the largest number of probes.
+const MOST_PROBES: usize = 64;
+/// A batch has one probe for this many queries, so that probing adds little to its cost.
+const QUERIES_PER_PROBE: usize = 64;
 
 /// What to find neighbours for.
 #[derive(Clone)]
@@ -51,7 +53,7 @@ impl<T: Float> TieSearch<'_, T> {
         if self.rule.tied_rows == TiedRows::First {
             return Ok((self.first_pass()?, context));
         }
-        let probes = (self.len() / PROBES).min(PROBES);
+        let probes = (self.len() / QUERIES_PER_PROBE).min(MOST_PROBES);
         if !self.finder.is_grouped() && probes > 0 && self.probe_finds_stack(probes)? {
             self.finder.distinct()?;
         }

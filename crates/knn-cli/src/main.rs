@@ -70,12 +70,17 @@ fn run() -> anyhow::Result<()> {
     cli.command.run()
 }
 
-/// A word after `--time-ordered` is its column, unless DATA is missing without it.
+/// A word after `--time-ordered` or `--scale` is its value, unless DATA is missing without it.
 fn parse() -> Result<Cli, clap::Error> {
     Cli::try_parse().or_else(|error| {
         let bare =
             |word: OsString| if word == "--time-ordered" { "--time-ordered=".into() } else { word };
-        Cli::try_parse_from(std::env::args_os().map(bare)).map_err(|_| error)
+        let mut words = Vec::from_iter(std::env::args_os().map(bare));
+        Cli::try_parse_from(&words).or_else(|_| {
+            // At the end, the option has no word after it.
+            words.sort_by_key(|word| word == "--scale");
+            Cli::try_parse_from(words).map_err(|_| error)
+        })
     })
 }
 

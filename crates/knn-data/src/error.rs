@@ -139,6 +139,15 @@ pub enum Problem {
         None => format!("the file has {columns}"),
     })]
     NoSuchColumn { name: String, nearest: Option<String>, columns: String },
+    #[error("there is no column {} to keep{}", quoted(.name), match .nearest {
+        Some(nearest) => format!("; did you mean {}?", quoted(nearest)),
+        None => String::new(),
+    })]
+    NothingToKeep { name: String, nearest: Option<String> },
+    #[error("neither {} nor {} is a column that the first file is searched by", quoted(.first), quoted(.second))]
+    NothingToMatch { first: String, second: String },
+    #[error("the columns to keep must be known before the first rows are read")]
+    KeptTooLate,
     #[error("more than one column is named {}", quoted(.name))]
     AmbiguousColumn { name: String },
     #[error("one column cannot be both {first} and {second}")]

@@ -3,6 +3,7 @@
 pub mod columns;
 mod error;
 mod limits;
+pub mod lookup;
 pub mod read;
 mod table;
 pub mod write;
@@ -20,6 +21,4 @@ pub use knn_model::{
 pub use read::options::ReadOptions;
 pub use read::reader::Reader;
 pub use table::Table;
-pub use write::{
-    Extras, WriteError, write_named_neighbors, write_neighbors, write_predictions, write_tested,
-};
+pub use write::{Extras, WriteError, write_neighbors, write_predictions, write_tested};

@@ -1,16 +1,20 @@
 use std::path::PathBuf;
 
+use anyhow::Context;
 use clap::Args;
-use knn_data::{Dataset, Float};
+use knn_data::Float;
+use knn_data::lookup::{Lookup, Rows};
+use knn_index::file;
 
-use crate::options::{Distance, Reading};
+use crate::files;
+use crate::options::{Distance, Looking, Reading};
 use crate::terminal::note;
-use crate::{files, saved};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
   knn index words.npy --metric cosine --out words.knn
-  knn search words.knn queries.npy --k 10")]
+  knn search words.knn queries.npy --k 10
+  knn index cities.csv --metric haversine --keep name --out cities.knn")]
 pub struct Index {
     /// The rows to index: a table or an array, or - for standard input
     data: PathBuf,
@@ -18,6 +22,9 @@ pub struct Index {
     /// Where to save the index
     #[arg(long, short, value_name = "INDEX")]
     out: PathBuf,
+
+    #[command(flatten)]
+    looking: Looking,
 
     #[command(flatten)]
     distance: Distance,
@@ -29,18 +36,17 @@ pub struct Index {
 impl Index {
     pub fn run(&self) -> anyhow::Result<()> {
         files::check([&self.data], [&self.out])?;
-        let data = self.reading.numbers(&self.data)?.for_metric(&self.distance.metric());
-        if data.is_f32() { self.save::<f32>(data) } else { self.save::<f64>(data) }
+        let rows = self.looking.rows(&self.data, &self.reading, &self.distance)?;
+        rows.plan(None, &self.looking.keep)?;
+        if rows.data().is_f32() { self.save::<f32>(rows) } else { self.save::<f64>(rows) }
     }
 
-    fn save<T: Float>(&self, data: Dataset) -> anyhow::Result<()> {
-        let (schema, metric) = (data.schema().clone(), self.distance.metric());
-        let (points, places) = data.into_points::<T>()?;
-        let index = self.distance.index().build(&points, metric.clone());
-        let index = index.map_err(|error| places.locate(error))?;
-        drop(points);
-        saved::save(&*index, &schema, &self.out)?;
-        let (path, rows, name) = (self.out.display(), index.len(), index.name());
+    fn save<T: Float>(&self, rows: Rows) -> anyhow::Result<()> {
+        let lookup = Lookup::<T>::build(rows, &self.looking.params(&self.distance), usize::MAX)?;
+        file::replace(&self.out, |out| lookup.save(out))
+            .with_context(|| files::cannot(&self.out))?;
+        let (path, index, metric) = (self.out.display(), lookup.index(), self.distance.metric());
+        let (rows, name) = (index.len(), index.name());
         note(format_args!("saved {path}: {rows} rows, index {name}, metric {metric}"));
         Ok(())
     }

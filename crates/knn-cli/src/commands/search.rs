@@ -2,21 +2,25 @@ use std::io;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use clap::{ArgGroup, Args};
-use knn_data::{Dataset, Float, Index, Queries, Schema, write_named_neighbors};
+use knn_data::lookup::{Lookup, Rows};
+use knn_data::{Float, Problem, Queries, Schema};
 use knn_index::file::{Reader, is_saved};
 
-use crate::options::values::radius;
-use crate::options::{Distance, Reading};
+use crate::options::values::{Pairs, pairs, radius};
+use crate::options::{Distance, Looking, Reading};
 use crate::progress::Progress;
+use crate::terminal::note;
 use crate::{files, saved, unwritten};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("wanted").required(true))]
 #[command(after_help = "Examples:
   knn search points.npy --k 10
-  knn search shops.csv homes.csv --features x,y --radius 500")]
+  knn search shops.csv homes.csv --features x,y --radius 500
+  knn search cities.csv shops.csv --k 3 --metric haversine --keep name
+  knn search customers.csv --scale --k 1 --keep id")]
 pub struct Search {
     /// The rows to search: a table, an array or a saved index, or - for standard input
     data: PathBuf,
@@ -33,6 +37,13 @@ pub struct Search {
     #[arg(allow_negative_numbers = true)]
     radius: Option<f64>,
 
+    /// Columns that DATA and QUERIES name differently, as in east=x,north=y
+    #[arg(long = "match", value_name = "NAME=NAME", requires = "queries", value_parser = pairs)]
+    matches: Vec<Pairs>,
+
+    #[command(flatten)]
+    looking: Looking,
+
     #[command(flatten)]
     distance: Distance,
 
@@ -44,48 +55,59 @@ impl Search {
     pub fn run(&self) -> anyhow::Result<()> {
         files::check(self.queries.iter().chain([&self.data]), [])?;
         if is_saved(&self.data) {
-            let (file, schema) = saved::open(&self.data, &self.distance, &self.reading)?;
+            let file = saved::open(&self.data, &self.distance, &self.reading, &self.looking)?;
             let load = if file.header().is_f32() { Self::load::<f32> } else { Self::load::<f64> };
-            return load(self, file, &schema);
+            return load(self, file);
         }
-        let data = self.reading.numbers(&self.data)?.for_metric(&self.distance.metric());
-        if data.is_f32() { self.build::<f32>(data) } else { self.build::<f64>(data) }
+        let rows = self.looking.rows(&self.data, &self.reading, &self.distance)?;
+        if rows.data().is_f32() { self.build::<f32>(rows) } else { self.build::<f64>(rows) }
     }
 
-    fn build<T: Float>(&self, data: Dataset) -> anyhow::Result<()> {
-        let mut queries = self.open_queries(data.schema())?;
-        let expected = queries.as_mut().map(Queries::estimate).transpose()?;
-        let names = data.row_words();
-        let (points, places) = data.into_points::<T>()?;
-        let (metric, expected) = (self.distance.metric(), expected.unwrap_or(points.len()));
-        let index = self.distance.index().build_for(&points, metric, expected);
-        drop(points);
-        self.search(&*index.map_err(|error| places.locate(error))?, &names, queries)
+    fn build<T: Float>(&self, rows: Rows) -> anyhow::Result<()> {
+        let mut queries = self.open_queries(rows.data().schema(), rows.by())?;
+        let expected = rows.plan(queries.as_mut(), &self.looking.keep)?;
+        let lookup = Lookup::<T>::build(rows, &self.looking.params(&self.distance), expected)?;
+        self.search(&lookup, queries)
     }
 
-    fn load<T: Float>(&self, file: Reader, schema: &Schema) -> anyhow::Result<()> {
-        let index = file.into_index::<T>().with_context(|| self.data.display().to_string())?;
-        self.search(&*index, &[], self.open_queries(schema)?)
+    fn load<T: Float>(&self, file: Reader) -> anyhow::Result<()> {
+        let name = self.data.display().to_string();
+        let lookup = Lookup::<T>::load(file, &name).context(name)?;
+        self.search(&lookup, self.open_queries(lookup.schema(), lookup.by())?)
     }
 
-    fn open_queries(&self, schema: &Schema) -> anyhow::Result<Option<Queries>> {
-        let open = |path: &PathBuf| self.reading.dialect.queries(path, schema, &[]);
-        Ok(self.queries.as_ref().map(open).transpose()?)
+    fn open_queries(&self, schema: &Schema, by: Option<String>) -> anyhow::Result<Option<Queries>> {
+        let Some(path) = &self.queries else { return Ok(None) };
+        let pairs = Vec::from_iter(self.matches.iter().flat_map(|pairs| pairs.0.clone()));
+        let dialect = &self.reading.dialect;
+        let queries =
+            Queries::open_matching(path, dialect.options(), schema, by.as_slice(), &pairs);
+        let queries = queries.map_err(with_hint)?;
+        note(&queries);
+        Ok(Some(queries.missing(&dialect.missing)))
     }
 
-    fn search<T: Float>(
-        &self,
-        index: &dyn Index<T>,
-        names: &[String],
-        queries: Option<Queries>,
-    ) -> anyhow::Result<()> {
+    fn search<T: Float>(&self, lookup: &Lookup<T>, queries: Option<Queries>) -> anyhow::Result<()> {
         let within = |radius| knn_index::Search::within(T::from_f64(radius));
         let wanted =
             self.k.map(|k| knn_index::Search::nearest(k.get())).or(self.radius.map(within));
         let wanted = wanted.context("give --k or --radius")?;
         let progress = Progress::beside_output("Searching");
         let report = move |done| progress.set(done);
-        write_named_neighbors(index, names, queries, wanted, &mut io::stdout(), report)
-            .map_err(unwritten)
+        let written = lookup.write(queries, &self.looking.keep, wanted, &mut io::stdout(), report);
+        for warning in written.map_err(unwritten)? {
+            note(format_args!("warning: {warning}"));
+        }
+        Ok(())
+    }
+}
+
+/// Says what to do about a feature that the queries lack.
+fn with_hint(error: knn_data::Error) -> anyhow::Error {
+    match &error.problem {
+        Problem::NoSuchColumn { name, .. } => {
+            anyhow!("{error} (--match {name}=NAME pairs two columns, and --ignore leaves one out)")
+        }
+        _ => error.into(),
     }
 }

@@ -1,10 +1,12 @@
 //! Groups of options that commands share.
 
+mod lookup;
 mod model;
 mod reading;
 mod split;
 pub mod values;
 
+pub use lookup::Looking;
 pub use model::{Distance, Modelling, Neighborhood, Voting};
 pub use reading::{Dialect, Labelling, Reading, announce};
 pub use split::Splitting;

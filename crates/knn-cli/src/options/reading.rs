@@ -23,7 +23,7 @@ pub struct Dialect {
 
     /// Values that stand for a missing cell, between commas; '' keeps -999 and -9999 as numbers
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
-    missing: Vec<String>,
+    pub missing: Vec<String>,
 
     /// Each table has a line that names its columns [default: detected]
     #[arg(long, conflicts_with = "no_header")]

@@ -74,6 +74,17 @@ pub fn radius(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|&radius| radius >= 0.0).ok_or("expected a number, zero or more")
 }
 
+/// Pairs of names, as in `lat=latitude,lon=longitude`.
+#[derive(Clone)]
+pub struct Pairs(pub Vec<(String, String)>);
+
+pub fn pairs(text: &str) -> Result<Pairs, &'static str> {
+    let pair = |part: &str| part.split_once('=').map(|(a, b)| (a.trim().into(), b.trim().into()));
+    let is_one = text.matches('=').count() == 1;
+    let pairs = text.split(|letter| letter == ',' && !is_one).map(pair).collect::<Option<_>>();
+    pairs.map(Pairs).ok_or("expected pairs of names, as in east=x,north=y")
+}
+
 pub fn fraction(text: &str) -> Result<f64, &'static str> {
     let fraction = text.parse().ok().filter(|&fraction| 0.0 < fraction && fraction < 1.0);
     fraction.ok_or("expected a number above 0 and below 1")

@@ -6,6 +6,7 @@ mod docs;
 mod eval;
 mod formats;
 mod info;
+mod lookup;
 mod plot;
 mod predict;
 mod reading;

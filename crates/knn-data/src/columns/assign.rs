@@ -91,11 +91,12 @@ impl Table {
             on_fault(fault)?;
         }
 
-        let (mut decided, remarks) = self.type_columns(&roles, targets.is_none(), on_fault)?;
+        let is_mixed = targets.is_some() || selection.mixed;
+        let (mut decided, remarks) = self.type_columns(&roles, !is_mixed, on_fault)?;
+        if is_mixed && counts_rows && decided[1..].iter().any(|role| role.is_feature()) {
+            decided[0] = Role::Identifier;
+        }
         if let Some(targets) = &targets {
-            if counts_rows && decided[1..].iter().any(|role| role.is_feature()) {
-                decided[0] = Role::Identifier;
-            }
             warnings.extend(leaks::screen(&self, targets, &roles, &mut decided));
             let is_guessed = task.is_none();
             warnings.extend(is_guessed.then(|| labels::scale(&self, targets, &decided)).flatten());

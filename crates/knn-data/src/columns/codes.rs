@@ -61,13 +61,13 @@ pub(super) fn keep_spelling(table: &mut Table, column: usize) {
 
 /// What is left of a code when a spreadsheet has saved it again, and perhaps made `true` `TRUE`.
 #[derive(PartialEq, Eq, Hash)]
-enum Meaning {
+pub(crate) enum Meaning {
     Number(u64),
     Word(String),
 }
 
 impl Meaning {
-    fn of(word: &str) -> Self {
+    pub fn of(word: &str) -> Self {
         match Amount::parse_either(word) {
             Some(amount) => Self::Number(key(amount.value)),
             // The case of a single letter may be all that tells two codes apart.

@@ -43,11 +43,25 @@ impl Dataset {
             let found = kept.places.len();
             return Err(self.table.origin.error(Problem::FewNumbers { found, expected: count }));
         }
+        self.keep_only(kept);
+        Ok(self)
+    }
+
+    /// Leaves out all other features, if just one is named as a latitude and one as a longitude.
+    pub(crate) fn keep_coordinates(&mut self) {
+        let angle = |column| spelling::angle_of(self.table.origin.name(column).unwrap_or_default());
+        let angles = Vec::from_iter(self.features.places.iter().map(|&column| angle(column)));
+        let named = Vec::from_iter((0..angles.len()).filter(|&at| angles[at] != 0));
+        if matches!(named[..], [first, second] if angles[first] != angles[second]) {
+            self.keep_only(self.features.pick(&named));
+        }
+    }
+
+    fn keep_only(&mut self, kept: Features) {
         for &column in self.features.places.iter().filter(|column| !kept.places.contains(column)) {
             self.roles.get_mut(column).into_iter().for_each(|role| *role = Role::Ignored);
         }
         self.features = kept;
-        Ok(self)
     }
 
     /// Prepares the features for `metric`. Haversine takes the latitude first, so two features that

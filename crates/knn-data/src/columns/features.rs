@@ -146,7 +146,7 @@ fn by_name(
         return Ok(old);
     }
     let (index, mut taken) = (Names::new(origin), vec![false; origin.width]);
-    let find = |name: &&str| match index.named(name)? {
+    let find = |name: &&str| match index.counterpart(name)? {
         column if !std::mem::replace(&mut taken[column], true) => Ok(column),
         _ => Err(origin.error(Problem::AmbiguousColumn { name: name.to_string() })),
     };

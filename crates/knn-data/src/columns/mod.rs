@@ -20,7 +20,7 @@
 mod account;
 mod assign;
 mod cleaning;
-mod codes;
+pub(crate) mod codes;
 pub(crate) mod dataset;
 mod features;
 mod identifiers;
@@ -28,7 +28,7 @@ mod label_file;
 mod labels;
 mod leaks;
 mod missing;
-mod names;
+pub(crate) mod names;
 mod numbers;
 pub(crate) mod places;
 pub(crate) mod queries;

@@ -1,9 +1,9 @@
 //! Finding columns by what users call them.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::spelling::folded;
+use super::spelling::{folded, is_same_angle};
 use crate::error::{Error, Problem};
 use crate::table::declared::element_name;
 use crate::table::origin::Origin;
@@ -30,7 +30,7 @@ pub fn nearest_name<'a>(
 }
 
 /// A name without its letter case and width, and without the spaces or underscores between words.
-fn loosely(name: &str) -> String {
+pub(super) fn loosely(name: &str) -> String {
     folded(name).replace([' ', '_'], "")
 }
 
@@ -67,6 +67,40 @@ impl<'a> Names<'a> {
             }
         }
         Ok(columns)
+    }
+
+    /// Those of the columns in these lists that the table has, without repeats, and the names of
+    /// the others.
+    pub fn some(&self, lists: &[String]) -> Result<(Vec<usize>, Vec<String>), Error> {
+        let (mut columns, mut lacking) = (Vec::new(), Vec::new());
+        for list in lists {
+            let is_whole = self.look_up(list).is_some();
+            for name in list.split(|letter| letter == ',' && !is_whole) {
+                match self.lists(&[name.to_owned()]) {
+                    Ok(found) => columns.extend(found),
+                    Err(Error { problem: Problem::NoSuchColumn { name, .. }, .. }) => {
+                        lacking.push(name);
+                    }
+                    Err(error) => return Err(error),
+                }
+            }
+        }
+        let mut seen = HashSet::new();
+        columns.retain(|&column| seen.insert(column));
+        Ok((columns, lacking))
+    }
+
+    /// The column that has a first file's column's name. Failing that, it is the only one whose name
+    /// differs in no more than how it abbreviates latitude or longitude.
+    pub fn counterpart(&self, name: &str) -> Result<usize, Error> {
+        self.named(name).or_else(|error| {
+            let is_same =
+                |&at: &usize| self.origin.name(at).is_some_and(|it| is_same_angle(name, it));
+            match Vec::from_iter((0..self.origin.width).filter(is_same))[..] {
+                [column] => Ok(column),
+                _ => Err(error),
+            }
+        })
     }
 
     /// The columns `name[0]`, `name[1]` and so on, unless a column has the name itself.

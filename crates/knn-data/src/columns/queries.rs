@@ -1,21 +1,23 @@
 //! Reads a second file a batch at a time, with the columns of the first.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
 use knn_model::table::Schema;
-use knn_model::{Float, Points};
+use knn_model::{Column, Float, Points};
 
 use super::cleaning::{self, MissingValues};
 use super::features::Features;
-use super::names::Names;
+use super::names::{Names, loosely};
 use super::places::Places;
 use crate::error::{Error, Problem};
 use crate::read::options::{Expect, ReadOptions};
 use crate::read::reader::Reader;
 use crate::table::Table;
 use crate::table::declared::Part;
+use crate::table::origin::Origin;
 
 /// A file of rows to search for or to predict, which is read a batch at a time with the columns of
 /// the rows that were indexed or fitted. It prints as a line that says how.
@@ -28,6 +30,10 @@ pub struct Queries {
     pub(crate) features: Features,
     /// The names of the columns that are carried through.
     pub(crate) kept: Vec<String>,
+    /// Names in the first file, each with the name that this file has for it.
+    renamed: Vec<(String, String)>,
+    /// The columns whose spelling a look-up needs.
+    spelt: Vec<usize>,
     missing: MissingValues,
     /// The decimal mark that each column has needed so far.
     marks: HashMap<usize, Option<char>>,
@@ -46,14 +52,69 @@ impl Queries {
         schema: &Schema,
         ignore: &[String],
     ) -> Result<Self, Error> {
-        let reader = Reader::open_as(path.as_ref(), options, Expect::Like(schema))?;
-        let ignored = Names::new(&reader.origin).lists(ignore)?;
-        let features = Features::find(schema, &reader.origin, &ignored)?;
+        Self::start(path.as_ref(), options, schema, ignore, Vec::new())
+    }
+
+    /// Opens a file of queries that has other names for some columns than the first file had. Each
+    /// of the `pairs` has the two names of one column, in either order. That is a column of `schema`,
+    /// or one of these `others`.
+    pub fn open_matching(
+        path: impl AsRef<Path>,
+        options: ReadOptions,
+        schema: &Schema,
+        others: &[String],
+        pairs: &[(String, String)],
+    ) -> Result<Self, Error> {
+        let names = schema.columns.iter().filter_map(|column| column.name.as_ref()).chain(others);
+        let known = |name: &String| {
+            let exact = names.clone().find(|known| *known == name);
+            exact.or_else(|| names.clone().find(|known| loosely(known) == loosely(name))).cloned()
+        };
+        let orient = |(first, second): &(String, String)| match (known(first), known(second)) {
+            (Some(ours), _) => Ok((ours, second.clone())),
+            (None, Some(ours)) => Ok((ours, first.clone())),
+            (None, None) => {
+                let (first, second) = (first.clone(), second.clone());
+                let file = Origin::new(&path.as_ref().to_string_lossy());
+                Err(file.error(Problem::NothingToMatch { first, second }))
+            }
+        };
+        let renamed = pairs.iter().map(orient).collect::<Result<_, _>>()?;
+        Self::start(path.as_ref(), options, schema, &[], renamed)
+    }
+
+    fn start(
+        path: &Path,
+        options: ReadOptions,
+        schema: &Schema,
+        ignore: &[String],
+        renamed: Vec<(String, String)>,
+    ) -> Result<Self, Error> {
+        let mut theirs = Cow::Borrowed(schema);
+        for (ours, other) in &renamed {
+            let is_ours = |column: &Column| column.name.as_ref() == Some(ours);
+            if let Some(at) = schema.columns.iter().position(is_ours) {
+                theirs.to_mut().columns[at].name = Some(other.clone());
+            }
+        }
+        let reader = Reader::open_as(path, options, Expect::Like(&theirs))?;
+        let names = Names::new(&reader.origin);
+        for (ours, other) in &renamed {
+            let is_feature = schema.columns.iter().any(|it| it.name.as_ref() == Some(ours));
+            // Without a header, features would go by their positions and the pair would be ignored.
+            _ = if is_feature { names.named(other) } else { names.find(other) }?;
+        }
+        let mut features = Features::find(&theirs, &reader.origin, &names.lists(ignore)?)?;
+        if !renamed.is_empty() {
+            features.schema.columns.clone_from(&schema.columns);
+        }
         let (missing, marks) = (MissingValues::new(&[]), HashMap::new());
         Ok(Self {
             reader,
             features,
             kept: Vec::new(),
+            renamed,
+            spelt: Vec::new(),
             missing,
             marks,
             ahead: None,
@@ -94,6 +155,28 @@ impl Queries {
         self.kept = columns.iter().map(|&column| self.reader.origin.title(column)).collect();
         self.reader.mirror(columns);
         Ok(())
+    }
+
+    /// Makes the batches keep the spelling of these columns. A batch that has been read ahead must
+    /// have kept the same.
+    pub(crate) fn spell(&mut self, columns: Vec<usize>) -> Result<(), Error> {
+        if self.ahead.is_some() && columns != self.spelt {
+            return Err(self.origin().error(Problem::KeptTooLate));
+        }
+        self.spelt.clone_from(&columns);
+        self.reader.spell(columns);
+        Ok(())
+    }
+
+    /// The file's name and header.
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.reader.origin
+    }
+
+    /// The column that the first file has under this name or number.
+    pub(crate) fn column(&self, name: &str) -> Result<usize, Error> {
+        let pair = self.renamed.iter().find(|(ours, _)| ours == name);
+        Names::new(self.origin()).find(pair.map_or(name, |(_, theirs)| theirs))
     }
 
     pub(crate) fn batch(&mut self) -> Result<Option<Table>, Error> {

@@ -29,7 +29,9 @@ pub struct Selection {
     pub ignore: Vec<String>,
     /// Features that are categories, whatever they hold.
     pub categories: Vec<String>,
-    /// The column whose values keep rows together in a split.
+    /// Whether a table without labels has categories among its features, as one with labels does.
+    pub mixed: bool,
+    /// The column whose values keep rows together in a split, or in a look-up.
     pub group: Option<String>,
     /// The column of row weights.
     pub weight: Option<String>,
@@ -45,7 +47,8 @@ pub struct Selection {
 /// Where a table's labels are.
 #[derive(Clone, Debug, Default)]
 pub enum LabelSource {
-    /// It has none: it is to be searched, so its features are numbers alone.
+    /// It has none: it is to be searched, so its features are numbers alone unless the selection is
+    /// [`mixed`](Selection::mixed).
     #[default]
     None,
     /// In the columns that the file declares as its class, or else in the last one that is no list.

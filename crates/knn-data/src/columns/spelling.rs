@@ -50,14 +50,31 @@ pub(super) fn names_scale(name: &str) -> bool {
     words_of(name).last().is_some_and(|noun| is_among(noun, SCALES))
 }
 
+const LATITUDES: &str = "lat latitude latitud breite breitengrad";
+const LONGITUDES: &str = "lon long lng longitude longitud länge längengrad";
+
+/// 1 if a column's name says that it is a longitude, -1 for a latitude, and otherwise 0. In names
+/// such as `long_lat_1`, both words occur and neither says anything.
+pub(super) fn angle_of(name: &str) -> i8 {
+    let says = |list| words_of(name).iter().any(|word| is_among(word, list));
+    i8::from(says(LONGITUDES)) - i8::from(says(LATITUDES))
+}
+
 /// Whether two columns' names say that the first is a longitude, or the second a latitude.
 pub(super) fn is_longitude_first(first: &str, second: &str) -> bool {
-    let says = |name, list| words_of(name).iter().any(|word| is_among(word, list));
-    let is_latitude = |name| says(name, "lat latitude latitud breite breitengrad");
-    let is_longitude = |name| says(name, "lon long lng longitude longitud länge längengrad");
-    // In names such as `long_lat_1`, both words occur and neither says anything.
-    let leaning = |name| i8::from(is_longitude(name)) - i8::from(is_latitude(name));
-    leaning(first) > leaning(second)
+    angle_of(first) > angle_of(second)
+}
+
+/// Whether two names are those of one latitude or longitude, as `start_lat` and `StartLatitude` are.
+pub(super) fn is_same_angle(first: &str, second: &str) -> bool {
+    let other_words = |name| {
+        let is_angle = |word: &String| is_among(word, LATITUDES) || is_among(word, LONGITUDES);
+        words_of(name).into_iter().filter(move |word| !is_angle(word))
+    };
+    angle_of(first) != 0
+        && angle_of(first) == angle_of(second)
+        && other_words(first).eq(other_words(second))
+        && runs(first, char::is_numeric).eq(runs(second, char::is_numeric))
 }
 
 /// Whether a word is a date or a time of day, in digits or with an English month.

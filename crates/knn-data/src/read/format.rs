@@ -18,8 +18,11 @@ pub(crate) trait Format: Send {
         Ok(())
     }
 
-    /// From now on, keeps the text of these columns, and keeps the rows in which all is missing.
+    /// From now on, keeps the text of these columns.
     fn mirror(&mut self, columns: Vec<usize>);
+
+    /// From now on, takes a line of bare delimiters above a row for a row of missing cells.
+    fn keep_empty_rows(&mut self) {}
 
     /// The share of the rows that have been read, if the bytes taken from the file do not show it.
     fn done(&self) -> Option<f64> {

@@ -17,6 +17,7 @@ use super::{cloud, text};
 use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::origin::Origin;
+use crate::table::texts::Texts;
 
 /// An open file, whose rows come [all at once](Self::read_all) or [in batches](Self::batch).
 pub struct Reader {
@@ -138,16 +139,38 @@ impl Reader {
         self.read_after(table, progress)
     }
 
+    /// All the remaining rows, and the spelling of their cells in these columns.
+    pub(crate) fn read_spelt(
+        mut self,
+        columns: Vec<usize>,
+        progress: &dyn Fn(f64),
+    ) -> Result<(Table, Texts), Error> {
+        let (table, mut texts) = (Table::new(self.origin.clone()), Texts::new(columns.len()));
+        self.spell(columns);
+        self.read_into(table, &mut texts, progress).map(|table| (table, texts))
+    }
+
     /// Adds all the remaining rows to the batch before them.
-    pub(crate) fn read_after(
+    pub(crate) fn read_after(self, table: Table, progress: &dyn Fn(f64)) -> Result<Table, Error> {
+        self.read_into(table, &mut Texts::default(), progress)
+    }
+
+    /// Each batch's spellings are moved to `texts`, where they take far less memory.
+    fn read_into(
         mut self,
         mut table: Table,
+        texts: &mut Texts,
         progress: &dyn Fn(f64),
     ) -> Result<Table, Error> {
         // Room that was judged by a compressed size would be outgrown, and then copied.
         let size = self.size.filter(|_| !self.is_packed).unwrap_or(0);
         self.format.make_room(size, &mut table).map_err(|problem| self.origin.error(problem))?;
-        while table.rows() <= MAX_ROWS && self.append(&mut table)? {
+        let mut has_more = true;
+        while has_more && table.rows() <= MAX_ROWS {
+            has_more = self.append(&mut table)?;
+            texts
+                .extend(table.spellings.drain(..))
+                .map_err(|problem| self.origin.error(problem))?;
             self.done().into_iter().for_each(progress);
         }
         if table.rows() > MAX_ROWS {
@@ -164,6 +187,12 @@ impl Reader {
     /// Makes each batch mirror the file: these columns keep their spelling, and a line of bare
     /// delimiters above a row is a row of missing cells.
     pub(crate) fn mirror(&mut self, columns: Vec<usize>) {
+        self.format.keep_empty_rows();
+        self.spell(columns);
+    }
+
+    /// Makes each batch keep the spelling of these columns.
+    pub(crate) fn spell(&mut self, columns: Vec<usize>) {
         self.format.mirror(columns);
     }
 

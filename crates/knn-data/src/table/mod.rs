@@ -7,6 +7,7 @@
 //! - `origin` remembers the file's name, header and line numbers, for messages.
 //! - `declared` holds what some formats say about their own columns.
 //! - `omissions` counts the lines that were skipped.
+//! - `texts` keeps cells as they are spelt, for output that repeats them.
 //! - `statistics` counts what each column holds, when that is first asked for.
 
 pub(crate) mod amount;
@@ -17,6 +18,7 @@ pub(crate) mod omissions;
 pub(crate) mod origin;
 pub(crate) mod statistics;
 pub(crate) mod store;
+pub(crate) mod texts;
 pub(crate) mod words;
 
 use std::ops::Range;
@@ -47,7 +49,8 @@ pub struct Table {
     pub(crate) omissions: Omissions,
     /// The rows that have been removed, as they were numbered at first, in ascending order.
     pub(crate) removed: Vec<usize>,
-    /// The text of the columns that the reader mirrors, row after row.
+    /// The text of the columns that the reader mirrors, row after row. It covers the last rows, since
+    /// that of earlier ones may have been taken away.
     pub(crate) spellings: Vec<String>,
     pub(crate) statistics: Statistics,
 }
@@ -138,7 +141,10 @@ impl Table {
     pub(crate) fn spell_numbers(&mut self, first_row: usize, columns: &[usize]) {
         for row in first_row..self.rows() {
             for &column in columns {
-                self.spellings.push(self.packed(row, column).to_string());
+                let number = self.packed(row, column);
+                let text =
+                    if self.is_f32() { (number as f32).to_string() } else { number.to_string() };
+                self.spellings.push(text);
             }
         }
     }

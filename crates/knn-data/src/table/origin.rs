@@ -75,6 +75,8 @@ pub(crate) struct Origin {
     /// What it says of each column. This stops short where it has no more to say.
     pub declared: Arc<[Declared]>,
     pub marks: Marks,
+    /// The one character between its fields, if it is delimited text.
+    pub delimiter: Option<u8>,
     pub width: usize,
     pub header: Option<Arc<[String]>>,
     pub numbering: Numbering,
@@ -123,6 +125,11 @@ impl Origin {
     /// A column's name, or else its number from 1.
     pub fn title(&self, column: usize) -> String {
         self.name(column).map_or_else(|| format!("column {}", column + 1), str::to_owned)
+    }
+
+    /// What a user would give for a column: its name, or else its number from 1.
+    pub fn reference(&self, column: usize) -> String {
+        self.name(column).map_or_else(|| (column + 1).to_string(), str::to_owned)
     }
 
     /// These columns for a message: by name where they have one, or else by number from 1.

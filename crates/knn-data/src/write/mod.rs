@@ -4,10 +4,11 @@
 //! queries through the model, and `remarks.rs` counts what was unusual in them.
 
 mod answers;
-mod neighbors;
+pub(crate) mod neighbors;
 mod predictions;
-mod remarks;
+pub(crate) mod remarks;
 
+use std::collections::HashSet;
 use std::io;
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -15,9 +16,10 @@ use std::sync::Arc;
 use knn_model::{Class, Error as ModelError, Float, Progress};
 
 pub use self::answers::{Answer, Extras, each_answer};
-pub use self::neighbors::{write_named_neighbors, write_neighbors};
+pub use self::neighbors::write_neighbors;
 pub use self::predictions::{write_predictions, write_tested};
 use crate::error::Error;
+use crate::table::amount::Amount;
 use crate::table::cell::{Cell, Decimal};
 
 /// Why results could not be written.
@@ -36,7 +38,7 @@ pub enum WriteError {
 
 /// Tells `report` what share of a file is done, while a batch of this many `queries` is searched.
 /// The batch takes that share from the start of `span` to its end.
-fn progress_within(
+pub(crate) fn progress_within(
     span: (f64, f64),
     queries: usize,
     report: &Arc<impl Fn(f64) + Send + Sync + 'static>,
@@ -46,6 +48,21 @@ fn progress_within(
         report(span.0 + (span.1 - span.0) * (done as f64 / queries as f64).min(1.0));
         ControlFlow::Continue(())
     })
+}
+
+/// A header's line. A title that an earlier column has gets `row_` before it.
+fn unique_titles(titles: impl IntoIterator<Item = String>) -> Vec<u8> {
+    let (mut line, mut taken) = (Vec::new(), HashSet::new());
+    for mut title in titles {
+        while !taken.insert(title.clone()) {
+            title.insert_str(0, "row_");
+        }
+        push_text(&mut line, &title);
+        line.push(b',');
+    }
+    line.pop();
+    line.push(b'\n');
+    line
 }
 
 /// Appends the fewest digits that read back as the same `T`.
@@ -69,7 +86,14 @@ fn push_class(text: &mut Vec<u8>, class: &Class) {
 
 /// Appends a user's text as one field, which neither a spreadsheet nor a terminal will act on.
 fn push_text(text: &mut Vec<u8>, field: &str) {
-    let is_number = || field.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite);
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b'.' | b'_');
+    if field.bytes().all(is_plain) {
+        return text.extend_from_slice(field.as_bytes());
+    }
+    let is_number = || {
+        field.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite)
+            || field.starts_with('-') && Amount::parse_either(field).is_some()
+    };
     let formula = field.len() > 1 && field.starts_with(['=', '+', '-', '@']) && !is_number();
     // Where decimals have commas, a spreadsheet splits at semicolons.
     let quote = field.contains([',', ';', '"', '\n', '\t']).then_some(b'"');

@@ -8,7 +8,7 @@ use knn_model::index::stream::Blocks;
 use knn_model::{Error as ModelError, Float, Index, Neighbors, Search};
 use rayon::prelude::*;
 
-use super::{WriteError, progress_within, push_float, push_text};
+use super::{WriteError, progress_within, push_float, push_text, unique_titles};
 use crate::columns::queries::Queries;
 
 /// The lines that a thread formats at a time: few enough that their text stays in its cache.
@@ -20,7 +20,8 @@ const BLOCKS_PER_THREAD: usize = 4;
 /// `query,rank,row,distance`. Queries and rows count from 0, ranks from 1, and distances round-trip.
 ///
 /// It works in batches on the current rayon pool, so memory grows with neither the queries nor the
-/// output. `progress` is told what share of the queries is done.
+/// output. `progress` is told what share of the queries is done. A
+/// [`Lookup`](crate::lookup::Lookup) can also write the files' own columns.
 pub fn write_neighbors<T: Float>(
     index: &dyn Index<T>,
     queries: Option<Queries>,
@@ -28,67 +29,112 @@ pub fn write_neighbors<T: Float>(
     out: &mut (dyn Write + Send),
     progress: impl Fn(f64) + Send + Sync + 'static,
 ) -> Result<(), WriteError> {
-    write_named_neighbors(index, &[], queries, search, out, progress)
-}
-
-/// Does what [`write_neighbors`] does, for rows that have these [`names`](crate::Dataset::row_words).
-/// A column `query_word` follows if the queries have names, and then `word` if the rows do.
-pub fn write_named_neighbors<T: Float>(
-    index: &dyn Index<T>,
-    names: &[String],
-    queries: Option<Queries>,
-    search: Search<'_, T>,
-    out: &mut (dyn Write + Send),
-    progress: impl Fn(f64) + Send + Sync + 'static,
-) -> Result<(), WriteError> {
-    let has_query_names = queries.as_ref().map_or(!names.is_empty(), Queries::has_row_words);
-    let header = format!(
-        "query,rank,row,distance{}{}\n",
-        if has_query_names { ",query_word" } else { "" },
-        if names.is_empty() { "" } else { ",word" }
-    );
-    // Held back until there is an answer, so that a refusal writes nothing.
-    let mut header = header.as_bytes();
-    // Text being written, and text being formatted. Kept, since fresh buffers fragment the heap.
-    let mut texts =
-        [(); 2].map(|()| vec![Vec::new(); BLOCKS_PER_THREAD * rayon::current_num_threads()]);
-    let (mut written, progress) = (0, Arc::new(progress));
-    let mut write = |blocks: Blocks<'_, Neighbors<T>>, mut query_names: &[String]| {
-        for found in blocks {
-            let found = found.map_err(ModelError::from)?;
-            out.write_all(std::mem::take(&mut header))?;
-            let naming = Naming { first_query: written, queries: query_names, rows: names };
-            write_batch(&found, naming, &mut texts, out)?;
-            query_names = query_names.get(found.len()..).unwrap_or_default();
-            written += found.len();
-        }
-        Ok::<_, WriteError>(())
-    };
+    let (mut writer, none) = (NeighborWriter::new(out, &[], &[]), Endings::default());
+    let progress = Arc::new(progress);
     if let Some(mut queries) = queries {
         while let Some(batch) = queries.batch()? {
-            let query_names = batch.row_words();
             let (points, places) = queries.features.points::<T>(batch)?;
             index.space().enter(&points).map_err(|error| places.locate(error))?;
             let progress = progress_within(queries.span, points.len(), &progress);
-            write(index.stream(&points, search.watch(&progress)), &query_names)?;
+            writer.write(index.stream(&points, search.watch(&progress)), &none, &none)?;
         }
     } else {
         let progress = progress_within((0.0, 1.0), index.len(), &progress);
-        write(index.stream_rows(search.watch(&progress)), names)?;
+        writer.write(index.stream_rows(search.watch(&progress)), &none, &none)?;
     }
-    out.write_all(header)?;
-    Ok(out.flush()?)
+    writer.finish()
 }
 
-/// What a batch's queries, and the rows, are called. Either list of names may be empty.
+/// For each of some rows, the fields that it adds to the end of a line. They are escaped once, since
+/// a row may be on many lines.
+#[derive(Default)]
+pub(crate) struct Endings {
+    text: Vec<u8>,
+    /// Where each row's fields start, then where the last one's end. It is empty if there are none.
+    starts: Vec<usize>,
+}
+
+impl Endings {
+    pub fn new<'a, F>(rows: usize, fields: impl Fn(usize) -> F) -> Self
+    where
+        F: Iterator<Item = &'a str>,
+    {
+        let mut this = Self::default();
+        this.starts.extend((rows > 0).then_some(0));
+        for row in 0..rows {
+            for field in fields(row) {
+                this.text.push(b',');
+                push_text(&mut this.text, field);
+            }
+            this.starts.push(this.text.len());
+        }
+        this
+    }
+
+    #[inline]
+    fn of(&self, row: usize) -> &[u8] {
+        self.starts.get(row..row + 2).map_or(&[], |span| &self.text[span[0]..span[1]])
+    }
+}
+
+/// Writes the answers to one batch of queries after another, under one header.
+pub(crate) struct NeighborWriter<'a> {
+    out: &'a mut (dyn Write + Send),
+    /// It is held back until there is an answer, so that a refusal writes nothing.
+    header: Vec<u8>,
+    /// Text being written, and text being formatted. Kept, since fresh buffers fragment the heap.
+    texts: [Vec<Vec<u8>>; 2],
+    /// The queries that have been answered.
+    written: usize,
+}
+
+impl<'a> NeighborWriter<'a> {
+    /// The lines will end with these columns of the queries, and then with these of the rows.
+    pub fn new(out: &'a mut (dyn Write + Send), queries: &[String], rows: &[String]) -> Self {
+        let own = ["query", "rank", "row", "distance"].map(String::from);
+        let queries = queries.iter().map(|title| format!("query_{title}"));
+        let header = unique_titles(own.into_iter().chain(queries).chain(rows.iter().cloned()));
+        let texts =
+            [(); 2].map(|()| vec![Vec::new(); BLOCKS_PER_THREAD * rayon::current_num_threads()]);
+        Self { out, header, texts, written: 0 }
+    }
+
+    /// Writes the answers to a batch, whose queries have the first of these endings.
+    pub fn write<T: Float>(
+        &mut self,
+        blocks: Blocks<'_, Neighbors<T>>,
+        queries: &Endings,
+        rows: &Endings,
+    ) -> Result<(), WriteError> {
+        let batch_start = self.written;
+        for found in blocks {
+            let found = found.map_err(ModelError::from)?;
+            self.out.write_all(&std::mem::take(&mut self.header))?;
+            let naming = Naming { first_query: self.written, batch_start, queries, rows };
+            write_block(&found, naming, &mut self.texts, self.out)?;
+            self.written += found.len();
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<(), WriteError> {
+        self.out.write_all(&self.header)?;
+        Ok(self.out.flush()?)
+    }
+}
+
+/// What a block's queries, and the rows, are called.
 #[derive(Clone, Copy)]
 struct Naming<'a> {
+    /// The number of the block's first query.
     first_query: usize,
-    queries: &'a [String],
-    rows: &'a [String],
+    /// The number of the query that has the first of the endings in `queries`.
+    batch_start: usize,
+    queries: &'a Endings,
+    rows: &'a Endings,
 }
 
-fn write_batch<T: Float>(
+fn write_block<T: Float>(
     neighbors: &Neighbors<T>,
     naming: Naming<'_>,
     [ready, next]: &mut [Vec<Vec<u8>>; 2],
@@ -129,6 +175,7 @@ fn lines<T: Float>(
     let (mut queries, mut integers) = (itoa::Buffer::new(), itoa::Buffer::new());
     for query in block {
         let number = queries.format(naming.first_query + query).as_bytes();
+        let ending = naming.queries.of(naming.first_query + query - naming.batch_start);
         for (rank, neighbor) in (1_u32..).zip(neighbors.of(query).iter()) {
             text.extend_from_slice(number);
             text.push(b',');
@@ -137,9 +184,9 @@ fn lines<T: Float>(
                 text.push(b',');
             }
             push_float::<T>(&mut text, neighbor.distance.to_f64());
-            for name in naming.queries.get(query).into_iter().chain(naming.rows.get(neighbor.row)) {
-                text.push(b',');
-                push_text(&mut text, name);
+            if !naming.queries.starts.is_empty() || !naming.rows.starts.is_empty() {
+                text.extend_from_slice(ending);
+                text.extend_from_slice(naming.rows.of(neighbor.row));
             }
             text.push(b'\n');
         }

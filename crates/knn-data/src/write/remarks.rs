@@ -8,7 +8,7 @@ use crate::columns::queries::Queries;
 /// A warning names this many columns, those with the most such cells first.
 const NAMED: usize = 10;
 
-pub(super) struct Remarks<'a> {
+pub(crate) struct Remarks<'a> {
     schema: &'a Schema,
     /// For each of the model's columns.
     anomalies: Vec<Anomalies>,

@@ -22,11 +22,17 @@ pub enum Content {
     Index,
     /// A model: its index, then sections of its own.
     Model,
+    /// An index of a table, then sections with some of that table's columns or with its scaling.
+    Lookup,
 }
 
 impl fmt::Display for Content {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(if *self == Self::Index { "an index" } else { "a model" })
+        out.pad(match self {
+            Self::Index => "an index",
+            Self::Model => "a model",
+            Self::Lookup => "an index with its table's columns",
+        })
     }
 }
 
@@ -36,7 +42,7 @@ impl fmt::Display for Content {
 pub struct Header {
     /// The file's format.
     pub version: u32,
-    /// An index or a model.
+    /// What the file is for.
     pub content: Content,
     /// The index's [`Float::NAME`].
     pub float: &'static str,
@@ -106,7 +112,7 @@ impl Stored {
     pub fn version(&self) -> u32 {
         use BuiltinMetric::{ClampedMinkowski, Correlation, SquaredEuclidean};
         let is_new = matches!(self.metric, ClampedMinkowski(_) | SquaredEuclidean | Correlation);
-        if self.content == Content::Model || is_new { 2 } else { 1 }
+        if self.content != Content::Index || is_new { 2 } else { 1 }
     }
 
     pub fn check(self, version: u32) -> Result<Header, FileError> {

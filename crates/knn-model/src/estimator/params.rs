@@ -143,6 +143,11 @@ impl<T: Float, For> Params<T, For> {
         }
     }
 
+    /// The search structure.
+    pub fn get_index(&self) -> IndexKind {
+        self.index
+    }
+
     /// The weights by distance.
     pub fn get_weights(&self) -> &Weights {
         &self.rule.weights

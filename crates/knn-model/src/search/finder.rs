@@ -1,5 +1,7 @@
 use std::sync::{Arc, OnceLock};
 
+#[cfg(feature = "serde")]
+use knn_index::file::{FileError, Reader, Writer};
 use knn_index::space::Space;
 use knn_index::{BuiltinMetric, Float, Index, IndexKind, Neighbors, Points, Search, SharedMetric};
 
@@ -130,6 +132,16 @@ impl<T: Float> Finder<T> {
         found.map_err(|error| self.preparation.restate(error.into(), &queries, &places))
     }
 
+    /// The `queries` as points that its [`index`](Self::index) accepts.
+    pub fn prepare(&self, queries: &Table<T>) -> Result<Points<T>, Error> {
+        let places = self.schema().locate(queries.schema())?;
+        let points = self.preparation.apply(queries, &places)?;
+        match self.index.space().enter(&points) {
+            Ok(_) => Ok(points),
+            Err(error) => Err(self.preparation.restate(error.into(), queries, &places)),
+        }
+    }
+
     /// For each training column, the cells of `queries` that are unlike those in training.
     pub fn anomalies(&self, queries: &Table<T>) -> Result<Vec<Anomalies>, Error> {
         Ok(self.preparation.anomalies(queries, &self.schema().locate(queries.schema())?))
@@ -178,5 +190,25 @@ impl<T: Float> Finder<T> {
 
     pub(super) fn has_stacks(&self) -> bool {
         matches!(self.distinct.get(), Some(Some(_)))
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<T: Float> Finder<T> {
+    /// Adds a section with all that it has learned to a file that holds its index.
+    pub fn write_preparation(&self, writer: &mut Writer<'_>) -> Result<(), FileError> {
+        writer.value(&*self.preparation)
+    }
+
+    /// Reads that section, and joins it to the `index` that came before it.
+    pub fn read_preparation(
+        index: Arc<dyn Index<T>>,
+        reader: &mut Reader<'_>,
+    ) -> Result<Self, FileError> {
+        let preparation: Preparation = reader.value()?;
+        if !preparation.is_sound(index.dimension()) {
+            return Err(FileError::invalid("its columns do not fit its index"));
+        }
+        Ok(Self::new(preparation, index))
     }
 }

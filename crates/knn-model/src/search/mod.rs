@@ -5,10 +5,12 @@
 //! Where a table repeats a row many times, `stacks.rs` lets the search list all its copies as one
 //! entry. `leave_one_out.rs` finds each training row's neighbours as if it had not been there.
 //!
-//! [`pick`] takes the neighbours from distances that were computed elsewhere.
+//! [`Groups`] searches only among the rows that share a query's group. [`pick`] takes the neighbours
+//! from distances that were computed elsewhere.
 
 mod finder;
 mod given;
+mod groups;
 mod leave_one_out;
 mod stacks;
 mod ties;
@@ -16,6 +18,7 @@ mod ties;
 pub use finder::Finder;
 pub(crate) use finder::Geometry;
 pub use given::pick;
+pub use groups::Groups;
 pub(crate) use leave_one_out::LeaveOneOut;
 pub(crate) use stacks::Stacks;
 pub(crate) use ties::{Queries, TieSearch, replace_lists, uncounted};

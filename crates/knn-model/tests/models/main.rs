@@ -1,5 +1,6 @@
 //! Models, from the table that they are fitted on to the file that they are saved in.
 
+mod groups;
 mod learned;
 mod lists;
 mod options;

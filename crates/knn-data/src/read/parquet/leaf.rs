@@ -234,7 +234,8 @@ impl Leaf {
                     table.set_digits(first + offset, digits)?;
                 }
                 if let Some(&Some(slot)) = slots.get(self.start + offset) {
-                    table.spellings[row * *mirrored + slot].clone_from(&block.texts[value]);
+                    let start = table.spellings.len() - (table.rows() - row) * *mirrored;
+                    table.spellings[start + slot].clone_from(&block.texts[value]);
                 }
             }
         }

@@ -94,7 +94,7 @@ impl Parquet {
         let (rows, mirrored) = (self.left.min(most), self.slots.iter().flatten().count());
         table.values.wide.advance(rows * width)?;
         grow(&mut table.spellings, rows * mirrored)?;
-        table.spellings.resize((first + rows) * mirrored, String::new());
+        table.spellings.resize(table.spellings.len() + rows * mirrored, String::new());
         table.origin.numbering.set(first, self.done as u64);
         (self.left, self.done) = (self.left - rows, self.done + rows);
 

@@ -195,12 +195,13 @@ impl<G: Grammar> Format for ByLine<G> {
             room.map_err(|problem| table.origin.error(problem))?;
             cells.resize(start + width, 0.0);
             table.digits.resize(start + width, Digits::NONE);
-            table.spellings.resize((row + 1) * mirrored, String::new());
+            let spelt = table.spellings.len();
+            table.spellings.resize(spelt + mirrored, String::new());
             let mut new = NewRow {
                 cells: &mut cells[start..],
                 digits: &mut table.digits[start..],
                 words: &mut table.words,
-                spellings: &mut table.spellings[row * mirrored..],
+                spellings: &mut table.spellings[spelt..],
                 slots: &self.slots,
                 found: 0,
             };
@@ -209,7 +210,7 @@ impl<G: Grammar> Format for ByLine<G> {
                 Ok(()) if found == 0 => {
                     cells.truncate(start);
                     table.digits.truncate(start);
-                    table.spellings.truncate(row * mirrored);
+                    table.spellings.truncate(spelt);
                     continue;
                 }
                 Ok(()) if found == width => {

@@ -163,6 +163,10 @@ impl Format for Lists {
         self.columns.mirrored = columns;
     }
 
+    fn keep_empty_rows(&mut self) {
+        self.text.keep_empty_rows();
+    }
+
     fn reads_ahead(&self) -> bool {
         self.text.reads_ahead()
     }

@@ -139,6 +139,7 @@ impl Text {
         .join(", ");
         (origin.has_lines, origin.has_words, origin.is_table) = (true, true, true);
         origin.width = layout.width;
+        origin.delimiter = (delimiter != Delimiter::SPACES).then_some(delimiter.0);
         origin.header = layout.names.map(Into::into);
         let usual = match delimiter {
             Delimiter::COMMA if layout.width > 1 => Some(Decimal::Point),
@@ -155,7 +156,8 @@ impl Text {
             margin: layout.margin,
             header: layout.header_line,
             keeps_blank_lines: layout.width == 1 && matches!(expect, Expect::Like(_)),
-            mirrored: None,
+            keeps_empty_rows: false,
+            mirrored: Vec::new(),
         };
         lists::spread(Box::new(Self { shape, lines, ahead, blanks: 0 }), lengths, origin)
     }
@@ -203,7 +205,11 @@ impl Format for Text {
     }
 
     fn mirror(&mut self, columns: Vec<usize>) {
-        self.shape.mirrored = Some(columns);
+        self.shape.mirrored = columns;
+    }
+
+    fn keep_empty_rows(&mut self) {
+        self.shape.keeps_empty_rows = true;
     }
 
     fn reads_ahead(&self) -> bool {
@@ -266,7 +272,7 @@ fn join(
     cells.advance(held * width)?;
     cells[row * width..].rotate_right(held * width);
     cells[row * width..][..held * width].fill(MISSING);
-    table.spellings.extend(repeat_n(String::new(), held * shape.mirrored().len()));
+    table.spellings.extend(repeat_n(String::new(), held * shape.mirrored.len()));
     if held > 0 {
         table.origin.numbering.set(row, line.saturating_sub(held as u64));
     }
@@ -290,7 +296,7 @@ fn join(
         }
         table.omissions.extend(&piece.omissions, line);
         table.origin.numbering.extend(&piece.lines, row, rows, line);
-        table.spellings.extend(piece.spellings.into_iter().take(rows * shape.mirrored().len()));
+        table.spellings.extend(piece.spellings.into_iter().take(rows * shape.mirrored.len()));
         *blanks += piece.rows - rows;
         (row, line) = (row + rows, line + piece.end.line);
     }

@@ -25,14 +25,10 @@ pub(crate) struct Shape {
     pub header: Option<String>,
     /// Whether a blank line is a row, as it is in one column of queries.
     pub keeps_blank_lines: bool,
-    /// The columns whose text is kept, if the rows are to mirror the file's lines.
-    pub mirrored: Option<Vec<usize>>,
-}
-
-impl Shape {
-    pub fn mirrored(&self) -> &[usize] {
-        self.mirrored.as_deref().unwrap_or_default()
-    }
+    /// Whether a line of bare delimiters is a row.
+    pub keeps_empty_rows: bool,
+    /// The columns whose text is kept.
+    pub mirrored: Vec<usize>,
 }
 
 /// All that is found in some lines, but for the cells themselves.
@@ -66,7 +62,7 @@ impl Piece {
             }
         };
         let mut records = Records::new(text, shape.delimiter, shape.decimal);
-        let mirrored = shape.mirrored();
+        let mirrored = &shape.mirrored;
         let slots = slots(mirrored);
 
         while !records.is_done() && piece.fault.is_none() {
@@ -103,7 +99,7 @@ impl Piece {
             return Ok(self.omit(Omitted::Header));
         }
         let (start, first) = (records.at, self.spellings.len());
-        self.spellings.resize(first + shape.mirrored().len(), String::new());
+        self.spellings.resize(first + shape.mirrored.len(), String::new());
         let mut row = Row {
             digits: &mut self.digits[self.rows * shape.width..][..cells.len()],
             cells,
@@ -135,7 +131,7 @@ impl Piece {
         let width = shape.width;
         if reach == 0 {
             let is_row =
-                shape.keeps_blank_lines || shape.mirrored.is_some() && width > 1 && found >= width;
+                shape.keeps_blank_lines || shape.keeps_empty_rows && width > 1 && found >= width;
             // A lone empty cell in quotes is a row even at the end of the file.
             let is_certain = width == 1 && record.contains('"');
             self.trailing_blanks =

@@ -1,0 +1,65 @@
+use std::path::Path;
+
+use clap::Args;
+use knn_data::lookup::Rows;
+use knn_data::{Error, Float, Reader, Selection};
+use knn_eval::{Params, Scale};
+
+use super::values::{Named, named};
+use super::{Distance, Reading, announce};
+use crate::progress::Progress;
+
+/// The scales that need no label.
+pub fn unlearned_scales() -> Named<Scale> {
+    named(&Vec::from_iter(Scale::NAMES.iter().copied().filter(|&name| name != "learned")))
+}
+
+/// What `search` and `index` can do with a table, besides measuring its numbers.
+#[derive(Args)]
+#[command(next_help_heading = "Look-ups")]
+pub struct Looking {
+    /// Columns to print beside each neighbour, such as names, from whichever file has them
+    #[arg(long, value_name = "COLUMNS")]
+    pub keep: Vec<String>,
+
+    /// Search only among the rows that have the query's value in this column
+    #[arg(long, value_name = "COLUMN")]
+    by: Option<String>,
+
+    /// Scale the numbers, use the categories and fill the gaps, as a model does [default: minmax]
+    #[arg(long, value_parser = unlearned_scales())]
+    scale: Option<Option<Scale>>,
+
+    /// With --scale, features that are categories, such as numeric codes
+    #[arg(long, value_name = "COLUMNS", requires = "scale")]
+    categories: Vec<String>,
+}
+
+impl Looking {
+    /// Whether an option is given that decides how DATA is indexed.
+    pub fn shapes_the_index(&self) -> bool {
+        self.by.is_some() || self.scale.is_some()
+    }
+
+    /// Reads DATA, and says how.
+    pub fn rows(&self, path: &Path, reading: &Reading, distance: &Distance) -> Result<Rows, Error> {
+        let selection = Selection {
+            mixed: self.scale.is_some(),
+            group: self.by.clone(),
+            categories: self.categories.clone(),
+            ..reading.selection()
+        };
+        let reader = Reader::open(path, reading.dialect.options())?;
+        let progress = Progress::new("Reading");
+        let rows = Rows::read(reader, &selection, &self.keep, &|done| progress.set(done))?;
+        drop(progress);
+        let rows = rows.for_metric(&distance.metric());
+        announce(rows.data());
+        Ok(rows)
+    }
+
+    pub fn params<T: Float>(&self, distance: &Distance) -> Params<T> {
+        let params = Params::new().metric(distance.metric()).index(distance.index());
+        self.scale.flatten().into_iter().fold(params, Params::scale)
+    }
+}

@@ -1,0 +1,143 @@
+//! Runs queries through a look-up, a batch at a time.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use knn_model::{Float, Points, Search};
+
+use super::Lookup;
+use super::kept::Kept;
+use crate::columns::queries::Queries;
+use crate::error::{Place, quoted};
+use crate::table::Table;
+use crate::table::texts::Texts;
+use crate::write::neighbors::{Endings, NeighborWriter};
+use crate::write::remarks::Remarks;
+use crate::write::{WriteError, progress_within};
+
+/// The columns of one file that are printed: its words, if it has any, and these of the kept ones.
+#[derive(Clone, Copy)]
+struct Side<'a> {
+    has_words: bool,
+    kept: &'a Kept,
+    slots: &'a [usize],
+}
+
+impl Side<'_> {
+    fn titles(self) -> Vec<String> {
+        let word = self.has_words.then(|| "word".into());
+        word.into_iter().chain(self.slots.iter().map(|&slot| self.kept.title(slot))).collect()
+    }
+
+    /// What each of the rows with these `words` and `texts` adds to a line.
+    fn endings(self, words: &[String], texts: &Texts) -> Endings {
+        let rows = words.len().max(if self.slots.is_empty() { 0 } else { texts.rows() });
+        Endings::new(rows, |row| {
+            let word = words.get(row).map(String::as_str);
+            word.into_iter().chain(self.slots.iter().map(move |&slot| texts.get(row, slot)))
+        })
+    }
+}
+
+impl<T: Float> Lookup<T> {
+    /// Does what [`write_neighbors`](crate::write_neighbors) does, and returns warnings about the
+    /// queries.
+    ///
+    /// Each line ends with the columns in `keep`: first those that the queries have, each headed
+    /// `query_NAME`, and then those that the look-up holds. If `keep` is empty, it stands for all
+    /// that the look-up holds. Word vectors add their `word`.
+    pub fn write(
+        &self,
+        queries: Option<Queries>,
+        keep: &[String],
+        search: Search<'_, T>,
+        out: &mut (dyn Write + Send),
+        progress: impl Fn(f64) + Send + Sync + 'static,
+    ) -> Result<Vec<String>, WriteError> {
+        let slots = self.kept.choose(queries.as_ref(), keep)?;
+        let rows = Side { has_words: !self.words.is_empty(), kept: &self.kept, slots: &slots };
+        let endings = rows.endings(&self.words, &self.kept.texts);
+        let (mut groups, progress) = (self.groups()?, Arc::new(progress));
+
+        let Some(mut queries) = queries else {
+            let mut writer = NeighborWriter::new(out, &rows.titles(), &rows.titles());
+            let progress = progress_within((0.0, 1.0), self.index().len(), &progress);
+            let blocks = match &groups {
+                Some((_, groups)) => groups.stream_rows(search.watch(&progress)),
+                None => self.index().stream_rows(search.watch(&progress)),
+            };
+            writer.write(blocks, &endings, &endings)?;
+            return writer.finish().map(|()| Vec::new());
+        };
+
+        let mut theirs = self.kept.counterparts(&mut queries, keep)?;
+        let (by, width) = (theirs.by, theirs.spelt_columns().len());
+        let their_slots = Vec::from_iter(0..theirs.shown.len());
+        let has_words = queries.has_row_words();
+        let titles = Side { has_words, kept: &theirs, slots: &their_slots }.titles();
+        let mut writer = NeighborWriter::new(out, &titles, &rows.titles());
+        let (mut remarks, mut strangers) = (Remarks::new(&self.schema), Strangers::default());
+
+        while let Some(mut batch) = queries.batch()? {
+            let texts = Texts::of(width, std::mem::take(&mut batch.spellings));
+            theirs.texts = texts.map_err(|problem| batch.origin.error(problem))?;
+            let side = Side { has_words, kept: &theirs, slots: &their_slots };
+            let query_endings = side.endings(&batch.row_words(), &theirs.texts);
+            let mut query_groups = Vec::new();
+            if let Some(((keys, _), cells)) = groups.as_mut().zip(theirs.by_texts()) {
+                for (row, cell) in cells.enumerate() {
+                    query_groups.push(keys.find(cell));
+                    if query_groups[row].is_none() {
+                        strangers.add(|| batch.origin.place(Some(batch.origin.row(row)), by), cell);
+                    }
+                }
+            }
+            let points = self.points(&queries, batch, &mut remarks)?;
+            let progress = progress_within(queries.span, points.len(), &progress);
+            let search = search.watch(&progress);
+            let blocks = match &groups {
+                Some((_, groups)) => groups.stream(&points, &query_groups, search)?,
+                None => self.index().stream(&points, search),
+            };
+            writer.write(blocks, &query_endings, &endings)?;
+        }
+        writer.finish()?;
+        Ok(strangers.warning().into_iter().chain(remarks.into_warnings(&queries)).collect())
+    }
+
+    /// A batch of queries as the index takes them. What is unusual in them goes to `remarks`.
+    fn points(
+        &self,
+        queries: &Queries,
+        batch: Table,
+        remarks: &mut Remarks<'_>,
+    ) -> Result<Points<T>, WriteError> {
+        if !self.is_scaled {
+            let (points, places) = queries.features.points(batch)?;
+            self.index().space().enter(&points).map_err(|error| places.locate(error))?;
+            return Ok(points);
+        }
+        let (table, places) = queries.features.table(batch)?;
+        let points = self.finder.prepare(&table).map_err(|error| places.locate(error))?;
+        remarks.count(self.finder.anomalies(&table)?);
+        Ok(points)
+    }
+}
+
+/// The queries whose group no row is in.
+#[derive(Default)]
+struct Strangers {
+    count: usize,
+    first: Option<String>,
+}
+
+impl Strangers {
+    fn add(&mut self, place: impl FnOnce() -> Box<Place>, cell: &str) {
+        self.count += 1;
+        self.first.get_or_insert_with(|| format!("{}: no row shares {}", place(), quoted(cell)));
+    }
+
+    fn warning(self) -> Option<String> {
+        Some(format!("{}; {} such row(s) have no neighbours", self.first?, self.count))
+    }
+}

@@ -1,0 +1,168 @@
+//! Look-ups: searches of a table whose answers are given in the table's own words.
+//!
+//! [`Rows`] are a file's features, together with the spelling of the columns that are to be shown.
+//! A [`Lookup`] indexes them, can be saved, and writes each query's neighbours as CSV.
+//!
+//! ```
+//! use knn_data::lookup::{Lookup, Rows};
+//! use knn_data::{ReadOptions, Reader, Search, Selection};
+//! use knn_model::Params;
+//!
+//! let file = "name,x\nAda,1\nBen,2\nCy,9\n".as_bytes();
+//! let reader = Reader::new("people", file, ReadOptions::default())?;
+//! let rows = Rows::read(reader, &Selection::default(), &["name".into()], &|_| {})?;
+//! let lookup = Lookup::<f64>::build(rows, &Params::new(), 3)?;
+//!
+//! let mut csv = Vec::new();
+//! lookup.write(None, &[], Search::within(1.0), &mut csv, |_| {})?;
+//! assert_eq!(csv, b"query,rank,row,distance,query_name,name\n0,1,1,1.0,Ada,Ben\n1,1,0,1.0,Ben,Ada\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+// `kept` holds the spelling of columns, `keys` turns one such column into groups, `answer` runs the
+// queries, and `save` writes and reads the file.
+mod answer;
+mod kept;
+mod keys;
+mod save;
+
+use knn_model::search::{Finder, Groups};
+use knn_model::table::Schema;
+use knn_model::{BuiltinMetric, Float, Index, IndexKind, Params};
+
+use self::kept::Kept;
+use self::keys::Keys;
+use crate::columns::dataset::Dataset;
+use crate::columns::names::Names;
+use crate::columns::queries::Queries;
+use crate::columns::selection::Selection;
+use crate::error::Error;
+use crate::read::reader::Reader;
+
+/// The rows of a file that is to be searched.
+#[derive(Debug)]
+pub struct Rows {
+    data: Dataset,
+    kept: Kept,
+    is_scaled: bool,
+}
+
+impl Rows {
+    /// Reads a file, and keeps the spelling of those columns in `keep` that it has. The others may
+    /// be columns of the queries.
+    ///
+    /// If the selection is [`mixed`](Selection::mixed), the rows will be prepared as a model
+    /// prepares them. If it has a [`group`](Selection::group), a query will meet only the rows that
+    /// share its value there.
+    pub fn read(
+        reader: Reader,
+        selection: &Selection,
+        keep: &[String],
+        progress: &dyn Fn(f64),
+    ) -> Result<Self, Error> {
+        let names = Names::new(&reader.origin);
+        let by = selection.group.as_ref().map(|name| names.find(name)).transpose()?;
+        let shown = names.some(keep)?.0;
+        let mut kept = Kept::new(&reader.origin, shown, by);
+        let (table, texts) = reader.read_spelt(kept.spelt_columns(), progress)?;
+        let data = table.select(selection)?;
+        let texts = texts.without(&data.table.removed);
+        kept.texts = texts.map_err(|problem| data.table.origin.error(problem))?;
+        Ok(Self { data, kept, is_scaled: selection.mixed })
+    }
+
+    /// Does what [`Dataset::for_metric`] does. Under haversine distance it also leaves out all other
+    /// features, if one is named as a latitude and one as a longitude.
+    #[must_use]
+    pub fn for_metric(mut self, metric: &BuiltinMetric) -> Self {
+        if matches!(metric, BuiltinMetric::Haversine(_)) {
+            self.data.keep_coordinates();
+        }
+        Self { data: self.data.for_metric(metric), ..self }
+    }
+
+    /// The features, and how they were read.
+    pub fn data(&self) -> &Dataset {
+        &self.data
+    }
+
+    /// Checks that each column in `keep` is in one of the files, and tells about how many queries
+    /// there will be. Without a file of them, they are the rows themselves.
+    pub fn plan(&self, queries: Option<&mut Queries>, keep: &[String]) -> Result<usize, Error> {
+        self.kept.choose(queries.as_deref(), keep)?;
+        let Some(queries) = queries else { return Ok(self.data.table.rows()) };
+        self.kept.counterparts(queries, keep)?;
+        queries.estimate()
+    }
+
+    /// The name of the column that divides the rows into groups, or else its number from 1.
+    pub fn by(&self) -> Option<String> {
+        self.kept.by_name()
+    }
+}
+
+/// An index of a table's rows that knows the table's columns, and can show some of them.
+#[derive(Debug)]
+pub struct Lookup<T: Float> {
+    finder: Finder<T>,
+    /// Whether the finder prepares its queries. If not, they are plain points.
+    is_scaled: bool,
+    schema: Schema,
+    kept: Kept,
+    /// Each row's word, if the rows are word vectors.
+    words: Vec<String>,
+    /// The structure that each group's rows get.
+    group_index: IndexKind,
+}
+
+impl<T: Float> Lookup<T> {
+    /// Indexes `rows` for about this many queries, with the metric and the index of `params`. Their
+    /// scale applies only to rows of a [`mixed`](Selection::mixed) selection.
+    pub fn build(rows: Rows, params: &Params<T>, queries: usize) -> Result<Self, Error> {
+        let Rows { data, kept, is_scaled } = rows;
+        let (schema, words) = (data.schema().clone(), data.row_words());
+        // With groups, the whole is never searched.
+        let kind = if kept.by.is_some() { IndexKind::Linear } else { params.get_index() };
+        let finder = if is_scaled {
+            let (table, places) = data.into_table()?;
+            params.clone().index(kind).finder(table).map_err(|error| places.locate(error))?
+        } else {
+            let (points, places) = data.into_points()?;
+            let index = kind.build_for(&points, params.get_metric().clone(), queries);
+            Finder::of_index(index.map_err(|error| places.locate(error))?.into())
+        };
+        Ok(Self { finder, is_scaled, schema, kept, words, group_index: params.get_index() })
+    }
+
+    /// The index of the rows, after any scaling.
+    pub fn index(&self) -> &dyn Index<T> {
+        self.finder.index()
+    }
+
+    /// The features, by which queries are read.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// Whether the rows were prepared as a model prepares them.
+    pub fn is_scaled(&self) -> bool {
+        self.is_scaled
+    }
+
+    /// The titles of the columns that it can show.
+    pub fn kept(&self) -> Vec<String> {
+        self.kept.shown.iter().map(|&column| self.kept.origin.title(column)).collect()
+    }
+
+    /// The name of the column that divides the rows into groups, or else its number from 1.
+    pub fn by(&self) -> Option<String> {
+        self.kept.by_name()
+    }
+
+    /// The groups, if a column divides the rows into some.
+    fn groups(&self) -> Result<Option<(Keys, Groups<T>)>, knn_model::Error> {
+        let Some(texts) = self.kept.by_texts() else { return Ok(None) };
+        let (keys, codes) = Keys::new(texts);
+        Ok(Some((keys, Groups::new(self.index(), codes, self.group_index)?)))
+    }
+}

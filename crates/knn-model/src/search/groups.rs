@@ -1,0 +1,152 @@
+//! Searches in which a query meets only the rows of its own group.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use knn_index::stream::Blocks;
+use knn_index::structure::{counting_sort, search_entered};
+use knn_index::{Error as IndexError, Float, Index, IndexKind, Neighbors, Points, Search};
+
+use crate::error::Error;
+use crate::parallel::try_map;
+
+/// A block that has found this many neighbours is tried again with fewer queries.
+const MOST_NEIGHBORS: usize = 1 << 25;
+
+/// The rows of an index, divided into groups that are searched apart, such as the cities of each
+/// country.
+///
+/// The answers are those of the whole index [among](Search::among) the group's rows. But each group
+/// gets an index of its own when a query first needs it, so a search takes no longer for there being
+/// other groups. A search that is given to it must have no filter, and one radius at most.
+///
+/// ```
+/// # use knn_model::{Euclidean, IndexKind, Points, Search, search::Groups};
+/// let index = IndexKind::Linear.build(&Points::new(vec![0.0, 1.0, 5.0], 1)?, Euclidean)?;
+/// let groups = Groups::new(&*index, vec![0, 1, 0], IndexKind::Auto)?;
+/// let found = groups.stream_rows(Search::nearest(1)).next().unwrap()?;
+/// assert_eq!((found.of(0).rows, found.of(1).rows), (&[2][..], &[][..]));
+/// # Ok::<(), knn_model::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Groups<T: Float> {
+    /// A linear scan of all the rows, from which those of a group can be copied at little cost.
+    all: Box<dyn Index<T>>,
+    kind: IndexKind,
+    group_of_row: Vec<u32>,
+    /// The rows of one group after another, each group's in ascending order.
+    members: Vec<usize>,
+    /// Where each group's rows end in `members`.
+    ends: Vec<usize>,
+    indexes: Vec<OnceLock<Box<dyn Index<T>>>>,
+}
+
+impl<T: Float> Groups<T> {
+    /// Divides the rows of `index`. `groups` has each row's group, numbered from 0 without wide
+    /// gaps, and each group's index will be of this `kind`.
+    pub fn new(index: &dyn Index<T>, groups: Vec<u32>, kind: IndexKind) -> Result<Self, Error> {
+        if groups.len() != index.len() {
+            return Err(Error::TargetCount { rows: index.len(), targets: groups.len() });
+        }
+        let count = groups.iter().max().map_or(0, |&last| last as usize + 1);
+        let keyed = groups.iter().enumerate().map(|(row, &group)| (group as usize, row));
+        let (members, ends) = counting_sort(keyed, count);
+        let all = IndexKind::Linear.build_from(index, &Vec::from_iter(0..index.len()), 0)?;
+        let indexes = (0..count).map(|_| OnceLock::new()).collect();
+        Ok(Self { all, kind, group_of_row: groups, members, ends, indexes })
+    }
+
+    /// As [`Index::stream`], where `groups` has each query's group. A query without one, or with one
+    /// that no row has, finds nothing.
+    pub fn stream<'a>(
+        &'a self,
+        queries: &Points<T>,
+        groups: &'a [Option<u32>],
+        search: Search<'a, T>,
+    ) -> Result<Blocks<'a, Neighbors<T>>, Error> {
+        if groups.len() != queries.len() {
+            return Err(Error::TargetCount { rows: queries.len(), targets: groups.len() });
+        }
+        let entered = self.all.space().enter(queries)?;
+        Ok(Blocks::for_index(&*self.all, groups.len(), search, move |block, search| {
+            self.answer(block, &|query| groups[query], &|index, _, queries| {
+                search_entered(index, entered.select(queries)?.as_slice(), search)
+            })
+        }))
+    }
+
+    /// As [`Index::stream_rows`]: each row's neighbours among the other rows of its group.
+    pub fn stream_rows<'a>(&'a self, search: Search<'a, T>) -> Blocks<'a, Neighbors<T>> {
+        Blocks::for_index(&*self.all, self.all.len(), search, move |block, search| {
+            self.answer(block, &|row| Some(self.group_of_row[row]), &|index, members, rows| {
+                // A block is a run of rows, so those of one group are a run of its members.
+                let first = members.partition_point(|&member| member < rows[0]);
+                index.search_rows(first..first + rows.len(), search)
+            })
+        })
+    }
+
+    /// Sorts a block of queries by group, and puts the groups' answers back in the queries' order.
+    /// `search` is given a group's index, its rows and its queries.
+    fn answer(
+        &self,
+        block: Range<usize>,
+        group_of: &dyn Fn(usize) -> Option<u32>,
+        search: &SearchGroup<'_, T>,
+    ) -> Result<Neighbors<T>, IndexError> {
+        let with_group = |query| Some((group_of(query)? as usize, query));
+        let mut pairs = Vec::from_iter(block.clone().filter_map(with_group));
+        pairs.retain(|&(group, _)| group < self.ends.len());
+        pairs.sort_unstable();
+        let runs = Vec::from_iter(pairs.chunk_by(|a, b| a.0 == b.0));
+
+        let total = AtomicUsize::new(0);
+        let steps = self.all.len() * self.all.dimension() / self.ends.len().max(1);
+        let answers = try_map(runs.len(), steps, &|run| {
+            let group = runs[run][0].0;
+            let queries = Vec::from_iter(runs[run].iter().map(|&(_, query)| query));
+            let found = search(self.index(group, queries.len())?, self.rows(group), &queries)?;
+            let neighbors = total.fetch_add(found.rows().len(), Relaxed);
+            if neighbors > MOST_NEIGHBORS {
+                return Err(IndexError::ResultTooLarge { neighbors: neighbors as u64 });
+            }
+            Ok(found)
+        })?;
+
+        let lists = || {
+            runs.iter().zip(&answers).flat_map(|(run, found)| run.iter().copied().zip(found.iter()))
+        };
+        let mut starts = vec![0; block.len() + 1];
+        lists().for_each(|((_, query), list)| starts[query - block.start + 1] = list.len());
+        (0..block.len()).for_each(|at| starts[at + 1] += starts[at]);
+        let (mut rows, mut distances) =
+            (vec![0; starts[block.len()]], vec![T::ZERO; starts[block.len()]]);
+        for ((group, query), list) in lists() {
+            let members = self.rows(group);
+            for (at, neighbor) in (starts[query - block.start]..).zip(list) {
+                rows[at] = members[neighbor.row];
+                distances[at] = neighbor.distance;
+            }
+        }
+        Neighbors::from_parts(rows, distances, starts)
+    }
+
+    fn rows(&self, group: usize) -> &[usize] {
+        &self.members[group.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[group]]
+    }
+
+    fn index(&self, group: usize, queries: usize) -> Result<&dyn Index<T>, IndexError> {
+        if let Some(index) = self.indexes[group].get() {
+            return Ok(&**index);
+        }
+        // Later blocks may bring more queries. It is built outside the lock, since a thread of a
+        // rayon pool that waits there could deadlock.
+        let rows = self.rows(group);
+        let index = self.kind.build_from(&*self.all, rows, queries.max(rows.len()))?;
+        Ok(&**self.indexes[group].get_or_init(|| index))
+    }
+}
+
+type SearchGroup<'a, T> =
+    dyn Fn(&dyn Index<T>, &[usize], &[usize]) -> Result<Neighbors<T>, IndexError> + Sync + 'a;

@@ -12,6 +12,16 @@ pub enum Error {
     PartialRow { values: usize, dimension: usize },
     #[error("row {row} has {found} columns, but the first row has {expected}")]
     RaggedRow { row: usize, expected: usize, found: usize },
+    #[error("sparse rows have at most {} columns, not {dimension}", u32::MAX)]
+    TooManyColumns { dimension: usize },
+    #[error(
+        "sparse rows need as many values as columns, and starts that rise from 0 to that number"
+    )]
+    SparseLayout,
+    #[error("row {row}: there is no column {column} among {dimension} columns")]
+    NoSuchColumn { row: usize, column: i64, dimension: usize },
+    #[error("sparse rows take the metrics cosine, euclidean, manhattan and jaccard, not {metric}")]
+    DenseMetric { metric: String },
     #[error("there is no row {row} among {rows} rows")]
     NoSuchRow { row: usize, rows: usize },
     #[error("expected {expected} columns, found {found}")]
@@ -73,6 +83,7 @@ impl Error {
         match self {
             Self::NotFinite { row, .. }
             | Self::TooLarge { row, .. }
+            | Self::NoSuchColumn { row, .. }
             | Self::Latitude { row, .. } => Some(row),
             _ => None,
         }

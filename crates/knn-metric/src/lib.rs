@@ -16,3 +16,4 @@ pub use points::Points;
 pub use points::buffer::Buffer;
 pub use points::convert::Row;
 pub use points::float::Float;
+pub use points::sparse::{SparsePoints, SparseRow};

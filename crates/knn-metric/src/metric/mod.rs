@@ -13,6 +13,7 @@ mod names;
 pub(crate) mod norm;
 mod ratios;
 pub(crate) mod row_map;
+mod sparse;
 pub(crate) mod sphere;
 mod weighted;
 
@@ -25,6 +26,7 @@ use crate::points::float::Float;
 
 pub use self::clamped::Clamped;
 pub use self::minkowski::Exponent;
+pub use self::sparse::SparseMetric;
 pub use self::weighted::Weighted;
 
 /// A distance between rows. Only [`distance`](Self::distance) is required.

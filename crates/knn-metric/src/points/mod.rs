@@ -1,9 +1,10 @@
 //! Rows of coordinates. [`Points`] keeps checked values of a [`Float`] type in a [`Buffer`], and
-//! `convert` makes them from the types that callers hold.
+//! `convert` makes them from the types that callers hold. `sparse` keeps rows that are mostly zeros.
 
 pub(crate) mod buffer;
 pub(crate) mod convert;
 pub(crate) mod float;
+pub(crate) mod sparse;
 
 use std::ops::Range;
 use std::slice::ChunksExact;

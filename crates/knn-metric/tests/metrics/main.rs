@@ -5,6 +5,7 @@ mod entry;
 mod family;
 mod points;
 mod promises;
+mod sparse;
 
 use knn_metric::BuiltinMetric;
 use knn_metric::space::Space;

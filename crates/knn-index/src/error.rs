@@ -19,6 +19,12 @@ pub enum Error {
     Radius { radius: f64 },
     #[error("{queries} queries need as many radii, not {radii}")]
     RadiusCount { radii: usize, queries: usize },
+    #[error(
+        "pairs need a radius and no k, and within one set they need the same radius for all rows"
+    )]
+    PairsNeedRadius,
+    #[error("the set or mask is for {made_for} rows, but the index has {rows}")]
+    RowSetLength { made_for: usize, rows: usize },
     #[error("{rows} rows are too many: an index holds at most {MAX_ROWS}")]
     TooManyRows { rows: usize },
     #[error(

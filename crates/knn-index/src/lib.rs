@@ -46,4 +46,6 @@ pub use reference::{BallTree, BucketKdTree, ClassicKdTree, SplitRule, VpTree};
 pub use scan::QuantizedScan;
 #[cfg(feature = "all-indexes")]
 pub use search::part;
-pub use search::{Index, Neighbor, NeighborList, Neighbors, Progress, Search, stream};
+pub use search::{
+    Index, Neighbor, NeighborList, Neighbors, Progress, RowSet, Search, pairs, stream,
+};

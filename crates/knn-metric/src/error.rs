@@ -46,6 +46,10 @@ pub enum Error {
     Weight { column: usize, weight: f64 },
     #[error("the cap of column {column} must be zero or more, not {cap}")]
     Cap { column: usize, cap: f64 },
+    #[error("the periodic box's side in column {column} must be more than zero, not {side}")]
+    Side { column: usize, side: f64 },
+    #[error("row {row}, column {column}: {value} is outside the periodic box")]
+    OutsideBox { row: usize, column: usize, value: f64 },
     #[error("a sphere's radius must be from 1e-20 to 1e20, not {radius}")]
     SphereRadius { radius: f64 },
     #[error(

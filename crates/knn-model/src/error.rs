@@ -20,6 +20,8 @@ pub enum Error {
     UnorderedK { k: usize, next: usize },
     #[error("this takes a k or one radius, and not a radius for each query")]
     SeveralRadii,
+    #[error("a model takes a k or a radius, and not both")]
+    KAndRadius,
     #[error("there are no rows to learn from")]
     NoRows,
     #[error("there are {rows} rows, but {targets} labels or targets")]

@@ -16,6 +16,8 @@ pub(super) enum MetricChoice {
     Weighted(f64),
     /// Clamped Minkowski with this p.
     Clamped(f64),
+    /// A periodic box with this p.
+    Periodic(f64),
     /// Mahalanobis with a given covariance.
     Correlated,
     Shaky,
@@ -40,6 +42,7 @@ impl MetricChoice {
             26 => builtin.prop_map(Self::Builtin),
             2 => select(vec![1.0, 2.0, 3.0, f64::INFINITY]).prop_map(Self::Weighted),
             5 => select(vec![1.0, 1.0, 2.0, 2.0, 3.0, f64::INFINITY]).prop_map(Self::Clamped),
+            6 => select(vec![1.0, 2.0, 2.0, 2.0, 3.0, f64::INFINITY]).prop_map(Self::Periodic),
             1 => Just(Self::Correlated),
             3 => Just(Self::Shaky),
         ]
@@ -52,6 +55,7 @@ impl MetricChoice {
             Self::Builtin(Euclidean | Manhattan | Chebyshev | Cosine | Haversine(_)) => 1,
             Self::Builtin(Mahalanobis(_)) | Self::Correlated => 8,
             Self::Clamped(1.0 | 2.0) => 2,
+            Self::Periodic(2.0) => 4,
             _ => 12,
         }
     }
@@ -81,6 +85,14 @@ impl MetricChoice {
                 BuiltinMetric::clamped_minkowski(
                     p,
                     Vec::from_iter(caps.into_iter().cycle().take(dimension)),
+                )
+            }
+            Self::Periodic(p) => {
+                // Most data is about 1 wide, so these sides wrap it once, many times, or not at all.
+                let sides = [1.0, 0.7, f64::INFINITY, 4.0, 1e6].into_iter().cycle();
+                BuiltinMetric::periodic_minkowski(
+                    p,
+                    Vec::from_iter(sides.skip(dimension % 2).take(dimension)),
                 )
             }
             Self::Correlated => {

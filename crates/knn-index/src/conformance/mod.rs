@@ -11,6 +11,7 @@
 
 mod data;
 mod metrics;
+mod spatial;
 
 use knn_metric::{Float, Points};
 use proptest::prelude::*;
@@ -105,6 +106,7 @@ fn compare<T: Float>(
     let allowed = |row: usize| row % every == rows % every;
     let (nearest, within) = (Search::nearest(k), Search::within(radius));
     let filtered = if rows.is_multiple_of(3) { within } else { nearest }.among(&allowed);
+    spatial::compare(index, scan, queries, k, radius)?;
     for search in [nearest, within, filtered] {
         let expected = lists(scan.search_batch(queries, search));
         prop_assert_eq!(&lists(index.search_batch(queries, search)), &expected, "{:?}", search);

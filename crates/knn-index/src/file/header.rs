@@ -110,8 +110,11 @@ impl Stored {
 
     /// The oldest format that holds this, so that older releases read whatever they can.
     pub fn version(&self) -> u32 {
-        use BuiltinMetric::{ClampedMinkowski, Correlation, SquaredEuclidean};
-        let is_new = matches!(self.metric, ClampedMinkowski(_) | SquaredEuclidean | Correlation);
+        use BuiltinMetric::{ClampedMinkowski, Correlation, Periodic, SquaredEuclidean};
+        let is_new = matches!(
+            self.metric,
+            ClampedMinkowski(_) | SquaredEuclidean | Correlation | Periodic(_)
+        );
         if self.content != Content::Index || is_new { 2 } else { 1 }
     }
 

@@ -1,12 +1,14 @@
 //! Distances for the general walk, under any metric that allows boxes. It also counts its work.
 
 use fearless_simd::Simd;
+use knn_metric::space::{Norm, Space};
 
 use super::KdTree;
 use super::measure::{ByNorm, Measure};
 use crate::simd::estimate::{Estimate, refine};
 use crate::simd::{
-    ClampedL1, ClampedL2, Column, L1, LANES, Lanes, Max, Real, SquaredL2, VectorNorm, baseline,
+    ClampedL1, ClampedL2, Column, L1, LANES, Lanes, Max, PeriodicL1, PeriodicL2, PeriodicMax, Real,
+    SquaredL2, VectorNorm, baseline,
 };
 use crate::structure::Counts;
 
@@ -23,21 +25,31 @@ pub(super) struct AnyMetric<'s, T: Real> {
     counts: &'s mut Counts,
 }
 
+/// Calls a method of the space's vector kernels, if it has any.
 macro_rules! by_norm {
-    ($norm:expr, $caps:expr, $($call:tt)+) => {
-        match $norm {
-            VectorNorm::L1 => ByNorm::<T, L1>::new($caps).$($call)+,
-            VectorNorm::SquaredL2 => ByNorm::<T, SquaredL2>::new($caps).$($call)+,
-            VectorNorm::Max => ByNorm::<T, Max>::new($caps).$($call)+,
-            VectorNorm::ClampedL1 => ByNorm::<T, ClampedL1>::new($caps).$($call)+,
-            VectorNorm::ClampedL2 => ByNorm::<T, ClampedL2>::new($caps).$($call)+,
+    ($space:expr, $($call:tt)+) => {
+        match (VectorNorm::of($space), $space.periodic_norm()) {
+            (Some(VectorNorm::L1), _) => Some(ByNorm::<T, L1>::new($space).$($call)+),
+            (Some(VectorNorm::SquaredL2), _) => Some(ByNorm::<T, SquaredL2>::new($space).$($call)+),
+            (Some(VectorNorm::Max), _) => Some(ByNorm::<T, Max>::new($space).$($call)+),
+            (Some(VectorNorm::ClampedL1), _) => Some(ByNorm::<T, ClampedL1>::new($space).$($call)+),
+            (Some(VectorNorm::ClampedL2), _) => Some(ByNorm::<T, ClampedL2>::new($space).$($call)+),
+            (_, Some(Norm::L1)) => Some(ByNorm::<T, PeriodicL1>::new($space).$($call)+),
+            (_, Some(Norm::SquaredL2)) => Some(ByNorm::<T, PeriodicL2>::new($space).$($call)+),
+            (_, Some(Norm::Max)) => Some(ByNorm::<T, PeriodicMax>::new($space).$($call)+),
+            (None, None) => None,
         }
     };
 }
 
+/// Whether the tree has vector kernels for this space.
+pub(super) fn has_kernels<T: Real>(space: &Space<T>) -> bool {
+    VectorNorm::of(space).is_some() || space.periodic_norm().is_some()
+}
+
 impl<'s, T: Real> AnyMetric<'s, T> {
     pub fn new(tree: &'s KdTree<T>, rows_before_pruning: usize, counts: &'s mut Counts) -> Self {
-        let width = if VectorNorm::of(&tree.space).is_some() { 0 } else { tree.space.width() };
+        let width = if has_kernels(&tree.space) { 0 } else { tree.space.width() };
         let (point, corners) = (vec![T::ZERO; width], vec![Column::default(); width]);
         Self {
             tree,
@@ -56,11 +68,10 @@ impl<'s, T: Real> AnyMetric<'s, T> {
     #[inline(never)]
     fn measure_rows(&mut self, query: &[T], leaf: &[Column<T>], limit: T) -> Column<T> {
         self.counts.nodes += 1;
-        if let Some(norm) = VectorNorm::of(&self.tree.space) {
+        if let Some(distances) = by_norm!(&self.tree.space, rows(baseline(), query, leaf, limit)) {
             let rows = leaf[0].as_flattened().iter().filter(|&&value| value < T::INFINITY);
             self.counts.distances += rows.count() as u64;
-            return by_norm!(norm, self.tree.space.caps(), rows(baseline(), query, leaf, limit))
-                .map(Lanes::array);
+            return distances.map(Lanes::array);
         }
         let mut distances = self.estimate(query, leaf);
         for (distance, &value) in
@@ -78,12 +89,14 @@ impl<'s, T: Real> AnyMetric<'s, T> {
     #[inline(never)]
     fn bound_boxes(&mut self, query: &[T], node: &[Column<T>], limit: T) -> [T; LANES] {
         self.counts.nodes += 1;
-        if let Some(norm) = VectorNorm::of(&self.tree.space) {
-            return by_norm!(norm, self.tree.space.caps(), boxes(baseline(), query, node, limit))
-                .array();
+        if let Some(bounds) = by_norm!(&self.tree.space, boxes(baseline(), query, node, limit)) {
+            return bounds.array();
         }
-        for (([corners, _], &query), [low, high]) in self.corners.iter_mut().zip(query).zip(node) {
-            *corners = std::array::from_fn(|lane| query.greater(low[lane]).lesser(high[lane]));
+        let sides = self.tree.space.sides();
+        for (axis, ([corners, _], [low, high])) in self.corners.iter_mut().zip(node).enumerate() {
+            let nearest =
+                |lane: usize| nearest_in(low[lane], high[lane], query[axis], sides.get(axis));
+            *corners = std::array::from_fn(nearest);
         }
         let (space, [mut bounds, _]) = (&self.tree.space, self.estimate(query, &self.corners));
         for (lane, bound) in bounds.iter_mut().enumerate() {
@@ -98,6 +111,24 @@ impl<'s, T: Real> AnyMetric<'s, T> {
             }
         }
         bounds
+    }
+
+    #[inline(never)]
+    fn bound_above(&mut self, query: &[T], node: &[Column<T>]) -> [T; LANES] {
+        let bounds = by_norm!(&self.tree.space, far_corners(baseline(), query, node));
+        bounds.map_or([T::INFINITY; LANES], Lanes::array)
+    }
+}
+
+/// The coordinate from `low` to `high` that is nearest to the query's. In a periodic box with this
+/// `side`, that may be the far end, reached the other way round.
+#[inline]
+fn nearest_in<T: Real>(low: T, high: T, query: T, side: Option<&T>) -> T {
+    let nearest = query.greater(low).lesser(high);
+    let farthest = if query - low > high - query { low } else { high };
+    match side {
+        Some(&side) if side - (query - farthest).abs() < (query - nearest).abs() => farthest,
+        _ => nearest,
     }
 }
 
@@ -118,5 +149,10 @@ impl<S: Simd, T: Real> Measure<S, T> for AnyMetric<'_, T> {
     #[inline(always)]
     fn boxes(&mut self, simd: S, query: &[T], node: &[Column<T>], limit: T) -> T::Lanes<S> {
         T::Lanes::load(simd, &self.bound_boxes(query, node, limit))
+    }
+
+    #[inline(always)]
+    fn far_corners(&mut self, simd: S, query: &[T], node: &[Column<T>]) -> T::Lanes<S> {
+        T::Lanes::load(simd, &self.bound_above(query, node))
     }
 }

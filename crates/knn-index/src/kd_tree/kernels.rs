@@ -4,18 +4,18 @@
 //! stands for any width), and in whether only `ONE` row is wanted.
 
 use fearless_simd::Simd;
-use knn_metric::space::Space;
+use knn_metric::space::{Norm, Space};
 
 use super::KdTree;
-use super::any_metric::AnyMetric;
+use super::any_metric::{AnyMetric, has_kernels};
 use super::measure::{ByNorm, Measure};
 use super::order::order;
 use super::walk::{Scratch, Walker};
 use crate::simd::{
-    ClampedL1, ClampedL2, Gaps, InstructionSet, L1, Max, Real, SquaredL2, VectorNorm, dispatch,
-    dispatch_tuned, kernel,
+    ClampedL1, ClampedL2, Gaps, InstructionSet, L1, Max, PeriodicL2, Real, SquaredL2, VectorNorm,
+    dispatch, dispatch_tuned, kernel,
 };
-use crate::structure::collect::{Collector, Many, One};
+use crate::structure::collect::{Many, One};
 use crate::structure::{Answers, Candidates, Counts, Engine, Goal};
 
 /// More queries in a packet hide more waiting, and take up more of the first-level cache.
@@ -40,9 +40,16 @@ macro_rules! specialized {
             (Some(VectorNorm::Max), ..) => $kernel::<T, Max, 0, false>,
             (Some(VectorNorm::ClampedL1), ..) => $kernel::<T, ClampedL1, 0, false>,
             (Some(VectorNorm::ClampedL2), ..) => $kernel::<T, ClampedL2, 0, false>,
+            (None, 3, _) if is_periodic_l2($set, &$space) => $kernel::<T, PeriodicL2, 3, false>,
+            (None, ..) if is_periodic_l2($set, &$space) => $kernel::<T, PeriodicL2, 0, false>,
             (None, ..) => $general,
         }
     };
+}
+
+/// Whether the copies for Euclidean distance in a periodic box serve this space.
+pub(super) fn is_periodic_l2<T: Real>(set: InstructionSet, space: &Space<T>) -> bool {
+    set.is_tuned() && space.periodic_norm() == Some(Norm::SquaredL2)
 }
 
 /// The walks for one query: for any goal, and for the one nearest row.
@@ -73,14 +80,9 @@ fn single<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
     dispatch_tuned!(tree.set, simd => kernel!(simd, {
         let width = if WIDTH == 0 { tree.layout.width } else { WIDTH };
         let mut scratch = Scratch::new::<_, T>(simd);
-        let measure = ByNorm::<T, N>::new(tree.space.caps());
+        let measure = ByNorm::<T, N>::new(&tree.space);
         let mut walker = Walker::new(simd, &tree.layout, width, measure, &mut scratch);
-        let found = std::array::from_mut(found);
-        if ONE {
-            packet::<_, T, _, One<_, T>, 1>(simd, &mut walker, query, width, goal, found);
-        } else {
-            packet::<_, T, _, Many<_, T>, 1>(simd, &mut walker, query, width, goal, found);
-        }
+        packet::<_, T, _, ONE, 1>(simd, &mut walker, query, width, goal, std::array::from_mut(found));
     }))
 }
 
@@ -101,21 +103,18 @@ fn in_packets<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
     dispatch_tuned!(tree.set, simd => kernel!(simd, {
         let width = if WIDTH == 0 { tree.layout.width } else { WIDTH };
         let mut scratch = Scratch::new::<_, T>(simd);
-        let measure = ByNorm::<T, N>::new(tree.space.caps());
+        let measure = ByNorm::<T, N>::new(&tree.space);
         let mut walker = Walker::new(simd, &tree.layout, width, measure, &mut scratch);
         for numbers in order.chunks(size) {
             let gathered = &mut gathered[..numbers.len() * width];
-            for (query, &number) in gathered.chunks_exact_mut(width).zip(numbers) {
+            for ((query, found), &number) in gathered.chunks_exact_mut(width).zip(&mut *found).zip(numbers) {
                 query.copy_from_slice(&queries[number as usize * width..][..width]);
                 if !ONE {
                     answers.prefetch(simd, number as usize);
+                    found.lowest_wanted = answers.lowest_wanted(number as usize);
                 }
             }
-            if ONE {
-                packet::<_, T, _, One<_, T>, PACKET>(simd, &mut walker, gathered, width, goal, found);
-            } else {
-                packet::<_, T, _, Many<_, T>, PACKET>(simd, &mut walker, gathered, width, goal, found);
-            }
+            packet::<_, T, _, ONE, PACKET>(simd, &mut walker, gathered, width, goal, found);
             for (&number, found) in numbers.iter().zip(&mut *found) {
                 if answers.put(number as usize, found).is_break() {
                     return;
@@ -127,7 +126,7 @@ fn in_packets<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
 
 /// Walks one packet of up to `W` queries, and leaves their answers in `found`.
 #[inline(always)]
-fn packet<'f, S: Simd, T: Real, M: Measure<S, T>, C: Collector<'f, S, T>, const W: usize>(
+fn packet<'f, S: Simd, T: Real, M: Measure<S, T>, const ONE: bool, const W: usize>(
     simd: S,
     walker: &mut Walker<S, T, M, W>,
     queries: &[T],
@@ -136,13 +135,19 @@ fn packet<'f, S: Simd, T: Real, M: Measure<S, T>, C: Collector<'f, S, T>, const 
     found: &'f mut [Candidates<T>; W],
 ) {
     let count = if W == 1 { 1 } else { queries.len() / width };
-    let mut collectors = found.each_mut().map(
-        #[inline(always)]
-        |found| C::new(simd, goal, found, width),
-    );
-    walker.walk(queries, count, goal, &mut collectors);
-    for collector in collectors.iter_mut().take(count) {
-        collector.finish();
+    let found = found.each_mut();
+    if ONE {
+        let mut collectors = found.map(
+            #[inline(always)]
+            |found| One::new(simd, goal, found),
+        );
+        walker.walk(queries, count, goal, &mut collectors);
+    } else {
+        let mut collectors = found.map(
+            #[inline(always)]
+            |found| Many::new(simd, goal, found, width),
+        );
+        walker.walk(queries, count, goal, &mut collectors);
     }
 }
 
@@ -169,12 +174,11 @@ pub(super) fn counted<T: Real>(
     dispatch!(tree.set, simd => kernel!(simd, {
         let mut scratch = Scratch::new::<_, T>(simd);
         let mut collector = Many::new(simd, goal, found, width);
-        if VectorNorm::of(&tree.space).is_none() {
+        if !has_kernels(&tree.space) {
             collector = collector.eager();
         }
         let mut walker = Walker::new(simd, &tree.layout, width, measure, &mut scratch);
         walker.walk(query, 1, goal, std::array::from_mut(&mut collector));
-        collector.finish();
     }));
     Counts { discarded: tree.layout.shape.rows as u64 - counts.distances, ..counts }
 }

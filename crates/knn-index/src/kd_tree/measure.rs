@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use fearless_simd::Simd;
-use knn_metric::space::ACCUMULATORS;
+use knn_metric::space::{ACCUMULATORS, Space};
 
 use crate::simd::{Column, Gaps, LANES, Lanes, Real, accumulate, combine_columns, kernel};
 
@@ -18,18 +18,60 @@ pub(super) trait Measure<S: Simd, T: Real> {
 
     /// For each box of a node, a lower bound on the reduced distance to any row in it.
     fn boxes(&mut self, simd: S, query: &[T], node: &[Column<T>], limit: T) -> T::Lanes<S>;
+
+    /// For each box of a node, an upper bound on the reduced distance to any row in it. It is
+    /// infinite if there is no box, and may be so for any.
+    fn far_corners(&mut self, simd: S, query: &[T], node: &[Column<T>]) -> T::Lanes<S>;
 }
 
 /// The vector kernels of a norm.
 pub(super) struct ByNorm<'c, T, N> {
-    caps: &'c [T],
+    /// The caps of a clamped norm, or the sides of a periodic box.
+    lengths: &'c [T],
     norm: PhantomData<N>,
 }
 
 impl<'c, T: Real, N: Gaps> ByNorm<'c, T, N> {
     #[inline(always)]
-    pub fn new(caps: &'c [T]) -> Self {
-        Self { caps, norm: PhantomData }
+    pub fn new(space: &'c Space<T>) -> Self {
+        Self { lengths: if N::PERIODIC { space.sides() } else { space.caps() }, norm: PhantomData }
+    }
+
+    /// Bounds the distances to the rows in each box of a node, from below or else from above.
+    ///
+    /// Along each axis, a row's gap is between that of the box's nearest point and that of its
+    /// farthest. The way round a periodic box is the side less the gap, so there the two swap roles.
+    /// Every step from these gaps on rounds monotonically, so the bounds hold with no margin, and
+    /// keep ties.
+    #[inline(always)]
+    fn bound<S: Simd, const ABOVE: bool>(
+        &self,
+        simd: S,
+        query: &[T],
+        node: &[Column<T>],
+    ) -> T::Lanes<S> {
+        let lengths = self.lengths;
+        let [bounds] = combine::<S, T, N, 1>(
+            simd,
+            query.len(),
+            #[inline(always)]
+            move |axis| {
+                let (query, [low, high]) = (T::Lanes::splat(simd, query[axis]), &node[axis]);
+                let (low, high) = (T::Lanes::load(simd, low), T::Lanes::load(simd, high));
+                let nearest = query.sub(query.max(low).min(high));
+                let farthest = query.sub(low).max(high.sub(query));
+                if !N::PERIODIC {
+                    return [N::clamp(simd, if ABOVE { farthest } else { nearest }, lengths, axis)];
+                }
+                let (side, nearest) = (T::Lanes::splat(simd, lengths[axis]), nearest.abs());
+                [if ABOVE {
+                    farthest.min(side.sub(nearest))
+                } else {
+                    nearest.min(side.sub(farthest))
+                }]
+            },
+        );
+        if N::CLAMPED { Self::without_empty(simd, bounds, &node[0][0]) } else { bounds }
     }
 
     /// A lane without a row or a box has infinity as its `first` coordinate. Clamping would bring it
@@ -44,7 +86,7 @@ impl<'c, T: Real, N: Gaps> ByNorm<'c, T, N> {
 impl<S: Simd, T: Real, N: Gaps> Measure<S, T> for ByNorm<'_, T, N> {
     #[inline(always)]
     fn rows(&mut self, simd: S, query: &[T], leaf: &[Column<T>], _: T) -> [T::Lanes<S>; 2] {
-        let caps = self.caps;
+        let lengths = self.lengths;
         let distances = combine::<S, T, N, 2>(
             simd,
             query.len(),
@@ -52,8 +94,8 @@ impl<S: Simd, T: Real, N: Gaps> Measure<S, T> for ByNorm<'_, T, N> {
             move |axis| {
                 let (query, [left, right]) = (T::Lanes::splat(simd, query[axis]), &leaf[axis]);
                 [
-                    N::clamp(simd, query.sub(T::Lanes::load(simd, left)), caps, axis),
-                    N::clamp(simd, query.sub(T::Lanes::load(simd, right)), caps, axis),
+                    N::clamp(simd, query.sub(T::Lanes::load(simd, left)), lengths, axis),
+                    N::clamp(simd, query.sub(T::Lanes::load(simd, right)), lengths, axis),
                 ]
             },
         );
@@ -66,23 +108,14 @@ impl<S: Simd, T: Real, N: Gaps> Measure<S, T> for ByNorm<'_, T, N> {
         ]
     }
 
-    /// This is exactly the distance to the box's nearest point. Along each axis that point is no
-    /// further than any row in the box, and every step from there rounds monotonically. So the
-    /// bound holds with no margin, and keeps ties.
     #[inline(always)]
     fn boxes(&mut self, simd: S, query: &[T], node: &[Column<T>], _: T) -> T::Lanes<S> {
-        let caps = self.caps;
-        let [bounds] = combine::<S, T, N, 1>(
-            simd,
-            query.len(),
-            #[inline(always)]
-            move |axis| {
-                let (query, [low, high]) = (T::Lanes::splat(simd, query[axis]), &node[axis]);
-                let nearest = query.max(T::Lanes::load(simd, low)).min(T::Lanes::load(simd, high));
-                [N::clamp(simd, query.sub(nearest), caps, axis)]
-            },
-        );
-        if N::CLAMPED { Self::without_empty(simd, bounds, &node[0][0]) } else { bounds }
+        self.bound::<S, false>(simd, query, node)
+    }
+
+    #[inline(always)]
+    fn far_corners(&mut self, simd: S, query: &[T], node: &[Column<T>]) -> T::Lanes<S> {
+        self.bound::<S, true>(simd, query, node)
     }
 }
 

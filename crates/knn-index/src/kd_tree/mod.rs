@@ -3,10 +3,13 @@
 //! `build` sorts the rows into leaves, which gives a `layout`: the arrays of leaves and of nodes.
 //! Where each node is follows from the `shape`, so there are no pointers. `walk` is the search. It
 //! gets its distances from `measure` under a norm, and otherwise from `any_metric`. `kernels`
-//! compiles the walk for each kind of search, and `order` sorts a batch's queries before it.
+//! compiles the walk for each kind of search, and `count` for counts. `order` sorts a batch's queries
+//! before the walk.
 
 mod any_metric;
 mod build;
+#[cfg(feature = "all-indexes")]
+mod count;
 mod kernels;
 mod layout;
 mod measure;
@@ -38,7 +41,7 @@ use crate::structure::{Answers, Candidates, Counts, Engine, Goal, enter};
 /// halvings and holds the bounding boxes of its 16 children, so one vector computation measures
 /// them all, as one does a leaf's rows. Building takes O(n log n) and a query about O(log n + k).
 ///
-/// It serves every metric whose [`Shortcuts`](crate::Shortcuts) allow boxes.
+/// It serves every metric whose [`Shortcuts`](crate::Shortcuts) allow boxes, and periodic boxes.
 ///
 /// ```
 /// # use knn_index::{Euclidean, Index, KdTree, Points};
@@ -78,7 +81,7 @@ impl<T: Float> KdTree<T> {
     }
 
     pub(crate) fn serves(space: &Space<T>) -> bool {
-        space.shortcuts().is_some_and(|shortcuts| shortcuts.boxes)
+        space.shortcuts().is_some_and(|shortcuts| shortcuts.boxes) || !space.sides().is_empty()
     }
 
     pub(crate) fn in_space(
@@ -134,6 +137,18 @@ impl<T: Float> Engine<T> for KdTree<T> {
 
     fn search_run(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
         for_float!(SearchRun, kernels::search_run)(self, queries, goal, answers);
+    }
+
+    #[cfg(feature = "all-indexes")]
+    fn count_run<'g>(
+        &self,
+        queries: &[T],
+        answers: &mut Answers<'_, T>,
+        goal: &dyn Fn(usize) -> Goal<'g, T>,
+    ) -> bool {
+        use self::count::CountRun;
+        for_float!(CountRun, count::count_run)(self, queries, answers, goal);
+        true
     }
 
     /// Queries are ordered within a run, so those of a short one lie too far apart to share leaves.

@@ -3,7 +3,6 @@
 use fearless_simd::Simd;
 
 use super::KdTree;
-use super::layout::Layout;
 use super::measure::{ByNorm, Measure};
 use super::walk::take_nearest;
 use crate::counting_sort::counting_sort;
@@ -26,7 +25,7 @@ pub(super) fn order<T: Real>(tree: &KdTree<T>, queries: &[T]) -> Vec<u32> {
         return (0..count as u32).collect();
     };
     let mut homes = vec![0; count];
-    dispatch!(tree.set, simd => kernel!(simd, descend(simd, layout, queries, levels, &mut homes)));
+    dispatch!(tree.set, simd => kernel!(simd, descend(simd, tree, queries, levels, &mut homes)));
 
     let first = shape.first_of_level(levels);
     let keyed =
@@ -39,17 +38,17 @@ pub(super) fn order<T: Real>(tree: &KdTree<T>, queries: &[T]) -> Vec<u32> {
 #[inline(always)]
 fn descend<S: Simd, T: Real>(
     simd: S,
-    layout: &Layout<T>,
+    tree: &KdTree<T>,
     queries: &[T],
     levels: u32,
     homes: &mut [u32],
 ) {
-    let (shape, width, boxes) = (layout.shape, layout.width, &*layout.boxes);
+    let (shape, width, boxes) = (tree.layout.shape, tree.layout.width, &*tree.layout.boxes);
     for (homes, queries) in homes.chunks_mut(INTERLEAVED).zip(queries.chunks(INTERLEAVED * width)) {
         for _ in 0..levels {
             for (home, query) in homes.iter_mut().zip(queries.chunks_exact(width)) {
                 let node = &boxes[*home as usize * width..][..query.len()];
-                let bounds = ByNorm::<T, L1>::new(&[]).boxes(simd, query, node, T::MAX);
+                let bounds = ByNorm::<T, L1>::new(&tree.space).boxes(simd, query, node, T::MAX);
                 let (lane, _) = take_nearest::<S, T>(simd, bounds, u32::MAX);
                 *home = (shape.first_child(*home as usize) + lane) as u32;
             }

@@ -52,6 +52,14 @@ impl Shape {
         (0..level).fold(0, |node, _| self.first_child(node))
     }
 
+    /// The number of rows under a child that is this many levels above the slots.
+    #[inline(always)]
+    pub fn rows_under(&self, child: usize, height: usize) -> usize {
+        let first_slot = (0..height).fold(child, |node, _| self.first_child(node)) - self.nodes;
+        let rows_before = |slot| (self.leaf(slot) * LEAF).min(self.rows);
+        rows_before(first_slot + (1 << (height as u32 * SPLITS))) - rows_before(first_slot)
+    }
+
     /// How many lanes of `node` stand for a child.
     pub fn children(&self, node: usize) -> usize {
         if node == 0 { self.root_children } else { LANES }

@@ -8,7 +8,7 @@
 //!         else:                     visit(child)
 //! ```
 //!
-//! The code departs from that in six ways, none of which changes the answer.
+//! The code departs from that in seven ways, none of which changes the answer.
 //!
 //! 1. **Vectors.** One computation gives the *bounds* of a node, which are the distances to its 16
 //!    children's boxes. Another gives the distances to a leaf's 32 rows.
@@ -24,6 +24,8 @@
 //! 6. **Packets.** One query alone waits at every step, for memory and for the comparison that
 //!    decides the next step. So in a batch, a packet of `W` queries takes each step together: their
 //!    waits overlap, and their leaves are queued and prefetched.
+//! 7. **Whole subtrees.** A collector that only counts also gets the distance to each box's farthest
+//!    corner. If that is within the radius, it adds the subtree's size, and the child is not visited.
 //!
 //! Throughout, `q` is a query's number in its packet. `q % W` equals `q`, and spares a bounds check.
 
@@ -125,32 +127,44 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         }
     }
 
-    /// Offers each of the first `count` queries' collectors every row that may be in its answer.
+    /// Offers each of the first `count` queries' collectors every row that may be in its answer, and
+    /// then has them finish.
     #[inline(always)]
-    pub fn walk<'f>(
+    pub fn walk<C: Collector<S, T>>(
         &mut self,
         queries: &[T],
         count: usize,
         goal: &Goal<T>,
-        collectors: &mut [impl Collector<'f, S, T>; W],
+        collectors: &mut [C; W],
     ) {
         debug_assert!(count <= W && queries.len() >= count * self.width);
-        let mut count = count.min(W);
+        let started = count.min(W);
+        let mut count = started;
         let root = MAX_LEVELS.saturating_sub(self.shape.levels as usize).min(BOTTOM);
 
-        // Each query descends through the nearest children to a bottom node, and finds a limit there.
         self.levels[root].nodes = [0; W];
-        for level in root..MAX_LEVELS {
+        if C::TAKES_SUBTREES {
+            // A count has its limit from the start, and must not descend into a child that it took.
             for q in 0..count {
-                let bounds = self.bounds(queries, q, self.levels[level].nodes[q], goal.limit);
-                self.levels[level].bounds[q] = bounds;
-                if level < BOTTOM {
-                    self.descend(q, level, bounds, u32::MAX);
+                self.open(queries, q, root, &mut collectors[q]);
+                for level in root + 1..MAX_LEVELS {
+                    self.levels[level].bounds[q] = T::Lanes::splat(self.simd, T::INFINITY);
                 }
             }
-        }
-        if goal.limit == T::MAX {
-            self.scan_nearest(queries, count, goal.k, collectors);
+        } else {
+            // Each query descends through the nearest children to a bottom node, and finds a limit
+            // there, unless it wants all rows within the limit that it has.
+            for level in root..MAX_LEVELS {
+                for q in 0..count {
+                    let bounds = self.open(queries, q, level, &mut collectors[q]);
+                    if level < BOTTOM {
+                        self.descend(q, level, bounds, u32::MAX);
+                    }
+                }
+            }
+            if goal.k < self.shape.rows || goal.limit == T::MAX {
+                self.scan_nearest(queries, count, goal, collectors);
+            }
         }
 
         // The first `count` of `active` are the queries that have not finished.
@@ -190,29 +204,41 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
                 self.descend(q, level, self.levels[level].bounds[q], viable);
             }
             for (&q, &(level, _)) in active[..count].iter().zip(&chosen) {
-                let (q, level) = (q % W, level as usize + 1);
-                let node = self.levels[level].nodes[q];
-                self.levels[level].bounds[q] = self.bounds(queries, q, node, collectors[q].limit());
+                self.open(queries, q % W, level as usize + 1, &mut collectors[q % W]);
             }
         }
         debug_assert_eq!(self.len, 0, "every queued leaf has been scanned");
+        for collector in &mut collectors[..started] {
+            collector.finish();
+        }
     }
 
-    /// Lower bounds on the distance from a query to the rows in each child of `node`.
+    /// Measures the children of a query's node on this level. Stores their bounds, and returns them.
     #[inline(always)]
-    fn bounds(&mut self, queries: &[T], q: usize, node: u32, limit: T) -> T::Lanes<S> {
-        let (query, width) = (&queries[q * self.width..][..self.width], self.width);
-        self.measure.boxes(self.simd, query, &self.boxes[node as usize * width..][..width], limit)
+    fn open<C: Collector<S, T>>(
+        &mut self,
+        queries: &[T],
+        q: usize,
+        level: usize,
+        collector: &mut C,
+    ) -> T::Lanes<S> {
+        let (simd, width, node) = (self.simd, self.width, self.levels[level].nodes[q] as usize);
+        let (query, boxes) = (&queries[q * width..][..width], &self.boxes[node * width..][..width]);
+        let mut bounds = self.measure.boxes(simd, query, boxes, collector.limit());
+        if C::TAKES_SUBTREES {
+            let (farthest, shape) = (self.measure.far_corners(simd, query, boxes), self.shape);
+            let rows_in = |lane| shape.rows_under(shape.first_child(node) + lane, BOTTOM - level);
+            let taken = collector.take_subtrees(bounds, farthest, rows_in);
+            let taken = mask32x16::from_bitmask(simd, taken.into());
+            bounds = T::Lanes::splat(simd, T::INFINITY).or(taken, bounds);
+        }
+        self.levels[level].bounds[q] = bounds;
+        bounds
     }
 
     /// A bit for each child of `node` that may still hold part of the answer.
     #[inline(always)]
-    fn viable<'f>(
-        &self,
-        node: u32,
-        bounds: T::Lanes<S>,
-        collector: &mut impl Collector<'f, S, T>,
-    ) -> u32 {
+    fn viable(&self, node: u32, bounds: T::Lanes<S>, collector: &mut impl Collector<S, T>) -> u32 {
         debug_assert!(collector.limit() < T::INFINITY, "a visited child must not be viable");
         let limit = T::Lanes::splat(self.simd, collector.limit());
         if bits(bounds.eq(limit)) == 0 {
@@ -259,12 +285,12 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
 
     /// Scans each query's nearest leaves, which hold about 2 k rows and so set a good limit.
     #[inline(always)]
-    fn scan_nearest<'f>(
+    fn scan_nearest(
         &mut self,
         queries: &[T],
         count: usize,
-        k: usize,
-        collectors: &mut [impl Collector<'f, S, T>; W],
+        &Goal { k, limit, .. }: &Goal<T>,
+        collectors: &mut [impl Collector<S, T>; W],
     ) {
         // A single query that waits for one leaf to come from memory may as well wait for two. For
         // the nearest row, a second leaf also costs less than mispredicting whether it is needed.
@@ -273,13 +299,13 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         for _ in 0..leaves.min(LANES) {
             for q in 0..count {
                 let bounds = self.levels[BOTTOM].bounds[q];
-                let real = bits(bounds.le(T::Lanes::splat(self.simd, T::MAX)));
-                let (lane, rest) = take_nearest::<S, T>(self.simd, bounds, real);
+                let near = bits(bounds.le(T::Lanes::splat(self.simd, limit)));
+                let (lane, rest) = take_nearest::<S, T>(self.simd, bounds, near);
                 self.levels[BOTTOM].bounds[q] = rest;
                 if const { W > 1 } {
                     self.queued[self.len] = (q * LANES + lane) as u32;
-                    self.len += usize::from(real != 0);
-                } else if real != 0 {
+                    self.len += usize::from(near != 0);
+                } else if near != 0 {
                     self.scan(queries, q, self.leaf(q, lane), collectors);
                 }
             }
@@ -289,12 +315,12 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
 
     /// Queues the leaves in these `lanes` of a query's bottom node.
     #[inline(always)]
-    fn enqueue<'f>(
+    fn enqueue(
         &mut self,
         queries: &[T],
         q: usize,
         lanes: u32,
-        collectors: &mut [impl Collector<'f, S, T>; W],
+        collectors: &mut [impl Collector<S, T>; W],
     ) {
         if const { W == 1 } {
             for lane in set_bits(lanes) {
@@ -309,7 +335,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
 
     /// Empties the queue, prefetching each leaf some turns before it is scanned.
     #[inline(always)]
-    fn scan_queued<'f>(&mut self, queries: &[T], collectors: &mut [impl Collector<'f, S, T>; W]) {
+    fn scan_queued(&mut self, queries: &[T], collectors: &mut [impl Collector<S, T>; W]) {
         if const { W == 1 } {
             return;
         }
@@ -339,12 +365,12 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
 
     /// Measures a leaf's rows, and offers them to the query's collector.
     #[inline(always)]
-    fn scan<'f>(
+    fn scan(
         &mut self,
         queries: &[T],
         q: usize,
         leaf: usize,
-        collectors: &mut [impl Collector<'f, S, T>; W],
+        collectors: &mut [impl Collector<S, T>; W],
     ) {
         let (query, width) = (&queries[q * self.width..][..self.width], self.width);
         let columns = &self.values[leaf * width..][..width];

@@ -29,6 +29,8 @@ pub(crate) fn choose<T: Float>(
     queries: usize,
 ) -> Result<IndexKind, Error> {
     match (KdTree::serves(space), QuantizedScan::serves(space)) {
+        // Only the tree has vector kernels for a periodic box.
+        (true, true) if !space.sides().is_empty() => return Ok(IndexKind::KdTree),
         (true, true) => {}
         (false, true) => return Ok(IndexKind::Quantized),
         (true, false) if queries > 4 => return Ok(IndexKind::KdTree),

@@ -11,6 +11,10 @@ use crate::search::Index;
 use crate::simd::{InstructionSet, for_float};
 use crate::structure::{check_row_count, enter, stored_rows};
 
+/// A tree has to copy the rows that it gives. Copying all of them repays itself if at least one in
+/// this many is wanted.
+const SHARE_FOR_A_COPY: usize = 16;
+
 impl IndexKind {
     /// Builds an index of this kind, to be searched many times.
     pub fn build<T: Float>(
@@ -47,9 +51,16 @@ impl IndexKind {
         queries: usize,
     ) -> Result<Box<dyn Index<T>>, Error> {
         check_row_count(rows.len())?;
-        let all = stored_rows(source, 0..source.len())?;
-        let points = Points::gather(&all, source.space().width(), rows)?;
-        drop(all);
+        let width = source.space().width();
+        let points = if rows.len() < source.len() / SHARE_FOR_A_COPY {
+            let mut values = Vec::with_capacity(rows.len() * width);
+            for &row in rows {
+                values.extend_from_slice(&stored_rows(source, row..row.saturating_add(1))?);
+            }
+            Points::new(values, width)?
+        } else {
+            Points::gather(&stored_rows(source, 0..source.len())?, width, rows)?
+        };
         self.build_entered(source.space().clone(), points, queries)
     }
 

@@ -25,31 +25,81 @@ pub(crate) fn answer<T: Float>(
     first_row: Option<usize>,
     search: Search<T>,
 ) -> Result<Neighbors<T>, Error> {
+    run(index, queries, first_row, search, &|batch: &Batch<T>| {
+        if batch.is_fixed { batch.fixed() } else { batch.ragged() }
+    })
+}
+
+/// Plans a batch, and has `gather` search its runs into stores of its choice.
+pub(super) fn run<T: Float, R>(
+    index: &(impl Engine<T> + ?Sized),
+    queries: &[T],
+    first_row: Option<usize>,
+    search: Search<T>,
+    gather: &dyn Fn(&Batch<T>) -> Result<R, Error>,
+) -> Result<R, Error> {
+    let count = queries.len() / index.metric_space().width();
+    search.check(count)?;
+    if let Some(set) = search.row_set
+        && let Some(stand_in) = set.stand_in(index, count)?
+    {
+        return run_on(stand_in, Some(set.members.rows()), queries, first_row, search, gather);
+    }
+    run_on(index, None, queries, first_row, search, gather)
+}
+
+/// As [`run`], where `index` may hold only the rows that pass the filter. Then `row_numbers` gives
+/// their numbers in the whole.
+fn run_on<T: Float, R>(
+    index: &(impl Engine<T> + ?Sized),
+    row_numbers: Option<&[u32]>,
+    queries: &[T],
+    first_row: Option<usize>,
+    given: Search<T>,
+    gather: &dyn Fn(&Batch<T>) -> Result<R, Error>,
+) -> Result<R, Error> {
     let (space, rows) = (index.metric_space(), index.row_count());
     let count = queries.len() / space.width();
-    search.check(count)?;
-    let goal = search.goal(0, space, rows.saturating_sub(usize::from(first_row.is_some())));
+    let search = if row_numbers.is_some() { given.without_filter() } else { given };
+    let holds_queries = first_row.is_some() && row_numbers.is_none();
+    let goal = search.goal(0, space, rows.saturating_sub(usize::from(holds_queries)));
     if goal.k > 0
         && search.radii.is_none()
         && let Some(other) = index.prepare(queries, &goal)
     {
-        return answer(other, queries, first_row, search);
+        return run_on(other, row_numbers, queries, first_row, given, gather);
     }
     let values = rows.max(1) * space.width();
     let shortest = index.shortest_run(count.div_ceil(parallel::threads()));
     let run = run_length(count, shortest.max(LEAST_WORK.div_ceil(values)));
     // Even if each query reads every row, progress is reported many times a second.
     let budget = VALUES_PER_REPORT * if space.norm().is_some() { 16 } else { 1 };
-    let shared = Shared::new(search.cap(rows), goal.progress, (budget / values).clamp(1, 1024));
-    let search_run: &SearchRun<T> = &|first, run, goal, answers| match search.radii {
-        None => index.search_run(run, goal, answers),
-        Some(_) => index.search_each(run, answers, &|number| Goal {
-            limit: search.goal(first + number, space, rows).limit,
-            ..*goal
-        }),
+    let mut shared = Shared::new(search.cap(rows), goal.progress, (budget / values).clamp(1, 1024));
+    shared.row_numbers = row_numbers;
+    shared.higher_only = search.higher_only;
+    shared.filter = given.filter;
+
+    let search_run: &SearchRun<T> = &|first, run, goal, answers| {
+        let goal_of = &|number| match search.radii {
+            None => *goal,
+            Some(_) => Goal { limit: search.goal(first + number, space, rows).limit, ..*goal },
+        };
+        let only_counts = matches!(answers.store, Store::Counts(_) | Store::Bins { .. });
+        if only_counts && goal.filter.is_none() && index.count_run(run, answers, goal_of) {
+            return;
+        }
+        match search.radii {
+            None => index.search_run(run, goal, answers),
+            Some(_) => index.search_each(run, answers, goal_of),
+        }
     };
-    let is_fixed = (goal.is_fixed() && search.radii.is_none()) || goal.k == 0;
-    Batch { space, queries, count, run, first_row, goal, search_run, shared }.answer(is_fixed)
+    // A set of rows has a known length, but a query may or may not be one of them.
+    let has_enough = given.filter.is_none() || (given.row_set.is_some() && first_row.is_none());
+    let is_unbounded = goal.limit == T::MAX && search.radii.is_none() && !search.higher_only;
+    let is_fixed = (is_unbounded && has_enough) || goal.k == 0;
+    let batch =
+        Batch { space, rows, queries, count, run, first_row, goal, is_fixed, search_run, shared };
+    batch.settle_progress(gather(&batch))
 }
 
 fn run_length(queries: usize, shortest: usize) -> usize {
@@ -62,21 +112,26 @@ fn run_length(queries: usize, shortest: usize) -> usize {
 type SearchRun<'a, T> = dyn Fn(usize, &[T], &Goal<T>, &mut Answers<T>) + Sync + 'a;
 
 /// It does not know the index's type, so that it is compiled once for each float.
-struct Batch<'a, T: Float> {
+pub(super) struct Batch<'a, T: Float> {
     space: &'a Space<T>,
+    /// The number of rows in the index.
+    rows: usize,
     queries: &'a [T],
-    /// The number of queries in the batch, and in each run but the last.
-    count: usize,
-    run: usize,
+    /// The number of queries in the batch.
+    pub count: usize,
+    /// The number of queries in each run but the last.
+    pub run: usize,
     first_row: Option<usize>,
     goal: Goal<'a, T>,
+    /// Whether every query gets exactly k neighbours.
+    is_fixed: bool,
     search_run: &'a SearchRun<'a, T>,
     shared: Shared<'a>,
 }
 
 impl<T: Float> Batch<'_, T> {
-    fn answer(&self, is_fixed: bool) -> Result<Neighbors<T>, Error> {
-        let result = if is_fixed { self.fixed() } else { self.ragged() };
+    /// Counts all queries of a finished batch as done, and none of a failed one.
+    fn settle_progress<R>(&self, result: Result<R, Error>) -> Result<R, Error> {
         if let Some(progress) = self.goal.progress {
             let reported = self.shared.reported.load(Relaxed);
             match result {
@@ -127,16 +182,20 @@ impl<T: Float> Batch<'_, T> {
     }
 
     /// Answers one run into each store.
-    fn search_runs<'s>(&'s self, stores: impl Iterator<Item = Store<'s, T>>) -> Result<(), Error> {
+    pub fn search_runs<'s>(
+        &'s self,
+        stores: impl Iterator<Item = Store<'s, T>>,
+    ) -> Result<(), Error> {
         // The k nearest without a row are among the k + 1 nearest with it.
-        let goal = Goal { k: self.goal.k + usize::from(self.first_row.is_some()), ..self.goal };
+        let k = (self.goal.k + usize::from(self.first_row.is_some())).min(self.rows);
+        let goal = Goal { k, ..self.goal };
         let runs = self.queries.chunks(self.run * self.space.width());
         let jobs = runs.zip(stores).enumerate().map(|(i, (queries, store))| {
             let first_row = self.first_row.map(|first| first + i * self.run);
             (i * self.run, queries, Answers::new(self.goal.k, first_row, store, &self.shared))
         });
         parallel::for_each(&mut jobs.collect::<Vec<_>>(), &|(first, queries, answers)| {
-            if self.shared.check().is_ok() {
+            if k > 0 && self.shared.check().is_ok() {
                 (self.search_run)(*first, queries, &goal, answers);
             }
             if let Store::Fixed { distances, .. } = &mut answers.store {

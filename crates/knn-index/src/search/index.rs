@@ -6,7 +6,7 @@ use knn_metric::{Float, Points, Row};
 use super::neighbors::{Neighbor, Neighbors};
 use super::request::Search;
 use super::stream::Blocks;
-use super::{batch, stream};
+use super::{batch, count, stream};
 use crate::error::Error;
 use crate::kind::IndexKind;
 use crate::structure::{Candidates, Counts, Engine, Goal, stored_rows};
@@ -22,6 +22,8 @@ use crate::structure::{Candidates, Counts, Engine, Goal, stored_rows};
 /// | Many, on all threads | [`search_batch`](Self::search_batch) |
 /// | The index's own rows | [`search_rows`](Self::search_rows) |
 /// | More than memory holds the answers of | [`stream`](Self::stream), [`stream_rows`](Self::stream_rows) |
+/// | Only the number of neighbours | [`count`](Self::count), [`count_batch`](Self::count_batch), [`count_rows`](Self::count_rows) |
+/// | Each close pair of rows once | The module [`pairs`](crate::pairs) |
 ///
 /// To write an index of your own, implement [`Structure`](crate::structure::Structure).
 #[allow(private_bounds, reason = "the supertrait keeps the internals out of users' sight")]
@@ -65,6 +67,14 @@ pub trait Index<T: Float>: Engine<T> {
     ) -> Result<(), Error> {
         let space = self.space();
         search.check(1)?;
+        if let Some(set) = search.row_set
+            && let Some(stand_in) = set.stand_in(self, 1)?
+        {
+            stand_in.search_into(query, search.without_filter(), neighbors)?;
+            let numbers = set.members.rows();
+            neighbors.iter_mut().for_each(|found| found.row = numbers[found.row] as usize);
+            return Ok(());
+        }
         let goal = search.goal(0, space, self.len());
         let mut storage = Candidates::lease(1);
         let found = &mut storage.get()[0];
@@ -111,6 +121,30 @@ pub trait Index<T: Float>: Engine<T> {
         Blocks::for_index(self, self.len(), search, |rows, search| self.search_rows(rows, search))
     }
 
+    /// The number of rows that [`search`](Self::search) would list. A kd-tree counts a subtree that
+    /// lies within the radius at once, and no index keeps the rows.
+    ///
+    /// ```
+    /// # use knn_index::{Euclidean, Index, KdTree, Points, Search};
+    /// let tree = KdTree::build(&Points::new((0..1000).map(f64::from).collect(), 1)?, Euclidean)?;
+    /// assert_eq!(tree.count(&[500.0], Search::within(100.0))?, 201);
+    /// # Ok::<(), knn_index::Error>(())
+    /// ```
+    fn count(&self, query: &[T], search: Search<T>) -> Result<usize, Error> {
+        let mapped = &mut Vec::new();
+        Ok(count::each(self, self.space().enter_row(query, mapped)?, None, search)?[0])
+    }
+
+    /// The length of each list that [`search_batch`](Self::search_batch) would give.
+    fn count_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Vec<usize>, Error> {
+        count::each(self, self.space().enter(queries)?.as_slice(), None, search)
+    }
+
+    /// The length of each list that [`search_rows`](Self::search_rows) would give.
+    fn count_rows(&self, rows: Range<usize>, search: Search<T>) -> Result<Vec<usize>, Error> {
+        count::each(self, &stored_rows(self, rows.clone())?, Some(rows.start), search)
+    }
+
     /// The number of rows.
     fn len(&self) -> usize {
         self.row_count()
@@ -144,6 +178,7 @@ pub trait Index<T: Float>: Engine<T> {
     /// Runs one search to count its work, which other searches spend no time on.
     fn profile(&self, query: &[T], search: Search<T>) -> Result<Counts, Error> {
         search.check(1)?;
+        search.row_set.map(|set| set.stand_in(self, 0)).transpose()?;
         let goal = Goal { progress: None, ..search.goal(0, self.space(), self.len()) };
         let mapped = &mut Vec::new();
         let query = self.space().enter_row(query, mapped)?;

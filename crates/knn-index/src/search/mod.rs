@@ -2,18 +2,23 @@
 //!
 //! A `Search` (in `request`) says what to look for, and the methods of `Index` answer it with
 //! `Neighbors`. `batch` shares many queries among threads, and `progress` lets another thread watch
-//! or cancel that. `stream` and `part` are built on batches.
+//! or cancel that. `count`, `stream`, `pairs` and `part` are built on batches. A `RowSet` names the rows
+//! that a search may choose from.
 
 pub(crate) mod batch;
+mod count;
 mod index;
 mod neighbors;
+pub mod pairs;
 #[cfg(feature = "all-indexes")]
 pub mod part;
 mod progress;
 mod request;
+mod row_set;
 pub mod stream;
 
 pub use index::Index;
 pub use neighbors::{Neighbor, NeighborList, Neighbors};
 pub use progress::Progress;
 pub use request::Search;
+pub use row_set::RowSet;

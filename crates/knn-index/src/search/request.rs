@@ -2,10 +2,18 @@ use knn_metric::Float;
 use knn_metric::space::Space;
 
 use super::progress::Progress;
+use super::row_set::RowSet;
 use crate::error::{Error, MAX_NEIGHBORS};
 use crate::structure::{Filter, Goal};
 
-/// What to look for: the k nearest rows, or all within a radius; among all rows, or some.
+/// What to look for: the k nearest rows, those within a radius, or both; among all rows, or some.
+///
+/// | Wanted | Search |
+/// |---|---|
+/// | The k nearest | [`Search::nearest(k)`](Self::nearest) |
+/// | All within a radius | [`Search::within(radius)`](Self::within), or [`within_each(&radii)`](Self::within_each) |
+/// | The k nearest within a radius | [`Search::within(radius).at_most(k)`](Self::at_most) |
+/// | Any of these among some rows | [`.among_rows(&set)`](Self::among_rows), or [`.among(&function)`](Self::among) |
 ///
 /// ```
 /// # use knn_index::{Euclidean, Index, KdTree, Points, Search};
@@ -16,11 +24,14 @@ use crate::structure::{Filter, Goal};
 /// # Ok::<(), knn_index::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
-pub struct Search<'f, T> {
+pub struct Search<'f, T: Float> {
     k: Option<usize>,
     radius: Option<T>,
     pub(crate) radii: Option<&'f [T]>,
-    filter: Option<Filter<'f>>,
+    pub(crate) filter: Option<Filter<'f>>,
+    pub(crate) row_set: Option<&'f RowSet<'f, T>>,
+    /// Whether each of the index's own rows only looks for higher ones, so that a pair comes once.
+    pub(crate) higher_only: bool,
     cap: usize,
     progress: Option<&'f Progress>,
 }
@@ -33,6 +44,8 @@ impl<'f, T: Float> Search<'f, T> {
             radius: None,
             radii: None,
             filter: None,
+            row_set: None,
+            higher_only: false,
             cap: MAX_NEIGHBORS,
             progress: None,
         }
@@ -49,10 +62,30 @@ impl<'f, T: Float> Search<'f, T> {
         Self { k: None, radii: Some(radii), ..Self::nearest(0) }
     }
 
-    /// The same search among only the rows for which `allowed` is true. An index asks about any of
-    /// its rows, in any order and any number of times, and needs the same answer each time.
+    /// The same search, cut to its `k` nearest rows. The index stops looking once it has them.
+    ///
+    /// ```
+    /// # use knn_index::{Euclidean, Index, KdTree, Points, Search};
+    /// let tree = KdTree::build(&Points::new(vec![0.0, 1.0, 9.0], 1)?, Euclidean)?;
+    /// let partner = Search::within(2.0).at_most(1);
+    /// assert_eq!(tree.search(&[0.9], partner)?[0].row, 1);
+    /// assert!(tree.search(&[5.0], partner)?.is_empty());
+    /// # Ok::<(), knn_index::Error>(())
+    /// ```
+    pub fn at_most(self, k: usize) -> Self {
+        Self { k: Some(self.k.map_or(k, |before| before.min(k))), ..self }
+    }
+
+    /// The same search among only the rows of a list or a mask, in place of any earlier filter.
+    pub fn among_rows(self, rows: &'f RowSet<'f, T>) -> Self {
+        Self { filter: Some(Filter::Members(&rows.members)), row_set: Some(rows), ..self }
+    }
+
+    /// The same search among only the rows for which `allowed` is true, in place of any earlier
+    /// filter. An index asks about any of its rows, in any order and any number of times, and needs
+    /// the same answer each time. If few rows pass, [`among_rows`](Self::among_rows) is far quicker.
     pub fn among(self, allowed: &'f (dyn Fn(usize) -> bool + Sync)) -> Self {
-        Self { filter: Some(Filter(allowed)), ..self }
+        Self { filter: Some(Filter::Function(allowed)), row_set: None, ..self }
     }
 
     /// The same search, but a batch whose size is not known beforehand stops with
@@ -68,7 +101,7 @@ impl<'f, T: Float> Search<'f, T> {
         Self { progress: Some(progress), ..self }
     }
 
-    /// How many rows it asks for, if it is a search for the nearest.
+    /// The most rows that it asks for, if it has such a limit.
     pub fn k(&self) -> Option<usize> {
         self.k
     }
@@ -76,6 +109,32 @@ impl<'f, T: Float> Search<'f, T> {
     /// How far it looks, if it is a search within one radius.
     pub fn radius(&self) -> Option<T> {
         self.radius
+    }
+
+    /// Its one radius, or each query's, or none.
+    pub fn radii(&self) -> &[T] {
+        self.radii.unwrap_or(self.radius.as_slice())
+    }
+
+    pub(crate) fn with_radius(self, radius: T) -> Self {
+        Self { radius: Some(radius), radii: None, ..self }
+    }
+
+    pub(crate) fn without_k(self) -> Self {
+        Self { k: None, ..self }
+    }
+
+    pub(crate) fn without_filter(self) -> Self {
+        Self { filter: None, row_set: None, ..self }
+    }
+
+    /// The search for each pair of the index's own rows once.
+    pub(crate) fn among_higher_rows(self) -> Result<Self, Error> {
+        if self.k.is_some() || self.radius.is_none() {
+            return Err(Error::PairsNeedRadius);
+        }
+        self.check(1)?;
+        Ok(Self { higher_only: true, ..self })
     }
 
     /// The number of neighbours at which a batch stops, in an index of this many rows.
@@ -93,8 +152,7 @@ impl<'f, T: Float> Search<'f, T> {
             return Err(Error::RadiusCount { radii: radii.len(), queries });
         }
         let is_valid = |radius: T| radius >= T::ZERO;
-        let mut radii = self.radii.unwrap_or(self.radius.as_slice()).iter();
-        match radii.find(|&&radius| !is_valid(radius)) {
+        match self.radii().iter().find(|&&radius| !is_valid(radius)) {
             Some(radius) => Err(Error::Radius { radius: radius.to_f64() }),
             None => Ok(()),
         }
@@ -105,6 +163,7 @@ impl<'f, T: Float> Search<'f, T> {
     pub(crate) fn goal(&self, query: usize, space: &Space<T>, rows: usize) -> Goal<'_, T> {
         let radius = self.radius.or_else(|| self.radii?.get(query).copied());
         let limit = radius.map_or(T::MAX, |radius| space.reduced_radius(radius));
+        let rows = self.row_set.map_or(rows, |set| set.len().min(rows));
         let k = self.k.map_or(rows, |k| k.min(rows));
         Goal { k, limit, filter: self.filter.as_ref(), progress: self.progress }
     }

@@ -1,4 +1,5 @@
-//! The three norms across lanes, and two of them with clamped gaps, with one row in each lane.
+//! The three norms across lanes, with one row in each lane. Gaps may also be clamped, or be taken the
+//! shorter way round a periodic box.
 
 use fearless_simd::Simd;
 use knn_metric::Float;
@@ -34,10 +35,24 @@ pub(crate) trait Gaps: Copy {
     const NORM: Norm;
     const CLAMPED: bool;
 
-    /// The gaps on one axis, as [`term`](Self::term) takes them. Only a clamped norm reads `caps`.
+    const PERIODIC: bool;
+
+    /// The gaps on one axis, as [`term`](Self::term) takes them. `lengths` are the caps of a clamped
+    /// norm or the sides of a periodic box, and no other norm reads them.
     #[inline(always)]
-    fn clamp<S: Simd, T: Real>(simd: S, gaps: T::Lanes<S>, caps: &[T], axis: usize) -> T::Lanes<S> {
-        if Self::CLAMPED { gaps.abs().min(T::Lanes::splat(simd, caps[axis])) } else { gaps }
+    fn clamp<S: Simd, T: Real>(
+        simd: S,
+        gaps: T::Lanes<S>,
+        lengths: &[T],
+        axis: usize,
+    ) -> T::Lanes<S> {
+        if Self::CLAMPED {
+            gaps.abs().min(T::Lanes::splat(simd, lengths[axis]))
+        } else if Self::PERIODIC {
+            gaps.abs().min(T::Lanes::splat(simd, lengths[axis]).sub(gaps.abs()))
+        } else {
+            gaps
+        }
     }
 
     /// One column's part.
@@ -47,13 +62,14 @@ pub(crate) trait Gaps: Copy {
 }
 
 macro_rules! gaps {
-    ($name:ident, $norm:ident, $clamped:literal, |$gap:ident| $term:expr, $combine:ident) => {
+    ($name:ident, $norm:ident, $clamped:literal, $periodic:literal, |$gap:ident| $term:expr, $combine:ident) => {
         #[derive(Clone, Copy)]
         pub(crate) struct $name;
 
         impl Gaps for $name {
             const NORM: Norm = Norm::$norm;
             const CLAMPED: bool = $clamped;
+            const PERIODIC: bool = $periodic;
 
             #[inline(always)]
             fn term<S: Simd, T, L: Lanes<S, T>>($gap: L) -> L {
@@ -68,11 +84,14 @@ macro_rules! gaps {
     };
 }
 
-gaps!(L1, L1, false, |gap| gap.abs(), add);
-gaps!(SquaredL2, SquaredL2, false, |gap| gap.mul(gap), add);
-gaps!(Max, Max, false, |gap| gap.abs(), max);
-gaps!(ClampedL1, L1, true, |gap| gap, add);
-gaps!(ClampedL2, SquaredL2, true, |gap| gap.mul(gap), add);
+gaps!(L1, L1, false, false, |gap| gap.abs(), add);
+gaps!(SquaredL2, SquaredL2, false, false, |gap| gap.mul(gap), add);
+gaps!(Max, Max, false, false, |gap| gap.abs(), max);
+gaps!(ClampedL1, L1, true, false, |gap| gap, add);
+gaps!(ClampedL2, SquaredL2, true, false, |gap| gap.mul(gap), add);
+gaps!(PeriodicL1, L1, false, true, |gap| gap.abs(), add);
+gaps!(PeriodicL2, SquaredL2, false, true, |gap| gap.mul(gap), add);
+gaps!(PeriodicMax, Max, false, true, |gap| gap.abs(), max);
 
 /// The reduced distances, where `gaps` gives one column's. The terms meet in the order of
 /// [`ACCUMULATORS`], so each lane has the bits of [`Norm::reduced_distance`]. Adding to zero is

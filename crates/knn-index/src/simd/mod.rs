@@ -16,7 +16,8 @@ pub(crate) mod select;
 mod set;
 
 pub(crate) use gaps::{
-    ClampedL1, ClampedL2, Gaps, L1, Max, SquaredL2, VectorNorm, accumulate, combine_columns,
+    ClampedL1, ClampedL2, Gaps, L1, Max, PeriodicL1, PeriodicL2, PeriodicMax, SquaredL2,
+    VectorNorm, accumulate, combine_columns,
 };
 pub(crate) use lanes::{
     Column, LANES, Lanes, Real, bits, compress, first_lanes, lane_numbers, load_first, prefetch,

@@ -9,6 +9,7 @@ use fearless_simd::Simd;
 use knn_metric::{Error as MetricError, Float};
 
 use super::candidates::Candidates;
+use super::filter::Filter;
 use crate::error::Error;
 use crate::search::Progress;
 use crate::simd::prefetch;
@@ -31,6 +32,11 @@ pub(crate) struct Shared<'a> {
     /// The queries that the progress has been advanced by.
     pub reported: AtomicU64,
     failure: OnceLock<Error>,
+    /// If an index of only some rows stands in, the number that each of them has in the whole.
+    pub row_numbers: Option<&'a [u32]>,
+    /// Whether each of the index's own rows keeps only higher ones, and only if it passes `filter`.
+    pub higher_only: bool,
+    pub filter: Option<Filter<'a>>,
 }
 
 impl<'a> Shared<'a> {
@@ -65,6 +71,14 @@ pub(crate) enum Store<'a, T> {
         distances: &'a mut [T],
     },
     Ragged(&'a mut RaggedRun<T>),
+    /// Only the number of each query's neighbours.
+    Counts(&'a mut [u64]),
+    /// Only the number of all queries' neighbours that are within each of these rising reduced
+    /// distances, and beyond the one before.
+    Bins {
+        limits: &'a [T],
+        bins: &'a mut [u64],
+    },
 }
 
 impl<'a, T: Float> Answers<'a, T> {
@@ -98,12 +112,13 @@ impl<'a, T: Float> Answers<'a, T> {
     #[inline]
     pub fn put(&mut self, query: usize, found: &mut Candidates<T>) -> ControlFlow<()> {
         // This comes first, since the answer of a cancelled search may be incomplete.
-        if let Some(progress) = self.shared.progress {
-            self.report(progress)?;
+        self.finish_query()?;
+        if self.shared.row_numbers.is_some() || self.shared.higher_only {
+            self.renumber_and_pair(query, found);
         }
         let len = std::mem::take(&mut found.len);
         let (mut rows, mut distances) = (&mut found.rows[..len], &mut found.distances[..len]);
-        if let Some(first) = self.first_row
+        if let Some(first) = self.first_row.filter(|_| !self.shared.higher_only)
             && let Some(itself) = rows.iter().position(|&row| row as usize == first + query)
         {
             if itself > 0 {
@@ -127,7 +142,59 @@ impl<'a, T: Float> Answers<'a, T> {
                 ControlFlow::Continue(())
             }
             Store::Ragged(run) => run.push(query, rows, distances, self.shared),
+            Store::Counts(counts) => {
+                counts[query] = k as u64;
+                ControlFlow::Continue(())
+            }
+            Store::Bins { limits, bins } => {
+                fill_bins(distances, limits, bins);
+                ControlFlow::Continue(())
+            }
         }
+    }
+
+    /// The lowest row that the answer to this query will keep, in the searched index's own numbers.
+    #[inline(always)]
+    pub fn lowest_wanted(&self, query: usize) -> u32 {
+        let is_known = self.shared.higher_only && self.shared.row_numbers.is_none();
+        self.first_row.filter(|_| is_known).map_or(0, |first| (first + query + 1) as u32)
+    }
+
+    /// Gives the rows their numbers in the whole index, and drops those that make no pair.
+    #[inline(never)]
+    fn renumber_and_pair(&self, query: usize, found: &mut Candidates<T>) {
+        let (rows, distances) = (&mut found.rows[..found.len], &mut found.distances[..found.len]);
+        if let Some(numbers) = self.shared.row_numbers {
+            rows.iter_mut().for_each(|row| *row = numbers[*row as usize]);
+        }
+        let Some(first) = self.first_row.filter(|_| self.shared.higher_only) else { return };
+        let itself = (first + query) as u32;
+        if self.shared.filter.is_some_and(|filter| !filter.allows(itself)) {
+            found.len = 0;
+        } else if found.lowest_wanted == 0 {
+            found.len = 0;
+            for at in 0..rows.len() {
+                rows[found.len] = rows[at];
+                distances[found.len] = distances[at];
+                found.len += usize::from(rows[at] > itself);
+            }
+        }
+    }
+
+    /// For a structure that counts by itself: the limits that it is to count this query's rows
+    /// within, and the bins to add them to. `own_limit` is that of the query's goal.
+    pub fn bins<'s>(&'s mut self, query: usize, own_limit: &'s T) -> (&'s [T], &'s mut [u64]) {
+        match &mut self.store {
+            Store::Counts(counts) => (std::slice::from_ref(own_limit), &mut counts[query..=query]),
+            Store::Bins { limits, bins } => (limits, bins),
+            _ => unreachable!("only a store of counts asks a structure to count"),
+        }
+    }
+
+    /// Tells the progress of one more finished query. A break means that it has been cancelled.
+    #[inline]
+    pub fn finish_query(&mut self) -> ControlFlow<()> {
+        self.shared.progress.map_or(ControlFlow::Continue(()), |progress| self.report(progress))
     }
 
     #[inline(never)]
@@ -208,6 +275,16 @@ impl<T: Float> RaggedRun<T> {
         }
         let reserved = self.rows.try_reserve(more).and(self.distances.try_reserve(more));
         Ok(reserved.map_err(|_| MetricError::OutOfMemory { bytes: len * size_of::<(u32, T)>() })?)
+    }
+}
+
+/// Adds rising distances to the bins of rising limits.
+fn fill_bins<T: Float>(distances: &[T], limits: &[T], bins: &mut [u64]) {
+    let mut counted = 0;
+    for (limit, bin) in limits.iter().zip(bins) {
+        let within = distances.partition_point(|distance| distance <= limit);
+        *bin += (within - counted) as u64;
+        counted = within;
     }
 }
 

@@ -16,6 +16,8 @@ pub(crate) struct Candidates<T> {
     pub spare_rows: Vec<u32>,
     /// Holds a single query under a metric that maps its rows.
     pub mapped_query: Vec<T>,
+    /// Lower rows will be dropped from the answer, so a collector need not keep them.
+    pub lowest_wanted: u32,
 }
 
 /// A thread keeps storage for this many entries between searches, and frees any more.
@@ -63,7 +65,10 @@ impl<T: Float> Candidates<T> {
         if all.len() < count {
             all.resize_with(count, Self::default);
         }
-        all[..count].iter_mut().for_each(|found| found.len = 0);
+        for found in &mut all[..count] {
+            found.len = 0;
+            found.lowest_wanted = 0;
+        }
         Lease { all: Some(all), count }
     }
 

@@ -59,6 +59,18 @@ pub(crate) trait Engine<T: Float>: Any + Debug + Send + Sync {
         }
     }
 
+    /// Counts the neighbours of a run's queries without listing them, each with the goal for its
+    /// number. It returns false, having done nothing, if the structure has no quicker way than to
+    /// list them. The goals have no filter and no k.
+    fn count_run<'g>(
+        &self,
+        _queries: &[T],
+        _answers: &mut Answers<'_, T>,
+        _goal: &dyn Fn(usize) -> Goal<'g, T>,
+    ) -> bool {
+        false
+    }
+
     /// The fewest queries that a run should have, when a batch has this many for each thread.
     /// More than 1 suits a structure whose queries share work.
     fn shortest_run(&self, _per_thread: usize) -> usize {

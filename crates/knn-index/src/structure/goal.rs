@@ -1,7 +1,6 @@
-use std::fmt;
-
 use knn_metric::Float;
 
+use super::filter::Filter;
 use crate::search::Progress;
 
 /// A checked `Search`, in the terms of one index. Its answer is the first `k`, by reduced distance
@@ -16,21 +15,11 @@ pub(crate) struct Goal<'f, T> {
     pub progress: Option<&'f Progress>,
 }
 
-/// Tells whether a row may be part of an answer.
-#[derive(Clone, Copy)]
-pub(crate) struct Filter<'f>(pub &'f (dyn Fn(usize) -> bool + Sync));
-
-impl fmt::Debug for Filter<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("Filter")
-    }
-}
-
 impl<T: Float> Goal<'_, T> {
     /// Whether this row passes the filter.
     #[inline]
     pub fn allows(&self, row: u32) -> bool {
-        self.filter.is_none_or(|filter| filter.0(row as usize))
+        self.filter.is_none_or(|filter| filter.allows(row))
     }
 
     /// How many rows must be seen before pruning can start: k, or unbounded under a filter, which
@@ -39,15 +28,10 @@ impl<T: Float> Goal<'_, T> {
         if self.filter.is_some() { usize::MAX } else { self.k }
     }
 
-    /// Whether only the nearest of all rows is wanted, for which there is a quicker collector.
+    /// Whether only the nearest row is wanted, for which there is a quicker collector.
     #[inline]
     pub fn wants_one_row(&self) -> bool {
-        self.k == 1 && self.filter.is_none()
-    }
-
-    /// Whether every query gets exactly `k` rows.
-    pub fn is_fixed(&self) -> bool {
-        self.limit == T::MAX && self.filter.is_none()
+        self.k == 1
     }
 
     /// Whether the answer is no longer wanted. A search may then stop anywhere, since whatever it

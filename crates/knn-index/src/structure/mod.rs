@@ -46,13 +46,14 @@
 //! linear scan, and [`compare`](crate::compare) measures it beside the built-in ones.
 
 // Inside the crate, `engine` is the interface between `Index` and all structures. An engine takes a
-// `goal`, gathers `candidates` through `best` or the vector collectors in `collect`, and hands a
-// batch's results to `answers`.
+// `goal` with its `filter`, gathers `candidates` through `best` or the vector collectors in `collect`,
+// and hands a batch's results to `answers`.
 mod answers;
 mod best;
 mod candidates;
 pub(crate) mod collect;
 mod engine;
+mod filter;
 mod goal;
 mod positions;
 
@@ -70,7 +71,8 @@ pub(crate) use self::answers::{Answers, RaggedRun, Shared, Store};
 pub use self::best::{Best, Counts};
 pub(crate) use self::candidates::Candidates;
 pub(crate) use self::engine::Engine;
-pub(crate) use self::goal::{Filter, Goal, VALUES_PER_REPORT};
+pub(crate) use self::filter::{Filter, Members};
+pub(crate) use self::goal::{Goal, VALUES_PER_REPORT};
 pub(crate) use self::positions::{Positions, invert};
 pub use crate::counting_sort::counting_sort;
 pub use crate::simd::InstructionSet;

@@ -2,6 +2,7 @@ use super::clamped::Clamped;
 use super::covariance::Covariance;
 use super::minkowski::Exponent;
 use super::norm::Norm;
+use super::periodic::Periodic;
 use super::row_map::RowMap;
 use super::sphere::Sphere;
 use super::weighted::Weighted;
@@ -52,6 +53,8 @@ pub enum BuiltinMetric {
     /// 1 minus Pearson's correlation of the two rows' values. A constant row is at 1 from every row
     /// that is not.
     Correlation,
+    /// Minkowski's distance in a periodic box. Of the kd-trees, only `KdTree` serves it.
+    Periodic(Periodic),
 }
 
 impl BuiltinMetric {
@@ -68,6 +71,23 @@ impl BuiltinMetric {
     /// Minkowski's distance in which column j's gap is at most `caps[j]`, which may be infinite.
     pub fn clamped_minkowski(p: f64, caps: impl Into<Vec<f64>>) -> Result<Self, Error> {
         (p, caps.into()).try_into().map(Self::ClampedMinkowski)
+    }
+
+    /// Euclidean distance in a periodic box with these sides. An infinite side does not wrap.
+    ///
+    /// ```
+    /// # use knn_metric::{BuiltinMetric, Metric};
+    /// let slab = BuiltinMetric::periodic([10.0, f64::INFINITY])?;
+    /// assert_eq!(slab.distance(&[9.0, 0.0], &[2.0, 4.0]), 5.0);
+    /// # Ok::<(), knn_metric::Error>(())
+    /// ```
+    pub fn periodic(sides: impl Into<Vec<f64>>) -> Result<Self, Error> {
+        Self::periodic_minkowski(2.0, sides)
+    }
+
+    /// As [`periodic`](Self::periodic), with Minkowski's distance for any `p >= 1`.
+    pub fn periodic_minkowski(p: f64, sides: impl Into<Vec<f64>>) -> Result<Self, Error> {
+        (p, sides.into()).try_into().map(Self::Periodic)
     }
 
     /// Whether distances depend on the points that an index is built on.
@@ -100,9 +120,14 @@ impl BuiltinMetric {
         if let Self::ClampedMinkowski(clamped) = self { clamped.p().norm() } else { None }
     }
 
+    /// The same, for the gaps in a periodic box.
+    pub(crate) fn periodic_norm(&self) -> Option<Norm> {
+        if let Self::Periodic(periodic) = self { periodic.p().norm() } else { None }
+    }
+
     /// Whether the reduced distance between unmapped rows is the square of the true one.
     pub(crate) fn is_squared(&self) -> bool {
-        self.norm().or(self.clamped_norm()) == Some(Norm::SquaredL2)
+        self.norm().or(self.clamped_norm()).or(self.periodic_norm()) == Some(Norm::SquaredL2)
     }
 
     pub(crate) fn row_map(&self) -> Option<RowMap<'_>> {
@@ -113,6 +138,7 @@ impl BuiltinMetric {
             Self::Haversine(sphere) => Some(RowMap::OnSphere(*sphere)),
             Self::Mahalanobis(covariance) => Some(RowMap::Whiten(covariance)),
             Self::WeightedMinkowski(weighted) => Some(RowMap::Scale(weighted)),
+            Self::Periodic(periodic) => Some(RowMap::Wrap(periodic)),
             _ => None,
         }
     }
@@ -124,6 +150,7 @@ impl BuiltinMetric {
             (Some(norm), _) => norm.reduced_distance(a, b),
             (_, Self::Minkowski(p)) => p.distance(a, b),
             (_, Self::ClampedMinkowski(clamped)) => clamped.reduced_distance(a, b),
+            (_, Self::Periodic(periodic)) => periodic.reduced_distance(a, b),
             (_, Self::Hamming) => ratios::hamming(a, b),
             (_, Self::Jaccard) => ratios::jaccard(a, b),
             (_, Self::Canberra) => ratios::canberra(a, b),
@@ -139,9 +166,11 @@ impl<T: Float> Metric<T> for BuiltinMetric {
     }
 
     /// A metric with a row map has no shortcuts for unmapped rows. Its
-    /// [`Space`](crate::space::Space) has the shortcuts of the distance between mapped rows.
+    /// [`Space`](crate::space::Space) has the shortcuts of the distance between mapped rows. Only
+    /// a periodic box has the same distance before and after its map.
     fn shortcuts(&self, dimension: usize) -> Option<Shortcuts> {
-        if self.row_map().is_some() || *self == Self::BrayCurtis {
+        let periodic = if let Self::Periodic(periodic) = self { Some(periodic) } else { None };
+        if (self.row_map().is_some() && periodic.is_none()) || *self == Self::BrayCurtis {
             return None;
         }
         // `Exponent::distance` derives the relative bound, which covers the plain sums and ratios
@@ -150,8 +179,10 @@ impl<T: Float> Metric<T> for BuiltinMetric {
         let smallest = T::from_bits(1).to_f64();
         let squares = self.is_squared();
         let absolute = if squares { (dimension as f64 * smallest).sqrt() } else { smallest };
-        // On its way to the query's, a coordinate may pass 0 and so leave Jaccard's set.
-        let boxes = *self != Self::Jaccard;
+        let absolute = absolute + periodic.map_or(0.0, Periodic::absolute_error::<T>);
+        // On its way to the query's, a coordinate may pass 0 and so leave Jaccard's set. In a
+        // periodic box, it may be leaving the shorter way round.
+        let boxes = *self != Self::Jaccard && periodic.is_none();
         Some(Shortcuts { boxes, triangle: true, rounding: Rounding { relative, absolute } })
     }
 

@@ -1,5 +1,4 @@
 use super::minkowski::Exponent;
-use super::norm::{ACCUMULATORS, Norm};
 use crate::error::Error;
 use crate::points::float::Float;
 
@@ -46,16 +45,7 @@ impl Clamped {
             return T::from_f64(f64::NAN);
         }
         let columns = a.iter().zip(b).zip(&self.1);
-        let gaps = columns.map(|((&x, &y), &cap)| (x - y).abs().lesser(T::from_f64(cap)));
-        let Some(norm) = self.0.norm() else {
-            return self.0.distance(&Vec::from_iter(gaps), &vec![T::ZERO; a.len()]);
-        };
-        let combine = |a: T, b: T| if norm == Norm::Max { a.greater(b) } else { a + b };
-        let mut sums = [T::ZERO; ACCUMULATORS];
-        for (column, gap) in gaps.enumerate() {
-            let sum = &mut sums[column % ACCUMULATORS];
-            *sum = combine(*sum, if norm == Norm::SquaredL2 { gap * gap } else { gap });
-        }
-        sums.into_iter().fold(T::ZERO, combine)
+        self.0
+            .reduced_length(columns.map(|((&x, &y), &cap)| (x - y).abs().lesser(T::from_f64(cap))))
     }
 }

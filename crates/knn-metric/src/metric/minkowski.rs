@@ -1,4 +1,4 @@
-use super::norm::{Norm, fold};
+use super::norm::{ACCUMULATORS, Norm, fold};
 use crate::error::Error;
 use crate::points::float::Float;
 
@@ -34,6 +34,28 @@ impl Exponent {
             f64::INFINITY => Some(Norm::Max),
             _ => None,
         }
+    }
+
+    /// The distance that has this reduced distance.
+    #[inline]
+    pub(crate) fn true_distance<T: Float>(self, reduced: T) -> T {
+        if self.0 == 2.0 { reduced.sqrt() } else { reduced }
+    }
+
+    /// The reduced distance between two rows that have these gaps, none of them negative.
+    #[inline]
+    pub(crate) fn reduced_length<T: Float>(self, gaps: impl Iterator<Item = T>) -> T {
+        let Some(norm) = self.norm() else {
+            let gaps = Vec::from_iter(gaps);
+            return self.distance(&gaps, &vec![T::ZERO; gaps.len()]);
+        };
+        let combine = |a: T, b: T| if norm == Norm::Max { a.greater(b) } else { a + b };
+        let mut sums = [T::ZERO; ACCUMULATORS];
+        for (column, gap) in gaps.enumerate() {
+            let sum = &mut sums[column % ACCUMULATORS];
+            *sum = combine(*sum, if norm == Norm::SquaredL2 { gap * gap } else { gap });
+        }
+        sums.into_iter().fold(T::ZERO, combine)
     }
 
     /// The distance, from gaps divided by the largest so that no power overflows.

@@ -1,8 +1,7 @@
 //! Distances between rows: the [`Metric`] trait, and the parameters of the built-in metrics.
 //!
-//! [`BuiltinMetric`] names the built-in family. Three of its members are plain norms, four map each
-//! row and then take a Minkowski distance, and the others have a formula
-//! of their own. A distance
+//! [`BuiltinMetric`] names the built-in family. Three of its members are plain norms, several map each
+//! row and then take a Minkowski distance, and the others have a formula of their own. A distance
 //! of your own is a closure given to [`from_fn`], or an implementation of the trait.
 
 pub(crate) mod builtin;
@@ -11,6 +10,7 @@ pub(crate) mod covariance;
 mod minkowski;
 mod names;
 pub(crate) mod norm;
+mod periodic;
 mod ratios;
 pub(crate) mod row_map;
 mod sparse;
@@ -26,6 +26,7 @@ use crate::points::float::Float;
 
 pub use self::clamped::Clamped;
 pub use self::minkowski::Exponent;
+pub use self::periodic::Periodic;
 pub use self::sparse::SparseMetric;
 pub use self::weighted::Weighted;
 

@@ -25,6 +25,7 @@ impl BuiltinMetric {
         "jaccard",
         "canberra",
         "bray-curtis",
+        "periodic[-minkowski:P]:SIDE:SIDE...",
     ];
 }
 
@@ -34,6 +35,7 @@ impl FromStr for BuiltinMetric {
     fn from_str(name: &str) -> Result<Self, Error> {
         let unknown = || Error::UnknownMetric { name: name.to_owned() };
         let number = |text: &&str| text.parse::<f64>().map_err(|_| unknown());
+        let numbers = |texts: &[&str]| texts.iter().map(number).collect::<Result<Vec<_>, _>>();
         let sphere = |radius, angle| Sphere::new(number(radius)?, angle).map(Self::Haversine);
         match &name.split(':').collect::<Vec<_>>()[..] {
             ["euclidean"] => Ok(Self::Euclidean),
@@ -42,8 +44,11 @@ impl FromStr for BuiltinMetric {
             ["chebyshev"] => Ok(Self::Chebyshev),
             ["minkowski", p] => Self::minkowski(number(p)?),
             ["minkowski", p, weights @ ..] => {
-                let weights: Result<Vec<_>, _> = weights.iter().map(number).collect();
-                Self::weighted_minkowski(number(p)?, weights?)
+                Self::weighted_minkowski(number(p)?, numbers(weights)?)
+            }
+            ["periodic", sides @ ..] if !sides.is_empty() => Self::periodic(numbers(sides)?),
+            ["periodic-minkowski", p, sides @ ..] if !sides.is_empty() => {
+                Self::periodic_minkowski(number(p)?, numbers(sides)?)
             }
             ["cosine"] => Ok(Self::Cosine),
             ["correlation"] => Ok(Self::Correlation),
@@ -77,9 +82,14 @@ impl fmt::Display for BuiltinMetric {
             }
             Self::Mahalanobis(_) => "mahalanobis",
             Self::WeightedMinkowski(weighted) => {
-                let weights: Vec<_> = weighted.weights().iter().map(f64::to_string).collect();
                 let p = f64::from(weighted.p());
-                return out.pad(&format!("minkowski:{p}:{}", weights.join(":")));
+                return out.pad(&format!("minkowski:{p}:{}", joined(weighted.weights())));
+            }
+            Self::Periodic(periodic) => {
+                return out.pad(&match f64::from(periodic.p()) {
+                    2.0 => format!("periodic:{}", joined(periodic.sides())),
+                    p => format!("periodic-minkowski:{p}:{}", joined(periodic.sides())),
+                });
             }
             Self::ClampedMinkowski(clamped) => {
                 return out.pad(&format!("clamped minkowski:{}", f64::from(clamped.p())));
@@ -90,4 +100,8 @@ impl fmt::Display for BuiltinMetric {
             Self::BrayCurtis => "bray-curtis",
         })
     }
+}
+
+fn joined(numbers: &[f64]) -> String {
+    numbers.iter().map(f64::to_string).collect::<Vec<_>>().join(":")
 }

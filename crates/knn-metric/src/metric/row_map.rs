@@ -1,6 +1,7 @@
 use super::builtin::BuiltinMetric;
 use super::covariance::Covariance;
-use super::norm::{Norm, fold};
+use super::norm::fold;
+use super::periodic::Periodic;
 use super::sphere::Sphere;
 use super::weighted::Weighted;
 use crate::error::Error;
@@ -19,6 +20,8 @@ pub(crate) enum RowMap<'m> {
     OnSphere(Sphere),
     Whiten(&'m Covariance),
     Scale(&'m Weighted),
+    /// Into a periodic box. The distance between such rows is still the periodic one.
+    Wrap(&'m Periodic),
 }
 
 impl RowMap<'_> {
@@ -26,6 +29,7 @@ impl RowMap<'_> {
     pub fn inner(self) -> BuiltinMetric {
         match self {
             Self::Scale(weighted) => BuiltinMetric::Minkowski(weighted.p()),
+            Self::Wrap(periodic) => BuiltinMetric::Periodic(periodic.clone()),
             _ => BuiltinMetric::Euclidean,
         }
     }
@@ -38,6 +42,7 @@ impl RowMap<'_> {
             Self::OnSphere(_) => ("haversine, which takes latitude and longitude,", 2, 3),
             Self::Whiten(covariance) => ("the covariance", covariance.dimension(), dimension),
             Self::Scale(weighted) => ("the list of weights", weighted.scales().len(), dimension),
+            Self::Wrap(periodic) => ("the periodic box", periodic.sides().len(), dimension),
         };
         if dimension == expected {
             return Ok(width);
@@ -57,6 +62,7 @@ impl RowMap<'_> {
             Self::Unchanged => out.copy_from_slice(row),
             Self::OnSphere(sphere) => out.copy_from_slice(&sphere.unit_vector(row[0], row[1])),
             Self::Whiten(covariance) => covariance.whiten(row, out),
+            Self::Wrap(periodic) => periodic.wrap(row, out),
             Self::Scale(weighted) => {
                 for ((out, value), scale) in out.iter_mut().zip(row).zip(weighted.scales()) {
                     *out = T::from_f64(value.to_f64() * scale);
@@ -73,8 +79,9 @@ impl RowMap<'_> {
                 T::from_f64((reduced.to_f64() / 2.0).min(2.0))
             }
             Self::OnSphere(sphere) => T::from_f64(sphere.arc(reduced.to_f64())),
-            _ if self.inner().norm() == Some(Norm::SquaredL2) => reduced.sqrt(),
-            _ => reduced,
+            Self::Whiten(_) => reduced.sqrt(),
+            Self::Scale(weighted) => weighted.p().true_distance(reduced),
+            Self::Wrap(periodic) => periodic.p().true_distance(reduced),
         }
     }
 

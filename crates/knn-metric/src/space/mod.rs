@@ -34,6 +34,8 @@ pub struct Space<T: Float> {
     norm: Option<Norm>,
     clamped_norm: Option<Norm>,
     caps: Vec<T>,
+    periodic_norm: Option<Norm>,
+    sides: Vec<T>,
     /// Whether a reduced distance is the square of the distance between entered rows.
     squared: bool,
     dimension: usize,
@@ -83,6 +85,11 @@ impl<T: Float> Space<T> {
                 return Err(Error::MetricDimension { metric, expected, found: dimension });
             }
         }
+        let periodic_norm = inner.as_builtin().and_then(BuiltinMetric::periodic_norm);
+        let sides = match map {
+            Some(RowMap::Wrap(periodic)) => periodic.rounded_sides().collect(),
+            _ => Vec::new(),
+        };
         // A gap is at most twice the limit. A further factor of 2 leaves room for rounding.
         let share = T::MAX / T::from_f64(width as f64);
         let limit = match inner.as_builtin() {
@@ -97,6 +104,8 @@ impl<T: Float> Space<T> {
             norm,
             clamped_norm,
             caps,
+            periodic_norm,
+            sides,
             squared,
             dimension,
             width,
@@ -176,6 +185,13 @@ impl<T: Float> Space<T> {
     /// Checks rows that should have entered already, such as those of a saved index.
     /// Errors count them from `first`.
     pub fn check_entered(&self, values: &[T], first: usize) -> Result<(), Error> {
+        if let Some(RowMap::Wrap(periodic)) = self.map() {
+            for (row, point) in (first..).zip(values.chunks_exact(self.width)) {
+                if let Some(column) = periodic.first_outside(point) {
+                    return Err(Error::OutsideBox { row, column, value: point[column].to_f64() });
+                }
+            }
+        }
         let unit = self.map().is_some_and(RowMap::makes_unit_vectors);
         if !unit && self.holds(largest_magnitude(values)) {
             return Ok(());
@@ -256,18 +272,19 @@ impl<T: Float> Space<T> {
 
     /// A lower bound on the reduced distance from `query` to any row in a box, where `corner` is the
     /// box's nearest point to the query. It holds after rounding.
-    /// It is 0 unless the [`shortcuts`](Self::shortcuts) allow boxes.
+    /// It is 0 unless the [`shortcuts`](Self::shortcuts) allow boxes, or the space is periodic and
+    /// the corner is the nearest either way round.
     #[inline]
     pub fn bound_beyond(&self, query: &[T], corner: &[T]) -> T {
         // A norm rounds monotonically, and so needs no margin.
         if let Some(norm) = self.norm {
             return norm.reduced_distance(query, corner);
-        } else if self.clamped_norm.is_some() {
+        } else if self.clamped_norm.or(self.periodic_norm).is_some() {
             return self.reduced_distance_without_norm(query, corner);
         }
         // The corner's ideal distance is a lower bound on a row's ideal one. So the rounding error
         // comes off twice: once for the corner's computed distance, and once for the row's.
-        self.shortcuts().filter(|has| has.boxes).map_or(
+        self.shortcuts().filter(|has| has.boxes || !self.sides.is_empty()).map_or(
             T::ZERO,
             |Shortcuts { rounding, .. }| {
                 T::from_f64(rounding.below(
@@ -327,6 +344,19 @@ impl<T: Float> Space<T> {
     #[inline]
     pub fn caps(&self) -> &[T] {
         &self.caps
+    }
+
+    /// The norm that the reduced distance is of the gaps in a periodic box, if it is one.
+    #[inline]
+    pub fn periodic_norm(&self) -> Option<Norm> {
+        self.periodic_norm
+    }
+
+    /// The periodic box's side in each column, with the largest float for a column that does not
+    /// wrap. It is empty unless the metric is periodic.
+    #[inline]
+    pub fn sides(&self) -> &[T] {
+        &self.sides
     }
 
     /// The metric between entered rows, if it is a built-in one.

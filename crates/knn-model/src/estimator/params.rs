@@ -131,11 +131,12 @@ impl<T: Float, For> Params<T, For> {
     }
 
     /// The scaling. Unless one was set, it is [`Scale::MinMax`] under the Minkowski metrics, and
-    /// [`Scale::None`] under the others, which have their own view of units. Haversine never scales.
+    /// [`Scale::None`] under the others, which have their own view of units. Haversine and
+    /// a periodic box never scale.
     pub fn get_scale(&self) -> Scale {
         use BuiltinMetric::*;
         match self.metric.as_builtin() {
-            Some(Haversine(_)) => Scale::None,
+            Some(Haversine(_) | Periodic(_)) => Scale::None,
             Some(Euclidean | Manhattan | Chebyshev | Minkowski(_) | WeightedMinkowski(_)) => {
                 self.scale.unwrap_or(Scale::MinMax)
             }

@@ -80,6 +80,9 @@ impl Rule {
 
 impl Reach {
     pub fn of<T: Float>(search: Search<'_, T>) -> Result<Self, Error> {
+        if search.k().is_some() && !search.radii().is_empty() {
+            return Err(Error::KAndRadius);
+        }
         let within = search.radius().map(|radius| Self::Within(radius.to_f64()));
         search.k().map(Self::Nearest).or(within).ok_or(Error::SeveralRadii)
     }

@@ -44,7 +44,10 @@ impl Marks {
             _ if exponent(metric).is_some() => Self::Code,
             Some(SquaredEuclidean | Cosine) => Self::Halves,
             Some(Hamming) => Self::Number,
-            Some(Haversine(_) | Mahalanobis(_) | WeightedMinkowski(_) | ClampedMinkowski(_)) => {
+            Some(
+                Haversine(_) | Mahalanobis(_) | WeightedMinkowski(_) | ClampedMinkowski(_)
+                | Periodic(_),
+            ) => {
                 return None;
             }
             _ => Self::Single(1.0),

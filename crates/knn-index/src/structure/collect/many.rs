@@ -1,12 +1,12 @@
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
+use fearless_simd::u32x16;
 
 use super::sort::kth_distance;
 use super::{Collector, NO_ROW, sort};
-use crate::simd::{
-    LANES, Lanes, Real, bits, compress, first_lanes, kernel, set_bits, window, window_mut,
-};
+use crate::simd::{LANES, Lanes, Real, bits, compress, first_lanes, kernel, window, window_mut};
 use crate::structure::candidates::Candidates;
-use crate::structure::goal::{Filter, Goal};
+use crate::structure::filter::Filter;
+use crate::structure::goal::Goal;
 
 /// Keeps the k nearest rows within a limit. Rows are appended unsorted, a whole group at a time;
 /// now and then the k-th distance becomes the limit, and only the answer is sorted.
@@ -28,16 +28,15 @@ pub(crate) struct Many<'f, S: Simd, T: Real> {
 /// that whole groups can be read.
 pub(crate) const SLACK: usize = 4 * LANES;
 
-impl<S: Simd, T: Real> Many<'_, S, T> {
+impl<'f, S: Simd, T: Real> Many<'f, S, T> {
     /// Lowers its limit sooner, which pays when a distance is costly.
     pub fn eager(self) -> Self {
         Self { narrow_every: self.k / 8 + 2, narrow_at: self.k, ..self }
     }
-}
 
-impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
+    /// Starts on a query, in an index whose rows have `width` values.
     #[inline(always)]
-    fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Candidates<T>, width: usize) -> Self {
+    pub fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Candidates<T>, width: usize) -> Self {
         let Goal { k, limit, filter, .. } = *goal;
         // Narrowing sooner discards more of the index, above all in many dimensions, and takes longer.
         let narrow_every = if width <= 4 { k.max(22) } else { (k / 2).max(4) };
@@ -54,7 +53,9 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
             found,
         }
     }
+}
 
+impl<S: Simd, T: Real> Collector<S, T> for Many<'_, S, T> {
     #[inline(always)]
     fn limit(&self) -> T {
         self.limit
@@ -65,8 +66,13 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
         let (simd, found) = (self.simd, &mut *self.found);
         let limit = T::Lanes::splat(simd, self.limit);
         let mut masks = [bits(distances[0].le(limit)), bits(distances[1].le(limit))];
+        if found.lowest_wanted > 0 {
+            for i in 0..2 {
+                masks[i] &= bits(u32x16::from_slice(simd, &rows[i]).simd_ge(found.lowest_wanted));
+            }
+        }
         if let Some(filter) = self.filter {
-            masks = [allowed(filter, &rows[0], masks[0]), allowed(filter, &rows[1], masks[1])];
+            masks = filter.allowed_lanes(rows, masks);
         }
         let mut len = found.len;
         for i in 0..2 {
@@ -110,13 +116,6 @@ impl<'f, S: Simd, T: Real> Collector<'f, S, T> for Many<'f, S, T> {
             sort(self.simd, self.found, self.k);
         }
     }
-}
-
-/// The lanes of `mask` whose rows pass the filter.
-#[cold]
-fn allowed(filter: &Filter, rows: &[u32; LANES], mask: u32) -> u32 {
-    let passed = set_bits(mask).filter(|&lane| filter.0(rows[lane] as usize));
-    passed.fold(0, |mask, lane| mask | 1 << lane)
 }
 
 /// Lowers `limit` to about the distance of the `place`-th nearest candidate, counting from 1, and

@@ -1,0 +1,124 @@
+//! Checks the queries that are made of others: the nearest within a radius, sets of rows, counts and
+//! pairs. What they should give is worked out here, from the linear scan's plain lists.
+
+use knn_metric::{Float, Points};
+use proptest::prelude::*;
+use proptest::test_runner::TestCaseResult;
+
+use super::{Bits, bits, lists};
+use crate::linear::LinearScan;
+use crate::search::{Index, RowSet, Search, pairs};
+
+/// All pairs of a larger index would take too long.
+const MOST_PAIRED: usize = 400;
+
+pub(super) fn compare<T: Float>(
+    index: &dyn Index<T>,
+    scan: &LinearScan<T>,
+    queries: &Points<T>,
+    k: usize,
+    radius: T,
+) -> TestCaseResult {
+    let within = Search::within(radius);
+    // Queries that every index refuses are compared elsewhere.
+    let Ok(near) = lists(scan.search_batch(queries, within)) else { return Ok(()) };
+    let first = queries.rows().next();
+
+    let few = [1, k / 2, k + 3][scan.len() % 3];
+    let cut: Vec<Bits> = near.iter().map(|list| list[..few.min(list.len())].to_vec()).collect();
+    prop_assert_eq!(
+        &lists(index.search_batch(queries, within.at_most(few)))?,
+        &cut,
+        "at most {}",
+        few
+    );
+    if let Some(query) = first {
+        prop_assert_eq!(
+            &bits(index.search(query, within.at_most(few))?),
+            &cut[0],
+            "at most {}",
+            few
+        );
+        prop_assert_eq!(index.count(query, within)?, near[0].len(), "one count");
+    }
+    prop_assert_eq!(index.count_batch(queries, within)?, lengths(&near), "counts");
+
+    // Each query's radius has one of its neighbours exactly on the edge.
+    let middle =
+        |list: &Bits| list.get(list.len() / 2).map_or(radius, |&(_, bits)| T::from_bits(bits));
+    let radii: Vec<T> = near.iter().map(middle).collect();
+    let count =
+        |list: &Bits, radius: T| list.iter().filter(|found| found.1 <= radius.bits()).count();
+    let counts: Vec<_> =
+        near.iter().zip(&radii).map(|(list, &radius)| count(list, radius)).collect();
+    prop_assert_eq!(
+        index.count_batch(queries, Search::within_each(&radii))?,
+        counts,
+        "{:?}",
+        radii
+    );
+    let radii = &radii[..radii.len().min(6)];
+    let total = |&radius: &T| near.iter().map(|list| count(list, radius) as u64).sum();
+    let totals: Vec<u64> = radii.iter().map(total).collect();
+    prop_assert_eq!(
+        pairs::count(index, queries, Search::within_each(radii))?,
+        totals,
+        "{:?}",
+        radii
+    );
+
+    // A set gives what a function does, both before and after it has built an index of its own.
+    let every = [1, 2, 9, 300][(k + scan.len()) % 4];
+    let allowed = |row: usize| row % every == k % every || (every == 1 && row > 0);
+    let set = RowSet::from_list(index, (0..scan.len()).filter(|&row| allowed(row)))?;
+    let search = [Search::nearest(k), within, within.at_most(few)][k % 3];
+    let expected = lists(scan.search_batch(queries, search.among(&allowed)))?;
+    if let Some(query) = first {
+        prop_assert_eq!(
+            &bits(index.search(query, search.among_rows(&set))?),
+            &expected[0],
+            "in a set"
+        );
+    }
+    prop_assert_eq!(
+        &lists(index.search_batch(queries, search.among_rows(&set)))?,
+        &expected,
+        "in a set"
+    );
+    prop_assert_eq!(
+        index.count_batch(queries, search.among_rows(&set))?,
+        lengths(&expected),
+        "in a set"
+    );
+    let own = scan.len() / 2..scan.len().min(scan.len() / 2 + 8);
+    let expected = lists(scan.search_rows(own.clone(), search.among(&allowed)))?;
+    prop_assert_eq!(
+        &lists(index.search_rows(own.clone(), search.among_rows(&set)))?,
+        &expected,
+        "in a set"
+    );
+    prop_assert_eq!(
+        index.count_rows(own, search.among_rows(&set))?,
+        lengths(&expected),
+        "in a set"
+    );
+
+    if scan.len() <= MOST_PAIRED {
+        let (mut expected, all) = (Vec::new(), scan.search_rows(0..scan.len(), within)?);
+        for (first, list) in all.iter().enumerate() {
+            let higher = list.iter().filter(|neighbor| neighbor.row > first);
+            expected.extend(higher.map(|neighbor| (first, neighbor.row, neighbor.distance.bits())));
+        }
+        let in_set = k % 2 == 1;
+        expected.retain(|&(first, second, _)| !in_set || (allowed(first) && allowed(second)));
+        let found =
+            pairs::list(index, None, if in_set { within.among_rows(&set) } else { within })?;
+        let found = found.iter().map(|pair| (pair.first, pair.second, pair.distance.bits()));
+        prop_assert_eq!(Vec::from_iter(found), expected, "pairs within {}", radius);
+    }
+    Ok(())
+}
+
+fn lengths(lists: &[Bits]) -> Vec<usize> {
+    lists.iter().map(Vec::len).collect()
+}

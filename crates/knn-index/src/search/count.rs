@@ -1,0 +1,68 @@
+//! Counts neighbours without listing them.
+//!
+//! A count is a batch whose answers go to counters. The kd-tree adds up whole subtrees, and any other
+//! index lists each query's rows as usual, which are counted and dropped at once.
+
+use knn_metric::Float;
+
+use super::batch::{self, Batch};
+use super::request::Search;
+use crate::error::Error;
+use crate::structure::{Engine, Store};
+
+/// The number of neighbours of each entered query. If the queries are the index's own rows,
+/// `first_row` is the first one's number.
+pub(super) fn each<T: Float>(
+    index: &(impl Engine<T> + ?Sized),
+    queries: &[T],
+    first_row: Option<usize>,
+    search: Search<T>,
+) -> Result<Vec<usize>, Error> {
+    let counts = batch::run(index, queries, None, search.without_k(), &|batch: &Batch<T>| {
+        let mut counts = vec![0; batch.count];
+        batch.search_runs(counts.chunks_mut(batch.run).map(Store::Counts))?;
+        Ok(counts)
+    })?;
+    // A row was counted among its own neighbours wherever it passes the test that other rows do.
+    let space = index.metric_space();
+    let counted_itself = |number: usize, first_row: usize| {
+        let goal = search.goal(number, space, index.row_count());
+        let query = &queries[number * space.width()..][..space.width()];
+        goal.allows((first_row + number) as u32)
+            && space.reduced_distance(query, query) <= goal.limit
+    };
+    let counts = counts.into_iter().enumerate().map(|(number, count)| {
+        let itself = first_row.is_some_and(|first_row| counted_itself(number, first_row));
+        (count as usize - usize::from(itself)).min(search.k().unwrap_or(usize::MAX))
+    });
+    Ok(counts.collect())
+}
+
+/// For each of the checked `radii`, the pairs of an entered query and a row that are within it.
+pub(super) fn totals<T: Float>(
+    index: &(impl Engine<T> + ?Sized),
+    queries: &[T],
+    radii: &[T],
+    search: Search<T>,
+) -> Result<Vec<u64>, Error> {
+    let space = index.metric_space();
+    let given: Vec<T> = radii.iter().map(|&radius| space.reduced_radius(radius)).collect();
+    let mut limits = given.clone();
+    limits.sort_unstable_by_key(|limit| limit.bits());
+    limits.dedup();
+    let Some(widest) = radii.iter().copied().reduce(T::greater) else { return Ok(Vec::new()) };
+
+    let runs =
+        batch::run(index, queries, None, search.with_radius(widest), &|batch: &Batch<T>| {
+            let mut runs = vec![vec![0; limits.len()]; batch.count.div_ceil(batch.run)];
+            batch.search_runs(runs.iter_mut().map(|bins| Store::Bins { limits: &limits, bins }))?;
+            Ok(runs)
+        })?;
+    let mut total = 0;
+    let within = (0..limits.len()).map(|bin| {
+        total += runs.iter().map(|bins| bins[bin]).sum::<u64>();
+        total
+    });
+    let within: Vec<u64> = within.collect();
+    Ok(given.iter().map(|given| within[limits.partition_point(|limit| limit < given)]).collect())
+}

@@ -50,6 +50,16 @@ pub enum Error {
 }
 
 impl Error {
+    /// The same error for queries that start at this one of a longer batch.
+    pub(crate) fn counted_from(mut self, first: usize) -> Self {
+        if let Self::Metric(error) = &mut self
+            && let Some(row) = error.row_mut()
+        {
+            *row += first;
+        }
+        self
+    }
+
     /// The error by which the index of this name refuses the metric of `space`.
     pub fn unsupported<T: Float>(index: &'static str, space: &Space<T>) -> Self {
         Self::Unsupported { index, metric: short_name(&**space.metric()) }

@@ -28,6 +28,8 @@ mod sample;
 mod scan;
 mod search;
 mod simd;
+#[cfg(feature = "all-indexes")]
+pub mod sparse;
 pub mod structure;
 
 pub use error::{Error, MAX_NEIGHBORS, MAX_ROWS};
@@ -36,8 +38,8 @@ pub use kind::IndexKind;
 #[doc(no_inline)]
 pub use knn_metric::{
     Angle, Buffer, BuiltinMetric, Chebyshev, Cosine, Covariance, Error as MetricError, Euclidean,
-    Float, Manhattan, Metric, Points, Rounding, Row, SharedMetric, Shortcuts, Sphere, metric,
-    space,
+    Float, Manhattan, Metric, Points, Rounding, Row, SharedMetric, Shortcuts, SparsePoints,
+    SparseRow, Sphere, metric, space,
 };
 pub use linear::LinearScan;
 #[cfg(feature = "all-indexes")]

@@ -11,6 +11,7 @@
 
 mod data;
 mod metrics;
+mod sparse;
 mod spatial;
 
 use knn_metric::{Float, Points};
@@ -92,7 +93,7 @@ impl Suite {
 
 fn compare<T: Float>(
     index: &dyn Index<T>,
-    scan: &LinearScan<T>,
+    scan: &dyn Index<T>,
     queries: &Points<T>,
     k: usize,
 ) -> TestCaseResult {

@@ -6,7 +6,6 @@ use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 
 use super::{Bits, bits, lists};
-use crate::linear::LinearScan;
 use crate::search::{Index, RowSet, Search, pairs};
 
 /// All pairs of a larger index would take too long.
@@ -14,7 +13,7 @@ const MOST_PAIRED: usize = 400;
 
 pub(super) fn compare<T: Float>(
     index: &dyn Index<T>,
-    scan: &LinearScan<T>,
+    scan: &dyn Index<T>,
     queries: &Points<T>,
     k: usize,
     radius: T,

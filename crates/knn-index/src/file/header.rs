@@ -52,7 +52,8 @@ pub struct Header {
     pub metric: BuiltinMetric,
     /// The index's length.
     pub rows: usize,
-    /// A name for each column of a query, which is empty if it has none.
+    /// A name for each column of a query, which is empty if it has none. A sparse index lists no
+    /// columns.
     pub columns: Vec<String>,
     /// Where those columns stood in the table that they were chosen from.
     pub origin: Option<Origin>,
@@ -76,7 +77,7 @@ impl Origin {
 }
 
 /// The first section. It has an entry for each column, so that even without rows the file's size
-/// bounds the dimension.
+/// bounds the dimension. A sparse index has no entries, and allocates nothing for each column.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Stored {
     content: Content,
@@ -102,7 +103,8 @@ impl Stored {
         let metric =
             builtin.ok_or_else(|| unsaveable(format!("the metric {}", short_name(&**metric))))?;
         let mut columns = names.to_vec();
-        columns.resize(index.space().dimension(), String::new());
+        let is_sparse = index.sparse_rows().is_some();
+        columns.resize(if is_sparse { 0 } else { index.space().dimension() }, String::new());
         origin.iter().try_for_each(|origin| origin.check(columns.len()))?;
         let (float, kind, rows) = (T::NAME.into(), kind.into(), index.len() as u64);
         Ok(Self { content, float, kind, rows, columns, origin, metric })
@@ -115,7 +117,8 @@ impl Stored {
             self.metric,
             ClampedMinkowski(_) | SquaredEuclidean | Correlation | Periodic(_)
         );
-        if self.content != Content::Index || is_new { 2 } else { 1 }
+        let is_sparse = IndexKind::SPARSE.iter().any(|kind| kind.name() == self.kind);
+        if self.content != Content::Index || is_new || is_sparse { 2 } else { 1 }
     }
 
     pub fn check(self, version: u32) -> Result<Header, FileError> {

@@ -78,6 +78,10 @@ impl<'a> Reader<'a> {
         if header.float != T::NAME {
             return Err(FileError::Float { saved: header.float, wanted: T::NAME });
         }
+        #[cfg(feature = "all-indexes")]
+        if crate::IndexKind::SPARSE.contains(&header.kind) {
+            return Ok(Box::new(crate::sparse::SparseIndex::read(source, header)?));
+        }
         let (space, rows) =
             (Space::restore(header.metric.clone(), header.columns.len())?, header.rows);
         structures::read(header.kind, source, space, rows)

@@ -14,6 +14,8 @@ use crate::linear::LinearScan;
 use crate::reference::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
 use crate::search::Index;
 use crate::simd::for_float;
+#[cfg(feature = "all-indexes")]
+use crate::sparse::SparseIndex;
 
 pub(super) fn write<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<(), FileError> {
     // Through this, every structure's writer is compiled once, in this crate.
@@ -36,6 +38,10 @@ fn write_structure<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<(
         Some(IndexKind::BallTree) => cast::<BallTree<T>>(index)?.write(out),
         #[cfg(feature = "all-indexes")]
         Some(IndexKind::VpTree) => cast::<VpTree<T>>(index)?.write(out),
+        #[cfg(feature = "all-indexes")]
+        Some(IndexKind::Inverted | IndexKind::SparseScan) => {
+            cast::<SparseIndex<T>>(index)?.write(out)
+        }
         // A scan is its rows. The quantized one makes its codes again when it is loaded.
         _ => out.array(&index.stored_rows(0..index.len())),
     }
@@ -66,7 +72,6 @@ pub(super) fn read<T: Float>(
             let points = source.points(&space, rows)?;
             Box::new(LinearScan::in_space(space, points))
         }
-        #[cfg(not(feature = "all-indexes"))]
         _ => return Err(FileError::NotCompiled { kind }),
     })
 }

@@ -1,5 +1,5 @@
 use knn_metric::space::Space;
-use knn_metric::{Float, Metric, Points};
+use knn_metric::{Float, Metric, Points, SparsePoints};
 
 use super::{IndexKind, MANY_QUERIES, auto};
 use crate::error::Error;
@@ -9,6 +9,7 @@ use crate::reference::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
 use crate::scan::QuantizedScan;
 use crate::search::Index;
 use crate::simd::{InstructionSet, for_float};
+use crate::sparse::SparseIndex;
 use crate::structure::{check_row_count, enter, stored_rows};
 
 /// A tree has to copy the rows that it gives. Copying all of them repays itself if at least one in
@@ -43,7 +44,8 @@ impl IndexKind {
     /// Builds an index of some of the rows of `source`, for about this many queries. Its row i is
     /// `rows[i]` of the source.
     ///
-    /// Nothing is mapped or learned a second time, so every distance has the same bits in both.
+    /// Nothing is mapped or learned a second time, so every distance has the same bits in both. For
+    /// that reason sparse rows get a [sparse index](SparseIndex::build), whatever the kind.
     pub fn build_from<T: Float>(
         self,
         source: &dyn Index<T>,
@@ -51,6 +53,10 @@ impl IndexKind {
         queries: usize,
     ) -> Result<Box<dyn Index<T>>, Error> {
         check_row_count(rows.len())?;
+        if let Some(points) = source.sparse_rows() {
+            let space = source.space().clone();
+            return Ok(Box::new(SparseIndex::in_space(self, space, points.select(rows)?)?));
+        }
         let width = source.space().width();
         let points = if rows.len() < source.len() / SHARE_FOR_A_COPY {
             let mut values = Vec::with_capacity(rows.len() * width);
@@ -95,6 +101,10 @@ impl IndexKind {
             Self::BucketKdTree => Box::new(BucketKdTree::in_space(space, &points)?),
             Self::BallTree => Box::new(BallTree::in_space(space, &points)?),
             Self::VpTree => Box::new(VpTree::in_space(space, &points)?),
+            Self::Inverted | Self::SparseScan => {
+                let points = SparsePoints::from_dense(points.rows(), space.dimension())?;
+                Box::new(SparseIndex::in_space(kind, space, points)?)
+            }
         })
     }
 }

@@ -39,10 +39,17 @@ pub enum IndexKind {
     BallTree,
     /// [`VpTree`](crate::VpTree).
     VpTree,
+    /// The inverted index of [sparse](crate::sparse) rows.
+    Inverted,
+    /// The linear scan of [sparse](crate::sparse) rows.
+    SparseScan,
 }
 
 impl IndexKind {
-    /// Every kind.
+    /// The kinds that hold sparse rows. Their distances may differ from the others' in the last bits.
+    pub const SPARSE: &[Self] = &[Self::Inverted, Self::SparseScan];
+
+    /// Every kind for dense rows.
     pub const ALL: &[Self] = &[
         Self::Auto,
         Self::Linear,
@@ -65,12 +72,18 @@ impl IndexKind {
             Self::BucketKdTree => "bucket-kd-tree",
             Self::BallTree => "ball-tree",
             Self::VpTree => "vp-tree",
+            Self::Inverted => "inverted",
+            Self::SparseScan => "sparse-scan",
         }
     }
 
     /// The kind whose structure has this name.
     pub(crate) fn of_structure(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|&kind| kind != Self::Auto && kind.name() == name)
+        Self::ALL
+            .iter()
+            .chain(Self::SPARSE)
+            .copied()
+            .find(|&kind| kind != Self::Auto && kind.name() == name)
     }
 }
 
@@ -78,7 +91,7 @@ impl FromStr for IndexKind {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let kind = Self::ALL.iter().find(|kind| kind.name() == name);
+        let kind = Self::ALL.iter().chain(Self::SPARSE).find(|kind| kind.name() == name);
         kind.copied().ok_or_else(|| Error::UnknownIndex { name: name.to_owned() })
     }
 }

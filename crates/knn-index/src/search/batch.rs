@@ -1,15 +1,20 @@
 //! Splits a batch into *runs* of queries for the threads, and assembles their answers.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use knn_metric::space::Space;
-use knn_metric::{Buffer, Float};
+use knn_metric::{Buffer, Float, SparsePoints};
 
+use super::index::Index;
 use super::neighbors::{Layout, Neighbors};
 use super::request::Search;
 use crate::error::{Error, MAX_NEIGHBORS};
 use crate::parallel;
-use crate::structure::{Answers, Engine, Goal, RaggedRun, Shared, Store, VALUES_PER_REPORT};
+use crate::structure::{
+    Answers, Candidates, Engine, Goal, RaggedRun, Shared, Store, VALUES_PER_REPORT, row_size,
+    stored_rows,
+};
 
 /// A longer run lets an index order its queries better, and costs it more working memory.
 const LONGEST_RUN: usize = 1 << 20;
@@ -18,10 +23,42 @@ const RUNS_PER_THREAD: usize = 8;
 /// A run gets enough queries that a scan would read this many values, to repay waking a thread.
 const LEAST_WORK: usize = 1 << 18;
 
+/// Queries that have entered the index's space.
+#[derive(Clone, Copy)]
+pub(crate) enum Entered<'a, T: Float> {
+    /// Row after row.
+    Dense(&'a [T]),
+    /// This many rows from the `first` on. Only an index of sparse rows is given such queries.
+    Sparse { points: &'a SparsePoints<T>, first: usize, count: usize },
+}
+
+impl<T: Float> Entered<'_, T> {
+    fn count(self, space: &Space<T>) -> usize {
+        match self {
+            Self::Dense(values) => values.len() / space.width(),
+            Self::Sparse { count, .. } => count,
+        }
+    }
+}
+
+/// Gives `search` some of the index's own rows as queries, in the form in which it keeps them.
+pub(super) fn with_own_rows<T: Float, R>(
+    index: &(impl Index<T> + ?Sized),
+    rows: Range<usize>,
+    search: impl FnOnce(Entered<T>) -> Result<R, Error>,
+) -> Result<R, Error> {
+    match index.sparse_rows() {
+        Some(points) if rows.end <= points.len() => {
+            search(Entered::Sparse { points, first: rows.start, count: rows.len() })
+        }
+        _ => search(Entered::Dense(&stored_rows(index, rows)?)),
+    }
+}
+
 /// Answers entered queries. If they are the index's own rows, `first_row` is the first one's number.
 pub(crate) fn answer<T: Float>(
     index: &(impl Engine<T> + ?Sized),
-    queries: &[T],
+    queries: Entered<T>,
     first_row: Option<usize>,
     search: Search<T>,
 ) -> Result<Neighbors<T>, Error> {
@@ -33,12 +70,12 @@ pub(crate) fn answer<T: Float>(
 /// Plans a batch, and has `gather` search its runs into stores of its choice.
 pub(super) fn run<T: Float, R>(
     index: &(impl Engine<T> + ?Sized),
-    queries: &[T],
+    queries: Entered<T>,
     first_row: Option<usize>,
     search: Search<T>,
     gather: &dyn Fn(&Batch<T>) -> Result<R, Error>,
 ) -> Result<R, Error> {
-    let count = queries.len() / index.metric_space().width();
+    let count = queries.count(index.metric_space());
     search.check(count)?;
     if let Some(set) = search.row_set
         && let Some(stand_in) = set.stand_in(index, count)?
@@ -53,23 +90,24 @@ pub(super) fn run<T: Float, R>(
 fn run_on<T: Float, R>(
     index: &(impl Engine<T> + ?Sized),
     row_numbers: Option<&[u32]>,
-    queries: &[T],
+    queries: Entered<T>,
     first_row: Option<usize>,
     given: Search<T>,
     gather: &dyn Fn(&Batch<T>) -> Result<R, Error>,
 ) -> Result<R, Error> {
     let (space, rows) = (index.metric_space(), index.row_count());
-    let count = queries.len() / space.width();
+    let count = queries.count(space);
     let search = if row_numbers.is_some() { given.without_filter() } else { given };
     let holds_queries = first_row.is_some() && row_numbers.is_none();
     let goal = search.goal(0, space, rows.saturating_sub(usize::from(holds_queries)));
     if goal.k > 0
         && search.radii.is_none()
-        && let Some(other) = index.prepare(queries, &goal)
+        && let Entered::Dense(values) = queries
+        && let Some(other) = index.prepare(values, &goal)
     {
         return run_on(other, row_numbers, queries, first_row, given, gather);
     }
-    let values = rows.max(1) * space.width();
+    let values = rows.max(1) * row_size(index);
     let shortest = index.shortest_run(count.div_ceil(parallel::threads()));
     let run = run_length(count, shortest.max(LEAST_WORK.div_ceil(values)));
     // Even if each query reads every row, progress is reported many times a second.
@@ -79,10 +117,29 @@ fn run_on<T: Float, R>(
     shared.higher_only = search.higher_only;
     shared.filter = given.filter;
 
-    let search_run: &SearchRun<T> = &|first, run, goal, answers| {
+    let search_run: &SearchRun<T> = &|numbers, goal, answers| {
         let goal_of = &|number| match search.radii {
             None => *goal,
-            Some(_) => Goal { limit: search.goal(first + number, space, rows).limit, ..*goal },
+            Some(_) => {
+                Goal { limit: search.goal(numbers.start + number, space, rows).limit, ..*goal }
+            }
+        };
+        let run = match queries {
+            Entered::Dense(values) => {
+                &values[numbers.start * space.width()..numbers.end * space.width()]
+            }
+            Entered::Sparse { points, first, .. } => {
+                let mut found = Candidates::default();
+                let _ = numbers.clone().enumerate().try_for_each(|(place, number)| {
+                    index.search_one_sparse(
+                        points.row(first + number),
+                        &goal_of(place),
+                        &mut found,
+                    );
+                    answers.put(place, &mut found)
+                });
+                return;
+            }
         };
         let only_counts = matches!(answers.store, Store::Counts(_) | Store::Bins { .. });
         if only_counts && goal.filter.is_none() && index.count_run(run, answers, goal_of) {
@@ -97,8 +154,7 @@ fn run_on<T: Float, R>(
     let has_enough = given.filter.is_none() || (given.row_set.is_some() && first_row.is_none());
     let is_unbounded = goal.limit == T::MAX && search.radii.is_none() && !search.higher_only;
     let is_fixed = (is_unbounded && has_enough) || goal.k == 0;
-    let batch =
-        Batch { space, rows, queries, count, run, first_row, goal, is_fixed, search_run, shared };
+    let batch = Batch { space, rows, count, run, first_row, goal, is_fixed, search_run, shared };
     batch.settle_progress(gather(&batch))
 }
 
@@ -108,15 +164,14 @@ fn run_length(queries: usize, shortest: usize) -> usize {
     queries.div_ceil(runs.max(queries.div_ceil(LONGEST_RUN))).max(shortest)
 }
 
-/// Answers a run, given the number of its first query.
-type SearchRun<'a, T> = dyn Fn(usize, &[T], &Goal<T>, &mut Answers<T>) + Sync + 'a;
+/// Answers a run, given the numbers of its queries.
+type SearchRun<'a, T> = dyn Fn(Range<usize>, &Goal<T>, &mut Answers<T>) + Sync + 'a;
 
 /// It does not know the index's type, so that it is compiled once for each float.
 pub(super) struct Batch<'a, T: Float> {
     space: &'a Space<T>,
     /// The number of rows in the index.
     rows: usize,
-    queries: &'a [T],
     /// The number of queries in the batch.
     pub count: usize,
     /// The number of queries in each run but the last.
@@ -189,14 +244,14 @@ impl<T: Float> Batch<'_, T> {
         // The k nearest without a row are among the k + 1 nearest with it.
         let k = (self.goal.k + usize::from(self.first_row.is_some())).min(self.rows);
         let goal = Goal { k, ..self.goal };
-        let runs = self.queries.chunks(self.run * self.space.width());
-        let jobs = runs.zip(stores).enumerate().map(|(i, (queries, store))| {
-            let first_row = self.first_row.map(|first| first + i * self.run);
-            (i * self.run, queries, Answers::new(self.goal.k, first_row, store, &self.shared))
+        let jobs = (0..self.count).step_by(self.run).zip(stores).map(|(start, store)| {
+            let first_row = self.first_row.map(|first| first + start);
+            let numbers = start..self.count.min(start + self.run);
+            (numbers, Answers::new(self.goal.k, first_row, store, &self.shared))
         });
-        parallel::for_each(&mut jobs.collect::<Vec<_>>(), &|(first, queries, answers)| {
+        parallel::for_each(&mut jobs.collect::<Vec<_>>(), &|(numbers, answers)| {
             if k > 0 && self.shared.check().is_ok() {
-                (self.search_run)(*first, queries, &goal, answers);
+                (self.search_run)(numbers.clone(), &goal, answers);
             }
             if let Store::Fixed { distances, .. } = &mut answers.store {
                 self.space.to_true_distances(distances);

@@ -5,7 +5,7 @@
 
 use knn_metric::Float;
 
-use super::batch::{self, Batch};
+use super::batch::{self, Batch, Entered};
 use super::request::Search;
 use crate::error::Error;
 use crate::structure::{Engine, Store};
@@ -14,7 +14,7 @@ use crate::structure::{Engine, Store};
 /// `first_row` is the first one's number.
 pub(super) fn each<T: Float>(
     index: &(impl Engine<T> + ?Sized),
-    queries: &[T],
+    queries: Entered<T>,
     first_row: Option<usize>,
     search: Search<T>,
 ) -> Result<Vec<usize>, Error> {
@@ -27,6 +27,10 @@ pub(super) fn each<T: Float>(
     let space = index.metric_space();
     let counted_itself = |number: usize, first_row: usize| {
         let goal = search.goal(number, space, index.row_count());
+        // Only a metric of the user's can put a row at some distance from itself, and none is sparse.
+        let Entered::Dense(queries) = queries else {
+            return goal.allows((first_row + number) as u32);
+        };
         let query = &queries[number * space.width()..][..space.width()];
         goal.allows((first_row + number) as u32)
             && space.reduced_distance(query, query) <= goal.limit
@@ -52,12 +56,17 @@ pub(super) fn totals<T: Float>(
     limits.dedup();
     let Some(widest) = radii.iter().copied().reduce(T::greater) else { return Ok(Vec::new()) };
 
-    let runs =
-        batch::run(index, queries, None, search.with_radius(widest), &|batch: &Batch<T>| {
+    let runs = batch::run(
+        index,
+        Entered::Dense(queries),
+        None,
+        search.with_radius(widest),
+        &|batch: &Batch<T>| {
             let mut runs = vec![vec![0; limits.len()]; batch.count.div_ceil(batch.run)];
             batch.search_runs(runs.iter_mut().map(|bins| Store::Bins { limits: &limits, bins }))?;
             Ok(runs)
-        })?;
+        },
+    )?;
     let mut total = 0;
     let within = (0..limits.len()).map(|bin| {
         total += runs.iter().map(|bins| bins[bin]).sum::<u64>();

@@ -3,13 +3,14 @@ use std::ops::Range;
 use knn_metric::space::Space;
 use knn_metric::{Float, Points, Row};
 
+use super::batch::{self, Entered};
 use super::neighbors::{Neighbor, Neighbors};
 use super::request::Search;
 use super::stream::Blocks;
-use super::{batch, count, stream};
+use super::{count, stream};
 use crate::error::Error;
 use crate::kind::IndexKind;
-use crate::structure::{Candidates, Counts, Engine, Goal, stored_rows};
+use crate::structure::{Candidates, Counts, Engine, Goal};
 
 /// Finds the neighbours of queries among the rows that it was built on.
 ///
@@ -98,13 +99,15 @@ pub trait Index<T: Float>: Engine<T> {
     /// Answers many queries, on all threads of the current rayon pool. Each gets the answer that it
     /// would get alone.
     fn search_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Neighbors<T>, Error> {
-        batch::answer(self, self.space().enter(queries)?.as_slice(), None, search)
+        batch::answer(self, Entered::Dense(self.space().enter(queries)?.as_slice()), None, search)
     }
 
     /// Answers a batch whose queries are the index's own `rows`, each without itself. A row is left
     /// out by its number, so its duplicates are still found.
     fn search_rows(&self, rows: Range<usize>, search: Search<T>) -> Result<Neighbors<T>, Error> {
-        batch::answer(self, &stored_rows(self, rows.clone())?, Some(rows.start), search)
+        batch::with_own_rows(self, rows.clone(), |own| {
+            batch::answer(self, own, Some(rows.start), search)
+        })
     }
 
     /// As [`search_batch`](Self::search_batch), a block of queries at a time, in bounded memory.
@@ -132,17 +135,20 @@ pub trait Index<T: Float>: Engine<T> {
     /// ```
     fn count(&self, query: &[T], search: Search<T>) -> Result<usize, Error> {
         let mapped = &mut Vec::new();
-        Ok(count::each(self, self.space().enter_row(query, mapped)?, None, search)?[0])
+        Ok(count::each(self, Entered::Dense(self.space().enter_row(query, mapped)?), None, search)?
+            [0])
     }
 
     /// The length of each list that [`search_batch`](Self::search_batch) would give.
     fn count_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Vec<usize>, Error> {
-        count::each(self, self.space().enter(queries)?.as_slice(), None, search)
+        count::each(self, Entered::Dense(self.space().enter(queries)?.as_slice()), None, search)
     }
 
     /// The length of each list that [`search_rows`](Self::search_rows) would give.
     fn count_rows(&self, rows: Range<usize>, search: Search<T>) -> Result<Vec<usize>, Error> {
-        count::each(self, &stored_rows(self, rows.clone())?, Some(rows.start), search)
+        batch::with_own_rows(self, rows.clone(), |own| {
+            count::each(self, own, Some(rows.start), search)
+        })
     }
 
     /// The number of rows.

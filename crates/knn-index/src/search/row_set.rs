@@ -122,8 +122,10 @@ impl<'i, T: Float> RowSet<'i, T> {
         let (kept, all) = (self.len() as f64, self.index.len() as f64);
         match kind {
             // It is the definition of the answer, and so takes no shortcut.
-            IndexKind::Linear => false,
-            IndexKind::Quantized => queries * (all - kept) >= SCANS_PER_BUILD * kept,
+            IndexKind::Linear | IndexKind::SparseScan => false,
+            IndexKind::Quantized | IndexKind::Inverted => {
+                queries * (all - kept) >= SCANS_PER_BUILD * kept
+            }
             // A walk meets all / kept rows for each one that it may keep.
             _ => queries * ROWS_PER_WALK * (all - kept) >= kept * kept,
         }

@@ -24,6 +24,7 @@ use super::index::Index;
 use super::neighbors::Neighbors;
 use super::request::Search;
 use crate::error::Error;
+use crate::structure::row_size;
 
 pub use super::neighbors::Lists;
 
@@ -108,7 +109,7 @@ impl<'a, B, E> Blocks<'a, B, E> {
             search.radii = search.radii.map(|radii| &radii[range.clone()]);
             answer(range, search)
         };
-        Self::new(queries, most, answer).with_width(index.space().width())
+        Self::new(queries, most, answer).with_width(row_size(index))
     }
 }
 
@@ -161,13 +162,9 @@ pub fn of_values<'a, T: Float>(
         move |range, search| {
             let block = &values[range.start * dimension..values.len().min(range.end * dimension)];
             let queries = Points::from_slice(block, dimension).map_err(Error::from);
-            let mut found = queries.and_then(|queries| index.search_batch(&queries, search));
-            if let Err(Error::Metric(error)) = &mut found
-                && let Some(row) = error.row_mut()
-            {
-                *row += range.start;
-            }
-            found
+            let found = queries.and_then(|queries| index.search_batch(&queries, search));
+            found.map_err(|error| error.counted_from(range.start))
         },
     )
+    .with_width(index.space().width())
 }

@@ -3,8 +3,8 @@ use std::borrow::Cow;
 use std::fmt::Debug;
 use std::ops::Range;
 
-use knn_metric::Float;
 use knn_metric::space::Space;
+use knn_metric::{Float, SparsePoints, SparseRow};
 
 use super::Structure;
 use super::answers::Answers;
@@ -28,6 +28,16 @@ pub(crate) trait Engine<T: Float>: Any + Debug + Send + Sync {
 
     /// Fills the empty `found` with the answer to one query, in order.
     fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>);
+
+    /// The entered rows, if the structure keeps them in sparse form.
+    fn sparse_rows(&self) -> Option<&SparsePoints<T>> {
+        None
+    }
+
+    /// As [`search_one`](Self::search_one), for a structure that has [sparse rows](Self::sparse_rows).
+    fn search_one_sparse(&self, _query: SparseRow<T>, _goal: &Goal<T>, _found: &mut Candidates<T>) {
+        unreachable!("a dense index gets its queries in dense form")
+    }
 
     /// The work that [`search_one`](Self::search_one) does.
     fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts;

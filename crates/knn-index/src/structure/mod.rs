@@ -143,6 +143,15 @@ pub fn stored_rows<T: Float>(
     Ok(index.stored_rows(rows.start.min(rows.end)..rows.end))
 }
 
+/// The number of values that an index stores for each row. For sparse rows it is their mean.
+#[allow(private_bounds, reason = "every `Index` meets it")]
+pub fn row_size<T: Float>(index: &(impl Engine<T> + ?Sized)) -> usize {
+    match index.sparse_rows() {
+        Some(points) => points.values().len() / points.len().max(1) + 1,
+        None => index.metric_space().width(),
+    }
+}
+
 /// As [`Index::search_batch`], for queries that have entered the index's space already, such as the
 /// [`stored_rows`] of an index that it was built from.
 pub fn search_entered<T: Float>(
@@ -155,7 +164,7 @@ pub fn search_entered<T: Float>(
         return Err(MetricError::PartialRow { values, dimension }.into());
     }
     index.space().check_entered(entered, 0)?;
-    batch::answer(index, entered, None, search)
+    batch::answer(index, batch::Entered::Dense(entered), None, search)
 }
 
 /// Whether a batch of this many queries is likely to repay waking other threads. It is for a caller
@@ -165,7 +174,7 @@ pub fn repays_threads<T: Float>(index: &dyn Index<T>, queries: usize, search: Se
     const WAKING: usize = 1 << 21;
     /// Setting up any query takes about as long as reading this many.
     const SETUP: usize = 1 << 12;
-    let width = index.space().width();
+    let width = row_size(index);
     let values = match (index.kind(), search.k()) {
         // In so few dimensions, a kd-tree reads few rows however many it has.
         (Some(IndexKind::KdTree), Some(k)) if width <= 4 => k.saturating_mul(1 << 10),

@@ -9,6 +9,7 @@ mod files;
 mod hard_cases;
 mod progress;
 mod shortcuts;
+mod sparse;
 mod streams;
 mod trees;
 

@@ -7,6 +7,7 @@
 //! - A *reduced distance* orders rows as the true distance does, and is cheaper to compute. For
 //!   Euclidean distance it is the square.
 
+mod sparse;
 mod underflow;
 
 use std::sync::Arc;

@@ -5,6 +5,7 @@ mod fuzz;
 mod lasting;
 mod refusals;
 mod saving;
+mod sparse;
 
 use knn_index::file::{self, FileError, Reader};
 use knn_index::{BuiltinMetric, Float, Index, IndexKind, Points};

@@ -1,0 +1,31 @@
+//! Searches rows that are mostly zeros, such as the words of documents or people's ratings.
+//!
+//! A [`SparseIndex`] holds [`SparsePoints`](crate::SparsePoints) under cosine, Euclidean, Manhattan
+//! or Jaccard distance. It is an [`Index`] like any other, and takes queries in either form.
+//!
+//! ```
+//! use knn_index::sparse::SparseIndex;
+//! use knn_index::{Cosine, Search, SparsePoints};
+//!
+//! let documents = SparsePoints::from_rows([[(3, 1.0), (70_000, 2.0)], [(5, 1.0), (9, 1.0)]], 100_000)?;
+//! let index = SparseIndex::inverted(&documents, Cosine)?;
+//! let queries = SparsePoints::from_rows([[(5, 4.0), (9, 4.0)]], 100_000)?;
+//! let found = index.search_sparse(&queries, Search::nearest(2))?;
+//! assert_eq!((found.rows(), found.distances()), (&[1, 0][..], &[0.0, 1.0][..]));
+//! # Ok::<(), knn_index::Error>(())
+//! ```
+
+// `index` holds the rows and the plain scan, and joins them to the rest of the crate. The inverted
+// index adds `postings`, and searches them by a `walk`, which adds up `scores` and compares them with
+// a `bound`. `any` lets other code handle points of either form.
+mod any;
+mod bound;
+mod index;
+mod postings;
+#[cfg(feature = "serde")]
+mod save;
+mod scores;
+mod walk;
+
+pub use self::any::AnyPoints;
+pub use self::index::SparseIndex;

@@ -14,12 +14,13 @@
 //! 2. **Shortlists.** A row that passes is not measured at once, but put on its query's `shortlist`.
 //!    By the time that is worked off, the limit has fallen and rules out most of it.
 //! 3. **Stages.** The rows are visited in an order that finds a tight limit early (`filter`).
-//! 4. **Projection.** If a few directions hold most of the variance, shorter codes of only those
-//!    directions are tried first (`codes`).
+//! 4. **Stopping early.** If some directions hold more of the variance than others, the codes are of
+//!    the principal directions, the widest first, and rows that are alike share a block. The first
+//!    few columns then rule out most blocks (`codes`, `filter`).
 //! 5. **Islands.** Tight clusters that lie far apart each have codes around their own centre, and a
 //!    query reads only those of the nearest (`codes`).
-//! 6. **Giving up.** A query for which the codes rule out too little moves on to the longer codes, and
-//!    then to the `exhaustive` scan. That scan also serves the metrics that have no codes.
+//! 6. **Giving up.** A query for which the codes rule out too little moves on to codes of all columns,
+//!    and then to the `exhaustive` scan. That scan also serves the metrics that have no codes.
 
 pub(crate) mod codes;
 mod distance;
@@ -37,8 +38,8 @@ use fearless_simd::Simd;
 use knn_metric::space::Space;
 use knn_metric::{Float, Metric, Points};
 
-use self::codes::Codes;
 use self::codes::islands::Islands;
+use self::codes::{CodeTable, Codes};
 use self::exhaustive::block::Source;
 use self::exhaustive::sets::Sets;
 use self::filter::Pass;
@@ -56,7 +57,7 @@ use crate::structure::{Answers, Candidates, Counts, Engine, Goal, enter};
 ///
 /// It keeps each row a second time in one byte a column. The distance between two such codes, less
 /// what rounding can have changed, discards nearly all rows, and the rest get the real distance.
-/// Where few directions hold most of the variance, shorter codes of just those come first. A query
+/// Where some directions hold most of the variance, those come first, and settle most rows. A query
 /// for which codes discard too little carries on without them.
 ///
 /// Building takes O(rows x dimension), and so does a query. It serves every built-in metric. Those
@@ -160,15 +161,23 @@ impl<T: Float> QuantizedScan<T> {
         let _ = (self.kernels.encode)(self, queries);
     }
 
-    /// The most queries in a pass. More queries share more of the rows that they measure, which
-    /// matters if rows are long, but need more working memory.
+    /// The most queries in a pass. More queries need more working memory. They share more of the rows
+    /// that they measure, which matters if rows are long, and more of the cells that they start in.
     fn longest_pass(&self) -> usize {
-        (2 * self.points.dimension()).clamp(126, 1020)
+        let least = if self.codes.projected.get().is_some() { 512 } else { 128 };
+        (2 * self.points.dimension()).clamp(least, 1024)
     }
 }
 
-/// Answers a pass of queries, reusing the storage of the `previous` pass. If they are few, each
-/// thread searches a part of the rows, and the parts' answers are merged.
+/// One of `count` parts of the rows, for one thread.
+#[derive(Clone, Copy)]
+pub(crate) struct Share {
+    pub number: usize,
+    pub count: usize,
+}
+
+/// Answers a pass of queries, reusing the storage of the `previous` pass. Each way of searching
+/// takes the queries that those before it have left.
 fn search<'q, S: Simd, T: Real>(
     simd: S,
     scan: &QuantizedScan<T>,
@@ -176,79 +185,118 @@ fn search<'q, S: Simd, T: Real>(
     goal: &Goal<T>,
     previous: Vec<QueryState<T>>,
 ) -> Vec<QueryState<'q, T>> {
-    let (rows, width) = (scan.len(), scan.points.dimension());
-    let count = queries.len() / width;
-    let useful_threads =
-        (rows * width / LEAST_VALUES).max(rows.saturating_mul(queries.len()) / LEAST_PRODUCTS);
-    let threads = if count < LEAST_RUN && useful_threads > 1 {
-        useful_threads.min(parallel::threads())
-    } else {
-        1
-    };
-    let part = rows.div_ceil(threads).next_multiple_of(BLOCK);
+    let QuantizedScan { points, codes, .. } = scan;
+    let (rows, width) = (points.len(), points.dimension());
     let mut storage = previous.into_iter().map(|state| (state.found, state.spare));
-    let mut state = |i: usize| {
+    let states = (0..queries.len()).step_by(width).map(|start| {
         let (mut found, spare) = storage.next().unwrap_or_default();
-        let query = &queries[i * width..];
         found.len = 0;
-        QueryState { query, limit: goal.limit, found, measured: 0, done: false, spare }
-    };
-    let parts =
-        (0..rows).step_by(part).map(|first| (first, Vec::from_iter((0..count).map(&mut state))));
-    let mut parts: Vec<_> = parts.collect();
-    parallel::for_each(&mut parts, &|(first, states)| {
-        let (rows, points) = (*first..rows.min(*first + part), &scan.points);
-        if let Some(islands) = scan.codes.islands.get() {
-            search_islands(simd, points, islands, &rows, goal, states);
+        QueryState { found, spare, ..QueryState::new(&queries[start..], goal.limit) }
+    });
+    let mut searcher = Searcher { simd, points, goal, states: states.collect() };
+
+    if let Some(islands) = codes.islands.get() {
+        searcher.by_islands(islands);
+    }
+    if let Some(table) = codes.projected.get() {
+        searcher.by_table(table);
+        if table.shortened_to().is_some() {
+            codes.count_failures(simd, points, searcher.waiting().len(), searcher.states.len());
         }
-        for table in scan.codes.tables() {
-            let waiting: Vec<_> = (0..count).filter(|&number| !states[number].done).collect();
-            Pass { simd, points, table, rows: rows.clone(), goal, states }.run(&waiting);
-        }
-        debug_assert!(
-            states.iter().all(|state| goal.is_cancelled() || state.done || state.found.len == 0),
-            "a query that gives up starts afresh"
-        );
+    }
+    if let Some(table) = codes.whole().get() {
+        searcher.by_table(table);
+    }
+    searcher.in_shares(&|share, states| {
+        let source = Source { space: &scan.space, points, sets: scan.sets.as_ref(), set: scan.set };
+        let part = rows.div_ceil(share.count).next_multiple_of(BLOCK);
+        let part = rows.min(share.number * part)..rows.min((share.number + 1) * part);
         let mut rest: Vec<_> = states.iter_mut().filter(|state| !state.done).collect();
-        if !rest.is_empty() {
-            let source =
-                Source { space: &scan.space, points, sets: scan.sets.as_ref(), set: scan.set };
-            exhaustive::scan(simd, &source, rows, goal, &mut rest);
-        }
+        exhaustive::scan(simd, &source, part, goal, &mut rest);
+        rest.iter_mut().for_each(|state| state.done = true);
     });
-    let merged = parts.into_iter().map(|(_, states)| states).reduce(|mut all, part| {
-        for (state, other) in all.iter_mut().zip(part) {
-            state.found.extend(&other.found);
-            state.found.reserve(SLACK);
-            sort(simd, &mut state.found, goal.k);
-            state.measured += other.measured;
-        }
-        all
-    });
-    merged.unwrap_or_default()
+    searcher.states
 }
 
-/// Answers each query from its home island, where no other island can hold a row of its answer.
-fn search_islands<S: Simd, T: Real>(
+/// The queries of one pass.
+struct Searcher<'s, 'q, S, T: Real> {
     simd: S,
-    points: &Points<T>,
-    islands: &Islands<T>,
-    rows: &Range<usize>,
-    goal: &Goal<T>,
-    states: &mut [QueryState<T>],
-) {
-    let homes: Vec<_> = states.iter().map(|state| islands.home(state.query)).collect();
-    for (island, table) in islands.tables.iter().enumerate() {
-        let residents: Vec<_> = (0..homes.len()).filter(|&i| homes[i].island == island).collect();
-        Pass { simd, points, table, rows: rows.clone(), goal, states }.run(&residents);
+    points: &'s Points<T>,
+    goal: &'s Goal<'s, T>,
+    states: Vec<QueryState<'q, T>>,
+}
+
+/// Searches a share of the rows for the queries that are not done.
+type Work<'w, T> = dyn Fn(Share, &mut [QueryState<T>]) + Sync + 'w;
+
+impl<'q, S: Simd, T: Real> Searcher<'_, 'q, S, T> {
+    fn waiting(&self) -> Vec<usize> {
+        (0..self.states.len()).filter(|&number| !self.states[number].done).collect()
     }
-    for (state, home) in states.iter_mut().zip(homes).filter(|(state, _)| state.done) {
-        if state.found.len >= goal.k {
-            state.limit = state.found.distances[goal.k - 1];
+
+    fn by_table(&mut self, table: &CodeTable<T>) {
+        let Self { simd, points, goal, .. } = *self;
+        let waiting = self.waiting();
+        self.in_shares(&|share, states| {
+            Pass { simd, points, table, share, goal, states }.run(&waiting)
+        });
+    }
+
+    /// Answers each query from its home island, where no other island can hold a row of its answer.
+    fn by_islands(&mut self, islands: &Islands<T>) {
+        let Self { simd, points, goal, .. } = *self;
+        let homes: Vec<_> = self.states.iter().map(|state| islands.home(state.query)).collect();
+        self.in_shares(&|share, states| {
+            for (island, table) in islands.tables.iter().enumerate() {
+                let residents = (0..homes.len()).filter(|&i| homes[i].island == island);
+                Pass { simd, points, table, share, goal, states }.run(&Vec::from_iter(residents));
+            }
+        });
+        for (state, home) in self.states.iter_mut().zip(homes).filter(|(state, _)| state.done) {
+            if state.found.len >= goal.k {
+                state.limit = state.found.distances[goal.k - 1];
+            }
+            if !islands.is_enough(home, state.limit) {
+                state.done = false;
+                state.found.len = 0;
+            }
         }
-        if !islands.is_enough(home, state.limit) {
-            state.done = false;
-            state.found.len = 0;
+    }
+
+    /// Runs `work` on all rows. If the queries are few, each thread takes a share of the rows, and a
+    /// query is done if it is done in every share.
+    fn in_shares(&mut self, work: &Work<T>) {
+        let (waiting, values) = (self.waiting(), self.points.as_slice().len());
+        let useful =
+            (values / LEAST_VALUES).max(values.saturating_mul(waiting.len()) / LEAST_PRODUCTS);
+        let count = if self.states.len() < LEAST_RUN && useful > 1 {
+            useful.min(parallel::threads())
+        } else {
+            1
+        };
+        if waiting.is_empty() {
+            return;
+        } else if count == 1 {
+            return work(Share { number: 0, count }, &mut self.states);
+        }
+        let copy = |state: &QueryState<'q, T>| QueryState {
+            done: state.done,
+            ..QueryState::new(state.query, state.limit)
+        };
+        let share =
+            |number| (Share { number, count }, Vec::from_iter(self.states.iter().map(copy)));
+        let mut shares: Vec<_> = (0..count).map(share).collect();
+        parallel::for_each(&mut shares, &|(share, states)| work(*share, states));
+        for number in waiting {
+            let state = &mut self.states[number];
+            let parts = || shares.iter().map(|(_, states)| &states[number]);
+            state.measured += parts().map(|part| part.measured).sum::<usize>();
+            state.done = parts().all(|part| part.done);
+            if state.done {
+                parts().for_each(|part| state.found.extend(&part.found));
+                state.found.reserve(SLACK);
+                sort(self.simd, &mut state.found, self.goal.k);
+            }
         }
     }
 }

@@ -15,3 +15,10 @@ pub(crate) struct QueryState<'q, T> {
     /// Storage for its shortlist in the next pass.
     pub spare: Shortlist,
 }
+
+impl<'q, T: Default> QueryState<'q, T> {
+    pub fn new(query: &'q [T], limit: T) -> Self {
+        let (found, spare) = Default::default();
+        Self { query, limit, found, measured: 0, done: false, spare }
+    }
+}

@@ -57,9 +57,48 @@ fn a_projection_is_kept_only_where_few_directions_hold_the_variance() {
         let scan = QuantizedScan::build_with(&points, Euclidean, set).unwrap();
         let full =
             QuantizedScan::build_with(&uniform::<f32>(rows, width, 1), Euclidean, set).unwrap();
-        assert!(scan.memory() > full.memory() + 16 * rows);
+        assert!(scan.memory() + 100 * rows < full.memory());
         assert!(most_measured(&scan, &points, Euclidean, &queries) < 200, "{set:?}");
     }
+}
+
+/// Rows whose columns narrow one after another, and of which every fifth is constant.
+fn fading(rows: usize, width: usize, seed: u64) -> Points<f32> {
+    let size = |column: usize| if column % 5 == 4 { 0.0 } else { (1.0 + column as f32).powf(-0.7) };
+    let values = noise(seed).zip(0..rows * width).map(|(value, i)| value * size(i % width));
+    Points::new(values.collect(), width).unwrap()
+}
+
+#[test]
+fn codes_that_stop_early_lose_no_row_of_any_kind_of_search() {
+    // There are enough values for threads to share the rows of one query.
+    let (points, queries) = (fading(24_001, 90, 1), fading(150, 90, 2));
+    let linear = LinearScan::build(&points, Euclidean).unwrap();
+    let rare = |row: usize| row.is_multiple_of(97);
+    let searches = [Search::nearest(1), Search::nearest(300), Search::nearest(9).among(&rare)];
+    let expected = searches.map(|search| linear.search_batch(&queries, search));
+    for set in InstructionSet::available() {
+        let scan = QuantizedScan::build_with(&points, Euclidean, set).unwrap();
+        for (search, expected) in searches.into_iter().zip(&expected) {
+            assert!(scan.search_batch(&queries, search) == *expected, "{set:?}, {search:?}");
+        }
+        assert!(most_measured(&scan, &points, Euclidean, &fading(9, 90, 3)) < 100, "{set:?}");
+    }
+}
+
+#[test]
+fn whole_codes_give_way_to_a_projection_and_return_for_queries_that_it_fails() {
+    let (points, search) = (flat(6000, 200, 6, 1), Search::nearest(3));
+    let scan = IndexKind::Quantized.build_for(&points, Euclidean, 100).unwrap();
+    let whole = scan.memory();
+    scan.search_batch(&flat(2000, 200, 6, 2), search).unwrap();
+    let projected = scan.memory();
+    assert!(projected < whole);
+
+    // These queries are so far from the rows' space that the projection rules out nothing.
+    let (queries, linear) = (uniform(100, 200, 3), LinearScan::build(&points, Euclidean).unwrap());
+    assert!(scan.search_batch(&queries, search) == linear.search_batch(&queries, search));
+    assert_eq!(scan.memory(), projected + whole - size_of_val(points.as_slice()));
 }
 
 /// Rows in tight clusters that lie far apart along a diagonal, one cluster after another in turn.

@@ -1,12 +1,15 @@
 //! The codes of all rows, and when they are made.
 //!
-//! `normalize` centres and scales a row, `project` may shorten it or `spread` even it out, and
-//! `quantize` rounds it to bytes. Each step bounds its own rounding error, and the code carries
-//! their total. A `table` holds the codes of many rows. Tight clusters that lie far apart are
-//! `islands`, with a table each. A `trial` on a sample chooses the length of a projection.
+//! `normalize` centres and scales a row, `project` may turn it onto the principal directions or
+//! `spread` even it out, and `quantize` rounds it to bytes. Each step bounds its own rounding error,
+//! and the code carries their total. A `table` holds the codes of many rows, in `blocks`. For a
+//! projection, a `trial` on a sample chooses the sections, and the rows are put in order of `cells`.
+//! Tight clusters that lie far apart are `islands`, with a table each.
 
+mod blocks;
+pub(crate) mod cells;
 pub(crate) mod islands;
-mod matrix;
+pub(crate) mod matrix;
 pub(crate) mod normalize;
 pub(crate) mod project;
 pub(crate) mod quantize;
@@ -16,15 +19,17 @@ pub(crate) mod trial;
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use fearless_simd::Simd;
 use knn_metric::space::Norm;
 use knn_metric::{Float, Points};
 
+pub(crate) use self::blocks::{Blocks, Section};
 use self::islands::Islands;
 pub(crate) use self::matrix::Matrix;
 use self::project::Projection;
-pub(crate) use self::quantize::{Code, MARGIN, Quantized, ZERO};
+pub(crate) use self::quantize::{MARGIN, Quantized, ZERO};
 pub(crate) use self::table::CodeTable;
 use super::tile::BLOCK;
 use crate::error::Error;
@@ -43,21 +48,26 @@ const PROJECTION_QUERIES: usize = 1024;
 const QUERIES_PER_DIRECTION: usize = 8;
 /// Without codes, reading the rows from memory costs a batch as much as this many more queries.
 const QUERIES_PER_BATCH: usize = 4;
+/// Whole codes are kept beside a projection once more than one query in this many needs them.
+const QUERIES_PER_FAILURE: usize = 16;
 
 /// The tables that a scan tries in turn. Each is made once there are enough queries to repay it.
 #[derive(Debug)]
 pub(crate) struct Codes<T> {
     /// Where there are islands, the other two tables are of no use.
     pub islands: OnDemand<Islands<T>>,
-    projected: OnDemand<CodeTable<T>>,
-    whole: OnDemand<CodeTable<T>>,
+    pub projected: OnDemand<CodeTable<T>>,
+    /// A projection replaces this table. Searches that are under way still hold it then.
+    whole: RwLock<Arc<OnDemand<CodeTable<T>>>>,
     queries: AtomicUsize,
+    /// It rises with each query that the projection fails, and falls a little with every other.
+    failures: AtomicUsize,
 }
 
 impl<T> Default for Codes<T> {
     fn default() -> Self {
-        let (islands, projected, whole, queries) = Default::default();
-        Self { islands, projected, whole, queries }
+        let (islands, projected, whole, queries, failures) = Default::default();
+        Self { islands, projected, whole, queries, failures }
     }
 }
 
@@ -68,14 +78,15 @@ impl<T: Float> Codes<T> {
         self.queries.fetch_add(more, Relaxed).saturating_add(more)
     }
 
-    /// The tables of all rows that exist so far, the one with the shortest codes first.
-    pub fn tables(&self) -> impl Iterator<Item = &CodeTable<T>> {
-        self.projected.get().into_iter().chain(self.whole.get())
+    /// The table of every column of every row, if it exists.
+    pub fn whole(&self) -> Arc<OnDemand<CodeTable<T>>> {
+        Arc::clone(&self.whole.read().unwrap_or_else(PoisonError::into_inner))
     }
 
     pub fn memory(&self) -> usize {
-        let islands = self.islands.get().map_or(0, Islands::memory);
-        islands + self.tables().map(CodeTable::memory).sum::<usize>()
+        let (islands, whole) = (self.islands.get().map_or(0, Islands::memory), self.whole());
+        let tables = self.projected.get().into_iter().chain(whole.get());
+        islands + tables.map(CodeTable::memory).sum::<usize>()
     }
 }
 
@@ -97,11 +108,38 @@ impl<T: Real> Codes<T> {
         if self.islands.get().is_some() {
             return Ok(());
         }
-        self.whole.make(|| CodeTable::whole(simd, points, norm).map(Some))?;
         let repaying = PROJECTION_QUERIES.max(QUERIES_PER_DIRECTION * Projection::most(points));
         if norm == Norm::SquaredL2 && queries >= repaying {
-            self.projected.make(|| CodeTable::projected(simd, points))?;
+            self.projected.make(|| {
+                let table = CodeTable::projected(simd, points)?;
+                if table.is_some() {
+                    *self.whole.write().unwrap_or_else(PoisonError::into_inner) = Arc::default();
+                }
+                Ok::<_, Error>(table)
+            })?;
+        }
+        if self.projected.get().is_none() {
+            self.whole().make(|| CodeTable::whole(simd, points, norm).map(Some))?;
         }
         Ok(())
+    }
+
+    /// Counts a pass in which a shortened projection `failed` some of its `queries`. If that keeps
+    /// happening, it makes the whole codes for them, as far as there is memory.
+    pub fn count_failures<S: Simd>(
+        &self,
+        simd: S,
+        points: &Points<T>,
+        failed: usize,
+        queries: usize,
+    ) {
+        let update = |failures: usize| {
+            failures.saturating_add(failed * QUERIES_PER_FAILURE).saturating_sub(queries)
+        };
+        let failures = update(self.failures.load(Relaxed));
+        self.failures.store(failures, Relaxed);
+        if failures >= LEAST_QUERIES * QUERIES_PER_FAILURE {
+            let _ = self.whole().make(|| CodeTable::whole(simd, points, Norm::SquaredL2).map(Some));
+        }
     }
 }

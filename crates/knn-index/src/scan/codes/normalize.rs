@@ -16,7 +16,7 @@ const LARGEST: f64 = (1_u64 << 40) as f64;
 pub(crate) const TINY: f32 = 1.0 / LARGEST as f32;
 /// The centre is the trimmed mean of at most this many rows.
 const SAMPLE: usize = 96;
-/// A value is fetched this many values before its turn.
+/// A row is fetched about this many values before its turn.
 const AHEAD: usize = 1024;
 
 /// Maps a row x to `(x - center) * factor`, which multiplies every distance by `factor`.
@@ -27,7 +27,7 @@ const AHEAD: usize = 1024;
 pub(crate) struct Normalizer<T> {
     /// Filled up with zeros to whole groups of lanes.
     center: Vec<T>,
-    width: usize,
+    pub width: usize,
     pub factor: T,
 }
 
@@ -68,15 +68,17 @@ impl<T: Real> Normalizer<T> {
     pub fn normalize<S: Simd>(&self, simd: S, rows: &[&[T]], normalized: &mut Matrix) {
         let (width, factor) = (self.width, T::Lanes::splat(simd, self.factor));
         normalized.reshape(rows.len(), width);
+        let ahead = AHEAD.div_ceil(width);
         kernel!(simd, {
-            for (row, out) in rows.iter().zip(normalized.rows_mut()) {
+            for (i, (row, out)) in rows.iter().zip(normalized.rows_mut()).enumerate() {
+                let later = rows.get(i + ahead).unwrap_or(row);
                 let groups = out.as_chunks_mut().0.iter_mut().zip(self.center.as_chunks().0);
                 for (start, (out, center)) in (0..).step_by(LANES).zip(groups) {
                     let values = match row[..width].get(start..start + LANES) {
                         Some(_) => T::Lanes::load(simd, window(row, start)),
                         None => load_first(simd, &row[start..], width - start),
                     };
-                    if let Some(later) = row.get(start + AHEAD) {
+                    if let Some(later) = later.get(start) {
                         prefetch(simd, later);
                     }
                     let normalized = values.sub(T::Lanes::load(simd, center)).mul(factor);

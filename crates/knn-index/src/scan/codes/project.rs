@@ -1,22 +1,22 @@
-//! Finds the few directions that hold most of the data's variance, and projects rows onto them.
+//! Finds the data's principal directions, and projects rows onto them. A projected row's first
+//! columns then hold most of its length.
 //!
 //! A linear map lengthens no distance by more than its operator norm. That is measured, so nothing
 //! here needs to be accurate: poor directions only let more rows through.
 
-use fearless_simd::f32x16;
-use fearless_simd::prelude::*;
+use fearless_simd::Simd;
 use knn_metric::{Float, Points};
 
-use super::matrix::Matrix;
+use super::cells::SKETCH;
+use super::matrix::{Matrix, Packed, add_multiple, dot, to_unit_length};
 use super::normalize::Normalizer;
 use super::{spread, trial};
-use crate::scan::tile::{BLOCK, GROUPS, Stripe, is_wide, tile};
 use crate::simd::{LANES, Real, kernel};
 
 /// More directions take too long to fit and to apply.
 const MOST_DIRECTIONS: usize = 256;
 /// With fewer rows for each direction, projecting a query costs more than the shorter codes save.
-const LEAST_ROWS: usize = 64;
+const LEAST_ROWS: usize = 24;
 /// The directions are fitted to this many rows for each of them.
 const ROWS_PER_DIRECTION: usize = 16;
 /// The share of the variance below which a projection lets too many rows through.
@@ -31,11 +31,19 @@ pub(crate) struct Projection {
     pub operator_norm: f64,
 }
 
+/// A projection, and how a table is to use it.
+pub(crate) struct Fitted {
+    pub projection: Projection,
+    /// The column at which each section of a code ends.
+    pub ends: Vec<usize>,
+    /// The first few principal directions, by which the rows are put in order.
+    pub leading: Packed,
+}
+
 impl Projection {
-    /// The most directions that a projection of these points may have, in whole groups of lanes.
+    /// The most directions that a projection of these points may have.
     pub fn most<T: Float>(points: &Points<T>) -> usize {
-        let most = MOST_DIRECTIONS.min(points.dimension() * 2 / 3).min(points.len() / LEAST_ROWS);
-        most / LANES * LANES
+        MOST_DIRECTIONS.min(points.len() / LEAST_ROWS / LANES * LANES).min(points.dimension())
     }
 
     /// Fits as many directions as make searches quickest, unless they are quickest with none.
@@ -43,10 +51,13 @@ impl Projection {
         simd: S,
         points: &Points<T>,
         normalizer: &Normalizer<T>,
-    ) -> Option<Self> {
+    ) -> Option<Fitted> {
         let (most, width) = (Self::most(points), points.dimension());
         let fitted = most * ROWS_PER_DIRECTION;
-        if most == 0 || is_even(simd, normalizer.sample(simd, points, 0..fitted.min(512)), most) {
+        if most == 0
+            || width < 2 * LANES
+            || is_even(simd, normalizer.sample(simd, points, 0..fitted.min(512)), most)
+        {
             return None;
         }
         let mut basis = principal(simd, normalizer.sample(simd, points, 0..fitted), most);
@@ -54,19 +65,15 @@ impl Projection {
         let held_out = fitted..fitted + trial::rows(points.len());
         let (held_out, mut projected) = (normalizer.sample(simd, points, held_out), <_>::default());
         Packed::of_rows(&basis).multiply(simd, &held_out, &mut projected);
-        let size = trial::best_size(simd, points, &held_out, &projected)?;
-        basis.reshape(size, width);
-        // Every direction gets an equal share of the variance, so none makes the others' codes coarse.
-        spread::across_rows(simd, &mut basis);
+        let ends = trial::best_sections(simd, points, &held_out, &projected)?;
+        basis.reshape(*ends.last()?, width);
+        let leading = Packed::new(width, SKETCH.min(basis.len()), |i, j| basis.row(j)[i]);
+        // The first directions get equal shares of their variance, so none makes the others' codes coarse.
+        spread::across_rows(simd, &mut basis, ends[0] / 2 * 2);
 
-        // The squared norm is the Gram matrix's largest eigenvalue, which its largest absolute row
-        // sum bounds (Gershgorin). With rows shorter than 1.1, an entry errs by under width x epsilon.
-        let (directions, mut gram) = (Packed::of_rows(&basis), Matrix::default());
-        directions.multiply(simd, &basis, &mut gram);
-        let slack = (size * width) as f64 * f64::from(f32::EPSILON);
-        let sums = gram.rows().map(|row| row.iter().map(|&x| f64::from(x.abs())).sum::<f64>());
-        let operator_norm = (sums.max_by(f64::total_cmp)?.abs() + slack).sqrt();
-        (operator_norm <= 1.1).then_some(Self { directions, operator_norm })
+        let operator_norm = kernel!(simd, operator_norm(simd, &basis));
+        let projection = Self { directions: Packed::of_rows(&basis), operator_norm };
+        (operator_norm <= 1.1).then_some(Fitted { projection, ends, leading })
     }
 
     pub fn apply<S: Simd>(&self, simd: S, normalized: &Matrix, out: &mut Matrix) {
@@ -88,8 +95,28 @@ impl Projection {
     }
 
     pub fn memory(&self) -> usize {
-        size_of_val(&*self.directions.stripes)
+        self.directions.memory()
     }
+}
+
+/// An upper bound on the operator norm of these directions, if it comes out at 1.1 or less.
+///
+/// The squared norm is the Gram matrix's largest eigenvalue, which its largest absolute row sum
+/// bounds (Gershgorin). A product in an entry is rounded once, then once for each group of lanes, and
+/// then at most once for each other lane. Between rows shorter than 1.1, each time is worth less than
+/// an epsilon.
+#[inline(always)]
+fn operator_norm<S: Simd>(simd: S, basis: &Matrix) -> f64 {
+    let roundings = basis.len() * (basis.stride() / LANES + LANES);
+    let mut largest = 0.0_f64;
+    for row in basis.rows() {
+        let mut sum = roundings as f64 * f64::from(f32::EPSILON);
+        for other in basis.rows() {
+            sum += f64::from(dot(simd, row, other).abs());
+        }
+        largest = largest.max(sum);
+    }
+    largest.sqrt()
 }
 
 /// Whether the variance of these rows is spread too evenly for `size` directions to be worth fitting.
@@ -124,103 +151,18 @@ fn principal<S: Simd>(simd: S, mut sample: Matrix, size: usize) -> Matrix {
     basis
 }
 
-/// The right side of a matrix product, in blocks of 64 columns.
-#[derive(Clone, Debug)]
-struct Packed {
-    stripes: Vec<Stripe<f32>>,
-    depth: usize,
-    columns: usize,
-}
-
-impl Packed {
-    fn new(depth: usize, columns: usize, value: impl Fn(usize, usize) -> f32) -> Self {
-        let mut stripes = vec![[[0.0; LANES]; GROUPS]; depth * columns.div_ceil(BLOCK)];
-        for (at, stripe) in stripes.iter_mut().enumerate() {
-            for (out, j) in stripe.as_flattened_mut().iter_mut().zip(at / depth * BLOCK..columns) {
-                *out = value(at % depth, j);
-            }
-        }
-        Self { stripes, depth, columns }
-    }
-
-    /// The transpose of `matrix`.
-    fn of_rows(matrix: &Matrix) -> Self {
-        Self::new(matrix.columns, matrix.len(), |i, j| matrix.row(j)[i])
-    }
-
-    #[inline(never)]
-    fn multiply<S: Simd>(&self, simd: S, left: &Matrix, out: &mut Matrix) {
-        out.reshape(left.len(), self.columns);
-        let mut out: Vec<_> = out.rows_mut().map(|row| row.as_chunks_mut::<LANES>().0).collect();
-        kernel!(simd, {
-            if const { is_wide::<S>() } && left.len() == 1 {
-                self.by_tiles::<S, GROUPS, 1>(simd, left, &mut out);
-            } else if const { is_wide::<S>() } {
-                self.by_tiles::<S, GROUPS, 6>(simd, left, &mut out);
-            } else {
-                self.by_tiles::<S, 1, 6>(simd, left, &mut out);
-            }
-        });
-    }
-
-    #[inline(always)]
-    fn by_tiles<S: Simd, const G: usize, const Q: usize>(
-        &self,
-        simd: S,
-        left: &Matrix,
-        out: &mut [&mut [[f32; LANES]]],
-    ) {
-        let last = out.len().saturating_sub(1);
-        for group in (0..self.columns.div_ceil(LANES)).step_by(G) {
-            let block = &self.stripes[group / GROUPS * self.depth..][..self.depth];
-            for (start, out) in (0..).step_by(Q).zip(out.chunks_mut(Q)) {
-                let sums: [[_; G]; Q] = tile(
-                    block,
-                    group % GROUPS,
-                    std::array::from_fn(|q| left.row(last.min(start + q))),
-                    [[f32x16::splat(simd, 0.0); G]; Q],
-                    #[inline(always)]
-                    |sum, lanes, other| f32x16::from_slice(simd, lanes).mul_add(other, sum),
-                );
-                for (out, sums) in out.iter_mut().zip(sums) {
-                    for (out, sum) in out[group..].iter_mut().zip(sums) {
-                        *out = sum.into();
-                    }
-                }
-            }
-        }
-    }
-}
-
-#[inline(always)]
-pub(crate) fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
-    let mut sum = f32x16::splat(simd, 0.0);
-    for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
-        sum += f32x16::from_slice(simd, a) * f32x16::from_slice(simd, b);
-    }
-    sum.reduce_sum()
-}
-
-#[inline(always)]
-fn to_unit_length<S: Simd>(simd: S, row: &mut [f32]) {
-    let square = dot(simd, row, row);
-    let factor = if square.is_normal() { square.sqrt().recip() } else { 0.0 };
-    for value in row {
-        *value *= factor;
-    }
-}
-
-/// Gram-Schmidt, twice over for each row, which keeps it accurate.
+/// Gram-Schmidt, twice over for each row, which keeps it accurate. A row that the earlier ones span
+/// shrinks the second time too, and becomes zero.
 fn orthonormalize<S: Simd>(simd: S, basis: &mut Matrix) {
     let mut done: Vec<&[f32]> = Vec::new();
     kernel!(simd, {
         for row in basis.rows_mut() {
-            for _ in 0..2 {
+            for least in [0.0, 0.25] {
                 for earlier in &done {
-                    let along = dot(simd, row, earlier);
-                    for (value, earlier) in row.iter_mut().zip(*earlier) {
-                        *value -= along * earlier;
-                    }
+                    add_multiple(simd, row, -dot(simd, row, earlier), earlier);
+                }
+                if dot(simd, row, row) < least {
+                    row.fill(0.0);
                 }
                 to_unit_length(simd, row);
             }

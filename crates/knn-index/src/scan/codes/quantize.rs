@@ -1,5 +1,7 @@
 //! Rounds a normalized row to one byte a column, and bounds what that changed.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16};
 use knn_metric::space::Norm;
@@ -10,7 +12,8 @@ use crate::simd::bytes::{SEGMENT, has_short_sums};
 use crate::simd::{LANES, kernel, window};
 
 /// 32 roundings of `f32`. Offsets are made smaller by this share, and errors and thresholds larger,
-/// which outweighs the dozen roundings in computing a bound from them.
+/// which outweighs the dozen roundings in computing a bound from them. Each further section of a code
+/// adds a few roundings, and takes the same share off its offset again.
 pub(crate) const MARGIN: f32 = 16.0 * f32::EPSILON;
 /// The byte of the code 0.
 pub(crate) const ZERO: u8 = 128;
@@ -19,72 +22,119 @@ pub(crate) const ZERO: u8 = 128;
 /// of 127 levels and a query of 64 is then at most 253.1 x 129.0, which fits 16 bits.
 const SHORT_LENGTH: f32 = 1.97;
 
-/// A row's code c stands for the point `scale * c`.
+/// What is known of a row's code, besides its bytes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Code {
-    pub scale: f32,
     /// The row's own term in a distance between codes, a little less than it is.
     pub offset: f32,
-    /// An upper bound on the distance from that point to the ideal normalized row.
+    /// An upper bound on the distance from the point that it stands for to the ideal normalized row.
     pub error: f32,
+}
+
+/// A section's whole numbers c stand for the coordinates `scale * c`.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct SectionCode {
+    pub scale: f32,
+    /// An upper bound on the Euclidean length of all later sections' coordinates.
+    pub tail: f32,
 }
 
 /// How rows are quantized for a norm.
 ///
-/// Euclidean codes meet in a dot product, so each row has the finest scale that holds it. The other
-/// norms compare bytes, so all rows share a scale, and are first clamped to what it holds. Clamping
+/// Euclidean codes meet in a dot product, so each section has the finest scale that holds it. The
+/// other norms compare bytes, so all rows share a scale, and are first clamped to what it holds. Clamping
 /// widens no gap, so a lower bound on clamped rows holds for the rows.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Quantizer {
     pub norm: Norm,
     /// The largest magnitude that the shared scale can represent.
     bound: f32,
+    /// The words of each section, with four columns to a word. Each starts at a whole group of lanes.
+    pub sections: Vec<Range<usize>>,
 }
 
 impl Quantizer {
+    /// The Euclidean quantizer whose sections end at these columns.
+    pub fn in_sections(ends: &[usize]) -> Self {
+        let starts = std::iter::once(&0).chain(ends);
+        let sections = starts.zip(ends).map(|(start, end)| start / 4..end.div_ceil(4)).collect();
+        Self { norm: Norm::SquaredL2, bound: TINY, sections }
+    }
+
     /// The quantizer that holds all but the rarest values of these normalized rows.
     pub fn new(norm: Norm, sample: &Matrix) -> Self {
+        let euclidean = Self::in_sections(&[sample.columns]);
         if norm == Norm::SquaredL2 {
-            return Self { norm, bound: TINY };
+            return euclidean;
         }
         let values = sample.rows().flat_map(|row| &row[..sample.columns]);
         let mut sizes: Vec<_> =
             values.map(|value| value.abs().to_bits()).filter(|&size| size > 0).collect();
         let rare = sizes.len() * 499 / 500;
         let size = if sizes.is_empty() { 0 } else { *sizes.select_nth_unstable(rare).1 };
-        Self { norm, bound: (1.25 * f32::from_bits(size)).max(TINY) }
+        Self { norm, bound: (1.25 * f32::from_bits(size)).max(TINY), ..euclidean }
     }
 
     /// Rounds each row to codes from `-levels` to `levels`, in place of what `out` held. A row gets
     /// as many bytes as it has lanes, four to a word.
     #[inline(never)]
-    pub fn quantize<S: Simd>(self, simd: S, rows: &Matrix, levels: u8, out: &mut Quantized) {
+    pub fn quantize<S: Simd>(&self, simd: S, rows: &Matrix, levels: u8, out: &mut Quantized) {
         let groups = rows.columns.div_ceil(LANES);
         (out.groups, out.words) = (groups, rows.columns.div_ceil(4));
         out.bytes.resize(rows.len() * groups + 3, [0; LANES / 4]);
+        out.sections.resize(rows.len() * self.sections.len(), SectionCode::default());
         out.codes.clear();
+        let all =
+            out.bytes.chunks_exact_mut(groups).zip(out.sections.chunks_mut(self.sections.len()));
         kernel!(simd, {
-            for (row, bytes) in rows.rows().zip(out.bytes.chunks_exact_mut(groups)) {
+            for (row, (bytes, sections)) in rows.rows().zip(all) {
                 let (row, levels) = (row.as_chunks().0, f32::from(levels));
-                out.codes.push(match self.norm {
-                    Norm::SquaredL2 => {
-                        self.quantize_row::<S, true>(simd, row, levels, out.words, bytes)
-                    }
-                    _ => self.quantize_row::<S, false>(simd, row, levels, out.words, bytes),
+                out.codes.push(if self.norm == Norm::SquaredL2 {
+                    self.quantize_sections(simd, row, levels, bytes, sections)
+                } else {
+                    let (code, scale) = self.round::<S, false>(simd, row, levels, out.words, bytes);
+                    sections[0] = SectionCode { scale, tail: 0.0 };
+                    code
                 });
             }
         });
     }
 
+    /// Rounds each section by itself. They are at right angles, so their squared lengths add up, and
+    /// so do their squared errors.
     #[inline(always)]
-    fn quantize_row<S: Simd, const SQUARES: bool>(
-        self,
+    fn quantize_sections<S: Simd>(
+        &self,
+        simd: S,
+        row: &[[f32; LANES]],
+        levels: f32,
+        bytes: &mut [[u32; LANES / 4]],
+        sections: &mut [SectionCode],
+    ) -> Code {
+        let (mut offset, mut error) = (0.0_f64, 0.0_f64);
+        for (words, out) in self.sections.iter().zip(sections).rev() {
+            let groups = words.start * 4 / LANES..(words.end * 4).div_ceil(LANES);
+            let (row, bytes) = (&row[groups.clone()], &mut bytes[groups]);
+            let (code, scale) = self.round::<S, true>(simd, row, levels, words.len(), bytes);
+            // The offsets are a margin too small, and a tail must be too large.
+            *out = SectionCode { scale, tail: (offset as f32).sqrt() * (1.0 + MARGIN) };
+            offset += f64::from(code.offset);
+            error += f64::from(code.error).powi(2);
+        }
+        let margin = MARGIN * (self.sections.len() - 1) as f32;
+        Code { offset: offset as f32 * (1.0 - margin), error: error.sqrt() as f32 }
+    }
+
+    /// Rounds one section, and returns its scale too.
+    #[inline(always)]
+    fn round<S: Simd, const SQUARES: bool>(
+        &self,
         simd: S,
         row: &[[f32; LANES]],
         levels: f32,
         words: usize,
         bytes: &mut [[u32; LANES / 4]],
-    ) -> Code {
+    ) -> (Code, f32) {
         /// Adding this rounds to a whole number, and leaves it plus [`ZERO`] in the lowest byte.
         const SHIFT: f32 = (3 << 22 | ZERO as u32) as f32;
         let zero = f32x16::splat(simd, 0.0);
@@ -123,7 +173,7 @@ impl Quantizer {
         // five roundings of `bound` together, and by less than `TINY` where they underflow.
         let summed = gaps * (1.0 + (columns + 8.0) * f32::EPSILON);
         let error = summed + ones * (4.0 * f32::EPSILON * bound + TINY);
-        Code { scale, offset: offset * (1.0 - MARGIN), error: error * (1.0 + MARGIN) }
+        (Code { offset: offset * (1.0 - MARGIN), error: error * (1.0 + MARGIN) }, scale)
     }
 }
 
@@ -150,12 +200,18 @@ fn longest_short_part<S: Simd>(simd: S, row: &[[f32; LANES]]) -> f32 {
 #[derive(Default)]
 pub(crate) struct Quantized {
     pub codes: Vec<Code>,
+    sections: Vec<SectionCode>,
     bytes: Vec<[u32; LANES / 4]>,
     groups: usize,
     words: usize,
 }
 
 impl Quantized {
+    pub fn sections(&self, row: usize) -> &[SectionCode] {
+        let count = self.sections.len() / self.codes.len();
+        &self.sections[row * count..][..count]
+    }
+
     /// A row's words from `start` on, and whatever follows them.
     #[inline(always)]
     pub fn window(&self, row: usize, start: usize) -> &[u32; LANES] {

@@ -38,10 +38,10 @@ pub(crate) fn across_columns<S: Simd>(simd: S, rows: &Matrix, out: &mut Matrix) 
     }
 }
 
-/// Spreads a matrix whose items are its rows, of which there is an even number.
-pub(crate) fn across_rows<S: Simd>(simd: S, matrix: &mut Matrix) {
+/// Spreads the first `count` rows of a matrix over each other. The count is even.
+pub(crate) fn across_rows<S: Simd>(simd: S, matrix: &mut Matrix, count: usize) {
     let item = matrix.stride();
-    let values = matrix.values_mut();
+    let values = &mut matrix.values_mut()[..count * item];
     spread(simd, values, item, &mut vec![0.0; values.len()]);
 }
 

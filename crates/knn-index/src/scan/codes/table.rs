@@ -1,43 +1,35 @@
 //! One code for each of many rows, laid out for the filter.
 
-use std::ops::Range;
-
 use fearless_simd::Simd;
 use knn_metric::space::Norm;
-use knn_metric::{Buffer, Float, Points};
+use knn_metric::{Float, Points};
 
-use super::matrix::Matrix;
+use super::blocks::{Blocks, pack};
+use super::cells::Cells;
+use super::matrix::{Matrix, dot};
 use super::normalize::Normalizer;
-use super::project::{Projection, dot};
+use super::project::{Fitted, Projection};
 use super::quantize::{MARGIN, Quantized, Quantizer};
 use super::spread;
 use crate::error::Error;
 use crate::parallel;
-use crate::scan::tile::{BLOCK, Stripe};
-use crate::simd::{LANES, Lanes, Real, kernel, transpose};
+use crate::scan::tile::BLOCK;
+use crate::simd::{LANES, Real, kernel};
 
 /// The values that one thread encodes at a time.
 const JOB_VALUES: usize = 1 << 17;
 /// Rows are spread if that leaves at most this share of their codes' errors.
 const SPREAD_ERROR: f32 = 0.8;
 
-/// The codes are in blocks of 64 rows. A block has one stripe for every four columns:
-///
-/// ```text
-/// row 0: a b c d | row 1: a b c d | .. | row 63: a b c d
-/// row 0: e f g h | ..
-/// ```
 #[derive(Debug)]
 pub(crate) struct CodeTable<T> {
     pub normalizer: Normalizer<T>,
     pub encoder: Encoder,
-    /// The stripes in a block.
-    pub depth: usize,
-    pub stripes: Buffer<Stripe<u32>>,
-    /// Each block's [`Code`](super::Code)s: the scales, the offsets and the errors.
-    pub terms: Buffer<[Stripe<f32>; 3]>,
-    /// The row at each position, in rising order, if the table holds only some of an index's rows.
+    pub blocks: Blocks,
+    pub len: usize,
+    /// The row at each position, unless the table holds all rows of an index in their own order.
     pub members: Option<Vec<u32>>,
+    pub cells: Option<Cells>,
 }
 
 /// Takes normalized rows to their codes.
@@ -93,61 +85,69 @@ impl<T: Real> CodeTable<T> {
         let sample = normalizer.sample(simd, points, 0..rows);
         let quantizer = Quantizer::new(norm, &sample);
         let [plain, spread] = [Transform::Identity, Transform::Spread]
-            .map(|transform| Encoder { transform, quantizer });
+            .map(|transform| Encoder { transform, quantizer: quantizer.clone() });
         let error = |encoder: &Encoder| {
             let mut quantized = Quantized::default();
             encoder.encode(simd, &sample, 127, &mut quantized);
             quantized.codes.iter().map(|code| code.error).sum::<f32>()
         };
         let spreads = norm == Norm::SquaredL2 && error(&spread) < SPREAD_ERROR * error(&plain);
-        Self::new(simd, points, normalizer, if spreads { spread } else { plain })
+        Self::new(simd, points, normalizer, if spreads { spread } else { plain }, None)
     }
 
-    /// Encodes a projection of the points, if one would speed up Euclidean searches.
+    /// Encodes a projection of the points, in cells, if that would speed up Euclidean searches.
     pub fn projected<S: Simd>(simd: S, points: &Points<T>) -> Result<Option<Self>, Error> {
         let normalizer = Normalizer::new(points);
-        let Some(projection) = Projection::fit(simd, points, &normalizer) else { return Ok(None) };
-        let quantizer = Quantizer::new(Norm::SquaredL2, &Matrix::zeros(0, 1));
+        let Some(Fitted { projection, ends, leading }) = Projection::fit(simd, points, &normalizer)
+        else {
+            return Ok(None);
+        };
+        let (cells, order) = Cells::new(simd, points, &normalizer, leading);
+        let quantizer = Quantizer::in_sections(&ends);
         let encoder = Encoder { transform: Transform::Project(projection), quantizer };
-        Self::new(simd, points, normalizer, encoder).map(Some)
+        let table = Self::new(simd, points, normalizer, encoder, Some(order))?;
+        Ok(Some(Self { cells: Some(cells), ..table }))
     }
 
+    /// Encodes all the points, in the order of `members` if there is one.
     fn new<S: Simd>(
         simd: S,
         points: &Points<T>,
         normalizer: Normalizer<T>,
         encoder: Encoder,
+        members: Option<Vec<u32>>,
     ) -> Result<Self, Error> {
-        let (blocks, width) = (points.len().div_ceil(BLOCK), points.dimension());
-        let depth = encoder.projection().map_or(width, Projection::size).div_ceil(4);
-        let (mut stripes, mut terms) = (Buffer::zeroed(blocks * depth)?, Buffer::zeroed(blocks)?);
+        let (len, width) = (points.len(), points.dimension());
+        let mut blocks = Blocks::new(len, &encoder.quantizer.sections)?;
+        let row = |position: usize| members.as_ref().map_or(position, |all| all[position] as usize);
 
         // Few long jobs, so that two threads seldom wait for the same fresh page.
-        let job = JOB_VALUES.div_ceil(BLOCK * width).max(blocks.div_ceil(4 * parallel::threads()));
-        let parts = stripes.chunks_mut(job * depth).zip(terms.chunks_mut(job));
-        let mut jobs: Vec<_> = points.as_slice().chunks(job * BLOCK * width).zip(parts).collect();
-        parallel::for_each(&mut jobs, &|(values, (stripes, terms))| {
+        let job =
+            JOB_VALUES.div_ceil(BLOCK * width).max(blocks.len().div_ceil(4 * parallel::threads()));
+        let Blocks { sections, depth, stripes, largest_errors } = &mut blocks;
+        let parts = stripes.chunks_mut(job * *depth).zip(largest_errors.chunks_mut(job));
+        let mut jobs: Vec<_> = parts.zip((0..).step_by(job * BLOCK)).collect();
+        parallel::for_each(&mut jobs, &|((stripes, errors), first)| {
             let (mut normalized, mut quantized, mut rows) = <(_, _, Vec<_>)>::default();
-            for (block, values) in values.chunks(BLOCK * width).enumerate() {
+            for ((block, error), first) in
+                stripes.chunks_mut(*depth).zip(&mut **errors).zip((*first..).step_by(BLOCK))
+            {
+                let positions = first..len.min(first + BLOCK);
                 rows.clear();
-                rows.extend((0..values.len()).step_by(width).map(|start| &values[start..]));
+                rows.extend(positions.map(|position| &points.as_slice()[row(position) * width..]));
                 normalizer.normalize(simd, &rows, &mut normalized);
                 encoder.encode(simd, &normalized, 127, &mut quantized);
-                pack(simd, &quantized, &mut stripes[block * depth..][..depth], &mut terms[block]);
+                *error = pack(simd, &quantized, sections, block);
             }
         });
-        Ok(Self { normalizer, encoder, depth, stripes, terms, members: None })
+        Ok(Self { normalizer, encoder, blocks, len, members, cells: None })
     }
 }
 
 impl<T: Float> CodeTable<T> {
-    /// The positions at which the table holds any of these rows.
-    pub fn positions(&self, rows: &Range<usize>) -> Range<usize> {
-        let position = |row: usize| match &self.members {
-            Some(members) => members.partition_point(|&member| (member as usize) < row),
-            None => row,
-        };
-        position(rows.start)..position(rows.end)
+    /// The number of directions in the codes, if they leave any out.
+    pub fn shortened_to(&self) -> Option<usize> {
+        self.encoder.projection().map(Projection::size).filter(|&size| size < self.normalizer.width)
     }
 
     /// The row at this position.
@@ -158,41 +158,8 @@ impl<T: Float> CodeTable<T> {
     pub fn memory(&self) -> usize {
         let projection = self.encoder.projection().map_or(0, Projection::memory);
         let members = self.members.as_deref().map_or(0, size_of_val);
-        let codes = size_of_val(&*self.stripes) + size_of_val(&*self.terms);
+        let codes =
+            size_of_val(&*self.blocks.stripes) + self.cells.as_ref().map_or(0, Cells::memory);
         self.normalizer.memory() + projection + members + codes
-    }
-}
-
-#[inline(never)]
-fn pack<S: Simd>(
-    simd: S,
-    quantized: &Quantized,
-    stripes: &mut [Stripe<u32>],
-    terms: &mut [Stripe<f32>; 3],
-) {
-    // Shuffles move bits untouched, so words can pass as floats.
-    type Words<S> = <f32 as Real>::Lanes<S>;
-    let rows = quantized.codes.len().min(BLOCK);
-    kernel!(simd, {
-        for (start, stripes) in (0..).step_by(LANES).zip(stripes.chunks_mut(LANES)) {
-            for group in 0..rows.div_ceil(LANES) {
-                let mut square = [Words::splat(simd, 0.0); LANES];
-                for (i, lanes) in square.iter_mut().enumerate() {
-                    let words = quantized.window((group * LANES + i).min(rows - 1), start);
-                    *lanes = Words::load(simd, bytemuck::cast_ref(words));
-                }
-                let square = transpose(square);
-                for i in 0..LANES {
-                    if let Some(stripe) = stripes.get_mut(i) {
-                        stripe[group] = bytemuck::cast(square[i].array());
-                    }
-                }
-            }
-        }
-    });
-    for (row, code) in quantized.codes.iter().enumerate() {
-        for (terms, term) in terms.iter_mut().zip([code.scale, code.offset, code.error]) {
-            terms.as_flattened_mut()[row] = term;
-        }
     }
 }

@@ -45,10 +45,15 @@ fn length(norm: Norm, values: &[f64]) -> f64 {
 }
 
 /// The point that the first row's code stands for.
-fn decode(quantized: &Quantized) -> Vec<f64> {
-    let (bytes, scale) =
-        (bytemuck::cast_slice::<_, u8>(quantized.words(0)), quantized.codes[0].scale);
-    bytes.iter().map(|&byte| (f64::from(byte) - f64::from(ZERO)) * f64::from(scale)).collect()
+fn decode(quantizer: &Quantizer, quantized: &Quantized) -> Vec<f64> {
+    let bytes = bytemuck::cast_slice::<_, u8>(quantized.words(0));
+    let sections = quantizer.sections.iter().zip(quantized.sections(0));
+    let scales = sections.flat_map(|(words, code)| vec![f64::from(code.scale); 4 * words.len()]);
+    bytes
+        .iter()
+        .zip(scales)
+        .map(|(&byte, scale)| (f64::from(byte) - f64::from(ZERO)) * scale)
+        .collect()
 }
 
 /// Rows along one line, each with noise of this size.
@@ -85,13 +90,11 @@ fn a_codes_error_and_offset_are_on_the_safe_side_and_close() {
         let tiny = any.iter().map(|value| value * 1e-30).collect();
         for row in [any, whole, tiny] {
             let (normalized, mut quantized) = (matrix(&row, width), Quantized::default());
-            Quantizer::new(norm, &normalized).quantize(
-                baseline(),
-                &normalized,
-                127,
-                &mut quantized,
-            );
-            let (point, Code { scale, offset, error }) = (decode(&quantized), quantized.codes[0]);
+            let quantizer = Quantizer::new(norm, &normalized);
+            quantizer.quantize(baseline(), &normalized, 127, &mut quantized);
+            let (point, Code { offset, error }) =
+                (decode(&quantizer, &quantized), quantized.codes[0]);
+            let scale = quantized.sections(0)[0].scale;
             let [scale, offset, error] = [scale, offset, error].map(f64::from);
 
             // The ideal row is up to three roundings and an underflow from the normalized one.
@@ -114,12 +117,34 @@ fn a_codes_error_and_offset_are_on_the_safe_side_and_close() {
 }
 
 #[test]
+fn the_tails_offset_and_error_of_several_sections_are_on_the_safe_side_and_close() {
+    let ends = [16, 48, 64, WIDTH];
+    let quantizer = Quantizer::in_sections(&ends);
+    for seed in 0..20 {
+        let fading = noise(seed, WIDTH).into_iter().zip(1..).map(|(value, i)| value / i as f32);
+        let (row, mut quantized) = (Vec::from_iter(fading), Quantized::default());
+        quantizer.quantize(baseline(), &matrix(&row, WIDTH), 127, &mut quantized);
+        let (point, Code { offset, error }) = (decode(&quantizer, &quantized), quantized.codes[0]);
+
+        for (end, section) in ends.into_iter().zip(quantized.sections(0)) {
+            let tail = length(Norm::SquaredL2, &point[end..]);
+            assert!((tail..=tail * (1.0 + 1e-5)).contains(&section.tail.into()), "after {end}");
+        }
+        let share = f64::from(offset) / product(&point, &point);
+        assert!((1.0 - 1e-5..1.0 - ends.len() as f64 * DOZEN).contains(&share), "{share}");
+        let gaps = Vec::from_iter(point.iter().zip(widen(&row)).map(|(a, b)| a - b));
+        let share = f64::from(error) / length(Norm::SquaredL2, &gaps);
+        assert!((1.0 + DOZEN..1.01).contains(&share), "{share}");
+    }
+}
+
+#[test]
 fn the_operator_norm_is_a_little_more_than_any_that_the_directions_can_cause() {
     let (_, table) = projected();
     let projection = table.encoder.projection().unwrap();
     let all = directions(projection);
-    // Gershgorin's bound, with each entry as far off as a sum in `f32` may be.
-    let off = WIDTH as f64 * EPSILON / 2.0;
+    // Gershgorin's bound, with each entry as far off as a sum in 16 lanes of `f32` may be.
+    let off = (WIDTH / 16 + 16) as f64 * EPSILON / 2.0;
     let sums = all.iter().map(|a| all.iter().map(|b| product(a, b).abs() + off).sum::<f64>());
     assert!((sums.fold(0.0, f64::max).sqrt()..1.002).contains(&projection.operator_norm));
 }
@@ -140,7 +165,10 @@ fn a_projected_rows_error_covers_the_rounding_of_the_product() {
     encoder.encode(baseline(), &matrix(&row, WIDTH), 127, &mut quantized);
 
     let (row, error) = (widen(&row), f64::from(quantized.codes[0].error));
-    let gaps = all.iter().zip(decode(&quantized)).map(|(along, code)| product(along, &row) - code);
+    let gaps = all
+        .iter()
+        .zip(decode(&encoder.quantizer, &quantized))
+        .map(|(along, code)| product(along, &row) - code);
     assert!(length(Norm::SquaredL2, &Vec::from_iter(gaps)) <= error);
     // At worst, each of the sums errs by half an epsilon a column.
     let worst = (all.len() as f64 * product(&row, &row)).sqrt() * WIDTH as f64 * EPSILON / 2.0;
@@ -169,9 +197,9 @@ fn a_spread_rows_error_covers_the_rounding_of_every_round() {
         ideal = pairs.flatten().map(|sum| sum / 2.0_f64.sqrt()).collect();
     }
     let quantizer = Quantizer::new(Norm::SquaredL2, &normalized);
-    let encoder = Encoder { transform: Transform::Spread, quantizer };
+    let encoder = Encoder { transform: Transform::Spread, quantizer: quantizer.clone() };
     encoder.encode(baseline(), &normalized, 127, &mut quantized);
-    let gaps = Vec::from_iter(ideal.iter().zip(decode(&quantized)).map(|(a, b)| a - b));
+    let gaps = Vec::from_iter(ideal.iter().zip(decode(&quantizer, &quantized)).map(|(a, b)| a - b));
     let error = f64::from(quantized.codes[0].error);
     assert!((0.99 * error..error).contains(&length(Norm::SquaredL2, &gaps)));
 
@@ -190,15 +218,12 @@ fn a_threshold_takes_in_the_metrics_rounding_the_operator_norm_and_the_querys_er
     projection.operator_norm = 1.1;
     let (normalizer, table, points) = (&table.normalizer, &table, &points);
     let goal = &Goal { k: 1, limit: f32::MAX, filter: None, progress: None };
-    let pass = Pass { simd: baseline(), points, table, rows: 0..0, goal, states: &mut [] };
+    let share = Share { number: 0, count: 1 };
+    let pass = Pass { simd: baseline(), points, table, share, goal, states: &mut [] };
 
     let longest = 3.0 * (1.0 + (WIDTH + 8) as f64 * EPSILON) * f64::from(normalizer.factor) * 1.1;
     for error in [0.0, 1e13] {
-        let code = Code { scale: 1.0, offset: 0.0, error };
-        let threshold = pass.threshold(
-            9.0,
-            &QueryFilter::new(baseline(), Norm::SquaredL2, code, &[], Default::default()),
-        );
+        let threshold = pass.threshold(9.0, error);
         let share = f64::from(threshold) / (longest + f64::from(error));
         assert!((1.0 + DOZEN..1.0 + 1e-5).contains(&share), "{share}");
     }

@@ -14,6 +14,8 @@ mod counting_sort;
 mod error;
 #[cfg(feature = "serde")]
 pub mod file;
+#[cfg(feature = "all-indexes")]
+pub mod incomplete;
 mod kd_tree;
 mod kind;
 mod linear;

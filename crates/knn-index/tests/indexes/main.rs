@@ -7,6 +7,7 @@ mod conformance;
 mod estimates;
 mod files;
 mod hard_cases;
+mod incomplete;
 mod progress;
 mod shortcuts;
 mod sparse;

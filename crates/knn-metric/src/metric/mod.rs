@@ -9,6 +9,7 @@ mod clamped;
 pub(crate) mod covariance;
 mod minkowski;
 mod names;
+mod nan_euclidean;
 pub(crate) mod norm;
 mod periodic;
 mod ratios;
@@ -26,6 +27,7 @@ use crate::points::float::Float;
 
 pub use self::clamped::Clamped;
 pub use self::minkowski::Exponent;
+pub use self::nan_euclidean::NanEuclidean;
 pub use self::periodic::Periodic;
 pub use self::sparse::SparseMetric;
 pub use self::weighted::Weighted;

@@ -93,7 +93,16 @@ pub fn table<R: AsRef<[String]>>(rows: &[R]) -> String {
 
 /// The same, with a choice of the columns that go to the left.
 pub fn table_with<R: AsRef<[String]>>(rows: &[R], left: fn(usize) -> bool) -> String {
-    let (aligned, mut widths) = (is_watched(), Vec::new());
+    lay_out(rows, left, is_watched())
+}
+
+/// Lines of columns that are aligned even in a pipe, for a note.
+pub fn aligned<R: AsRef<[String]>>(rows: &[R]) -> String {
+    lay_out(rows, |column| column == 0, true)
+}
+
+fn lay_out<R: AsRef<[String]>>(rows: &[R], left: fn(usize) -> bool, aligned: bool) -> String {
+    let mut widths = Vec::new();
     for row in rows.iter().map(R::as_ref).filter(|_| aligned) {
         widths.resize(widths.len().max(row.len()), 0);
         for (width, cell) in widths.iter_mut().zip(row) {

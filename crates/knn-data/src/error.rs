@@ -160,6 +160,10 @@ pub enum Problem {
     Width { found: usize, expected: String },
     #[error("{expected} features must be numbers, but there are {found}")]
     FewNumbers { found: usize, expected: usize },
+    #[error("k = {k} needs more than {k} row(s), but there are {rows}")]
+    FewOthers { k: usize, rows: usize },
+    #[error("the column holds nested or binary data, which cannot be written as text; remove it")]
+    Unwritable,
     #[error("no row has a label")]
     Unlabelled,
     #[error(

@@ -2,6 +2,7 @@
 
 pub mod columns;
 mod error;
+pub mod impute;
 mod limits;
 pub mod lookup;
 pub mod read;

@@ -2,6 +2,8 @@
 
 mod error;
 pub mod estimator;
+pub mod impute;
+pub mod outliers;
 pub mod parallel;
 pub mod predict;
 pub mod prepare;

@@ -4,8 +4,10 @@ mod compare;
 mod demo;
 mod eval;
 mod fit;
+mod impute;
 mod index;
 mod info;
+mod outliers;
 mod plot;
 mod predict;
 mod search;
@@ -33,6 +35,10 @@ pub enum Command {
     Search(Box<search::Search>),
     /// Build an index and save it, for search to use
     Index(Box<index::Index>),
+    /// Rank the rows from the most unusual, and say what sets each apart
+    Outliers(Box<outliers::Outliers>),
+    /// Fill a table's gaps from the nearest rows
+    Impute(Box<impute::Impute>),
     /// Measure every index on some data, side by side
     Compare(Box<compare::Compare>),
     /// Draw a model's answers, or a kd-tree's cells, over two columns
@@ -57,6 +63,8 @@ impl Command {
             Self::Predict(predict) => predict.run(),
             Self::Search(search) => search.run(),
             Self::Index(index) => index.run(),
+            Self::Outliers(outliers) => outliers.run(),
+            Self::Impute(impute) => impute.run(),
             Self::Compare(compare) => compare.run(),
             Self::Plot(plot) => plot.run(),
             Self::Info(info) => info.run(),

@@ -2,12 +2,11 @@ use std::path::Path;
 
 use clap::Args;
 use knn_data::lookup::Rows;
-use knn_data::{Error, Float, Reader, Selection};
+use knn_data::{Error, Float, Selection};
 use knn_eval::{Params, Scale};
 
 use super::values::{Named, named};
-use super::{Distance, Reading, announce};
-use crate::progress::Progress;
+use super::{Distance, Reading};
 
 /// The scales that need no label.
 pub fn unlearned_scales() -> Named<Scale> {
@@ -49,13 +48,7 @@ impl Looking {
             categories: self.categories.clone(),
             ..reading.selection()
         };
-        let reader = Reader::open(path, reading.dialect.options())?;
-        let progress = Progress::new("Reading");
-        let rows = Rows::read(reader, &selection, &self.keep, &|done| progress.set(done))?;
-        drop(progress);
-        let rows = rows.for_metric(&distance.metric());
-        announce(rows.data());
-        Ok(rows)
+        reading.rows(path, &selection, &self.keep, &distance.metric())
     }
 
     pub fn params<T: Float>(&self, distance: &Distance) -> Params<T> {

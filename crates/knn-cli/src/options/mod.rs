@@ -6,7 +6,7 @@ mod reading;
 mod split;
 pub mod values;
 
-pub use lookup::Looking;
+pub use lookup::{Looking, unlearned_scales};
 pub use model::{Distance, Modelling, Neighborhood, Voting};
 pub use reading::{Dialect, Labelling, Reading, announce};
 pub use split::Splitting;

@@ -1,10 +1,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use knn_data::lookup::Rows;
 use knn_data::read::{Decimal, Delimiter, Encoding, Header};
 use knn_data::{
     Dataset, Error, LabelSource, Queries, ReadOptions, Reader, Schema, Selection, Table, Task,
 };
+use knn_eval::BuiltinMetric;
 
 use super::values::{encoding, named};
 use crate::progress::Progress;
@@ -106,6 +108,23 @@ impl Reading {
     /// Reads DATA, and says how.
     pub fn data(&self, path: &Path, selection: &Selection) -> Result<Dataset, Error> {
         self.dialect.table(path)?.select(selection).inspect(announce)
+    }
+
+    /// Reads rows to search under `metric`, with the spelling of the columns in `keep`, and says how.
+    pub fn rows(
+        &self,
+        path: &Path,
+        selection: &Selection,
+        keep: &[String],
+        metric: &BuiltinMetric,
+    ) -> Result<Rows, Error> {
+        let reader = Reader::open(path, self.dialect.options())?;
+        let progress = Progress::new("Reading");
+        let rows = Rows::read(reader, selection, keep, &|done| progress.set(done))?;
+        drop(progress);
+        let rows = rows.for_metric(metric);
+        announce(rows.data());
+        Ok(rows)
     }
 
     /// Reads rows to search, which have no label, and says how.

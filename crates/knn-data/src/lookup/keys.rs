@@ -51,6 +51,7 @@ impl Keys {
 
 /// One spelling for equal values. All missing cells are equal, except `NA`, which may be Namibia.
 fn key(cell: &str) -> Cow<'_, str> {
+    let cell = cell.trim();
     match read_field(cell) {
         (Cell::Missing, _) if cell != "NA" => "".into(),
         (Cell::Number(number), digits)

@@ -1,7 +1,8 @@
 //! Look-ups: searches of a table whose answers are given in the table's own words.
 //!
 //! [`Rows`] are a file's features, together with the spelling of the columns that are to be shown.
-//! A [`Lookup`] indexes them, can be saved, and writes each query's neighbours as CSV.
+//! A [`Lookup`] indexes them, can be saved, and writes each query's neighbours as CSV. A [`Ranking`]
+//! lists the most unusual of them.
 //!
 //! ```
 //! use knn_data::lookup::{Lookup, Rows};
@@ -20,10 +21,11 @@
 //! ```
 
 // `kept` holds the spelling of columns, `keys` turns one such column into groups, `answer` runs the
-// queries, and `save` writes and reads the file.
+// queries, and `save` writes and reads the file. `outliers` makes a ranking.
 mod answer;
 mod kept;
 mod keys;
+mod outliers;
 mod save;
 
 use knn_model::search::{Finder, Groups};
@@ -32,6 +34,7 @@ use knn_model::{BuiltinMetric, Float, Index, IndexKind, Params};
 
 use self::kept::Kept;
 use self::keys::Keys;
+pub use self::outliers::{Ranked, Ranking};
 use crate::columns::dataset::Dataset;
 use crate::columns::names::Names;
 use crate::columns::queries::Queries;

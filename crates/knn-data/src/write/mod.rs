@@ -51,7 +51,7 @@ pub(crate) fn progress_within(
 }
 
 /// A header's line. A title that an earlier column has gets `row_` before it.
-fn unique_titles(titles: impl IntoIterator<Item = String>) -> Vec<u8> {
+pub(crate) fn unique_titles(titles: impl IntoIterator<Item = String>) -> Vec<u8> {
     let (mut line, mut taken) = (Vec::new(), HashSet::new());
     for mut title in titles {
         while !taken.insert(title.clone()) {
@@ -67,7 +67,7 @@ fn unique_titles(titles: impl IntoIterator<Item = String>) -> Vec<u8> {
 
 /// Appends the fewest digits that read back as the same `T`.
 #[inline]
-fn push_float<T: Float>(text: &mut Vec<u8>, value: f64) {
+pub(crate) fn push_float<T: Float>(text: &mut Vec<u8>, value: f64) {
     let mut buffer = zmij::Buffer::new();
     let digits =
         if size_of::<T>() == 4 { buffer.format(value as f32) } else { buffer.format(value) };
@@ -85,18 +85,26 @@ fn push_class(text: &mut Vec<u8>, class: &Class) {
 }
 
 /// Appends a user's text as one field, which neither a spreadsheet nor a terminal will act on.
-fn push_text(text: &mut Vec<u8>, field: &str) {
+pub(crate) fn push_text(text: &mut Vec<u8>, field: &str) {
+    push_field(text, field, b',');
+}
+
+/// The same, between fields that this `delimiter` separates.
+pub(crate) fn push_field(text: &mut Vec<u8>, field: &str, delimiter: u8) {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b' ' | b'.' | b'_');
-    if field.bytes().all(is_plain) {
+    let is_padded = field.starts_with(' ') || field.ends_with(' ');
+    if !is_padded && field.bytes().all(|byte| is_plain(byte) && byte != delimiter) {
         return text.extend_from_slice(field.as_bytes());
     }
+    let bare = field.trim();
     let is_number = || {
-        field.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite)
-            || field.starts_with('-') && Amount::parse_either(field).is_some()
+        bare.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite)
+            || bare.starts_with('-') && Amount::parse_either(bare).is_some()
     };
-    let formula = field.len() > 1 && field.starts_with(['=', '+', '-', '@']) && !is_number();
+    let formula = bare.len() > 1 && bare.starts_with(['=', '+', '-', '@']) && !is_number();
     // Where decimals have commas, a spreadsheet splits at semicolons.
-    let quote = field.contains([',', ';', '"', '\n', '\t']).then_some(b'"');
+    let has_marks = field.contains([delimiter.into(), ';', '"', '\n', '\t']);
+    let quote = (has_marks || is_padded).then_some(b'"');
     text.extend(quote.into_iter().chain(formula.then_some(b'\'')));
     for letter in field.chars() {
         match letter {

@@ -25,6 +25,7 @@ pub(crate) use categories::{Marks, Slots};
 pub(crate) use preparation::Preparation;
 #[cfg(feature = "serde")]
 pub(crate) use preparation::{Fill, Step};
+pub(crate) use quantile::median;
 pub use scale::Scale;
 pub use scaler::{Scaler, unit_of};
 pub(crate) use without::{Change, Statistics};

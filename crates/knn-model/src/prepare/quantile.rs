@@ -41,3 +41,9 @@ pub(crate) fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
     values.sort_unstable_by(f64::total_cmp);
     values
 }
+
+/// The median of the cells that are not missing, if there are any.
+pub(crate) fn median(cells: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values = Vec::from_iter(cells.filter(|cell| !cell.is_nan()));
+    Between::select(&mut values, 0.5).map(Between::middle)
+}

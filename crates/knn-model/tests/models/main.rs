@@ -1,9 +1,11 @@
 //! Models, from the table that they are fitted on to the file that they are saved in.
 
 mod groups;
+mod imputing;
 mod learned;
 mod lists;
 mod options;
+mod outliers;
 mod predictions;
 mod saving;
 mod scaling;

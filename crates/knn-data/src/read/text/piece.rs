@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use super::records::{Fields, Position, Records, line_ends};
+use super::records::{Fields, Position, Records, line_ends, without_padding};
 use super::strays::swallows_rows;
 use crate::error::Problem;
 use crate::read::format::slots;
@@ -198,8 +198,15 @@ impl<'t> Fields<'t> for Row<'_> {
 
     #[inline]
     fn quoted(&mut self, field: Cow<'t, str>) {
-        let (column, is_na) = (self.found, field == "NA");
+        let (column, slot) = (self.found, self.slots.get(self.found).copied().flatten());
+        // Padding inside quotes is no part of the value, but it is part of the spelling.
+        let spelling = slot.map(|slot| (slot, field.clone()));
+        let field = without_padding(field);
+        let (is_na, length) = (field == "NA", field.len());
         self.text(field);
+        if let Some((slot, spelling)) = spelling.filter(|(_, all)| all.len() > length) {
+            self.spellings[slot] = spelling.into_owned();
+        }
         if is_na && let Some(digits) = self.digits.get_mut(column) {
             *digits = Digits::QUOTED_NA;
         }

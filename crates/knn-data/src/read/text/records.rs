@@ -24,9 +24,9 @@ pub(super) struct Position {
 pub(super) trait Fields<'a> {
     fn text(&mut self, field: Cow<'a, str>);
 
-    /// Takes a field that was in quotes.
+    /// Takes a field that was in quotes, with any padding that was inside them.
     fn quoted(&mut self, field: Cow<'a, str>) {
-        self.text(field);
+        self.text(without_padding(field));
     }
 
     /// Takes a field whose value was found along with its end.
@@ -243,7 +243,7 @@ impl<'a> Records<'a> {
                 _ => (close, lines) = (close + 1, lines + 1),
             }
         }
-        let (inner, end) = (unpadded(&self.text[start + 1..close]), self.field_end(close + 1));
+        let (inner, end) = (&self.text[start + 1..close], self.field_end(close + 1));
         if end == close + 1 || self.text[close + 1..end].trim().is_empty() {
             let field = if doubled { inner.replace("\"\"", "\"").into() } else { inner.into() };
             Ok((field, end, lines))
@@ -301,6 +301,14 @@ fn unpadded(field: &str) -> &str {
     match field.as_bytes() {
         [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => field,
         _ => field.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0'),
+    }
+}
+
+#[inline]
+pub(super) fn without_padding(field: Cow<'_, str>) -> Cow<'_, str> {
+    match field {
+        Cow::Borrowed(field) => unpadded(field).into(),
+        Cow::Owned(field) => unpadded(&field).to_owned().into(),
     }
 }
 

@@ -1,0 +1,162 @@
+//! Fills a file's gaps, and writes it again with every other cell as it was spelt.
+//!
+//! ```
+//! use knn_data::impute::Sheet;
+//! use knn_data::{ReadOptions, Reader, Selection};
+//! use knn_model::impute::Imputation;
+//!
+//! let file = "size;rent\n030;500,50\n32;\n90;1400,00\n".as_bytes();
+//! let reader = Reader::new("flats", file, ReadOptions::default())?;
+//! let sheet = Sheet::read(reader, &Selection::default(), &|_| {})?;
+//! let filled = sheet.fill(Imputation { k: 1, ..Imputation::default() }, |_| {})?;
+//!
+//! let mut csv = Vec::new();
+//! filled.write(&mut csv)?;
+//! assert_eq!(csv, b"size;rent\n030;500,50\n32;500,5\n90;1400,00\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod style;
+mod write;
+
+use knn_model::Error as ModelError;
+use knn_model::impute::{Imputation, Trial};
+
+use self::style::Style;
+use crate::columns::Role;
+use crate::columns::dataset::Dataset;
+use crate::columns::selection::Selection;
+use crate::error::{Error, Problem};
+use crate::read::reader::Reader;
+use crate::table::digits::Digits;
+use crate::table::origin::Origin;
+use crate::table::texts::Texts;
+use crate::write::progress_within;
+
+/// No more columns than this get a trial, since each costs up to a thousand searches.
+const MOST_TRIALS: usize = 50;
+
+/// A file's features, and the spelling of all its cells.
+#[derive(Debug)]
+pub struct Sheet {
+    data: Dataset,
+    /// Every row of the file, with any totals that are not among the features' rows.
+    texts: Texts,
+}
+
+/// A file whose features have no gaps left.
+#[derive(Debug)]
+pub struct Filled {
+    origin: Origin,
+    texts: Texts,
+    /// Each filled cell's row in `texts` and column in the file, in ascending order, and its text.
+    cells: Vec<(usize, usize, String)>,
+    /// The cells that are the word `NA`, in the same terms. They keep their quotes.
+    quoted: Vec<(usize, usize)>,
+    /// What was done in each column that had gaps.
+    pub columns: Vec<FilledColumn>,
+    /// The number of rows that had no feature at all, and so took each column's usual value.
+    pub blank_rows: usize,
+}
+
+/// What was done in one column.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FilledColumn {
+    /// Its name, or else its number.
+    pub title: String,
+    /// Whether it holds categories.
+    pub is_category: bool,
+    /// The number of its cells that were filled.
+    pub filled: usize,
+    /// The number of its cells that had a value.
+    pub present: usize,
+    /// The error on its hidden cells. Only the 50 columns with the most gaps are tried.
+    pub trial: Option<Trial>,
+}
+
+impl Sheet {
+    /// Reads a file. The features of `selection`, categories included, are measured and filled.
+    pub fn read(
+        reader: Reader,
+        selection: &Selection,
+        progress: &dyn Fn(f64),
+    ) -> Result<Self, Error> {
+        let columns = Vec::from_iter(0..reader.origin.width);
+        let (table, texts) = reader.read_spelt(columns, progress)?;
+        let data = table.select(&Selection { mixed: true, ..selection.clone() })?;
+        // Such a column has no text, so writing the table again would lose it unseen.
+        match data.roles.iter().position(|&role| role == Role::Unread) {
+            Some(column) => Err(data.table.origin.column_error(column, Problem::Unwritable)),
+            None => Ok(Self { data, texts }),
+        }
+    }
+
+    /// The features, and how they were read.
+    pub fn data(&self) -> &Dataset {
+        &self.data
+    }
+
+    /// Fills the gaps. A number is rounded to the most decimal places that its column has, and is
+    /// written with the column's decimal mark and unit. `progress` is told what share is done.
+    pub fn fill(
+        self,
+        settings: Imputation,
+        progress: impl Fn(f64) + Send + Sync + 'static,
+    ) -> Result<Filled, Error> {
+        let (columns, quoted) = (self.data.features.places.clone(), self.quoted_words());
+        let styles = Vec::from_iter((0..columns.len()).map(|feature| self.style(feature)));
+        let places = styles.iter().map(Style::places).collect();
+        let Self { data, texts } = self;
+        let titles = data.feature_titles();
+        let (table, origin) = data.into_table::<f64>()?;
+
+        let rows = || table.cells().chunks_exact(table.width());
+        let gaps = |at: usize| rows().filter(|row| row[at].is_nan()).count();
+        let mut gaps = Vec::from_iter((0..table.width()).map(|at| (at, gaps(at))));
+        gaps.retain(|&(_, count)| 0 < count && count < table.len());
+        let mut tried = gaps.clone();
+        tried.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        tried.truncate(MOST_TRIALS);
+
+        let searches = rows().filter(|row| row.iter().any(|cell| cell.is_nan())).count();
+        let searches = searches + tried.len() * table.len().min(1000);
+        let progress = progress_within((0.0, 1.0), searches, &progress.into());
+        let work = || {
+            let imputer = Imputation { places, ..settings }.fit(&table)?;
+            let describe = |gaps @ &(at, filled): &(usize, usize)| {
+                let trial = if tried.contains(gaps) { imputer.trial(at, &progress)? } else { None };
+                let is_category = table.schema().columns[at].categories.is_some();
+                let (title, present) = (titles[at].clone(), table.len() - filled);
+                Ok(FilledColumn { title, is_category, filled, present, trial })
+            };
+            let columns = gaps.iter().map(describe).collect::<Result<_, ModelError>>()?;
+            Ok::<_, ModelError>((imputer.fill(&table, &progress)?, columns))
+        };
+        let (whole, report) = work().map_err(|error| origin.locate(error))?;
+
+        let mut cells = Vec::new();
+        for (row, old) in rows().enumerate() {
+            for (at, &new) in whole.row(row).iter().enumerate() {
+                if old[at].is_nan() && !new.is_nan() {
+                    cells.push((table.schema().file_row(row), columns[at], styles[at].spell(new)));
+                }
+            }
+        }
+        cells.sort_unstable();
+        let blank_rows = rows().filter(|row| row.iter().all(|cell| cell.is_nan())).count();
+        Ok(Filled { origin: origin.origin, texts, cells, quoted, columns: report, blank_rows })
+    }
+
+    /// The spelling of a cell of one of the features' rows.
+    fn text(&self, row: usize, column: usize) -> &str {
+        self.texts.get(self.data.schema().file_row(row), column)
+    }
+
+    /// The cells in which the file has a quoted `"NA"`.
+    fn quoted_words(&self) -> Vec<(usize, usize)> {
+        let (table, schema) = (&self.data.table, self.data.schema());
+        let cells = table.digits.iter().enumerate().filter(|(_, it)| **it == Digits::QUOTED_NA);
+        cells.map(|(at, _)| (schema.file_row(at / table.width()), at % table.width())).collect()
+    }
+}

@@ -1,0 +1,226 @@
+//! Fills a table's gaps from the nearest rows that have a value there.
+//!
+//! Those rows are a gap's *donors*. They are found under [`NanEuclidean`] distance, which needs no
+//! gap to be filled first. A number becomes their average, and a category the winner of their vote.
+//!
+//! ```
+//! use knn_model::impute::Imputation;
+//! use knn_model::table::Schema;
+//! use knn_model::{Progress, Table};
+//!
+//! let cells = vec![1.0, 10.0, 2.0, f64::NAN, 3.0, 20.0, 9.0, 90.0];
+//! let table = Table::new(cells, Schema::numbers(2))?;
+//! let imputer = Imputation { k: 2, ..Imputation::default() }.fit(&table)?;
+//! assert_eq!(imputer.fill(&table, &Progress::new())?.row(1), [2.0, 15.0]);
+//! # Ok::<(), knn_model::Error>(())
+//! ```
+
+// `donors` finds each gap's donors, and `trial` measures the error on cells that it hides.
+mod donors;
+mod trial;
+
+use knn_index::incomplete::{IncompleteTree, NanEuclidean};
+use knn_index::{Float, Index, Neighbors, Points, Progress};
+
+pub use self::trial::Trial;
+use crate::Params;
+use crate::error::Error;
+use crate::predict::{Average, Detail, Predictor, TiedRows, Weights};
+use crate::prepare::{Scale, Scaler, unit_of};
+use crate::table::{Class, Copies, Table, Targets};
+
+/// How gaps are filled. Of rows that are equally far, the first are taken.
+#[derive(Clone, Debug)]
+pub struct Imputation {
+    /// The number of donors, by default 10. A gap takes fewer if there are no more.
+    pub k: usize,
+    /// How numbers are brought to one size, by default [`Scale::Standard`]. Two different categories
+    /// are 1 apart.
+    pub scale: Scale,
+    /// How much each donor counts by its distance.
+    pub weights: Weights,
+    /// How the donors' numbers are combined, by default as their median. On real tables, whose
+    /// columns are often skewed, that comes nearer to the truth than their mean.
+    pub average: Average,
+    /// For each column, the decimal places that its filled numbers are rounded to, if any.
+    pub places: Vec<Option<u8>>,
+}
+
+impl Default for Imputation {
+    fn default() -> Self {
+        let (weights, average) = (Weights::Uniform, Average::MEDIAN);
+        Self { k: 10, scale: Scale::Standard, weights, average, places: Vec::new() }
+    }
+}
+
+/// The rows that gaps are filled from, scaled and indexed. Its memory grows with their cells.
+#[derive(Clone, Debug)]
+pub struct Imputer<T: Float> {
+    settings: Imputation,
+    table: Table<T>,
+    /// For each column of numbers that is scaled, how.
+    scalers: Vec<Option<Scaler>>,
+    /// The rows after scaling.
+    points: Points<T>,
+    metric: NanEuclidean,
+    tree: IncompleteTree<T>,
+    /// For each column, the number of rows that have it.
+    present: Vec<usize>,
+    /// For each column, a bit for each row that has it. Unlike the rows, these stay in the cache.
+    presence: Vec<Vec<u64>>,
+}
+
+impl Imputation {
+    /// Learns the scale from `table`, and indexes its rows as donors.
+    pub fn fit<T: Float>(&self, table: &Table<T>) -> Result<Imputer<T>, Error> {
+        if table.is_empty() {
+            return Err(Error::NoRows);
+        }
+        self.params().predictor(&Targets::numbers([0.0])?)?;
+        let (mut scalers, mut present, mut caps) = (Vec::new(), Vec::new(), Vec::new());
+        for (column, kind) in table.schema().columns.iter().enumerate() {
+            let values = Vec::from_iter(table.column(column).filter(|cell| !cell.is_nan()));
+            present.push(values.len());
+            caps.push(if kind.categories.is_some() { 1.0 } else { f64::INFINITY });
+            let is_scaled = kind.categories.is_none() && self.scale != Scale::None;
+            let values = Some(Points::new(values, 1)?).filter(|all| is_scaled && !all.is_empty());
+            scalers.push(values.map(|values| Scaler::fit(self.scale, &values)).transpose()?);
+        }
+        let (points, metric) = (scaled(table, &scalers)?, NanEuclidean::clamped(&caps)?);
+        let tree = IncompleteTree::build(&points, metric.clone())?;
+        let mut presence = vec![vec![0; table.len().div_ceil(64)]; table.width()];
+        for (row, point) in points.rows().enumerate() {
+            for (bits, &value) in presence.iter_mut().zip(point) {
+                bits[row / 64] |= u64::from(NanEuclidean::is_present(value)) << (row % 64);
+            }
+        }
+        let (settings, table) = (self.clone(), table.clone());
+        Ok(Imputer { settings, table, scalers, points, metric, tree, present, presence })
+    }
+
+    fn params(&self) -> Params<f64> {
+        let params = Params::new().k(self.k).tied_rows(TiedRows::First);
+        params.weights(self.weights.clone()).average(self.average)
+    }
+}
+
+impl<T: Float> Imputer<T> {
+    /// The rows of `queries`, with the columns of the fitted table and with their gaps filled.
+    ///
+    /// A row that shares no column with any donor gets the column's mean, or its commonest category.
+    /// A column that no fitted row has stays as it is. `progress` counts about one query for each
+    /// different row that has a gap.
+    pub fn fill(&self, queries: &Table<T>, progress: &Progress) -> Result<Table<T>, Error> {
+        let (queries, width) = (queries.aligned_to(self.table.schema())?, self.table.width());
+        let points = scaled(&queries, &self.scalers)?;
+        let has_gap = |&row: &usize| self.gaps(points.row(row)).next().is_some();
+        let rows = Vec::from_iter((0..queries.len()).filter(has_gap));
+        // Equal rows get equal answers. They are also the ones that meet many ties, which are slow.
+        let copies = Copies::find(rows.len(), |at| points.row(rows[at]));
+        let firsts = Vec::from_iter(copies.first_rows().iter().map(|&at| rows[at]));
+
+        let mut cells = queries.cells().to_vec();
+        for (column, found) in
+            self.donors(&points.select(&firsts)?, progress)?.into_iter().enumerate()
+        {
+            let (asked, lists) = found.finish()?;
+            for (query, value) in asked.into_iter().zip(self.combine(column, &lists)?) {
+                cells[firsts[query] * width + column] = T::from_f64(value);
+            }
+        }
+        for (&row, &group) in rows.iter().zip(copies.groups()) {
+            for column in self.gaps(points.row(row)) {
+                cells[row * width + column] = cells[firsts[group as usize] * width + column];
+            }
+        }
+        Table::new(cells, queries.schema().clone())
+    }
+
+    /// The table that it was fitted on.
+    pub fn table(&self) -> &Table<T> {
+        &self.table
+    }
+
+    /// The columns that a scaled row lacks, and that some fitted row has.
+    fn gaps(&self, point: &[T]) -> impl Iterator<Item = usize> {
+        let is_gap =
+            move |&at: &usize| !NanEuclidean::is_present(point[at]) && self.present[at] > 0;
+        (0..point.len()).filter(is_gap)
+    }
+
+    /// How many donors a gap needs. A kernel takes its width from one more than k.
+    fn wanted(&self) -> usize {
+        let wanted = self.settings.k.saturating_add(self.settings.weights.is_kernel().into());
+        wanted.min(self.tree.len())
+    }
+
+    /// The value that each list of donors gives a column.
+    fn combine(&self, column: usize, lists: &Neighbors<T>) -> Result<Vec<f64>, Error> {
+        if lists.is_empty() {
+            return Ok(Vec::new());
+        }
+        let predictions = self.predictor(column)?.predict(lists, Detail::Answers)?;
+        let usual = if predictions.unanswered() > 0 { self.usual(column) } else { f64::NAN };
+        let value = |at| {
+            let number = || predictions.number(at, 0).unwrap_or(usual);
+            predictions.code(at, 0).map_or_else(number, f64::from)
+        };
+        Ok((0..lists.len()).map(|at| self.round(column, value(at))).collect())
+    }
+
+    /// A predictor whose targets are a column's cells. Those that are missing are never asked for.
+    fn predictor(&self, column: usize) -> Result<Predictor, Error> {
+        let cells = self.table.column(column).map(|cell| if cell.is_nan() { 0.0 } else { cell });
+        let Some(count) = self.categories(column) else {
+            return self.settings.params().predictor(&Targets::numbers(Vec::from_iter(cells))?);
+        };
+        let classes = (0..count).map(|code| Class::from(code as f64)).collect();
+        let targets = Targets::codes(&Vec::from_iter(cells.map(|code| code as u32)), classes)?;
+        self.settings.params().average(Average::Mean).predictor(&targets)
+    }
+
+    /// A column's mean, or the first of its commonest categories.
+    fn usual(&self, column: usize) -> f64 {
+        let cells = self.table.column(column).filter(|cell| !cell.is_nan());
+        let Some(count) = self.categories(column) else {
+            let unit = unit_of(cells.clone().fold(0.0, |most, cell| cell.abs().max(most)));
+            return cells.map(|cell| cell / unit).sum::<f64>() / self.present[column] as f64 * unit;
+        };
+        let mut sizes = vec![0_usize; count];
+        cells.for_each(|code| sizes[code as usize] += 1);
+        (0..count).rev().max_by_key(|&code| sizes[code]).unwrap_or(0) as f64
+    }
+
+    /// The number of a column's categories, unless it holds numbers.
+    fn categories(&self, column: usize) -> Option<usize> {
+        self.table.schema().columns[column].categories.as_ref().map(Vec::len)
+    }
+
+    fn round(&self, column: usize, value: f64) -> f64 {
+        let Some(&Some(places)) = self.settings.places.get(column) else { return value };
+        let factor = libm::exp10(places.into());
+        // Adding zero turns -0 into 0.
+        Some((value * factor).round() / factor + 0.0).filter(|it| it.is_finite()).unwrap_or(value)
+    }
+}
+
+/// A table's rows as the tree takes them.
+fn scaled<T: Float>(table: &Table<T>, scalers: &[Option<Scaler>]) -> Result<Points<T>, Error> {
+    let (mut cells, width) = (table.cells().to_vec(), table.width());
+    for (column, scaler) in scalers.iter().enumerate() {
+        let Some(scaler) = scaler else { continue };
+        let rows =
+            Vec::from_iter((0..table.len()).filter(|&at| !table.row(at)[column].to_f64().is_nan()));
+        let values = Points::new(rows.iter().map(|&row| table.row(row)[column]).collect(), 1)?;
+        let values = scaler.transform(&values).map_err(|error| match error {
+            Error::OutOfScale { row, value, .. } => {
+                Error::OutOfScale { row: rows[row], column, value }
+            }
+            error => error,
+        })?;
+        rows.iter()
+            .zip(values.as_slice())
+            .for_each(|(row, &value)| cells[row * width + column] = value);
+    }
+    Ok(NanEuclidean::points(&cells, width)?)
+}

@@ -10,7 +10,7 @@ use knn_eval::model::impute::Imputation;
 use knn_eval::{Average, Scale, Weights};
 
 use crate::files;
-use crate::options::values::named;
+use crate::options::values::{k_or, named};
 use crate::options::{Reading, announce, unlearned_scales};
 use crate::progress::Progress;
 use crate::report::{percent, significant};
@@ -28,12 +28,12 @@ pub struct Impute {
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
 
-    /// The number of rows that each gap is filled from
-    #[arg(long, short, value_name = "N", default_value = "10")]
-    k: NonZeroUsize,
+    /// The number of rows that each gap is filled from [default: 10, or a quarter of the rows if that is fewer]
+    #[arg(long, short, value_name = "N")]
+    k: Option<NonZeroUsize>,
 
     /// How much each of those rows counts by its distance
-    #[arg(long, default_value_t, value_parser = named::<Weights>(Weights::NAMES))]
+    #[arg(long, default_value_t, value_parser = named::<Weights>(Imputation::WEIGHTS))]
     weights: Weights,
 
     /// How their numbers are combined: mean, median or quantile:Q
@@ -63,8 +63,9 @@ impl Impute {
         drop(progress);
         announce(sheet.data());
 
+        let k = k_or(self.k, Imputation::default().k, sheet.rows());
         let settings = Imputation {
-            k: self.k.get(),
+            k,
             scale: self.scale,
             weights: self.weights.clone(),
             average: self.average,
@@ -76,17 +77,17 @@ impl Impute {
             Some(path) => files::write(path, |out| filled.write(out))?,
             None => filled.write(&mut io::stdout()).context(CANNOT_WRITE)?,
         }
-        self.report(&filled);
+        self.report(&filled, k);
         self.out.iter().for_each(|path| note(format_args!("saved {}", path.display())));
         Ok(())
     }
 
-    fn report(&self, filled: &Filled) {
+    fn report(&self, filled: &Filled, k: usize) {
         if filled.columns.is_empty() {
             return note("no feature has a gap that can be filled");
         }
         let cells: usize = filled.columns.iter().map(|column| column.filled).sum();
-        let Self { k, weights, average, scale, .. } = self;
+        let Self { weights, average, scale, .. } = self;
         note(format_args!(
             "filled {cells} cell(s); k = {k}, weights {weights}, average {average}, scale {scale}"
         ));

@@ -10,7 +10,7 @@ use knn_eval::model::outliers::Method;
 use knn_eval::{Params, Scale};
 
 use crate::files;
-use crate::options::values::named;
+use crate::options::values::{k_or, named};
 use crate::options::{Distance, Reading, unlearned_scales};
 use crate::progress::Progress;
 use crate::report::significant;
@@ -71,7 +71,7 @@ impl Outliers {
         let rows =
             self.reading.rows(&self.data, &selection, &self.keep, &self.distance.metric())?;
         let count = rows.plan(None, &self.keep)?;
-        let k = self.k.map_or((count / 4).clamp(1, USUAL_K), usize::from);
+        let k = k_or(self.k, USUAL_K, count);
         if rows.data().is_f32() { self.rank::<f32>(rows, k) } else { self.rank::<f64>(rows, k) }
     }
 

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::marker::PhantomData;
+use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
@@ -68,6 +69,12 @@ pub fn ks(text: &str) -> Result<Ks, String> {
         }
     }
     Ok(Ks(ks))
+}
+
+/// The k that was given, or else the `usual` one. In a short table that would take in most of the
+/// rows, near or far, so it is then a quarter of them.
+pub fn k_or(given: Option<NonZeroUsize>, usual: usize, rows: usize) -> usize {
+    given.map_or((rows / 4).clamp(1, usual), usize::from)
 }
 
 pub fn radius(text: &str) -> Result<f64, &'static str> {

@@ -13,7 +13,7 @@ fn only_the_gaps_of_features_change() {
                 009,90,-$5,117,\"Bath, Spa \",\n\
                 \"# 10\",91,-$7,117,Ayr,\n";
     let expected = data.replace("NA,?,,", "$1000,0117,\"NA\",");
-    assert_eq!(filled(data, "--k 1 --categories zip"), expected);
+    assert_eq!(filled(data, "--categories zip"), expected);
 }
 
 #[test]
@@ -21,7 +21,7 @@ fn a_filled_number_is_written_like_its_column() {
     let data = "x;kids;share\n1,25;1;10,5 %\n2;20e-1;11,1 %\n3;2;11,2 %\n4;;\n";
     assert_eq!(filled(data, "--k 3 --average mean"), data.replace("4;;", "4;2;10,9 %"));
     assert_eq!(
-        filled("1\t1.0\n2\t2.0\n3\t2.0\n4\t\n", "--average mean"),
+        filled("1\t1.0\n2\t2.0\n3\t2.0\n4\t\n", "--k 3 --average mean"),
         "1\t1.0\n2\t2.0\n3\t2.0\n4\t2\n"
     );
 }

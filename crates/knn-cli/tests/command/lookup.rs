@@ -154,3 +154,14 @@ fn a_saved_index_holds_columns_groups_and_scaling() {
     folder.refuses("search saved --k 1 --keep lat", 1, "saved: there is no column \"lat\" to keep");
     folder.refuses("search saved --k 1 --scale", 2, "give --scale and --by to knn index");
 }
+
+/// The file holds the manual's cities, saved with `--keep city --by country --scale --ignore city`.
+#[test]
+fn a_look_up_in_format_2_still_opens() {
+    let folder = Folder::with(&[("stores", include_str!("../../../../docs/samples/stores.csv"))]);
+    folder.write("saved", include_bytes!("formats/lookup-format-2.knn"));
+    assert_eq!(
+        found(&folder, "saved stores --k 1"),
+        "query,rank,row,city 0,1,1,Freiburg 1,1,3,Mulhouse"
+    );
+}

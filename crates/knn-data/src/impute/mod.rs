@@ -92,6 +92,11 @@ impl Sheet {
         }
     }
 
+    /// The number of rows, without any totals.
+    pub fn rows(&self) -> usize {
+        self.data.table.rows()
+    }
+
     /// The features, and how they were read.
     pub fn data(&self) -> &Dataset {
         &self.data

@@ -37,7 +37,8 @@ pub struct Imputation {
     /// How numbers are brought to one size, by default [`Scale::Standard`]. Two different categories
     /// are 1 apart.
     pub scale: Scale,
-    /// How much each donor counts by its distance.
+    /// How much each donor counts by its distance. A kernel is refused, since a gap may have no
+    /// further donor to take its width from.
     pub weights: Weights,
     /// How the donors' numbers are combined, by default as their median. On real tables, whose
     /// columns are often skewed, that comes nearer to the truth than their mean.
@@ -71,11 +72,18 @@ pub struct Imputer<T: Float> {
 }
 
 impl Imputation {
+    /// The names of the built-in weights that it takes.
+    pub const WEIGHTS: &[&str] = &["uniform", "distance", "distance-squared"];
+
     /// Learns the scale from `table`, and indexes its rows as donors.
     pub fn fit<T: Float>(&self, table: &Table<T>) -> Result<Imputer<T>, Error> {
         if table.is_empty() {
             return Err(Error::NoRows);
         }
+        if self.weights.is_kernel() {
+            return Err(Error::unknown("weights", &self.weights.to_string(), Self::WEIGHTS));
+        }
+        // This refuses any other unsound setting before the work starts.
         self.params().predictor(&Targets::numbers([0.0])?)?;
         let (mut scalers, mut present, mut caps) = (Vec::new(), Vec::new(), Vec::new());
         for (column, kind) in table.schema().columns.iter().enumerate() {
@@ -148,10 +156,9 @@ impl<T: Float> Imputer<T> {
         (0..point.len()).filter(is_gap)
     }
 
-    /// How many donors a gap needs. A kernel takes its width from one more than k.
+    /// How many donors a gap needs.
     fn wanted(&self) -> usize {
-        let wanted = self.settings.k.saturating_add(self.settings.weights.is_kernel().into());
-        wanted.min(self.tree.len())
+        self.settings.k.min(self.tree.len())
     }
 
     /// The value that each list of donors gives a column.

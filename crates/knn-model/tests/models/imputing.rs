@@ -83,6 +83,7 @@ fn the_settings_change_the_filled_value() {
     assert_eq!(gap(Imputation { average: Average::MEDIAN, ..unscaled(9) }), 21.0);
     assert_eq!(gap(Imputation { places: vec![None, None, Some(1)], ..unscaled(9) }), 30.3);
     assert!((20.9..21.0).contains(&gap(Imputation { weights: Weights::Distance, ..unscaled(2) })));
+    assert!(Imputation { weights: Weights::Gaussian, ..unscaled(1) }.fit(&table).is_err());
     assert!(unscaled(0).fit(&table).is_err());
 }
 

@@ -11,3 +11,7 @@ mod indexes {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/format.md")]
 mod format {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/sparse.md")]
+mod sparse {}

@@ -6,8 +6,9 @@ use anyhow::Context;
 use knn_data::Schema;
 use knn_data::lookup::Lookup;
 use knn_eval::Model;
-use knn_index::Float;
+use knn_eval::model::prepare::Vocabulary;
 use knn_index::file::{self, Content, Reader};
+use knn_index::{Float, IndexKind};
 
 use crate::options::{Distance, Looking, Reading};
 use crate::report::label;
@@ -21,8 +22,10 @@ pub fn open(
     reading: &Reading,
     looking: &Looking,
 ) -> anyhow::Result<Reader<'static>> {
-    if !(reading.features.is_empty() && reading.ignore.is_empty()) {
-        return Err(usage("a saved index knows its columns; leave out --features and --ignore"));
+    if !(reading.features.is_empty() && reading.ignore.is_empty() && reading.text.is_none()) {
+        return Err(usage(
+            "a saved index knows its columns; leave out --features, --text and --ignore",
+        ));
     }
     if looking.shapes_the_index() {
         return Err(usage(
@@ -49,15 +52,21 @@ pub fn describe(path: &Path) -> anyhow::Result<String> {
 fn facts<T: Float>(reader: Reader) -> Result<Vec<(&'static str, String)>, file::FileError> {
     let header = reader.header().clone();
     let mut facts = vec![("Holds", format!("{}, in format {}", header.content, header.version))];
+    let is_sparse = IndexKind::SPARSE.contains(&header.kind);
+    let text = |known: &Vocabulary| {
+        ("Text", format!("{} different {}", known.dimension(), known.tokens()))
+    };
     let (names, memory) = if header.content == Content::Model {
         let model = Model::<T>::read(reader)?;
         facts.push(("Predicts", label(model.targets()).to_string()));
         facts.push(("Settings", model.params().to_string()));
+        facts.extend(model.finder().vocabulary().map(text));
         (names(model.schema()), model.index().memory())
     } else {
         facts.push(("Metric", header.metric.to_string()));
         let lookup = Lookup::<T>::load(reader, "")?;
-        facts.extend(lookup.is_scaled().then(|| ("Scaled", "yes".into())));
+        facts.extend((lookup.is_scaled() && !is_sparse).then(|| ("Scaled", "yes".into())));
+        facts.extend(lookup.finder().vocabulary().map(text));
         facts.extend(lookup.by().map(|column| ("By", column)));
         facts.extend(Some(("Keeps", lookup.kept().join(", "))).filter(|fact| !fact.1.is_empty()));
         (names(lookup.schema()), lookup.index().memory())

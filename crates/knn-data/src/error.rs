@@ -127,6 +127,12 @@ pub enum Problem {
     HeaderLine { line: String },
     #[error("{} is not among the values that the header declares", quoted(.word))]
     Undeclared { word: String },
+    #[error("{} is not index:value, with an index from 0 to {} and a finite number", quoted(.word), u32::MAX - 1)]
+    Pair { word: String },
+    #[error("a LIBSVM file goes only with another, and just one of these files is in that format")]
+    UnlikeSparse,
+    #[error("a column of text is the only feature, so no others can be chosen")]
+    BesideText,
     #[error("there is no sheet {}; the workbook has {sheets}", quoted(.name))]
     NoSuchSheet { name: String, sheets: String },
     #[error("the column holds neither numbers, text, dates nor equally long lists of numbers")]

@@ -17,7 +17,7 @@ pub use error::{Error, Problem};
 #[doc(no_inline)]
 pub use knn_model::{
     Class, Error as ModelError, Float, Index, IndexError, Model, Points, Search, Targets, Task,
-    table::Schema,
+    table::{Schema, Tokens},
 };
 pub use read::options::ReadOptions;
 pub use read::reader::Reader;

@@ -11,8 +11,8 @@ pub use error::Error;
 pub use knn_model::{
     self as model, Average, BuiltinMetric, Chebyshev, Class, ClassWeights, Classifier, Column,
     Cosine, Error as ModelError, Euclidean, Float, IndexKind, Labels, Manhattan, Metric, Model,
-    Params, Points, Predictions, Regressor, Scale, Table, Targets, Task, TiedRows, Ties, Value,
-    Weights,
+    Params, Points, Predictions, Regressor, Scale, SparsePoints, Table, Targets, Task, TiedRows,
+    Ties, Value, Weights,
 };
 pub use score::{
     Confusion, FoldScores, Over, RegressionScores, Score, average_precision, log_loss, roc_auc,

@@ -1,7 +1,7 @@
 use knn_index::{Error as IndexError, MetricError};
 
-use crate::prepare::{MAX_CATEGORIES, MAX_MARKS};
-use crate::table::{Class, Targets, Task};
+use crate::prepare::{MAX_CATEGORIES, MAX_MARKS, Scale};
+use crate::table::{Class, Targets, Task, Tokens};
 
 /// Why a model could not be fitted or asked. Rows and columns count from 0.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -68,6 +68,20 @@ pub enum Error {
     CategoryMetric { column: usize, name: String, metric: String },
     #[error("row {row}, column {column} is missing, and a model of points has nothing to fill in")]
     MissingValue { row: usize, column: usize },
+    #[error(
+        "sparse rows and text are measured as they are, so the scale must be none, not {scale}"
+    )]
+    SparseScale { scale: Scale },
+    #[error(
+        "a table of text has one column, which holds categories, and one of sparse rows has one of numbers"
+    )]
+    OneColumn,
+    #[error("this needs rows of separate columns, and not sparse rows or text")]
+    NeedsColumns,
+    #[error("a model of sparse rows takes queries of numbers alone, with none missing")]
+    NeedsPoints,
+    #[error("the training texts have no {tokens}")]
+    NoTokens { tokens: Tokens },
     #[error("the learned scale needs the rows' targets")]
     NeedsTargets,
     #[error("the learned scale needs Euclidean, Manhattan, Chebyshev or Minkowski distance")]

@@ -19,7 +19,7 @@ pub use knn_index::file::{self, FileError};
 pub use knn_index::{
     self as index, Angle, Buffer, BuiltinMetric, Chebyshev, Cosine, Covariance,
     Error as IndexError, Euclidean, Float, Index, IndexKind, Manhattan, Metric, MetricError,
-    Neighbors, Points, Progress, Search, Sphere,
+    Neighbors, Points, Progress, Search, SparsePoints, Sphere,
 };
 pub use predict::{Average, ClassWeights, Predictions, TiedRows, Ties, Weights};
 pub use prepare::Scale;

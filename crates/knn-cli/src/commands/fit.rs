@@ -75,11 +75,12 @@ pub fn save<T: Float>(
 ) -> anyhow::Result<Model<T>> {
     let mut model =
         params.fit(&rows.table, &rows.targets).map_err(|error| rows.places.locate(error))?;
-    if let Kept::Rows(identifiers) = kept {
+    if let (Kept::Rows(identifiers), None) = (kept, rows.table.sparse_points()) {
         let identifiers = identifiers.map(|(title, names)| (title, names.into()));
         model = model.with_records(Records { table: rows.table.clone(), identifiers })?;
     }
     model.save(path).map_err(FileError::without_path).with_context(|| files::cannot(path))?;
+    let params = model.params();
     note(format_args!("saved {}: {} rows, {params}", path.display(), rows.table.len()));
     Ok(model)
 }

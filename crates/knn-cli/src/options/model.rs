@@ -1,6 +1,7 @@
 use std::num::NonZeroUsize;
 
 use clap::Args;
+use clap::builder::ArgPredicate;
 use knn_eval::model::predict::Threshold;
 use knn_eval::{
     Average, BuiltinMetric, ClassWeights, Float, IndexKind, Params, Scale, TiedRows, Ties, Weights,
@@ -17,6 +18,7 @@ fn indexes() -> Named<IndexKind> {
 pub struct Distance {
     /// How far apart two rows are [default: euclidean]
     #[arg(long, value_parser = named::<BuiltinMetric>(BuiltinMetric::NAMES))]
+    #[arg(default_value_if("text", ArgPredicate::IsPresent, "cosine"))]
     pub metric: Option<BuiltinMetric>,
 
     /// The search structure, which changes the speed and never an answer [default: auto]
@@ -97,6 +99,7 @@ impl Voting {
 pub struct Modelling {
     /// How far apart two rows are
     #[arg(long, default_value_t, value_parser = named::<BuiltinMetric>(BuiltinMetric::NAMES))]
+    #[arg(default_value_if("text", ArgPredicate::IsPresent, "cosine"))]
     pub metric: BuiltinMetric,
 
     /// How much each neighbour counts by its distance

@@ -5,6 +5,7 @@ use knn_data::lookup::Rows;
 use knn_data::read::{Decimal, Delimiter, Encoding, Header};
 use knn_data::{
     Dataset, Error, LabelSource, Queries, ReadOptions, Reader, Schema, Selection, Table, Task,
+    Tokens,
 };
 use knn_eval::BuiltinMetric;
 
@@ -85,6 +86,14 @@ pub struct Reading {
     #[arg(long, value_name = "COLUMNS")]
     pub features: Vec<String>,
 
+    /// Compare the rows by this column of text alone: by the TF-IDF of its words, under cosine distance
+    #[arg(long, value_name = "COLUMN", conflicts_with = "features")]
+    pub text: Option<String>,
+
+    /// With --text, compare each three letters in a row, which suits names and misspellings
+    #[arg(long, requires = "text")]
+    trigrams: bool,
+
     /// Columns to leave out
     #[arg(long, value_name = "COLUMNS")]
     pub ignore: Vec<String>,
@@ -97,7 +106,9 @@ impl Reading {
     /// The columns of rows that have no label.
     pub fn selection(&self) -> Selection {
         let (features, ignore) = (self.features.clone(), self.ignore.clone());
+        let tokens = if self.trigrams { Tokens::Trigrams } else { Tokens::Words };
         Selection {
+            text: self.text.clone().map(|column| (column, tokens)),
             features,
             ignore,
             missing: self.dialect.missing.clone(),

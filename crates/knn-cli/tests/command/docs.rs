@@ -23,6 +23,7 @@ fn the_transcripts_are_true() {
         .case(root.join("README.md"))
         .case(root.join("docs/command.md"))
         .case(root.join("docs/indexes.md"))
+        .case(root.join("docs/sparse.md"))
         .case(root.join("docs/tutorial.md"))
         .run();
     env::set_current_dir(root).unwrap();

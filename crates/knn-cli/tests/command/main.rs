@@ -15,6 +15,7 @@ mod reading;
 mod safety;
 mod saved;
 mod search;
+mod sparse;
 mod splits;
 mod tune;
 mod usage;

@@ -56,7 +56,7 @@ impl Table {
             let role = (!refused.contains(&column)).then_some(data.roles[column]);
             let coded = matches!(role, Some(Role::Category | Role::Group))
                 || classes && role == Some(Role::Label);
-            let values = if tally.missing == table.rows() {
+            let values = if tally.missing == table.rows() || role == Some(Role::Sparse) {
                 String::new()
             } else if coded || tally.words > 0 {
                 commonest(table, column)
@@ -134,9 +134,11 @@ impl fmt::Display for Dataset {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.headline())?;
         self.details().try_for_each(|line| write!(out, "\n  {line}"))?;
+        let text = self.features.tokens.map(|tokens| format!("text, by its {tokens}"));
         let lists = [
             ("numbers", self.list(Role::Number)),
-            ("categories", self.list(Role::Category)),
+            (text.as_deref().unwrap_or("categories"), self.list(Role::Category)),
+            ("sparse rows", self.list(Role::Sparse)),
             ("groups", self.list(Role::Group)),
             ("time", self.list(Role::Time)),
             ("row weights", self.list(Role::Weight)),

@@ -58,7 +58,7 @@ impl Table {
         };
 
         let usage = |(column, role): (usize, &Option<Role>)| match role {
-            Some(Role::Ignored | Role::Identifier) => Usage::Unused,
+            Some(Role::Ignored | Role::Identifier | Role::Sparse) => Usage::Unused,
             Some(Role::Category | Role::Group) => Usage::Codes,
             Some(Role::Label) => labels::usage(&self, column, task),
             _ if self.origin.declared(column).kind == Some(Kind::Category) => Usage::Codes,
@@ -126,10 +126,11 @@ impl Table {
             label: labels.first().copied().filter(|_| labels.len() == 1),
             skipped: self.removed.clone(),
         };
+        let tokens = selection.text.as_ref().map(|&(_, tokens)| tokens);
         Ok(Dataset {
             table: self,
             roles: decided,
-            features: Features::new(columns, source),
+            features: Features { tokens, ..Features::new(columns, source) },
             labels,
             label_notations,
             time,

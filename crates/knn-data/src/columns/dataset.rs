@@ -139,6 +139,11 @@ impl Dataset {
         self.table.is_f32() && !self.needs_f64
     }
 
+    /// Whether the features are sparse rows or a column of text.
+    pub fn is_sparse(&self) -> bool {
+        self.features.is_sparse()
+    }
+
     /// The labels, which must have been selected, with any row weights.
     pub fn targets(&self) -> Result<&Targets, Error> {
         self.targets.as_ref().ok_or_else(|| self.table.origin.error(Problem::NoLabels))

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use knn_model::table::{Schema, Source};
+use knn_model::table::{Schema, Source, Tokens};
 use knn_model::{Buffer, Class, Column, Float, Points};
 
 use super::cleaning::Known;
@@ -14,7 +14,7 @@ use crate::table::origin::Origin;
 use crate::table::statistics::Levels;
 use crate::table::store::Store;
 use crate::table::words::Words;
-use crate::table::{Table, Values};
+use crate::table::{Table, Values, pairs};
 
 /// The cells that are checked at a time.
 const RUN: usize = 256;
@@ -24,16 +24,27 @@ const RUN: usize = 256;
 pub(crate) struct Features {
     pub places: Vec<usize>,
     pub schema: Schema,
+    /// What the one feature is split into, if it is text.
+    pub tokens: Option<Tokens>,
 }
 
 impl Features {
     pub fn new(columns: Vec<Column>, source: Source) -> Self {
-        Self { places: source.features.clone(), schema: Schema { columns, source: Some(source) } }
+        let places = source.features.clone();
+        Self { places, schema: Schema { columns, source: Some(source) }, tokens: None }
+    }
+
+    /// Whether they are text or sparse rows, which only a model's table can hold.
+    pub fn is_sparse(&self) -> bool {
+        self.tokens.is_some() || holds_pairs(&self.schema)
     }
 
     /// Finds the columns of `schema` in another file: by name if both have names, and otherwise by
     /// position among the columns that are not `ignored`.
     pub fn find(schema: &Schema, origin: &Origin, ignored: &[usize]) -> Result<Self, Error> {
+        if holds_pairs(schema) != (0..origin.width).any(|column| origin.has_pairs(column)) {
+            return Err(origin.error(Problem::UnlikeSparse));
+        }
         let names: Option<Vec<_>> = schema.columns.iter().map(|c| c.name.as_deref()).collect();
         let features = match (names, &origin.header) {
             (Some(names), Some(header)) => by_name(&names, schema.source.as_ref(), header, origin)?,
@@ -64,7 +75,7 @@ impl Features {
             ..source.clone()
         });
         let schema = Schema { columns: pick(&self.schema.columns, features), source };
-        Self { places: pick(&self.places, features), schema }
+        Self { places: pick(&self.places, features), schema, tokens: self.tokens }
     }
 
     /// What the first file says of each of these columns of a second one.
@@ -78,7 +89,8 @@ impl Features {
                 .as_ref()
                 .map(|all| all.iter().cloned().map(Class::Word).collect()),
         };
-        self.schema.columns.iter().enumerate().map(known).collect()
+        let columns = if holds_pairs(&self.schema) { &[][..] } else { &self.schema.columns };
+        columns.iter().enumerate().map(known).collect()
     }
 
     /// Points out the first category in another file that the first file did not have.
@@ -97,6 +109,13 @@ impl Features {
         &self,
         mut table: Table,
     ) -> Result<(knn_model::Table<T>, Places), Error> {
+        if holds_pairs(&self.schema) {
+            let points = table.sparse_points(self.places[0]).map_err(Into::into);
+            let places = Places { origin: table.origin, columns: Vec::new() };
+            let table =
+                points.and_then(|points| knn_model::Table::sparse(&points, self.schema.clone()));
+            return Ok((table.map_err(|error| places.locate(error))?, places));
+        }
         let (mut schema, mut categories) = (self.schema.clone(), Vec::new());
         for (at, column) in schema.columns.iter_mut().enumerate() {
             if let Some(list) = &mut column.categories {
@@ -106,13 +125,17 @@ impl Features {
             }
         }
         let (cells, places) = self.cells(table, &categories, true)?;
-        let table =
-            knn_model::Table::from_buffer(cells, schema).map_err(|error| places.locate(error))?;
-        Ok((table, places))
+        let table = knn_model::Table::from_buffer(cells, schema).and_then(|table| {
+            self.tokens.into_iter().try_fold(table, knn_model::Table::into_texts)
+        });
+        Ok((table.map_err(|error| places.locate(error))?, places))
     }
 
     /// The features, which must all be numbers.
     pub fn points<T: Float>(&self, table: Table) -> Result<(Points<T>, Places), Error> {
+        if self.is_sparse() {
+            return Err(table.origin.error(Problem::Refused(knn_model::Error::NeedsColumns)));
+        }
         let (cells, places) = self.cells(table, &[], false)?;
         let points =
             Points::from_buffer(cells, self.places.len()).map_err(|error| places.locate(error))?;
@@ -132,6 +155,11 @@ impl Features {
             if narrow.is_empty() { job.run(wide, categories) } else { job.run(narrow, categories) };
         Ok((cells?, Places { origin, columns: self.places.clone() }))
     }
+}
+
+/// Whether `schema` is that of a LIBSVM file.
+fn holds_pairs(schema: &Schema) -> bool {
+    schema.columns == [Column::numbers(pairs::TITLE)]
 }
 
 fn by_name(

@@ -10,6 +10,8 @@ pub enum Role {
     Number,
     /// A feature of categories.
     Category,
+    /// The only feature, which holds whole sparse rows.
+    Sparse,
     /// What is predicted.
     Label,
     /// What keeps rows together in a split.
@@ -61,13 +63,14 @@ impl Role {
     }
 
     pub(super) fn is_feature(self) -> bool {
-        matches!(self, Self::Number | Self::Category)
+        matches!(self, Self::Number | Self::Category | Self::Sparse)
     }
 
     pub(super) fn noun(self) -> &'static str {
         match self {
             Self::Number => "a number",
             Self::Category => "a category",
+            Self::Sparse => "sparse rows",
             Self::Label => "the label",
             Self::Group => "the group",
             Self::Weight => "the row weight",

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use knn_model::Task;
+use knn_model::table::Tokens;
 
 use super::names::Names;
 use super::role::Role;
@@ -25,6 +26,8 @@ pub struct Selection {
     pub task: Option<Task>,
     /// The features, in this order. If there are none, any column without a role may be one.
     pub features: Vec<String>,
+    /// A column of text that is the only feature, and the pieces by which its texts are compared.
+    pub text: Option<(String, Tokens)>,
     /// Columns that are not features.
     pub ignore: Vec<String>,
     /// Features that are categories, whatever they hold.
@@ -102,7 +105,17 @@ impl Given {
         labels = give(labels, Role::Label)?;
         give(Vec::from_iter(one(&selection.group)?), Role::Group)?;
         give(Vec::from_iter(one(&selection.weight)?), Role::Weight)?;
-        let chosen = give(names.lists(&selection.features)?, Role::Number)?;
+        let text = selection.text.as_ref().map(|(name, _)| names.find(name)).transpose()?;
+        let pairs = (0..width).find(|&column| table.origin.has_pairs(column));
+        give(Vec::from_iter(pairs), Role::Sparse)?;
+        let chosen = match text {
+            Some(_) if !selection.features.is_empty() => {
+                return Err(table.origin.error(Problem::BesideText));
+            }
+            // Each different text is kept once, as a category is.
+            Some(column) => give(vec![column], Role::Category)?,
+            None => give(names.lists(&selection.features)?, Role::Number)?,
+        };
 
         let time = one(&selection.time)?;
         if let Some(column) = time {

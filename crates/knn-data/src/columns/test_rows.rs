@@ -64,7 +64,9 @@ impl Dataset {
         let targets = labels.targets(train.task(), &mut Vec::new())?;
         let warnings = labels::compare(&targets, train, &self.table.origin.file);
         let mut warnings = warnings.map_err(|problem| table.origin.error(problem))?;
-        warnings.extend(features.new_category(&table));
+        if !self.is_sparse() {
+            warnings.extend(features.new_category(&table));
+        }
         features
             .schema
             .source

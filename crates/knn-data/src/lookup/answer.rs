@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use knn_model::{Float, Points, Search};
+use knn_model::index::sparse::AnyPoints;
+use knn_model::{Float, Search};
 
 use super::Lookup;
 use super::kept::Kept;
@@ -96,8 +97,8 @@ impl<T: Float> Lookup<T> {
             let progress = progress_within(queries.span, points.len(), &progress);
             let search = search.watch(&progress);
             let blocks = match &groups {
-                Some((_, groups)) => groups.stream(&points, &query_groups, search)?,
-                None => self.index().stream(&points, search),
+                Some((_, groups)) => groups.stream(points.clone(), &query_groups, search)?,
+                None => points.stream(self.index(), search),
             };
             writer.write(blocks, &query_endings, &endings)?;
         }
@@ -111,11 +112,11 @@ impl<T: Float> Lookup<T> {
         queries: &Queries,
         batch: Table,
         remarks: &mut Remarks<'_>,
-    ) -> Result<Points<T>, WriteError> {
+    ) -> Result<AnyPoints<T>, WriteError> {
         if !self.is_scaled {
             let (points, places) = queries.features.points(batch)?;
             self.index().space().enter(&points).map_err(|error| places.locate(error))?;
-            return Ok(points);
+            return Ok(points.into());
         }
         let (table, places) = queries.features.table(batch)?;
         let points = self.finder.prepare(&table).map_err(|error| places.locate(error))?;

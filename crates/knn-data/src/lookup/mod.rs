@@ -71,7 +71,7 @@ impl Rows {
         let data = table.select(selection)?;
         let texts = texts.without(&data.table.removed);
         kept.texts = texts.map_err(|problem| data.table.origin.error(problem))?;
-        Ok(Self { data, kept, is_scaled: selection.mixed })
+        Ok(Self { is_scaled: selection.mixed || data.is_sparse(), data, kept })
     }
 
     /// Does what [`Dataset::for_metric`] does. Under haversine distance it also leaves out all other
@@ -140,6 +140,11 @@ impl<T: Float> Lookup<T> {
     /// The index of the rows, after any scaling.
     pub fn index(&self) -> &dyn Index<T> {
         self.finder.index()
+    }
+
+    /// What prepares the queries, and searches the index.
+    pub fn finder(&self) -> &Finder<T> {
+        &self.finder
     }
 
     /// The features, by which queries are read.

@@ -1,7 +1,7 @@
 //! Turns a file into a [`Table`](crate::Table) of cells, without deciding what its columns mean.
 //!
 //! - `input` opens the bytes, undoes gzip and tells which format they are in.
-//! - Each format has a file or a folder of its own: `text` for delimited text, ARFF, Orange's
+//! - Each format has a file or a folder of its own: `text` for delimited text, ARFF, LIBSVM, Orange's
 //!   tables and word vectors, `array` for `.npy` and the `vecs` formats, `cloud` for PLY and PCD,
 //!   `parquet` and `workbook`. The last two are features of this crate, and share `whole`.
 //! - `format` is the trait that they implement. It adds a batch of rows to a table.

@@ -21,6 +21,8 @@ pub(crate) enum Kind {
     /// Names or free text.
     Text,
     Date,
+    /// Whole sparse rows.
+    Pairs,
     /// Something that is not read, such as pictures. Its cells are all missing.
     #[cfg_attr(
         not(feature = "parquet"),

@@ -6,6 +6,7 @@
 //! - `store` is the array of packed cells, row after row.
 //! - `origin` remembers the file's name, header and line numbers, for messages.
 //! - `declared` holds what some formats say about their own columns.
+//! - `pairs` reads the cells that hold a whole sparse row.
 //! - `omissions` counts the lines that were skipped.
 //! - `texts` keeps cells as they are spelt, for output that repeats them.
 //! - `statistics` counts what each column holds, when that is first asked for.
@@ -16,6 +17,7 @@ pub(crate) mod declared;
 pub(crate) mod digits;
 pub(crate) mod omissions;
 pub(crate) mod origin;
+pub(crate) mod pairs;
 pub(crate) mod statistics;
 pub(crate) mod store;
 pub(crate) mod texts;

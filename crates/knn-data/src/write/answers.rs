@@ -53,8 +53,9 @@ pub fn each_answer<T: Float>(
     let progress = Arc::new(progress);
 
     while let Some(mut batch) = queries.batch()? {
-        remarks.new_category =
-            remarks.new_category.or_else(|| queries.features.new_category(&batch));
+        if remarks.new_category.is_none() && model.finder().vocabulary().is_none() {
+            remarks.new_category = queries.features.new_category(&batch);
+        }
         remarks.totals = batch.totals(&model.schema().columns).map(|totals| totals.to_string());
         let spellings = std::mem::take(&mut batch.spellings);
         let (rows, places) = queries.features.table::<T>(batch)?;

@@ -55,7 +55,7 @@ impl Grouping {
         if let Some(groups) = identifiers.map(<[_]>::len).filter(|&groups| groups != rows) {
             return Err(Error::GroupCount { rows, groups });
         }
-        let equal = Copies::find(rows, |row| table.row(row));
+        let equal = table.copies();
         let copies = are_copies(&equal, table, targets).then_some(&equal);
         let groups = match (copies, identifiers) {
             (Some(copies), Some(identifiers)) => Some(joined(identifiers, copies)),
@@ -89,8 +89,13 @@ fn are_copies<T: Float>(equal: &Copies, table: &Table<T>, targets: &Targets) -> 
     };
     let among_equal =
         share_that_differ(&|row| equal.first_rows()[equal.groups()[row] as usize], repeats);
-    let by_chance = repeats_by_chance(table, &shuffled, &mut random);
     let agree = among_equal <= RARELY_DIFFER * share_that_differ(&|row| shuffled[row], rows);
+    // A sparse row or a text is one column, whose repeats no shuffle would change. Whether they are
+    // copies is then left to the targets.
+    if table.is_sparse() {
+        return agree;
+    }
+    let by_chance = repeats_by_chance(table, &shuffled, &mut random);
     // Where most rows are one of a kind and chance makes almost no repeats, the targets need not agree.
     let stand_out = 3 * repeats < rows && repeats >= 25 * FAR_COMMONER * by_chance;
     stand_out || agree && repeats >= FAR_COMMONER * by_chance

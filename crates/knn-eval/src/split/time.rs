@@ -26,10 +26,10 @@ pub fn follows_time<T: Float>(
         start..rows.min(sorted.partition_point(|&time| time <= times[row]) + margin)
     };
     let sample = Vec::from_iter(order.iter().copied().step_by(rows.div_ceil(SAMPLE).max(1)));
+    let params = params.suited_to(table);
     // A learned scale needs targets, and the rows drift just as much under the standard one.
     let scale = Some(params.get_scale()).filter(|&scale| scale != Scale::Learned);
     let found = params
-        .clone()
         .scale(scale.unwrap_or(Scale::Standard))
         .finder(table)?
         .search(table.select(&sample)?, Search::nearest(2))?;

@@ -48,6 +48,8 @@ impl<T: Float> Grid<T> {
     /// - uniform, 1/d and triangular weights;
     /// - min-max and standard scaling under Euclidean and Manhattan distance, and the learned scale
     ///   under Manhattan distance, there also with the linear average;
+    /// - for sparse rows, no scaling under cosine, Euclidean and Manhattan distance, and for texts
+    ///   under cosine distance alone;
     /// - for two classes under F1 or balanced accuracy, a threshold.
     ///
     /// It smooths the scores along k, and takes a simpler setting that is within noise of the best. Of a
@@ -179,13 +181,13 @@ impl<T: Float> Grid<T> {
         targets.check_rows(table.len())?;
         let score = self.score.clone().unwrap_or(Score::default_for(targets.task()));
         score.check(targets)?;
-        let params = with_named_threshold(&self.base.params, targets)?;
+        let params = with_named_threshold(&self.base.params.suited_to(table), targets)?;
         let is_automatic = self.lists.is_automatic;
         let chooses_threshold = is_automatic && params.get_threshold().is_none();
         let judge = Judge::new(score.with_positive_class(targets), targets, chooses_threshold);
 
         let splits = &folds.split_targets(targets)?;
-        let plan = self.lists.plan(&params, targets, splits)?;
+        let plan = self.lists.plan(&params, table, targets, splits)?;
         let is_sampled = is_automatic && !splits.is_leave_one_out();
         let step = if is_sampled { splits.tested().len().div_ceil(MOST_TESTED) } else { 1 };
         let rows = SplitRows { table, targets, splits, step };

@@ -2,8 +2,8 @@
 
 use knn_model::index::SharedMetric;
 use knn_model::{
-    Average, BuiltinMetric, Error as ModelError, Euclidean, Float, Manhattan, Params, Scale,
-    Targets, Task, Weights,
+    Average, BuiltinMetric, Cosine, Error as ModelError, Euclidean, Float, Manhattan, Params,
+    Scale, Table, Targets, Task, Weights,
 };
 
 use super::MAX_TRIALS;
@@ -45,6 +45,7 @@ impl<T: Float> Lists<T> {
     pub fn plan(
         &self,
         params: &Params<T>,
+        table: &Table<T>,
         targets: &Targets,
         splits: &Splits,
     ) -> Result<Plan<T>, Error> {
@@ -69,7 +70,7 @@ impl<T: Float> Lists<T> {
 
         // Leave-one-out would learn the scale once for each row.
         let may_learn = !splits.is_leave_one_out();
-        let spaces = self.spaces(params, may_learn).into_iter().map(|params| {
+        let spaces = self.spaces(params, table, may_learn).into_iter().map(|params| {
             let has_slopes = params.get_scale() == Scale::Learned
                 && (targets.task(), targets.width()) == (Task::Regress, 1);
             let averages = self.averages.clone().unwrap_or_else(|| match params.get_average() {
@@ -90,13 +91,18 @@ impl<T: Float> Lists<T> {
         }
     }
 
-    fn spaces(&self, params: &Params<T>, may_learn: bool) -> Vec<Params<T>> {
+    fn spaces(&self, params: &Params<T>, table: &Table<T>, may_learn: bool) -> Vec<Params<T>> {
         let with_metrics: Vec<_> = match &self.metrics {
             Some(metrics) => {
                 metrics.iter().map(|metric| params.clone().metric(metric.clone())).collect()
             }
             None if self.is_automatic => {
-                [Euclidean, Manhattan].map(|metric| params.clone().metric(metric)).into()
+                let metrics = match table.tokens() {
+                    Some(_) => vec![Cosine],
+                    None if table.is_sparse() => vec![Cosine, Euclidean, Manhattan],
+                    None => vec![Euclidean, Manhattan],
+                };
+                metrics.into_iter().map(|metric| params.clone().metric(metric)).collect()
             }
             None => vec![params.clone()],
         };
@@ -110,7 +116,9 @@ impl<T: Float> Lists<T> {
                 matches!(metric, Some(Euclidean | Manhattan | Chebyshev | Minkowski(_)));
             let scales = match &self.scales {
                 Some(scales) => scales.clone(),
-                None if !(self.is_automatic && is_minkowski) => vec![params.get_scale()],
+                None if !(self.is_automatic && is_minkowski) || table.is_sparse() => {
+                    vec![params.get_scale()]
+                }
                 None => {
                     // The scale is learned for Manhattan distance, so it is tried with another
                     // metric only if that was asked for.

@@ -115,10 +115,19 @@ impl<T: Float> Evaluator<T> {
 
 /// For each of the `queries`, whether some row of `train` has the same features.
 fn copies_of<T: Float>(train: &Table<T>, queries: &Table<T>) -> Result<Vec<bool>, Error> {
-    let (queries, known) =
-        (queries.aligned_to(train.schema()).map_err(Error::TestRows)?, train.len());
-    let row = |row: usize| if row < known { train.row(row) } else { queries.row(row - known) };
-    let copies = Copies::find(known + queries.len(), row);
+    let queries = queries.clone().in_form(train.sparse_points().is_some());
+    let queries =
+        queries.and_then(|rows| rows.aligned_to(train.schema())).map_err(Error::TestRows)?;
+    let (known, all) = (train.len(), train.len() + queries.len());
+    let copies =
+        match train.sparse_points().zip(queries.sparse_points()) {
+            Some((train, queries)) => Copies::of_sparse(all, |row| {
+                if row < known { train.row(row) } else { queries.row(row - known) }
+            }),
+            None => Copies::find(all, |row| {
+                if row < known { train.row(row) } else { queries.row(row - known) }
+            }),
+        };
     let first_rows =
         copies.groups()[known..].iter().map(|&group| copies.first_rows()[group as usize]);
     Ok(first_rows.map(|first| first < known).collect())

@@ -2,7 +2,6 @@
 
 use knn_model::estimator::Batch;
 use knn_model::parallel::try_map;
-use knn_model::table::Copies;
 use knn_model::{
     Average, Error as ModelError, Float, Model, Params, Progress, Scale, Table, Targets,
 };
@@ -60,12 +59,12 @@ impl<T: Float> SplitRows<'_, T> {
                 None,
             )?]);
         }
-        // Learning a scale repays a thread even for a small table.
-        let steps_per_cell = if params.get_scale() == Scale::Learned { 1000 } else { 1 };
-        let results = try_map(
-            splits.tests().len(),
-            table.cells().len().saturating_mul(steps_per_cell),
-            &|fold| {
+        // Learning a scale or a vocabulary repays a thread even for a small table.
+        let learns = params.get_scale() == Scale::Learned || table.tokens().is_some();
+        let steps_per_cell = if learns { 1000 } else { 1 };
+        let cells = table.sparse_points().map_or(table.cells(), |points| points.values());
+        let results =
+            try_map(splits.tests().len(), cells.len().saturating_mul(steps_per_cell), &|fold| {
                 go_on()?;
                 let (train, test) = (splits.train(fold), self.sample_of(splits.test(fold)));
                 let queries = table.select(&test)?;
@@ -76,8 +75,7 @@ impl<T: Float> SplitRows<'_, T> {
                     &test,
                     Some(&queries),
                 )
-            },
-        );
+            });
         Ok(results?)
     }
 
@@ -96,7 +94,7 @@ impl<T: Float> SplitRows<'_, T> {
 
     /// For each tested row in turn, whether its fold trains on a row with the same features.
     pub fn copies(self) -> Vec<bool> {
-        let copies = Copies::find(self.table.len(), |row| self.table.row(row));
+        let copies = self.table.copies();
         let (groups, splits) = (copies.groups(), self.splits);
         if copies.repeats() == 0 {
             return vec![false; splits.tested().len()];

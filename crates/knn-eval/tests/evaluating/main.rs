@@ -3,6 +3,7 @@
 mod evaluation;
 mod properties;
 mod scores;
+mod sparse;
 mod splits;
 
 use proptest::test_runner::{Config, RngSeed};

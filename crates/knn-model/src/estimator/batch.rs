@@ -1,6 +1,8 @@
 use std::ops::Range;
 
+use knn_index::sparse::AnyPoints;
 use knn_index::stream::{Block, BlockError, Blocks};
+use knn_index::structure::row_size;
 use knn_index::structure::stored_rows;
 use knn_index::{Float, Neighbors, Progress, Search};
 
@@ -60,9 +62,7 @@ impl<T: Float> Model<T> {
         let table = queries.into();
         let rows = match self.finder.scaler_of(&table) {
             Some(scaler) => Rows::Points(table, scaler),
-            None => {
-                self.schema().locate(table.schema()).map(|places| Rows::Table(table, places))?
-            }
+            None => self.finder.locate(table).map(|(table, places)| Rows::Table(table, places))?,
         };
         Ok(Batch { model: self, rows, progress: None })
     }
@@ -78,7 +78,8 @@ impl<T: Float> Model<T> {
     /// `rows` must be what this model was fitted on.
     pub fn leave_one_out(&self, rows: impl Into<Table<T>>) -> Result<Batch<'_, T>, Error> {
         let table = rows.into();
-        if table.len() != self.index().len() || table.schema() != self.schema() {
+        let is_alike = table.is_sparse() == self.finder.preparation.sparse.is_some();
+        if table.len() != self.index().len() || table.schema() != self.schema() || !is_alike {
             return Err(Error::OtherTable);
         }
         if self.trend.is_some() {
@@ -239,7 +240,7 @@ impl<'m, T: Float> Batch<'m, T> {
     fn shape(&self) -> Shape {
         let index = self.model.index();
         let entries = self.model.predictor.search::<T>().k().unwrap_or(usize::MAX).min(index.len());
-        let width = index.space().width().max(self.model.targets().width());
+        let width = row_size(index).max(self.model.targets().width());
         Shape { queries: self.len(), entries, width }
     }
 
@@ -254,7 +255,8 @@ impl<'m, T: Float> Batch<'m, T> {
         let mut search = |queries| {
             if let Some(trend) = &self.model.trend {
                 let each = match &queries {
-                    Queries::Prepared(points) => trend.heights(points.as_slice()),
+                    Queries::Prepared(AnyPoints::Dense(points)) => trend.heights(points.as_slice()),
+                    Queries::Prepared(AnyPoints::Sparse(_)) => return Err(Error::NoSlopes),
                     Queries::Own(rows) => {
                         trend.heights(&stored_rows(finder.index(), rows.clone())?)
                     }
@@ -271,9 +273,11 @@ impl<'m, T: Float> Batch<'m, T> {
                 let table = if is_all { all } else { &all.select(&Vec::from_iter(range.clone()))? };
                 let places = || self.model.schema().locate(all.schema());
                 let points = match (&self.rows, table.points()) {
-                    (Rows::Points(_, scaler), Some(points)) => scaler.transform(points),
-                    (Rows::Table(_, places), _) => finder.preparation.apply(table, places),
-                    _ => finder.preparation.apply(table, &places()?),
+                    (Rows::Points(_, scaler), Some(points)) => {
+                        scaler.transform(points).map(Into::into)
+                    }
+                    (Rows::Table(_, places), _) => finder.preparation.apply_any(table, places),
+                    _ => finder.preparation.apply_any(table, &places()?),
                 };
                 let found = points.and_then(|points| {
                     let found = search(Queries::Prepared(points));
@@ -293,7 +297,9 @@ impl<'m, T: Float> Batch<'m, T> {
 
     /// The places in `range` of the queries whose features are all missing.
     fn blank_rows(&self, range: Range<usize>) -> Vec<usize> {
-        let Some(table) = self.table().filter(|table| table.points().is_none()) else {
+        let may_have_gaps =
+            |table: &&Table<T>| table.points().is_none() && table.sparse_points().is_none();
+        let Some(table) = self.table().filter(may_have_gaps) else {
             return Vec::new();
         };
         let is_missing = |cell: &T| cell.to_f64().is_nan();

@@ -97,6 +97,7 @@ impl From<Format1> for Stored {
                 scaler: old.scaler,
                 marks: old.marks,
                 learned: None,
+                sparse: None,
             },
             headings: old.headings,
             weighted: old.weighted,

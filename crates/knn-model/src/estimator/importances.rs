@@ -17,6 +17,9 @@ pub fn importances<T: Float>(
     if let Some(known) = model.and_then(|model| model.finder().importances()) {
         return Ok(known.to_vec());
     }
+    if table.is_sparse() {
+        return Err(Error::NeedsColumns);
+    }
     let learner = Params::new().k(1).metric(Manhattan).scale(Scale::Learned);
     let learned = learner.fit_for(table, targets, &table.select(&[])?)?;
     Ok(learned.finder().importances().unwrap_or_default().to_vec())

@@ -1,12 +1,12 @@
 use std::sync::Arc;
 
-use knn_index::{Float, Index, Neighbors};
+use knn_index::{Float, Index, Neighbors, Points};
 
 use super::trend::Trend;
 use super::{Params, Records};
 use crate::error::Error;
 use crate::predict::{Average, Detail, Predictions, Predictor, Reason, TiedRows};
-use crate::prepare::Scale;
+use crate::prepare::{Scale, Sparse};
 use crate::search::Finder;
 use crate::table::{Schema, Table, Targets};
 
@@ -38,7 +38,8 @@ impl<T: Float> Params<T> {
     /// Fits a model on points or a table, with `targets` for each row.
     pub fn fit(&self, rows: impl Into<Table<T>>, targets: &Targets) -> Result<Model<T>, Error> {
         let table = rows.into();
-        self.assemble(table.len(), targets, || self.geometry().fit(&table, Some(targets)))
+        let params = self.suited_to(&table);
+        params.assemble(table.len(), targets, || params.geometry().fit(&table, Some(targets)))
     }
 
     /// The same, for a model that will predict just these `queries`. It may skip an index or a
@@ -50,8 +51,9 @@ impl<T: Float> Params<T> {
         queries: &Table<T>,
     ) -> Result<Model<T>, Error> {
         let stacks = self.rule.tied_rows == TiedRows::Share;
-        self.assemble(rows.len(), targets, || {
-            self.geometry().fit_for(rows, targets, queries, stacks)
+        let params = self.suited_to(rows);
+        params.assemble(rows.len(), targets, || {
+            params.geometry().fit_for(rows, targets, queries, stacks)
         })
     }
 
@@ -86,7 +88,8 @@ impl<T: Float> Model<T> {
         let mut params = Params::new();
         params.metric = Arc::clone(finder.index().space().metric());
         let learned = finder.importances().map(|_| Scale::Learned);
-        params.scale = learned.or(finder.scaler().map(|scaler| scaler.scale()));
+        let unscaled = finder.preparation.sparse.as_ref().map(|_| Scale::None);
+        params.scale = learned.or(finder.scaler().map(|scaler| scaler.scale())).or(unscaled);
         params.rule = predictor.rule.clone();
         params.check(finder.index().len())?;
         if params.rule.average == Average::Linear {
@@ -116,6 +119,9 @@ impl<T: Float> Model<T> {
     /// The prediction for one row, with any shares. The row is written as those of the training
     /// table were: NaN is a missing cell, and a category is its place in its column's list.
     pub fn predict_one(&self, query: &[T]) -> Result<Predictions, Error> {
+        if let Some(Sparse::Given) = self.finder.preparation.sparse {
+            return self.predict_shares(&Points::from_slice(query, query.len())?);
+        }
         self.predict_shares(Table::of_one_row(query, &self.finder.preparation.schema)?)
     }
 

@@ -149,6 +149,13 @@ impl<T: Float, For> Params<T, For> {
         self.index
     }
 
+    /// These parameters as they apply to `table`. Sparse rows and texts are not scaled by default.
+    pub fn suited_to(&self, table: &Table<T>) -> Params<T> {
+        let scale = self.scale.or(table.is_sparse().then_some(Scale::None));
+        let (metric, rule) = (self.metric.clone(), self.rule.clone());
+        Params { metric, scale, index: self.index, rule, marker: PhantomData }
+    }
+
     /// The weights by distance.
     pub fn get_weights(&self) -> &Weights {
         &self.rule.weights
@@ -187,7 +194,8 @@ impl<T: Float, For> Params<T, For> {
     /// The half of a model that finds neighbours among `rows`. A finder of
     /// [`Points`](crate::Points) learns no medians, and so takes no query with a gap.
     pub fn finder(&self, rows: impl Into<Table<T>>) -> Result<Finder<T>, Error> {
-        self.geometry().fit(&rows.into(), None)
+        let table = rows.into();
+        self.suited_to(&table).geometry().fit(&table, None)
     }
 
     /// The half that predicts from neighbours with these `targets`.

@@ -24,7 +24,12 @@ impl<T: Float> Model<T> {
     pub fn with_records(self, records: Records<T>) -> Result<Self, Error> {
         let rows = self.index().len();
         let are_named = records.identifiers.as_ref().is_none_or(|(_, names)| names.len() == rows);
-        if !(are_named && records.table.len() == rows && records.table.schema() == self.schema()) {
+        if records.table.sparse_points().is_some() {
+            return Err(Error::NeedsColumns);
+        } else if !(are_named
+            && records.table.len() == rows
+            && records.table.schema() == self.schema())
+        {
             return Err(Error::OtherTable);
         }
         Ok(Self { records: Some(records), ..self })
@@ -37,17 +42,20 @@ impl<T: Float> Model<T> {
 
     /// For each of some training `rows`, how much each column brings it nearer to the first row of
     /// `query` than a typical training row is. That is the difference of their gaps after scaling, so
-    /// a negative value sets the row apart. There are none under a metric that maps whole rows.
+    /// a negative value sets the row apart. There are none under a metric that maps whole rows,
+    /// or for sparse rows and texts.
     pub fn closeness(
         &self,
         query: &Table<T>,
         rows: &[usize],
     ) -> Result<Option<Vec<Vec<f64>>>, Error> {
         let (preparation, index) = (&self.finder.preparation, self.index());
-        if crate::prepare::exponent(self.params.metric.as_builtin()).is_none() || query.is_empty() {
+        let has_gaps = crate::prepare::exponent(self.params.metric.as_builtin()).is_some();
+        if !has_gaps || preparation.sparse.is_some() || query.is_empty() {
             return Ok(None);
         }
-        let query = preparation.apply(query, &self.schema().locate(query.schema())?)?;
+        let (query, places) = self.finder.locate(query.clone())?;
+        let query = preparation.apply(&query, &places)?;
         let coordinates = preparation.coordinates();
         let gaps = |row: usize| {
             let (point, mut gaps) =

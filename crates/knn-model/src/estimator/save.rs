@@ -89,6 +89,7 @@ impl<T: Float> Model<T> {
                 .records()
                 .map(|all| StoredRecords { identifiers: all.identifiers.clone() }),
         })?;
+        self.finder.write_sparse(&mut writer)?;
         for column in &targets.columns {
             match &column.values {
                 Values::Codes(codes) => writer.array(codes)?,
@@ -107,7 +108,8 @@ impl<T: Float> Model<T> {
         let stored =
             if is_format_1 { reader.value::<Format1>()?.into() } else { reader.value()? };
         let Stored { metric, scale, rule, preparation, headings, weighted, records } = stored;
-        let (rows, mut columns) = (index.len(), Vec::new());
+        let finder = Finder::restore(preparation, index.into(), &mut reader)?;
+        let (rows, mut columns) = (finder.index().len(), Vec::new());
         for heading in headings {
             let values = match heading.labels {
                 None => Values::Numbers(reader.array(rows)?.into()),
@@ -123,21 +125,16 @@ impl<T: Float> Model<T> {
             targets = targets.weighted(reader.array(rows)?).map_err(FileError::invalid)?;
         }
         let mut read_records = |StoredRecords { identifiers }| {
-            let cells = reader.array(rows.saturating_mul(preparation.schema.columns.len()))?;
-            let table =
-                Table::new(cells, (*preparation.schema).clone()).map_err(FileError::invalid)?;
+            let cells = reader.array(rows.saturating_mul(finder.schema().columns.len()))?;
+            let table = Table::new(cells, finder.schema().clone()).map_err(FileError::invalid)?;
             Ok::<_, FileError>(Records { table, identifiers })
         };
         let records = records.map(&mut read_records).transpose()?;
         reader.finish()?;
 
-        if !preparation.is_sound(index.space().dimension()) {
-            return Err(FileError::invalid("the model's columns do not fit its index"));
-        }
         let mut params = Params::new().metric(metric).scale(scale);
         params.rule = rule;
-        let finder = || Ok(Finder::new(preparation, index.into()));
-        let model = params.assemble(rows, &targets, finder);
+        let model = params.assemble(rows, &targets, || Ok(finder));
         let model = model.and_then(|model| records.into_iter().try_fold(model, Self::with_records));
         model.map_err(FileError::invalid)
     }

@@ -79,6 +79,8 @@ impl Imputation {
     pub fn fit<T: Float>(&self, table: &Table<T>) -> Result<Imputer<T>, Error> {
         if table.is_empty() {
             return Err(Error::NoRows);
+        } else if table.is_sparse() {
+            return Err(Error::NeedsColumns);
         }
         if self.weights.is_kernel() {
             return Err(Error::unknown("weights", &self.weights.to_string(), Self::WEIGHTS));
@@ -119,7 +121,8 @@ impl<T: Float> Imputer<T> {
     /// A column that no fitted row has stays as it is. `progress` counts about one query for each
     /// different row that has a gap.
     pub fn fill(&self, queries: &Table<T>, progress: &Progress) -> Result<Table<T>, Error> {
-        let (queries, width) = (queries.aligned_to(self.table.schema())?, self.table.width());
+        let (queries, width) =
+            (queries.clone().in_form(false)?.aligned_to(self.table.schema())?, self.table.width());
         let points = scaled(&queries, &self.scalers)?;
         let has_gap = |&row: &usize| self.gaps(points.row(row)).next().is_some();
         let rows = Vec::from_iter((0..queries.len()).filter(has_gap));

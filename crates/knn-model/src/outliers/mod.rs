@@ -85,7 +85,9 @@ impl<T: Float> Outliers<T> {
         progress: &Progress,
     ) -> Result<Self, Error> {
         let table = rows.into();
-        if k == 0 {
+        if table.is_sparse() {
+            return Err(Error::NeedsColumns);
+        } else if k == 0 {
             return Err(Error::ZeroK);
         } else if k >= table.len() {
             return Err(Error::TooFewRows { k, rows: table.len().saturating_sub(1) });
@@ -112,7 +114,8 @@ impl<T: Float> Outliers<T> {
                     .factors(&neighbors, &distances)?
             }
         };
-        let (points, coordinates) = (finder.prepare(&table)?, finder.preparation.coordinates());
+        let points = finder.preparation.apply(&table, &Vec::from_iter(0..table.width()))?;
+        let coordinates = finder.preparation.coordinates();
         Ok(Self { table, points, coordinates, copies, k, neighbors, scores })
     }
 

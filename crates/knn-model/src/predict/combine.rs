@@ -1,11 +1,13 @@
 //! Combines a query's weighted neighbours into a prediction: the winning class, or their average.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use knn_index::Float;
 
 use super::average::{Average, Distribution, Mean, weighted_quantile};
 use super::class_weights::Classes;
+use super::context::REST;
 use super::neighborhood::{Cut, Neighborhood};
 use super::predictions::Predictions;
 use super::rule::{Rule, TiedRows};
@@ -31,6 +33,8 @@ pub(super) struct WeightedNeighbors<'a, T> {
     pub classes: &'a Classes,
     /// The summary of each stack.
     pub summaries: &'a [Summary],
+    /// The summary of all training rows, which is made when a list first ends with the rest of them.
+    pub whole: &'a OnceLock<Summary>,
     pub weighting: Weighting,
     /// Whether neither rows nor classes have weights.
     pub is_plain: bool,
@@ -78,8 +82,9 @@ impl<'a, T: Float> WeightedNeighbors<'a, T> {
     #[inline(always)]
     fn each_total(&self, entries: Range<usize>, mut take: impl FnMut(usize, Total, f64)) {
         // The usual case, of single rows that have no weights of their own, is kept simple and quick.
-        let Neighborhood { entries: rows, weights, stacks, .. } = self.neighborhood;
-        if self.is_plain && stacks.is_none() && self.weighting == Weighting::Full {
+        let Neighborhood { entries: rows, weights, .. } = self.neighborhood;
+        if self.is_plain && self.neighborhood.has_single_rows() && self.weighting == Weighting::Full
+        {
             for entry in entries {
                 take(entry, self.column.unweighted().total(rows[entry]), weights[entry]);
             }
@@ -91,6 +96,10 @@ impl<'a, T: Float> WeightedNeighbors<'a, T> {
     fn each_weighted_total(&self, entries: Range<usize>, take: &mut dyn FnMut(usize, Total, f64)) {
         for entry in entries {
             let mut take = |total: Total| take(entry, total, self.factor(entry, total.class));
+            if let Some(totals) = self.totals_of_the_rest(entry) {
+                totals.into_iter().filter(|total| total.weight > 0.0).for_each(take);
+                continue;
+            }
             self.each_term(entry, |term| match term {
                 Term::Row(row) => take(self.total_of(row)),
                 Term::Stack { summary, left_out, .. } => {
@@ -101,10 +110,25 @@ impl<'a, T: Float> WeightedNeighbors<'a, T> {
         }
     }
 
+    /// If `entry` is the [`REST`], its totals follow from those of all rows, where that serves.
+    fn totals_of_the_rest(&self, entry: usize) -> Option<Vec<Total>> {
+        let Neighborhood { entries, training_rows, .. } = self.neighborhood;
+        if entries[entry] != REST || self.weighting == Weighting::Equal {
+            return None;
+        }
+        let whole = self.whole.get_or_init(|| Summary::new(0..*training_rows, self.column));
+        whole.totals_without(&self.neighborhood.outside_the_rest(), self.column)
+    }
+
     /// A stack is taken by its summary where that serves, and otherwise row by row.
     #[inline]
     fn each_term(&self, entry: usize, mut take: impl FnMut(Term<'a>)) {
-        let Neighborhood { entries, stacks, own_row, .. } = self.neighborhood;
+        let Neighborhood { entries, stacks, own_row, training_rows, .. } = self.neighborhood;
+        if entries[entry] == REST {
+            let mut outside = self.neighborhood.outside_the_rest().into_iter().peekable();
+            let rows = (0..*training_rows).filter(|row| outside.next_if_eq(row).is_none());
+            return rows.for_each(|row| take(Term::Row(row)));
+        }
         let Some((stack, rows)) = stacks.and_then(|stacks| stacks.get(entries[entry])) else {
             return take(Term::Row(entries[entry]));
         };

@@ -26,7 +26,7 @@ mod weights;
 
 pub use average::Average;
 pub use class_weights::ClassWeights;
-pub(crate) use context::Context;
+pub(crate) use context::{Context, REST};
 pub use predictions::{Detail, Predictions};
 pub use predictor::{Predictor, Reason};
 pub use rule::TiedRows;

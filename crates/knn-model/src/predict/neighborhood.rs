@@ -4,24 +4,26 @@ use std::ops::Range;
 
 use knn_index::{Float, NeighborList};
 
-use super::context::Context;
+use super::context::{Context, REST};
 use super::rule::{Reach, TiedRows};
 use super::weights::{Weights, normalize};
 use crate::error::Error;
 use crate::search::Stacks;
 
-/// A query's list of neighbours, nearest first. Each *entry* is a training row or a whole stack.
-/// The storage is kept from query to query.
+/// A query's list of neighbours, nearest first. Each *entry* is a training row, a whole stack or the
+/// [`REST`]. The storage is kept from query to query.
 pub(super) struct Neighborhood<'a, T> {
     pub tied_rows: TiedRows,
     pub stacks: Option<&'a Stacks>,
     /// The training row that the query is, if it was left out.
     pub own_row: Option<usize>,
     pub is_refit: bool,
+    /// The number of training rows, which only the rest needs.
+    pub training_rows: usize,
     pub entries: Vec<usize>,
     pub distances: &'a [T],
     /// How many rows come before each entry, and then how many there are in all. It is empty if
-    /// there are no stacks, since each entry is then one row.
+    /// each entry is one row.
     starts: Vec<usize>,
     /// The weight by distance of each entry, as far as the last cut that was weighed.
     pub weights: Vec<f64>,
@@ -54,6 +56,7 @@ impl<'a, T: Float> Neighborhood<'a, T> {
             stacks,
             own_row: None,
             is_refit,
+            training_rows: context.rows,
             entries,
             distances: &[],
             starts,
@@ -76,15 +79,38 @@ impl<'a, T: Float> Neighborhood<'a, T> {
                 self.entries[level].sort_unstable();
             }
         }
-        if let Some(stacks) = self.stacks {
-            self.starts.clear();
+        self.starts.clear();
+        if self.stacks.is_some() || self.entries.last() == Some(&REST) {
             self.starts.push(0);
             let mut rows = 0;
             for &entry in &self.entries {
-                rows += stacks.rows_in(entry, own_row);
+                rows = match entry {
+                    REST => self.training_rows - usize::from(own_row.is_some()),
+                    _ => rows + self.stacks.map_or(1, |stacks| stacks.rows_in(entry, own_row)),
+                };
                 self.starts.push(rows);
             }
         }
+    }
+
+    /// Whether each entry is one row.
+    #[inline]
+    pub fn has_single_rows(&self) -> bool {
+        self.starts.is_empty()
+    }
+
+    /// The training rows that are not in the [`REST`], in ascending order.
+    pub fn outside_the_rest(&self) -> Vec<usize> {
+        let mut rows = Vec::from_iter(self.own_row);
+        for &entry in self.entries.iter().filter(|&&entry| entry != REST) {
+            match self.stacks.and_then(|stacks| stacks.get(entry)) {
+                Some((_, stack)) => rows.extend(stack.iter().map(|&row| row as usize)),
+                None => rows.push(entry),
+            }
+        }
+        rows.sort_unstable();
+        rows.dedup();
+        rows
     }
 
     #[inline]
@@ -156,9 +182,9 @@ impl<'a, T: Float> Neighborhood<'a, T> {
     /// The entry that holds the row at this place, from 0. It is past the end if there is no such row.
     #[inline]
     fn entry_at(&self, place: usize) -> usize {
-        match self.stacks {
-            None => place,
-            Some(_) => self.starts.partition_point(|&start| start <= place) - 1,
+        match self.has_single_rows() {
+            true => place,
+            false => self.starts.partition_point(|&start| start <= place) - 1,
         }
     }
 

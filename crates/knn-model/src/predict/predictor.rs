@@ -52,6 +52,8 @@ struct Training {
     classes: Vec<Classes>,
     /// The summaries of the first stacks that were met. A model only ever meets those of its finder.
     summaries: OnceLock<(Arc<Stacks>, Arc<Summaries>)>,
+    /// For each column, the summary of all rows.
+    wholes: Vec<OnceLock<Summary>>,
 }
 
 /// For each column, the summary of each stack.
@@ -95,6 +97,7 @@ impl Predictor {
         let (targets, classes) = (targets.clone(), rule.class_weights.learn(targets)?);
         let is_plain = row_weights.is_none() && rule.class_weights == ClassWeights::Equal;
         let training = Training {
+            wholes: (0..targets.width()).map(|_| OnceLock::new()).collect(),
             targets,
             residuals,
             row_weights,
@@ -374,6 +377,7 @@ fn weighted<'a, T: Float>(
         column: training.column(column),
         classes: &training.classes[column],
         summaries: summaries.map_or(&[], |all| &all[column]),
+        whole: &training.wholes[column],
         weighting: Weighting::Full,
         is_plain: training.is_plain,
     }

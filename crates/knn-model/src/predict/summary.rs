@@ -94,6 +94,23 @@ impl Summary {
         })
     }
 
+    /// Each class's total without some of its `rows`. There is none if taking them away would leave
+    /// little but rounding errors.
+    pub fn totals_without(&self, rows: &[usize], column: Column<'_>) -> Option<Vec<Total>> {
+        let (mut left, gone) = (self.totals.clone(), Self::new(rows.iter().copied(), column));
+        for gone in gone.totals {
+            let place = left.partition_point(|total| total.class < gone.class);
+            // Counts of classes are whole numbers, and so exact.
+            let is_exact = column.row_weights.is_none() && column.numbers.is_empty();
+            if !is_exact && self.is_dominated_by(gone) {
+                return None;
+            }
+            left[place].weight -= gone.weight;
+            left[place].sum -= gone.sum;
+        }
+        Some(left)
+    }
+
     /// Whether this row makes up most of a total. Taking it away would then leave only rounding
     /// errors, so the others have to be added up anew. At most two rows of a class can be such.
     pub fn is_dominated_by(&self, row: Total) -> bool {

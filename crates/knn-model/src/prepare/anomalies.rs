@@ -26,6 +26,9 @@ impl std::ops::AddAssign for Anomalies {
 impl Preparation {
     /// The anomalies of each training column, which stands at its entry of `places` in `queries`.
     pub fn anomalies<T: Float>(&self, queries: &Table<T>, places: &[usize]) -> Vec<Anomalies> {
+        if self.sparse.is_some() {
+            return vec![Anomalies::default()];
+        }
         let slots = self.slots_of(queries, places);
         let mut counts = vec![Anomalies::default(); places.len()];
         for row in queries.cells().chunks_exact(queries.width()) {

@@ -5,6 +5,8 @@
 //! become codes. Under [`Scale::Learned`], `learn/` works out both steps from the targets instead.
 //! Apart from that, nothing here depends on the order of the rows, not even in its rounding.
 //!
+//! Sparse rows are taken as they are, and a [`Vocabulary`] turns texts into such rows.
+//!
 //! [`Anomalies`] counts the cells of queries that are unlike the training rows. `without.rs` tells
 //! leave-one-out what would have been learned without a row.
 
@@ -16,6 +18,8 @@ mod preparation;
 mod quantile;
 mod scale;
 mod scaler;
+mod sparse;
+mod vocabulary;
 mod without;
 
 pub use anomalies::Anomalies;
@@ -28,4 +32,6 @@ pub(crate) use preparation::{Fill, Step};
 pub(crate) use quantile::median;
 pub use scale::Scale;
 pub use scaler::{Scaler, unit_of};
+pub(crate) use sparse::Sparse;
+pub use vocabulary::Vocabulary;
 pub(crate) use without::{Change, Statistics};

@@ -1,10 +1,12 @@
 use std::sync::Arc;
 
+use knn_index::sparse::AnyPoints;
 use knn_index::{BuiltinMetric, Error as IndexError, Float, MetricError, Points, SharedMetric};
 
 use super::categories::{MAX_CATEGORIES, MAX_MARKS, Marks, Slots, code_of, exponent};
 use super::learn::Learned;
 use super::quantile::Between;
+use super::sparse::Sparse;
 use super::{Scale, Scaler};
 use crate::error::Error;
 use crate::table::{Schema, Table, Targets};
@@ -25,6 +27,10 @@ pub(crate) struct Preparation {
     pub marks: Marks,
     /// Under [`Scale::Learned`], this gives all coordinates, and there is no scaler.
     pub learned: Option<Learned>,
+    /// If the rows are sparse or texts, this is all that is done with them. A file has it in a
+    /// section of its own, which only a sparse index comes with.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub sparse: Option<Sparse>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -71,7 +77,13 @@ impl Preparation {
             scaler: Some(Scaler::none(dimension)),
             marks: Marks::Number,
             learned: None,
+            sparse: None,
         }
+    }
+
+    /// The preparation of a table whose one column holds `sparse` rows or texts.
+    pub fn of_sparse(schema: Schema, sparse: Sparse) -> Self {
+        Self { schema: schema.into(), scaler: None, sparse: Some(sparse), ..Self::none(1) }
     }
 
     /// Learns from at least one row, and returns the rows prepared. It learns medians only if it
@@ -108,7 +120,7 @@ impl Preparation {
         };
         let steps = (0..table.width()).map(learn).collect::<Result<_, _>>()?;
         let (schema, marks) = (schema.clone().into(), marks.unwrap_or(Marks::Number));
-        let mut this = Self { schema, steps, scaler: None, marks, learned: None };
+        let mut this = Self { schema, steps, scaler: None, marks, learned: None, sparse: None };
         this.check_size(table.len())?;
         let places = Vec::from_iter(0..table.width());
         if scale == Scale::Learned {
@@ -124,7 +136,19 @@ impl Preparation {
         Ok((this, points))
     }
 
-    /// Prepares the rows of `table`.
+    /// Prepares the rows of `table`, in the form that the training rows took.
+    pub fn apply_any<T: Float>(
+        &self,
+        table: &Table<T>,
+        places: &[usize],
+    ) -> Result<AnyPoints<T>, Error> {
+        match &self.sparse {
+            Some(sparse) => sparse.apply(table, places[0]).map(AnyPoints::Sparse),
+            None => self.apply(table, places).map(AnyPoints::Dense),
+        }
+    }
+
+    /// Prepares the rows of `table`, if the training rows became dense points.
     pub fn apply<T: Float>(&self, table: &Table<T>, places: &[usize]) -> Result<Points<T>, Error> {
         let numbers = self.filled_numbers(table, places)?;
         let Some(learned) = &self.learned else { return self.finish(numbers, table, places) };
@@ -172,6 +196,7 @@ impl Preparation {
         let place = |prepared| self.number_columns().nth(prepared).map_or(0, |at| places[at.0]);
         let scaled = self.scaler.as_ref().is_some_and(|scaler| scaler.scale() != Scale::None);
         match error {
+            error if self.sparse.is_some() => error,
             Error::OutOfScale { row, column, value } => {
                 Error::OutOfScale { row, column: place(column), value }
             }
@@ -191,6 +216,11 @@ impl Preparation {
     /// Whether it could have been learned, and gives points of this dimension.
     #[cfg(feature = "serde")]
     pub fn is_sound(&self, dimension: usize) -> bool {
+        if let Some(sparse) = &self.sparse {
+            let is_bare =
+                self.steps == [Step::PLAIN] && self.scaler.is_none() && self.learned.is_none();
+            return is_bare && sparse.is_sound(&self.schema, dimension);
+        }
         let numbers = self.number_columns().count();
         let fits = |(kind, step): (&crate::table::Column, &Step)| match step {
             Step::Number { fill: Fill::Median(median), .. } if !median.is_finite() => false,

@@ -3,11 +3,14 @@ use std::sync::{Arc, OnceLock};
 #[cfg(feature = "serde")]
 use knn_index::file::{FileError, Reader, Writer};
 use knn_index::space::Space;
-use knn_index::{BuiltinMetric, Float, Index, IndexKind, Neighbors, Points, Search, SharedMetric};
+use knn_index::sparse::{AnyPoints, SparseIndex};
+use knn_index::{
+    BuiltinMetric, Float, Index, IndexKind, Neighbors, Points, Search, SharedMetric, SparsePoints,
+};
 
 use super::stacks::{Distinct, STACK};
 use crate::error::Error;
-use crate::prepare::{Anomalies, Preparation, Scale, Scaler};
+use crate::prepare::{Anomalies, Preparation, Scale, Scaler, Sparse, Vocabulary};
 use crate::table::{Copies, Schema, Table, Targets};
 
 /// The half of a [`Model`](crate::Model) that finds neighbours: the training rows, prepared and
@@ -28,6 +31,8 @@ pub struct Finder<T: Float> {
     index: Arc<dyn Index<T>>,
     /// Whether plain points of the right width need nothing but scaling.
     takes_points: bool,
+    /// Whether the rows are sparse, and at most 1 away from any query that has no negative value.
+    is_bounded: bool,
     /// Made when a search first meets many rows at one distance.
     distinct: Arc<OnceLock<Option<Distinct<T>>>>,
 }
@@ -71,6 +76,11 @@ impl<T: Float> Geometry<T> {
     ) -> Result<Finder<T>, Error> {
         if table.is_empty() {
             return Err(Error::NoRows);
+        } else if table.is_sparse() {
+            let (sparse, points) = Sparse::fit(table, self.scale)?;
+            let index = SparseIndex::build(self.index, &points, self.metric.clone())?;
+            let preparation = Preparation::of_sparse(table.schema().clone(), sparse);
+            return Ok(Finder::new(preparation, Arc::new(index)));
         }
         let (preparation, points) =
             Preparation::fit(table, targets, &self.metric, self.scale, fills)?;
@@ -102,6 +112,10 @@ impl<T: Float> Geometry<T> {
     }
 }
 
+fn has_no_negative<T: Float>(points: &SparsePoints<T>) -> bool {
+    points.values().iter().all(|&value| value > T::ZERO)
+}
+
 /// Whether half of a sample repeats, where each row of the sample stands for a whole stack.
 fn is_mostly_stacks<T: Float>(points: &Points<T>) -> bool {
     let step = (points.len() / 1024).max(STACK);
@@ -112,12 +126,28 @@ fn is_mostly_stacks<T: Float>(points: &Points<T>) -> bool {
 impl<T: Float> Finder<T> {
     pub(crate) fn new(preparation: Preparation, index: Arc<dyn Index<T>>) -> Self {
         let takes_points = preparation.only_scales() && preparation.schema.source.is_none();
-        Self { preparation: preparation.into(), index, takes_points, distinct: Arc::default() }
+        let is_bounded = SparseIndex::of(&*index).is_some_and(|sparse| {
+            match index.space().metric().as_builtin() {
+                Some(BuiltinMetric::Cosine) => has_no_negative(sparse.points()),
+                metric => metric == Some(&BuiltinMetric::Jaccard),
+            }
+        });
+        Self {
+            preparation: preparation.into(),
+            index,
+            takes_points,
+            is_bounded,
+            distinct: Arc::default(),
+        }
     }
 
     /// A finder that searches your own index, for queries that are taken as they are.
     pub fn of_index(index: Arc<dyn Index<T>>) -> Self {
-        Self::new(Preparation::none(index.space().dimension()), index)
+        let preparation = match SparseIndex::of(&*index) {
+            Some(_) => Preparation::of_sparse(Schema::numbers(1), Sparse::Given),
+            None => Preparation::none(index.space().dimension()),
+        };
+        Self::new(preparation, index)
     }
 
     /// Each query's neighbours, with their distances after scaling.
@@ -126,25 +156,36 @@ impl<T: Float> Finder<T> {
         queries: impl Into<Table<T>>,
         search: Search<'_, T>,
     ) -> Result<Neighbors<T>, Error> {
-        let queries = queries.into();
-        let places = self.schema().locate(queries.schema())?;
-        let found = self.index.search_batch(&self.preparation.apply(&queries, &places)?, search);
+        let (queries, places) = self.locate(queries.into())?;
+        let found = self.preparation.apply_any(&queries, &places)?.search(self.index(), search);
         found.map_err(|error| self.preparation.restate(error.into(), &queries, &places))
     }
 
     /// The `queries` as points that its [`index`](Self::index) accepts.
-    pub fn prepare(&self, queries: &Table<T>) -> Result<Points<T>, Error> {
-        let places = self.schema().locate(queries.schema())?;
-        let points = self.preparation.apply(queries, &places)?;
-        match self.index.space().enter(&points) {
-            Ok(_) => Ok(points),
-            Err(error) => Err(self.preparation.restate(error.into(), queries, &places)),
+    pub fn prepare(&self, queries: &Table<T>) -> Result<AnyPoints<T>, Error> {
+        let (queries, places) = self.locate(queries.clone())?;
+        let points = self.preparation.apply_any(&queries, &places)?;
+        match points.check(self.index()) {
+            Ok(()) => Ok(points),
+            Err(error) => Err(self.preparation.restate(error.into(), &queries, &places)),
         }
+    }
+
+    /// The `queries` in the form of the training rows, dense or sparse, and the place of each training
+    /// column in them.
+    pub(crate) fn locate(&self, queries: Table<T>) -> Result<(Table<T>, Vec<usize>), Error> {
+        let is_sparse = matches!(self.preparation.sparse, Some(Sparse::Given));
+        let queries = queries.in_form(is_sparse)?;
+        if is_sparse && queries.sparse_points().is_none() {
+            return Err(Error::NeedsPoints);
+        }
+        self.schema().locate(queries.schema()).map(|places| (queries, places))
     }
 
     /// For each training column, the cells of `queries` that are unlike those in training.
     pub fn anomalies(&self, queries: &Table<T>) -> Result<Vec<Anomalies>, Error> {
-        Ok(self.preparation.anomalies(queries, &self.schema().locate(queries.schema())?))
+        let (queries, places) = self.locate(queries.clone())?;
+        Ok(self.preparation.anomalies(&queries, &places))
     }
 
     /// The columns of the training table.
@@ -160,6 +201,21 @@ impl<T: Float> Finder<T> {
     /// The scaling of the columns of numbers, if there are any and it is not the learned one.
     pub fn scaler(&self) -> Option<&Scaler> {
         self.preparation.scaler.as_ref()
+    }
+
+    /// The tokens of the training rows, if those are texts.
+    pub fn vocabulary(&self) -> Option<&Vocabulary> {
+        self.preparation.sparse.as_ref()?.vocabulary()
+    }
+
+    /// The distance of the rows that have no column in common with a query, if no row can be farther
+    /// from these `queries`, or without them from a training row.
+    pub(super) fn farthest(&self, queries: Option<&AnyPoints<T>>) -> Option<T> {
+        let is_bounded = match queries {
+            Some(AnyPoints::Sparse(queries)) => self.is_bounded && has_no_negative(queries),
+            _ => self.is_bounded,
+        };
+        is_bounded.then_some(T::from_f64(1.0))
     }
 
     /// The index of the prepared training rows.
@@ -197,7 +253,8 @@ impl<T: Float> Finder<T> {
 impl<T: Float> Finder<T> {
     /// Adds a section with all that it has learned to a file that holds its index.
     pub fn write_preparation(&self, writer: &mut Writer<'_>) -> Result<(), FileError> {
-        writer.value(&*self.preparation)
+        writer.value(&*self.preparation)?;
+        self.write_sparse(writer)
     }
 
     /// Reads that section, and joins it to the `index` that came before it.
@@ -205,7 +262,22 @@ impl<T: Float> Finder<T> {
         index: Arc<dyn Index<T>>,
         reader: &mut Reader<'_>,
     ) -> Result<Self, FileError> {
-        let preparation: Preparation = reader.value()?;
+        let preparation = reader.value()?;
+        Self::restore(preparation, index, reader)
+    }
+
+    /// Adds the section that only a sparse index has, which follows that of the preparation.
+    pub(crate) fn write_sparse(&self, writer: &mut Writer<'_>) -> Result<(), FileError> {
+        self.preparation.sparse.iter().try_for_each(|sparse| writer.value(sparse))
+    }
+
+    /// Reads any such section, and checks that the parts fit.
+    pub(crate) fn restore(
+        mut preparation: Preparation,
+        index: Arc<dyn Index<T>>,
+        reader: &mut Reader<'_>,
+    ) -> Result<Self, FileError> {
+        preparation.sparse = SparseIndex::of(&*index).map(|_| reader.value()).transpose()?;
         if !preparation.is_sound(index.dimension()) {
             return Err(FileError::invalid("its columns do not fit its index"));
         }

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use knn_index::sparse::AnyPoints;
 use knn_index::stream::Blocks;
-use knn_index::structure::{counting_sort, search_entered};
-use knn_index::{Error as IndexError, Float, Index, IndexKind, Neighbors, Points, Search};
+use knn_index::structure::counting_sort;
+use knn_index::{Error as IndexError, Float, Index, IndexKind, Neighbors, Search};
 
 use crate::error::Error;
 use crate::parallel::try_map;
@@ -61,17 +62,18 @@ impl<T: Float> Groups<T> {
     /// that no row has, finds nothing.
     pub fn stream<'a>(
         &'a self,
-        queries: &Points<T>,
+        queries: impl Into<AnyPoints<T>>,
         groups: &'a [Option<u32>],
         search: Search<'a, T>,
     ) -> Result<Blocks<'a, Neighbors<T>>, Error> {
-        if groups.len() != queries.len() {
-            return Err(Error::TargetCount { rows: queries.len(), targets: groups.len() });
+        let all = queries.into();
+        if groups.len() != all.len() {
+            return Err(Error::TargetCount { rows: all.len(), targets: groups.len() });
         }
-        let entered = self.all.space().enter(queries)?;
+        all.check(&*self.all)?;
         Ok(Blocks::for_index(&*self.all, groups.len(), search, move |block, search| {
             self.answer(block, &|query| groups[query], &|index, _, queries| {
-                search_entered(index, entered.select(queries)?.as_slice(), search)
+                all.select(queries)?.search(index, search)
             })
         }))
     }

@@ -25,7 +25,8 @@ pub(crate) struct LeaveOneOut<T: Float> {
     pub table: Table<T>,
     targets: Targets,
     geometry: Geometry<T>,
-    statistics: Statistics,
+    /// Sparse rows and texts have none.
+    statistics: Option<Statistics>,
     /// The largest magnitude of a prepared number.
     largest: f64,
 }
@@ -37,7 +38,10 @@ impl<T: Float> LeaveOneOut<T> {
         geometry: Geometry<T>,
         whole: &Finder<T>,
     ) -> Result<Self, Error> {
-        let statistics = Statistics::new(&whole.preparation, &table);
+        if table.is_sparse() {
+            return Ok(Self { table, targets, geometry, statistics: None, largest: 0.0 });
+        }
+        let statistics = Some(Statistics::new(&whole.preparation, &table));
         let values = stored_rows(whole.index(), 0..table.len())?;
         let largest = values.iter().fold(T::ZERO, |largest, value| largest.greater(value.abs()));
         Ok(Self { table, targets, geometry, statistics, largest: largest.to_f64() })
@@ -54,9 +58,12 @@ impl<T: Float> LeaveOneOut<T> {
         let metric = self.geometry.metric.as_builtin();
         let own_list = |at: usize| {
             let row = rows.start + at;
-            let change = match metric.is_some_and(BuiltinMetric::learns) {
-                true => Change::Unknown,
-                false => self.statistics.without(&whole.preparation, &self.table, row),
+            let change = match &self.statistics {
+                // Every weight in a vocabulary depends on the number of texts.
+                _ if self.table.tokens().is_some() => Change::Unknown,
+                _ if metric.is_some_and(BuiltinMetric::learns) => Change::Unknown,
+                Some(statistics) => statistics.without(&whole.preparation, &self.table, row),
+                None => Change::Nothing,
             };
             use BuiltinMetric::{Chebyshev, Euclidean, Manhattan};
             let list = match change {
@@ -160,7 +167,7 @@ impl<T: Float> LeaveOneOut<T> {
         let finder = &finder.map_err(|error| error.renumber(|at| others[at]))?;
 
         let places = Vec::from_iter(0..query.width());
-        let found = finder.preparation.apply(&query, &places).and_then(|points| {
+        let found = finder.preparation.apply_any(&query, &places).and_then(|points| {
             let queries = Queries::Prepared(points);
             let found = TieSearch { finder, rule, queries, progress: stop }.rows_alone();
             found.map_err(|error| finder.preparation.restate(error, &query, &places))

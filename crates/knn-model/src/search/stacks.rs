@@ -7,6 +7,7 @@
 
 use std::sync::Arc;
 
+use knn_index::sparse::SparseIndex;
 use knn_index::structure::{counting_sort, stored_rows};
 use knn_index::{Float, Index, IndexKind};
 
@@ -38,8 +39,12 @@ pub(super) struct Distinct<T: Float> {
 impl<T: Float> Distinct<T> {
     /// Groups the rows of `all`. There is no need if none of them makes a stack.
     pub fn of(all: &dyn Index<T>, kind: IndexKind) -> Result<Option<Self>, Error> {
-        let (values, width) = (stored_rows(all, 0..all.len())?, all.space().width());
-        let copies = Copies::find(all.len(), |row| &values[row * width..][..width]);
+        let copies = if let Some(sparse) = SparseIndex::of(all) {
+            Copies::of_sparse(all.len(), |row| sparse.points().row(row))
+        } else {
+            let (values, width) = (stored_rows(all, 0..all.len())?, all.space().width());
+            Copies::find(all.len(), |row| &values[row * width..][..width])
+        };
         let stacks = Stacks::new(&copies);
         if stacks.stacks.is_empty() {
             return Ok(None);

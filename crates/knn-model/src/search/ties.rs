@@ -9,18 +9,21 @@
 //! Without ties, that costs one more neighbour. If a list has so many rows at one distance that they
 //! may be a [stack](super::stacks), the training rows are grouped, once and for all, and the search
 //! starts again among the different rows. So a stack is always taken as one, whatever the batch.
+//!
+//! Under cosine or Jaccard distance, a sparse query with few matches is tied with all the other rows,
+//! at 1. Its list then ends with one entry that stands for them all, the [`REST`].
 
 use std::ops::Range;
 
-use knn_index::structure::{search_entered, stored_rows};
+use knn_index::sparse::AnyPoints;
 use knn_index::{
-    Error as IndexError, Float, Index, Neighbor, NeighborList, Neighbors, Points, Progress, Search,
+    Error as IndexError, Float, Index, Neighbor, NeighborList, Neighbors, Progress, Search,
 };
 
 use super::Finder;
 use super::stacks::{STACK, Stacks};
 use crate::error::Error;
-use crate::predict::{Context, Reach, Rule, TiedRows};
+use crate::predict::{Context, REST, Reach, Rule, TiedRows};
 
 /// The most neighbours in one search. A block that needs more is tried again in parts.
 const MOST_NEIGHBORS: usize = 1 << 25;
@@ -33,7 +36,7 @@ const QUERIES_PER_PROBE: usize = 64;
 /// What to find neighbours for.
 #[derive(Clone)]
 pub(crate) enum Queries<T: Float> {
-    Prepared(Points<T>),
+    Prepared(AnyPoints<T>),
     /// These training rows, each without itself.
     Own(Range<usize>),
 }
@@ -57,22 +60,34 @@ impl<T: Float> TieSearch<'_, T> {
         if !self.finder.is_grouped() && probes > 0 && self.probe_finds_stack(probes)? {
             self.finder.distinct()?;
         }
-        let mut progress = self.progress;
+        let (mut progress, farthest) = (self.progress, self.farthest());
+        let context = Context { rows: self.finder.index().len(), ..context };
         if !self.finder.has_stacks() {
-            let lists = self.rows_alone()?;
+            let lists = self.without_stacks(farthest)?;
             if !lists.iter().any(may_hold_stack) || self.finder.distinct()?.is_none() {
                 return Ok((lists, context));
             }
             progress = None;
         }
         let Some(distinct) = self.finder.distinct()? else { unreachable!("there are stacks") };
-        let among = Among { index: &*distinct.index, stacks: Some(&distinct.stacks) };
+        let among = Among { index: &*distinct.index, stacks: Some(&distinct.stacks), farthest };
         let lists = self.complete(among, Vec::from_iter(0..self.len()), 0, progress)?;
         Ok((lists, Context { stacks: Some(distinct.stacks.clone()), ..context }))
     }
 
     /// Lists in which each entry is a row, however many of them are identical.
     pub fn rows_alone(&self) -> Result<Neighbors<T>, Error> {
+        self.without_stacks(None)
+    }
+
+    /// The distance from which on rows are taken together as the [`REST`], if there is one.
+    fn farthest(&self) -> Option<T> {
+        let queries =
+            if let Queries::Prepared(points) = &self.queries { Some(points) } else { None };
+        self.finder.farthest(queries).filter(|_| matches!(self.rule.reach, Reach::Nearest(_)))
+    }
+
+    fn without_stacks(&self, farthest: Option<T>) -> Result<Neighbors<T>, Error> {
         let found = self.first_pass()?;
         let (Reach::Nearest(k), TiedRows::Share) = (self.rule.reach, self.rule.tied_rows) else {
             return Ok(found);
@@ -85,7 +100,7 @@ impl<T: Float> TieSearch<'_, T> {
         if open.is_empty() {
             return Ok(found);
         }
-        let among = Among { index: self.finder.index(), stacks: None };
+        let among = Among { index: self.finder.index(), stacks: None, farthest };
         let longer = self.complete(among, open.clone(), k / 2 + 6, None)?;
         Ok(replace_lists(&found, &open, &longer))
     }
@@ -93,7 +108,7 @@ impl<T: Float> TieSearch<'_, T> {
     fn first_pass(&self) -> Result<Neighbors<T>, Error> {
         let search = watched(self.rule.search().capped(MOST_NEIGHBORS), self.progress);
         Ok(match &self.queries {
-            Queries::Prepared(points) => self.finder.index().search_batch(points, search)?,
+            Queries::Prepared(points) => points.search(self.finder.index(), search)?,
             Queries::Own(rows) => self.finder.index().search_rows(rows.clone(), search)?,
         })
     }
@@ -158,14 +173,12 @@ impl<T: Float> TieSearch<'_, T> {
             Queries::Prepared(points) => {
                 let some =
                     if queries.len() == points.len() { points } else { &points.select(queries)? };
-                let found = index.search_batch(some, search);
+                let found = some.search(index, search);
                 found.map_err(|error| Error::from(error).renumber(|at| queries[at]))
             }
             Queries::Own(rows) => {
-                let (all, width) =
-                    (stored_rows(self.finder.index(), rows.clone())?, index.space().width());
-                let some = queries.iter().flat_map(|&query| &all[query * width..][..width]);
-                Ok(search_entered(index, &Vec::from_iter(some.copied()), search)?)
+                let all = AnyPoints::stored(self.finder.index(), rows.clone())?;
+                Ok(all.select(queries)?.search_entered(index, search)?)
             }
         }
     }
@@ -190,6 +203,8 @@ impl<T: Float> TieSearch<'_, T> {
 struct Among<'a, T: Float> {
     index: &'a dyn Index<T>,
     stacks: Option<&'a Stacks>,
+    /// The distance of the [`REST`], if lists may end with that.
+    farthest: Option<T>,
 }
 
 impl<T: Float> Among<'_, T> {
@@ -207,6 +222,10 @@ impl<T: Float> Among<'_, T> {
             let grouped = self.stacks.into_iter().flat_map(|stacks| stacks.entries(row));
             let entries = grouped.chain(self.stacks.is_none().then_some(row));
             for entry in entries.filter(|&entry| Some(entry) != left_out) {
+                if let Some(distance) = self.farthest.filter(|&farthest| distance >= farthest) {
+                    list.push(Neighbor { row: REST, distance });
+                    return true;
+                }
                 let is_past = rows >= k && list.last().is_some_and(|last| last.distance < distance);
                 list.push(Neighbor { row: entry, distance });
                 if is_past {

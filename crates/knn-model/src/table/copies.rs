@@ -1,7 +1,7 @@
 use std::hash::Hasher;
 
 use hashbrown::HashTable;
-use knn_index::Float;
+use knn_index::{Float, SparseRow};
 use rustc_hash::FxHasher;
 
 /// Rows sorted into groups of identical ones. Groups are numbered in order of their first rows.
@@ -20,9 +20,21 @@ pub struct Copies {
 impl Copies {
     /// Groups `rows` rows, whose values `row` gives, in one pass. Missing cells equal each other.
     pub fn find<'a, T: Float>(rows: usize, row: impl Fn(usize) -> &'a [T]) -> Self {
+        Self::by_keys(rows, |number| row(number).iter().map(|&value| key(value)))
+    }
+
+    /// The same for sparse rows.
+    pub fn of_sparse<'a, T: Float>(rows: usize, row: impl Fn(usize) -> SparseRow<'a, T>) -> Self {
+        Self::by_keys(rows, |number| {
+            row(number).entries().flat_map(|(column, value)| [column.into(), key(value)])
+        })
+    }
+
+    /// Two rows are identical if they have the same `keys`.
+    fn by_keys<K: Iterator<Item = u64>>(rows: usize, keys: impl Fn(usize) -> K) -> Self {
         let hashes = Vec::from_iter((0..rows).map(|number| {
             let mut hasher = FxHasher::default();
-            row(number).iter().for_each(|&value| hasher.write_u64(key(value)));
+            keys(number).for_each(|key| hasher.write_u64(key));
             let hash = hasher.finish();
             (hash >> 32 ^ hash) as u32
         }));
@@ -32,12 +44,7 @@ impl Copies {
         let spread = |number: usize| u64::from(hashes[number]) * ((1 << 32) + 1);
         let group_of = |number: usize| {
             let new = first_rows.len() as u32;
-            let is_same = |&group: &u32| {
-                row(first_rows[group as usize])
-                    .iter()
-                    .zip(row(number))
-                    .all(|(&a, &b)| key(a) == key(b))
-            };
+            let is_same = |&group: &u32| keys(first_rows[group as usize]).eq(keys(number));
             let group = if is_shared(hashes[number]) {
                 let entry = known
                     .entry(spread(number), is_same, |&group| spread(first_rows[group as usize]));

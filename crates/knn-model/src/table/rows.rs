@@ -1,9 +1,10 @@
 use std::sync::{Arc, OnceLock};
 
-use knn_index::{Buffer, Float, MetricError, Points};
+use knn_index::sparse::AnyPoints;
+use knn_index::{Buffer, Float, MetricError, Points, SparsePoints};
 use rustc_hash::FxHashMap;
 
-use super::{Column, Schema};
+use super::{Column, Copies, Schema, Tokens};
 use crate::error::Error;
 
 /// Rows of numbers and categories, any of which may be missing. A clone shares the cells.
@@ -15,6 +16,10 @@ use crate::error::Error;
 /// assert_eq!((table.len(), table.row(0)), (2, &[31.0, 1.0][..])); // 31, from Dover.
 /// # Ok::<(), knn_model::Error>(())
 /// ```
+///
+/// A table may also be one column that holds whole [sparse rows](Self::sparse), or one of
+/// [texts](Self::texts). Such rows are not scaled, and take cosine, Euclidean, Manhattan or Jaccard
+/// distance.
 #[derive(Clone, Debug)]
 pub struct Table<T: Float> {
     cells: Cells<T>,
@@ -24,6 +29,8 @@ pub struct Table<T: Float> {
     /// Whether it was made from [`Points`], in which nothing can be missing. A model of such rows
     /// saves the time of learning medians.
     pub(crate) gapless: bool,
+    /// What its one column of categories is split into, if those are texts.
+    tokens: Option<Tokens>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,6 +38,7 @@ enum Cells<T: Float> {
     /// Numbers alone, with none missing.
     Plain(Points<T>),
     Mixed(Arc<Buffer<T>>),
+    Sparse(SparsePoints<T>),
 }
 
 impl<T: Float> Table<T> {
@@ -50,7 +58,7 @@ impl<T: Float> Table<T> {
         let width = schema.columns.len();
         if width == 0 || !cells.len().is_multiple_of(width) || is_plain(&cells, &schema) {
             let cells = Cells::Plain(Points::from_buffer(cells, width)?);
-            return Ok(Self { cells, schema: schema.into(), width, gapless: false });
+            return Ok(Self { cells, schema: schema.into(), width, gapless: false, tokens: None });
         }
         for (row, cells) in cells.chunks_exact(width).enumerate() {
             for (column, (cell, kind)) in cells.iter().zip(&schema.columns).enumerate() {
@@ -64,13 +72,63 @@ impl<T: Float> Table<T> {
                 }
             }
         }
-        Ok(Self { cells: Cells::Mixed(cells.into()), schema: schema.into(), width, gapless: false })
+        let cells = Cells::Mixed(cells.into());
+        Ok(Self { cells, schema: schema.into(), width, gapless: false, tokens: None })
+    }
+
+    /// A table whose one column, which `schema` describes as numbers, holds whole sparse rows. It has
+    /// no [cells](Self::cells). `Table::from(&points)` gives the same without a name.
+    pub fn sparse(points: &SparsePoints<T>, schema: Schema) -> Result<Self, Error> {
+        schema.check()?;
+        if schema.columns.len() != 1 || schema.has_categories() {
+            return Err(Error::OneColumn);
+        }
+        Ok(Self { schema: Arc::new(schema).into(), ..points.into() })
+    }
+
+    /// A table of one column of texts, which a model compares by the TF-IDF of their `tokens`. It
+    /// learns its [`Vocabulary`](crate::prepare::Vocabulary) from the training rows alone.
+    ///
+    /// ```
+    /// # use knn_model::{Classifier, Cosine, Table, table::Tokens};
+    /// let texts = |texts: &[&str]| Table::<f64>::texts(texts, Tokens::Words);
+    /// let known = texts(&["a chess game", "a font for maths"])?;
+    /// let model = Classifier::params().k(1).metric(Cosine).fit(known, &["games", "fonts"])?;
+    /// assert_eq!(model.predict(texts(&["Yet another card game"])?)?, [&"games"]);
+    /// # Ok::<(), knn_model::Error>(())
+    /// ```
+    pub fn texts(texts: &[impl AsRef<str>], tokens: Tokens) -> Result<Self, Error> {
+        let (mut codes, mut listed) = (FxHashMap::default(), Vec::new());
+        let cells = texts.iter().map(AsRef::as_ref).map(|text| {
+            *codes.entry(text).or_insert_with(|| {
+                listed.push(text.into());
+                T::from_f64((listed.len() - 1) as f64)
+            })
+        });
+        let cells = cells.collect();
+        // Past this many, the float could not tell two codes apart.
+        if listed.len() as f64 > 2.0 / T::EPSILON.to_f64() {
+            return Err(Error::ResultTooLarge { rows: listed.len(), columns: 1 });
+        }
+        Self::new(cells, vec![Column { name: None, categories: Some(listed) }].into())?
+            .into_texts(tokens)
+    }
+
+    /// The same table, whose one column of categories is taken for [texts](Self::texts). A missing
+    /// cell is an empty text in training, and gets no answer as a query.
+    pub fn into_texts(self, tokens: Tokens) -> Result<Self, Error> {
+        if self.width != 1 || !self.schema().has_categories() {
+            return Err(Error::OneColumn);
+        }
+        Ok(Self { tokens: Some(tokens), ..self })
     }
 
     /// Copies the given rows, in the given order.
     pub fn select(&self, rows: &[usize]) -> Result<Self, Error> {
         if let Some(points) = self.points() {
             return Ok(Self { cells: Cells::Plain(points.select(rows)?), ..self.clone() });
+        } else if let Some(points) = self.sparse_points() {
+            return Ok(Self { cells: Cells::Sparse(points.select(rows)?), ..self.clone() });
         }
         let mut cells = Buffer::zeroed(rows.len().saturating_mul(self.width()))?;
         for (out, &row) in cells.chunks_exact_mut(self.width()).zip(rows) {
@@ -108,12 +166,12 @@ impl<T: Float> Table<T> {
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.cells().len() / self.width()
+        self.sparse_points().map_or_else(|| self.cells().len() / self.width(), SparsePoints::len)
     }
 
     /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
-        self.cells().is_empty()
+        self.len() == 0
     }
 
     /// The number of columns.
@@ -121,10 +179,13 @@ impl<T: Float> Table<T> {
         self.width
     }
 
-    /// One row. As with a slice's index, `row` must be below [`len`](Self::len).
+    /// One row's cells. As with a slice's index, `row` must be below [`len`](Self::len).
     #[inline]
     pub fn row(&self, row: usize) -> &[T] {
-        &self.cells()[row * self.width()..][..self.width()]
+        match &self.cells {
+            Cells::Sparse(_) => &[],
+            _ => &self.cells()[row * self.width()..][..self.width()],
+        }
     }
 
     /// All cells, row after row.
@@ -133,6 +194,7 @@ impl<T: Float> Table<T> {
         match &self.cells {
             Cells::Plain(points) => points.as_slice(),
             Cells::Mixed(cells) => cells,
+            Cells::Sparse(_) => &[],
         }
     }
 
@@ -140,8 +202,43 @@ impl<T: Float> Table<T> {
     pub fn points(&self) -> Option<&Points<T>> {
         match &self.cells {
             Cells::Plain(points) => Some(points),
-            Cells::Mixed(_) => None,
+            Cells::Mixed(_) | Cells::Sparse(_) => None,
         }
+    }
+
+    /// The rows, if they are sparse points.
+    pub fn sparse_points(&self) -> Option<&SparsePoints<T>> {
+        if let Cells::Sparse(points) = &self.cells { Some(points) } else { None }
+    }
+
+    /// What its texts are split into, if it holds texts.
+    pub fn tokens(&self) -> Option<Tokens> {
+        self.tokens
+    }
+
+    /// Whether a model of it searches sparse rows: it holds such rows, or texts.
+    pub fn is_sparse(&self) -> bool {
+        self.tokens.is_some() || self.sparse_points().is_some()
+    }
+
+    /// Its rows sorted into groups of identical ones.
+    pub fn copies(&self) -> Copies {
+        match self.sparse_points() {
+            Some(points) => Copies::of_sparse(self.len(), |row| points.row(row)),
+            None => Copies::find(self.len(), |row| self.row(row)),
+        }
+    }
+
+    /// The same rows as sparse points if `sparse` is true, and otherwise as dense ones. A table that
+    /// is neither kind of points stays as it is.
+    pub fn in_form(self, sparse: bool) -> Result<Self, Error> {
+        Ok(match &self.cells {
+            Cells::Plain(points) if sparse => {
+                (&SparsePoints::from_dense(points.rows(), self.width)?).into()
+            }
+            Cells::Sparse(points) if !sparse => (&points.to_dense()?).into(),
+            _ => self,
+        })
     }
 
     /// The columns' names and kinds.
@@ -156,6 +253,12 @@ impl<T: Float> Table<T> {
             return Err(MetricError::Dimension { expected, found }.into());
         }
         Self::checked(row.to_vec().into(), schema.clone())
+    }
+
+    /// Each row's text in a column of categories. A missing one is empty.
+    pub(crate) fn texts_in(&self, column: usize) -> impl Iterator<Item = &str> {
+        let listed = self.schema().columns[column].categories.as_deref().unwrap_or_default();
+        self.column(column).map(|code| if code.is_nan() { "" } else { &listed[code as usize] })
     }
 
     /// One column's cells, from the first row to the last.
@@ -185,7 +288,23 @@ fn is_plain<T: Float>(cells: &[T], schema: &Schema) -> bool {
 impl<T: Float> From<&Points<T>> for Table<T> {
     fn from(points: &Points<T>) -> Self {
         let (schema, width) = (OnceLock::new(), points.dimension());
-        Self { cells: Cells::Plain(points.clone()), schema, width, gapless: true }
+        Self { cells: Cells::Plain(points.clone()), schema, width, gapless: true, tokens: None }
+    }
+}
+
+impl<T: Float> From<&SparsePoints<T>> for Table<T> {
+    fn from(points: &SparsePoints<T>) -> Self {
+        let (cells, schema) = (Cells::Sparse(points.clone()), OnceLock::new());
+        Self { cells, schema, width: 1, gapless: false, tokens: None }
+    }
+}
+
+impl<T: Float> From<AnyPoints<T>> for Table<T> {
+    fn from(points: AnyPoints<T>) -> Self {
+        match &points {
+            AnyPoints::Dense(points) => points.into(),
+            AnyPoints::Sparse(points) => points.into(),
+        }
     }
 }
 

@@ -9,6 +9,7 @@ mod outliers;
 mod predictions;
 mod saving;
 mod scaling;
+mod sparse;
 mod tables;
 mod ties;
 mod voting;

@@ -8,12 +8,13 @@
 //! - This file joins the pieces into the table's rows.
 //! - `lists` spreads a column of `[0.1, 0.2]` over a column for each number.
 //!
-//! `arff`, `orange` and `vectors` are formats whose layout needs no guessing. `by_line` reads them.
+//! `arff`, `libsvm`, `orange` and `vectors` are formats whose layout needs no guessing. `by_line` reads them.
 
 mod arff;
 mod block;
 pub(super) mod by_line;
 mod layout;
+mod libsvm;
 mod lines;
 mod lists;
 mod orange;
@@ -63,6 +64,8 @@ pub(super) fn open(
         arff::open(LineReader::resume(lines, ahead), origin)
     } else if let Some(header) = orange::Header::find(&start, name) {
         orange::open(header, LineReader::resume(lines, ahead), origin)
+    } else if !is_told && libsvm::starts(&start) {
+        libsvm::open(LineReader::resume(lines, ahead), origin)
     } else if let Some(layout) = vectors::Layout::find(&start, name).filter(|_| !is_told) {
         vectors::open(layout, LineReader::resume(lines, ahead), origin)
     } else {

@@ -182,15 +182,6 @@ pub(super) fn foreign_format(text: &str) -> Option<&'static str> {
     let lines = text.split(['\n', '\r']).map(str::trim);
     let mut lines = lines.filter(|line| !line.is_empty() && !line.starts_with(['%', '#']));
     let first = lines.next()?;
-    let sparse = |line: &str| {
-        let pair = |(index, value): (&str, &str)| {
-            !index.starts_with('0') && index.parse::<u32>().is_ok() && is_number(value)
-        };
-        let mut fields = line.split_whitespace().take(20);
-        let label = fields.next().is_some_and(is_number);
-        let pairs = fields.map(|field| field.split_once(':').is_some_and(pair).then_some(1));
-        pairs.sum::<Option<usize>>().filter(|_| label)
-    };
     let starts =
         |mark: &str| first.get(..mark.len()).is_some_and(|start| start.eq_ignore_ascii_case(mark));
     if first.starts_with("{\"") || first.starts_with("[{") || first == "[" || first == "{" {
@@ -198,7 +189,6 @@ pub(super) fn foreign_format(text: &str) -> Option<&'static str> {
     } else if ["<!doctype", "<html", "<?xml"].into_iter().any(starts) {
         Some("HTML or XML")
     } else {
-        let pairs = [first].into_iter().chain(lines).take(20).map(sparse).sum::<Option<usize>>();
-        pairs.is_some_and(|pairs| pairs > 0).then_some("LIBSVM's sparse format")
+        None
     }
 }

@@ -102,6 +102,16 @@ impl Index {
     }
 }
 
+impl Index {
+    /// The index, for the trees that work in double precision alone.
+    pub fn double(&self) -> Result<&dyn knn_model::Index<f64>> {
+        match &self.0 {
+            Either::Double(finder) => Ok(finder.index()),
+            Either::Single(_) => Err(Failure::invalid("the index must hold float64 rows")),
+        }
+    }
+}
+
 fn widened<'py, T: Real>(
     py: Python<'py>,
     index: &dyn knn_model::Index<T>,

@@ -10,6 +10,7 @@ mod lists;
 mod part;
 mod predictor;
 mod settings;
+mod spatial;
 mod threads;
 mod tune;
 
@@ -27,6 +28,8 @@ mod _native {
     use crate::predictor::Predictor;
     #[pymodule_export]
     use crate::settings::{index_names, needs_f64, weight_names};
+    #[pymodule_export]
+    use crate::spatial::{count_pairs, counts, padded_nearest, pair_array, pair_set, row_lists};
     #[pymodule_export]
     use crate::tune::tune;
 

@@ -19,7 +19,8 @@ from sklearn.utils.estimator_checks import (
 
 import knn_rs
 
-SHARED = [name for name in knn_rs.__all__ if hasattr(neighbors, name)]
+ESTIMATORS = [name for name in knn_rs.__all__ if hasattr(getattr(knn_rs, name), "fit")]
+SHARED = [name for name in ESTIMATORS if hasattr(neighbors, name)]
 
 
 def shape(function):
@@ -27,7 +28,7 @@ def shape(function):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", knn_rs.__all__)
+@pytest.mark.parametrize("name", ESTIMATORS)
 def test_every_estimator_check_passes(name):
     # The checks fit hundreds of times, which two folds keep quick.
     estimator = getattr(knn_rs, name)(**({"cv": 2} if name.startswith("Auto") else {}))

@@ -36,14 +36,19 @@ class Failures(set):
             self.add(report.nodeid.split("::")[-1].split("[")[0])
 
 
+def run(modules, different, conftest):
+    """Runs the tests of these modules, and exits unless exactly the `different` ones fail."""
+    failures = Failures()
+    options = ["-q", "--tb=no", "-p", "no:cacheprovider", "-p", conftest, "--noconftest"]
+    options += ["-c", os.devnull]
+    pytest.main([*options, *sys.argv[1:], "--pyargs", *modules], plugins=[failures])
+    if unexpected := failures ^ set(different):
+        sys.exit(f"These did not pass or fail as expected: {sorted(unexpected)}")
+
+
 if __name__ == "__main__":
     os.environ["SKLEARN_RUN_FLOAT32_TESTS"] = "1"
     sklearn.neighbors._base.KNeighborsMixin = KNeighborsBase
     for name in set(knn_rs.__all__) & set(neighbors.__all__):
         setattr(neighbors, name, getattr(knn_rs, name))
-    modules, failures = [f"sklearn.neighbors.tests.{name}" for name in MODULES], Failures()
-    options = ["-q", "--tb=no", "-p", "no:cacheprovider", "-p", "sklearn.conftest", "--noconftest"]
-    options += ["-c", os.devnull]
-    pytest.main([*options, *sys.argv[1:], "--pyargs", *modules], plugins=[failures])
-    if unexpected := failures ^ set(DIFFERENT):
-        sys.exit(f"These did not pass or fail as expected: {sorted(unexpected)}")
+    run([f"sklearn.neighbors.tests.{name}" for name in MODULES], DIFFERENT, "sklearn.conftest")

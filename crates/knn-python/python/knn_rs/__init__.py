@@ -9,6 +9,8 @@ __version__ = VERSION
 __all__ = [
     "AutoKNNClassifier",
     "AutoKNNRegressor",
+    "BallTree",
+    "KDTree",
     "KNeighborsClassifier",
     "KNeighborsClassifierCV",
     "KNeighborsRegressor",
@@ -17,20 +19,27 @@ __all__ = [
     "NearestNeighbors",
     "RadiusNeighborsClassifier",
     "RadiusNeighborsRegressor",
+    "RadiusNeighborsTransformer",
+    "kneighbors_graph",
+    "radius_neighbors_graph",
 ]
 
 if TYPE_CHECKING:
     from ._auto import AutoKNNClassifier, AutoKNNRegressor
     from ._classifiers import KNeighborsClassifier, RadiusNeighborsClassifier
+    from ._graphs import RadiusNeighborsTransformer, kneighbors_graph, radius_neighbors_graph
     from ._regressors import KNeighborsRegressor, RadiusNeighborsRegressor
+    from ._trees import BallTree, KDTree
     from ._tuning import KNeighborsClassifierCV, KNeighborsRegressorCV
     from ._unsupervised import KNeighborsTransformer, NearestNeighbors
 else:
+    _MODULES = ["classifiers", "regressors", "tuning", "unsupervised", "graphs", "trees", "auto"]
+
     # The estimators load on first use, which spares each of Spark's workers loading scikit-learn.
     def __getattr__(name):
         if name in __all__:
-            for module in ("._classifiers", "._regressors", "._tuning", "._unsupervised", "._auto"):
-                if found := getattr(import_module(module, __name__), name, None):
+            for module in _MODULES:
+                if found := getattr(import_module(f"._{module}", __name__), name, None):
                     globals()[name] = found
                     return found
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,361 @@
+"""A replacement for SciPy's kd-tree: `from knn_rs.spatial import KDTree`.
+
+Importing it needs only NumPy.
+"""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._types import Floats
+
+__all__ = ["KDTree", "cKDTree"]
+
+#: Weighted counts list this many pairs at a time.
+_PAIRS_PER_BLOCK = 1 << 22
+
+
+class KDTree:
+    """Finds the nearest points, as `scipy.spatial.KDTree` does. Every answer is exact.
+
+    Parameters
+    ----------
+    data : array of shape (n, m)
+        The points. The tree keeps a copy of its own.
+    leafsize, compact_nodes, balanced_tree
+        Accepted and ignored, since the tree chooses its own layout.
+    copy_data : bool
+        Whether the attribute `data` is a copy. If it is not, the array must not be changed.
+    boxsize : float or array of shape (m,), optional
+        The sides of a periodic box, in which every point must lie. A side of 0 does not wrap.
+
+    >>> KDTree([[0, 0], [3, 4]]).query([[3, 3]])
+    (array([1.]), array([1]))
+    """
+
+    def __init__(
+        self,
+        data: ArrayLike,
+        leafsize: int = 10,
+        compact_nodes: bool = True,
+        copy_data: bool = False,
+        balanced_tree: bool = True,
+        boxsize: ArrayLike | None = None,
+    ) -> None:
+        points = _floats(data)
+        if points.ndim != 2:
+            raise ValueError(
+                "data must be of shape (n, m), where there are n points of dimension m"
+            )
+        if leafsize < 1:
+            raise ValueError("leafsize must be at least 1")
+        self.data: Floats = points.copy() if copy_data else points
+        self.n: int = points.shape[0]
+        self.m: int = points.shape[1]
+        self.leafsize = leafsize
+        self.boxsize: Floats | None = None
+        if boxsize is not None:
+            self.boxsize = np.array(np.broadcast_to(_floats(boxsize), self.m))
+            _check_box(points, self.boxsize)
+        self._indexes: dict[float, _native.Index] = {}
+        self._index(2.0)
+
+    @property
+    def mins(self) -> Floats:
+        """The lowest coordinate on each axis."""
+        return self.data.min(axis=0) if self.n else np.zeros(self.m)
+
+    @property
+    def maxes(self) -> Floats:
+        """The highest coordinate on each axis."""
+        return self.data.max(axis=0) if self.n else np.zeros(self.m)
+
+    def query(
+        self,
+        x: ArrayLike,
+        k: int | ArrayLike = 1,
+        eps: float = 0.0,
+        p: float = 2.0,
+        distance_upper_bound: float = math.inf,
+        workers: int = 1,
+    ) -> tuple[Any, Any]:
+        """The distances and rows of the nearest points, with the lower row first among equals.
+
+        Parameters
+        ----------
+        x : array whose last axis has length m
+            The queries.
+        k : int or list of int
+            How many neighbours to return, or which ones, counting from 1. With `k=1` the results
+            have no axis for the neighbours.
+        eps : float
+            Ignored.
+        p : float
+            Minkowski's exponent, from 1 to infinity.
+        distance_upper_bound : float
+            Only points nearer than this are returned. A missing neighbour has an infinite distance
+            and the row `n`.
+        workers : int
+            The number of threads, or -1 for all.
+        """
+        queries, shape = self._queries(x)
+        most, ranks = (k, None) if type(k) is int else _ranks(k)
+        if most < 1:
+            raise ValueError(f"k must be at least 1, not {most}")
+        # SciPy leaves out a point at exactly the bound, where a radius takes it in.
+        bound = float(distance_upper_bound)
+        radius = bound if bound == math.inf else math.nextafter(bound, -math.inf)
+        jobs = _jobs(workers)
+        distances, rows = _native.padded_nearest(
+            self._index(p), queries, most, max(radius, 0), jobs
+        )
+        if radius < 0:
+            distances[:], rows[:] = math.inf, self.n
+        if ranks is not None:
+            return distances.reshape(*shape, most)[..., ranks], rows.reshape(*shape, most)[
+                ..., ranks
+            ]
+        if most > 1:
+            shape += (most,)
+        if not shape:
+            return distances.item(), rows[0]
+        if len(shape) == 1:
+            return distances, rows
+        return distances.reshape(shape), rows.reshape(shape)
+
+    def query_ball_point(
+        self,
+        x: ArrayLike,
+        r: ArrayLike,
+        p: float = 2.0,
+        eps: float = 0.0,
+        workers: int = 1,
+        return_sorted: bool | None = None,
+        return_length: bool = False,
+    ) -> Any:
+        """The rows at most `r` from a query as a list, or an array of such lists for many queries.
+
+        Parameters
+        ----------
+        x : array whose last axis has length m
+            The queries.
+        r : float or array
+            One radius, or one for each query.
+        p, eps, workers
+            As in `query`.
+        return_sorted
+            Ignored, since the rows are always in rising order.
+        return_length : bool
+            Return only the number of rows, which is far quicker.
+        """
+        queries, shape = self._queries(x)
+        radii = r if type(r) is float else _radii(r, shape)
+        if return_length:
+            counts = _native.counts(self._index(p), queries, radii, _jobs(workers))
+            return counts.reshape(shape) if shape else counts[0]
+        lists = _native.row_lists(self._index(p), queries, radii, _jobs(workers))
+        return np.fromiter(lists, object, len(lists)).reshape(shape) if shape else lists[0]
+
+    def query_ball_tree(
+        self, other: "KDTree", r: float, p: float = 2.0, eps: float = 0.0
+    ) -> list[list[int]]:
+        """For each of this tree's points, the rows of `other` that are at most `r` from it."""
+        return _native.row_lists(self._partner(other, p), self.data, float(r), None)
+
+    def query_pairs(
+        self, r: float, p: float = 2.0, eps: float = 0.0, output_type: str = "set"
+    ) -> Any:
+        """Each pair of rows `(i, j)` with `i < j` whose points are at most `r` apart.
+
+        The pairs are a set, or with `output_type="ndarray"` an array of two columns, which is far
+        quicker to make. Its order is by `i`, and then nearest first.
+        """
+        if output_type == "set":
+            return _native.pair_set(self._index(p), float(r))
+        if output_type == "ndarray":
+            return _native.pair_array(self._index(p), float(r)).reshape(-1, 2)
+        raise ValueError(f"Invalid output type {output_type!r}: use 'set' or 'ndarray'")
+
+    def count_neighbors(
+        self,
+        other: "KDTree",
+        r: ArrayLike,
+        p: float = 2.0,
+        weights: Any = None,
+        cumulative: bool = True,
+    ) -> Any:
+        """The number of pairs of a point of this tree and one of `other` that are at most `r` apart.
+
+        Parameters
+        ----------
+        other : KDTree
+            The other points. It may be this tree.
+        r : float or array of one dimension
+            The radius, or many radii, which are counted in one pass.
+        p : float
+            As in `query`.
+        weights : array or tuple of two arrays, optional
+            A weight for each point of this tree and of `other`, either of which may be `None`. A
+            pair then counts as the product of its weights. One array serves a tree paired with itself.
+        cumulative : bool
+            If false, each count leaves out the pairs within the radius before it.
+        """
+        index, radii = self._partner(other, p), np.atleast_1d(_floats(r))
+        if radii.ndim > 1:
+            raise ValueError("r must be either a single value or a one-dimensional array of values")
+        if not cumulative and (np.diff(radii) < 0).any():
+            raise ValueError("r must be non-decreasing for non-cumulative counting.")
+        if not isinstance(weights, tuple):
+            if weights is not None and other is not self:
+                raise ValueError(
+                    "Two different trees are used. Specify weights for both in a tuple."
+                )
+            weights = (weights, weights)
+        counts: NDArray[Any]
+        if weights[0] is None and weights[1] is None:
+            counts = np.array(_native.count_pairs(index, self.data, np.maximum(radii, 0)), np.intp)
+        else:
+            both = self._weights(weights[0]), other._weights(weights[1])
+            counts = _weighted_counts(index, self.data, np.maximum(radii, 0), both)
+        counts[radii < 0] = 0
+        if not cumulative:
+            counts = np.diff(counts, prepend=0)
+        return counts if np.ndim(r) else counts.item()
+
+    def sparse_distance_matrix(
+        self, other: "KDTree", max_distance: float, p: float = 2.0, output_type: str = "dok_matrix"
+    ) -> Any:
+        """The distances up to `max_distance`, from each of this tree's points to those of `other`.
+
+        `output_type` is `"dok_matrix"`, `"coo_matrix"`, `"dok_array"`, `"coo_array"`, `"dict"`, or
+        `"ndarray"` for records with the fields `i`, `j` and `v`. The first four need SciPy.
+        """
+        sparse_types = ("dok_matrix", "coo_matrix", "dok_array", "coo_array")
+        if output_type not in (*sparse_types, "dict", "ndarray"):
+            raise ValueError(f"Invalid output type {output_type!r}")
+        distances, columns, starts = self._partner(other, p).lists(
+            self.data, float(max_distance), None
+        )
+        rows = np.repeat(np.arange(self.n), np.diff(starts))
+        if output_type == "dict":
+            pairs = zip(rows.tolist(), columns.tolist(), strict=True)
+            return dict(zip(pairs, distances.tolist(), strict=True))
+        if output_type == "ndarray":
+            records = np.empty(len(rows), [("i", np.intp), ("j", np.intp), ("v", np.float64)])
+            records["i"], records["j"], records["v"] = rows, columns, distances
+            return records
+        from scipy import sparse
+
+        container = sparse.coo_array if output_type.endswith("array") else sparse.coo_matrix
+        matrix = container((distances, (rows, columns)), shape=(self.n, other.n))
+        return matrix.todok() if output_type.startswith("dok") else matrix
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Building takes about as long as loading would, so only the points are stored.
+        return {**vars(self), "_indexes": {}}
+
+    def _index(self, p: float) -> _native.Index:
+        """The index for this exponent, which is built on first use."""
+        try:
+            return self._indexes[p]
+        except KeyError:
+            if not p >= 1:
+                raise ValueError("Only p-norms with 1<=p<=infinity permitted") from None
+        metric = f"minkowski:{float(p)!r}"
+        if self.boxsize is not None and self.boxsize.any():
+            sides = ":".join(repr(side or math.inf) for side in self.boxsize.tolist())
+            metric = f"periodic-minkowski:{float(p)!r}:{sides}"
+        return self._indexes.setdefault(p, _native.Index(self.data, metric, ["auto"], None))
+
+    def _partner(self, other: "KDTree", p: float) -> _native.Index:
+        """The index of `other`, for this tree's points as queries."""
+        if not isinstance(other, KDTree):
+            raise TypeError(f"other must be a knn_rs.spatial.KDTree, not {type(other).__name__}")
+        if other.m != self.m:
+            raise ValueError(f"The trees have different dimensions: {self.m} and {other.m}")
+        mine, theirs = (np.zeros(self.m) if t.boxsize is None else t.boxsize for t in (self, other))
+        if not np.array_equal(mine, theirs):
+            # As in SciPy, the box that counts is this tree's.
+            other = KDTree(
+                np.mod(other.data, mine, other.data.copy(), where=mine > 0), boxsize=mine
+            )
+        return other._index(p)
+
+    def _queries(self, x: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
+        """The queries as rows, and the shape in which they came."""
+        queries = _floats(x)
+        if queries.shape[-1] != self.m:
+            raise ValueError(
+                f"x must consist of vectors of length {self.m} but has shape {queries.shape}"
+            )
+        return queries.reshape(-1, self.m), queries.shape[:-1]
+
+    def _weights(self, weights: ArrayLike | None) -> Floats:
+        values = np.ones(self.n) if weights is None else _floats(weights)
+        if values.shape != (self.n,):
+            raise ValueError("Number of weights differ from the number of data points")
+        return values
+
+
+cKDTree = KDTree
+
+
+def _floats(values: ArrayLike) -> Floats:
+    """The values in double precision and C order, with at least one axis."""
+    array = np.asarray(values)
+    if array.dtype.kind == "c":
+        raise TypeError("KDTree does not work with complex data")
+    array = np.ascontiguousarray(array, np.float64)
+    return array if array.flags.aligned else array.copy()
+
+
+def _check_box(points: Floats, sides: Floats) -> None:
+    if not (sides >= 0).all():
+        raise ValueError(f"boxsize must not be negative, but is {sides}")
+    if len(points) and (points.min() < 0 or points.max() >= sides.min()):
+        outside = np.argwhere(((points < 0) | (points >= sides)) & (sides > 0))
+        for row, axis in outside[:1]:
+            raise ValueError(
+                f"data[{row}, {axis}] is {points[row, axis]}, which is outside the periodic box "
+                f"from 0 up to {sides[axis]}"
+            )
+
+
+def _ranks(k: Any) -> tuple[int, NDArray[np.intp] | None]:
+    """How many neighbours to find, and the places of those to return unless all are wanted."""
+    if k is None:
+        raise ValueError("k must be an integer or a sequence of integers")
+    if np.ndim(k) == 0:
+        return operator.index(k), None
+    ranks = np.asarray(k, np.intp)
+    if ranks.ndim != 1 or not len(ranks) or ranks.min() < 1:
+        raise ValueError("k must be an integer or a sequence of integers, counting from 1")
+    return int(ranks.max()), ranks - 1
+
+
+def _radii(r: Any, shape: tuple[int, ...]) -> float | Floats:
+    return float(r) if np.ndim(r) == 0 else _floats(np.broadcast_to(r, shape)).ravel()
+
+
+def _jobs(workers: int) -> int:
+    if workers < 1 and workers != -1:
+        raise ValueError(f"Invalid number of workers {workers}, must be -1 or > 0")
+    return workers
+
+
+def _weighted_counts(
+    index: _native.Index, queries: Floats, radii: Floats, weights: tuple[Floats, Floats]
+) -> Floats:
+    """For each radius, the sum over the pairs within it of the product of their weights."""
+    edges, places = np.unique(radii, return_inverse=True)
+    widest, bins = float(edges.max(initial=0)), np.zeros(len(edges))
+    blocks = _native.counts(index, queries, widest, None).cumsum() // _PAIRS_PER_BLOCK
+    for block in np.split(np.arange(len(queries)), np.flatnonzero(np.diff(blocks)) + 1):
+        distances, rows, starts = index.lists(queries[block], widest, None)
+        products = np.repeat(weights[0][block], np.diff(starts)) * weights[1][rows]
+        bins += np.bincount(np.searchsorted(edges, distances), products, len(edges))[: len(edges)]
+    return bins.cumsum()[places]

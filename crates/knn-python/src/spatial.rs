@@ -214,6 +214,12 @@ fn each_block(
 ) -> Result<()> {
     let (py, values, shape) = (queries.py(), slice(queries)?, queries.shape());
     threads(py, index, shape[0], search, jobs)?.run_watched(py, |progress| {
+        if shape[0] == 1 {
+            // Planning a batch would take longer than this search.
+            let mut found = Neighbors::default();
+            found.push(index.search(values, search.watch(progress))?);
+            return take(&found);
+        }
         let mut blocks = stream::of_values(index, values, shape[1], search.watch(progress));
         blocks.try_for_each(|found| take(&found.map_err(Failure::from)?))
     })

@@ -116,7 +116,9 @@ def test_the_trees_agree_with_scikit_learn(name, settings):
         assert_array_equal(np.concatenate(found[0]), np.concatenate(expected[0]))
         assert_allclose(np.concatenate(found[1]), np.concatenate(expected[1]))
         assert_array_equal(*(t.query_radius(queries, r, count_only=True) for t in (ours, theirs)))
-    assert_array_equal(*(t.two_point_correlation(queries, radii) for t in (ours, theirs)))
+    # scikit-learn returns the counts in the order of the sorted radii.
+    expected = theirs.two_point_correlation(queries, radii)[radii.argsort().argsort()]
+    assert_array_equal(ours.two_point_correlation(queries, radii), expected)
 
 
 @pytest.mark.parametrize("include_self", [True, False, "auto"])

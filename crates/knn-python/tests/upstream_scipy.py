@@ -10,7 +10,15 @@ import scipy.spatial
 from knn_rs.spatial import KDTree
 from upstream import run
 
-DIFFERENT = {}
+DIFFERENT = {
+    "test_ckdtree_parallel": "wants an error once os.cpu_count is broken",
+    "test_ckdtree_view": "reads the nodes",
+    "test_kdtree_comparisons": "reads the nodes",
+    "test_kdtree_duplicated_inputs": "reads the nodes",
+    "test_kdtree_tree_access": "reads the nodes",
+    "test_kdtree_weights": "reads the nodes' weights",
+    "test_query_pairs_eps": "wants the extra pairs of an approximate answer",
+}
 
 
 class cKDTree(KDTree):

@@ -102,8 +102,8 @@ class KDTree:
         workers : int
             The number of threads, or -1 for all.
         """
-        queries, shape = self._queries(x)
         most, ranks = (k, None) if type(k) is int else _ranks(k)
+        queries, shape = self._queries(x)
         if most < 1:
             raise ValueError(f"k must be at least 1, not {most}")
         # SciPy leaves out a point at exactly the bound, where a radius takes it in.
@@ -122,7 +122,7 @@ class KDTree:
         if most > 1:
             shape += (most,)
         if not shape:
-            return distances.item(), rows[0]
+            return distances.item(), rows.item()
         if len(shape) == 1:
             return distances, rows
         return distances.reshape(shape), rows.reshape(shape)

@@ -1,5 +1,6 @@
 //! The worker's end of the protocol that `harness/worker.py` describes.
 
+pub mod job;
 pub mod models;
 
 use std::error::Error;

@@ -1,0 +1,37 @@
+//! One job of `spatial.py` or `dynamic.py`, which a worker gets as its arguments.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use crate::Result;
+
+/// Files of `f32` points and queries, and a number whose meaning depends on the work.
+pub struct Job {
+    pub work: String,
+    pub dimension: usize,
+    pub points: String,
+    pub queries: String,
+    pub number: f64,
+}
+
+impl Job {
+    pub fn from_arguments() -> Result<Self> {
+        let arguments: Vec<_> = std::env::args().skip(1).collect();
+        let [work, dimension, points, queries, number] =
+            arguments.try_into().map_err(|_| "usage: WORK DIMENSION POINTS QUERIES NUMBER")?;
+        Ok(Self { work, dimension: dimension.parse()?, points, queries, number: number.parse()? })
+    }
+}
+
+/// Prints the name, the median time of five runs after a warm-up, and what `check` makes of the
+/// result, by which the libraries' answers are compared.
+pub fn report<R>(name: &str, mut work: impl FnMut() -> R, check: impl FnOnce(R) -> usize) {
+    let checksum = check(work());
+    let mut times = [(); 5].map(|()| {
+        let start = Instant::now();
+        let _kept = black_box(work());
+        start.elapsed()
+    });
+    times.sort();
+    println!("{name}\t{}\t{checksum}", times[2].as_secs_f64());
+}

@@ -21,7 +21,9 @@ impl From<Error> for Failure {
             // The message starts as scikit-learn's does, since users' code may look for that.
             Error::Index(IndexError::Metric(MetricError::NotFinite { value, .. })) => {
                 let what = if value.is_nan() { "NaN" } else { "infinity" };
-                Self::invalid(format!("Input X contains {what}: {error} (every value must be finite)"))
+                Self::invalid(format!(
+                    "Input X contains {what}: {error} (every value must be finite)"
+                ))
             }
             Error::ResultTooLarge { .. }
             | Error::Index(

@@ -16,7 +16,7 @@
 //!    visited gets the bound infinity. To backtrack, the query finds the deepest level that still has
 //!    a *viable* child, one whose bound is within the limit, and descends into the nearest.
 //! 3. **A limit first.** Nothing can be skipped until k rows have been seen, so the query starts with
-//!    the nearest few leaves of the first bottom node that it reaches.
+//!    the nearest few leaves of the first *bottom node* that it reaches, one whose children are leaves.
 //! 4. **Unordered leaves.** After that, all viable leaves of a bottom node are scanned in any order,
 //!    which costs less than sorting them.
 //! 5. **Ties.** A box at exactly the limit is skipped unless it holds a lower row than the k-th best.
@@ -97,7 +97,7 @@ pub(super) struct Walker<'t, S: Simd, T: Real, M, const W: usize> {
     queued: &'t mut [u32],
     leaves: &'t mut [u32],
     /// The number of queued leaves.
-    len: usize,
+    queue_len: usize,
 }
 
 impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M, W> {
@@ -123,7 +123,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
             levels,
             queued,
             leaves,
-            len: 0,
+            queue_len: 0,
         }
     }
 
@@ -207,7 +207,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
                 self.open(queries, q % W, level as usize + 1, &mut collectors[q % W]);
             }
         }
-        debug_assert_eq!(self.len, 0, "every queued leaf has been scanned");
+        debug_assert_eq!(self.queue_len, 0, "every queued leaf has been scanned");
         for collector in &mut collectors[..started] {
             collector.finish();
         }
@@ -241,8 +241,9 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
     fn viable(&self, node: u32, bounds: T::Lanes<S>, collector: &mut impl Collector<S, T>) -> u32 {
         debug_assert!(collector.limit() < T::INFINITY, "a visited child must not be viable");
         let limit = T::Lanes::splat(self.simd, collector.limit());
-        if bits(bounds.eq(limit)) == 0 {
-            return bits(bounds.lt(limit));
+        let within = bounds.le_bits(limit);
+        if within & limit.le_bits(bounds) == 0 {
+            return within;
         }
         // A box at exactly the limit can only win a tie, for which it needs a lower row.
         let lowest = u32x16::from_slice(self.simd, &self.lowest_rows[node as usize]);
@@ -303,8 +304,8 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
                 let (lane, rest) = take_nearest::<S, T>(self.simd, bounds, near);
                 self.levels[BOTTOM].bounds[q] = rest;
                 if const { W > 1 } {
-                    self.queued[self.len] = (q * LANES + lane) as u32;
-                    self.len += usize::from(near != 0);
+                    self.queued[self.queue_len] = (q * LANES + lane) as u32;
+                    self.queue_len += usize::from(near != 0);
                 } else if near != 0 {
                     self.scan(queries, q, self.leaf(q, lane), collectors);
                 }
@@ -328,8 +329,8 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
             }
         } else {
             let entries = lane_numbers(self.simd) + (q * LANES) as u32;
-            compress(self.simd, &entries.into(), lanes, window_mut(self.queued, self.len));
-            self.len += lanes.count_ones() as usize;
+            compress(self.simd, &entries.into(), lanes, window_mut(self.queued, self.queue_len));
+            self.queue_len += lanes.count_ones() as usize;
         }
     }
 
@@ -339,7 +340,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         if const { W == 1 } {
             return;
         }
-        let len = std::mem::take(&mut self.len);
+        let len = std::mem::take(&mut self.queue_len);
         for at in 0..len + AHEAD {
             if at < len {
                 let entry = self.queued[at] as usize;

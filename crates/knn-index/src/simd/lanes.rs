@@ -2,6 +2,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, f64x8, mask32x16, u32x16};
 use knn_metric::Float;
 
+use super::compress::compress_by;
+
 /// Kernels work on this many values at once, whatever the float and the machine's vectors.
 pub(crate) const LANES: usize = 16;
 
@@ -41,6 +43,8 @@ pub(crate) trait Lanes<S: Simd, T>: Copy {
     fn lt(self, other: Self) -> mask32x16<S>;
     fn le(self, other: Self) -> mask32x16<S>;
     fn eq(self, other: Self) -> mask32x16<S>;
+    /// The [`bits`] of [`le`](Self::le), which for `f64` takes fewer steps than going through a mask.
+    fn le_bits(self, other: Self) -> u32;
     /// These lanes where `mask` is set, and `other`'s elsewhere.
     fn or(self, mask: mask32x16<S>, other: Self) -> Self;
     /// The lanes of both in turn: first those of the low halves, then of the high ones.
@@ -103,6 +107,7 @@ impl<S: Simd> Lanes<S, f32> for Singles<S> {
         lt(self, other: Self) -> mask32x16<S> = self.0.simd_lt(other.0);
         le(self, other: Self) -> mask32x16<S> = self.0.simd_le(other.0);
         eq(self, other: Self) -> mask32x16<S> = self.0.simd_eq(other.0);
+        le_bits(self, other: Self) -> u32 = bits(self.le(other));
         or(self, mask: mask32x16<S>, other: Self) -> Self = Self(mask.select(self.0, other.0));
         interleave(self, other: Self) -> [Self; 2] = {
             let (low, high) = self.0.interleave(other.0);
@@ -137,6 +142,8 @@ impl<S: Simd> Lanes<S, f64> for Doubles<S> {
             self.0.simd_le(other.0).narrow(self.1.simd_le(other.1));
         eq(self, other: Self) -> mask32x16<S> =
             self.0.simd_eq(other.0).narrow(self.1.simd_eq(other.1));
+        le_bits(self, other: Self) -> u32 =
+            (self.0.simd_le(other.0).to_bitmask() | self.1.simd_le(other.1).to_bitmask() << 8) as u32;
         or(self, mask: mask32x16<S>, other: Self) -> Self = {
             let (low, high) = mask.widen();
             Self(low.select(self.0, other.0), high.select(self.1, other.1))
@@ -216,27 +223,6 @@ pub(crate) fn transpose<S: Simd, T, L: Lanes<S, T>>(mut square: [L; LANES]) -> [
         }
     }
     square
-}
-
-/// [`Real::compress`] for row numbers.
-#[inline(always)]
-pub(crate) fn compress<S: Simd>(simd: S, rows: &[u32; LANES], mask: u32, out: &mut [u32; LANES]) {
-    compress_by::<S, S::u32s>(simd, rows, mask, out);
-}
-
-#[inline(always)]
-fn compress_by<S: Simd, V: SimdBase<S>>(
-    simd: S,
-    values: &[V::Element; LANES],
-    mask: u32,
-    out: &mut [V::Element; LANES],
-) {
-    for start in (0..LANES).step_by(V::LEN) {
-        let part = V::Mask::from_bitmask(simd, u64::from(mask >> start & first_lanes(V::LEN)));
-        let packed = V::from_slice(simd, &values[start..][..V::LEN]).compress(part);
-        let before = start.min((mask & first_lanes(start)).count_ones() as usize);
-        packed.store_slice(&mut out[before..][..V::LEN]);
-    }
 }
 
 /// Starts fetching the cache lines of `place`.

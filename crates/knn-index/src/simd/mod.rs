@@ -1,13 +1,14 @@
 //! Vector instructions: choosing a set at run time, and the operations that kernels are written in.
 //!
 //! `set` chooses the instructions. `lanes` is 16 values of either float, and `gaps` the three norms on
-//! them. `estimate` bounds the other metrics. `network` sorts, `select` finds a median or a k-th
+//! them. `estimate` bounds the other metrics. `compress` packs lanes, `network` sorts, `select` finds a median or a k-th
 //! value, and `bytes` is the dot product of the scan's codes.
 //!
 //! A kernel gets its instruction set from the function that it is inlined into. So every kernel is
 //! `#[inline(always)]`, and uses loops where a closure might stay a function of its own.
 
 pub(crate) mod bytes;
+mod compress;
 pub(crate) mod estimate;
 mod gaps;
 mod lanes;
@@ -15,13 +16,14 @@ pub(crate) mod network;
 pub(crate) mod select;
 mod set;
 
+pub(crate) use compress::compress;
 pub(crate) use gaps::{
     ClampedL1, ClampedL2, Gaps, L1, Max, PeriodicL1, PeriodicL2, PeriodicMax, SquaredL2,
     VectorNorm, accumulate, combine_columns,
 };
 pub(crate) use lanes::{
-    Column, LANES, Lanes, Real, bits, compress, first_lanes, lane_numbers, load_first, prefetch,
-    set_bits, transpose, window, window_mut,
+    Column, LANES, Lanes, Real, bits, first_lanes, lane_numbers, load_first, prefetch, set_bits,
+    transpose, window, window_mut,
 };
 pub use set::InstructionSet;
 pub(crate) use set::{baseline, dispatch, dispatch_tuned, kernel};

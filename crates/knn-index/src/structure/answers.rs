@@ -17,6 +17,9 @@ use crate::simd::prefetch;
 /// A run adds to the batch's count of neighbours in steps of this many, so that threads seldom meet.
 const COUNT_STEP: usize = 1 << 16;
 
+/// A run's storage grows by at most this factor at once, in case its first answers are unusually long.
+const MOST_GROWTH: usize = 15;
+
 /// The most neighbours of one answer whose memory is prefetched.
 const MOST_PREFETCHED: usize = 128;
 
@@ -220,6 +223,8 @@ pub(crate) struct RaggedRun<T> {
     spans: Vec<(u32, u32)>,
     /// How many of the neighbours have been added to the batch's count.
     counted: usize,
+    /// The number of queries that have been answered.
+    answered: usize,
 }
 
 impl<T: Float> RaggedRun<T> {
@@ -241,8 +246,12 @@ impl<T: Float> RaggedRun<T> {
         let mut at = 0;
         for &(start, len) in &self.spans {
             let (start, len) = (start as usize, len as usize);
-            widen(&self.rows[start..][..len], &mut rows[at..][..len]);
-            distances[at..][..len].copy_from_slice(&self.distances[start..][..len]);
+            if len == 1 {
+                (rows[at], distances[at]) = (self.rows[start] as usize, self.distances[start]);
+            } else if len > 1 {
+                widen(&self.rows[start..][..len], &mut rows[at..][..len]);
+                distances[at..][..len].copy_from_slice(&self.distances[start..][..len]);
+            }
             at += len;
         }
     }
@@ -259,8 +268,14 @@ impl<T: Float> RaggedRun<T> {
             return ControlFlow::Break(());
         }
         self.spans[query] = (self.rows.len() as u32, rows.len() as u32);
-        self.rows.extend_from_slice(rows);
-        self.distances.extend_from_slice(distances);
+        self.answered += 1;
+        if let (&[row], &[distance]) = (rows, distances) {
+            self.rows.push(row);
+            self.distances.push(distance);
+        } else if !rows.is_empty() {
+            self.rows.extend_from_slice(rows);
+            self.distances.extend_from_slice(distances);
+        }
         ControlFlow::Continue(())
     }
 
@@ -273,6 +288,13 @@ impl<T: Float> RaggedRun<T> {
                 return Err(Error::ResultTooLarge { neighbors });
             }
         }
+        if len <= self.rows.capacity().min(self.distances.capacity()) {
+            return Ok(());
+        }
+        // Growing copies what is there, so it aims at what the whole run seems to need. Room that
+        // stays unused is never touched, and so takes no memory.
+        let expected = len.saturating_mul(self.spans.len()) / (self.answered + 1);
+        let more = more + (expected - len + expected / 8).min(MOST_GROWTH * len);
         let reserved = self.rows.try_reserve(more).and(self.distances.try_reserve(more));
         Ok(reserved.map_err(|_| MetricError::OutOfMemory { bytes: len * size_of::<(u32, T)>() })?)
     }

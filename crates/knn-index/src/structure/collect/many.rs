@@ -65,7 +65,7 @@ impl<S: Simd, T: Real> Collector<S, T> for Many<'_, S, T> {
     fn offer(&mut self, distances: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]) {
         let (simd, found) = (self.simd, &mut *self.found);
         let limit = T::Lanes::splat(simd, self.limit);
-        let mut masks = [bits(distances[0].le(limit)), bits(distances[1].le(limit))];
+        let mut masks = [distances[0].le_bits(limit), distances[1].le_bits(limit)];
         if found.lowest_wanted > 0 {
             for i in 0..2 {
                 masks[i] &= bits(u32x16::from_slice(simd, &rows[i]).simd_ge(found.lowest_wanted));
@@ -74,17 +74,16 @@ impl<S: Simd, T: Real> Collector<S, T> for Many<'_, S, T> {
         if let Some(filter) = self.filter {
             masks = filter.allowed_lanes(rows, masks);
         }
-        let mut len = found.len;
+        // One check of the room serves all the stores.
+        let (start, mut added) = (found.len, 0);
+        let kept_distances = &mut found.distances[start..start + 2 * LANES];
+        let kept_rows = &mut found.rows[start..start + 2 * LANES];
         for i in 0..2 {
-            T::compress(
-                simd,
-                &distances[i].array(),
-                masks[i],
-                window_mut(&mut found.distances, len),
-            );
-            compress(simd, &rows[i], masks[i], window_mut(&mut found.rows, len));
-            len += masks[i].count_ones() as usize;
+            T::compress(simd, &distances[i].array(), masks[i], window_mut(kept_distances, added));
+            compress(simd, &rows[i], masks[i], window_mut(kept_rows, added));
+            added += (masks[i] as u16).count_ones() as usize;
         }
+        let len = start + added;
         self.is_sorted &= len == found.len;
         found.len = len;
         found.reserve(SLACK);
@@ -136,8 +135,8 @@ pub(crate) fn narrow<S: Simd, T: Real>(
         let mut kept = 0;
         for start in (0..*len).step_by(LANES) {
             let (group, numbers) = (*window(distances, start), *window(rows, start));
-            let near = T::Lanes::load(simd, &group).le(T::Lanes::splat(simd, limit));
-            let mask = bits(near) & first_lanes(*len - start);
+            let near = T::Lanes::load(simd, &group).le_bits(T::Lanes::splat(simd, limit));
+            let mask = near & first_lanes(*len - start);
             T::compress(simd, &group, mask, window_mut(distances, kept));
             compress(simd, &numbers, mask, window_mut(rows, kept));
             kept += mask.count_ones() as usize;

@@ -1,7 +1,7 @@
 use fearless_simd::Simd;
 
 use super::{Collector, NO_ROW};
-use crate::simd::{LANES, Lanes, Real, bits, set_bits};
+use crate::simd::{LANES, Lanes, Real, set_bits};
 
 /// Counts rows without listing them, for one radius or for many at once.
 ///
@@ -24,7 +24,12 @@ impl<'f, S: Simd, T: Real> Tally<'f, S, T> {
     /// A bit for each lane that is within `limit`.
     #[inline(always)]
     fn within(&self, distances: T::Lanes<S>, limit: T) -> u32 {
-        bits(distances.le(T::Lanes::splat(self.simd, limit)))
+        distances.le_bits(T::Lanes::splat(self.simd, limit))
+    }
+
+    #[inline(always)]
+    fn count(&self, [left, right]: [T::Lanes<S>; 2], limit: T) -> u32 {
+        (self.within(left, limit) | self.within(right, limit) << LANES).count_ones()
     }
 }
 
@@ -38,17 +43,16 @@ impl<S: Simd, T: Real> Collector<S, T> for Tally<'_, S, T> {
 
     #[inline(always)]
     fn offer(&mut self, [left, right]: [T::Lanes<S>; 2], _: &[[u32; LANES]; 2]) {
-        // Of many bins, only those from the nearest row's to the farthest row's can gain any.
-        let mut bin = 0;
-        if self.limits.len() > 2 {
-            let nearest = left.min(right).least();
-            bin = self.limits.partition_point(|&limit| limit < nearest);
+        if self.limits.len() == 1 {
+            self.bins[0] += u64::from(self.count([left, right], self.highest));
+            return;
         }
+        // Of many bins, only those from the nearest row's to the farthest row's can gain any.
+        let nearest = left.min(right).least();
+        let mut bin = self.limits.partition_point(|&limit| limit < nearest);
         let mut counted = 0;
         while bin < self.limits.len() && counted < 2 * LANES as u32 {
-            let limit = self.limits[bin];
-            let within =
-                (self.within(left, limit) | self.within(right, limit) << LANES).count_ones();
+            let within = self.count([left, right], self.limits[bin]);
             self.bins[bin] += u64::from(within - counted);
             counted = within;
             bin += 1;

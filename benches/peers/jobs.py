@@ -29,7 +29,7 @@ def run_workers(
             for line in subprocess.check_output(command, text=True).splitlines():
                 name, seconds, checksum = line.split("\t")
                 times[name].append(float(seconds))
-                checksums[name] = int(checksum)
+                checksums[name] = float(checksum)
     # From 6 dimensions on, sprk also lists some rows that are just beyond the radius.
     assert np.allclose([*checksums.values()], checksums["ours"], rtol=0.02), checksums
     return {name: statistics.median(values) for name, values in times.items()}

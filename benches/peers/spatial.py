@@ -28,16 +28,32 @@ def registration(cloud: np.ndarray) -> None:
     for overlap, shift in [("much", 0.003), ("little", 0.15)]:
         moved = cloud + shift * size * np.array([0.6, 0.0, 0.8])
         times = run_workers([OURS, PEERS], "nearest-within", cloud, moved, 0.01 * size)
-        row(f"The nearest within a distance, {overlap} overlap", times["ours"], "kiddo", best(times, "kiddo"))
+        row(
+            f"The nearest within a distance, {overlap} overlap",
+            times["ours"],
+            "kiddo",
+            best(times, "kiddo"),
+        )
 
 
 def radius() -> None:
-    for width, rows, count in [(2, 10**6, 10**5), (3, 10**6, 10**5), (4, 10**6, 10**5), (8, 10**5, 10**4), (16, 10**5, 2000)]:
+    for width, rows, count in [
+        (2, 10**6, 10**5),
+        (3, 10**6, 10**5),
+        (4, 10**6, 10**5),
+        (8, 10**5, 10**4),
+        (16, 10**5, 2000),
+    ]:
         points, queries = rng.random((rows, width)), rng.random((count, width))
         reach = np.median(KDTree(points).query(queries[:200], 20)[0][:, -1])
         times = run_workers([OURS, PEERS], "radius", points, queries, reach)
         for peer in ("sprk, sorted", "sprk, unsorted"):
-            row(f"About 20 within a radius, {rows:,} x {width}", times["ours"], peer, best(times, peer))
+            row(
+                f"About 20 within a radius, {rows:,} x {width}",
+                times["ours"],
+                peer,
+                best(times, peer),
+            )
 
 
 def filters() -> None:
@@ -47,7 +63,12 @@ def filters() -> None:
             times = run_workers([OURS], "filter", points, queries, share)
             peer = min(times.keys() - {"ours", "ours, set kept"}, key=times.__getitem__)
             for name, which in [("ours", "a new"), ("ours, set kept", "a kept")]:
-                row(f"Among {share:.2%} of {rows:,} x {width}, {which} set", times[name], peer, times[peer])
+                row(
+                    f"Among {share:.2%} of {rows:,} x {width}, {which} set",
+                    times[name],
+                    peer,
+                    times[peer],
+                )
 
 
 def pairs() -> None:
@@ -60,10 +81,14 @@ def pairs() -> None:
 
     def by_cells() -> Any:
         cells = NeighborList(cutoff=reach, full_list=False)
-        return cells.compute(points=points, box=side * np.eye(3), periodic=True, quantities="ij", copy=False), cells
+        return cells.compute(
+            points=points, box=side * np.eye(3), periodic=True, quantities="ij", copy=False
+        ), cells
 
     assert len(by_tree(KDTree)) == len(by_cells()[0][0])
-    ours, cells, scipy = race(partial(by_tree, KDTree), by_cells, partial(by_tree, cKDTree, balanced_tree=False))
+    ours, cells, scipy = race(
+        partial(by_tree, KDTree), by_cells, partial(by_tree, cKDTree, balanced_tree=False)
+    )
     for peer, seconds in [("vesin", cells), ("SciPy", scipy)]:
         row("3 million periodic pairs, with the build", ours, peer, seconds)
 
@@ -79,16 +104,30 @@ def drop_in() -> None:
         "`query`, k = 10, p = 1": lambda tree, _: tree.query(others, 10, p=1),
         "`query`, one at a time": lambda tree, _: [tree.query(x) for x in few],
         "`query_ball_point`": lambda tree, _: tree.query_ball_point(others, reach),
-        "`query_ball_point`, one at a time": lambda tree, _: [tree.query_ball_point(x, reach) for x in few],
-        "Counts of about 20": lambda tree, _: tree.query_ball_point(others, reach, return_length=True),
-        "Counts of about 2,500": lambda tree, _: tree.query_ball_point(few, 0.2, return_length=True),
+        "`query_ball_point`, one at a time": lambda tree, _: [
+            tree.query_ball_point(x, reach) for x in few
+        ],
+        "Counts of about 20": lambda tree, _: tree.query_ball_point(
+            others, reach, return_length=True
+        ),
+        "Counts of about 2,500": lambda tree, _: tree.query_ball_point(
+            few, 0.2, return_length=True
+        ),
         "`query_ball_tree`": lambda tree, other: other.query_ball_tree(tree, reach),
         "`query_pairs`, a set": lambda tree, _: tree.query_pairs(reach),
         "`query_pairs`, an array": lambda tree, _: tree.query_pairs(reach, output_type="ndarray"),
-        "`count_neighbors`, 20 radii": lambda tree, other: other.count_neighbors(tree, radii, cumulative=False),
-        "`count_neighbors`, 20 radii, weighted": lambda tree, other: other.count_neighbors(tree, radii / 2, weights=(others[:, 0], points[:, 0]), cumulative=False),
-        "`sparse_distance_matrix`, COO": lambda tree, other: other.sparse_distance_matrix(tree, reach, output_type="coo_matrix"),
-        "`sparse_distance_matrix`, DOK": lambda tree, other: other.sparse_distance_matrix(tree, reach / 2),
+        "`count_neighbors`, 20 radii": lambda tree, other: other.count_neighbors(
+            tree, radii, cumulative=False
+        ),
+        "`count_neighbors`, 20 radii, weighted": lambda tree, other: other.count_neighbors(
+            tree, radii / 2, weights=(others[:, 0], points[:, 0]), cumulative=False
+        ),
+        "`sparse_distance_matrix`, COO": lambda tree, other: other.sparse_distance_matrix(
+            tree, reach, output_type="coo_matrix"
+        ),
+        "`sparse_distance_matrix`, DOK": lambda tree, other: other.sparse_distance_matrix(
+            tree, reach / 2
+        ),
     }
     sides = [(tree(points), tree(others)) for tree in (KDTree, cKDTree)]
     assert np.array_equal(*(other.count_neighbors(tree, radii / 2) for tree, other in sides))

@@ -32,6 +32,22 @@ pub enum Error {
          ask for fewer, or split the batch"
     )]
     ResultTooLarge { neighbors: u64 },
+    #[error("{rows} rows need as many ids, not {ids}")]
+    IdCount { ids: usize, rows: usize },
+    #[error("no row has the id {id}")]
+    UnknownId { id: u64 },
+    #[error("the id {id} comes twice in the batch")]
+    RepeatedId { id: u64 },
+    #[error("a row has the id {id} already; replace it, or remove it first")]
+    IdInUse { id: u64 },
+    #[error("the id {id} is too large for this platform, where answers give ids as usize")]
+    IdTooLarge { id: u64 },
+    #[error("an empty index has no points to learn the metric's covariance from; give one")]
+    NothingToLearnFrom,
+    #[error(
+        "a set of rows belongs to a static index; filter a dynamic one by a function of the id"
+    )]
+    RowSetOfStaticIndex,
     #[error("the search was cancelled")]
     Cancelled,
     #[error("lists need as many values as rows, and starts that rise from 0 to that number")]

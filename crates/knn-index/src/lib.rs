@@ -11,6 +11,8 @@ pub mod compare;
 #[cfg(feature = "conformance")]
 pub mod conformance;
 mod counting_sort;
+#[cfg(feature = "all-indexes")]
+mod dynamic;
 mod error;
 #[cfg(feature = "serde")]
 pub mod file;
@@ -34,6 +36,8 @@ mod simd;
 pub mod sparse;
 pub mod structure;
 
+#[cfg(feature = "all-indexes")]
+pub use dynamic::DynamicIndex;
 pub use error::{Error, MAX_NEIGHBORS, MAX_ROWS};
 pub use kd_tree::KdTree;
 pub use kind::IndexKind;

@@ -23,6 +23,13 @@ impl<V> OnDemand<V> {
         self.value.get()
     }
 
+    /// Takes the value out, after which it can be made again.
+    #[inline]
+    pub fn take(&mut self) -> Option<V> {
+        *self.claimed.get_mut() = false;
+        self.value.take()
+    }
+
     /// Runs `make`, unless this has been called before. If it fails or gives nothing, there will
     /// never be a value.
     pub fn make<E>(&self, make: impl FnOnce() -> Result<Option<V>, E>) -> Result<(), E> {

@@ -58,9 +58,11 @@ impl From<knn_eval::Error> for Failure {
 
 impl From<FileError> for Failure {
     fn from(error: FileError) -> Self {
-        match error {
-            FileError::OutOfMemory { .. } => Self(PyMemoryError::new_err(error.to_string())),
-            error => Self::invalid(error),
+        let message = error.to_string();
+        match error.without_path() {
+            FileError::OutOfMemory { .. } => Self(PyMemoryError::new_err(message)),
+            FileError::Io(cause) => Self(std::io::Error::new(cause.kind(), message).into()),
+            _ => Self::invalid(message),
         }
     }
 }

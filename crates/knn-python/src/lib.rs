@@ -3,6 +3,7 @@
 mod arrays;
 mod auto;
 mod bytes;
+mod dynamic;
 mod error;
 mod given;
 mod index;
@@ -18,6 +19,8 @@ mod tune;
 mod _native {
     #[pymodule_export]
     use crate::auto::{TableModel, tune_table};
+    #[pymodule_export]
+    use crate::dynamic::Dynamic;
     #[pymodule_export]
     use crate::given::{pick_dense, pick_sparse};
     #[pymodule_export]

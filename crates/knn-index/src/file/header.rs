@@ -24,6 +24,8 @@ pub enum Content {
     Model,
     /// An index of a table, then sections with some of that table's columns or with its scaling.
     Lookup,
+    /// A dynamic index: a linear scan of its live rows, then their ids.
+    Dynamic,
 }
 
 impl fmt::Display for Content {
@@ -32,6 +34,7 @@ impl fmt::Display for Content {
             Self::Index => "an index",
             Self::Model => "a model",
             Self::Lookup => "an index with its table's columns",
+            Self::Dynamic => "a dynamic index",
         })
     }
 }

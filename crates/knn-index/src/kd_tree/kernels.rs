@@ -67,8 +67,31 @@ pub(super) fn search_run<T: Real>(
     goal: &Goal<T>,
     answers: &mut Answers<T>,
 ) {
+    let (mut order, width) = (order(tree, queries), tree.layout.width);
+    if is_periodic_l2(tree.set, &tree.space) {
+        // Far from the walls, the plain distance finds the same rows in a quarter less time.
+        let query = |number: u32| &queries[number as usize * width..][..width];
+        let is_inland =
+            |number: &mut u32| !may_wrap(query(*number), tree.space.sides(), goal.limit);
+        let inland = Vec::from_iter(order.extract_if(.., is_inland));
+        let walk = if width == 3 {
+            in_packets::<T, SquaredL2, 3, false>
+        } else {
+            in_packets::<T, SquaredL2, 0, false>
+        };
+        walk(tree, queries, &inland, goal, answers);
+    }
     let walk = specialized!(in_packets, one_by_one, tree.set, tree.space, goal.wants_one_row());
-    walk(tree, queries, goal, answers);
+    walk(tree, queries, &order, goal, answers);
+}
+
+/// Whether a row may be within the squared `limit` of this query by way of a wall. No row's computed
+/// gap is larger than that to the farther wall, so none has a shorter way round than that wall has.
+fn may_wrap<T: Real>(query: &[T], sides: &[T], limit: T) -> bool {
+    query.iter().zip(sides).any(|(&value, &side)| {
+        let way_round = side - value.greater(side - value);
+        side < T::MAX && way_round * way_round <= limit
+    })
 }
 
 fn single<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
@@ -86,17 +109,18 @@ fn single<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
     }))
 }
 
+/// Answers the queries with the numbers in `order`.
 fn in_packets<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
     tree: &KdTree<T>,
     queries: &[T],
+    order: &[u32],
     goal: &Goal<T>,
     answers: &mut Answers<T>,
 ) {
     let size = (MOST_HELD / goal.k).min(PACKET);
-    if size.min(queries.len() / tree.layout.width) < 4 {
-        return one_by_one(tree, queries, goal, answers);
+    if size.min(order.len()) < 4 {
+        return one_by_one(tree, queries, order, goal, answers);
     }
-    let order = order(tree, queries);
     let mut gathered = vec![T::ZERO; PACKET * tree.layout.width];
     let mut storage = Candidates::lease(PACKET);
     let Some(found) = storage.get().first_chunk_mut::<PACKET>() else { return };
@@ -109,6 +133,7 @@ fn in_packets<T: Real, N: Gaps, const WIDTH: usize, const ONE: bool>(
             let gathered = &mut gathered[..numbers.len() * width];
             for ((query, found), &number) in gathered.chunks_exact_mut(width).zip(&mut *found).zip(numbers) {
                 query.copy_from_slice(&queries[number as usize * width..][..width]);
+                found.known_limit = answers.limits.get(number as usize).copied();
                 if !ONE {
                     answers.prefetch(simd, number as usize);
                     found.lowest_wanted = answers.lowest_wanted(number as usize);
@@ -136,26 +161,38 @@ fn packet<'f, S: Simd, T: Real, M: Measure<S, T>, const ONE: bool, const W: usiz
 ) {
     let count = if W == 1 { 1 } else { queries.len() / width };
     let found = found.each_mut();
+    let goal_of = |found: &Candidates<T>| match found.known_limit {
+        Some(limit) if W > 1 => Goal { limit, ..*goal },
+        _ => *goal,
+    };
     if ONE {
         let mut collectors = found.map(
             #[inline(always)]
-            |found| One::new(simd, goal, found),
+            |found| One::new(simd, &goal_of(found), found),
         );
         walker.walk(queries, count, goal, &mut collectors);
     } else {
         let mut collectors = found.map(
             #[inline(always)]
-            |found| Many::new(simd, goal, found, width),
+            |found| Many::new(simd, &goal_of(found), found, width),
         );
         walker.walk(queries, count, goal, &mut collectors);
     }
 }
 
-fn one_by_one<T: Real>(tree: &KdTree<T>, queries: &[T], goal: &Goal<T>, answers: &mut Answers<T>) {
+fn one_by_one<T: Real>(
+    tree: &KdTree<T>,
+    queries: &[T],
+    order: &[u32],
+    goal: &Goal<T>,
+    answers: &mut Answers<T>,
+) {
     let width = tree.layout.width;
     let mut storage = Candidates::lease(1);
-    for number in order(tree, queries).into_iter().map(|number| number as usize) {
-        tree.search_one(&queries[number * width..][..width], goal, &mut storage.get()[0]);
+    for number in order.iter().map(|&number| number as usize) {
+        let goal =
+            Goal { limit: answers.limits.get(number).copied().unwrap_or(goal.limit), ..*goal };
+        tree.search_one(&queries[number * width..][..width], &goal, &mut storage.get()[0]);
         if answers.put(number, &mut storage.get()[0]).is_break() {
             return;
         }

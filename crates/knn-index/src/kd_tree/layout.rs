@@ -92,15 +92,19 @@ impl<T: Float> Layout<T> {
 
     /// These rows' points, one after another.
     pub fn copy_rows(&self, rows: Range<usize>) -> Vec<T> {
+        let mut out = vec![T::ZERO; rows.len() * self.width];
+        self.copy_rows_into(rows, &mut out);
+        out
+    }
+
+    pub fn copy_rows_into(&self, rows: Range<usize>, out: &mut [T]) {
         let (values, width) = (&*self.values, self.width);
-        let mut out = vec![T::ZERO; rows.len() * width];
         self.positions.for_each(self.order(), rows, |offset, position| {
             let leaf = &values[position / LEAF * width..][..width];
             for (value, column) in out[offset * width..].iter_mut().zip(leaf) {
                 *value = column.as_flattened()[position % LEAF];
             }
         });
-        out
     }
 
     pub fn memory(&self) -> usize {

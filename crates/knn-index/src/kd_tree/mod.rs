@@ -4,12 +4,14 @@
 //! Where each node is follows from the `shape`, so there are no pointers. `walk` is the search. It
 //! gets its distances from `measure` under a norm, and otherwise from `any_metric`. `kernels`
 //! compiles the walk for each kind of search, and `count` for counts. `order` sorts a batch's queries
-//! before the walk.
+//! before the walk. `erase` takes rows out of a finished tree.
 
 mod any_metric;
 mod build;
 #[cfg(feature = "all-indexes")]
 mod count;
+#[cfg(feature = "all-indexes")]
+mod erase;
 mod kernels;
 mod layout;
 mod measure;

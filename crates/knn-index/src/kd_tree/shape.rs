@@ -41,6 +41,16 @@ impl Shape {
         ((slot as u64 * self.leaves as u64) >> self.depth) as usize
     }
 
+    /// The slot that holds `leaf`.
+    pub fn slot(&self, leaf: usize) -> usize {
+        ((leaf as u64 + 1) << self.depth).div_ceil(self.leaves as u64) as usize - 1
+    }
+
+    /// The node that has this node or slot as a child.
+    pub fn parent(&self, child: usize) -> usize {
+        (child + LANES - 1 - self.root_children) / LANES
+    }
+
     /// The child in lane 0 of `node`.
     #[inline(always)]
     pub fn first_child(&self, node: usize) -> usize {

@@ -163,7 +163,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
                 }
             }
             if goal.k < self.shape.rows || goal.limit == T::MAX {
-                self.scan_nearest(queries, count, goal, collectors);
+                self.scan_nearest(queries, count, goal.k, collectors);
             }
         }
 
@@ -290,7 +290,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         &mut self,
         queries: &[T],
         count: usize,
-        &Goal { k, limit, .. }: &Goal<T>,
+        k: usize,
         collectors: &mut [impl Collector<S, T>; W],
     ) {
         // A single query that waits for one leaf to come from memory may as well wait for two. For
@@ -300,7 +300,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         for _ in 0..leaves.min(LANES) {
             for q in 0..count {
                 let bounds = self.levels[BOTTOM].bounds[q];
-                let near = bits(bounds.le(T::Lanes::splat(self.simd, limit)));
+                let near = bounds.le_bits(T::Lanes::splat(self.simd, collectors[q].limit()));
                 let (lane, rest) = take_nearest::<S, T>(self.simd, bounds, near);
                 self.levels[BOTTOM].bounds[q] = rest;
                 if const { W > 1 } {

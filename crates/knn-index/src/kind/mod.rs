@@ -4,6 +4,8 @@
 #[cfg(feature = "all-indexes")]
 mod auto;
 #[cfg(feature = "all-indexes")]
+pub(crate) use auto::choose;
+#[cfg(feature = "all-indexes")]
 mod build;
 #[cfg(feature = "all-indexes")]
 pub(crate) mod stand_in;

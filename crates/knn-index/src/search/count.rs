@@ -12,7 +12,7 @@ use crate::structure::{Engine, Store};
 
 /// The number of neighbours of each entered query. If the queries are the index's own rows,
 /// `first_row` is the first one's number.
-pub(super) fn each<T: Float>(
+pub(crate) fn each<T: Float>(
     index: &(impl Engine<T> + ?Sized),
     queries: Entered<T>,
     first_row: Option<usize>,

@@ -6,7 +6,7 @@
 //! that a search may choose from.
 
 pub(crate) mod batch;
-mod count;
+pub(crate) mod count;
 mod index;
 mod neighbors;
 pub mod pairs;

@@ -116,6 +116,12 @@ impl<'f, T: Float> Search<'f, T> {
         self.radii.unwrap_or(self.radius.as_slice())
     }
 
+    /// The same search for only these of its queries, which matters if each has its own radius.
+    pub fn for_queries(self, queries: std::ops::Range<usize>) -> Self {
+        let part = |radii: &'f [T]| radii.get(queries).unwrap_or_default();
+        Self { radii: self.radii.map(part), ..self }
+    }
+
     pub(crate) fn with_radius(self, radius: T) -> Self {
         Self { radius: Some(radius), radii: None, ..self }
     }

@@ -105,9 +105,7 @@ impl<'a, B, E> Blocks<'a, B, E> {
             if range.start == 0 {
                 search.check(queries)?;
             }
-            let mut search = search.capped(4 * BLOCK);
-            search.radii = search.radii.map(|radii| &radii[range.clone()]);
-            answer(range, search)
+            answer(range.clone(), search.capped(4 * BLOCK).for_queries(range))
         };
         Self::new(queries, most, answer).with_width(row_size(index))
     }

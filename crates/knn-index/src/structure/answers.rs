@@ -62,6 +62,8 @@ pub(crate) struct Answers<'a, T: Float> {
     /// The row that the run's first query is, if each query is to be left out of its own answer.
     first_row: Option<usize>,
     pub store: Store<'a, T>,
+    /// Each query's own limit, if one below the goal's is known. A structure is free to ignore it.
+    pub limits: &'a [T],
     shared: &'a Shared<'a>,
     /// The queries finished since the progress was last advanced.
     unreported: usize,
@@ -91,7 +93,7 @@ impl<'a, T: Float> Answers<'a, T> {
         store: Store<'a, T>,
         shared: &'a Shared<'a>,
     ) -> Self {
-        Self { k, first_row, store, shared, unreported: 0 }
+        Self { k, first_row, store, limits: &[], shared, unreported: 0 }
     }
 
     /// Starts fetching the memory where this query's answer will go. A structure that reorders its
@@ -194,6 +196,11 @@ impl<'a, T: Float> Answers<'a, T> {
         }
     }
 
+    /// Ends the whole batch with an error.
+    pub fn fail(&self, error: Error) {
+        self.shared.failure.get_or_init(|| error);
+    }
+
     /// Tells the progress of one more finished query. A break means that it has been cancelled.
     #[inline]
     pub fn finish_query(&mut self) -> ControlFlow<()> {
@@ -234,6 +241,13 @@ impl<T: Float> RaggedRun<T> {
 
     pub fn neighbors(&self) -> usize {
         self.rows.len()
+    }
+
+    /// The rows and the distances of one query's answer.
+    #[inline]
+    pub fn of(&self, query: usize) -> (&[u32], &[T]) {
+        let (start, len) = (self.spans[query].0 as usize, self.spans[query].1 as usize);
+        (&self.rows[start..][..len], &self.distances[start..][..len])
     }
 
     /// The length of each query's answer.

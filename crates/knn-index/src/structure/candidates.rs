@@ -18,6 +18,8 @@ pub(crate) struct Candidates<T> {
     pub mapped_query: Vec<T>,
     /// Lower rows will be dropped from the answer, so a collector need not keep them.
     pub lowest_wanted: u32,
+    /// Rows beyond this will be dropped too. It is set for each query of a packet.
+    pub known_limit: Option<T>,
 }
 
 /// A thread keeps storage for this many entries between searches, and frees any more.

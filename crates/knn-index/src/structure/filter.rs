@@ -10,7 +10,12 @@ pub(crate) enum Filter<'f> {
     Members(&'f Members),
 }
 
-impl Filter<'_> {
+impl<'f> Filter<'f> {
+    /// The user's function, if it is one.
+    pub fn function(self) -> Option<&'f (dyn Fn(usize) -> bool + Sync)> {
+        if let Self::Function(allows) = self { Some(allows) } else { None }
+    }
+
     #[inline]
     pub fn allows(&self, row: u32) -> bool {
         match self {

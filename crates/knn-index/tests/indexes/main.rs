@@ -4,6 +4,7 @@ mod api;
 mod batches;
 mod bounds;
 mod conformance;
+mod dynamic;
 mod estimates;
 mod files;
 mod hard_cases;

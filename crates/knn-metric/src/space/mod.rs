@@ -245,7 +245,7 @@ impl<T: Float> Space<T> {
     /// Turns reduced distances into true ones, in place. It never reverses two of them.
     #[inline]
     pub fn to_true_distances(&self, distances: &mut [T]) {
-        if self.mapped {
+        if self.mapped && self.sides.is_empty() {
             self.to_true_distances_of_mapped(distances);
         } else if self.squared {
             distances.iter_mut().for_each(|reduced| *reduced = reduced.sqrt());

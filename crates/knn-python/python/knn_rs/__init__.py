@@ -10,6 +10,7 @@ __all__ = [
     "AutoKNNClassifier",
     "AutoKNNRegressor",
     "BallTree",
+    "DynamicIndex",
     "KDTree",
     "KNeighborsClassifier",
     "KNeighborsClassifierCV",
@@ -27,13 +28,23 @@ __all__ = [
 if TYPE_CHECKING:
     from ._auto import AutoKNNClassifier, AutoKNNRegressor
     from ._classifiers import KNeighborsClassifier, RadiusNeighborsClassifier
+    from ._dynamic import DynamicIndex
     from ._graphs import RadiusNeighborsTransformer, kneighbors_graph, radius_neighbors_graph
     from ._regressors import KNeighborsRegressor, RadiusNeighborsRegressor
     from ._trees import BallTree, KDTree
     from ._tuning import KNeighborsClassifierCV, KNeighborsRegressorCV
     from ._unsupervised import KNeighborsTransformer, NearestNeighbors
 else:
-    _MODULES = ["classifiers", "regressors", "tuning", "unsupervised", "graphs", "trees", "auto"]
+    _MODULES = [
+        "dynamic",
+        "classifiers",
+        "regressors",
+        "tuning",
+        "unsupervised",
+        "graphs",
+        "trees",
+        "auto",
+    ]
 
     # The estimators load on first use, which spares each of Spark's workers loading scikit-learn.
     def __getattr__(name):

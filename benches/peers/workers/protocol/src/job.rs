@@ -1,9 +1,15 @@
 //! One job of `spatial.py` or `dynamic.py`, which a worker gets as its arguments.
 
 use std::hint::black_box;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::Result;
+
+/// A sliding map holds this many points. In each of its frames it gains and loses some, and is queried.
+pub const WINDOW: usize = 400_000;
+pub const FRAMES: usize = 100;
+pub const FRAME: usize = 2_000;
+pub const QUERIES: usize = 10_000;
 
 /// Files of `f32` points and queries, and a number whose meaning depends on the work.
 pub struct Job {
@@ -33,5 +39,9 @@ pub fn report<R>(name: &str, mut work: impl FnMut() -> R, check: impl FnOnce(R) 
         start.elapsed()
     });
     times.sort();
-    println!("{name}\t{}\t{checksum}", times[2].as_secs_f64());
+    print_time(name, times[2], checksum as f64);
+}
+
+pub fn print_time(name: &str, time: Duration, checksum: f64) {
+    println!("{name}\t{}\t{checksum}", time.as_secs_f64());
 }

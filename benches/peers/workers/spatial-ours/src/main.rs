@@ -1,4 +1,6 @@
-//! Our side of `spatial.py`. It is built without AVX-512.
+//! Our side of `spatial.py` and `dynamic.py`. It is built without AVX-512.
+
+mod dynamic;
 
 use knn_index::{Euclidean, Index, IndexKind, Neighbors, Points, RowSet, Search};
 use protocol::job::{Job, report};
@@ -10,12 +12,15 @@ fn main() -> Result<()> {
     let job = Job::from_arguments()?;
     let points = Points::<f32>::new(read(&job.points)?, job.dimension)?;
     let queries = Points::new(read(&job.queries)?, job.dimension)?;
-    let index = IndexKind::Auto.build(&points, Euclidean)?;
+    let index = || IndexKind::Auto.build(&points, Euclidean);
     let within = Search::within(job.number as f32);
     match job.work.as_str() {
-        "nearest-within" => batch("ours", &*index, &queries, within.at_most(1)),
-        "radius" => batch("ours", &*index, &queries, within),
-        "filter" => filter(&*index, &points, &queries, job.number)?,
+        "nearest-within" => batch("ours", &*index()?, &queries, within.at_most(1)),
+        "radius" => batch("ours", &*index()?, &queries, within),
+        "filter" => filter(&*index()?, &points, &queries, job.number)?,
+        "frames" => dynamic::frames(&points, &queries, job.number as usize)?,
+        "in-turn" => dynamic::in_turn(&points, &queries)?,
+        "edits" => dynamic::edits(&points),
         work => return Err(format!("unknown work {work}").into()),
     }
     Ok(())
@@ -30,12 +35,22 @@ fn neighbors(found: std::result::Result<Neighbors<f32>, knn_index::Error>) -> us
 }
 
 /// Searches among a share of the rows. Making the set is timed too, once for all the queries.
-fn filter(index: &dyn Index<f32>, points: &Points<f32>, queries: &Points<f32>, share: f64) -> Result<()> {
+fn filter(
+    index: &dyn Index<f32>,
+    points: &Points<f32>,
+    queries: &Points<f32>,
+    share: f64,
+) -> Result<()> {
     // The points are in random order, so every n-th row is a random sample.
     let rows = (0..(points.len() as f64 * share) as usize).map(|i| (i as f64 / share) as usize);
     let rows: Vec<_> = rows.collect();
     let nearest = Search::nearest(K);
-    let among = || index.search_batch(queries, nearest.among_rows(&RowSet::from_list(index, rows.iter().copied())?));
+    let among = || {
+        index.search_batch(
+            queries,
+            nearest.among_rows(&RowSet::from_list(index, rows.iter().copied())?),
+        )
+    };
     report("ours", among, neighbors);
     let kept = RowSet::from_list(index, rows.iter().copied())?;
     for _ in 0..50 {
@@ -44,7 +59,11 @@ fn filter(index: &dyn Index<f32>, points: &Points<f32>, queries: &Points<f32>, s
     batch("ours, set kept", index, queries, nearest.among_rows(&kept));
     batch("no filter", index, queries, nearest);
     if rows.len() * queries.as_slice().len() < 1 << 28 {
-        let scan = || IndexKind::Quantized.build_for(&points.select(&rows)?, Euclidean, 0)?.search_batch(queries, nearest);
+        let scan = || {
+            IndexKind::Quantized
+                .build_for(&points.select(&rows)?, Euclidean, 0)?
+                .search_batch(queries, nearest)
+        };
         report("scan of the allowed rows", scan, neighbors);
     }
     Ok(())

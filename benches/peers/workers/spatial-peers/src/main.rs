@@ -1,5 +1,7 @@
 //! kiddo and sprk, for `spatial.py`.
 
+mod dynamic;
+
 use std::num::NonZero;
 
 use kiddo::batch::Executor;
@@ -44,7 +46,9 @@ macro_rules! radius {
                     found.clear();
                     tree.query_radius(query, $job.number as f32, &mut found);
                     if sorts {
-                        found.sort_unstable_by_key(|row| u64::from(row.dist.to_bits()) << 32 | u64::from(row.id));
+                        found.sort_unstable_by_key(|row| {
+                            u64::from(row.dist.to_bits()) << 32 | u64::from(row.id)
+                        });
                     }
                     all.extend(found.iter().map(|row| (row.id, row.dist)));
                 }
@@ -75,6 +79,16 @@ fn main() -> Result<()> {
         ("radius", 4) => radius!(job, 4),
         ("radius", 8) => radius!(job, 8),
         ("radius", 16) => radius!(job, 16),
+        ("frames", 3) => {
+            let (points, queries) = (read(&job.points)?, read(&job.queries)?);
+            dynamic::frames::<dynamic::Rstar>(&points, &queries, job.number as usize);
+            dynamic::frames::<dynamic::Kiddo>(&points, &queries, job.number as usize);
+        }
+        ("in-turn", 3) => {
+            let (points, queries) = (read(&job.points)?, read(&job.queries)?);
+            dynamic::in_turn::<dynamic::Rstar>(&points, &queries);
+            dynamic::in_turn::<dynamic::Kiddo>(&points, &queries);
+        }
         (work, dimension) => return Err(format!("no {work} in {dimension} dimensions").into()),
     }
     Ok(())

@@ -107,7 +107,7 @@ impl<S: Simd, T: Real> Collector<S, T> for Many<'_, S, T> {
 
     #[inline(always)]
     fn finish(&mut self) {
-        if !self.is_sorted {
+        if !self.is_sorted && self.found.len > 1 {
             // With many more than k candidates, dropping most of them first makes the sort cheaper.
             if self.found.len > (self.k + self.k / 2).max(4 * LANES) {
                 narrow(self.simd, self.found, self.k, self.k, self.limit);

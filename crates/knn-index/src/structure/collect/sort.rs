@@ -24,7 +24,9 @@ const KEYED: usize = 2048;
 #[inline(never)]
 pub(crate) fn sort<S: Simd, T: Real>(simd: S, found: &mut Candidates<T>, k: usize) {
     let none = u32x16::splat(simd, 0);
-    if found.len <= 2 * LANES {
+    if found.len <= LANES {
+        kernel!(simd, by_keys(simd, found, k, &mut [none; 1], &mut [[0; LANES]; 2]));
+    } else if found.len <= 2 * LANES {
         kernel!(simd, by_keys(simd, found, k, &mut [none; 2], &mut [[0; LANES]; 3]));
     } else if found.len <= 4 * LANES {
         kernel!(simd, by_keys(simd, found, k, &mut [none; 4], &mut [[0; LANES]; 5]));

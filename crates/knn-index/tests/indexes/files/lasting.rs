@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use knn_index::file::Reader;
-use knn_index::{BuiltinMetric, Float, Index, IndexKind, LinearScan, Points, Search};
+use knn_index::{BuiltinMetric, DynamicIndex, Float, Index, IndexKind, LinearScan, Points, Search};
 
 use super::{METRICS, clamped, points, saved, structures};
 
@@ -20,11 +20,12 @@ fn cases() -> impl Iterator<Item = (PathBuf, IndexKind, &'static str, u32)> {
 }
 
 /// The metrics that format 1 lacks, each in a kd-tree of `f64`.
-fn later_cases() -> [(PathBuf, BuiltinMetric); 3] {
+fn later_cases() -> [(PathBuf, BuiltinMetric); 4] {
     let metrics = [
         ("clamped", clamped()),
         ("squared-euclidean", BuiltinMetric::SquaredEuclidean),
         ("correlation", BuiltinMetric::Correlation),
+        ("periodic", BuiltinMetric::periodic([20.0, f64::INFINITY]).unwrap()),
     ];
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/indexes/files/format-2");
     metrics.map(|(name, metric)| (format!("{folder}/{name}.knn").into(), metric))
@@ -60,9 +61,26 @@ fn files_of_format_2_give_the_answers_of_a_fresh_scan() {
     }
 }
 
+const DYNAMIC: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/tests/indexes/files/format-2/dynamic.knn");
+
+#[test]
+fn a_dynamic_index_of_format_2_keeps_its_rows_and_ids() {
+    let index = DynamicIndex::<f32>::load(DYNAMIC).unwrap();
+    assert_eq!(index.len(), 100);
+    for (row, point) in points(100).rows().enumerate() {
+        assert_eq!(index.search(point, Search::nearest(1)).unwrap()[0].row, 1000 - 7 * row);
+    }
+}
+
 #[test]
 #[ignore = "writes the file of a new structure or metric, to be committed"]
 fn write_missing_files() {
+    if !std::fs::exists(DYNAMIC).unwrap() {
+        let ids = Vec::from_iter((0..100).map(|row| 1000 - 7 * row));
+        let index = DynamicIndex::build(&ids, &points::<f32>(100), BuiltinMetric::Euclidean);
+        index.unwrap().save(DYNAMIC).unwrap();
+    }
     for (path, metric) in later_cases().into_iter().filter(|case| !case.0.exists()) {
         let tree = IndexKind::KdTree.build(&points::<f64>(100), metric).unwrap();
         knn_index::file::save(&*tree, path).unwrap();

@@ -1,0 +1,290 @@
+//! Searches every segment, and merges their answers.
+//!
+//! While a search lasts, each row has a *slot*: its place when the segments' rows and then the recent
+//! ones are numbered in turn. Slots fit the 32 bits that batches work in, and become ids at the end.
+//! The largest segment goes first, and its k-th distance is a limit for the others.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use knn_metric::space::Space;
+use knn_metric::{Float, Points};
+
+use super::DynamicIndex;
+use super::segment::Segment;
+use crate::error::Error;
+use crate::parallel;
+use crate::search::batch::{self, Entered};
+use crate::search::stream::{Block, Blocks};
+use crate::search::{Index, Neighbor, Neighbors, Search, count};
+use crate::structure::{Answers, Candidates, Counts, Engine, Goal, RaggedRun, Shared, Store};
+
+/// A block of queries that has found this many rows in one segment is tried again with fewer.
+const MOST_HELD: usize = 1 << 25;
+
+impl<T: Float> DynamicIndex<T> {
+    /// Answers one query. Each neighbour's `row` is its id.
+    pub fn search(&self, query: &[T], search: Search<T>) -> Result<Vec<Neighbor<T>>, Error> {
+        let mut neighbors = Vec::new();
+        self.by_slot(search, |search| {
+            search.check(1)?;
+            let (goal, mapped) = (search.goal(0, &self.space, self.len), &mut Vec::new());
+            let query = self.space.enter_row(query, mapped)?;
+            self.nearest_slots(query, &goal, &mut Candidates::lease(1).get()[0], &mut neighbors);
+            goal.progress.map_or(Ok(()), |progress| progress.advance(1))
+        })?;
+        for neighbor in &mut neighbors {
+            neighbor.row = self.id_of(neighbor.row) as usize;
+            self.space.to_true_distances(std::slice::from_mut(&mut neighbor.distance));
+        }
+        Ok(neighbors)
+    }
+
+    /// Answers many queries, on all threads of the current rayon pool. The rows in the answer are ids.
+    pub fn search_batch(
+        &self,
+        queries: &Points<T>,
+        search: Search<T>,
+    ) -> Result<Neighbors<T>, Error> {
+        let queries = self.space.enter(queries)?;
+        let index = self.tidied_for(queries.len());
+        let queries = Entered::Dense(queries.as_slice());
+        let mut found =
+            index.by_slot(search, |search| batch::answer(index, queries, None, search))?;
+        parallel::for_each(&mut Vec::from_iter(found.rows.chunks_mut(1 << 13)), &|rows| {
+            rows.iter_mut().for_each(|row| *row = index.id_of(*row) as usize);
+        });
+        Ok(found)
+    }
+
+    /// The length of each list that [`search_batch`](Self::search_batch) would give, in bounded memory.
+    pub fn count_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Vec<usize>, Error> {
+        let queries = self.space.enter(queries)?;
+        self.by_slot(search, |search| {
+            count::each(self, Entered::Dense(queries.as_slice()), None, search)
+        })
+    }
+
+    /// Gives `run` the search with a filter that takes slots, where the user's takes ids.
+    #[inline]
+    fn by_slot<R>(
+        &self,
+        search: Search<T>,
+        run: impl FnOnce(Search<T>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        match search.filter.map(|filter| filter.function()) {
+            None => run(search),
+            Some(Some(allows)) => run(search.among(&|slot| allows(self.id_of(slot) as usize))),
+            Some(None) => Err(Error::RowSetOfStaticIndex),
+        }
+    }
+
+    #[inline]
+    fn id_of(&self, mut slot: usize) -> u64 {
+        for segment in &self.segments {
+            match segment.ids.get(slot) {
+                Some(&id) => return id,
+                None => slot -= segment.ids.len(),
+            }
+        }
+        self.recent.ids[slot]
+    }
+
+    /// Each segment with its first slot.
+    fn numbered(&self) -> impl Iterator<Item = (&Segment<T>, u32)> {
+        self.segments.iter().scan(0, |next, segment| {
+            Some((&**segment, std::mem::replace(next, *next + segment.ids.len() as u32)))
+        })
+    }
+
+    /// Fills `best` with one query's answer, as slots and reduced distances.
+    fn nearest_slots(
+        &self,
+        query: &[T],
+        goal: &Goal<T>,
+        scratch: &mut Candidates<T>,
+        best: &mut Vec<Neighbor<T>>,
+    ) {
+        if goal.k == 0 {
+            return;
+        }
+        for (segment, first) in self.numbered() {
+            let goal = Goal { limit: limit_after(best, goal), ..*goal };
+            segment.with_goal(&goal, first, |goal| segment.index.search_one(query, goal, scratch));
+            let len = std::mem::take(&mut scratch.len);
+            self.add_list(best, goal.k, first, (&scratch.rows[..len], &scratch.distances[..len]));
+        }
+        self.add_recent(best, query, goal);
+    }
+
+    /// Merges a segment's answer into `best`, and keeps the first k.
+    #[inline]
+    fn add_list(
+        &self,
+        best: &mut Vec<Neighbor<T>>,
+        k: usize,
+        first: u32,
+        (rows, distances): (&[u32], &[T]),
+    ) {
+        let neighbor =
+            |at: usize| Neighbor { row: (first + rows[at]) as usize, distance: distances[at] };
+        let (mut old, mut new) = (best.len(), rows.len());
+        best.extend((0..new).map(neighbor));
+        // The merge runs from the back, where the room is. Ids are only looked up for a tie.
+        while old > 0 && new > 0 {
+            let (ours, theirs) = (best[old - 1], neighbor(new - 1));
+            let ours_is_later = ours.distance > theirs.distance
+                || (ours.distance == theirs.distance
+                    && self.id_of(ours.row) > self.id_of(theirs.row));
+            best[old + new - 1] = if ours_is_later { ours } else { theirs };
+            old -= usize::from(ours_is_later);
+            new -= usize::from(!ours_is_later);
+        }
+        if best.len() > rows.len() {
+            (0..new).for_each(|at| best[at] = neighbor(at));
+        }
+        best.truncate(k);
+    }
+
+    /// Measures the recent rows, and merges those that belong there into `best`.
+    #[inline]
+    fn add_recent(&self, best: &mut Vec<Neighbor<T>>, query: &[T], goal: &Goal<T>) {
+        if self.recent.ids.is_empty() {
+            return;
+        }
+        let first: u32 = self.segments.iter().map(|segment| segment.ids.len() as u32).sum();
+        let mut limit = limit_after(best, goal);
+        for (point, row) in self.recent.values.chunks_exact(query.len()).zip(0..) {
+            let distance = self.space.reduced_distance(query, point);
+            if distance <= limit && goal.allows(first + row) {
+                self.add_list(best, goal.k, first, (&[row], &[distance]));
+                limit = limit_after(best, goal);
+            }
+        }
+    }
+
+    /// Searches each segment for a block of queries, as a batch of its own.
+    fn search_segments(&self, queries: &[T], goal: &Goal<T>) -> Result<Parts<T>, Error> {
+        let count = queries.len() / self.space.width();
+        let (mut parts, mut limits) = (Vec::new(), vec![goal.limit; count]);
+        for (segment, first) in self.numbered() {
+            let shared = Shared::new(MOST_HELD.max(segment.ids.len()) as u64, None, 1);
+            let mut part = RaggedRun::new(count);
+            let mut answers = Answers::new(goal.k, None, Store::Ragged(&mut part), &shared);
+            answers.limits = &limits;
+            segment.with_goal(goal, first, |goal| {
+                segment.index.search_run(queries, goal, &mut answers)
+            });
+            shared.check()?;
+            for (query, limit) in limits.iter_mut().enumerate() {
+                *limit = part.of(query).1.get(goal.k - 1).map_or(*limit, |&kth| kth.lesser(*limit));
+            }
+            parts.push(part);
+        }
+        Ok(Parts { lists: parts, limits })
+    }
+}
+
+/// The distance within which a row can still enter an answer that has `best` so far.
+#[inline]
+fn limit_after<T: Float>(best: &[Neighbor<T>], goal: &Goal<T>) -> T {
+    best.get(goal.k - 1).map_or(goal.limit, |kth| kth.distance)
+}
+
+/// Each segment's answers to a block of queries, and a limit on each query's whole answer.
+struct Parts<T> {
+    lists: Vec<RaggedRun<T>>,
+    limits: Vec<T>,
+}
+
+impl<T: Float> Block for Parts<T> {
+    fn size(&self) -> usize {
+        self.lists.iter().map(RaggedRun::neighbors).sum()
+    }
+}
+
+/// This lets the batches, counts and progress of static indexes serve a dynamic one.
+impl<T: Float> Engine<T> for DynamicIndex<T> {
+    fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
+        let mut best = Vec::new();
+        self.nearest_slots(query, goal, found, &mut best);
+        best.into_iter().for_each(|neighbor| found.push(neighbor.distance, neighbor.row as u32));
+    }
+
+    fn prepare(&self, queries: &[T], goal: &Goal<T>) -> Option<&dyn Index<T>> {
+        for (segment, first) in self.numbered() {
+            segment.with_goal(goal, first, |goal| segment.index.prepare(queries, goal).is_some());
+        }
+        None
+    }
+
+    fn search_run(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
+        if let ([only], []) = (&self.segments[..], &self.recent.ids[..]) {
+            return only.with_goal(goal, 0, |goal| only.index.search_run(queries, goal, answers));
+        }
+        let (width, mut number) = (self.space.width(), 0);
+        let (mut best, mut found) = (Vec::new(), Candidates::default());
+        let blocks = Blocks::new(queries.len() / width, goal.k, |block| {
+            self.search_segments(&queries[block.start * width..block.end * width], goal)
+        });
+        for parts in blocks {
+            let parts = match parts {
+                Ok(parts) => parts,
+                Err(error) => return answers.fail(error),
+            };
+            for (query, &limit) in parts.limits.iter().enumerate() {
+                for (part, (_, first)) in parts.lists.iter().zip(self.numbered()) {
+                    let (rows, distances) = part.of(query);
+                    let len = distances.iter().take_while(|&&distance| distance <= limit).count();
+                    if len > 0 {
+                        self.add_list(&mut best, goal.k, first, (&rows[..len], &distances[..len]));
+                    }
+                }
+                self.add_recent(&mut best, &queries[number * width..][..width], goal);
+                found.reserve(best.len());
+                for (at, neighbor) in best.iter().enumerate() {
+                    found.rows[at] = neighbor.row as u32;
+                    found.distances[at] = neighbor.distance;
+                }
+                found.len = best.len();
+                best.clear();
+                if answers.put(number, &mut found).is_break() {
+                    return;
+                }
+                number += 1;
+            }
+        }
+    }
+
+    fn shortest_run(&self, per_thread: usize) -> usize {
+        self.segments.first().map_or(1, |largest| largest.index.shortest_run(per_thread))
+    }
+
+    fn metric_space(&self) -> &Space<T> {
+        &self.space
+    }
+
+    fn row_count(&self) -> usize {
+        self.len
+    }
+
+    fn structure_name(&self) -> &'static str {
+        "dynamic"
+    }
+
+    fn bytes(&self) -> usize {
+        self.memory()
+    }
+
+    fn profile_one(&self, _: &[T], _: &Goal<T>) -> Counts {
+        unreachable!("only an `Index` is profiled")
+    }
+
+    fn stored_rows(&self, _: Range<usize>) -> Cow<'_, [T]> {
+        unreachable!("only an `Index` has numbered rows")
+    }
+
+    fn boxed_clone(&self) -> Box<dyn Index<T>> {
+        unreachable!("only an `Index` is boxed")
+    }
+}

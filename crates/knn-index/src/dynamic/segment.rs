@@ -1,0 +1,100 @@
+use std::any::Any;
+
+use knn_metric::space::Space;
+use knn_metric::{Buffer, Float, Points};
+
+use super::rows::{Marks, Source, Values};
+use crate::error::Error;
+use crate::kd_tree::KdTree;
+use crate::kind::{IndexKind, UNKNOWN_QUERIES};
+use crate::search::Index;
+use crate::structure::{Filter, Goal};
+
+/// A static index of some of the rows.
+///
+/// A kd-tree erases a dead row, so that searches never meet it. Any other index keeps it, and a
+/// filter hides it.
+#[derive(Clone, Debug)]
+pub(super) struct Segment<T: Float> {
+    pub index: Box<dyn Index<T>>,
+    /// Each row's id, in rising order.
+    pub ids: Vec<u64>,
+    pub dead: Marks,
+    /// Where each row is in a kd-tree. It is empty until one is to be erased, and in other indexes.
+    positions: Buffer<u32>,
+}
+
+impl<T: Float> Segment<T> {
+    pub fn build(
+        kind: IndexKind,
+        space: &Space<T>,
+        ids: Vec<u64>,
+        points: Points<T>,
+    ) -> Result<Self, Error> {
+        let index = kind.build_entered(space.clone(), points, UNKNOWN_QUERIES)?;
+        Ok(Self { index, dead: Marks::new(ids.len())?, ids, positions: Buffer::default() })
+    }
+
+    pub fn live(&self) -> usize {
+        self.ids.len() - self.dead.count
+    }
+
+    /// The live row with this id.
+    #[inline]
+    pub fn find(&self, id: u64) -> Option<usize> {
+        // New ids often only rise, and are then ruled out at once.
+        if id < *self.ids.first()? || id > *self.ids.last()? {
+            return None;
+        }
+        self.ids.binary_search(&id).ok().filter(|&row| !self.dead.has(row))
+    }
+
+    fn tree(&self) -> Option<&KdTree<T>> {
+        (&*self.index as &dyn Any).downcast_ref()
+    }
+
+    /// Gets the memory that [`erase`](Self::erase) needs.
+    pub fn prepare_to_erase(&mut self) -> Result<(), Error> {
+        if self.positions.is_empty()
+            && let Some(tree) = self.tree()
+        {
+            self.positions = tree.positions()?;
+        }
+        Ok(())
+    }
+
+    /// Finishes the removal of a row that has been marked as dead.
+    pub fn erase(&mut self, row: usize) {
+        if let Some(tree) = (&mut *self.index as &mut dyn Any).downcast_mut::<KdTree<T>>() {
+            tree.erase(self.positions[row] as usize);
+        }
+    }
+
+    pub fn source(&self) -> Result<Source<'_, T>, Error> {
+        let values = match self.tree() {
+            Some(tree) => Values::Copied(tree.all_rows()?),
+            None => Values::Borrowed(self.index.stored_rows(0..self.ids.len())),
+        };
+        Ok(Source { ids: &self.ids, values, dead: &self.dead })
+    }
+
+    /// Gives `search` the goal for this segment, whose rows the whole goal numbers from `first`.
+    #[inline]
+    pub fn with_goal<R>(
+        &self,
+        whole: &Goal<T>,
+        first: u32,
+        search: impl FnOnce(&Goal<T>) -> R,
+    ) -> R {
+        let hides_rows = self.dead.count > 0 && self.positions.is_empty();
+        let allows = |row: usize| !self.dead.has(row) && whole.allows(first + row as u32);
+        let filter = Filter::Function(&allows);
+        let filter = (hides_rows || whole.filter.is_some()).then_some(&filter);
+        search(&Goal { k: whole.k.min(self.ids.len()), filter, ..*whole })
+    }
+
+    pub fn memory(&self) -> usize {
+        let marks = self.ids.len() / 8;
+        self.index.memory() + size_of_val(&*self.ids) + size_of_val(&*self.positions) + marks
+    }
+}

@@ -1,0 +1,138 @@
+"""An index that takes inserts and removals."""
+
+import operator
+import os
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _native
+from ._types import Floats, Matrix
+
+
+class DynamicIndex:
+    """Finds the exact nearest neighbours among rows that come and go, each under an id of yours.
+
+    Threads may edit and search one index at once: each call sees all of an edit or none of it. An
+    edit that raises changes nothing.
+
+    Parameters
+    ----------
+    dimension : int
+        The number of columns.
+    metric : str
+        A metric by the name that the `knn` command gives it, such as `"euclidean"`, `"cosine"`,
+        `"manhattan"`, `"minkowski:3"` or `"haversine"`, which takes degrees and gives kilometres.
+    dtype : "float32" or "float64"
+        The precision to which rows and queries are rounded.
+    n_jobs : int, optional
+        The number of threads for one call. The default is all cores.
+
+    >>> index = DynamicIndex(2)
+    >>> index.add([[0, 0], [3, 4]], ids=[700, 12])
+    >>> index.remove([700])
+    >>> index.search([[0, 0]], k=1)
+    (array([[5.]]), array([[12]], dtype=uint64))
+    """
+
+    def __init__(
+        self,
+        dimension: int,
+        metric: str = "euclidean",
+        dtype: DTypeLike = "float32",
+        n_jobs: int | None = None,
+    ) -> None:
+        if np.dtype(dtype) not in (np.float32, np.float64):
+            raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
+        if dimension < 1:
+            raise ValueError(f"dimension must be at least 1, not {dimension}")
+        self._adopt(_native.Dynamic(dimension, metric, np.dtype(dtype) == np.float32), n_jobs)
+
+    def add(self, X: ArrayLike, ids: ArrayLike) -> None:
+        """Adds each row of `X` under its id, an integer from 0 to 2**64 - 1 that is not in use."""
+        self._index.edit(_ids(ids), self._rows(X), False, self.n_jobs)
+
+    def replace(self, X: ArrayLike, ids: ArrayLike) -> None:
+        """Gives the rows with these ids the coordinates in `X`."""
+        self._index.edit(_ids(ids), self._rows(X), True, self.n_jobs)
+
+    def remove(self, ids: ArrayLike) -> None:
+        """Removes the rows with these ids, which may then be used again."""
+        self._index.edit(_ids(ids), None, False, self.n_jobs)
+
+    def search(self, Q: ArrayLike, k: int) -> tuple[Floats, NDArray[np.uint64]]:
+        """The distances and ids of each query's `k` nearest rows, with the lower id first among equals.
+
+        Both have a row for each query. They have fewer than `k` columns if the index has fewer rows.
+        """
+        if k < 1:
+            raise ValueError(f"k must be at least 1, not {k}")
+        queries = self._rows(Q)
+        distances, ids, found = self._index.search(queries, k, self.n_jobs)
+        return distances.reshape(len(queries), found), ids.reshape(len(queries), found)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Saves the rows and ids. A file that is already there stays whole until the new one is."""
+        self._index.save(os.fspath(path))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], n_jobs: int | None = None) -> Self:
+        """Loads an index that `save` wrote, here or in Rust."""
+        index = cls.__new__(cls)
+        index.__setstate__({"saved": Path(path).read_bytes(), "n_jobs": n_jobs})
+        return index
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def __contains__(self, id: int) -> bool:
+        return 0 <= id < 1 << 64 and id in self._index
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"saved": self._index.to_bytes(), "n_jobs": self.n_jobs}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._adopt(_native.Dynamic.from_bytes(state["saved"]), state["n_jobs"])
+
+    def _adopt(self, index: _native.Dynamic, n_jobs: int | None) -> None:
+        self._index, self.n_jobs = index, n_jobs
+        self.dimension, is_single = index.shape()
+        self.dtype = np.dtype(np.float32 if is_single else np.float64)
+
+    def _rows(self, X: ArrayLike) -> Matrix:
+        """The rows as a matrix of the index's type. One row may come without its outer list."""
+        rows = np.asarray(X)
+        if rows.dtype.kind == "c":
+            raise TypeError("the rows must be real numbers")
+        if rows.ndim == 1:
+            rows = rows.reshape((1, -1) if len(rows) else (0, self.dimension))
+        if rows.ndim != 2:
+            raise ValueError(
+                f"expected rows of {self.dimension} columns, not the shape {rows.shape}"
+            )
+        rows = np.ascontiguousarray(rows, self.dtype)
+        return rows if rows.flags.aligned else rows.copy()
+
+
+def _ids(ids: Any) -> NDArray[np.uint64]:
+    """The ids as a flat array of its own, which no other thread can change during the edit."""
+    values = np.asarray(ids)
+    if values.dtype.kind not in "iu":
+        # NumPy makes floats of a list that has both small ids and ones from 2**63 on.
+        is_collection = isinstance(ids, set | frozenset) or values.ndim > 0
+        values = np.array([_integer(id) for id in (ids if is_collection else [ids])], object)
+    if values.ndim > 1:
+        raise ValueError(f"ids must be a flat list, not of the shape {values.shape}")
+    if values.size and not 0 <= int(values.min()) <= int(values.max()) < 1 << 64:
+        raise ValueError(
+            f"ids must be from 0 to 2**64 - 1, but run from {values.min()} to {values.max()}"
+        )
+    return values.astype(np.uint64).reshape(-1)
+
+
+def _integer(id: Any) -> int:
+    if isinstance(id, bool | np.bool_) or not hasattr(id, "__index__"):
+        raise TypeError(f"an id must be an integer, not {id!r}")
+    return operator.index(id)

@@ -65,6 +65,10 @@ impl fmt::Display for Place {
 pub enum Problem {
     #[error(transparent)]
     Io(#[from] io::Error),
+    #[error("there is no row {value}: the {rows} rows are numbered from 0")]
+    NoSuchRow { value: f64, rows: usize },
+    #[error("a radius must be zero or more, not {0}")]
+    NegativeRadius(f64),
     #[error("this is {format}, which is not read; save the table in it as CSV")]
     Foreign { format: &'static str },
     #[error("this is a saved index or model, where a table or an array is needed")]

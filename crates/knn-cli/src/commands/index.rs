@@ -36,7 +36,7 @@ pub struct Index {
 impl Index {
     pub fn run(&self) -> anyhow::Result<()> {
         files::check([&self.data], [&self.out])?;
-        let rows = self.looking.rows(&self.data, &self.reading, &self.distance)?;
+        let rows = self.looking.rows(&self.data, &self.reading, &self.distance, None)?;
         rows.plan(None, &self.looking.keep)?;
         if rows.data().is_f32() { self.save::<f32>(rows) } else { self.save::<f64>(rows) }
     }

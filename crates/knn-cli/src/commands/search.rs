@@ -4,21 +4,23 @@ use std::path::PathBuf;
 
 use anyhow::{Context, anyhow};
 use clap::{ArgGroup, Args};
-use knn_data::lookup::{Lookup, Rows};
+use knn_data::lookup::{Lookup, Report, Rows};
 use knn_data::{Float, Problem, Queries, Schema};
+use knn_index::RowSet;
 use knn_index::file::{Reader, is_saved};
 
 use crate::options::values::{Pairs, pairs, radius};
 use crate::options::{Distance, Looking, Reading};
 use crate::progress::Progress;
 use crate::terminal::note;
-use crate::{files, saved, unwritten};
+use crate::{files, saved, unwritten, usage};
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("wanted").required(true))]
+#[command(group = ArgGroup::new("wanted").required(true).multiple(true))]
 #[command(after_help = "Examples:
   knn search points.npy --k 10
   knn search shops.csv homes.csv --features x,y --radius 500
+  knn search atoms.npy --radius 2.5 --pairs --metric periodic:40:40:40
   knn search cities.csv shops.csv --k 3 --metric haversine --keep name
   knn search customers.csv --scale --k 1 --keep id")]
 pub struct Search {
@@ -32,10 +34,26 @@ pub struct Search {
     #[arg(long, short, value_name = "N", group = "wanted")]
     k: Option<NonZeroUsize>,
 
-    /// Find the rows at most R away
+    /// Find the rows at most R away, or with --k the nearest of them
     #[arg(long, value_name = "R", group = "wanted", value_parser = radius)]
     #[arg(allow_negative_numbers = true)]
     radius: Option<f64>,
+
+    /// As --radius, with each query's own radius from this column
+    #[arg(long, value_name = "COLUMN", group = "wanted", conflicts_with_all = ["radius", "by"])]
+    radius_column: Option<String>,
+
+    /// Print only the number of each query's neighbours
+    #[arg(long, conflicts_with = "k")]
+    count: bool,
+
+    /// Print each pair of rows of DATA once, with the lower row as the query
+    #[arg(long, requires = "radius", conflicts_with_all = ["k", "count", "queries"])]
+    pairs: bool,
+
+    /// Search only among the rows that this file lists by number, or marks with 1 in a mask
+    #[arg(long, value_name = "FILE", conflicts_with = "by")]
+    among: Option<PathBuf>,
 
     /// Columns that DATA and QUERIES name differently, as in east=x,north=y
     #[arg(long = "match", value_name = "NAME=NAME", requires = "queries", value_parser = pairs)]
@@ -53,13 +71,22 @@ pub struct Search {
 
 impl Search {
     pub fn run(&self) -> anyhow::Result<()> {
-        files::check(self.queries.iter().chain([&self.data]), [])?;
+        files::check(self.queries.iter().chain([&self.data]).chain(&self.among), [])?;
+        let asker = self.queries.as_ref().unwrap_or(&self.data);
+        if self.radius_column.is_some() && (!asker.is_file() || is_saved(asker)) {
+            return Err(usage("--radius-column needs the queries as a table in a regular file"));
+        }
         if is_saved(&self.data) {
             let file = saved::open(&self.data, &self.distance, &self.reading, &self.looking)?;
             let load = if file.header().is_f32() { Self::load::<f32> } else { Self::load::<f64> };
             return load(self, file);
         }
-        let rows = self.looking.rows(&self.data, &self.reading, &self.distance)?;
+        let rows = self.looking.rows(
+            &self.data,
+            &self.reading,
+            &self.distance,
+            self.radius_column.clone(),
+        )?;
         if rows.data().is_f32() { self.build::<f32>(rows) } else { self.build::<f64>(rows) }
     }
 
@@ -88,13 +115,30 @@ impl Search {
     }
 
     fn search<T: Float>(&self, lookup: &Lookup<T>, queries: Option<Queries>) -> anyhow::Result<()> {
-        let within = |radius| knn_index::Search::within(T::from_f64(radius));
-        let wanted =
-            self.k.map(|k| knn_index::Search::nearest(k.get())).or(self.radius.map(within));
-        let wanted = wanted.context("give --k or --radius")?;
+        let (dialect, index) = (&self.reading.dialect, lookup.index());
+        let asker = self.queries.as_ref().unwrap_or(&self.data);
+        let radii =
+            self.radius_column.as_ref().map(|column| dialect.table(asker)?.into_radii(column));
+        let radii = radii.transpose()?;
+        let chosen =
+            self.among.as_ref().map(|path| dialect.table(path)?.into_chosen_rows(index.len()));
+        let chosen = chosen.transpose()?.map(|rows| RowSet::from_list(index, rows)).transpose()?;
+
+        let wanted = match &radii {
+            Some(radii) => knn_index::Search::within_each(radii),
+            None => knn_index::Search::within(self.radius.map_or(T::INFINITY, T::from_f64)),
+        };
+        let wanted = self.k.map_or(wanted, |k| wanted.at_most(k.get()));
+        let wanted = chosen.as_ref().map_or(wanted, |rows| wanted.among_rows(rows));
+        let kind = match (self.count, self.pairs) {
+            (true, _) => Report::Counts,
+            (_, true) => Report::Pairs,
+            _ => Report::Neighbors,
+        };
         let progress = Progress::beside_output("Searching");
         let report = move |done| progress.set(done);
-        let written = lookup.write(queries, &self.looking.keep, wanted, &mut io::stdout(), report);
+        let written =
+            lookup.write(queries, &self.looking.keep, wanted, kind, &mut io::stdout(), report);
         for warning in written.map_err(unwritten)? {
             note(format_args!("warning: {warning}"));
         }

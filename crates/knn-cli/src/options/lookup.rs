@@ -40,10 +40,17 @@ impl Looking {
         self.by.is_some() || self.scale.is_some()
     }
 
-    /// Reads DATA, and says how.
-    pub fn rows(&self, path: &Path, reading: &Reading, distance: &Distance) -> Result<Rows, Error> {
+    /// Reads DATA, and says how. A column of `radii` is no feature, if DATA has it.
+    pub fn rows(
+        &self,
+        path: &Path,
+        reading: &Reading,
+        distance: &Distance,
+        radii: Option<String>,
+    ) -> Result<Rows, Error> {
         let selection = Selection {
             mixed: self.scale.is_some(),
+            radii,
             group: self.by.clone(),
             categories: self.categories.clone(),
             ..reading.selection()

@@ -116,3 +116,51 @@ fn values_out_of_range_are_traced_to_their_file() {
     folder.refuses("search tiny wide --k 1", 1, "wide: found 3 column(s), but expected 1");
     folder.refuses("search f32.npy past-f32 --k 1", 1, "line 1, column 1: 1e39 is too large");
 }
+
+const PLACES: &str = "name,x,reach\nAda,0,1\nBen,1,0.5\nCy,2,9\nDi,9.5,0\n";
+
+#[test]
+fn k_and_a_radius_go_together() {
+    let folder = Folder::with(&[("data", "0\n1\n3\n9\n")]);
+    assert_eq!(found(&folder, "data --k 1 --radius 3"), "0,1,1,1.0 1,1,0,1.0 2,1,1,2.0");
+}
+
+#[test]
+fn pairs_come_once_and_may_cross_a_periodic_wall() {
+    let folder = Folder::with(&[("data", "0\n1\n2\n9.5\n")]);
+    assert_eq!(found(&folder, "data --radius 1 --pairs"), "0,1,1,1.0 1,1,2,1.0");
+    let periodic = found(&folder, "data --radius 1 --pairs --metric periodic:10");
+    assert_eq!(periodic, "0,1,3,0.5 0,2,1,1.0 1,1,2,1.0");
+    folder.refuses("search data --radius 1 --metric periodic:10:10", 1, "is for 2 columns");
+}
+
+#[test]
+fn counts_take_one_radius_or_a_column_of_them() {
+    let folder = Folder::with(&[("data", PLACES), ("shops", "x,far\n0.5,0.5\n5,-1\n")]);
+    let counts = folder.output("search data --radius-column reach --count --keep name");
+    assert_eq!(counts, "query,count,query_name\n0,1,Ada\n1,0,Ben\n2,3,Cy\n3,0,Di\n");
+    let counts = folder.output("search data shops --features x --radius 2 --count");
+    assert_eq!(counts, "query,count\n0,3\n1,0\n");
+    let negative = "shops, line 3, column 2 (\"far\"): a radius must be zero or more";
+    folder.refuses("search data shops --features x --radius-column far", 1, negative);
+    folder.refuses("search data --radius-column rech", 1, "rech");
+}
+
+#[test]
+fn counts_and_pairs_keep_to_their_group() {
+    let folder = Folder::with(&[("data", "x,team\n0,a\n1,b\n2,a\n3,a\n")]);
+    let counts = folder.output("search data --radius 2 --by team --count");
+    assert_eq!(counts, "query,count\n0,1\n1,0\n2,2\n3,1\n");
+    assert_eq!(found(&folder, "data --radius 2 --by team --pairs"), "0,1,2,2.0 2,1,3,1.0");
+}
+
+#[test]
+fn the_rows_to_search_among_are_a_list_or_a_mask() {
+    let folder = Folder::with(&[("data", "0\n1\n2\n9\n"), ("query", "0\n")]);
+    for rows in ["3\n1\n", "0\n1\n0\n1\n", "note,row\nx,1\ny,3\nz,3\n"] {
+        folder.write("rows", rows);
+        assert_eq!(found(&folder, "data query --k 3 --among rows"), "0,1,1,1.0 0,2,3,9.0");
+    }
+    folder.write("rows", "1\n4\n");
+    folder.refuses("search data --k 1 --among rows", 1, "line 2, column 1: there is no row 4");
+}

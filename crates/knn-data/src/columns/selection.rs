@@ -41,6 +41,8 @@ pub struct Selection {
     /// The column of dates or numbers that puts the rows in order of time. It is no feature, unless
     /// `features` names it.
     pub time: Option<String>,
+    /// The column of each query's radius in a look-up. It is no feature, and need not be there.
+    pub radii: Option<String>,
     /// Values that stand for a missing cell, besides the usual ones such as `NA`. An entry may hold
     /// several, between commas. -999 and -9999 count too in a column that is nowhere near them,
     /// unless an entry is empty.

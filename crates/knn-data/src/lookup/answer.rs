@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::sync::Arc;
 
+use knn_model::index::pairs;
 use knn_model::index::sparse::AnyPoints;
-use knn_model::{Float, Search};
+use knn_model::{Error as ModelError, Float, Search};
 
 use super::Lookup;
 use super::kept::Kept;
@@ -15,6 +16,17 @@ use crate::table::texts::Texts;
 use crate::write::neighbors::{Endings, NeighborWriter};
 use crate::write::remarks::Remarks;
 use crate::write::{WriteError, progress_within};
+
+/// What to write of a search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Report {
+    /// A line for each neighbour of each query.
+    Neighbors,
+    /// The same, but each pair of the look-up's own rows comes once, with the lower row as the query.
+    Pairs,
+    /// A line for each query, headed `query,count`, with the number of its neighbours.
+    Counts,
+}
 
 /// The columns of one file that are printed: its words, if it has any, and these of the kept ones.
 #[derive(Clone, Copy)]
@@ -52,6 +64,7 @@ impl<T: Float> Lookup<T> {
         queries: Option<Queries>,
         keep: &[String],
         search: Search<'_, T>,
+        report: Report,
         out: &mut (dyn Write + Send),
         progress: impl Fn(f64) + Send + Sync + 'static,
     ) -> Result<Vec<String>, WriteError> {
@@ -60,14 +73,28 @@ impl<T: Float> Lookup<T> {
         let endings = rows.endings(&self.words, &self.kept.texts);
         let (mut groups, progress) = (self.groups()?, Arc::new(progress));
 
+        let new_writer = |out, queries: &[String]| match report {
+            Report::Counts => NeighborWriter::of_counts(out, queries),
+            _ => NeighborWriter::new(out, queries, &rows.titles()),
+        };
+
         let Some(mut queries) = queries else {
-            let mut writer = NeighborWriter::new(out, &rows.titles(), &rows.titles());
-            let progress = progress_within((0.0, 1.0), self.index().len(), &progress);
-            let blocks = match &groups {
-                Some((_, groups)) => groups.stream_rows(search.watch(&progress)),
-                None => self.index().stream_rows(search.watch(&progress)),
+            let (index, mut writer) = (self.index(), new_writer(out, &rows.titles()));
+            let progress = progress_within((0.0, 1.0), index.len(), &progress);
+            let search = search.watch(&progress);
+            let pairs = |search| {
+                if report == Report::Pairs { pairs::once_each(search) } else { Ok(search) }
             };
-            writer.write(blocks, &endings, &endings)?;
+            let search = pairs(search).map_err(ModelError::from)?;
+            match &groups {
+                Some((_, groups)) => {
+                    writer.write(groups.stream_rows(search), &endings, &endings)?
+                }
+                None if report == Report::Counts => {
+                    writer.write_counts(index.count_rows(0..index.len(), search), &endings)?;
+                }
+                None => writer.write(index.stream_rows(search), &endings, &endings)?,
+            }
             return writer.finish().map(|()| Vec::new());
         };
 
@@ -76,7 +103,7 @@ impl<T: Float> Lookup<T> {
         let their_slots = Vec::from_iter(0..theirs.shown.len());
         let has_words = queries.has_row_words();
         let titles = Side { has_words, kept: &theirs, slots: &their_slots }.titles();
-        let mut writer = NeighborWriter::new(out, &titles, &rows.titles());
+        let mut writer = new_writer(out, &titles);
         let (mut remarks, mut strangers) = (Remarks::new(&self.schema), Strangers::default());
 
         while let Some(mut batch) = queries.batch()? {
@@ -95,10 +122,16 @@ impl<T: Float> Lookup<T> {
             }
             let points = self.points(&queries, batch, &mut remarks)?;
             let progress = progress_within(queries.span, points.len(), &progress);
-            let search = search.watch(&progress);
-            let blocks = match &groups {
-                Some((_, groups)) => groups.stream(points.clone(), &query_groups, search)?,
-                None => points.stream(self.index(), search),
+            let first = writer.queries_written();
+            let search = search.watch(&progress).for_queries(first..first + points.len());
+            let blocks = match (&groups, &points) {
+                (Some((_, groups)), _) => groups.stream(points.clone(), &query_groups, search)?,
+                (None, AnyPoints::Dense(points)) if report == Report::Counts => {
+                    writer
+                        .write_counts(self.index().count_batch(points, search), &query_endings)?;
+                    continue;
+                }
+                (None, _) => points.stream(self.index(), search),
             };
             writer.write(blocks, &query_endings, &endings)?;
         }

@@ -5,7 +5,7 @@
 //! lists the most unusual of them.
 //!
 //! ```
-//! use knn_data::lookup::{Lookup, Rows};
+//! use knn_data::lookup::{Lookup, Report, Rows};
 //! use knn_data::{ReadOptions, Reader, Search, Selection};
 //! use knn_model::Params;
 //!
@@ -15,14 +15,16 @@
 //! let lookup = Lookup::<f64>::build(rows, &Params::new(), 3)?;
 //!
 //! let mut csv = Vec::new();
-//! lookup.write(None, &[], Search::within(1.0), &mut csv, |_| {})?;
+//! lookup.write(None, &[], Search::within(1.0), Report::Neighbors, &mut csv, |_| {})?;
 //! assert_eq!(csv, b"query,rank,row,distance,query_name,name\n0,1,1,1.0,Ada,Ben\n1,1,0,1.0,Ben,Ada\n");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 // `kept` holds the spelling of columns, `keys` turns one such column into groups, `answer` runs the
-// queries, and `save` writes and reads the file. `outliers` makes a ranking.
+// queries, and `save` writes and reads the file. `outliers` makes a ranking, and `given` reads the
+// parts of a search that a file gives.
 mod answer;
+mod given;
 mod kept;
 mod keys;
 mod outliers;
@@ -32,6 +34,7 @@ use knn_model::search::{Finder, Groups};
 use knn_model::table::Schema;
 use knn_model::{BuiltinMetric, Float, Index, IndexKind, Params};
 
+pub use self::answer::Report;
 use self::kept::Kept;
 use self::keys::Keys;
 pub use self::outliers::{Ranked, Ranking};
@@ -67,8 +70,11 @@ impl Rows {
         let by = selection.group.as_ref().map(|name| names.find(name)).transpose()?;
         let shown = names.some(keep)?.0;
         let mut kept = Kept::new(&reader.origin, shown, by);
+        let mut selection = selection.clone();
+        let radii = names.some(selection.radii.as_slice())?.0;
+        selection.ignore.extend(radii.into_iter().map(|column| reader.origin.reference(column)));
         let (table, texts) = reader.read_spelt(kept.spelt_columns(), progress)?;
-        let data = table.select(selection)?;
+        let data = table.select(&selection)?;
         let texts = texts.without(&data.table.removed);
         kept.texts = texts.map_err(|problem| data.table.origin.error(problem))?;
         Ok(Self { is_scaled: selection.mixed || data.is_sparse(), data, kept })

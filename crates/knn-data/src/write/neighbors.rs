@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use knn_model::index::stream::Blocks;
-use knn_model::{Error as ModelError, Float, Index, Neighbors, Search};
+use knn_model::{Error as ModelError, Float, Index, IndexError, Neighbors, Search};
 use rayon::prelude::*;
 
 use super::{WriteError, progress_within, push_float, push_text, unique_titles};
@@ -86,17 +86,59 @@ pub(crate) struct NeighborWriter<'a> {
     texts: [Vec<Vec<u8>>; 2],
     /// The queries that have been answered.
     written: usize,
+    /// Whether each query gets one line, with the number of its neighbours.
+    only_counts: bool,
 }
 
 impl<'a> NeighborWriter<'a> {
     /// The lines will end with these columns of the queries, and then with these of the rows.
     pub fn new(out: &'a mut (dyn Write + Send), queries: &[String], rows: &[String]) -> Self {
-        let own = ["query", "rank", "row", "distance"].map(String::from);
+        Self::headed(out, &["query", "rank", "row", "distance"], queries, rows)
+    }
+
+    /// A writer of each query's number of neighbours, and then of these columns of the queries.
+    pub fn of_counts(out: &'a mut (dyn Write + Send), queries: &[String]) -> Self {
+        Self { only_counts: true, ..Self::headed(out, &["query", "count"], queries, &[]) }
+    }
+
+    fn headed(
+        out: &'a mut (dyn Write + Send),
+        own: &[&str],
+        queries: &[String],
+        rows: &[String],
+    ) -> Self {
+        let own = own.iter().map(ToString::to_string);
         let queries = queries.iter().map(|title| format!("query_{title}"));
-        let header = unique_titles(own.into_iter().chain(queries).chain(rows.iter().cloned()));
+        let header = unique_titles(own.chain(queries).chain(rows.iter().cloned()));
         let texts =
             [(); 2].map(|()| vec![Vec::new(); BLOCKS_PER_THREAD * rayon::current_num_threads()]);
-        Self { out, header, texts, written: 0 }
+        Self { out, header, texts, written: 0, only_counts: false }
+    }
+
+    pub fn queries_written(&self) -> usize {
+        self.written
+    }
+
+    /// Writes the counts of a batch, whose queries have these endings.
+    pub fn write_counts(
+        &mut self,
+        counts: Result<Vec<usize>, IndexError>,
+        queries: &Endings,
+    ) -> Result<(), WriteError> {
+        let counts = counts.map_err(ModelError::from)?;
+        let (mut text, mut integers) = (std::mem::take(&mut self.header), itoa::Buffer::new());
+        for (query, &count) in counts.iter().enumerate() {
+            text.extend_from_slice(integers.format(self.written + query).as_bytes());
+            text.push(b',');
+            text.extend_from_slice(integers.format(count).as_bytes());
+            text.extend_from_slice(queries.of(query));
+            text.push(b'\n');
+            if query % BLOCK == BLOCK - 1 {
+                self.out.write_all(text.drain(..).as_slice())?;
+            }
+        }
+        self.written += counts.len();
+        Ok(self.out.write_all(&text)?)
     }
 
     /// Writes the answers to a batch, whose queries have the first of these endings.
@@ -106,6 +148,11 @@ impl<'a> NeighborWriter<'a> {
         queries: &Endings,
         rows: &Endings,
     ) -> Result<(), WriteError> {
+        if self.only_counts {
+            let lengths = |found: Neighbors<T>| Vec::from_iter(found.iter().map(|list| list.len()));
+            let counts: Result<Vec<_>, _> = blocks.map(|found| found.map(lengths)).collect();
+            return self.write_counts(counts.map(|blocks| blocks.concat()), queries);
+        }
         let batch_start = self.written;
         for found in blocks {
             let found = found.map_err(ModelError::from)?;

@@ -108,6 +108,8 @@ pub(super) fn compare<T: Float>(
             let higher = list.iter().filter(|neighbor| neighbor.row > first);
             expected.extend(higher.map(|neighbor| (first, neighbor.row, neighbor.distance.bits())));
         }
+        let higher = index.count_rows(0..scan.len(), pairs::once_each(within)?)?;
+        prop_assert_eq!(higher.iter().sum::<usize>(), expected.len(), "counted pairs");
         let in_set = k % 2 == 1;
         expected.retain(|&(first, second, _)| !in_set || (allowed(first) && allowed(second)));
         let found =

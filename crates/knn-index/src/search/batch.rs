@@ -142,7 +142,8 @@ fn run_on<T: Float, R>(
             }
         };
         let only_counts = matches!(answers.store, Store::Counts(_) | Store::Bins { .. });
-        if only_counts && goal.filter.is_none() && index.count_run(run, answers, goal_of) {
+        let takes_all = goal.filter.is_none() && !search.higher_only;
+        if only_counts && takes_all && index.count_run(run, answers, goal_of) {
             return;
         }
         match search.radii {

@@ -18,11 +18,13 @@ pub(crate) fn each<T: Float>(
     first_row: Option<usize>,
     search: Search<T>,
 ) -> Result<Vec<usize>, Error> {
-    let counts = batch::run(index, queries, None, search.without_k(), &|batch: &Batch<T>| {
-        let mut counts = vec![0; batch.count];
-        batch.search_runs(counts.chunks_mut(batch.run).map(Store::Counts))?;
-        Ok(counts)
-    })?;
+    if search.higher_only {
+        // No subtree is known to hold only higher rows, so they are listed.
+        return batch::run(index, queries, first_row, search, &|batch: &Batch<T>| {
+            Ok(count_runs(batch)?.into_iter().map(|count| count as usize).collect())
+        });
+    }
+    let counts = batch::run(index, queries, None, search.without_k(), &count_runs)?;
     // A row was counted among its own neighbours wherever it passes the test that other rows do.
     let space = index.metric_space();
     let counted_itself = |number: usize, first_row: usize| {
@@ -40,6 +42,12 @@ pub(crate) fn each<T: Float>(
         (count as usize - usize::from(itself)).min(search.k().unwrap_or(usize::MAX))
     });
     Ok(counts.collect())
+}
+
+fn count_runs<T: Float>(batch: &Batch<T>) -> Result<Vec<u64>, Error> {
+    let mut counts = vec![0; batch.count];
+    batch.search_runs(counts.chunks_mut(batch.run).map(Store::Counts))?;
+    Ok(counts)
 }
 
 /// For each of the checked `radii`, the pairs of an entered query and a row that are within it.

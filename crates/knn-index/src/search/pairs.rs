@@ -89,8 +89,19 @@ pub fn stream<'a, T: Float>(
 ) -> Result<Blocks<'a, Neighbors<T>>, Error> {
     match others {
         Some(others) => Ok(index.stream(others, search)),
-        None => Ok(index.stream_rows(search.among_higher_rows()?)),
+        None => Ok(index.stream_rows(once_each(search)?)),
     }
+}
+
+/// The search with which [`Index::search_rows`] gives each row only its higher neighbours, and so
+/// finds each pair once. Other queries than an index's own rows still get all their neighbours.
+pub fn once_each<T: Float>(mut search: Search<T>) -> Result<Search<T>, Error> {
+    if search.k().is_some() || search.radius().is_none() {
+        return Err(Error::PairsNeedRadius);
+    }
+    search.check(1)?;
+    search.higher_only = true;
+    Ok(search)
 }
 
 /// For each radius of the search, the number of pairs of a row of `others` and a row of the index that

@@ -134,15 +134,6 @@ impl<'f, T: Float> Search<'f, T> {
         Self { filter: None, row_set: None, ..self }
     }
 
-    /// The search for each pair of the index's own rows once.
-    pub(crate) fn among_higher_rows(self) -> Result<Self, Error> {
-        if self.k.is_some() || self.radius.is_none() {
-            return Err(Error::PairsNeedRadius);
-        }
-        self.check(1)?;
-        Ok(Self { higher_only: true, ..self })
-    }
-
     /// The number of neighbours at which a batch stops, in an index of this many rows.
     pub(crate) fn cap(&self, rows: usize) -> u64 {
         self.cap.max(rows).min(MAX_NEIGHBORS) as u64

@@ -15,3 +15,7 @@ mod format {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/sparse.md")]
 mod sparse {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/spatial.md")]
+mod spatial {}

@@ -6,12 +6,17 @@ import pytest
 from examples import check_examples
 
 
-@pytest.mark.parametrize("page", ["README.md", "crates/knn-python/README.md", "docs/python.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "crates/knn-python/README.md", "docs/python.md", "docs/spatial.md"]
+)
 def test_the_examples_print_what_they_say(page):
     check_examples(page)
 
 
-@pytest.mark.parametrize("module", ["_auto", "_classifiers", "_regressors", "_unsupervised"])
+@pytest.mark.parametrize(
+    "module",
+    ["_auto", "_classifiers", "_regressors", "_unsupervised", "_dynamic", "_trees", "spatial"],
+)
 def test_the_docstrings_examples_hold(module):
     failed, attempted = doctest.testmod(import_module(f"knn_rs.{module}"))
     assert attempted and not failed

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
+from sklearn import neighbors
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils._param_validation import StrOptions
@@ -142,6 +143,11 @@ class KNeighborsClassifier(Classifier, KNeighborsBase):
                 "All neighbors of some sample is getting zero weights. Please modify 'weights' to "
                 "avoid this case if you are using a user-defined function."
             )
+
+
+# Some of imbalanced-learn's samplers take a classifier only if `isinstance` says that it is
+# scikit-learn's. This makes it say so, and inherits nothing.
+neighbors.KNeighborsClassifier.register(KNeighborsClassifier)
 
 
 class RadiusNeighborsClassifier(Classifier, RadiusBase):

@@ -1,13 +1,16 @@
 //! NumPy's arrays as slices and points, and back.
 
+use knn_index::sparse::AnyPoints;
 use knn_model::{Float, MetricError, Points};
 use numpy::ndarray::Dimension;
 use numpy::{Element, PyArray1, PyReadonlyArray, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+use pyo3::types::PyTuple;
 use rayon::prelude::*;
 
 use crate::error::{Failure, Result};
+use crate::sparse::Csr;
 use crate::threads::{Jobs, Threads};
 
 /// A thread copies or converts this many values at a time.
@@ -23,6 +26,55 @@ impl Real for f64 {}
 pub enum Matrix<'py> {
     Single(PyReadonlyArray2<'py, f32>),
     Double(PyReadonlyArray2<'py, f64>),
+}
+
+/// Rows in either form.
+pub enum Form<'py, T: Real> {
+    Dense(PyReadonlyArray2<'py, T>),
+    Sparse(Csr<'py, T>),
+}
+
+impl<'py, T: Real> FromPyObject<'_, 'py> for Form<'py, T> {
+    type Error = PyErr;
+
+    fn extract(rows: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        if rows.is_instance_of::<PyTuple>() {
+            Csr::of(&rows).map(Self::Sparse)
+        } else {
+            Ok(Self::Dense(rows.extract()?))
+        }
+    }
+}
+
+impl<'py, T: Real> Form<'py, T> {
+    pub fn py(&self) -> Python<'py> {
+        match self {
+            Self::Dense(rows) => rows.py(),
+            Self::Sparse(rows) => rows.py(),
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Dense(rows) => rows.shape()[0],
+            Self::Sparse(rows) => rows.shape.0,
+        }
+    }
+
+    /// A copy of the rows, which later changes to them leave alone.
+    pub fn points(&self, jobs: Jobs) -> Result<AnyPoints<T>> {
+        Ok(match self {
+            Self::Dense(rows) => points(rows, jobs)?.into(),
+            Self::Sparse(rows) => rows.points()?.into(),
+        })
+    }
+}
+
+/// Rows in either form and either precision.
+#[derive(FromPyObject)]
+pub enum AnyMatrix<'py> {
+    Single(Form<'py, f32>),
+    Double(Form<'py, f64>),
 }
 
 /// The values row after row. `as_slice` alone would also accept an array in column order.

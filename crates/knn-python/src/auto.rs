@@ -4,28 +4,33 @@ use knn_eval::split::Grouping;
 use knn_eval::{Folds, Grid, Model, Params, Score, Table, Targets, Trial};
 use knn_model::Column;
 use knn_model::estimator::importances;
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
-use crate::arrays::{collect, slice, unsigned};
+use crate::arrays::{Form, collect, slice, unsigned};
 use crate::error::{Failure, Result};
 use crate::predictor::{self, detail};
 use crate::threads::{Jobs, Threads, run_detached};
 use crate::tune::{GivenFolds, Rows, given_folds, until_cancelled};
 
 /// A table's cells, and for each column the categories that they stand for, or `None` for numbers.
+/// Sparse rows come with no such list.
 #[derive(FromPyObject)]
-pub struct Cells<'py>(PyReadonlyArray2<'py, f64>, Vec<Option<Vec<String>>>);
+pub struct Cells<'py>(Form<'py, f64>, Vec<Option<Vec<String>>>);
 
 impl Cells<'_> {
     fn into_table(self) -> Result<Table<f64>> {
+        let cells = match self.0 {
+            Form::Dense(cells) => cells,
+            Form::Sparse(rows) => return Ok(Table::from(&rows.points()?)),
+        };
         let columns = Vec::from_iter(self.1.into_iter().map(|listed| Column {
             name: None,
             categories: listed.map(|texts| texts.into_iter().map(Into::into).collect()),
         }));
-        let values = slice(&self.0)?;
-        self.0.py().detach(|| Ok(Table::new(collect(values.iter().copied())?, columns.into())?))
+        let values = slice(&cells)?;
+        cells.py().detach(|| Ok(Table::new(collect(values.iter().copied())?, columns.into())?))
     }
 }
 
@@ -98,7 +103,8 @@ impl TableModel {
     }
 }
 
-/// The best setting fitted on all rows, its mean score, and each column's importance.
+/// The best setting fitted on all rows, its mean score, and each column's importance unless the
+/// rows are sparse.
 #[pyfunction]
 pub fn tune_table(
     rows: Cells<'_>,
@@ -107,7 +113,7 @@ pub fn tune_table(
     splitting: Splitting<'_>,
     score: &str,
     jobs: Jobs,
-) -> Result<(TableModel, Option<f64>, Vec<f64>)> {
+) -> Result<(TableModel, Option<f64>, Option<Vec<f64>>)> {
     let (py, table) = (rows.0.py(), rows.into_table()?);
     let mut targets = predictor::targets(&targets)?;
     if let Some(weights) = &weights {
@@ -119,7 +125,9 @@ pub fn tune_table(
         let tuning = grid.progress(until_cancelled(progress)).search(&table, &targets, &folds)?;
         let Trial { params, scores, .. } = tuning.best();
         let model = params.fit(&table, &targets)?;
-        let importances = importances(&table, &targets, Some(&model))?;
+        let importances = (!table.is_sparse())
+            .then(|| importances(&table, &targets, Some(&model)))
+            .transpose()?;
         Ok((TableModel(model), scores.mean, importances))
     })
 }

@@ -1,15 +1,18 @@
 //! An index of either precision, and its searches.
 
+use std::sync::Arc;
+
+use knn_index::sparse::{AnyPoints, SparseIndex};
 use knn_index::stream;
 use knn_index::structure::{repays_threads, stored_rows};
 use knn_model::file::{self, Reader};
 use knn_model::search::Finder;
 use knn_model::{IndexError, IndexKind, Model, Neighbors, Points, Predictions, Search};
-use numpy::{PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::arrays::{Matrix, RUN, Real, collect, convert, empty, points, slice};
+use crate::arrays::{AnyMatrix, Form, RUN, Real, collect, convert, empty, slice};
 use crate::bytes::written;
 use crate::error::{Failure, Result};
 use crate::lists::{Array, Arrays, Lists};
@@ -40,10 +43,10 @@ pub struct Index(Either);
 impl Index {
     /// Builds the first of `kinds` that serves the metric.
     #[new]
-    fn new(rows: Matrix<'_>, metric: Metric, kinds: Vec<String>, jobs: Jobs) -> Result<Self> {
+    fn new(rows: AnyMatrix<'_>, metric: Metric, kinds: Vec<String>, jobs: Jobs) -> Result<Self> {
         Ok(Self(match rows {
-            Matrix::Single(rows) => Either::Single(build(&rows, &metric, kinds, jobs)?),
-            Matrix::Double(rows) => Either::Double(build(&rows, &metric, kinds, jobs)?),
+            AnyMatrix::Single(rows) => Either::Single(build(&rows, &metric, kinds, jobs)?),
+            AnyMatrix::Double(rows) => Either::Double(build(&rows, &metric, kinds, jobs)?),
         }))
     }
 
@@ -52,9 +55,24 @@ impl Index {
         either!(self, finder => finder.index().name())
     }
 
+    /// The bytes that it keeps, its rows included.
+    #[getter]
+    fn memory(&self) -> usize {
+        either!(self, finder => finder.index().memory())
+    }
+
     /// The rows as the index stores them, one after another and in double precision.
     fn values<'py>(&self, py: Python<'py>) -> Result<Array<'py, f64>> {
         either!(self, finder => widened(py, finder.index()))
+    }
+
+    /// The same index in double precision, if it holds sparse rows.
+    fn widened_sparse(&self, py: Python<'_>) -> Result<Option<Self>> {
+        either!(self, finder => py.detach(|| {
+            let Some(index) = SparseIndex::of(finder.index()) else { return Ok(None) };
+            let wide = index.rebuild(index.points().cast::<f64>()?)?;
+            Ok(Some(Self(Either::Double(Finder::of_index(Arc::new(wide))))))
+        }))
     }
 
     fn nearest<'py>(
@@ -142,16 +160,22 @@ pub fn load(py: Python<'_>, bytes: &[u8]) -> Result<Index> {
 }
 
 fn build<T: Real>(
-    rows: &PyReadonlyArray2<'_, T>,
+    rows: &Form<'_, T>,
     metric: &Metric,
     kinds: Vec<String>,
     jobs: Jobs,
 ) -> Result<Finder<T>> {
-    let (points, metric) = (points(rows, jobs)?, metric.builtin()?);
+    let (points, metric) = (rows.points(jobs)?, metric.builtin()?);
     run_detached(rows.py(), jobs, move |_| {
         // Nobody knows yet how many queries will come.
         let build = |kind: &String| {
-            kind.parse::<IndexKind>()?.build_for(&points, metric.clone(), usize::MAX)
+            let (kind, metric) = (kind.parse::<IndexKind>()?, metric.clone());
+            match &points {
+                AnyPoints::Dense(points) => kind.build_for(points, metric, usize::MAX),
+                AnyPoints::Sparse(points) => {
+                    Ok(Box::new(SparseIndex::build(kind, points, metric)?) as _)
+                }
+            }
         };
         let mut tried = kinds.iter().map(build);
         let first = tried.next().ok_or_else(|| Failure::invalid("no index was named"))?;
@@ -167,9 +191,17 @@ fn build<T: Real>(
 struct Batch<'a, 'py, T: Real> {
     py: Python<'py>,
     finder: &'a Finder<T>,
-    queries: Option<PyReadonlyArray2<'py, T>>,
+    queries: Option<Form<'py, T>>,
     len: usize,
     jobs: Jobs,
+}
+
+/// The queries in a form that other threads can read.
+enum Values<'a, T: Real> {
+    /// Row after row, with their dimension.
+    Dense(&'a [T], usize),
+    Sparse(AnyPoints<T>),
+    Own,
 }
 
 type Take<'a, T> = dyn FnMut(&Neighbors<T>) -> Result<()> + Send + 'a;
@@ -181,9 +213,8 @@ impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
         queries: Option<Bound<'py, PyAny>>,
         jobs: Jobs,
     ) -> Result<Self> {
-        let queries: Option<PyReadonlyArray2<'py, T>> =
-            queries.map(|queries| queries.extract()).transpose()?;
-        let len = queries.as_ref().map_or(finder.index().len(), |queries| queries.shape()[0]);
+        let queries: Option<Form<'py, T>> = queries.map(|queries| queries.extract()).transpose()?;
+        let len = queries.as_ref().map_or(finder.index().len(), Form::rows);
         Ok(Self { py, finder, queries, len, jobs })
     }
 
@@ -228,9 +259,12 @@ impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
         let (index, queries) = (self.finder.index(), self.values()?);
         self.threads(search)?.run_watched(self.py, |progress| {
             let search = search.watch(progress);
-            let mut blocks = match queries {
-                Some((values, dimension)) => stream::of_values(index, values, dimension, search),
-                None => index.stream_rows(search),
+            let mut blocks = match &queries {
+                Values::Dense(values, dimension) => {
+                    stream::of_values(index, values, *dimension, search)
+                }
+                Values::Sparse(points) => points.stream(index, search),
+                Values::Own => index.stream_rows(search),
             };
             blocks.try_for_each(|found| take(&found?))
         })
@@ -246,10 +280,11 @@ impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
         let (queries, weights) = (self.values()?, weights.map(UserWeights::by_query).transpose()?);
         self.threads(predictor.inner.search())?.run_watched(self.py, |progress| {
             let batch = match queries {
-                Some((values, dimension)) => {
+                Values::Dense(values, dimension) => {
                     model.batch(&Points::from_slice(values, dimension)?)?
                 }
-                None => model.own_rows()?,
+                Values::Sparse(points) => model.batch(points)?,
+                Values::Own => model.own_rows()?,
             };
             Ok(match weights {
                 Some(weights) => batch.watch(progress).predict_weighted(weights, detail(shares))?,
@@ -258,9 +293,12 @@ impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
         })
     }
 
-    /// The queries row after row, and their dimension.
-    fn values(&self) -> Result<Option<(&[T], usize)>> {
-        self.queries.as_ref().map(|queries| Ok((slice(queries)?, queries.shape()[1]))).transpose()
+    fn values(&self) -> Result<Values<'_, T>> {
+        Ok(match &self.queries {
+            Some(Form::Dense(queries)) => Values::Dense(slice(queries)?, queries.shape()[1]),
+            Some(Form::Sparse(queries)) => Values::Sparse(queries.points()?.into()),
+            None => Values::Own,
+        })
     }
 
     fn threads(&self, search: Search<'_, T>) -> Result<Threads> {

@@ -11,6 +11,7 @@ mod lists;
 mod part;
 mod predictor;
 mod settings;
+mod sparse;
 mod spatial;
 mod threads;
 mod tune;
@@ -31,6 +32,8 @@ mod _native {
     use crate::predictor::Predictor;
     #[pymodule_export]
     use crate::settings::{index_names, needs_f64, weight_names};
+    #[pymodule_export]
+    use crate::sparse::takes_sparse;
     #[pymodule_export]
     use crate::spatial::{count_pairs, counts, padded_nearest, pair_array, pair_set, row_lists};
     #[pymodule_export]

@@ -4,10 +4,10 @@ use std::ops::ControlFlow;
 
 use knn_eval::{Folds, Grid, Score, Weights};
 use knn_model::Progress;
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
-use crate::arrays::{Matrix, Real, points, slice, unsigned};
+use crate::arrays::{AnyMatrix, Form, Real, slice, unsigned};
 use crate::error::Result;
 use crate::predictor::Predictor;
 use crate::settings::Metric;
@@ -34,19 +34,19 @@ type Trial = (usize, usize, usize, Vec<Option<f64>>, Option<f64>);
 /// Every trial, and the place of the best.
 #[pyfunction]
 pub fn tune(
-    rows: Matrix<'_>,
+    rows: AnyMatrix<'_>,
     predictor: &Bound<'_, Predictor>,
     plan: Plan<'_>,
     jobs: Jobs,
 ) -> Result<(Vec<Trial>, usize)> {
     match rows {
-        Matrix::Single(rows) => search(&rows, predictor.get(), &plan, jobs),
-        Matrix::Double(rows) => search(&rows, predictor.get(), &plan, jobs),
+        AnyMatrix::Single(rows) => search(&rows, predictor.get(), &plan, jobs),
+        AnyMatrix::Double(rows) => search(&rows, predictor.get(), &plan, jobs),
     }
 }
 
 fn search<T: Real>(
-    rows: &PyReadonlyArray2<'_, T>,
+    rows: &Form<'_, T>,
     predictor: &Predictor,
     plan: &Plan<'_>,
     jobs: Jobs,
@@ -60,9 +60,9 @@ fn search<T: Real>(
     if let Some(ks) = &plan.ks {
         grid = grid.k(ks.iter().copied());
     }
-    let (points, targets) = (points(rows, jobs)?, predictor.inner.targets().clone());
+    let (points, targets) = (rows.points(jobs)?, predictor.inner.targets().clone());
     let tuning = run_detached(rows.py(), jobs, move |progress| {
-        Ok(grid.progress(until_cancelled(progress)).search(&points, &targets, &folds)?)
+        Ok(grid.progress(until_cancelled(progress)).search(points, &targets, &folds)?)
     })?;
 
     let trials = tuning.trials().iter().map(|trial| {

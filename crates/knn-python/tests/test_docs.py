@@ -7,7 +7,14 @@ from examples import check_examples
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "crates/knn-python/README.md", "docs/python.md", "docs/spatial.md"]
+    "page",
+    [
+        "README.md",
+        "crates/knn-python/README.md",
+        "docs/python.md",
+        "docs/sparse.md",
+        "docs/spatial.md",
+    ],
 )
 def test_the_examples_print_what_they_say(page):
     check_examples(page)

@@ -100,8 +100,8 @@ def test_a_bad_radius_is_refused(metric, radius):
 
 
 def test_what_cannot_fit_in_memory_is_refused_at_once():
-    with pytest.raises(ValueError, match="TruncatedSVD"):
-        NearestNeighbors().fit(csr_array((100_000, 100_000)))
+    with pytest.raises(ValueError, match="would be made dense"):
+        NearestNeighbors(metric="chebyshev").fit(csr_array((100_000, 100_000)))
     X = np.arange(70_000.0)[:, None]
     with pytest.raises(MemoryError, match="too large"):
         NearestNeighbors().fit(X).kneighbors(X, 70_000)

@@ -87,7 +87,13 @@ fn what_does_not_go_with_sparse_rows_is_refused() {
         "cosine, euclidean, manhattan and jaccard",
     );
     folder.refuses("eval svm --k 1 --folds 2 --scale standard", 1, "the scale must be none");
-    for command in ["compare svm", "outliers svm", "impute svm", "outliers titles --text title"] {
+    for command in [
+        "compare svm",
+        "plot svm --out map.svg",
+        "outliers svm",
+        "impute svm",
+        "outliers titles --text title",
+    ] {
         folder.refuses(command, 1, "not sparse rows or text");
     }
     folder.refuses("search titles --k 1 --trigrams", 2, "--text");

@@ -36,6 +36,9 @@ pub struct Dataset {
 impl Dataset {
     /// Keeps the first `count` features that are numbers, and leaves out the others.
     pub fn first_numbers(mut self, count: usize) -> Result<Self, Error> {
+        if self.is_sparse() {
+            return Err(self.table.origin.error(Problem::Refused(knn_model::Error::NeedsColumns)));
+        }
         let columns = &self.features.schema.columns;
         let numbers = (0..columns.len()).filter(|&at| columns[at].categories.is_none());
         let kept = self.features.pick(&Vec::from_iter(numbers.take(count)));

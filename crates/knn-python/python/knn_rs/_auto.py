@@ -52,10 +52,11 @@ class Auto(BaseEstimator):
         self._validate_params()
         labels = validate_data(self, y=y)
         table, self._kinds = _table.for_training(self, X)
-        check_consistent_length(table[0], labels, groups)
+        rows = np.empty((table[0].shape[0], 0))
+        check_consistent_length(rows, labels, groups)
         weights = None
         if sample_weight is not None:
-            weights = _input.matrix(_check_sample_weight(sample_weight, table[0]), float)
+            weights = _input.matrix(_check_sample_weight(sample_weight, rows), float)
             if not weights.any():
                 raise ValueError("sample_weight must have at least one weight that is not zero.")
 
@@ -66,7 +67,9 @@ class Auto(BaseEstimator):
         )
         self.best_params_ = self._settings(model)
         self.best_score_ = _validation.sign(self.scoring) * mean
-        self.feature_importances_: Floats = np.array(importances)
+        self.__dict__.pop("feature_importances_", None)
+        if importances is not None:
+            self.feature_importances_: Floats = np.array(importances)
         self._model = model
         return self
 
@@ -118,7 +121,7 @@ class AutoKNNClassifier(ClassifierMixin, Auto):
         The number of threads. `None` is all cores. It changes no result.
 
     Fitting sets `classes_`, `best_params_`, `best_score_` and `feature_importances_`, which is each
-    column's share of the learned distance.
+    column's share of the learned distance. Sparse rows are not scaled, and have no importances.
 
     >>> import pandas as pd
     >>> X = pd.DataFrame({"coat": ["fur", "scales"] * 4, "kg": [4, 5, None, 2, 3, 4, 6, 3]})

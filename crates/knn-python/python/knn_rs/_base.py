@@ -59,7 +59,7 @@ class NeighborsBase(MultiOutputMixin, BaseEstimator):
         metric = metric or Effective.of(self.metric, self.p, self.metric_params)
         search: Indexed | Measured
         if (native := metric.native()) is not None:
-            search = Indexed(metric.rows(_input.dense(X)), native, self.algorithm, self.n_jobs)
+            search = Indexed(metric.rows(X), native, self.algorithm, self.n_jobs)
         else:
             if metric.metric == "precomputed" and X.shape[0] != X.shape[1]:
                 shape = "x".join(map(str, X.shape))
@@ -89,7 +89,7 @@ class NeighborsBase(MultiOutputMixin, BaseEstimator):
             _input.check_graph_format(X)
         X = validate_data(self, X, reset=False, accept_sparse="csr", ensure_all_finite=False)
         if isinstance(self._search, Indexed):
-            return _input.dense(X)
+            return X
         return self._check_measured(X, self.effective_metric_)
 
     def _graph(self, lists: Lists, mode: str) -> Sparse:

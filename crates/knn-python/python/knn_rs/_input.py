@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, csr_matrix, issparse
 
-from ._types import Data, Lists, Sparse
+from ._types import Csr, Data, Lists, Sparse
 
-#: Sparse rows are made dense up to this many values.
+#: Under a metric that has no sparse form, sparse rows are made dense up to this many values.
 MOST_DENSE = 1 << 27
 
 
@@ -17,17 +17,25 @@ def dense(X: Data) -> Any:
         return X
     if X.shape[0] * X.shape[1] > MOST_DENSE:
         raise ValueError(
-            f"Sparse input is searched as dense rows, and {X.shape[0]} x {X.shape[1]} values are "
-            f"more than the {MOST_DENSE} that are converted unasked. Pass X.toarray() if that fits "
-            "in memory, reduce the columns with TruncatedSVD, or use sklearn.neighbors."
+            "Rows stay sparse under the metrics cosine, euclidean, manhattan and jaccard, if no "
+            f"value is missing. These would be made dense, as {X.shape[0]} x {X.shape[1]} values. "
+            "Choose one of those metrics, or pass X.toarray() if that fits in memory."
         )
     return X.toarray()
 
 
+def rows(X: Any, dtype: Any) -> NDArray[Any] | Csr:
+    """An array or compressed sparse rows, with values of this type."""
+    if isinstance(X, np.ndarray):
+        return matrix(X, dtype)
+    columns = matrix(X.indices, np.int32 if X.indices.dtype == np.int32 else np.int64)
+    return Csr(matrix(X.data, dtype), columns, matrix(X.indptr, np.int64), X.shape)
+
+
 def matrix(X: Any, dtype: Any) -> NDArray[Any]:
     """The rows in C order, aligned, and of this type."""
-    rows = np.ascontiguousarray(X, dtype)
-    return rows if rows.flags.aligned else rows.copy()
+    array = np.ascontiguousarray(X, dtype)
+    return array if array.flags.aligned else array.copy()
 
 
 def plain(X: Data, width: int, names: Any) -> Any:
@@ -42,8 +50,8 @@ def plain(X: Data, width: int, names: Any) -> Any:
         X = X.to_numpy()
     elif type(X) is list:
         X = np.asarray(X)
-    is_plain = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiub"
-    return X if is_plain and X.shape[1] == width and len(X) else None
+    is_plain = type(X) in (np.ndarray, csr_array, csr_matrix) and X.ndim == 2
+    return X if is_plain and X.dtype.kind in "fiub" and X.shape[1] == width and X.shape[0] else None
 
 
 def check_graph_format(X: Data) -> None:
@@ -55,5 +63,4 @@ def check_graph_format(X: Data) -> None:
 
 
 def lists(graph: Sparse) -> Lists:
-    values, rows, starts = graph.data, graph.indices, graph.indptr
-    return matrix(values, float), rows.astype(np.intp), starts.astype(np.intp)
+    return matrix(graph.data, float), graph.indices.astype(np.intp), graph.indptr.astype(np.intp)

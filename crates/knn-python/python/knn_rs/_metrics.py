@@ -9,7 +9,7 @@ from sklearn.metrics import DistanceMetric, pairwise_distances
 from sklearn.neighbors import VALID_METRICS
 
 from . import _input, _native
-from ._types import Data, Floats, Matrix
+from ._types import Csr, Data, Floats, Matrix
 
 NAMES = {name for names in VALID_METRICS.values() for name in names}
 
@@ -32,6 +32,8 @@ _PLAIN = {
     "canberra": "canberra",
     "braycurtis": "bray-curtis",
 }
+#: Two `float32` values can only have a gap whose square underflows if both are smaller than this.
+_TINY = 2.0**-39
 _NORMS = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
 
 
@@ -78,12 +80,20 @@ class Effective:
                 return _PLAIN.get(self.metric)
         return None
 
-    def rows(self, X: Any) -> Matrix:
-        """The rows in the precision that they are indexed in.
+    def takes_sparse(self) -> bool:
+        native = self.native()
+        return native is not None and _native.takes_sparse(native)
+
+    def rows(self, X: Any) -> Matrix | Csr:
+        """The rows in the form and the precision that they are indexed in.
 
         `float32` rows stay so, unless the metric would lose digits in mapping them, or some are so
         close together that their distance would underflow.
         """
+        if not isinstance(X, np.ndarray) and self.takes_sparse():
+            stays = X.dtype == np.float32 and not (np.abs(X.data[X.data != 0]) < _TINY).any()
+            return _input.rows(X, np.float32 if stays else float)
+        X = _input.dense(X)
         mapped = self.metric in ("correlation", "haversine", "mahalanobis", "seuclidean")
         weighted = self.params.get("w") is not None
         if X.dtype == np.float32 and not (mapped or weighted) and (native := self.native()):

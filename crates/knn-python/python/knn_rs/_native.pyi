@@ -4,13 +4,16 @@ from typing import Any, TypeAlias, TypedDict, final
 import numpy as np
 from numpy.typing import NDArray
 
+from ._types import Csr
+
 _Floats: TypeAlias = NDArray[np.float64]
 _Rows: TypeAlias = NDArray[np.intp]
 _Matrix: TypeAlias = NDArray[np.floating[Any]]
+_AnyMatrix: TypeAlias = _Matrix | Csr
 _Lists: TypeAlias = tuple[_Floats, _Rows, _Rows]
 _Reaches: TypeAlias = float | list[float]
 _Weights: TypeAlias = tuple[_Floats, _Rows]
-_Table: TypeAlias = tuple[_Floats, list[list[str] | None]]
+_Table: TypeAlias = tuple[_Floats | Csr, list[list[str] | None]]
 _Folds: TypeAlias = list[tuple[_Rows, _Rows]] | None
 _Trial: TypeAlias = tuple[int, int, int, list[float | None], float | None]
 
@@ -27,18 +30,21 @@ VERSION: str
 @final
 class Index:
     def __new__(
-        cls, rows: _Matrix, metric: str | list[float], kinds: Sequence[str], jobs: int | None
+        cls, rows: _AnyMatrix, metric: str | list[float], kinds: Sequence[str], jobs: int | None
     ) -> Index: ...
     @property
     def name(self) -> str: ...
+    @property
+    def memory(self) -> int: ...
     def values(self) -> _Floats: ...
+    def widened_sparse(self) -> Index | None: ...
     def nearest(
-        self, queries: _Matrix | None, k: int, distances: bool, jobs: int | None
+        self, queries: _AnyMatrix | None, k: int, distances: bool, jobs: int | None
     ) -> tuple[_Floats, _Rows]: ...
-    def lists(self, queries: _Matrix | None, reaches: _Reaches, jobs: int | None) -> _Lists: ...
+    def lists(self, queries: _AnyMatrix | None, reaches: _Reaches, jobs: int | None) -> _Lists: ...
     def predict(
         self,
-        queries: _Matrix | None,
+        queries: _AnyMatrix | None,
         predictor: Predictor,
         weights: _Weights | None,
         shares: bool,
@@ -95,7 +101,7 @@ def pick_dense(
 ) -> _Lists: ...
 def pick_sparse(graph: _Lists, reaches: _Reaches, tied_rows: str, own: bool) -> _Lists: ...
 def tune(
-    rows: _Matrix, predictor: Predictor, plan: _Plan, jobs: int | None
+    rows: _AnyMatrix, predictor: Predictor, plan: _Plan, jobs: int | None
 ) -> tuple[list[_Trial], int]: ...
 def tune_table(
     rows: _Table,
@@ -104,7 +110,7 @@ def tune_table(
     splitting: tuple[int, int, _Rows | None] | _Folds,
     score: str,
     jobs: int | None,
-) -> tuple[TableModel, float, list[float]]: ...
+) -> tuple[TableModel, float, list[float] | None]: ...
 def search_part(
     sides: tuple[_Matrix, _Matrix],
     describe: Callable[[int, int], str],
@@ -123,5 +129,6 @@ def count_pairs(index: Index, queries: _Floats, radii: _Floats) -> list[int]: ..
 def pair_array(index: Index, radius: float) -> _Rows: ...
 def pair_set(index: Index, radius: float) -> set[tuple[int, int]]: ...
 def needs_f64(rows: _Matrix, metric: str | list[float]) -> bool: ...
+def takes_sparse(metric: str | list[float]) -> bool: ...
 def index_names() -> list[str]: ...
 def weight_names() -> list[str]: ...

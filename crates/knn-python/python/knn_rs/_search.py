@@ -13,7 +13,7 @@ from sklearn.utils import gen_batches
 
 from . import _input, _native
 from ._metrics import Effective
-from ._types import Answers, Data, Floats, Lists, Matrix, Rows, UserWeights
+from ._types import Answers, Csr, Data, Floats, Lists, Matrix, Rows, UserWeights
 
 #: For each `algorithm`, the indexes to try until one serves the metric.
 ALGORITHMS = {
@@ -30,7 +30,7 @@ class Indexed:
     """Searches one of our indexes."""
 
     def __init__(
-        self, rows: Matrix, metric: str | list[float], algorithm: str, jobs: int | None
+        self, rows: Matrix | Csr, metric: str | list[float], algorithm: str, jobs: int | None
     ) -> None:
         self.index = _native.Index(rows, metric, ALGORITHMS[algorithm], jobs)
         self.name = self.index.name
@@ -61,23 +61,33 @@ class Indexed:
         index, queries = self._match(queries, jobs)
         return index.predict(queries, predictor, weights, shares, jobs)
 
-    def _match(self, queries: Any, jobs: int | None) -> tuple[_native.Index, Matrix | None]:
+    def _match(self, queries: Any, jobs: int | None) -> tuple[_native.Index, Matrix | Csr | None]:
         """An index and the queries in one precision, which holds both without rounding."""
         if queries is None:
             return self.index, None
         fits = self._dtype == queries.dtype or self._dtype == np.float64
         if fits or np.can_cast(queries.dtype, self._dtype):
-            return self.index, _input.matrix(queries, self._dtype)
+            return self.index, _input.rows(queries, self._dtype)
         if self._metric == "cosine":
-            # Cosine rounds each direction to the index's precision in any case. Scaling by a power
-            # of two keeps the direction, and brings the row within that precision's range.
-            queries = np.asarray(queries, float)
-            exponents = np.frexp(np.abs(queries).max(axis=1, keepdims=True))[1]
-            return self.index, _input.matrix(np.ldexp(queries, -exponents), self._dtype)
+            # Cosine rounds each direction to the index's precision in any case.
+            return self.index, _input.rows(_near_one(queries), self._dtype)
+        if self._wide is None:
+            self._wide = self.index.widened_sparse()
         if self._wide is None:
             rows = self.index.values().reshape(-1, queries.shape[1])
             self._wide = _native.Index(rows, self._metric, ALGORITHMS[self._algorithm], jobs)
-        return self._wide, _input.matrix(queries, float)
+        return self._wide, _input.rows(queries, float)
+
+
+def _near_one(rows: Any) -> Any:
+    """Each row times the power of two that brings its largest value near 1. Its direction stays."""
+    rows = rows.astype(float)
+    largest = abs(rows).max(axis=1)
+    if not issparse(rows):
+        return np.ldexp(rows, -np.frexp(largest)[1][:, None])
+    exponents = np.frexp(largest.toarray().ravel())[1]
+    rows.data = np.ldexp(rows.data, -exponents.repeat(np.diff(rows.indptr)))
+    return rows
 
 
 class Measured:

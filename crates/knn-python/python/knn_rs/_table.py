@@ -6,14 +6,16 @@ from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils.validation import validate_data
 
 from . import _input
-from ._types import Data, Floats
+from ._types import Csr, Data, Floats
 
 Kind: TypeAlias = Literal["number", "duration", "category", "unused"]
 #: The cells, where NaN is a gap, and for each column the categories that its cells stand for.
-Table: TypeAlias = tuple[Floats, list[list[str] | None]]
+#: Sparse rows have no gaps, and list no columns.
+Table: TypeAlias = tuple[Floats | Csr, list[list[str] | None]]
 
 #: The kind of a column, by what pandas infers that it holds.
 _KINDS: dict[str, Kind] = {
@@ -63,6 +65,8 @@ def _is_frame(X: Data) -> bool:
 def _of_array(estimator: Any, X: Data, **checks: Any) -> Table:
     # The table finds infinity itself, and says where.
     X = validate_data(estimator, X, accept_sparse="csr", ensure_all_finite=False, **checks)
+    if issparse(X) and not np.isnan(X.data).any():
+        return _input.rows(X, float), []
     return _input.matrix(_input.dense(X), float), [None] * X.shape[1]
 
 

@@ -47,7 +47,7 @@ class Tuned(Supervised, KNeighborsBase):
         for_splitter = self._route(groups, metadata)
         X, y = self._check_training(X, y)
         self._fit_targets(y)
-        X, names, weights = _input.dense(X), _listed(self.metric), _listed(self.weights)
+        names, weights = _listed(self.metric), _listed(self.weights)
         metrics = [Effective.of(name, self.p, self.metric_params) for name in names]
         natives = [native for metric in metrics if (native := metric.native()) is not None]
         if len(natives) < len(metrics) or not all(isinstance(name, str) for name in weights):
@@ -59,7 +59,7 @@ class Tuned(Supervised, KNeighborsBase):
         ks = None if self.n_neighbors is None else _listed(self.n_neighbors)
         if ks is not None and not all(isinstance(k, Integral) and 0 < int(k) < 1 << 32 for k in ks):
             raise ValueError(f"n_neighbors must be whole numbers from 1, not {self.n_neighbors!r}")
-        rows = X
+        rows = X if all(metric.takes_sparse() for metric in metrics) else _input.dense(X)
         for metric in metrics:
             rows = metric.rows(rows)
         score, folds = self._score(), _validation.folds(self, X, y, for_splitter)

@@ -1,7 +1,7 @@
 """The names of the types that the package's signatures share."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,3 +23,16 @@ Data: TypeAlias = Any
 Sparse: TypeAlias = Any
 Metric: TypeAlias = str | Callable[..., float]
 Weights: TypeAlias = str | Callable[[NDArray[Any]], Any] | None
+
+
+class Csr(NamedTuple):
+    """A sparse matrix as the compiled half takes it. Making one of SciPy's takes far longer."""
+
+    data: Matrix
+    indices: NDArray[np.int32 | np.int64]
+    indptr: NDArray[np.int64]
+    shape: tuple[int, int]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.data.dtype

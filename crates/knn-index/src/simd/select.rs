@@ -71,19 +71,13 @@ pub(crate) fn value_at<S: Simd, T: Real>(
         }
         let pivot = pivot(simd, &source[..len], place);
         let pivots = T::Lanes::splat(simd, pivot);
-        let (mut below, mut up_to) = (0, 0);
+        let mut below = 0;
         for start in (0..len).step_by(LANES) {
-            let (group, real) =
-                (T::Lanes::load(simd, window(source, start)), first_lanes(len - start));
-            below += (bits(group.lt(pivots)) & real).count_ones() as usize;
-            up_to += (bits(group.le(pivots)) & real).count_ones() as usize;
+            let group = T::Lanes::load(simd, window(source, start));
+            below += (bits(group.lt(pivots)) & first_lanes(len - start)).count_ones() as usize;
         }
-        if (below..up_to).contains(&place) {
-            return pivot;
-        }
-        // Keep only the side of the pivot that holds the place.
-        let upper = place >= up_to;
-        place -= if upper { up_to } else { 0 };
+        // Keep only the side of the pivot that may hold the place.
+        let upper = place >= below;
         let mut kept = 0;
         for start in (0..len).step_by(LANES) {
             let group = *window(if round == 0 { values } else { scratch }, start);
@@ -92,6 +86,10 @@ pub(crate) fn value_at<S: Simd, T: Real>(
             let mask = bits(side) & first_lanes(len - start);
             T::compress(simd, &group, mask, window_mut(scratch, kept));
             kept += mask.count_ones() as usize;
+        }
+        if upper {
+            let Some(among_kept) = place.checked_sub(len - kept) else { return pivot };
+            place = among_kept;
         }
         len = kept;
     }

@@ -164,7 +164,7 @@ impl<T: Float> QuantizedScan<T> {
     /// The most queries in a pass. More queries need more working memory. They share more of the rows
     /// that they measure, which matters if rows are long, and more of the cells that they start in.
     fn longest_pass(&self) -> usize {
-        let least = if self.codes.projected.get().is_some() { 512 } else { 128 };
+        let least = if self.codes.projected.get().is_some() { 256 } else { 128 };
         (2 * self.points.dimension()).clamp(least, 1024)
     }
 }

@@ -18,7 +18,7 @@ const MOST_DIRECTIONS: usize = 256;
 /// With fewer rows for each direction, projecting a query costs more than the shorter codes save.
 const LEAST_ROWS: usize = 24;
 /// The directions are fitted to this many rows for each of them.
-const ROWS_PER_DIRECTION: usize = 16;
+const ROWS_PER_DIRECTION: usize = 12;
 /// The share of the variance below which a projection lets too many rows through.
 const LEAST_SHARE: f32 = 0.8;
 /// Rounds of subspace iteration. Later ones gain little.

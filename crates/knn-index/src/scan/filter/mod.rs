@@ -37,7 +37,7 @@ use crate::structure::collect::{SLACK, narrow, sort};
 /// A shortlist is worked off when it is this much longer than 8 k.
 const LONGEST_LIST: usize = 2048;
 /// A route through cells starts with at least this many rows for each neighbour.
-const FIRST_STAGE: usize = 4;
+const FIRST_STAGE: usize = 6;
 /// Up to this k, a search for the k nearest within a radius runs as if it had no radius to help it.
 const SMALL_K: usize = 128;
 /// The squared length of a normalized query, beyond which its bounds could overflow.

@@ -52,7 +52,7 @@ impl<'t> Route<'t> {
         let mut marks = Vec::new();
         if let Some(cells) = cells {
             let nearest = least.saturating_mul(share.count).div_ceil(cells.blocks);
-            marks.extend(powers(nearest).take_while(|&count| count <= cells.len() / 3));
+            marks.extend(powers(nearest).take_while(|&count| count <= cells.len() / 4));
         } else {
             marks.extend(powers(GROWTH).take_while(|stride| blocks / stride >= least));
             marks.reverse();

@@ -2,7 +2,10 @@
 
     benches/peers/build
     benches/peers/.peers/venv/bin/pip install ./crates/knn-python
-    benches/peers/.peers/venv/bin/python benches/peers/python.py [batches] [rows]
+    benches/peers/.peers/venv/bin/python benches/peers/python.py [batches] [rows] [jobs]
+
+`jobs` times whole jobs on one thread, beside FAISS and scikit-learn. It is not in the default run. Give
+it the environment that the harness gives those peers, which is in harness/contenders.py.
 
 It prints Markdown tables. Runs alternate, each figure is their median, and the answers are compared.
 """
@@ -15,6 +18,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import knn_rs
 import numpy as np
@@ -94,6 +98,48 @@ def one_row() -> None:
                 print(f"| {rows:,} x {width} | {form} | `{method}` | {cells} |", flush=True)
 
 
+def whole_jobs() -> None:
+    import faiss
+    from threadpoolctl import threadpool_limits
+
+    def flat(points: np.ndarray, queries: np.ndarray) -> object:
+        index = faiss.IndexFlatL2(points.shape[1])
+        index.add(points)
+        return index, index.search(queries, 10)
+
+    def nearest(points: np.ndarray, queries: np.ndarray) -> object:
+        model = knn_rs.NearestNeighbors(n_neighbors=10, n_jobs=1).fit(points)
+        return model, model.kneighbors(queries)
+
+    def regress(library: Any) -> object:
+        return library.KNeighborsRegressor(n_jobs=1).fit(X[:, :8], Y).predict(queries[:, :8])
+
+    def everything(library: Any, width: int) -> object:
+        model = library.NearestNeighbors(radius=100, n_jobs=1).fit(X[:, :width])
+        return model.radius_neighbors(queries[:500, :width], return_distance=False)
+
+    rng = np.random.default_rng(0)
+    X, Y, queries = rng.random((20_000, 30)), rng.random((20_000, 500)), rng.random((5_000, 30))
+    jobs: dict[str, list[Callable[[], object]]] = {}
+    for rows, width in (40_000, 384), (100_000, 128):
+        points = rng.standard_normal((rows, width), "f4")
+        for count in 1, 10, 30:
+            data = points, rng.standard_normal((count, width), "f4")
+            calls = [partial(call, *data) for call in (nearest, flat)]
+            jobs[f"{rows:,} x {width}, and {count} queries"] = [*calls]
+    jobs["500 outputs"] = [partial(regress, library) for library in (knn_rs, neighbors)]
+    for width in 3, 30:
+        calls = [partial(everything, library, width) for library in (knn_rs, neighbors)]
+        jobs[f"Every row within a radius, in {width} columns"] = [*calls]
+
+    print("| Job | Ours | Peer | Ratio |\n|---|---|---|---|")
+    with threadpool_limits(1):
+        for name, both in jobs.items():
+            runs = [[seconds(call) for call in both] for _ in range(5)]
+            mine, peer = map(statistics.median, zip(*runs, strict=True))
+            print(f"| {name} | {1e3 * mine:.3g} ms | {1e3 * peer:.3g} ms | {peer / mine:.2f} |")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["batches", "rows"])
@@ -104,3 +150,5 @@ if __name__ == "__main__":
         print()
     if "rows" in parts:
         one_row()
+    if "jobs" in parts:
+        whole_jobs()

@@ -10,12 +10,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from . import data, memory, report
 from .bench import Bench
+from .contenders import held_to_avx2
 from .plan import Row, Suite
 from .race import Race
 from .result import Result, Side
@@ -50,6 +51,7 @@ def options() -> argparse.Namespace:
     add("--work", type=re.compile, default="", metavar="REGEX", help="keep these kinds of work")
     add("--list", action="store_true", help="name the rows, and run nothing")
     add("--index", help="our index, in place of the suite's")
+    add("--avx2", action="store_true", help="hold ours to AVX2 in every row")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="for both sides")
     add("--runs", type=positive, default=5, help="timed runs of each contender (default: 5)")
     add("--milliseconds", type=positive, help="how long the best rival's run should take")
@@ -64,6 +66,8 @@ def chosen(suite: Suite, args: argparse.Namespace) -> Iterator[tuple[data.Shape,
         name = str(shape)
         if args.shapes.search(name) or args.shapes.search(name.replace(",", "")):
             rows = suite.rows(shape, args.index or suite.index)
+            if args.avx2:
+                rows = (replace(row, ours=held_to_avx2(row.ours)) for row in rows)
             if kept := [row for row in rows if args.work.search(row.name)]:
                 yield shape, kept
 
@@ -83,7 +87,7 @@ def heading(args: argparse.Namespace, seconds: float) -> str:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     machine = models[0] if models else platform.machine()
     source = " The peers' times are from an earlier run." if args.against else ""
-    title = args.suite + ", held-out shapes" * args.held_out
+    title = args.suite + ", held-out shapes" * args.held_out + ", ours on AVX2" * args.avx2
     return f"# {title}\n\n{machine}; threads: {args.threads}; {seconds:.0f} s in all.{source}"
 
 

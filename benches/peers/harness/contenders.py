@@ -1,6 +1,7 @@
 """Every library's command, at its best settings."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from numpy._core._multiarray_umath import __cpu_features__ as cpu
@@ -16,10 +17,16 @@ HUGE_PAGES = ("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
 def ours(
     index: str, *, avx2: bool = False, threads: int | None = None, control: Shape | None = None
 ) -> Contender:
-    name = index + ", AVX2" * avx2 + f", threads={threads}" * bool(threads)
+    name = index + f", threads={threads}" * bool(threads)
     name += f" on {control.kind}" if control else ""
     command = str(ROOT / "target/release/ours-worker"), index
-    return Contender(name, command, (("KNN_SIMD", "avx2"),) * avx2, threads, control, peer=False)
+    contender = Contender(name, command, (), threads, control, peer=False)
+    return held_to_avx2(contender) if avx2 else contender
+
+
+def held_to_avx2(us: Contender) -> Contender:
+    name = us.name.removesuffix(", AVX2") + ", AVX2"
+    return replace(us, name=name, environment=(("KNN_SIMD", "avx2"),))
 
 
 def python(name: str, *, avx2: bool = False) -> Contender:

@@ -61,6 +61,8 @@ if platform.machine() == "x86_64":
     BATCH_PEERS.append("scikit-learn-intelex")
 # A matrix product needs many queries to reach its speed.
 BATCH, SINGLE = Work("batch", 10, least=1000), Work("single", 10, least=8, most=256)
+# Every row's neighbours are timed up to this many products, which take the peers a few seconds.
+PRODUCTS = 1e11
 
 
 def rows(shape: Shape, index: str) -> Iterator[Row]:
@@ -69,6 +71,10 @@ def rows(shape: Shape, index: str) -> Iterator[Row]:
         held = [python(name, avx2=True) for name in BATCH_PEERS]
         target = 3 if shape.kind in HOSTILE else 3.5 if shape.kind in SYNTHETIC else 6
         yield Row("AVX2 batch k=10", BATCH, ours(index, avx2=True), held, target)
+        if shape.kind not in HOSTILE + SYNTHETIC and shape.rows**2 * shape.dimension <= PRODUCTS:
+            name, work = "all rows k=10, with build", Work("rows", 10)
+            yield Row(f"AVX2 {name}", work, ours(index, avx2=True), held, 8)
+            yield Row(name, work, us, peers, 12)
     if shape.kind in HOSTILE:
         yield Row("hostile batch k=10", BATCH, us, peers, 1, "data that defeats a filter")
         yield Row("hostile single k=10", SINGLE, us, [FLAT], 1, "data that defeats a filter")

@@ -54,6 +54,10 @@ pub(super) fn read<T: Float>(
     rows: usize,
 ) -> Result<Box<dyn Index<T>>, FileError> {
     Ok(match kind {
+        // A file does not say who chose its tree, and most are `Auto`'s.
+        #[cfg(feature = "all-indexes")]
+        IndexKind::KdTree => Box::new(KdTree::read(source, space, rows)?.with_stand_in()),
+        #[cfg(not(feature = "all-indexes"))]
         IndexKind::KdTree => Box::new(KdTree::read(source, space, rows)?),
         #[cfg(feature = "all-indexes")]
         IndexKind::ClassicKdTree => Box::new(ClassicKdTree::read(source, space, rows)?),

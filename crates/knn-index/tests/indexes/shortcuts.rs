@@ -212,6 +212,15 @@ fn a_tree_that_auto_chose_hands_over_only_the_batches_that_it_would_be_slow_for(
     let queries = uniform(200, 50, 2);
     assert!(auto.search_batch(&queries, search) == tree.search_batch(&queries, search));
     assert!(auto.memory() > tree.memory() + size_of_val(points.as_slice()));
+
+    #[cfg(feature = "serde")]
+    {
+        let mut bytes = Vec::new();
+        knn_index::file::write(&*auto, &mut bytes).unwrap();
+        let loaded = knn_index::file::read::<f32>(&bytes[..]).unwrap();
+        assert!(loaded.search_batch(&queries, search) == tree.search_batch(&queries, search));
+        assert!(loaded.memory() > tree.memory() + size_of_val(points.as_slice()));
+    }
 }
 
 #[test]

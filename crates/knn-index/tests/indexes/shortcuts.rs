@@ -91,7 +91,7 @@ fn whole_codes_give_way_to_a_projection_and_return_for_queries_that_it_fails() {
     let (points, search) = (flat(6000, 200, 6, 1), Search::nearest(3));
     let scan = IndexKind::Quantized.build_for(&points, Euclidean, 100).unwrap();
     let whole = scan.memory();
-    scan.search_batch(&flat(2000, 200, 6, 2), search).unwrap();
+    scan.search_batch(&flat(5000, 200, 6, 2), search).unwrap();
     let projected = scan.memory();
     assert!(projected < whole);
 

@@ -3,8 +3,13 @@
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
+use crate::parallel;
 use crate::scan::tile::{BLOCK, GROUPS, Stripe, is_wide, tile};
 use crate::simd::{LANES, kernel};
+
+/// A thread's part of a matrix product has at least this many rows, and this many products of floats.
+const JOB_ROWS: usize = 96;
+const JOB_PRODUCTS: usize = 1 << 23;
 
 /// Rows of `f32`, each filled up with zeros to whole groups of lanes.
 #[derive(Clone, Debug, Default)]
@@ -89,28 +94,34 @@ impl Packed {
     pub fn multiply<S: Simd>(&self, simd: S, left: &Matrix, out: &mut Matrix) {
         out.reshape(left.len(), self.columns);
         let mut out: Vec<_> = out.rows_mut().map(|row| row.as_chunks_mut::<LANES>().0).collect();
-        kernel!(simd, {
-            if const { is_wide::<S>() } && left.len() == 1 {
-                self.by_tiles::<S, GROUPS, 1>(simd, left, &mut out);
-            } else if const { is_wide::<S>() } {
-                self.by_tiles::<S, GROUPS, 6>(simd, left, &mut out);
-            } else {
-                self.by_tiles::<S, 1, 6>(simd, left, &mut out);
-            }
+        let job = JOB_ROWS.max(JOB_PRODUCTS / (self.depth * self.columns));
+        let mut jobs: Vec<_> = out.chunks_mut(job).zip((0..).step_by(job)).collect();
+        parallel::for_each(&mut jobs, &|(out, first)| {
+            kernel!(simd, {
+                if const { is_wide::<S>() } && out.len() == 1 {
+                    self.by_tiles::<S, GROUPS, 1>(simd, left, *first, out);
+                } else if const { is_wide::<S>() } {
+                    self.by_tiles::<S, GROUPS, 6>(simd, left, *first, out);
+                } else {
+                    self.by_tiles::<S, 1, 6>(simd, left, *first, out);
+                }
+            })
         });
     }
 
+    /// Fills `out` with the products of the rows of `left` from `first` on.
     #[inline(always)]
     fn by_tiles<S: Simd, const G: usize, const Q: usize>(
         &self,
         simd: S,
         left: &Matrix,
+        first: usize,
         out: &mut [&mut [[f32; LANES]]],
     ) {
-        let last = out.len().saturating_sub(1);
+        let last = left.len() - 1;
         for group in (0..self.columns.div_ceil(LANES)).step_by(G) {
             let block = &self.stripes[group / GROUPS * self.depth..][..self.depth];
-            for (start, out) in (0..).step_by(Q).zip(out.chunks_mut(Q)) {
+            for (start, out) in (first..).step_by(Q).zip(out.chunks_mut(Q)) {
                 let sums: [[_; G]; Q] = tile(
                     block,
                     group % GROUPS,

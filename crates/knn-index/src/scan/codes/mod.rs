@@ -44,8 +44,6 @@ pub(crate) const LEAST_QUERIES: usize = 40;
 const ISLAND_QUERIES: usize = 256;
 /// Fewer queries do not repay the trial of a projection.
 const PROJECTION_QUERIES: usize = 1024;
-/// Fitting and applying it is repaid by this many queries for each direction that it may have.
-const QUERIES_PER_DIRECTION: usize = 8;
 /// Without codes, reading the rows from memory costs a batch as much as this many more queries.
 const QUERIES_PER_BATCH: usize = 4;
 /// Whole codes are kept beside a projection once more than one query in this many needs them.
@@ -108,7 +106,7 @@ impl<T: Real> Codes<T> {
         if self.islands.get().is_some() {
             return Ok(());
         }
-        let repaying = PROJECTION_QUERIES.max(QUERIES_PER_DIRECTION * Projection::most(points));
+        let repaying = PROJECTION_QUERIES.max(Projection::repaid_by(points));
         if norm == Norm::SquaredL2 && queries >= repaying {
             self.projected.make(|| {
                 let table = CodeTable::projected(simd, points)?;

@@ -13,12 +13,14 @@ use super::normalize::Normalizer;
 use super::{spread, trial};
 use crate::simd::{LANES, Real, kernel};
 
-/// More directions take too long to fit and to apply.
-const MOST_DIRECTIONS: usize = 256;
+/// There is at most one direction for every two columns, but within these limits. More take too long
+/// to fit and to apply.
+const MOST_DIRECTIONS: (usize, usize) = (256, 512);
 /// With fewer rows for each direction, projecting a query costs more than the shorter codes save.
 const LEAST_ROWS: usize = 24;
-/// The directions are fitted to this many rows for each of them.
+/// The directions are fitted to this many rows for each of them, up to a limit.
 const ROWS_PER_DIRECTION: usize = 12;
+const MOST_FITTED: usize = 4096;
 /// The share of the variance below which a projection lets too many rows through.
 const LEAST_SHARE: f32 = 0.8;
 /// Rounds of subspace iteration. Later ones gain little.
@@ -42,8 +44,19 @@ pub(crate) struct Fitted {
 
 impl Projection {
     /// The most directions that a projection of these points may have.
-    pub fn most<T: Float>(points: &Points<T>) -> usize {
-        MOST_DIRECTIONS.min(points.len() / LEAST_ROWS / LANES * LANES).min(points.dimension())
+    fn most<T: Float>(points: &Points<T>) -> usize {
+        let most = (points.dimension() / 2).clamp(MOST_DIRECTIONS.0, MOST_DIRECTIONS.1);
+        (most.min(points.len() / LEAST_ROWS) / LANES * LANES).min(points.dimension())
+    }
+
+    /// The number of queries that repay fitting a projection and applying it to these points.
+    ///
+    /// A query saves about half of its products of bytes, and one of floats costs four of those. Each
+    /// round of the fit takes two products with its rows.
+    pub fn repaid_by<T: Float>(points: &Points<T>) -> usize {
+        let most = Self::most(points);
+        let fitting = 2 * ROUNDS * MOST_FITTED.min(most * ROWS_PER_DIRECTION);
+        8 * most + 8 * most * fitting / points.len()
     }
 
     /// Fits as many directions as make searches quickest, unless they are quickest with none.
@@ -53,10 +66,14 @@ impl Projection {
         normalizer: &Normalizer<T>,
     ) -> Option<Fitted> {
         let (most, width) = (Self::most(points), points.dimension());
-        let fitted = most * ROWS_PER_DIRECTION;
+        let fitted = MOST_FITTED.min(most * ROWS_PER_DIRECTION);
         if most == 0
             || width < 2 * LANES
-            || is_even(simd, normalizer.sample(simd, points, 0..fitted.min(512)), most)
+            || is_even(
+                simd,
+                normalizer.sample(simd, points, 0..fitted.min(512)),
+                most.min(MOST_DIRECTIONS.0),
+            )
         {
             return None;
         }

@@ -189,12 +189,22 @@ fn partition<E: Copy + Default>(
     parts: [&mut [E]; 2],
     compress: impl Fn(&[E; LANES], u32, &mut [E; LANES]),
 ) {
+    let [mut left, mut right] = parts;
+    let mut groups = column.as_chunks::<LANES>().0.iter().zip(sides);
+    while let (Some(low), Some(high)) = (left.first_chunk_mut(), right.first_chunk_mut()) {
+        let Some((group, &side)) = groups.next() else { return };
+        compress(group, side.into(), low);
+        compress(group, (!side).into(), high);
+        let count = side.count_ones() as usize;
+        (left, right) = (&mut left[count..], &mut right[LANES - count..]);
+    }
+
     // A store writes a whole group of lanes. Near the end of a part there is no room for that, so
     // the last values are collected in a tail, and copied at the end.
-    let mut tails = [[E::default(); 2 * LANES]; 2];
+    let (parts, mut tails) = ([left, right], [[E::default(); 2 * LANES]; 2]);
     let mut filled = [0; 2];
     let mut in_tail = [0; 2];
-    for (group, &side) in column.as_chunks::<LANES>().0.iter().zip(sides) {
+    for (group, &side) in groups {
         for (i, mask) in [side, !side].into_iter().enumerate() {
             let count = mask.count_ones() as usize;
             if filled[i] + LANES <= parts[i].len() {

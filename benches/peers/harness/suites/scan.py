@@ -72,7 +72,7 @@ def rows(shape: Shape, index: str) -> Iterator[Row]:
         target = 3 if shape.kind in HOSTILE else 3.5 if shape.kind in SYNTHETIC else 6
         yield Row("AVX2 batch k=10", BATCH, ours(index, avx2=True), held, target)
         if shape.kind not in HOSTILE + SYNTHETIC and shape.rows**2 * shape.dimension <= PRODUCTS:
-            name, work = "all rows k=10, with build", Work("rows", 10)
+            name, work = "all rows k=10, with build", Work("rows", 10, least=4096)
             yield Row(f"AVX2 {name}", work, ours(index, avx2=True), held, 8)
             yield Row(name, work, us, peers, 12)
     if shape.kind in HOSTILE:

@@ -168,21 +168,30 @@ fn principal<S: Simd>(simd: S, mut sample: Matrix, size: usize) -> Matrix {
     basis
 }
 
-/// Gram-Schmidt, twice over for each row, which keeps it accurate. A row that the earlier ones span
-/// shrinks the second time too, and becomes zero.
+/// Gram-Schmidt. A row that loses most of its length has lost its accuracy too, and goes through
+/// again. If that keeps happening, the earlier rows span it, and a random row takes its place.
 fn orthonormalize<S: Simd>(simd: S, basis: &mut Matrix) {
+    const RANDOM_AFTER: usize = 3;
+    let (columns, mut random) = (basis.columns, 0_u32);
     let mut done: Vec<&[f32]> = Vec::new();
     kernel!(simd, {
         for row in basis.rows_mut() {
-            for least in [0.0, 0.25] {
+            for attempt in 0..2 * RANDOM_AFTER {
+                if attempt == RANDOM_AFTER {
+                    for value in &mut row[..columns] {
+                        random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+                        *value = random as i32 as f32;
+                    }
+                }
+                to_unit_length(simd, row);
                 for earlier in &done {
                     add_multiple(simd, row, -dot(simd, row, earlier), earlier);
                 }
-                if dot(simd, row, row) < least {
-                    row.fill(0.0);
+                if dot(simd, row, row) > 0.5 {
+                    break;
                 }
-                to_unit_length(simd, row);
             }
+            to_unit_length(simd, row);
             done.push(row);
         }
     });

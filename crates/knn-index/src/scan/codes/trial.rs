@@ -24,8 +24,8 @@ const BOUND_COST: f32 = 24.0;
 const ROWS_PER_TEST: f32 = 8.0;
 /// The cost of a product of two floats.
 const FLOAT_COST: f32 = 4.0;
-/// A projection must leave at most this share of the cost of whole codes.
-const WORTHWHILE: f32 = 0.85;
+/// What a query costs that gives up on the projection, in searches of the whole codes.
+const GIVING_UP: f32 = 1.2;
 
 /// The size of the sample for an index of this many rows, the queries included.
 pub(super) fn rows(indexed: usize) -> usize {
@@ -64,7 +64,7 @@ pub(super) fn best_sections<S: Simd, T: Float>(
 
     // The cheapest way to each end extends the cheapest way to an earlier one by a section.
     let mut ways = vec![Way { ends: Vec::new(), cost: 0.0, going_on: 1.0 }];
-    let (mut best, mut least) = (None, WORTHWHILE * whole);
+    let (mut best, mut least) = (None, whole);
     for (groups, passed) in (1..).zip(&passed) {
         let end = (groups * LANES).min(projected.columns);
         let cost = |way: &Way| {
@@ -75,7 +75,7 @@ pub(super) fn best_sections<S: Simd, T: Float>(
         let going_on = mean(passed, &|count| 1.0 - (1.0 - count / rows as f32).powf(ROWS_PER_TEST));
         let way = Way { ends: [&before.ends[..], &[end]].concat(), cost: cost(before), going_on };
         // A query that lets too many rows through moves on to the whole codes.
-        let measured = mean(passed, &|count| whole.min(count * measuring));
+        let measured = mean(passed, &|count| (GIVING_UP * whole).min(count * measuring));
         let total = way.cost + measured + FLOAT_COST * width * end as f32 / points.len() as f32;
         if total < least {
             (best, least) = (Some(way.ends.clone()), total);

@@ -185,6 +185,17 @@ fn directions_that_let_most_rows_through_are_not_kept() {
 }
 
 #[test]
+fn rows_that_fill_only_a_few_directions_get_directions_at_right_angles() {
+    for (filled, wide) in [(3, 1.0), (7, 1.0), (WIDTH, 1e4)] {
+        let size = |column| if column == 0 { wide } else { f32::from(column < filled) };
+        let values = noise(1, 8192 * WIDTH).into_iter().zip(0..).map(|(x, i)| x * size(i % WIDTH));
+        let points = Points::new(values.collect(), WIDTH).unwrap();
+        let table = CodeTable::projected(baseline(), &points).unwrap().unwrap();
+        assert!(table.encoder.projection().unwrap().operator_norm < 1.001, "{filled}");
+    }
+}
+
+#[test]
 fn a_spread_rows_error_covers_the_rounding_of_every_round() {
     // Eight groups of lanes take three rounds.
     let (row, mut quantized) = (noise(5, 128), Quantized::default());

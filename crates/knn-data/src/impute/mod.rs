@@ -33,8 +33,10 @@ use crate::table::origin::Origin;
 use crate::table::texts::Texts;
 use crate::write::progress_within;
 
-/// No more columns than this get a trial, since each costs up to a thousand searches.
+/// No more columns than this get a trial, since each hidden cell costs a search.
 const MOST_TRIALS: usize = 50;
+/// The cells that all trials hide together, unless that is under 200 or over 1,000 for each.
+const HIDDEN: usize = 5000;
 
 /// A file's features, and the spelling of all its cells.
 #[derive(Debug)]
@@ -125,12 +127,14 @@ impl Sheet {
         tried.truncate(MOST_TRIALS);
 
         let searches = rows().filter(|row| row.iter().any(|cell| cell.is_nan())).count();
-        let searches = searches + tried.len() * table.len().min(1000);
+        let hidden = (HIDDEN / tried.len().max(1)).clamp(200, 1000);
+        let searches = searches + tried.len() * table.len().min(hidden);
         let progress = progress_within((0.0, 1.0), searches, &progress.into());
         let work = || {
             let imputer = Imputation { places, ..settings }.fit(&table)?;
             let describe = |gaps @ &(at, filled): &(usize, usize)| {
-                let trial = if tried.contains(gaps) { imputer.trial(at, &progress)? } else { None };
+                let trial =
+                    if tried.contains(gaps) { imputer.trial(at, hidden, &progress)? } else { None };
                 let is_category = table.schema().columns[at].categories.is_some();
                 let (title, present) = (titles[at].clone(), table.len() - filled);
                 Ok(FilledColumn { title, is_category, filled, present, trial })

@@ -1,9 +1,10 @@
 //! Finds each gap's donors: the nearest rows that have its column.
 //!
 //! One search among the rows that have the column always does that. But a row with many gaps would
-//! be searched for many times. So such a row first gets one list of rather more than k rows of any
-//! kind. Each of its gaps takes the first k donors from that list, and gets a search of its own only
-//! if the list has too few. Either way the donors are the same.
+//! be searched for many times, and a filter that rejects the first rows that a walk meets delays all
+//! pruning. So each row first gets one list of rather more than k rows of any kind. Each of its gaps
+//! takes the first k donors from that list, and gets a search of its own only if the list has too
+//! few. Either way the donors are the same.
 
 use knn_index::incomplete::IncompleteTree;
 use knn_index::{Float, Index, Neighbor, Neighbors, Points, Progress, Search};
@@ -11,11 +12,11 @@ use knn_index::{Float, Index, Neighbor, Neighbors, Points, Progress, Search};
 use super::Imputer;
 use crate::error::Error;
 
-/// A shared list is at most this many times as long as one gap needs. Past that, few rows have the
-/// columns, and searching only among those is quicker.
-const LONGEST: f64 = 64.0;
-/// A column gets a tree of its own if under a quarter of the rows have it, and this many gaps wait.
-const REPAYS_A_TREE: usize = 32;
+/// A shared list is at most this many times as long as its gaps' own lists would be together. Past
+/// that, few rows have the columns, and searching only among those is quicker.
+const LONGEST: f64 = 8.0;
+/// Building a tree of some rows takes about as long as this many filtered searches among as many.
+const REPAYS_A_TREE: usize = 128;
 
 type TakeList<'a, T> = dyn FnMut(usize, &mut dyn Iterator<Item = Neighbor<T>>) + 'a;
 
@@ -60,19 +61,15 @@ impl<T: Float> Imputer<T> {
         let mut found = Vec::from_iter((0..width).map(|_| Donors::new()));
         let mut waiting = vec![Vec::new(); width];
 
-        let has_several = |&query: &usize| self.gaps(queries.row(query)).nth(1).is_some();
-        let mut sharing = Vec::from_iter((0..queries.len()).filter(has_several));
-        let length = self.shared_length(sharing.iter().map(|&query| queries.row(query)));
-        sharing.retain(|_| length.is_some());
-        for query in (0..queries.len()).filter(|query| sharing.binary_search(query).is_err()) {
+        let length = self.shared_length(queries);
+        for query in (0..queries.len()).filter(|_| length.is_none()) {
             self.gaps(queries.row(query)).for_each(|column| waiting[column].push(query));
         }
 
-        let mut donors = Vec::new();
-        let (points, mut numbers) = (queries.select(&sharing)?, sharing.iter());
-        for block in self.tree.stream(&points, Search::nearest(length.unwrap_or(0)).watch(progress))
-        {
-            for (list, &query) in block?.iter().zip(&mut numbers) {
+        let (mut donors, mut numbers) = (Vec::new(), 0..);
+        let share = |length| self.tree.stream(queries, Search::nearest(length).watch(progress));
+        for block in length.into_iter().flat_map(share) {
+            for (list, query) in block?.iter().zip(&mut numbers) {
                 // No row past one at an infinite distance is a donor.
                 let is_whole =
                     list.len() == self.tree.len() || list.distances.contains(&T::INFINITY);
@@ -114,7 +111,7 @@ impl<T: Float> Imputer<T> {
             }
             Ok(())
         };
-        if 4 * self.present[column] >= self.tree.len() || queries.len() < REPAYS_A_TREE {
+        if queries.len() * self.tree.len() < REPAYS_A_TREE * self.present[column] {
             return run(&self.tree, search.among(&has), &|row| row);
         }
         let rows = Vec::from_iter((0..self.tree.len()).filter(|&row| has(row)));
@@ -129,9 +126,9 @@ impl<T: Float> Imputer<T> {
     }
 
     /// How long a list must be to serve nearly every gap of these queries, unless that is too long.
-    fn shared_length<'a>(&self, queries: impl ExactSizeIterator<Item = &'a [T]>) -> Option<usize> {
+    fn shared_length(&self, queries: &Points<T>) -> Option<usize> {
         let (count, mut gaps, mut donors) = (queries.len() as f64, 0.0, 0.0);
-        for column in queries.flat_map(|query| self.gaps(query)) {
+        for column in queries.rows().flat_map(|query| self.gaps(query)) {
             gaps += 1.0;
             donors += self.present[column] as f64;
         }
@@ -140,6 +137,6 @@ impl<T: Float> Imputer<T> {
         let deviations = 3.0 + f64::ln(gaps / count) / 2.0;
         let (share, wanted) = (donors / gaps / self.tree.len() as f64, self.wanted() as f64);
         let length = (wanted + deviations * (wanted * (1.0 - share)).sqrt()) / share;
-        (length <= LONGEST * wanted).then(|| length.ceil() as usize)
+        (length <= LONGEST * wanted * gaps / count).then(|| length.ceil() as usize)
     }
 }

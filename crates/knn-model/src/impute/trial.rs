@@ -7,9 +7,6 @@ use super::donors::Donors;
 use crate::error::Error;
 use crate::prepare::median;
 
-/// At most this many cells of a column are hidden, which gives its error to a few percent.
-const MOST_HIDDEN: usize = 1000;
-
 /// The errors on some hidden cells of one column. For numbers, an error is the mean absolute
 /// difference. For categories, it is the share that are wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,14 +21,20 @@ pub struct Trial {
 }
 
 impl<T: Float> Imputer<T> {
-    /// Hides up to 1,000 evenly spaced cells of a column, one at a time, and fills each from the
-    /// other rows. There is no trial if there is no such column, or if fewer than two rows have it.
+    /// Hides evenly spaced cells of a column, at `most` this many and one at a time, and fills each
+    /// from the other rows. A thousand give the error to a few percent.
+    /// There is no trial if there is no such column, or if fewer than two rows have it.
     ///
     /// If the cells that are really missing are unlike the others, their error may be larger.
-    pub fn trial(&self, column: usize, progress: &Progress) -> Result<Option<Trial>, Error> {
+    pub fn trial(
+        &self,
+        column: usize,
+        most: usize,
+        progress: &Progress,
+    ) -> Result<Option<Trial>, Error> {
         let Some(&present @ 2..) = self.present.get(column) else { return Ok(None) };
         let having = Vec::from_iter((0..self.table.len()).filter(|&row| self.has(row, column)));
-        let hidden = present.min(MOST_HIDDEN);
+        let hidden = most.clamp(1, present);
         let rows = Vec::from_iter((0..hidden).map(|at| having[at * present / hidden]));
         let mut cells = self.points.select(&rows)?.as_slice().to_vec();
         cells.chunks_exact_mut(self.table.width()).for_each(|row| row[column] = T::MAX);

@@ -91,6 +91,6 @@ fn the_settings_change_the_filled_value() {
 fn a_hidden_cell_is_filled_without_its_own_row() {
     let rows = [[0.0, 10.0], [1.0, 12.0], [5.0, 40.0], [6.0, NONE]];
     let imputer = unscaled(1).fit(&Table::new(rows.concat(), Schema::numbers(2)).unwrap()).unwrap();
-    let trial = imputer.trial(1, &Progress::new()).unwrap().unwrap();
+    let trial = imputer.trial(1, 1000, &Progress::new()).unwrap().unwrap();
     assert_eq!((trial.hidden, trial.error, trial.baseline), (3, 32.0 / 3.0, 10.0));
 }

@@ -6,8 +6,10 @@ mod bytes;
 mod dynamic;
 mod error;
 mod given;
+mod incomplete;
 mod index;
 mod lists;
+mod outliers;
 mod part;
 mod predictor;
 mod settings;
@@ -25,7 +27,11 @@ mod _native {
     #[pymodule_export]
     use crate::given::{pick_dense, pick_sparse};
     #[pymodule_export]
+    use crate::incomplete::{Imputer, IncompleteIndex};
+    #[pymodule_export]
     use crate::index::{Index, load};
+    #[pymodule_export]
+    use crate::outliers::Densities;
     #[pymodule_export]
     use crate::part::search_part;
     #[pymodule_export]

@@ -46,6 +46,9 @@ def test_parameters_methods_and_attributes_include_scikit_learns(name, data):
         if callable(getattr(theirs, member)):
             expected = shape(getattr(theirs, member))
             assert shape(getattr(ours, member))[: len(expected)] == expected, member
+        elif member == "negative_outlier_factor_":
+            # It is computed, and its sums round in another order.
+            np.testing.assert_allclose(getattr(ours, member), getattr(theirs, member), rtol=1e-12)
         else:
             assert_array_equal(getattr(ours, member), getattr(theirs, member), member)
 

@@ -12,11 +12,13 @@ __all__ = [
     "BallTree",
     "DynamicIndex",
     "KDTree",
+    "KNNImputer",
     "KNeighborsClassifier",
     "KNeighborsClassifierCV",
     "KNeighborsRegressor",
     "KNeighborsRegressorCV",
     "KNeighborsTransformer",
+    "LocalOutlierFactor",
     "NearestNeighbors",
     "RadiusNeighborsClassifier",
     "RadiusNeighborsRegressor",
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
     from ._classifiers import KNeighborsClassifier, RadiusNeighborsClassifier
     from ._dynamic import DynamicIndex
     from ._graphs import RadiusNeighborsTransformer, kneighbors_graph, radius_neighbors_graph
+    from ._impute import KNNImputer
+    from ._outliers import LocalOutlierFactor
     from ._regressors import KNeighborsRegressor, RadiusNeighborsRegressor
     from ._trees import BallTree, KDTree
     from ._tuning import KNeighborsClassifierCV, KNeighborsRegressorCV
@@ -44,6 +48,8 @@ else:
         "graphs",
         "trees",
         "auto",
+        "outliers",
+        "impute",
     ]
 
     # The estimators load on first use, which spares each of Spark's workers loading scikit-learn.

@@ -14,6 +14,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from . import _input, _metrics
+from ._incomplete import Incomplete
 from ._metrics import Effective
 from ._search import ALGORITHMS, Indexed, Measured, split
 from ._types import Data, Floats, Lists, Metric, Rows, Sparse
@@ -60,6 +61,8 @@ class NeighborsBase(MultiOutputMixin, BaseEstimator):
         search: Indexed | Measured
         if (native := metric.native()) is not None:
             search = Indexed(metric.rows(X), native, self.algorithm, self.n_jobs)
+        elif metric.metric == "nan_euclidean" and not metric.params:
+            search = Incomplete(self._check_measured(X, metric.metric), metric, self.n_jobs)
         else:
             if metric.metric == "precomputed" and X.shape[0] != X.shape[1]:
                 shape = "x".join(map(str, X.shape))

@@ -1,0 +1,154 @@
+"""The transformer that fills gaps."""
+
+import math
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import impute
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils._param_validation import Interval, MissingValues, StrOptions
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _input, _native
+from ._types import Data, Floats, Matrix, Weights
+
+
+class Donors:
+    """The fitted rows with their tree. It pickles as the rows, and builds the tree again."""
+
+    def __init__(self, rows: Floats, k: int, weights: str, jobs: int | None) -> None:
+        self.width, self.settings = rows.shape[1], (k, weights)
+        self.native = _native.Imputer(rows, k, weights, jobs)
+
+    def rows(self) -> Floats:
+        return self.native.rows().reshape(-1, self.width)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Donors, (self.rows(), *self.settings, 1)
+
+
+class KNNImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Fills each gap with the mean of the nearest rows that have a value there.
+
+    The parameters and the values are those of `sklearn.impute.KNNImputer`. Of rows that are equally
+    far, the first are taken. `weights` may also be "distance-squared", and `n_jobs=None` uses all
+    cores.
+
+    >>> KNNImputer(n_neighbors=2).fit_transform([[1, 10], [2, np.nan], [3, 20], [9, 90]])[1]
+    array([ 2., 15.])
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "missing_values": [MissingValues()],
+        "n_neighbors": [Interval(Integral, 1, None, closed="left")],
+        "weights": [StrOptions({"uniform", "distance", "distance-squared"}), callable, None],
+        "metric": [StrOptions({"nan_euclidean"}), callable],
+        "copy": ["boolean"],
+        "add_indicator": ["boolean"],
+        "keep_empty_features": ["boolean"],
+        "n_jobs": [Integral, None],
+    }
+
+    def __init__(
+        self,
+        *,
+        missing_values: Any = np.nan,
+        n_neighbors: int = 5,
+        weights: Weights = "uniform",
+        metric: str | Callable[..., float] = "nan_euclidean",
+        copy: bool = True,
+        add_indicator: bool = False,
+        keep_empty_features: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.missing_values, self.copy, self.n_jobs = missing_values, copy, n_jobs
+        self.n_neighbors, self.weights, self.metric = n_neighbors, weights, metric
+        self.add_indicator, self.keep_empty_features = add_indicator, keep_empty_features
+
+    def fit(self, X: Data, y: Any = None) -> Self:
+        """Indexes a copy of the rows. `y` is ignored."""
+        if self.__sklearn_is_fitted__():
+            del self._donors
+        self._validate_params()
+        rows = self._with_nan(self._check(X, reset=True))
+        self._is_filled = ~np.isnan(rows).all(axis=0)
+        self.indicator_ = None
+        if self.add_indicator:
+            indicator = impute.MissingIndicator(error_on_new=False)
+            self.indicator_ = indicator.set_output(transform="default").fit(rows)
+        self._donors: Donors = Donors(rows, *self._settings(), self.n_jobs)
+        return self
+
+    def transform(self, X: Data) -> Matrix:
+        """The rows with their gaps filled, and then any indicators of where those were.
+
+        A column that was all gaps in training is left out, or is 0 with `keep_empty_features`.
+        """
+        check_is_fitted(self)
+        X = self._check(X, reset=False)
+        rows = self._with_nan(X)
+        indicators = self.indicator_.transform(rows) if self.indicator_ is not None else None
+        X[:] = self._fill(rows)
+        if self.keep_empty_features:
+            X[:, ~self._is_filled] = 0
+        elif not self._is_filled.all():
+            X = X[:, self._is_filled]
+        result: Matrix = X if indicators is None else np.hstack([X, indicators])
+        return result
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The names of the columns that `transform` gives."""
+        given = super().get_feature_names_out(input_features)
+        names: NDArray[np.object_] = given[self._is_filled | self.keep_empty_features]
+        if self.indicator_ is None:
+            return names
+        return np.concatenate([names, self.indicator_.get_feature_names_out(given)])
+
+    def _fill(self, rows: Floats) -> Any:
+        if callable(self.weights) or callable(self.metric):
+            # A user's function runs in Python for every row or pair, so no tree could help.
+            def marked(rows: Floats) -> Any:
+                return rows if self._is_nan() else np.nan_to_num(rows, nan=self.missing_values)
+
+            names = "missing_values", "n_neighbors", "weights", "metric"
+            options = {name: getattr(self, name) for name in names}
+            theirs = impute.KNNImputer(**options, keep_empty_features=True)
+            theirs.set_output(transform="default").fit(marked(self._donors.rows()))
+            return theirs.transform(marked(rows))
+        # As in scikit-learn, the parameters may have been set since the fit.
+        if self._donors.settings != self._settings():
+            donors = Donors(self._donors.rows(), *self._settings(), self.n_jobs)
+        else:
+            donors = self._donors
+        return donors.native.fill(rows, self.n_jobs).reshape(rows.shape)
+
+    def _settings(self) -> tuple[int, str]:
+        return int(self.n_neighbors), self.weights if isinstance(self.weights, str) else "uniform"
+
+    def _check(self, X: Data, reset: bool) -> Any:
+        finite = "allow-nan" if self._is_nan() else True
+        options = {"dtype": [np.float64, np.float32, np.float16], "ensure_all_finite": finite}
+        if reset:
+            return validate_data(self, X, **options)
+        return validate_data(self, X, reset=False, copy=self.copy, force_writeable=True, **options)
+
+    def _is_nan(self) -> bool:
+        """Whether NaN marks the gaps. `None` and pandas' `NA` become NaN in an array of floats."""
+        mark = self.missing_values
+        return math.isnan(mark) if isinstance(mark, Real) else not isinstance(mark, str)
+
+    def _with_nan(self, X: Matrix) -> Floats:
+        marked = X if self._is_nan() else np.where(X == self.missing_values, np.nan, X)
+        return _input.matrix(marked, float)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_donors" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self._is_nan()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

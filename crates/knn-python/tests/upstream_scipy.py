@@ -18,6 +18,7 @@ DIFFERENT = {
     "test_kdtree_tree_access": "reads the nodes",
     "test_kdtree_weights": "reads the nodes' weights",
     "test_query_pairs_eps": "wants the extra pairs of an approximate answer",
+    "test_single_query": "wants an int from cKDTree, where KDTree gives a NumPy integer",
 }
 
 

@@ -1,13 +1,10 @@
 """Graphs of neighbours as sparse matrices."""
 
-from typing import Any, ClassVar, Self
-
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils._param_validation import StrOptions
+from typing import Any
 
 from ._base import KNeighborsBase, NeighborsBase, RadiusBase
 from ._types import Data, Metric, Sparse
-from ._unsupervised import NearestNeighbors
+from ._unsupervised import GraphTransformer, NearestNeighbors
 
 
 def kneighbors_graph(
@@ -73,16 +70,11 @@ def _prepare(
     return X, None
 
 
-class RadiusNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, RadiusBase):
+class RadiusNeighborsTransformer(GraphTransformer, RadiusBase):
     """Turns rows into a sparse graph of the training rows within a radius of them.
 
     The parameters are those of `sklearn.neighbors.RadiusNeighborsTransformer`.
     """
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **RadiusBase._parameter_constraints,
-        "mode": [StrOptions({"distance", "connectivity"})],
-    }
 
     def __init__(
         self,
@@ -99,12 +91,6 @@ class RadiusNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMix
         self.mode, self.radius = mode, radius
         self.algorithm, self.leaf_size, self.n_jobs = algorithm, leaf_size, n_jobs
         self.metric, self.p, self.metric_params = metric, p, metric_params
-
-    def fit(self, X: Data, y: Any = None) -> Self:
-        """Indexes a copy of the rows. `y` is ignored."""
-        self._fit_search(self._check_training(X))
-        self._n_features_out = self.n_samples_fit_
-        return self
 
     def transform(self, X: Data) -> Sparse:
         """The graph, with a row for each query and a column for each training row."""

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils._param_validation import StrOptions
 
-from ._base import KNeighborsBase, RadiusBase
+from ._base import KNeighborsBase, NeighborsBase, RadiusBase
 from ._types import Data, Metric, Sparse
 
 
@@ -41,17 +41,27 @@ class NearestNeighbors(KNeighborsBase, RadiusBase):
         return self
 
 
-class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KNeighborsBase):
+class GraphTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NeighborsBase):
+    """What the two transformers share. Their output has a column for each training row."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **NeighborsBase._parameter_constraints,
+        "mode": [StrOptions({"distance", "connectivity"})],
+    }
+
+    def fit(self, X: Data, y: Any = None) -> Self:
+        """Indexes a copy of the rows. `y` is ignored."""
+        self._fit_search(self._check_training(X))
+        self._n_features_out = self.n_samples_fit_
+        return self
+
+
+class KNeighborsTransformer(GraphTransformer, KNeighborsBase):
     """Turns rows into a sparse graph of their nearest training rows.
 
     The parameters are those of `sklearn.neighbors.KNeighborsTransformer`. As there,
     `mode="distance"` keeps one more neighbour, since a training row is its own nearest.
     """
-
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **KNeighborsBase._parameter_constraints,
-        "mode": [StrOptions({"distance", "connectivity"})],
-    }
 
     def __init__(
         self,
@@ -68,12 +78,6 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, K
         self.mode, self.n_neighbors = mode, n_neighbors
         self.algorithm, self.leaf_size, self.n_jobs = algorithm, leaf_size, n_jobs
         self.metric, self.p, self.metric_params = metric, p, metric_params
-
-    def fit(self, X: Data, y: Any = None) -> Self:
-        """Indexes a copy of the rows. `y` is ignored."""
-        self._fit_search(self._check_training(X))
-        self._n_features_out = self.n_samples_fit_
-        return self
 
     def transform(self, X: Data) -> Sparse:
         """The graph, with a row for each query and a column for each training row."""

@@ -122,7 +122,7 @@ class KDTree:
         if most > 1:
             shape += (most,)
         if not shape:
-            return distances.item(), rows.item()
+            return distances.item(), rows[0]
         if len(shape) == 1:
             return distances, rows
         return distances.reshape(shape), rows.reshape(shape)

@@ -48,7 +48,7 @@ fn register(map: &[Point], scan: &[Point]) -> Result<Pose, Error> {
         let pairs = scan
             .iter()
             .zip(&found)
-            .filter_map(|(&point, list)| Some((point, map[*list.rows.first()?])));
+            .filter_map(|(&point, list)| Some((point, map[list.get(0)?.row])));
         pose = Pose::fitting(&Vec::from_iter(pairs));
     }
     Ok(pose)

@@ -14,9 +14,11 @@ pub use knn_model::{
     Params, Points, Predictions, Regressor, Scale, SparsePoints, Table, Targets, Task, TiedRows,
     Ties, Value, Weights,
 };
+#[doc(inline)]
 pub use score::{
     Confusion, FoldScores, Over, RegressionScores, Score, average_precision, log_loss, roc_auc,
 };
+#[doc(inline)]
 pub use split::{Folds, Splits};
 pub use tune::{Grid, Trial, Tuning};
 pub use validate::{Evaluation, Evaluator};

@@ -11,6 +11,7 @@ pub mod search;
 pub mod table;
 
 pub use error::Error;
+#[doc(inline)]
 pub use estimator::{Classifier, Model, Params, Regressor};
 #[cfg(feature = "serde")]
 #[doc(no_inline)]
@@ -21,6 +22,9 @@ pub use knn_index::{
     Error as IndexError, Euclidean, Float, Index, IndexKind, Manhattan, Metric, MetricError,
     Neighbors, Points, Progress, Search, SparsePoints, Sphere,
 };
+#[doc(inline)]
 pub use predict::{Average, ClassWeights, Predictions, TiedRows, Ties, Weights};
+#[doc(inline)]
 pub use prepare::Scale;
+#[doc(inline)]
 pub use table::{Class, Column, Labels, Table, Targets, Task, Value};

@@ -6,7 +6,7 @@ fn bad_usage_ends_with_status_2_before_any_file_is_opened() {
     for (arguments, message) in [
         ("", "Usage"),
         ("search data", "--k <N>|--radius <R>"),
-        ("search data --k 1 --radius 1", "cannot be used with"),
+        ("search data --k 1 --count", "cannot be used with"),
         ("search data --k 0", "invalid value '0'"),
         ("search data --radius -1", "zero or more"),
         ("search data --radius nan", "zero or more"),

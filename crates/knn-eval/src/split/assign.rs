@@ -12,7 +12,7 @@ pub(super) enum Assignment {
     Folds(usize),
     /// This many rows to fold 0, and the others to fold 1, which is never tested.
     Holdout(usize),
-    Each,
+    LeaveOneOut,
 }
 
 impl Assignment {
@@ -22,7 +22,7 @@ impl Assignment {
     pub fn strata(self, strata: Vec<Vec<usize>>, rows: usize) -> (Vec<usize>, usize) {
         let fold_at = |place: usize| match self {
             Self::Folds(folds) => place % folds,
-            Self::Each => place,
+            Self::LeaveOneOut => place,
             Self::Holdout(held) => {
                 let before = |place: usize| place as u128 * held as u128 / rows as u128;
                 usize::from(before(place + 1) == before(place))
@@ -53,7 +53,7 @@ impl Assignment {
         let mut fold_of = vec![folds; rows];
         let mut put = |group: &[usize], fold| group.iter().for_each(|&row| fold_of[row] = fold);
         match self {
-            Self::Each => groups.iter().zip(0..).for_each(|(group, fold)| put(group, fold)),
+            Self::LeaveOneOut => groups.iter().zip(0..).for_each(|(group, fold)| put(group, fold)),
             Self::Holdout(goal) => {
                 let mut held = 0;
                 for group in groups[1..].iter().rev() {
@@ -125,7 +125,7 @@ impl Assignment {
         match self {
             Self::Folds(folds) => folds,
             Self::Holdout(_) => 1,
-            Self::Each => units,
+            Self::LeaveOneOut => units,
         }
     }
 }

@@ -152,7 +152,7 @@ impl Folds {
     }
 
     /// `holdout`, made to respect the groups or the order of time that these folds do.
-    pub(crate) fn guard(&self, holdout: &Self) -> Self {
+    pub(crate) fn constrain_holdout(&self, holdout: &Self) -> Self {
         match (&self.kind, &holdout.kind) {
             (Kind::TimeOrdered(_), &Kind::Holdout(fraction)) => {
                 Self { kind: Kind::TimeOrderedHoldout(fraction), ..self.clone() }
@@ -243,7 +243,7 @@ impl Folds {
         let assignment = |units: usize| match self.kind {
             Kind::Count(folds) if folds < rows || self.groups.is_some() => Assignment::Folds(folds),
             Kind::Holdout(fraction) => Assignment::Holdout(held_out(fraction, units)),
-            _ => Assignment::Each,
+            _ => Assignment::LeaveOneOut,
         };
         match self.kind {
             Kind::Given(ref folds) => return splits.given(folds),
@@ -256,7 +256,7 @@ impl Folds {
             }
             _ => {}
         }
-        let is_each = assignment(rows) == Assignment::Each;
+        let is_each = assignment(rows) == Assignment::LeaveOneOut;
         let mut random = self.seed.filter(|_| !is_each).map(ChaCha8Rng::seed_from_u64);
         let codes = codes.filter(|_| self.stratified && !is_each);
         for repeat in 0..self.repeats {

@@ -36,7 +36,8 @@ impl Splits {
         Ok(Self { rows, tested, starts: vec![0], training: Training::Others })
     }
 
-    /// Adds `folds` folds, given the one that tests each row. A fold past them is none.
+    /// Adds `folds` folds, given the one that tests each row. A row whose fold is `folds` or more is
+    /// never tested.
     pub(crate) fn extend(&mut self, fold_of: &[usize], folds: usize) {
         let first = self.tested.len();
         self.tested.extend((0..self.rows).filter(|&row| fold_of[row] < folds));

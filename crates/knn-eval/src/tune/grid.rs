@@ -58,7 +58,7 @@ impl<T: Float> Grid<T> {
         Self { lists: Lists { is_automatic: true, ..Lists::default() }, ..Self::new(params) }
     }
 
-    /// Sets the values of k, in any order. One past the smallest training fold is an error.
+    /// Sets the values of k, in any order. A k larger than the smallest training fold is an error.
     pub fn k(mut self, ks: impl IntoIterator<Item = usize>) -> Self {
         self.lists.ks = Some(list(ks));
         self
@@ -94,7 +94,7 @@ impl<T: Float> Grid<T> {
         Self { score: Some(score), ..self }
     }
 
-    /// As [`Evaluator::progress`]. A final test counts anew.
+    /// As [`Evaluator::progress`]. The count starts again for the final test.
     pub fn progress(
         self,
         report: impl Fn(u64, u64) -> ControlFlow<()> + Send + Sync + 'static,
@@ -102,7 +102,8 @@ impl<T: Float> Grid<T> {
         Self { base: self.base.progress(report), ..self }
     }
 
-    /// Scores each setting on each fold.
+    /// Scores each setting on each fold. For labels of your own type, use
+    /// [`fit_classifier`](Self::fit_classifier), or pass `Labels::new(&labels).targets()?`.
     pub fn search(
         &self,
         rows: impl Into<Table<T>>,
@@ -113,6 +114,9 @@ impl<T: Float> Grid<T> {
     }
 
     /// Searches, and fits a classifier with the best setting on all rows.
+    ///
+    /// Scores, thresholds and trials name a class by its place among the sorted labels, which
+    /// [`Labels::class`] gives.
     pub fn fit_classifier<L>(
         &self,
         rows: impl Into<Table<T>>,
@@ -146,7 +150,7 @@ impl<T: Float> Grid<T> {
         folds: &Folds,
         holdout: &Folds,
     ) -> Result<(Tuning<T>, Evaluation), Error> {
-        let (table, holdout) = (rows.into(), folds.guard(holdout));
+        let (table, holdout) = (rows.into(), folds.constrain_holdout(holdout));
         targets.check_rows(table.len())?;
         let splits = holdout.split_targets(targets)?;
         if let folds @ 2.. = splits.tests().len() {

@@ -30,13 +30,13 @@ pub(super) struct Lists<T: Float> {
 /// No list is empty, and none has repeats.
 pub(super) struct Plan<T: Float> {
     /// One for each metric and scaling, and so for each index that a fold builds.
-    pub spaces: Vec<Space<T>>,
+    pub spaces: Vec<SharedSearch<T>>,
     pub weights: Vec<Weights>,
     /// In ascending order.
     pub ks: Vec<usize>,
 }
 
-pub(super) struct Space<T: Float> {
+pub(super) struct SharedSearch<T: Float> {
     pub params: Params<T>,
     pub averages: Vec<Average>,
 }
@@ -79,7 +79,7 @@ impl<T: Float> Lists<T> {
                 }
                 average => vec![average],
             });
-            Space { params, averages: distinct(averages, Average::eq) }
+            SharedSearch { params, averages: distinct(averages, Average::eq) }
         });
         let plan = Plan { spaces: spaces.collect(), weights, ks };
         let trials =
@@ -146,7 +146,7 @@ impl<T: Float> Plan<T> {
     }
 
     /// The setting whose neighbours include those of all others in its space.
-    pub fn farthest(&self, space: &Space<T>) -> Params<T> {
+    pub fn farthest(&self, space: &SharedSearch<T>) -> Params<T> {
         let kernel = self.weights.iter().find(|weights| weights.is_kernel()).cloned();
         let params = space.params.clone().average(space.averages[0]);
         params.k(self.ks[self.ks.len() - 1]).weights(kernel.unwrap_or_default())

@@ -68,7 +68,8 @@ impl<T: Float> Tuning<T> {
         self.trials.chunk_by(|a, b| a.k < b.k)
     }
 
-    /// The best trial of each curve that has a score, or the very [`best`](Self::best) on its curve.
+    /// The best trial of each curve that has a score. On the curve of the overall [`best`](Self::best) it
+    /// is that one, even if another trial there scores better.
     pub fn best_of_each_curve(&self) -> impl Iterator<Item = &Trial<T>> {
         self.curves().filter_map(|curve| {
             let chosen = curve.iter().find(|&trial| std::ptr::eq(trial, self.best()));
@@ -91,7 +92,7 @@ impl<T: Float> Tuning<T> {
         &self.score
     }
 
-    /// Its mean over the same folds for always giving the commonest class, or the mean.
+    /// The mean score, on the same folds, of always predicting the commonest class or the mean target.
     pub fn baseline(&self) -> Option<f64> {
         self.baseline
     }

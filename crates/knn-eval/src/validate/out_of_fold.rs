@@ -84,7 +84,8 @@ impl<T: Float> SplitRows<'_, T> {
     }
 
     /// The baseline of the training rows of a single split, and otherwise of all rows. One learned
-    /// in each fold would flatter the model: without a row, its class is the rarest of equal ones.
+    /// in each fold would flatter the model: among classes of equal size, holding a row out makes its
+    /// class the rarest, so that baseline would always be wrong.
     pub fn baseline(self) -> Result<Baseline, Error> {
         Ok(match self.splits.tests().len() {
             1 => Baseline::new(&self.targets.select(&self.splits.train(0))?),
@@ -100,13 +101,13 @@ impl<T: Float> SplitRows<'_, T> {
             return vec![false; splits.tested().len()];
         }
         // Under leave-one-out, each row is counted with those that it trains on.
-        let is_own_fold = usize::from(splits.is_leave_one_out());
+        let itself = usize::from(splits.is_leave_one_out());
         let mut all = Vec::new();
         for (fold, test) in splits.scored().into_iter().enumerate() {
             let mut sizes = vec![0; copies.first_rows().len()];
             let train = if splits.is_leave_one_out() { test.to_vec() } else { splits.train(fold) };
             train.into_iter().for_each(|row| sizes[groups[row] as usize] += 1);
-            all.extend(test.iter().map(|&row| sizes[groups[row] as usize] > is_own_fold));
+            all.extend(test.iter().map(|&row| sizes[groups[row] as usize] > itself));
         }
         all
     }

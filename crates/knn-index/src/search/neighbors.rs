@@ -36,6 +36,11 @@ impl<'a, T: Float> NeighborList<'a, T> {
         self.rows.is_empty()
     }
 
+    /// The neighbour at this place, if there are that many. The nearest is at 0.
+    pub fn get(self, place: usize) -> Option<Neighbor<T>> {
+        Some(Neighbor { row: *self.rows.get(place)?, distance: self.distances[place] })
+    }
+
     /// Each row with its distance.
     pub fn iter(self) -> <Self as IntoIterator>::IntoIter {
         self.into_iter()

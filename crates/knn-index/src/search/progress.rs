@@ -49,6 +49,16 @@ impl Progress {
         Self(Arc::new(State { callback: Some(Box::new(callback)), ..State::default() }))
     }
 
+    /// A handle for work whose queries are counted elsewhere. Cancelling this one cancels it too, and
+    /// its searches still give this one's callback its turns, but they add nothing to the count.
+    pub fn uncounted(&self) -> Self {
+        let counted = self.clone();
+        Self::with_callback(move |_| match counted.advance(0) {
+            Ok(()) => ControlFlow::Continue(()),
+            Err(_) => ControlFlow::Break(()),
+        })
+    }
+
     /// Makes running and later searches fail with [`Error::Cancelled`].
     pub fn cancel(&self) {
         self.0.cancelled.store(true, Relaxed);

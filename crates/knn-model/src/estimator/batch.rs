@@ -10,7 +10,7 @@ use super::Model;
 use crate::error::Error;
 use crate::predict::{Context, Detail, Predictions, Predictor, Reach, Reason, Rule, Weights};
 use crate::prepare::Scaler;
-use crate::search::{LeaveOneOut, Queries, TieSearch, replace_lists, uncounted};
+use crate::search::{LeaveOneOut, Queries, TieSearch, replace_lists};
 use crate::table::Table;
 
 /// One pass over the neighbours serves this many values of k. More would hold more predictions.
@@ -195,7 +195,7 @@ impl<'m, T: Float> Batch<'m, T> {
                         blocks.extend((neighbors <= most_kept).then_some(found));
                     }
                     kept = (neighbors <= most_kept).then_some(blocks);
-                    progress = progress.map(uncounted);
+                    progress = progress.as_ref().map(Progress::uncounted);
                 }
                 all.into_iter().for_each(&mut take);
             }
@@ -286,7 +286,7 @@ impl<'m, T: Float> Batch<'m, T> {
                 found.map_err(|error| error.renumber(|row| first_query + row))?
             }
         };
-        // A query with no features has nothing to be near to, however its gaps were filled.
+        // A query with no features has nothing to be near to, whatever took the place of its missing values.
         let blank = self.blank_rows(range);
         if !blank.is_empty() {
             let none = Neighbors::from_parts(Vec::new(), Vec::new(), vec![0; blank.len() + 1])?;

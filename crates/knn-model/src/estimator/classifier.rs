@@ -19,6 +19,23 @@ use crate::table::{Labels, Table};
 /// assert_eq!(Classifier::params().k(3).fit(&points, labels)?.predict_one(&[0.0])?, &'b');
 /// # Ok::<(), knn_model::Error>(())
 /// ```
+///
+/// Labels that serde can write are saved with the model:
+///
+/// ```
+/// # #[cfg(feature = "serde")] {
+/// # use knn_model::{Classifier, Points};
+/// #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+/// enum Pet { Cat, Dog }
+///
+/// let model = Classifier::params().k(1).fit(&Points::new(vec![4.0, 30.0], 1)?, &[Pet::Cat, Pet::Dog])?;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("pets.knn");
+/// model.save(&path)?;
+/// assert_eq!(Classifier::<f64, Pet>::load(&path)?.predict_one(&[25.0])?, &Pet::Dog);
+/// # }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Classifier<T: Float, L> {
     /// Each of its classes is a number, the place of a label in `classes`.
@@ -26,13 +43,14 @@ pub struct Classifier<T: Float, L> {
     pub(super) classes: Vec<L>,
 }
 
-/// Marks the [`Params`] that fit a [`Classifier`].
+/// CategoryEncoding the [`Params`] that fit a [`Classifier`].
 #[derive(Clone, Copy, Debug)]
 pub struct ForClassifier;
 
 // The label type is fixed by `fit`. Naming one here lets `Classifier::params()` be inferred.
 impl<T: Float> Classifier<T, ()> {
-    /// The default parameters, to adjust and then fit on labels of any type.
+    /// The default parameters, to adjust and then fit on labels of any type. Unless you set another
+    /// [scale](Params::scale), each column is scaled to run from 0 to 1.
     pub fn params() -> Params<T, ForClassifier> {
         Params::new().cast()
     }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::save::Stored;
 use crate::predict::{Average, ClassWeights, Reach, Rule, TiedRows, Ties, Weights};
-use crate::prepare::{Fill, Marks, Preparation, Scale, Scaler, Slots, Step};
+use crate::prepare::{CategoryEncoding, Fill, Preparation, Scale, Scaler, Slots, Step};
 use crate::table::{Column, Heading, Schema, Source};
 
 /// The order of fields and variants, at any depth, is the format.
@@ -25,7 +25,7 @@ pub(super) struct Format1 {
     source: Option<OldSource>,
     missing: Vec<Missing>,
     scaler: Option<Scaler>,
-    marks: Marks,
+    marks: CategoryEncoding,
     headings: Vec<Heading>,
     weighted: bool,
 }

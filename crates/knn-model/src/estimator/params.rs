@@ -62,7 +62,8 @@ impl<T: Float, For> Params<T, For> {
         Self { metric: Arc::new(metric), ..self }
     }
 
-    /// Sets the scaling, which is learned from the training rows.
+    /// Sets the scaling, which is learned from the training rows. The default is min-max under the
+    /// Minkowski metrics, and none under the others.
     pub fn scale(self, scale: Scale) -> Self {
         Self { scale: Some(scale), ..self }
     }
@@ -109,7 +110,7 @@ impl<T: Float, For> Params<T, For> {
         Self { index, ..self }
     }
 
-    /// The same values, to fit another type of model.
+    /// The same values, to fit another type of model, as in `params.cast::<ForClassifier>()`.
     pub fn cast<Other>(self) -> Params<T, Other> {
         let Self { metric, scale, index, rule, .. } = self;
         Params { metric, scale, index, rule, marker: PhantomData }
@@ -192,7 +193,7 @@ impl<T: Float, For> Params<T, For> {
     }
 
     /// The half of a model that finds neighbours among `rows`. A finder of
-    /// [`Points`](crate::Points) learns no medians, and so takes no query with a gap.
+    /// [`Points`](crate::Points) learns no medians, and so refuses a query with a missing value.
     pub fn finder(&self, rows: impl Into<Table<T>>) -> Result<Finder<T>, Error> {
         let table = rows.into();
         self.suited_to(&table).geometry().fit(&table, None)

@@ -40,10 +40,12 @@ impl<T: Float> Model<T> {
         self.records.as_ref()
     }
 
-    /// For each of some training `rows`, how much each column brings it nearer to the first row of
-    /// `query` than a typical training row is. That is the difference of their gaps after scaling, so
-    /// a negative value sets the row apart. There are none under a metric that maps whole rows,
-    /// or for sparse rows and texts.
+    /// Tells in which columns each of some training `rows` is unusually close to the first row of `query`.
+    ///
+    /// For each row and column, it gives the mean scaled difference between the query and a sample of
+    /// the training rows, less this row's own difference. A positive value means that the row is closer
+    /// than usual there. There are no values under a metric that maps whole rows, or for sparse rows
+    /// and texts.
     pub fn closeness(
         &self,
         query: &Table<T>,

@@ -39,7 +39,8 @@ pub(super) struct StoredRecords {
 macro_rules! paths_and_bytes {
     () => {
         /// Saves the whole model. A file that is already at `path` stays whole until the new one is.
-        /// A metric or a weight function of your own cannot be saved.
+        /// A metric or a weight function of your own cannot be saved. The error is a [`FileError`], so a
+        /// function that both fits and saves returns `Box<dyn std::error::Error>` or its like.
         #[cfg(not(target_os = "unknown"))]
         pub fn save(&self, path: impl AsRef<std::path::Path>) -> Result<(), FileError> {
             let saved = knn_index::file::replace(path.as_ref(), |out| self.write(out));

@@ -14,8 +14,8 @@ pub enum Average {
     /// The number at which this share of the weight, from 0 to 1, is reached. Where it falls
     /// between two numbers, it is their mean: NumPy's `averaged_inverted_cdf`.
     Quantile(f64),
-    /// Their weighted mean, after each is corrected for the way from its row to the query by slopes
-    /// that [`Scale::Learned`](crate::Scale::Learned) finds. It stays within the training targets.
+    /// Their weighted mean, after each is adjusted by slopes · (query - neighbour), with the slopes that
+    /// [`Scale::Learned`](crate::Scale::Learned) finds. It stays within the training targets.
     Linear,
 }
 

@@ -67,7 +67,7 @@ impl Classes {
         self.sizes[code as usize] - usize::from(left_out == Some(code))
     }
 
-    /// The weight of a class, in the same case.
+    /// The weight of a class, where one row of the class `left_out` is not among the training rows.
     #[inline]
     pub fn weight(&self, code: u32, left_out: Option<u32>) -> f64 {
         if self.balanced {

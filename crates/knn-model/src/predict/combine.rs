@@ -12,7 +12,7 @@ use super::neighborhood::{Cut, Neighborhood};
 use super::predictions::Predictions;
 use super::rule::{Rule, TiedRows};
 use super::summary::{Column, Summary, Total};
-use super::vote::Vote;
+use super::vote::{Precedence, Vote};
 
 /// Three rows that count a third each must tie with one that counts whole, however their sum
 /// rounds. This is far above such rounding, and far below any real difference in a vote.
@@ -172,10 +172,10 @@ impl<'a, T: Float> WeightedNeighbors<'a, T> {
             #[inline(always)]
             |entry, Total { class, weight, .. }, factor| {
                 vote.add_with(class, factor * weight, || match self.neighborhood.tied_rows {
-                    TiedRows::First => (entry as u32, 0),
+                    TiedRows::First => Precedence::new(entry, 0),
                     TiedRows::Share => {
                         let size = self.classes.size(class, self.own_class());
-                        (self.neighborhood.level_of(entry) as u32, u32::MAX - size as u32)
+                        Precedence::new(self.neighborhood.first_at_same_distance(entry), size)
                     }
                 });
             },
@@ -220,31 +220,33 @@ impl Combiner {
         cuts: &[Cut],
         out: &mut [Predictions],
     ) {
-        // `counted` entries are in `nearer`, and the entries `held` are in `tied`.
-        let (mut counted, mut held) = (0, 0..0);
+        // The cuts ascend, so `nearer` only gains entries. It holds the first `counted` of them. `tied`
+        // holds those in `tied_range`, and is made anew when that range changes.
+        let (mut counted, mut tied_range) = (0, 0..0);
         let (mut nearer, mut tied) = (Mean::default(), Mean::default());
         let is_vote = !neighbors.column.codes.is_empty();
         self.nearer.clear();
         self.tied.clear();
         for (cut, out) in cuts.iter().zip(out) {
-            let more = std::mem::replace(&mut counted, cut.tied.start)..cut.tied.start;
-            let changes = held != cut.tied && !(held.is_empty() && cut.tied.is_empty());
-            held = cut.tied.clone();
+            let newly_whole = std::mem::replace(&mut counted, cut.tied.start)..cut.tied.start;
+            let range_changes =
+                tied_range != cut.tied && !(tied_range.is_empty() && cut.tied.is_empty());
+            tied_range = cut.tied.clone();
             if is_vote {
-                neighbors.vote(more, &mut self.nearer);
-                if changes {
+                neighbors.vote(newly_whole, &mut self.nearer);
+                if range_changes {
                     self.tied.clear();
-                    neighbors.vote(held.clone(), &mut self.tied);
+                    neighbors.vote(tied_range.clone(), &mut self.tied);
                 }
                 let outcome = self.nearer.plus(&self.tied, cut.fraction);
                 out.push_class(outcome.winner(), outcome.shares());
             } else if let Average::Quantile(share) = self.average {
                 out.push_number(self.quantile(neighbors, cut, share));
             } else {
-                neighbors.average(more, &mut nearer);
-                if changes {
+                neighbors.average(newly_whole, &mut nearer);
+                if range_changes {
                     tied = Mean::default();
-                    neighbors.average(held.clone(), &mut tied);
+                    neighbors.average(tied_range.clone(), &mut tied);
                 }
                 out.push_number(nearer.plus(tied, cut.fraction));
             }

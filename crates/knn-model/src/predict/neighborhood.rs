@@ -36,7 +36,7 @@ pub(super) struct Cut {
     pub tied: Range<usize>,
     /// How much each tied row counts.
     pub fraction: f64,
-    /// The radius, or the distance of neighbour k + 1 if there is one.
+    /// The width of a kernel: the radius, or the distance of neighbour k + 1 if there is one.
     width: Option<f64>,
 }
 
@@ -75,7 +75,7 @@ impl<'a, T: Float> Neighborhood<'a, T> {
         // search found them.
         let has_ties = || list.distances.windows(2).any(|pair| pair[0] == pair[1]);
         if self.tied_rows == TiedRows::Share && has_ties() {
-            for level in levels(list.distances) {
+            for level in equal_runs(list.distances) {
                 self.entries[level].sort_unstable();
             }
         }
@@ -150,7 +150,7 @@ impl<'a, T: Float> Neighborhood<'a, T> {
 
     /// Takes the caller's weight for each of the first `places`, and gives the cut after them. Under
     /// [`TiedRows::Share`], rows at one distance get the mean weight of the places that they hold.
-    pub fn accept(&mut self, places: &[f64]) -> Result<Cut, Error> {
+    pub fn weigh_by_place(&mut self, places: &[f64]) -> Result<Cut, Error> {
         let rows = self.rows_before(self.entries.len());
         if places.len() > rows || places.is_empty() && rows > 0 {
             return Err(Error::WeightCount { rows, weights: places.len() });
@@ -162,7 +162,7 @@ impl<'a, T: Float> Neighborhood<'a, T> {
             return Ok(cut);
         }
         self.weights.clear();
-        for level in levels(&self.distances[..cut.tied.end]) {
+        for level in equal_runs(&self.distances[..cut.tied.end]) {
             let held = self.rows_before(level.start)..self.rows_before(level.end).min(places.len());
             let mean = places[held.clone()].iter().sum::<f64>() / held.len() as f64;
             self.weights.resize(level.end, mean);
@@ -170,9 +170,9 @@ impl<'a, T: Float> Neighborhood<'a, T> {
         Ok(cut)
     }
 
-    /// The first entry that is as far as this one.
+    /// The first entry at the same distance as this one.
     #[inline]
-    pub fn level_of(&self, entry: usize) -> usize {
+    pub fn first_at_same_distance(&self, entry: usize) -> usize {
         match self.distances[..=entry] {
             [.., before, this] if before == this => self.distances.partition_point(|&d| d < this),
             _ => entry,
@@ -199,7 +199,7 @@ impl<'a, T: Float> Neighborhood<'a, T> {
 }
 
 /// The runs of equal distances.
-fn levels<T: Float>(distances: &[T]) -> impl Iterator<Item = Range<usize>> {
+fn equal_runs<T: Float>(distances: &[T]) -> impl Iterator<Item = Range<usize>> {
     distances.chunk_by(|a, b| a == b).scan(0, |end, level| {
         *end += level.len();
         Some(*end - level.len()..*end)

@@ -175,8 +175,9 @@ impl Predictions {
         Ok(picked)
     }
 
-    /// The answers between two classes if the class `code` wins with this `share` of the vote or
-    /// more. It needs [`Detail::Shares`], and keeps them if that is the `detail`.
+    /// Decides a vote between two classes again: the class `code` wins if it has this `share` of the vote
+    /// or more. The shares are kept if that is the `detail`. Predictions without [`Detail::Shares`], or
+    /// with another number of classes, come back unchanged.
     pub fn at_threshold(&self, code: u32, share: f64, detail: Detail) -> Self {
         let answer = |row: usize| {
             let found =

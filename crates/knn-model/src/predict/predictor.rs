@@ -168,10 +168,11 @@ impl Predictor {
         self.each_query(lists, context, reaches.len(), detail, &|_, work, out| {
             work.cuts.clear();
             work.cuts.extend(reaches.iter().map(|&reach| work.neighborhood.cut(reach)));
-            // The weights at the last cut serve all others, unless a weight depends on farther rows
-            // or the nearest row has none, in which case a smaller cut may need another weighting.
+            // Weighing once, for the largest k, usually serves every smaller k too. Each k is weighed
+            // by itself if weights depend on farther rows, as a kernel's do, or if the nearest row
+            // weighs nothing, since a small k may then have to fall back on other weights.
             work.neighborhood.weigh(weights, &work.cuts[reaches.len() - 1])?;
-            if reaches.len() == 1 || weights.is_incremental() && work.nearest_counts() {
+            if reaches.len() == 1 || weights.is_incremental() && work.nearest_has_weight() {
                 work.combine(0..reaches.len(), out);
                 return Ok(());
             }
@@ -191,7 +192,7 @@ impl Predictor {
         detail: Detail,
     ) -> Result<Predictions, Error> {
         let all = self.each_query(lists, context, 1, detail, &|query, work, out| {
-            work.cuts = vec![work.neighborhood.accept(weights(query))?];
+            work.cuts = vec![work.neighborhood.weigh_by_place(weights(query))?];
             work.combine(0..1, out);
             Ok(())
         });
@@ -348,7 +349,7 @@ impl<'a, T: Float> Work<'a, T> {
 
     /// Whether the nearest entry has a weight in every column.
     #[inline]
-    fn nearest_counts(&self) -> bool {
+    fn nearest_has_weight(&self) -> bool {
         let mut columns = 0..self.training.targets.width();
         !self.neighborhood.entries.is_empty() && columns.all(|column| self.column(column).counts(0))
     }

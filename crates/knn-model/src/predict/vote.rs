@@ -1,3 +1,5 @@
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, option_names};
@@ -53,7 +55,20 @@ pub struct Vote {
 }
 
 /// Among tied classes, the one with the lowest precedence wins, and then the one with the lowest code.
-pub(super) type Precedence = (u32, u32);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Precedence {
+    /// The place of the class's nearest member. Members at one distance may share a place.
+    nearest: u32,
+    /// The class's training rows. The larger class comes first.
+    size: Reverse<u32>,
+}
+
+impl Precedence {
+    #[inline]
+    pub fn new(nearest: usize, size: usize) -> Self {
+        Self { nearest: nearest as u32, size: Reverse(size as u32) }
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Candidate {
@@ -87,8 +102,8 @@ impl Vote {
     /// Takes the next neighbour. A weight that is not positive counts for nothing.
     #[inline]
     pub fn add(&mut self, class: u32, weight: f64) {
-        let arrival = self.classes.len() as u32;
-        self.add_with(class, weight, || (arrival, 0));
+        let arrival = self.classes.len();
+        self.add_with(class, weight, || Precedence::new(arrival, 0));
     }
 
     /// The same, with the precedence that the class gets if this is its nearest member.
@@ -105,7 +120,8 @@ impl Vote {
                 None => self.hashed.entry(class).or_default(),
             };
             if candidate.weight == 0.0 {
-                let precedence = if self.ties == Ties::Nearest { precedence() } else { (0, 0) };
+                let precedence =
+                    if self.ties == Ties::Nearest { precedence() } else { Precedence::default() };
                 *candidate = Candidate { weight: 0.0, precedence, class };
                 self.classes.push(class);
             }

@@ -13,7 +13,7 @@ pub(crate) const MAX_MARKS: usize = 1 << 28;
 /// How a category's [slot](Slots) is written as coordinates under some metric.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) enum Marks {
+pub(crate) enum CategoryEncoding {
     /// The slot's number, in one coordinate.
     Number,
     /// This height in the slot's own coordinate, and 0 in the others.
@@ -35,9 +35,9 @@ pub(crate) fn exponent(metric: Option<&BuiltinMetric>) -> Option<f64> {
     }
 }
 
-impl Marks {
-    /// The marks that put two categories 1 apart, if the metric can take any. Those that know no
-    /// such unit get plain indicators.
+impl CategoryEncoding {
+    /// The encoding that puts two categories 1 apart, if the metric can take categories at all. A
+    /// metric under which no encoding does that gets one-hot coordinates.
     pub fn under(metric: Option<&BuiltinMetric>) -> Option<Self> {
         use BuiltinMetric::*;
         Some(match metric {

@@ -23,9 +23,9 @@ mod vocabulary;
 mod without;
 
 pub use anomalies::Anomalies;
-pub(crate) use categories::{MAX_CATEGORIES, MAX_MARKS, exponent};
 #[cfg(feature = "serde")]
-pub(crate) use categories::{Marks, Slots};
+pub(crate) use categories::{CategoryEncoding, Slots};
+pub(crate) use categories::{MAX_CATEGORIES, MAX_MARKS, exponent};
 pub(crate) use preparation::Preparation;
 #[cfg(feature = "serde")]
 pub(crate) use preparation::{Fill, Step};

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use knn_index::sparse::AnyPoints;
 use knn_index::{BuiltinMetric, Error as IndexError, Float, MetricError, Points, SharedMetric};
 
-use super::categories::{MAX_CATEGORIES, MAX_MARKS, Marks, Slots, code_of, exponent};
+use super::categories::{CategoryEncoding, MAX_CATEGORIES, MAX_MARKS, Slots, code_of, exponent};
 use super::learn::Learned;
 use super::quantile::Between;
 use super::sparse::Sparse;
@@ -24,7 +24,7 @@ pub(crate) struct Preparation {
     pub steps: Vec<Step>,
     /// `None` if there is no column of numbers.
     pub scaler: Option<Scaler>,
-    pub marks: Marks,
+    pub marks: CategoryEncoding,
     /// Under [`Scale::Learned`], this gives all coordinates, and there is no scaler.
     pub learned: Option<Learned>,
     /// If the rows are sparse or texts, this is all that is done with them. A file has it in a
@@ -75,7 +75,7 @@ impl Preparation {
             schema,
             steps,
             scaler: Some(Scaler::none(dimension)),
-            marks: Marks::Number,
+            marks: CategoryEncoding::Number,
             learned: None,
             sparse: None,
         }
@@ -96,7 +96,7 @@ impl Preparation {
         fills: bool,
     ) -> Result<(Self, Points<T>), Error> {
         let (schema, metric) = (table.schema(), metric.as_builtin());
-        let marks = Marks::under(metric);
+        let marks = CategoryEncoding::under(metric);
         let learn = |column: usize| {
             let Some(listed) = &schema.columns[column].categories else {
                 return Ok(if fills {
@@ -119,7 +119,7 @@ impl Preparation {
             }
         };
         let steps = (0..table.width()).map(learn).collect::<Result<_, _>>()?;
-        let (schema, marks) = (schema.clone().into(), marks.unwrap_or(Marks::Number));
+        let (schema, marks) = (schema.clone().into(), marks.unwrap_or(CategoryEncoding::Number));
         let mut this = Self { schema, steps, scaler: None, marks, learned: None, sparse: None };
         this.check_size(table.len())?;
         let places = Vec::from_iter(0..table.width());
@@ -237,7 +237,7 @@ impl Preparation {
                 (None, Some(learned)) => learned.is_sound(&self.slot_counts()),
                 (None, None) => numbers == 0,
             }
-            && !matches!(self.marks, Marks::Single(height) if !(0.5..=1.0).contains(&height))
+            && !matches!(self.marks, CategoryEncoding::Single(height) if !(0.5..=1.0).contains(&height))
             && self.dimension() == dimension
     }
 
@@ -326,7 +326,7 @@ impl Preparation {
         }
     }
 
-    /// The columns of numbers with their gaps filled, if there are any.
+    /// The columns of numbers with their missing values filled in, if there are any.
     fn filled_numbers<T: Float>(
         &self,
         table: &Table<T>,

@@ -3,7 +3,7 @@
 use knn_index::Float;
 
 use super::Scaler;
-use super::categories::{Marks, code_of, count_codes};
+use super::categories::{CategoryEncoding, code_of, count_codes};
 use super::moments::Moments;
 use super::preparation::{Fill, Preparation, Step};
 use super::quantile::{Between, sorted};
@@ -56,7 +56,7 @@ impl Statistics {
                     let missing = table.len() - values.len();
                     numbers.push(Numbers { column, values, missing, moments: None });
                 }
-                Some(_) if whole.marks == Marks::Code => {}
+                Some(_) if whole.marks == CategoryEncoding::Code => {}
                 Some(listed) => {
                     let counts = count_codes(listed, table.column(column));
                     let cells = is_rare.iter_mut().zip(table.column(column));
@@ -129,7 +129,7 @@ impl Numbers {
     }
 
     /// Fits column `at` of `scaler` without one cell, which is `own` or a missing one, and gives
-    /// the value that then fills the gaps.
+    /// the value that then stands for a missing one.
     fn refit<T: Float>(&self, own: Option<f64>, at: usize, scaler: &mut Scaler) -> f64 {
         let gone = own.map_or(usize::MAX, |own| self.values.partition_point(|&other| other < own));
         let present = |rank: usize| self.values[rank + usize::from(rank >= gone)];

@@ -47,14 +47,15 @@ pub(crate) struct Geometry<T: Float> {
 
 impl<T: Float> Geometry<T> {
     /// Learns from `table`, and indexes it for any queries. Unless the table was made from points,
-    /// it learns what to fill a gap with.
+    /// it learns the medians that replace missing values.
     pub fn fit(&self, table: &Table<T>, targets: Option<&Targets>) -> Result<Finder<T>, Error> {
-        self.build(table, targets, !table.gapless, usize::MAX, false)
+        self.build(table, targets, !table.from_points, usize::MAX, false)
     }
 
     /// As [`fit`](Self::fit), with no more work than these `queries` need. It looks only at their
-    /// number and at whether they are plain points, so they change no answer. If a search `stacks`
-    /// copies and most rows are such, only the different rows get a fast index.
+    /// number and at whether they are plain points, so they change no answer. If `stacks` is true,
+    /// searches will take identical rows together. Where most rows are copies, only the distinct rows
+    /// then get a fast index.
     pub fn fit_for(
         &self,
         table: &Table<T>,
@@ -116,7 +117,8 @@ fn has_no_negative<T: Float>(points: &SparsePoints<T>) -> bool {
     points.values().iter().all(|&value| value > T::ZERO)
 }
 
-/// Whether half of a sample repeats, where each row of the sample stands for a whole stack.
+/// Whether most rows seem to be in stacks. A sample takes at most one row in [`STACK`], so a row that
+/// still repeats in it probably has that many copies.
 fn is_mostly_stacks<T: Float>(points: &Points<T>) -> bool {
     let step = (points.len() / 1024).max(STACK);
     let sample = points.len() / step;
@@ -227,7 +229,7 @@ impl<T: Float> Finder<T> {
     /// of matching its columns.
     pub(crate) fn scaler_of(&self, queries: &Table<T>) -> Option<&Scaler> {
         let fits =
-            self.takes_points && queries.gapless && queries.width() == self.index.dimension();
+            self.takes_points && queries.from_points && queries.width() == self.index.dimension();
         self.scaler().filter(|_| fits)
     }
 

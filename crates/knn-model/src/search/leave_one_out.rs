@@ -3,7 +3,7 @@ use std::ops::Range;
 use knn_index::structure::{search_entered, stored_rows};
 use knn_index::{BuiltinMetric, Float, Neighbor, Neighbors, Progress, Search};
 
-use super::ties::{Queries, TieSearch, uncounted};
+use super::ties::{Queries, TieSearch};
 use super::{Finder, Geometry};
 use crate::error::Error;
 use crate::parallel::try_map;
@@ -54,7 +54,7 @@ impl<T: Float> LeaveOneOut<T> {
         rows: Range<usize>,
         progress: Option<&Progress>,
     ) -> Result<(Neighbors<T>, Context), Error> {
-        let stop = progress.cloned().map(uncounted);
+        let stop = progress.map(Progress::uncounted);
         let metric = self.geometry.metric.as_builtin();
         let own_list = |at: usize| {
             let row = rows.start + at;

@@ -3,7 +3,7 @@
 //! ```text
 //! search all queries for their k + 1 nearest rows
 //! while some query's last row is only as far as its k-th:
-//!     search those queries again, for four times as many rows
+//!     search those queries again: first for about 1.5 k rows, then for four times as many each time
 //! ```
 //!
 //! Without ties, that costs one more neighbour. If a list has so many rows at one distance that they
@@ -50,7 +50,7 @@ pub(crate) struct TieSearch<'a, T: Float> {
 }
 
 impl<T: Float> TieSearch<'_, T> {
-    /// Each query's entries, and what it takes to read them.
+    /// Each query's neighbours, which are rows or stacks, and the context that tells which are which.
     pub fn run(&self) -> Result<(Neighbors<T>, Context), Error> {
         let context = Context { first_own_row: self.own_row(0), ..Context::default() };
         if self.rule.tied_rows == TiedRows::First {
@@ -67,11 +67,13 @@ impl<T: Float> TieSearch<'_, T> {
             if !lists.iter().any(may_hold_stack) || self.finder.distinct()?.is_none() {
                 return Ok((lists, context));
             }
+            // That pass has counted these queries already.
             progress = None;
         }
         let Some(distinct) = self.finder.distinct()? else { unreachable!("there are stacks") };
-        let among = Among { index: &*distinct.index, stacks: Some(&distinct.stacks), farthest };
-        let lists = self.complete(among, Vec::from_iter(0..self.len()), 0, progress)?;
+        let searched =
+            SearchedIndex { index: &*distinct.index, stacks: Some(&distinct.stacks), farthest };
+        let lists = self.search_past_ties(searched, Vec::from_iter(0..self.len()), 0, progress)?;
         Ok((lists, Context { stacks: Some(distinct.stacks.clone()), ..context }))
     }
 
@@ -87,22 +89,25 @@ impl<T: Float> TieSearch<'_, T> {
         self.finder.farthest(queries).filter(|_| matches!(self.rule.reach, Reach::Nearest(_)))
     }
 
+    /// The lists from the index of all rows, each made long enough to hold its ties.
     fn without_stacks(&self, farthest: Option<T>) -> Result<Neighbors<T>, Error> {
         let found = self.first_pass()?;
         let (Reach::Nearest(k), TiedRows::Share) = (self.rule.reach, self.rule.tied_rows) else {
             return Ok(found);
         };
-        let is_open = |&query: &usize| {
+        let is_tied = |&query: &usize| {
             let distances = found.of(query).distances;
             distances.get(k).is_some_and(|&next| next == distances[k - 1])
         };
-        let open = Vec::from_iter((0..found.len()).filter(is_open));
-        if open.is_empty() {
+        let still_tied = Vec::from_iter((0..found.len()).filter(is_tied));
+        if still_tied.is_empty() {
             return Ok(found);
         }
-        let among = Among { index: self.finder.index(), stacks: None, farthest };
-        let longer = self.complete(among, open.clone(), k / 2 + 6, None)?;
-        Ok(replace_lists(&found, &open, &longer))
+        let searched = SearchedIndex { index: self.finder.index(), stacks: None, farthest };
+        // Most ties are among a few rows, so the second try takes only a few more.
+        let spare = k / 2 + 6;
+        let longer = self.search_past_ties(searched, still_tied.clone(), spare, None)?;
+        Ok(replace_lists(&found, &still_tied, &longer))
     }
 
     fn first_pass(&self) -> Result<Neighbors<T>, Error> {
@@ -121,9 +126,9 @@ impl<T: Float> TieSearch<'_, T> {
 
     /// The lists of some `queries`, each up to the first entry that is farther than its k-th row.
     /// The first try takes `spare` more neighbours than it would without ties.
-    fn complete(
+    fn search_past_ties(
         &self,
-        among: Among<'_, T>,
+        searched: SearchedIndex<'_, T>,
         queries: Vec<usize>,
         spare: usize,
         progress: Option<&Progress>,
@@ -135,24 +140,25 @@ impl<T: Float> TieSearch<'_, T> {
             }
             within => (usize::MAX, within.search()),
         };
-        let found = self.search(among.index, &queries, search, progress)?;
-        let (mut lists, mut open, mut list) = (Neighbors::default(), Vec::new(), Vec::new());
+        let found = self.search(searched.index, &queries, search, progress)?;
+        let (mut lists, mut still_tied, mut list) = (Neighbors::default(), Vec::new(), Vec::new());
         for (place, (&query, found)) in queries.iter().zip(found.iter()).enumerate() {
-            let is_closed = among.expand(found, k, self.own_row(query), &mut list);
-            let is_all = search.k().is_none() || found.rows.len() == among.index.len();
-            if !(is_closed || is_all) {
-                open.push(place);
+            let is_past_ties = searched.expand(found, k, self.own_row(query), &mut list);
+            let is_all = search.k().is_none() || found.rows.len() == searched.index.len();
+            if !(is_past_ties || is_all) {
+                still_tied.push(place);
                 list.clear();
             }
             lists.push(list.drain(..));
         }
-        if open.is_empty() {
+        if still_tied.is_empty() {
             return Ok(lists);
         }
         drop(found);
-        let again = open.iter().map(|&place| queries[place]).collect();
-        let longer = self.complete(among, again, 3 * (k + 1) + 4 * spare, None)?;
-        Ok(replace_lists(&lists, &open, &longer))
+        let again = still_tied.iter().map(|&place| queries[place]).collect();
+        let taken = k + 1 + spare;
+        let longer = self.search_past_ties(searched, again, 4 * taken - (k + 1), None)?;
+        Ok(replace_lists(&lists, &still_tied, &longer))
     }
 
     /// Searches `index` for some of the queries, which count as done only if `progress` is given.
@@ -167,7 +173,7 @@ impl<T: Float> TieSearch<'_, T> {
         if queries.len() > 1 && neighbors > MOST_NEIGHBORS {
             return Err(IndexError::ResultTooLarge { neighbors: neighbors as u64 }.into());
         }
-        let stop = self.progress.cloned().map(uncounted);
+        let stop = self.progress.map(Progress::uncounted);
         let search = watched(search.capped(MOST_NEIGHBORS), progress.or(stop.as_ref()));
         match &self.queries {
             Queries::Prepared(points) => {
@@ -200,14 +206,14 @@ impl<T: Float> TieSearch<'_, T> {
 
 /// An index of all training rows or, with `stacks`, of the different ones.
 #[derive(Clone, Copy)]
-struct Among<'a, T: Float> {
+struct SearchedIndex<'a, T: Float> {
     index: &'a dyn Index<T>,
     stacks: Option<&'a Stacks>,
     /// The distance of the [`REST`], if lists may end with that.
     farthest: Option<T>,
 }
 
-impl<T: Float> Among<'_, T> {
+impl<T: Float> SearchedIndex<'_, T> {
     /// Writes the entries for what was `found`, without the row that is `left_out`. It stops after
     /// the first that is farther than the k-th row, and tells whether there was such an entry.
     fn expand(
@@ -259,12 +265,4 @@ pub(crate) fn replace_lists<T: Float>(
 
 fn watched<'p, T: Float>(search: Search<'p, T>, progress: Option<&'p Progress>) -> Search<'p, T> {
     progress.into_iter().fold(search, Search::watch)
-}
-
-/// A handle that stops when `progress` does, and adds nothing to its count.
-pub(crate) fn uncounted(progress: Progress) -> Progress {
-    use std::ops::ControlFlow::{Break, Continue};
-    Progress::with_callback(
-        move |_| if progress.advance(0).is_ok() { Continue(()) } else { Break(()) },
-    )
 }

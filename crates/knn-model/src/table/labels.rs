@@ -11,6 +11,7 @@ use crate::error::Error;
 /// ```
 /// let labels = knn_model::Labels::new(&["yak", "ant", "yak"]);
 /// assert_eq!((labels.classes(), labels.codes()), (&["ant", "yak"][..], &[1, 0, 1][..]));
+/// assert_eq!(labels.class(&"yak"), Some(1_usize.into()));
 /// let labels = labels.class_weights([("ant", 3.0)])?;
 /// assert_eq!(labels.targets()?.weights(), Some(&[1.0, 3.0, 1.0][..]));
 /// # Ok::<(), knn_model::Error>(())
@@ -42,6 +43,11 @@ impl<L: Ord + Clone> Labels<L> {
         }
         codes.iter_mut().for_each(|code| *code = places[*code as usize]);
         Self { classes: appearances.into_keys().cloned().collect(), codes, class_weights: None }
+    }
+
+    /// The class by which a score or a threshold names this label, if a row has it.
+    pub fn class(&self, label: &L) -> Option<Class> {
+        self.classes.binary_search(label).ok().map(Class::from)
     }
 
     /// Makes each row of these classes count this many times in a vote. Other classes count once.

@@ -28,7 +28,7 @@ pub struct Table<T: Float> {
     width: usize,
     /// Whether it was made from [`Points`], in which nothing can be missing. A model of such rows
     /// saves the time of learning medians.
-    pub(crate) gapless: bool,
+    pub(crate) from_points: bool,
     /// What its one column of categories is split into, if those are texts.
     tokens: Option<Tokens>,
 }
@@ -58,7 +58,13 @@ impl<T: Float> Table<T> {
         let width = schema.columns.len();
         if width == 0 || !cells.len().is_multiple_of(width) || is_plain(&cells, &schema) {
             let cells = Cells::Plain(Points::from_buffer(cells, width)?);
-            return Ok(Self { cells, schema: schema.into(), width, gapless: false, tokens: None });
+            return Ok(Self {
+                cells,
+                schema: schema.into(),
+                width,
+                from_points: false,
+                tokens: None,
+            });
         }
         for (row, cells) in cells.chunks_exact(width).enumerate() {
             for (column, (cell, kind)) in cells.iter().zip(&schema.columns).enumerate() {
@@ -73,7 +79,7 @@ impl<T: Float> Table<T> {
             }
         }
         let cells = Cells::Mixed(cells.into());
-        Ok(Self { cells, schema: schema.into(), width, gapless: false, tokens: None })
+        Ok(Self { cells, schema: schema.into(), width, from_points: false, tokens: None })
     }
 
     /// A table whose one column, which `schema` describes as numbers, holds whole sparse rows. It has
@@ -288,14 +294,14 @@ fn is_plain<T: Float>(cells: &[T], schema: &Schema) -> bool {
 impl<T: Float> From<&Points<T>> for Table<T> {
     fn from(points: &Points<T>) -> Self {
         let (schema, width) = (OnceLock::new(), points.dimension());
-        Self { cells: Cells::Plain(points.clone()), schema, width, gapless: true, tokens: None }
+        Self { cells: Cells::Plain(points.clone()), schema, width, from_points: true, tokens: None }
     }
 }
 
 impl<T: Float> From<&SparsePoints<T>> for Table<T> {
     fn from(points: &SparsePoints<T>) -> Self {
         let (cells, schema) = (Cells::Sparse(points.clone()), OnceLock::new());
-        Self { cells, schema, width: 1, gapless: false, tokens: None }
+        Self { cells, schema, width: 1, from_points: false, tokens: None }
     }
 }
 

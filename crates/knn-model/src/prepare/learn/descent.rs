@@ -98,7 +98,7 @@ impl<'a> Descent<'a> {
     pub fn run(&mut self, random: &mut ChaCha8Rng) -> Result<(), Error> {
         const DECAYS: (f32, f32) = (0.8, 0.95);
         let mut moments = vec![(0.0, 0.0); self.logarithms.len()];
-        let (mut unseen, mut mean_squared_error) = ((1.0, 1.0), None);
+        let (mut decay_powers, mut mean_squared_error) = ((1.0, 1.0), None);
         for round in 0..ROUNDS {
             let anchors = self.anchors(random)?;
             let batch = self.batch().min(anchors.len());
@@ -107,13 +107,13 @@ impl<'a> Descent<'a> {
                     (step * batch..(step + 1) * batch).map(|at| &anchors[at % anchors.len()]);
                 let gradient = self.gradient(batch, &mut mean_squared_error);
                 let done = (round * STEPS + step + 1) as f32 / (ROUNDS * STEPS) as f32;
-                unseen = (unseen.0 * DECAYS.0, unseen.1 * DECAYS.1);
+                decay_powers = (decay_powers.0 * DECAYS.0, decay_powers.1 * DECAYS.1);
                 let each = self.logarithms.iter_mut().zip(&mut moments).zip(gradient);
                 for ((logarithm, (mean, square)), slope) in each {
                     *mean = DECAYS.0 * *mean + (1.0 - DECAYS.0) * slope;
                     *square = DECAYS.1 * *square + (1.0 - DECAYS.1) * slope * slope;
-                    let size = (*square / (1.0 - unseen.1)).sqrt() + 1e-6;
-                    *logarithm -= RATE * (1.0 - 0.8 * done) * *mean / (1.0 - unseen.0) / size;
+                    let size = (*square / (1.0 - decay_powers.1)).sqrt() + 1e-6;
+                    *logarithm -= RATE * (1.0 - 0.8 * done) * *mean / (1.0 - decay_powers.0) / size;
                 }
             }
         }
@@ -248,14 +248,14 @@ impl<'a> Descent<'a> {
             .zip(by_point.chunks_exact(padded))
             .for_each(|(row, slopes)| by_bin.add(row, slopes));
 
-        let mut evidence = self.goal.numbers.len().min(EVIDENCE) as f32 / anchors;
+        let mut loss_scale = self.goal.numbers.len().min(EVIDENCE) as f32 / anchors;
         if self.goal.classes.is_empty() {
             // Under Gaussian noise, the loss of a row is its squared error over twice their mean.
             let latest = squared_errors / anchors;
             let mean = mean_squared_error.map_or(latest, |mean| 0.8 * mean + 0.2 * latest);
-            evidence /= mean_squared_error.insert(mean).max(1e-6);
+            loss_scale /= mean_squared_error.insert(mean).max(1e-6);
         }
-        self.by_logarithm(&layout, &by_bin, &by_cap, evidence)
+        self.by_logarithm(&layout, &by_bin, &by_cap, loss_scale)
     }
 
     /// Carries the slopes from the bins to the logarithms, and adds those of the penalties.
@@ -264,7 +264,7 @@ impl<'a> Descent<'a> {
         layout: &Layout,
         by_bin: &BinSlopes,
         by_cap: &[f32],
-        evidence: f32,
+        loss_scale: f32,
     ) -> Vec<f32> {
         let (bins, overall) = (self.bins(), self.logarithms.len() - 1);
         let mut gradient = vec![0.0; self.logarithms.len()];
@@ -278,7 +278,7 @@ impl<'a> Descent<'a> {
                     by_bin.width[bin] + by_later_offsets
                 };
                 by_later_offsets += by_bin.offset[bin];
-                let slope = evidence * by_width * layout.widths[bin];
+                let slope = loss_scale * by_width * layout.widths[bin];
                 if widths.len() > 1 {
                     gradient[bin] = slope + 2.0 * BIN_PENALTY * self.logarithms[bin];
                 }

@@ -68,6 +68,7 @@ impl Learned {
             };
             axes.push(Axis::of_codes(column));
             // Two categories have no order to learn, and the mean of several classes means nothing.
+            // One of the slots is for categories that training did not have.
             if slots > 3 && targets.labels(0).len() <= 2 {
                 let pairs = values.zip(goal.numbers.iter().copied());
                 axes.push(Axis::of_mean_targets(column, slots, pairs));

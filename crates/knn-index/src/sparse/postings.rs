@@ -8,7 +8,7 @@ use crate::error::Error;
 
 /// A list is *long* at one of these levels if it has more than one row in so many. A search may stop
 /// before the lists that are long at any level. Each level costs four bytes for each row.
-pub(super) const LEVELS: [usize; 3] = [40, 20, 8];
+pub(super) const LEVELS: [usize; 3] = [32, 16, 8];
 
 /// Values are scaled so that the largest is this. Any sum of their squares then fits in an `f32`.
 const LARGEST_WEIGHT: f64 = (1 << 30) as f64;

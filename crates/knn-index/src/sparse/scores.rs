@@ -4,7 +4,7 @@
 use fearless_simd::Simd;
 
 use super::postings::LEAST_WEIGHT;
-use crate::simd::{InstructionSet, LANES, Lanes, Real, bits, dispatch, kernel};
+use crate::simd::{InstructionSet, LANES, Lanes, Real, bits, dispatch, kernel, set_bits};
 
 /// Rows are scored in *segments* of this many, whose scores stay in the second-level cache.
 pub(super) const SEGMENT: usize = 1 << 16;
@@ -146,4 +146,23 @@ impl Scores {
             mask
         }))
     }
+}
+
+/// Appends to `groups` each of the `ceilings` that is at least `least`, with its place.
+pub(super) fn list_reaching(
+    set: InstructionSet,
+    ceilings: &[f32],
+    least: f32,
+    groups: &mut Vec<(f32, u32)>,
+) {
+    dispatch!(set, simd => kernel!(simd, {
+        let (chunks, rest) = ceilings.as_chunks::<LANES>();
+        for (at, chunk) in chunks.iter().enumerate() {
+            for lane in set_bits(bits(Vector::splat(simd, least).le(Vector::load(simd, chunk)))) {
+                groups.push((chunk[lane], (at * LANES + lane) as u32));
+            }
+        }
+        let rest = rest.iter().copied().zip((chunks.len() * LANES) as u32..);
+        groups.extend(rest.filter(|&(ceiling, _)| ceiling >= least));
+    }))
 }

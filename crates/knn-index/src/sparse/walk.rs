@@ -32,11 +32,11 @@ use knn_metric::{Float, SparsePoints, SparseRow};
 
 use super::bound::{Bar, Bound};
 use super::postings::Postings;
-use super::scores::{GROUP, Keys, Posting, SEGMENT, Scores};
+use super::scores::{GROUP, Keys, Posting, SEGMENT, Scores, list_reaching};
 use crate::simd::{InstructionSet, baseline, prefetch};
 use crate::structure::{Best, Goal};
 
-// These four were chosen by timing the words and the trigrams of short texts. None changes an answer.
+// These were chosen by timing the words and the trigrams of short texts. None changes an answer.
 /// Looking for lists to skip takes about as long as adding one posting for this many rows.
 const ROWS_PER_POSTING: usize = 6;
 /// The look seldom succeeds if those lists can give a typical row this share of a full overlap.
@@ -206,7 +206,7 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
             keys.slope = bar.slope;
             scratch.scores.ceilings(self.set, &keys, &mut scratch.ceilings);
         }
-        scratch.list_groups(bar.least);
+        scratch.list_groups(self.set, bar.least);
         keys
     }
 
@@ -220,7 +220,7 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
             highest.iter_mut().zip(ceilings).for_each(|(high, &other)| *high = high.greater(other));
         }
         let least = *highest.select_nth_unstable_by(k - 1, |a, b| b.total_cmp(a)).1;
-        scratch.list_groups(least.max(self.bar().least));
+        scratch.list_groups(self.set, least.max(self.bar().least));
         if scratch.groups.len() > k {
             scratch.groups.select_nth_unstable_by(k, |a, b| b.0.total_cmp(&a.0));
         }
@@ -266,7 +266,7 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
         let mass = metric.mass(self.query);
         let all_tie = matches!(metric, SparseMetric::Cosine | SparseMetric::Jaccard) && mass > 0.0;
         let mut room = if all_tie { self.goal.k } else { usize::MAX };
-        scratch.list_groups(least);
+        scratch.list_groups(self.set, least);
         for &(_, group) in &scratch.groups {
             let mask = scratch.scores.reaching(self.set, &keys, group as usize, self.bar().least);
             for row in rows_of(first_row, group as usize, mask) {
@@ -306,10 +306,9 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
 
 impl Scratch {
     /// Lists the groups whose ceilings are at least `least`, in ascending order.
-    fn list_groups(&mut self, least: f32) {
+    fn list_groups(&mut self, set: InstructionSet, least: f32) {
         self.groups.clear();
-        let all = self.ceilings.iter().copied().zip(0..);
-        self.groups.extend(all.filter(|&(ceiling, _)| ceiling >= least));
+        list_reaching(set, &self.ceilings, least, &mut self.groups);
     }
 }
 

@@ -87,11 +87,13 @@ impl SparseMetric {
 fn merge<T: Float>(a: SparseRow<T>, b: SparseRow<T>, term: impl Fn(f64) -> f64) -> (f64, usize) {
     let (a_values, b_values) = (&a.values[..a.columns.len()], &b.values[..b.columns.len()]);
     let (mut i, mut j, mut sum, mut common) = (0, 0, 0.0, 0);
-    // No processor can predict which row has the next column, so the loop does not branch on it.
-    let value_if = |has: bool, value: T| value.to_f64() * f64::from(has);
+    // No processor can predict which row has the next column, so the loop must not branch on it. The
+    // compiler makes a branch of any choice between two floats, but not of a look-up in this table.
+    const FACTORS: [[f64; 2]; 4] = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]];
     while i < a_values.len() && j < b_values.len() {
         let (in_a, in_b) = (a.columns[i] <= b.columns[j], b.columns[j] <= a.columns[i]);
-        sum += term(value_if(in_a, a_values[i]) - value_if(in_b, b_values[j]));
+        let [of_a, of_b] = FACTORS[usize::from(in_a) + 2 * usize::from(in_b)];
+        sum += term(of_a * a_values[i].to_f64() - of_b * b_values[j].to_f64());
         common += usize::from(in_a & in_b);
         i += usize::from(in_a);
         j += usize::from(in_b);

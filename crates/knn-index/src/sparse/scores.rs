@@ -4,7 +4,9 @@
 use fearless_simd::Simd;
 
 use super::postings::LEAST_WEIGHT;
-use crate::simd::{InstructionSet, LANES, Lanes, Real, bits, dispatch, kernel, set_bits};
+use crate::simd::{
+    InstructionSet, LANES, Lanes, Real, baseline, bits, dispatch, kernel, prefetch, set_bits,
+};
 
 /// Rows are scored in *segments* of this many, whose scores stay in the second-level cache.
 pub(super) const SEGMENT: usize = 1 << 16;
@@ -85,23 +87,25 @@ impl Scores {
 
     /// Adds to each row of a list the product of its weight and the query's.
     #[inline(never)]
-    pub fn add_products(&mut self, list: &[Posting], query: f32) {
-        self.add(list, |weight| weight * query);
+    pub fn add_products(&mut self, list: &[Posting], next: &[Posting], query: f32) {
+        self.add(list, next, |weight| weight * query);
     }
 
     /// Adds the lesser magnitude of the two weights, or next to nothing if their signs differ.
     #[inline(never)]
-    pub fn add_minima(&mut self, list: &[Posting], query: f32) {
+    pub fn add_minima(&mut self, list: &[Posting], next: &[Posting], query: f32) {
         use knn_metric::Float;
         let (sign, magnitude) = (query.signum(), query.abs());
-        self.add(list, |weight| (weight * sign).lesser(magnitude).greater(LEAST_WEIGHT));
+        self.add(list, next, |weight| (weight * sign).lesser(magnitude).greater(LEAST_WEIGHT));
     }
 
+    /// Meanwhile the `next` list is fetched. Lists are too short for the processor to get ahead by itself.
     #[inline(always)]
-    fn add(&mut self, list: &[Posting], overlap: impl Fn(f32) -> f32) {
+    fn add(&mut self, list: &[Posting], next: &[Posting], overlap: impl Fn(f32) -> f32) {
         // Taking several at a time lets their terms be worked out with vector instructions.
         let (chunks, rest) = list.as_chunks::<8>();
-        for chunk in chunks {
+        for (at, chunk) in chunks.iter().enumerate() {
+            next.get(at * chunk.len()).into_iter().for_each(|ahead| prefetch(baseline(), ahead));
             let terms = chunk.map(|[_, weight]| overlap(f32::from_bits(weight)));
             for i in 0..chunk.len() {
                 self.0[usize::from(chunk[i][0] as u16)] += terms[i];

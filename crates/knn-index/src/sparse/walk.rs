@@ -153,10 +153,13 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
                     return self.measure_groups(rows.start, keys, scratch, |_, _| true);
                 }
             }
-            for term in level {
+            for (at, term) in level.iter().enumerate() {
+                let next = level.get(at + 1).map_or(&[][..], |next| next.here);
                 match self.postings.metric {
-                    SparseMetric::Manhattan => scratch.scores.add_minima(term.here, term.weight),
-                    _ => scratch.scores.add_products(term.here, term.weight),
+                    SparseMetric::Manhattan => {
+                        scratch.scores.add_minima(term.here, next, term.weight)
+                    }
+                    _ => scratch.scores.add_products(term.here, next, term.weight),
                 }
             }
             remaining = &remaining[level.len()..];

@@ -83,6 +83,11 @@ fn codes_that_stop_early_lose_no_row_of_any_kind_of_search() {
             assert!(scan.search_batch(&queries, search) == *expected, "{set:?}, {search:?}");
         }
         assert!(most_measured(&scan, &points, Euclidean, &fading(9, 90, 3)) < 100, "{set:?}");
+
+        // A row that meets itself leaves no room in the bound on the columns not yet read.
+        let some = Vec::from_iter((0..points.len()).step_by(100));
+        let found = scan.search_batch(&points.select(&some).unwrap(), Search::within(0.0)).unwrap();
+        assert!(found.rows() == some, "{set:?}");
     }
 }
 

@@ -42,6 +42,7 @@ impl<T: Float> Structure for Sweep<T> {
         let mut step = |next: Option<&(T, u32)>| {
             let Some(&(first, row)) = next else { return false };
             corner[0] = first;
+            best.count_other_calls(1);
             // A row at exactly the limit may still win its tie.
             let near = self.space.bound_beyond(query, &corner) <= best.limit();
             if near {
@@ -81,11 +82,11 @@ fn main() -> Result<(), Error> {
     let spiral = (0..2000).map(f64::from).flat_map(|i| [i.sqrt() * i.cos(), i.sqrt() * i.sin()]);
     let points = Points::new(spiral.collect(), 2)?;
     let comparison = Comparison::new(&points, None, Euclidean, Search::nearest(3))?;
-    let tree = comparison.measure(&|points, metric| IndexKind::ClassicKdTree.build(points, metric));
+    let tree = comparison.measure_kind(IndexKind::ClassicKdTree, None);
     for measured in [comparison.measure(&build)?, tree?] {
         assert!(measured.matches_scan);
-        let distances = measured.work.unwrap_or_default().distances;
-        println!("{}: {distances:.0} distances a query", measured.name);
+        let calls = measured.work.unwrap_or_default().calls();
+        println!("{}: {calls:.0} calls of the metric for a query", measured.name);
     }
     Ok(())
 }

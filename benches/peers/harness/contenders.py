@@ -62,3 +62,7 @@ BALL_TREES = (
         for leaf in ("16", "48")
     ),
 )
+
+COVER_TREES = (
+    Contender("smartcore", (str(ROOT / "target/peer/smartcore-cover-tree"),), (HUGE_PAGES,)),
+)

@@ -32,6 +32,12 @@ pub enum Error {
          ask for fewer, or split the batch"
     )]
     ResultTooLarge { neighbors: u64 },
+    #[error(
+        "{rows} rows of {dimension} columns are too many: synthetic data has at most 2^30 values"
+    )]
+    TooManyValues { rows: usize, dimension: usize },
+    #[error("there are only {found} {what} to draw from, not {wanted}")]
+    TooFewToDraw { what: &'static str, found: usize, wanted: usize },
     #[error("{rows} rows need as many ids, not {ids}")]
     IdCount { ids: usize, rows: usize },
     #[error("no row has the id {id}")]
@@ -63,6 +69,8 @@ pub enum Error {
         IndexKind::ALL.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(", ")
     )]
     UnknownIndex { name: String },
+    #[error("unknown shape {name:?}")]
+    UnknownShape { name: String },
 }
 
 impl Error {

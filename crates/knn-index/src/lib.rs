@@ -18,9 +18,13 @@ mod error;
 pub mod file;
 #[cfg(feature = "all-indexes")]
 pub mod incomplete;
+#[cfg(all(feature = "all-indexes", feature = "f64"))]
+pub mod items;
 mod kd_tree;
 mod kind;
 mod linear;
+#[cfg(feature = "all-indexes")]
+mod noise;
 #[cfg(feature = "all-indexes")]
 mod on_demand;
 mod parallel;
@@ -49,7 +53,7 @@ pub use knn_metric::{
 };
 pub use linear::LinearScan;
 #[cfg(feature = "all-indexes")]
-pub use reference::{BallTree, BucketKdTree, ClassicKdTree, SplitRule, VpTree};
+pub use reference::{BallTree, BucketKdTree, ClassicKdTree, CoverTree, SplitRule, VpTree};
 #[cfg(feature = "all-indexes")]
 pub use scan::QuantizedScan;
 #[cfg(feature = "all-indexes")]

@@ -37,21 +37,23 @@ impl<T: Float> LinearScan<T> {
     pub(crate) fn in_space(space: Space<T>, points: Points<T>) -> Self {
         Self { space, points }
     }
-}
 
-impl<T: Float> Index<T> for LinearScan<T> {}
-
-impl<T: Float> Engine<T> for LinearScan<T> {
-    fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
+    /// The search, for a query that is known only by its reduced `distance` to each point.
+    pub(crate) fn search_by(
+        &self,
+        distance: impl Fn(&[T]) -> T,
+        goal: &Goal<T>,
+        found: &mut Candidates<T>,
+    ) {
+        let width = self.points.dimension();
         let mut all: Vec<(u64, u32)> = Vec::with_capacity(self.len());
         let mut values_read = 0;
-        for block in self.points.as_slice().chunks(BLOCK * query.len()) {
+        for block in self.points.as_slice().chunks(BLOCK * width) {
             if goal.is_cancelled_after(block.len(), &mut values_read) {
                 return;
             }
             // Distances are not negative, so their bits sort as they do.
-            let points = block.chunks_exact(query.len());
-            let distances = points.map(|point| self.space.reduced_distance(query, point).bits());
+            let distances = block.chunks_exact(width).map(|point| distance(point).bits());
             all.extend(distances.zip(all.len() as u32..));
         }
         all.retain(|&(distance, row)| distance <= goal.limit.bits() && goal.allows(row));
@@ -63,6 +65,18 @@ impl<T: Float> Engine<T> for LinearScan<T> {
         for (distance, row) in all {
             found.push(T::from_bits(distance), row);
         }
+    }
+}
+
+impl<T: Float> Index<T> for LinearScan<T> {}
+
+impl<T: Float> Engine<T> for LinearScan<T> {
+    fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
+        self.search_by(|point| self.space.reduced_distance(query, point), goal, found);
+    }
+
+    fn calls_to_build(&self) -> Option<u64> {
+        Some(0)
     }
 
     fn profile_one(&self, _: &[T], _: &Goal<T>) -> Counts {

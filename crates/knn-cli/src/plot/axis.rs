@@ -12,6 +12,8 @@ pub struct Axis {
     pub high: f64,
     /// Whether ticks are at whole numbers only.
     pub whole: bool,
+    /// The ticks, if they are not to be round values.
+    pub labels: Vec<(f64, String)>,
 }
 
 impl Axis {
@@ -21,7 +23,44 @@ impl Axis {
         let ends = finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         let (low, high) = ends.unwrap_or((0.0, 1.0));
         let room = if low < high { MARGIN * high - MARGIN * low } else { low.abs().max(1.0) / 2.0 };
-        Self { title: title.to_owned(), low: low - room, high: high + room, whole: false }
+        Self {
+            title: title.to_owned(),
+            low: low - room,
+            high: high + room,
+            whole: false,
+            labels: Vec::new(),
+        }
+    }
+
+    /// An axis for the logarithms to base 10 of these positive values. Its ticks are at powers of
+    /// ten, and also at 2 and 5 times those where there is room.
+    pub fn logarithmic(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
+        let axis = Self::around(title, values.into_iter().map(f64::log10));
+        let powers = axis.low.floor() as i32..=axis.high.floor() as i32;
+        let with = |digits: &[f64]| {
+            let values = powers.clone().flat_map(|power| {
+                digits.iter().map(move |digit| {
+                    (
+                        digit.log10() + f64::from(power),
+                        match power {
+                            -3..6 => format!(
+                                "{:.*}",
+                                (-power).max(0) as usize,
+                                digit * 10_f64.powi(power)
+                            ),
+                            _ => format!("{digit}e{power}"),
+                        },
+                    )
+                })
+            });
+            Vec::from_iter(values.filter(|(at, _)| (axis.low..=axis.high).contains(at)))
+        };
+        let choices = [with(&[1.0]), with(&[1.0, 2.0, 5.0])];
+        // Within one step of those, round values of the plain axis serve.
+        let plain = Self::around("", [axis.low, axis.high].map(|end| 10_f64.powf(end))).ticks();
+        let plain = plain.into_iter().map(|(value, text)| (value.log10(), text));
+        let plain = plain.filter(|(at, _)| (axis.low..=axis.high).contains(at)).collect();
+        Self { labels: choices.into_iter().find(|ticks| ticks.len() > 2).unwrap_or(plain), ..axis }
     }
 
     /// How far along a value is, from 0 to 1.
@@ -36,7 +75,7 @@ impl Axis {
 
     /// Round values on the axis, each with its text.
     pub fn ticks(&self) -> Vec<(f64, String)> {
-        self.ticks_near(TICKS)
+        if self.labels.is_empty() { self.ticks_near(TICKS) } else { self.labels.clone() }
     }
 
     /// The same, with about `count` of them.

@@ -104,7 +104,7 @@ impl Scatter {
 
 /// Round numbers that cut a range into about ten bands.
 fn bands(low: f64, high: f64) -> Vec<(f64, String)> {
-    let axis = Axis { title: String::new(), low, high, whole: false };
+    let axis = Axis { title: String::new(), low, high, whole: false, labels: Vec::new() };
     let mut edges = if low < high { axis.ticks_near(10) } else { Vec::new() };
     edges.retain(|&(edge, _)| low < edge && edge < high);
     edges

@@ -5,6 +5,7 @@ mod curves;
 mod map;
 mod palette;
 mod svg;
+pub mod sweep;
 mod thinning;
 mod thresholds;
 

@@ -127,6 +127,12 @@ impl Page {
         (x, y)
     }
 
+    /// Adds a line of small print below all that has been drawn.
+    pub fn footnote(&mut self, text: &str) {
+        self.text((LEFT, self.size.1 + 6.0), text, r#"font-size="11""#);
+        self.size.1 += LINE;
+    }
+
     /// Fills the room for a symbol in the legend.
     pub fn swatch(&mut self, (x, y): (f64, f64), colour: &str) {
         let square = format!("M{} {}h{LINE}v{LINE}h-{LINE}z", x - LINE / 2.0, y - LINE / 2.0);

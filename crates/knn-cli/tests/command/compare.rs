@@ -25,21 +25,69 @@ fn every_index_is_measured_and_matches_the_scan() {
 fn an_index_that_cannot_serve_the_metric_is_left_out_with_a_note() {
     let (out, err) = folder().run("compare data.csv queries.csv --metric bray-curtis --csv", 0);
     let lines: Vec<_> = out.lines().collect();
-    assert_eq!(
-        lines[0],
-        "index,build_ms,query_us,memory_bytes,distances,nodes,discarded,matches_scan"
-    );
-    assert!(
-        lines[1].starts_with("auto: quantized,") && lines[2].ends_with(",4800,300.0,0.0,0.0,true")
-    );
+    let of_0_1 = "index,build_ms,query_us,memory_bytes,distances,nodes,discarded,matches_scan,";
+    assert!(lines[0].starts_with(&format!("{of_0_1}other_calls,calls,codes,build_calls,")));
+    assert!(lines[1].starts_with("auto: quantized,"));
+    assert!(lines[2].contains(",4800,300.0,0.0,0.0,true,0.0,300.0,0.0,0,"), "{out}");
     assert!(lines.len() == 4 && err.contains("the vp-tree index cannot serve"), "{out}{err}");
 }
 
 #[test]
 fn one_index_makes_a_table_of_one_row() {
     let out = folder().output("compare data.csv --index ball-tree --radius 4");
-    assert!(out.starts_with("Index\tBuild, ms\t") && out.ends_with("\tyes\n"), "{out}");
+    assert!(out.starts_with("Index\tBuild, ms\t") && out.contains("\tyes\t"), "{out}");
     assert!(out.lines().count() == 2 && out.contains("\nball-tree\t"));
+}
+
+#[test]
+fn a_sweep_has_every_combination_and_records_its_conditions() {
+    let sweep = "compare data.csv --rows 50,200 --dimensions 1,2 --k 1,4 --leaf-size 3 --seed 9";
+    let out = folder().output(&format!("{sweep} --index cover-tree --runs 2 --threads 1 --json"));
+    let report: Value = out.parse().unwrap();
+    let rows = report["indexes"].as_array().unwrap();
+    let column = |name: &str| Vec::from_iter(rows.iter().map(|row| row[name].as_f64().unwrap()));
+    assert_eq!(column("rows"), [50.0, 50.0, 50.0, 50.0, 200.0, 200.0, 200.0, 200.0]);
+    assert_eq!(column("dimension"), [1.0, 1.0, 2.0, 2.0].repeat(2));
+    assert_eq!(column("k"), [1.0, 4.0].repeat(4));
+    for (name, value) in [("leaf_size", 3.0), ("seed", 9.0), ("threads", 1.0), ("query_runs", 2.0)]
+    {
+        assert_eq!(column(name), [value; 8], "{name}");
+    }
+    assert!(column("calls")[4] < 40.0 && column("intrinsic_dimension")[6] > 1.5);
+    assert!(rows[0]["processor"].is_string() && rows[0]["instruction_set"].is_string());
+    assert!(report["rows"].is_null());
+}
+
+#[test]
+fn a_plot_has_a_row_of_panels_for_each_shape() {
+    let folder = Folder::with(&[]);
+    let sweep = "compare --synthetic uniform,surface --rows 40 --dimensions 2,5 --runs 1";
+    let out = folder.output(&format!("{sweep} --plot sweep.svg"));
+    assert!(out.contains("\n\nsurface, 40 rows, 1000 queries, 5 columns, about "), "{out}");
+    let svg = folder.read("sweep.svg");
+    assert_eq!(
+        [">surface<", ">dimension<", ">cover-tree<"].map(|it| svg.matches(it).count()),
+        [3, 6, 1]
+    );
+    assert!(svg.contains(">40 rows, k = 5, euclidean, f32<") && svg.contains("seed 0"));
+    assert!(!svg.contains("NaN") && !svg.contains("inf"));
+}
+
+#[test]
+fn a_sweep_that_cannot_be_run_is_refused() {
+    for (arguments, status, message) in [
+        ("", 2, "required"),
+        ("data.csv --synthetic uniform", 2, "cannot be used with"),
+        ("--synthetic unifrom", 2, "did you mean uniform?"),
+        ("data.csv --plot a.svg", 2, "exactly one of"),
+        ("data.csv --plot a.svg --k 1,2 --rows 5,9", 2, "exactly one of"),
+        ("data.csv --k 1..200 --rows 1..200", 2, "at most 10000 settings"),
+        ("data.csv --rows 5,271", 1, "only 270 rows"),
+        ("data.csv --dimensions 3", 1, "only 2 columns"),
+        ("--synthetic uniform --rows 10,9999999999", 1, "at most 2^30 values"),
+    ] {
+        folder().refuses(&format!("compare {arguments}"), status, message);
+    }
 }
 
 #[test]

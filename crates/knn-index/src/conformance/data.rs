@@ -4,6 +4,8 @@ use knn_metric::{Float, Points};
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use crate::noise::Noise;
+
 /// Defines `Shape` and the list of all its variants.
 macro_rules! shapes {
     ($($(#[$doc:meta])* $name:ident,)+) => {
@@ -139,26 +141,5 @@ impl Data {
             _ => noise.signed(),
         };
         (0..self.dimension).map(value).collect()
-    }
-}
-
-/// SplitMix64 (Steele, Lea and Flood), whose streams are unrelated even for neighbouring seeds.
-struct Noise(u64);
-
-impl Noise {
-    fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ (mixed >> 31)
-    }
-
-    fn below(&mut self, end: usize) -> usize {
-        (self.next() % end as u64) as usize
-    }
-
-    /// From -1 to 1.
-    fn signed(&mut self) -> f64 {
-        self.next() as i64 as f64 / i64::MAX as f64
     }
 }

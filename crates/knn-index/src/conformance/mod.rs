@@ -1,4 +1,4 @@
-//! The property suite that every index passes, for use on an index of your own.
+//! The property suite that every index passes, for use on an index or a metric of your own.
 //!
 //! ```
 //! use knn_index::{KdTree, conformance::Suite};
@@ -6,10 +6,16 @@
 //! Suite::new(5).check::<f32>(&|points, metric| Ok(Box::new(KdTree::build(points, metric)?)));
 //! ```
 //!
+//! The module [`structure`](crate::structure) shows this for an index of your own. For a metric, there
+//! are [`Suite::check_metric`] and [`Suite::check_rounding`], and for a distance between other things
+//! than vectors, [`Suite::check_distance`].
+//!
 //! The cases are the same on every run. The environment variables `PROPTEST_CASES` and
 //! `PROPTEST_RNG_SEED` ask for more or for others.
 
+mod claims;
 mod data;
+mod difference;
 mod metrics;
 mod sparse;
 mod spatial;
@@ -19,12 +25,14 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
 
 use self::data::Data;
+use self::difference::{list, lists, same_list, same_lists};
 use self::metrics::MetricChoice;
 use crate::error::Error;
 use crate::linear::LinearScan;
-use crate::search::{Index, Neighbor, Neighbors, Search};
+use crate::search::{Index, Search};
 
 pub use crate::compare::Build;
+
 /// Compares an index with the linear scan, bit for bit, on generated data: every metric and kind of
 /// search, with and without a filter, and after saving and loading.
 #[derive(Clone, Debug)]
@@ -110,10 +118,14 @@ fn compare<T: Float>(
     spatial::compare(index, scan, queries, k, radius)?;
     for search in [nearest, within, filtered] {
         let expected = lists(scan.search_batch(queries, search));
-        prop_assert_eq!(&lists(index.search_batch(queries, search)), &expected, "{:?}", search);
+        same_lists(
+            &lists(index.search_batch(queries, search)),
+            &expected,
+            format_args!("{search:?}"),
+        )?;
         for (query, expected) in queries.rows().zip(expected.iter().flatten()).take(4) {
-            let found = index.search(query, search).map(bits);
-            prop_assert_eq!(found.as_ref(), Ok(expected), "{:?} of {:?}", search, query);
+            let found = list(index.search(query, search)?);
+            same_list(&found, expected, format_args!("{search:?} of {query:?}"))?;
         }
         if let Some((query, found)) = queries.rows().zip(expected.iter().flatten()).next()
             && k > 0
@@ -124,7 +136,7 @@ fn compare<T: Float>(
         }
         let expected = lists(scan.search_rows(own.clone(), search));
         let found = lists(index.search_rows(own.clone(), search));
-        prop_assert_eq!(found, expected, "{:?} of rows {:?}", search, own);
+        same_lists(&found, &expected, format_args!("{search:?} of rows {own:?}"))?;
     }
     Ok(())
 }
@@ -144,19 +156,9 @@ fn round_trip<T: Float>(index: &dyn Index<T>, queries: &Points<T>, k: usize) -> 
     let loaded = file::read::<T>(&bytes[..])?;
     prop_assert_eq!((loaded.name(), loaded.space().metric().as_builtin()), (index.name(), metric));
     let answers = |index: &dyn Index<T>| lists(index.search_batch(queries, Search::nearest(k)));
-    prop_assert_eq!(answers(&*loaded), answers(index), "after loading");
+    same_lists(&answers(&*loaded), &answers(index), format_args!("a search after loading"))?;
     let mut again = Vec::new();
     file::write(&*loaded, &mut again)?;
     prop_assert!(again == bytes, "a loaded index saves other bytes");
     Ok(())
-}
-
-type Bits = Vec<(usize, u64)>;
-
-fn bits<T: Float>(neighbors: impl IntoIterator<Item = Neighbor<T>>) -> Bits {
-    neighbors.into_iter().map(|neighbor| (neighbor.row, neighbor.distance.bits())).collect()
-}
-
-fn lists<T: Float>(batch: Result<Neighbors<T>, Error>) -> Result<Vec<Bits>, Error> {
-    Ok(batch?.iter().map(|list| bits(list.iter())).collect())
 }

@@ -5,8 +5,8 @@ use knn_metric::{Float, Points};
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 
-use super::{Bits, bits, lists};
-use crate::search::{Index, RowSet, Search, pairs};
+use super::difference::{Exact, List, list, lists, same_list, same_lists};
+use crate::search::{Index, Neighbor, RowSet, Search, pairs};
 
 /// All pairs of a larger index would take too long.
 const MOST_PAIRED: usize = 400;
@@ -24,30 +24,27 @@ pub(super) fn compare<T: Float>(
     let first = queries.rows().next();
 
     let few = [1, k / 2, k + 3][scan.len() % 3];
-    let cut: Vec<Bits> = near.iter().map(|list| list[..few.min(list.len())].to_vec()).collect();
-    prop_assert_eq!(
-        &lists(index.search_batch(queries, within.at_most(few)))?,
-        &cut,
-        "at most {}",
-        few
-    );
+    let cut: Vec<List<T>> = near.iter().map(|list| list[..few.min(list.len())].to_vec()).collect();
+    same_lists(
+        &lists(index.search_batch(queries, within.at_most(few))),
+        &Ok(cut.clone()),
+        format_args!("a search for at most {few}"),
+    )?;
     if let Some(query) = first {
-        prop_assert_eq!(
-            &bits(index.search(query, within.at_most(few))?),
+        same_list(
+            &list(index.search(query, within.at_most(few))?),
             &cut[0],
-            "at most {}",
-            few
-        );
+            format_args!("a search for at most {few}"),
+        )?;
         prop_assert_eq!(index.count(query, within)?, near[0].len(), "one count");
     }
     prop_assert_eq!(index.count_batch(queries, within)?, lengths(&near), "counts");
 
     // Each query's radius has one of its neighbours exactly on the edge.
-    let middle =
-        |list: &Bits| list.get(list.len() / 2).map_or(radius, |&(_, bits)| T::from_bits(bits));
+    let middle = |list: &List<T>| list.get(list.len() / 2).map_or(radius, |found| found.0.distance);
     let radii: Vec<T> = near.iter().map(middle).collect();
     let count =
-        |list: &Bits, radius: T| list.iter().filter(|found| found.1 <= radius.bits()).count();
+        |list: &List<T>, radius: T| list.iter().filter(|found| found.0.distance <= radius).count();
     let counts: Vec<_> =
         near.iter().zip(&radii).map(|(list, &radius)| count(list, radius)).collect();
     prop_assert_eq!(
@@ -73,17 +70,17 @@ pub(super) fn compare<T: Float>(
     let search = [Search::nearest(k), within, within.at_most(few)][k % 3];
     let expected = lists(scan.search_batch(queries, search.among(&allowed)))?;
     if let Some(query) = first {
-        prop_assert_eq!(
-            &bits(index.search(query, search.among_rows(&set))?),
+        same_list(
+            &list(index.search(query, search.among_rows(&set))?),
             &expected[0],
-            "in a set"
-        );
+            format_args!("a search in a set"),
+        )?;
     }
-    prop_assert_eq!(
-        &lists(index.search_batch(queries, search.among_rows(&set)))?,
-        &expected,
-        "in a set"
-    );
+    same_lists(
+        &lists(index.search_batch(queries, search.among_rows(&set))),
+        &Ok(expected.clone()),
+        format_args!("a search in a set"),
+    )?;
     prop_assert_eq!(
         index.count_batch(queries, search.among_rows(&set))?,
         lengths(&expected),
@@ -91,11 +88,11 @@ pub(super) fn compare<T: Float>(
     );
     let own = scan.len() / 2..scan.len().min(scan.len() / 2 + 8);
     let expected = lists(scan.search_rows(own.clone(), search.among(&allowed)))?;
-    prop_assert_eq!(
-        &lists(index.search_rows(own.clone(), search.among_rows(&set)))?,
-        &expected,
-        "in a set"
-    );
+    same_lists(
+        &lists(index.search_rows(own.clone(), search.among_rows(&set))),
+        &Ok(expected.clone()),
+        format_args!("a search in a set"),
+    )?;
     prop_assert_eq!(
         index.count_rows(own, search.among_rows(&set))?,
         lengths(&expected),
@@ -106,20 +103,22 @@ pub(super) fn compare<T: Float>(
         let (mut expected, all) = (Vec::new(), scan.search_rows(0..scan.len(), within)?);
         for (first, list) in all.iter().enumerate() {
             let higher = list.iter().filter(|neighbor| neighbor.row > first);
-            expected.extend(higher.map(|neighbor| (first, neighbor.row, neighbor.distance.bits())));
+            expected.extend(higher.map(|neighbor| (first, Exact(neighbor))));
         }
         let higher = index.count_rows(0..scan.len(), pairs::once_each(within)?)?;
         prop_assert_eq!(higher.iter().sum::<usize>(), expected.len(), "counted pairs");
         let in_set = k % 2 == 1;
-        expected.retain(|&(first, second, _)| !in_set || (allowed(first) && allowed(second)));
+        expected.retain(|&(first, second)| !in_set || (allowed(first) && allowed(second.0.row)));
         let found =
             pairs::list(index, None, if in_set { within.among_rows(&set) } else { within })?;
-        let found = found.iter().map(|pair| (pair.first, pair.second, pair.distance.bits()));
+        let found = found.iter().map(|pair| {
+            (pair.first, Exact(Neighbor { row: pair.second, distance: pair.distance }))
+        });
         prop_assert_eq!(Vec::from_iter(found), expected, "pairs within {}", radius);
     }
     Ok(())
 }
 
-fn lengths(lists: &[Bits]) -> Vec<usize> {
+fn lengths<T>(lists: &[List<T>]) -> Vec<usize> {
     lists.iter().map(Vec::len).collect()
 }

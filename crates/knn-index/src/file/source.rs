@@ -24,6 +24,8 @@ pub(crate) struct Source<'a> {
     taken: u64,
     section: u64,
     checksum: Hasher,
+    /// The file's format.
+    pub version: u32,
 }
 
 impl<'a> Source<'a> {
@@ -33,7 +35,7 @@ impl<'a> Source<'a> {
         size: Option<u64>,
     ) -> Result<(Self, u32), FileError> {
         let (ahead, checksum) = (Cursor::default(), Hasher::new());
-        let mut source = Self { input, size, ahead, taken: 0, section: 0, checksum };
+        let mut source = Self { input, size, ahead, taken: 0, section: 0, checksum, version: 0 };
         match source.number() {
             Ok(MAGIC) => {}
             Ok(_) | Err(FileError::Truncated { .. }) => return Err(FileError::Foreign),
@@ -42,7 +44,7 @@ impl<'a> Source<'a> {
         match source.number().map(u32::from_le_bytes)? {
             0 => Err(FileError::invalid("there is no format 0")),
             version if version > VERSION => Err(FileError::Newer { version }),
-            version => Ok((source, version)),
+            version => Ok((Self { version, ..source }, version)),
         }
     }
 
@@ -104,6 +106,14 @@ impl<'a> Source<'a> {
         match self.value::<u32>()? {
             size if size as usize == expected => Ok(()),
             size => Err(FileError::invalid(format!("its leaves have {size} rows, not {expected}"))),
+        }
+    }
+
+    /// The same section, for a tree whose leaves may have any size.
+    pub fn any_leaf_size(&mut self) -> Result<usize, FileError> {
+        match self.value::<u32>()? {
+            0 => Err(FileError::invalid("its leaves have no rows")),
+            size => Ok(size as usize),
         }
     }
 

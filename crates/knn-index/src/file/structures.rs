@@ -11,7 +11,7 @@ use crate::kd_tree::KdTree;
 use crate::kind::IndexKind;
 use crate::linear::LinearScan;
 #[cfg(feature = "all-indexes")]
-use crate::reference::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
+use crate::reference::{BallTree, BucketKdTree, ClassicKdTree, CoverTree, VpTree};
 use crate::search::Index;
 use crate::simd::for_float;
 #[cfg(feature = "all-indexes")]
@@ -38,6 +38,8 @@ fn write_structure<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<(
         Some(IndexKind::BallTree) => cast::<BallTree<T>>(index)?.write(out),
         #[cfg(feature = "all-indexes")]
         Some(IndexKind::VpTree) => cast::<VpTree<T>>(index)?.write(out),
+        #[cfg(feature = "all-indexes")]
+        Some(IndexKind::CoverTree) => cast::<CoverTree<T>>(index)?.write(out),
         #[cfg(feature = "all-indexes")]
         Some(IndexKind::Inverted | IndexKind::SparseScan) => {
             cast::<SparseIndex<T>>(index)?.write(out)
@@ -67,6 +69,8 @@ pub(super) fn read<T: Float>(
         IndexKind::BallTree => Box::new(BallTree::read(source, space, rows)?),
         #[cfg(feature = "all-indexes")]
         IndexKind::VpTree => Box::new(VpTree::read(source, space, rows)?),
+        #[cfg(feature = "all-indexes")]
+        IndexKind::CoverTree => Box::new(CoverTree::read(source, space, rows)?),
         #[cfg(feature = "all-indexes")]
         IndexKind::Quantized => {
             let points = source.points(&space, rows)?;

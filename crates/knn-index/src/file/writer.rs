@@ -13,6 +13,8 @@ use crate::search::Index;
 pub struct Writer<'a> {
     out: BufWriter<&'a mut dyn Write>,
     checksum: Hasher,
+    /// The file's format.
+    pub(crate) version: u32,
 }
 
 impl<'a> Writer<'a> {
@@ -35,10 +37,13 @@ impl<'a> Writer<'a> {
         origin: Option<Origin>,
     ) -> Result<Self, FileError> {
         let header = Stored::of(content, index, names, origin)?;
+        let version = header.version();
+        #[cfg(feature = "all-indexes")]
+        let version = version.max(crate::reference::oldest_format(index));
         let mut writer =
-            Self { out: BufWriter::with_capacity(1 << 16, out), checksum: Hasher::new() };
+            Self { out: BufWriter::with_capacity(1 << 16, out), checksum: Hasher::new(), version };
         writer.put(&MAGIC)?;
-        writer.put(&[header.version()])?;
+        writer.put(&[version])?;
         writer.value(&header)?;
         structures::write(index, &mut writer)?;
         Ok(writer)

@@ -68,11 +68,12 @@ impl<'s, T: Real> AnyMetric<'s, T> {
     #[inline(never)]
     fn measure_rows(&mut self, query: &[T], leaf: &[Column<T>], limit: T) -> Column<T> {
         self.counts.nodes += 1;
+        let rows = filled(leaf[0].as_flattened());
         if let Some(distances) = by_norm!(&self.tree.space, rows(baseline(), query, leaf, limit)) {
-            let rows = leaf[0].as_flattened().iter().filter(|&&value| value < T::INFINITY);
-            self.counts.distances += rows.count() as u64;
+            self.counts.distances += rows;
             return distances.map(Lanes::array);
         }
+        self.counts.codes += if self.estimate.is_some() { rows } else { 0 };
         let mut distances = self.estimate(query, leaf);
         for (distance, &value) in
             distances.as_flattened_mut().iter_mut().zip(leaf[0].as_flattened())
@@ -89,6 +90,7 @@ impl<'s, T: Real> AnyMetric<'s, T> {
     #[inline(never)]
     fn bound_boxes(&mut self, query: &[T], node: &[Column<T>], limit: T) -> [T; LANES] {
         self.counts.nodes += 1;
+        self.counts.other_calls += filled(&node[0][0]);
         if let Some(bounds) = by_norm!(&self.tree.space, boxes(baseline(), query, node, limit)) {
             return bounds.array();
         }
@@ -105,6 +107,7 @@ impl<'s, T: Real> AnyMetric<'s, T> {
                 *bound = T::INFINITY;
             } else if *bound <= limit && is_point() {
                 // A box of equal rows gets their exact distance, so that its ties can be skipped.
+                self.counts.other_calls += u64::from(self.estimate.is_some());
                 *bound = space.reduced_distance(query, gather(node, lane, &mut self.point));
             } else if self.estimate.is_none() {
                 *bound = space.bound_beyond(query, gather(&self.corners, lane, &mut self.point));
@@ -130,6 +133,11 @@ fn nearest_in<T: Real>(low: T, high: T, query: T, side: Option<&T>) -> T {
         Some(&side) if side - (query - farthest).abs() < (query - nearest).abs() => farthest,
         _ => nearest,
     }
+}
+
+/// The number of lanes that hold a row or a box, given their first coordinates.
+fn filled<T: Real>(first: &[T]) -> u64 {
+    first.iter().filter(|&&value| value < T::INFINITY).count() as u64
 }
 
 fn gather<'p, T: Real>(columns: &[Column<T>], lane: usize, point: &'p mut [T]) -> &'p [T] {

@@ -163,6 +163,10 @@ impl<T: Float> Engine<T> for KdTree<T> {
         for_float!(Counted, kernels::counted)(self, query, goal, &mut Candidates::default())
     }
 
+    fn calls_to_build(&self) -> Option<u64> {
+        Some(0)
+    }
+
     fn structure_name(&self) -> &'static str {
         Self::NAME
     }

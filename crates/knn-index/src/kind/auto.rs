@@ -8,6 +8,7 @@ use knn_metric::{Float, Points};
 use super::IndexKind;
 use crate::error::Error;
 use crate::kd_tree::KdTree;
+use crate::reference::VpTree;
 use crate::sample::sample;
 use crate::scan::QuantizedScan;
 use crate::scan::codes::LEAST_QUERIES;
@@ -34,6 +35,9 @@ pub(crate) fn choose<T: Float>(
         (true, true) => {}
         (false, true) => return Ok(IndexKind::Quantized),
         (true, false) if queries > 4 => return Ok(IndexKind::KdTree),
+        (false, false) if repays_vp_tree(space, points.len(), queries) => {
+            return Ok(IndexKind::VpTree);
+        }
         (_, false) => return Ok(IndexKind::Linear),
     }
     let (rows, width) = (points.len(), points.dimension());
@@ -68,6 +72,13 @@ pub(crate) fn choose<T: Float>(
     // No trial has decided, so assume the worst for a tree: that the points fill all their dimensions.
     let filled = job.rows.min(40.0 * 1.9_f64.powf(job.width));
     Ok(if job.tree(filled) < scan { IndexKind::KdTree } else { IndexKind::Quantized })
+}
+
+/// Whether a vantage-point tree serves the metric, and is worth building. Each of its levels costs
+/// as many calls as one scan, so it pays if it halves the work of twice as many queries.
+fn repays_vp_tree<T: Float>(space: &Space<T>, rows: usize, queries: usize) -> bool {
+    let levels = (rows / VpTree::<T>::LEAF_SIZE).checked_ilog2().unwrap_or(0) as usize;
+    space.shortcuts().is_some_and(|has| has.triangle) && levels > 0 && queries > 2 * levels
 }
 
 /// The sizes that the cost model needs.

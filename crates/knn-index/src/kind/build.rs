@@ -5,7 +5,7 @@ use super::{IndexKind, MANY_QUERIES, auto};
 use crate::error::Error;
 use crate::kd_tree::KdTree;
 use crate::linear::LinearScan;
-use crate::reference::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
+use crate::reference::{BallTree, BucketKdTree, ClassicKdTree, CoverTree, SplitRule, VpTree};
 use crate::scan::QuantizedScan;
 use crate::search::Index;
 use crate::simd::{InstructionSet, for_float};
@@ -15,6 +15,10 @@ use crate::structure::{check_row_count, enter, stored_rows};
 /// A tree has to copy the rows that it gives. Copying all of them repays itself if at least one in
 /// this many is wanted.
 const SHARE_FOR_A_COPY: usize = 16;
+
+/// Through this, every structure is compiled once, here, and not in each crate that asks.
+type Build<T> =
+    fn(IndexKind, Space<T>, Points<T>, usize, Option<usize>) -> Result<Box<dyn Index<T>>, Error>;
 
 impl IndexKind {
     /// Builds an index of this kind, to be searched many times.
@@ -39,6 +43,23 @@ impl IndexKind {
     ) -> Result<Box<dyn Index<T>>, Error> {
         let (space, points) = enter(points, metric)?;
         self.build_entered(space, points, queries)
+    }
+
+    /// Whether this is a reference tree, whose leaf size can be chosen.
+    pub fn takes_leaf_size(self) -> bool {
+        use IndexKind::{BallTree, BucketKdTree, ClassicKdTree, CoverTree, VpTree};
+        matches!(self, ClassicKdTree | BucketKdTree | BallTree | VpTree | CoverTree)
+    }
+
+    /// As [`build`](Self::build), with this leaf size if the kind [takes one](Self::takes_leaf_size).
+    pub fn build_with_leaf_size<T: Float>(
+        self,
+        points: &Points<T>,
+        metric: impl Metric<T>,
+        leaf_size: usize,
+    ) -> Result<Box<dyn Index<T>>, Error> {
+        let (space, points) = enter(points, metric)?;
+        for_float!(Build, IndexKind::in_space)(self, space, points, MANY_QUERIES, Some(leaf_size))
     }
 
     /// Builds an index of some of the rows of `source`, for about this many queries. Its row i is
@@ -76,10 +97,7 @@ impl IndexKind {
         points: Points<T>,
         queries: usize,
     ) -> Result<Box<dyn Index<T>>, Error> {
-        // Through this, every structure is compiled once, here, and not in each crate that asks.
-        type Build<T> =
-            fn(IndexKind, Space<T>, Points<T>, usize) -> Result<Box<dyn Index<T>>, Error>;
-        for_float!(Build, IndexKind::in_space)(self, space, points, queries)
+        for_float!(Build, IndexKind::in_space)(self, space, points, queries, None)
     }
 
     fn in_space<T: Float>(
@@ -87,9 +105,11 @@ impl IndexKind {
         space: Space<T>,
         points: Points<T>,
         queries: usize,
+        leaf_size: Option<usize>,
     ) -> Result<Box<dyn Index<T>>, Error> {
         let kind = if self == Self::Auto { auto::choose(&space, &points, queries)? } else { self };
         let set = InstructionSet::default();
+        let leaf = |usual| leaf_size.filter(|_| self != Self::Auto).unwrap_or(usual);
         Ok(match kind {
             Self::Auto | Self::Linear => Box::new(LinearScan::in_space(space, points)),
             Self::KdTree if self == Self::Auto => {
@@ -97,10 +117,24 @@ impl IndexKind {
             }
             Self::KdTree => Box::new(KdTree::in_space(space, &points, set)?),
             Self::Quantized => Box::new(QuantizedScan::in_space(space, points, set, queries)?),
-            Self::ClassicKdTree => Box::new(ClassicKdTree::in_space(space, &points)?),
-            Self::BucketKdTree => Box::new(BucketKdTree::in_space(space, &points)?),
-            Self::BallTree => Box::new(BallTree::in_space(space, &points)?),
-            Self::VpTree => Box::new(VpTree::in_space(space, &points)?),
+            Self::ClassicKdTree => Box::new(ClassicKdTree::in_space(
+                space,
+                &points,
+                leaf(ClassicKdTree::<T>::LEAF_SIZE),
+            )?),
+            Self::BucketKdTree => {
+                let leaf_size = leaf(BucketKdTree::<T>::LEAF_SIZE);
+                Box::new(BucketKdTree::split(space, &points, leaf_size, SplitRule::default())?)
+            }
+            Self::BallTree => {
+                Box::new(BallTree::in_space(space, &points, leaf(BallTree::<T>::LEAF_SIZE))?)
+            }
+            Self::VpTree => {
+                Box::new(VpTree::in_space(space, &points, leaf(VpTree::<T>::LEAF_SIZE))?)
+            }
+            Self::CoverTree => {
+                Box::new(CoverTree::in_space(space, &points, leaf(CoverTree::<T>::LEAF_SIZE))?)
+            }
             Self::Inverted | Self::SparseScan => {
                 let points = SparsePoints::from_dense(points.rows(), space.dimension())?;
                 Box::new(SparseIndex::in_space(kind, space, points)?)

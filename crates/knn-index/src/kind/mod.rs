@@ -45,6 +45,8 @@ pub enum IndexKind {
     Inverted,
     /// The linear scan of [sparse](crate::sparse) rows.
     SparseScan,
+    /// [`CoverTree`](crate::CoverTree).
+    CoverTree,
 }
 
 impl IndexKind {
@@ -61,6 +63,7 @@ impl IndexKind {
         Self::BucketKdTree,
         Self::BallTree,
         Self::VpTree,
+        Self::CoverTree,
     ];
 
     /// The name that this kind parses from and prints as.
@@ -74,6 +77,7 @@ impl IndexKind {
             Self::BucketKdTree => "bucket-kd-tree",
             Self::BallTree => "ball-tree",
             Self::VpTree => "vp-tree",
+            Self::CoverTree => "cover-tree",
             Self::Inverted => "inverted",
             Self::SparseScan => "sparse-scan",
         }

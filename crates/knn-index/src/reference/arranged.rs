@@ -7,7 +7,7 @@ use super::entries::Entry;
 use super::leaf::{Kernel, LEAF};
 use super::{entries, leaf};
 use crate::error::Error;
-use crate::simd::InstructionSet;
+use crate::simd::{InstructionSet, set_bits};
 use crate::structure::{Best, Positions};
 
 #[cfg(feature = "serde")]
@@ -17,8 +17,26 @@ use crate::file::{FileError, Source, Writer, check_permutation};
 pub(super) enum Access {
     /// One by one, through [`Arranged::point`].
     Points,
-    /// [`LEAF`] at a time. Under a norm, those are stored axis by axis and filled up with infinity.
-    Leaves,
+    /// In *groups* of [`LEAF`]. Under a norm, a group is stored axis by axis, and the last one is
+    /// filled up with infinity.
+    Groups,
+}
+
+impl Access {
+    /// The way to read leaves of this size. A smaller leaf would waste most of a group's lanes.
+    pub fn of_leaves(leaf_size: usize) -> Self {
+        if leaf_size < LEAF / 4 { Self::Points } else { Self::Groups }
+    }
+}
+
+/// The places, cut wherever a new group starts.
+#[inline]
+fn by_group(mut places: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let part = places.start..places.end.min(places.start / LEAF * LEAF + LEAF);
+        places.start = part.end;
+        (!part.is_empty()).then_some(part)
+    })
 }
 
 /// Points in a tree's order. Each has a *place* in that order, and a row in the caller's.
@@ -27,6 +45,10 @@ pub(super) struct Arranged<T: Float> {
     pub space: Space<T>,
     /// The row at each place.
     pub rows: Vec<u32>,
+    /// The most rows in one of the tree's leaves.
+    pub leaf_size: usize,
+    /// The calls of the metric that building the tree took.
+    pub build_calls: u64,
     values: Buffer<T>,
     kernel: Option<Kernel<T>>,
     set: InstructionSet,
@@ -38,10 +60,11 @@ impl<T: Float> Arranged<T> {
         space: Space<T>,
         points: &Points<T>,
         order: Vec<Entry<T>>,
+        leaf_size: usize,
         access: Access,
     ) -> Result<Self, Error> {
         let rows = order.iter().map(|entry| entry.row).collect();
-        Self::gather(space, rows, &|place| points.row(order[place].row as usize), access)
+        Self::gather(space, rows, &|place| points.row(order[place].row as usize), leaf_size, access)
     }
 
     /// Copies the `point` of each place.
@@ -49,11 +72,12 @@ impl<T: Float> Arranged<T> {
         space: Space<T>,
         rows: Vec<u32>,
         point: &(dyn Fn(usize) -> &'p [T] + Sync),
+        leaf_size: usize,
         access: Access,
     ) -> Result<Self, Error> {
         /// The places that one thread fills at a time.
         const JOB: usize = 64 * LEAF;
-        let kernel = space.norm().filter(|_| access == Access::Leaves).map(leaf::choose);
+        let kernel = space.norm().filter(|_| access == Access::Groups).map(leaf::choose);
         let (width, lanes) = (space.width(), if kernel.is_some() { LEAF } else { 1 });
         let mut values = Buffer::zeroed(rows.len().next_multiple_of(lanes) * width)?;
         values[rows.len() / lanes * lanes * width..].fill(T::INFINITY);
@@ -70,6 +94,8 @@ impl<T: Float> Arranged<T> {
         Ok(Self {
             space,
             rows,
+            leaf_size,
+            build_calls: 0,
             values,
             kernel,
             set: InstructionSet::default(),
@@ -92,14 +118,15 @@ impl<T: Float> Arranged<T> {
         self.rows.len()
     }
 
+    /// The number of leaves, in a tree where all but the last are full.
     pub fn leaves(&self) -> usize {
-        self.len().div_ceil(LEAF)
+        self.len().div_ceil(self.leaf_size)
     }
 
     /// The places in a run of leaves.
     #[inline]
     pub fn places(&self, leaves: Range<usize>) -> Range<usize> {
-        leaves.start * LEAF..self.len().min(leaves.end * LEAF)
+        leaves.start * self.leaf_size..self.len().min(leaves.end.saturating_mul(self.leaf_size))
     }
 
     pub fn memory(&self) -> usize {
@@ -130,7 +157,21 @@ impl<T: Float> Arranged<T> {
         values
     }
 
-    /// Visits a node, and offers the points at these places one by one.
+    /// Visits a node, and offers the points at these places one by one, each at its `distance`.
+    #[inline]
+    pub fn offer_by<const COUNTING: bool>(
+        &self,
+        places: Range<usize>,
+        distance: impl Fn(&[T]) -> T,
+        best: &mut Best<T, COUNTING>,
+    ) {
+        best.visit(places.len());
+        for place in places {
+            best.offer(distance(self.point(place)), self.rows[place]);
+        }
+    }
+
+    /// Visits a node, and offers the points at these places, however they are stored.
     #[inline]
     pub fn offer<const COUNTING: bool>(
         &self,
@@ -138,62 +179,61 @@ impl<T: Float> Arranged<T> {
         query: &[T],
         best: &mut Best<T, COUNTING>,
     ) {
-        best.visit(places.len());
-        for place in places {
-            best.offer(self.space.reduced_distance(query, self.point(place)), self.rows[place]);
+        match self.kernel {
+            Some(kernel) => self.offer_groups(kernel, places, query, best),
+            None => self.offer_by(places, |point| self.space.reduced_distance(query, point), best),
         }
     }
 
-    /// Measures at most [`LEAF`] places, which under a norm start a leaf. Gives a bit for each
-    /// whose distance is within `limit`.
-    #[inline]
-    pub fn measure(
-        &self,
-        places: Range<usize>,
-        from: &[T],
-        limit: T,
-        distances: &mut [T; LEAF],
-    ) -> u32 {
-        if let Some(kernel) = self.kernel {
-            return kernel(
-                self.set,
-                &self.values[places.start * from.len()..],
-                from,
-                limit,
-                distances,
-            );
-        }
-        places.enumerate().fold(0, |near, (lane, place)| {
-            distances[lane] = self.space.reduced_distance(from, self.point(place));
-            near | u32::from(distances[lane] <= limit) << lane
-        })
-    }
-
-    /// Visits a leaf, and offers its points.
     #[inline(never)]
-    pub fn offer_leaf<const COUNTING: bool>(
+    fn offer_groups<const COUNTING: bool>(
         &self,
-        leaf: usize,
+        kernel: Kernel<T>,
+        places: Range<usize>,
         query: &[T],
         best: &mut Best<T, COUNTING>,
     ) {
-        let (places, mut distances) = (self.places(leaf..leaf + 1), [T::ZERO; LEAF]);
         best.visit(places.len());
-        let mut near = self.measure(places.clone(), query, best.limit(), &mut distances);
-        while near != 0 {
-            let lane = near.trailing_zeros() as usize;
-            best.offer(distances[lane], self.rows[places.start + lane]);
-            near &= near - 1;
+        let mut distances = [T::ZERO; LEAF];
+        for part in by_group(places) {
+            let first = part.start / LEAF * LEAF;
+            let group = &self.values[first * query.len()..];
+            let near = kernel(self.set, group, query, best.limit(), &mut distances);
+            let wanted = u32::MAX >> (LEAF - part.len()) << (part.start - first);
+            for lane in set_bits(near & wanted) {
+                best.offer(distances[lane], self.rows[first + lane]);
+            }
         }
     }
 
-    /// The least and the greatest distance from `centre` to the points of some leaves.
-    pub fn distance_range(&self, centre: &[T], leaves: Range<usize>) -> (T, T) {
+    /// Gives the reduced distances `from` a point to at most [`LEAF`] places.
+    #[inline]
+    pub fn measure(&self, places: Range<usize>, from: &[T], distances: &mut [T; LEAF]) {
+        let Some(kernel) = self.kernel else {
+            let measure = |place| self.space.reduced_distance(from, self.point(place));
+            return distances.iter_mut().zip(places).for_each(|(out, place)| *out = measure(place));
+        };
+        let group = |place: usize| &self.values[place / LEAF * LEAF * from.len()..];
+        kernel(self.set, group(places.start), from, T::MAX, distances);
+        // Places that start within a group move to the front, and may go on in the next group.
+        let skipped = places.start % LEAF;
+        if skipped > 0 {
+            distances.copy_within(skipped.., 0);
+        }
+        if skipped + places.len() > LEAF {
+            let mut next = [T::ZERO; LEAF];
+            kernel(self.set, group(places.end - 1), from, T::MAX, &mut next);
+            distances[LEAF - skipped..].copy_from_slice(&next[..skipped]);
+        }
+    }
+
+    /// The least and the greatest distance from `centre` to the points at some places.
+    pub fn distance_range(&self, centre: &[T], places: Range<usize>) -> (T, T) {
         let (mut least, mut greatest) = ([T::MAX; LEAF], [T::ZERO; LEAF]);
-        for leaf in leaves {
-            let (places, mut distances) = (self.places(leaf..leaf + 1), [T::ZERO; LEAF]);
-            self.measure(places.clone(), centre, T::MAX, &mut distances);
-            for (lane, &distance) in distances[..places.len()].iter().enumerate() {
+        for part in by_group(places) {
+            let mut distances = [T::ZERO; LEAF];
+            self.measure(part.clone(), centre, &mut distances);
+            for (lane, &distance) in distances[..part.len()].iter().enumerate() {
                 (least[lane], greatest[lane]) =
                     (least[lane].lesser(distance), greatest[lane].greater(distance));
             }
@@ -214,23 +254,36 @@ impl<T: Float> Arranged<T> {
         out.array(&self.rows)?;
         out.section(self.len() * self.space.width() * size_of::<T>(), |out| {
             let mut points = Vec::new();
-            (0..self.leaves()).try_for_each(|leaf| {
+            by_group(0..self.len()).try_for_each(|group| {
                 points.clear();
-                self.places(leaf..leaf + 1).for_each(|at| points.extend(self.coordinates(at)));
+                group.for_each(|at| points.extend(self.coordinates(at)));
                 out.put(&points)
             })
         })
     }
 
+    /// Reads the order and the points, and then has `shape` read the leaf size.
     pub fn read(
         source: &mut Source,
         space: Space<T>,
         len: usize,
-        access: Access,
+        shape: impl FnOnce(&mut Source) -> Result<(usize, Access), FileError>,
     ) -> Result<Self, FileError> {
         let rows = source.array(len as u64)?;
         check_permutation(&rows)?;
         let points = source.points(&space, len)?;
-        Ok(Self::gather(space, rows, &|place| points.row(place), access)?)
+        let (leaf_size, access) = shape(source)?;
+        Ok(Self::gather(space, rows, &|place| points.row(place), leaf_size, access)?)
+    }
+
+    /// The same, for a tree that reads its leaves in groups where they are large enough.
+    pub fn read_leaves(
+        source: &mut Source,
+        space: Space<T>,
+        len: usize,
+    ) -> Result<Self, FileError> {
+        Self::read(source, space, len, |source| {
+            source.any_leaf_size().map(|leaf_size| (leaf_size, Access::of_leaves(leaf_size)))
+        })
     }
 }

@@ -1,12 +1,12 @@
 use std::ops::Range;
 
 use knn_metric::space::{Norm, Space};
-use knn_metric::{Float, Points};
+use knn_metric::{Float, Metric, Points};
 
 use super::arranged::{Access, Arranged};
-use super::halving::Triangle;
 use super::leaf::LEAF;
-use super::{entries, halving, shortcuts, tree};
+use super::triangle::{Triangle, is_beyond};
+use super::{Calls, entries, halving, shortcuts, tree, valid_leaf_size};
 use crate::error::Error;
 use crate::structure::{Best, Structure};
 
@@ -15,7 +15,7 @@ use crate::file::{FileError, Source, Writer};
 /// A ball tree: for any true metric, and for clustered data of more dimensions than boxes suit.
 ///
 /// It takes two rows that lie far apart, gives half the rows to the side of each, and so on down to
-/// leaves of 32. A node spans several halvings and keeps a ball around each part: 32 balls under a
+/// the leaves. A node spans several halvings and keeps a ball around each part: 32 balls under a
 /// norm, which one vector computation measures, and otherwise 4. Building takes O(n log n) distances.
 ///
 /// It serves every metric whose [`Shortcuts`](crate::Shortcuts) include the triangle inequality.
@@ -46,26 +46,49 @@ pub struct BallTree<T: Float> {
 tree!(BallTree, "ball-tree");
 
 impl<T: Float> BallTree<T> {
-    pub(crate) fn in_space(space: Space<T>, points: &Points<T>) -> Result<Self, Error> {
+    /// The most rows in a leaf under [`build`](Self::build).
+    pub const LEAF_SIZE: usize = LEAF;
+
+    /// Builds a tree with at most `leaf_size` rows in a leaf. A size of 0 counts as 1.
+    pub fn build_with(
+        points: &Points<T>,
+        metric: impl Metric<T>,
+        leaf_size: usize,
+    ) -> Result<Self, Error> {
+        let (space, points) = crate::structure::enter(points, metric)?;
+        Self::in_space(space, &points, leaf_size)
+    }
+
+    pub(crate) fn in_space(
+        space: Space<T>,
+        points: &Points<T>,
+        leaf_size: usize,
+    ) -> Result<Self, Error> {
+        let leaf_size = valid_leaf_size(leaf_size);
         let triangle = Triangle(shortcuts(Self::NAME, &space, |has| has.triangle)?.rounding);
-        let (order, _) = halving::order(points, &|entries| {
-            let first = halving::far_row(&space, points, entries, entries[0].row);
-            let second = halving::far_row(&space, points, entries, first);
+        let calls = Calls::default();
+        let (order, _) = halving::order(points, leaf_size, &|entries| {
+            let first = halving::far_row(&space, points, entries, entries[0].row, &calls);
+            let second = halving::far_row(&space, points, entries, first, &calls);
             let (a, b) = (points.row(first as usize), points.row(second as usize));
             if space.norm().is_some() {
+                // A projection takes the place of the two distances, at the cost of one.
+                calls.add(entries.len());
                 entries::key_by(entries, points, projection(a, b));
             } else {
+                calls.add(2 * entries.len());
                 entries::key_by(entries, points, |point| {
                     space.reduced_distance(point, a) - space.reduced_distance(point, b)
                 });
             }
             first
         });
-        Self::derive(Arranged::new(space, points, order, Access::Leaves)?, triangle)
+        let access = Access::of_leaves(leaf_size);
+        Self::derive(Arranged::new(space, points, order, leaf_size, access)?, triangle, calls)
     }
 
     /// Any centre gives exact answers, since the radius is measured from it.
-    fn derive(arranged: Arranged<T>, triangle: Triangle) -> Result<Self, Error> {
+    fn derive(mut arranged: Arranged<T>, triangle: Triangle, calls: Calls) -> Result<Self, Error> {
         let (space, width) = (&arranged.space, arranged.space.width());
         let fan = if space.norm().is_some() { LEAF } else { 4 };
         let (leaves, inside) = balls(arranged.leaves(), fan);
@@ -76,23 +99,26 @@ impl<T: Float> BallTree<T> {
         let jobs = jobs.filter(|((leaves, _), _)| !leaves.is_empty());
         entries::each(arranged.len(), jobs, &|((leaves, centre), radius)| {
             let leaves = leaves.start as usize..leaves.end as usize;
+            let places = arranged.places(leaves.clone());
+            calls.add(places.len());
             if let Some(means) = &means {
                 let means = means[leaves.start * width..leaves.end * width].chunks_exact(width);
                 mean(means.map(|mean| mean.iter().copied()), centre);
             } else {
-                centre.copy_from_slice(central_point(&arranged, arranged.places(leaves.clone())));
+                centre.copy_from_slice(central_point(&arranged, places.clone(), &calls));
             }
-            **radius = triangle.at_most(space, arranged.distance_range(centre, leaves).1);
+            **radius = triangle.at_most(space, arranged.distance_range(centre, places).1);
         });
         let centre = |ball: usize| &centres[ball * width..][..width];
-        let centres = Arranged::gather(space.clone(), inside, &centre, Access::Leaves)?;
+        let centres = Arranged::gather(space.clone(), inside, &centre, fan, Access::Groups)?;
+        arranged.build_calls = calls.total();
         Ok(Self { arranged, triangle, fan, centres, leaves, radii })
     }
 
     fn walk_from_root<const COUNTING: bool>(&self, query: &[T], best: &mut Best<T, COUNTING>) {
         match self.arranged.leaves() {
             0 => {}
-            1 => self.arranged.offer_leaf(0, query, best),
+            1 => self.arranged.offer(0..self.arranged.len(), query, best),
             _ => self.descend(0, query, best),
         }
     }
@@ -107,17 +133,19 @@ impl<T: Float> BallTree<T> {
         let (space, first) = (&self.arranged.space, node * self.fan);
         let count = self.leaves[first..][..self.fan].partition_point(|leaves| !leaves.is_empty());
         let (mut distances, mut bounds) = ([T::ZERO; LEAF], [0.0; LEAF]);
-        self.centres.measure(first..first + count, query, T::MAX, &mut distances);
+        best.count_other_calls(count);
+        self.centres.measure(first..first + count, query, &mut distances);
         for ((bound, &distance), radius) in
             bounds.iter_mut().zip(&distances[..count]).zip(&self.radii[first..])
         {
             *bound = self.triangle.bound(self.triangle.at_least(space, distance) - radius);
         }
         let enter = |lane: usize, best: &mut Best<T, COUNTING>| {
-            let leaves = &self.leaves[first + lane];
+            let Range { start, end } = self.leaves[first + lane];
+            let leaves = start as usize..end as usize;
             match leaves.len() {
-                _ if halving::is_beyond(space, bounds[lane], best.limit()) => {}
-                1 => self.arranged.offer_leaf(leaves.start as usize, query, best),
+                _ if is_beyond(space, bounds[lane], best.limit()) => {}
+                1 => self.arranged.offer(self.arranged.places(leaves), query, best),
                 _ => self.descend(self.centres.rows[first + lane] as usize, query, best),
             }
         };
@@ -129,7 +157,7 @@ impl<T: Float> BallTree<T> {
         let (mut others, mut left, limit) = ([0; LEAF], 0, best.limit());
         for (lane, &bound) in bounds[..count].iter().enumerate() {
             others[left % LEAF] = key(lane);
-            left += usize::from(!halving::is_beyond(space, bound, limit) & (lane != nearest));
+            left += usize::from(!is_beyond(space, bound, limit) & (lane != nearest));
         }
         others[..left].sort_unstable();
         others[..left].iter().for_each(|&key| enter(key as usize % LEAF, best));
@@ -199,9 +227,14 @@ fn mean<T: Float>(points: impl ExactSizeIterator<Item = impl Iterator<Item = T>>
 }
 
 /// Of a sample of the points at `places`, the one whose greatest distance to the others is least.
-fn central_point<T: Float>(arranged: &Arranged<T>, places: Range<usize>) -> &[T] {
+fn central_point<'a, T: Float>(
+    arranged: &'a Arranged<T>,
+    places: Range<usize>,
+    calls: &Calls,
+) -> &'a [T] {
     const SAMPLE: usize = 12;
     let sample = places.clone().step_by(places.len().div_ceil(SAMPLE)).map(|at| arranged.point(at));
+    calls.add(sample.len().pow(2));
     let farthest = |from: &&[T]| {
         sample.clone().map(|to| arranged.space.reduced_distance(from, to).bits()).max()
     };
@@ -213,7 +246,7 @@ fn central_point<T: Float>(arranged: &Arranged<T>, places: Range<usize>) -> &[T]
 impl<T: Float> BallTree<T> {
     pub(crate) fn write(&self, out: &mut Writer) -> Result<(), FileError> {
         self.arranged.write(out)?;
-        out.value(&(LEAF as u32))
+        out.value(&(self.leaf_size() as u32))
     }
 
     pub(crate) fn read(
@@ -222,8 +255,6 @@ impl<T: Float> BallTree<T> {
         len: usize,
     ) -> Result<Self, FileError> {
         let triangle = Triangle(shortcuts(Self::NAME, &space, |has| has.triangle)?.rounding);
-        let arranged = Arranged::read(source, space, len, Access::Leaves)?;
-        source.leaf_size(LEAF)?;
-        Ok(Self::derive(arranged, triangle)?)
+        Ok(Self::derive(Arranged::read_leaves(source, space, len)?, triangle, Calls::default())?)
     }
 }

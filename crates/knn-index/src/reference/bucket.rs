@@ -5,7 +5,7 @@ use knn_metric::{Float, Metric, Points};
 
 use super::arranged::{Access, Arranged};
 use super::split_rule::{MAX_DEPTH, Split, SplitRule, Splitter};
-use super::{shortcuts, tree};
+use super::{shortcuts, tree, valid_leaf_size};
 use crate::error::Error;
 use crate::structure::{Best, Structure};
 
@@ -29,7 +29,6 @@ use crate::file::{FileError, Source, Writer};
 #[derive(Clone, Debug)]
 pub struct BucketKdTree<T: Float> {
     arranged: Arranged<T>,
-    leaf_size: usize,
     /// Each node, then those of its lower part, then those of its upper part.
     nodes: Vec<Node<T>>,
 }
@@ -57,7 +56,7 @@ impl<T: Float> BucketKdTree<T> {
         rule: SplitRule,
     ) -> Result<Self, Error> {
         let (space, points) = crate::structure::enter(points, metric)?;
-        Self::split(space, &points, leaf_size.clamp(1, crate::error::MAX_ROWS), rule)
+        Self::split(space, &points, leaf_size, rule)
     }
 
     /// Each split's depth, its axis, and the value midway between its two parts: first the root's,
@@ -65,7 +64,7 @@ impl<T: Float> BucketKdTree<T> {
     pub fn splits(&self) -> impl Iterator<Item = (usize, usize, T)> {
         let mut pending = vec![(0..self.arranged.len(), 0)];
         self.nodes.iter().map_while(move |&Node { split, edges, .. }| {
-            let is_node = |(places, _): &(Range<usize>, usize)| places.len() > self.leaf_size;
+            let is_node = |(places, _): &(Range<usize>, usize)| places.len() > self.leaf_size();
             let (places, depth) = std::iter::from_fn(|| pending.pop()).find(is_node)?;
             pending.extend(parts(places, split).into_iter().rev().map(|part| (part, depth + 1)));
             let value = T::from_f64(edges[0].to_f64().midpoint(edges[1].to_f64()));
@@ -73,31 +72,32 @@ impl<T: Float> BucketKdTree<T> {
         })
     }
 
-    pub(crate) fn in_space(space: Space<T>, points: &Points<T>) -> Result<Self, Error> {
-        Self::split(space, points, Self::LEAF_SIZE, SplitRule::default())
+    fn in_space(space: Space<T>, points: &Points<T>, leaf_size: usize) -> Result<Self, Error> {
+        Self::split(space, points, leaf_size, SplitRule::default())
     }
 
-    fn split(
+    pub(crate) fn split(
         space: Space<T>,
         points: &Points<T>,
         leaf_size: usize,
         rule: SplitRule,
     ) -> Result<Self, Error> {
         shortcuts(Self::NAME, &space, |has| has.boxes)?;
+        let leaf_size = valid_leaf_size(leaf_size);
         let (order, splits) = Splitter::run(points, leaf_size, rule);
-        let arranged = Arranged::new(space, points, order, Access::Points)?;
-        Ok(Self::derive(arranged, leaf_size, &splits).expect("the splitter's splits fit its order"))
+        let arranged = Arranged::new(space, points, order, leaf_size, Access::Points)?;
+        Ok(Self::derive(arranged, &splits).expect("the splitter's splits fit its order"))
     }
 
-    /// The tree, if `splits` part the rows down to leaves of this size.
-    fn derive(arranged: Arranged<T>, leaf_size: usize, splits: &[Split]) -> Option<Self> {
-        let mut tree = Self { arranged, leaf_size, nodes: Vec::with_capacity(splits.len()) };
+    /// The tree, if `splits` part the rows down to leaves of its size.
+    fn derive(arranged: Arranged<T>, splits: &[Split]) -> Option<Self> {
+        let mut tree = Self { arranged, nodes: Vec::with_capacity(splits.len()) };
         tree.add_nodes(0..tree.arranged.len(), 0, splits)?;
         (tree.nodes.len() == splits.len()).then_some(tree)
     }
 
     fn add_nodes(&mut self, places: Range<usize>, depth: usize, splits: &[Split]) -> Option<()> {
-        if places.len() <= self.leaf_size {
+        if places.len() <= self.leaf_size() {
             return Some(());
         }
         let (node, split) = (self.nodes.len(), *splits.get(self.nodes.len())?);
@@ -127,10 +127,11 @@ impl<T: Float> BucketKdTree<T> {
         corner: &mut [T],
         best: &mut Best<T, COUNTING>,
     ) {
-        if places.len() <= self.leaf_size {
+        if places.len() <= self.leaf_size() {
             return self.arranged.offer(places, query, best);
         }
         best.visit(0);
+        best.count_other_calls(2);
         let Node { split, upper, edges } = self.nodes[node];
         let (axis, parts) = (split[0] as usize, parts(places, split));
         let (nodes, before) = ([node + 1, upper as usize], corner[axis]);
@@ -160,7 +161,7 @@ fn parts(places: Range<usize>, [_, lower]: Split) -> [Range<usize>; 2] {
 impl<T: Float> BucketKdTree<T> {
     pub(crate) fn write(&self, out: &mut Writer) -> Result<(), FileError> {
         self.arranged.write(out)?;
-        out.value(&(self.leaf_size as u32, self.nodes.len() as u32))?;
+        out.value(&(self.leaf_size() as u32, self.nodes.len() as u32))?;
         out.array(&self.nodes.iter().flat_map(|node| node.split).collect::<Vec<_>>())
     }
 
@@ -170,10 +171,14 @@ impl<T: Float> BucketKdTree<T> {
         len: usize,
     ) -> Result<Self, FileError> {
         shortcuts(Self::NAME, &space, |has| has.boxes)?;
-        let arranged = Arranged::read(source, space, len, Access::Points)?;
-        let (leaf_size, nodes): (u32, u32) = source.value()?;
-        let splits = source.array(2 * u64::from(nodes))?;
-        let tree = Self::derive(arranged, leaf_size as usize, splits.as_chunks().0);
+        let mut nodes = 0;
+        let arranged = Arranged::read(source, space, len, |source| {
+            let (leaf_size, count): (u32, u32) = source.value()?;
+            nodes = u64::from(count);
+            Ok((leaf_size as usize, Access::Points))
+        })?;
+        let splits = source.array(2 * nodes)?;
+        let tree = Self::derive(arranged, splits.as_chunks().0);
         let tree = tree.ok_or_else(|| FileError::invalid("its splits do not make a tree"))?;
         let crossed = tree.nodes.iter().position(|node| node.edges[0] > node.edges[1]);
         crossed.map_or(Ok(tree), |node| Err(FileError::wrong_side(node)))

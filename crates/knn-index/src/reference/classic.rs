@@ -2,11 +2,11 @@ use std::fmt;
 use std::ops::Range;
 
 use knn_metric::space::Space;
-use knn_metric::{Float, Points};
+use knn_metric::{Float, Metric, Points};
 
 use super::arranged::{Access, Arranged};
 use super::entries::Entry;
-use super::{entries, shortcuts, tree};
+use super::{entries, shortcuts, tree, valid_leaf_size};
 use crate::error::Error;
 use crate::structure::{Best, Structure};
 
@@ -51,8 +51,8 @@ fn parts(subtree: Range<usize>) -> (usize, Range<usize>, Range<usize>) {
     (root, subtree.start..root, root + 1..subtree.end)
 }
 
-fn arrange<T: Float>(subtree: &mut [Entry<T>], points: &Points<T>, depth: usize) {
-    if subtree.len() > 1 {
+fn arrange<T: Float>(subtree: &mut [Entry<T>], points: &Points<T>, leaf_size: usize, depth: usize) {
+    if subtree.len() > leaf_size {
         let (rows, root) = (subtree.len(), subtree.len() / 2);
         entries::key_by(subtree, points, |point| point[depth % point.len()]);
         entries::select(subtree, root);
@@ -60,18 +60,36 @@ fn arrange<T: Float>(subtree: &mut [Entry<T>], points: &Points<T>, depth: usize)
         let right = &mut right[1..];
         entries::both(
             rows,
-            || arrange(left, points, depth + 1),
-            || arrange(right, points, depth + 1),
+            || arrange(left, points, leaf_size, depth + 1),
+            || arrange(right, points, leaf_size, depth + 1),
         );
     }
 }
 
 impl<T: Float> ClassicKdTree<T> {
-    pub(crate) fn in_space(space: Space<T>, points: &Points<T>) -> Result<Self, Error> {
+    /// Under [`build`](Self::build), a leaf is a node like any other.
+    pub const LEAF_SIZE: usize = 1;
+
+    /// Builds a tree with at most `leaf_size` rows in a leaf. A size of 0 counts as 1.
+    pub fn build_with(
+        points: &Points<T>,
+        metric: impl Metric<T>,
+        leaf_size: usize,
+    ) -> Result<Self, Error> {
+        let (space, points) = crate::structure::enter(points, metric)?;
+        Self::in_space(space, &points, leaf_size)
+    }
+
+    pub(crate) fn in_space(
+        space: Space<T>,
+        points: &Points<T>,
+        leaf_size: usize,
+    ) -> Result<Self, Error> {
+        let leaf_size = valid_leaf_size(leaf_size);
         shortcuts(Self::NAME, &space, |has| has.boxes)?;
         let mut order = entries::all(points);
-        arrange(&mut order, points, 0);
-        Ok(Self { arranged: Arranged::new(space, points, order, Access::Points)? })
+        arrange(&mut order, points, leaf_size, 0);
+        Ok(Self { arranged: Arranged::new(space, points, order, leaf_size, Access::Points)? })
     }
 
     fn walk_from_root<const COUNTING: bool>(&self, query: &[T], best: &mut Best<T, COUNTING>) {
@@ -89,6 +107,8 @@ impl<T: Float> ClassicKdTree<T> {
     ) {
         if subtree.is_empty() {
             return;
+        } else if subtree.len() <= self.leaf_size() && self.leaf_size() > 1 {
+            return self.arranged.offer(subtree, query, best);
         }
         let (root, left, right) = parts(subtree);
         let axis = depth % query.len();
@@ -101,6 +121,7 @@ impl<T: Float> ClassicKdTree<T> {
         foot[axis] = plane;
         let bound = self.arranged.space.bound_beyond(query, foot);
         foot[axis] = query[axis];
+        best.count_other_calls(1);
         if bound > best.limit() {
             return best.visit(0);
         }
@@ -113,8 +134,10 @@ impl<T: Float> ClassicKdTree<T> {
         let mut pending = vec![(0..self.arranged.len(), 0, "")];
         std::iter::from_fn(move || {
             let node = std::iter::from_fn(|| pending.pop()).find(|node| !node.0.is_empty())?;
-            let (_, left, right) = parts(node.0.clone());
-            pending.extend([(right, node.1 + 1, "right: "), (left, node.1 + 1, "left: ")]);
+            if node.0.len() > self.leaf_size() {
+                let (_, left, right) = parts(node.0.clone());
+                pending.extend([(right, node.1 + 1, "right: "), (left, node.1 + 1, "left: ")]);
+            }
             Some(node)
         })
     }
@@ -128,11 +151,17 @@ impl<T: Float> ClassicKdTree<T> {
 impl<T: Float> fmt::Display for ClassicKdTree<T> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (subtree, depth, side) in self.nodes() {
-            let (is_leaf, root) = (subtree.len() == 1, parts(subtree).0);
-            let point: Vec<_> = self.arranged.point(root).iter().map(T::to_string).collect();
-            let (indent, row) = ("  ".repeat(depth), self.arranged.rows[root]);
-            write!(out, "{indent}{side}({}) row {row}", point.join(", "))?;
-            if is_leaf { writeln!(out)? } else { writeln!(out, ", axis {}", depth % point.len())? }
+            let describe = |place| {
+                let point: Vec<_> = self.arranged.point(place).iter().map(T::to_string).collect();
+                format!("({}) row {}", point.join(", "), self.arranged.rows[place])
+            };
+            write!(out, "{}{side}", "  ".repeat(depth))?;
+            if subtree.len() <= self.leaf_size() {
+                writeln!(out, "{}", Vec::from_iter(subtree.map(describe)).join("; "))?;
+            } else {
+                let axis = depth % self.arranged.space.width();
+                writeln!(out, "{}, axis {axis}", describe(parts(subtree).0))?;
+            }
         }
         Ok(())
     }
@@ -141,7 +170,8 @@ impl<T: Float> fmt::Display for ClassicKdTree<T> {
 #[cfg(feature = "serde")]
 impl<T: Float> ClassicKdTree<T> {
     pub(crate) fn write(&self, out: &mut Writer) -> Result<(), FileError> {
-        self.arranged.write(out)
+        self.arranged.write(out)?;
+        if out.version > 1 { out.value(&(self.leaf_size() as u32)) } else { Ok(()) }
     }
 
     pub(crate) fn read(
@@ -150,9 +180,12 @@ impl<T: Float> ClassicKdTree<T> {
         len: usize,
     ) -> Result<Self, FileError> {
         shortcuts(Self::NAME, &space, |has| has.boxes)?;
-        let tree = Self { arranged: Arranged::read(source, space, len, Access::Points)? };
+        let shape = |source: &mut Source| {
+            Ok((if source.version > 1 { source.any_leaf_size()? } else { 1 }, Access::Points))
+        };
+        let tree = Self { arranged: Arranged::read(source, space, len, shape)? };
         let arranged = &tree.arranged;
-        for (subtree, depth, _) in tree.nodes() {
+        for (subtree, depth, _) in tree.nodes().filter(|node| node.0.len() > tree.leaf_size()) {
             let ((root, left, right), axis) = (parts(subtree), depth % arranged.space.width());
             let plane = arranged.point(root)[axis];
             if arranged.extent(left, axis).1 > plane || arranged.extent(right, axis).0 < plane {

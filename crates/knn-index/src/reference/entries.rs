@@ -33,6 +33,12 @@ pub(super) fn key_by<T: Float>(
     }
 }
 
+/// The least and the greatest key.
+pub(super) fn key_range<T: Float>(entries: &[Entry<T>]) -> (T, T) {
+    let widen = |(low, high): (T, T), it: &Entry<T>| (low.lesser(it.key), high.greater(it.key));
+    entries.iter().fold((T::INFINITY, -T::INFINITY), widen)
+}
+
 /// Puts the entry of this place in sorted order there, with no larger key before it and no smaller
 /// one after.
 pub(super) fn select<T: Float>(entries: &mut [Entry<T>], place: usize) {

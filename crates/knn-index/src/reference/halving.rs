@@ -1,4 +1,4 @@
-//! What the two metric trees share: their shape, and the triangle inequality after rounding.
+//! The shape that the ball tree and the vantage-point tree share.
 //!
 //! A node is a run of leaves, which is halved until single leaves are left. Every leaf but the last
 //! is full. A node is numbered by where it is halved: node i parts leaf i from leaf i + 1.
@@ -6,11 +6,10 @@
 use std::ops::Range;
 
 use knn_metric::space::Space;
-use knn_metric::{Float, Points, Rounding};
+use knn_metric::{Float, Points};
 
-use super::entries;
 use super::entries::Entry;
-use super::leaf::LEAF;
+use super::{Calls, entries};
 
 /// The number and the halves of a node of two or more leaves.
 #[inline]
@@ -20,6 +19,7 @@ pub(super) fn halve(leaves: &Range<usize>) -> (usize, [Range<usize>; 2]) {
 }
 
 /// The halves of every node, by its number.
+#[cfg(feature = "serde")]
 pub(super) fn nodes(leaves: usize) -> Vec<[Range<usize>; 2]> {
     let (mut nodes, mut pending) = (vec![[0..0, 0..0]; leaves.saturating_sub(1)], Vec::new());
     pending.push(0..leaves);
@@ -36,24 +36,47 @@ pub(super) fn nodes(leaves: usize) -> Vec<[Range<usize>; 2]> {
 /// Sets the keys of a node's rows, and returns the row that they were measured from.
 type Key<'a, T> = dyn Fn(&mut [Entry<T>]) -> u32 + Sync + 'a;
 
-/// Orders the rows so that each node's lower keys are in its first half. Also gives what `key`
-/// returned for each node.
-pub(super) fn order<T: Float>(points: &Points<T>, key: &Key<T>) -> (Vec<Entry<T>>, Vec<u32>) {
-    fn divide<T: Float>(entries: &mut [Entry<T>], pivots: &mut [u32], key: &Key<T>) {
-        if pivots.is_empty() {
-            return;
-        }
-        let (rows, node) = (entries.len(), halve(&(0..pivots.len() + 1)).0);
-        pivots[node] = key(entries);
-        entries::select(entries, (node + 1) * LEAF);
-        let (first, second) = entries.split_at_mut((node + 1) * LEAF);
-        let (before, after) = pivots.split_at_mut(node);
-        entries::both(rows, || divide(first, before, key), || divide(second, &mut after[1..], key));
-    }
+/// How a node's rows were halved.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Halved<T> {
+    /// The row that their keys were measured from.
+    pub pivot: u32,
+    /// The least and the greatest key in each half.
+    pub keys: [(T, T); 2],
+}
+
+/// Orders the rows so that each node's lower keys are in its first half.
+pub(super) fn order<T: Float>(
+    points: &Points<T>,
+    leaf_size: usize,
+    key: &Key<T>,
+) -> (Vec<Entry<T>>, Vec<Halved<T>>) {
     let mut entries = entries::all(points);
-    let mut pivots = vec![0; points.len().div_ceil(LEAF).saturating_sub(1)];
-    divide(&mut entries, &mut pivots, key);
-    (entries, pivots)
+    let mut nodes = vec![Halved::default(); points.len().div_ceil(leaf_size).saturating_sub(1)];
+    divide(&mut entries, &mut nodes, leaf_size, key);
+    (entries, nodes)
+}
+
+fn divide<T: Float>(
+    entries: &mut [Entry<T>],
+    nodes: &mut [Halved<T>],
+    leaf_size: usize,
+    key: &Key<T>,
+) {
+    if nodes.is_empty() {
+        return;
+    }
+    let (rows, node) = (entries.len(), halve(&(0..nodes.len() + 1)).0);
+    let (pivot, middle) = (key(entries), (node + 1) * leaf_size);
+    entries::select(entries, middle);
+    let (first, second) = entries.split_at_mut(middle);
+    nodes[node] = Halved { pivot, keys: [entries::key_range(first), entries::key_range(second)] };
+    let (before, after) = nodes.split_at_mut(node);
+    entries::both(
+        rows,
+        || divide(first, before, leaf_size, key),
+        || divide(second, &mut after[1..], leaf_size, key),
+    );
 }
 
 /// A row that is far from `from`: the farthest of a sample. More rows would favour outliers.
@@ -62,48 +85,14 @@ pub(super) fn far_row<T: Float>(
     points: &Points<T>,
     entries: &[Entry<T>],
     from: u32,
+    calls: &Calls,
 ) -> u32 {
     const SAMPLE: usize = 32;
     let sample =
         entries.iter().step_by(entries.len().div_ceil(SAMPLE).max(4)).map(|entry| entry.row);
+    calls.add(sample.len());
     let distance = |row: u32| {
         space.reduced_distance(points.row(from as usize), points.row(row as usize)).bits()
     };
     sample.max_by_key(|&row| distance(row)).unwrap_or(from)
-}
-
-/// The triangle inequality, for distances that are computed and so break it slightly.
-///
-/// It holds of ideal distances. So each computed distance is first widened to a bound on its ideal
-/// one, and the difference of two such bounds is narrowed to one on a computed distance again.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Triangle(pub Rounding);
-
-impl Triangle {
-    /// A lower bound on the ideal distance between two points at this reduced distance.
-    #[inline]
-    pub fn at_least<T: Float>(self, space: &Space<T>, distance: T) -> f64 {
-        self.0.below(space.entered_distance(distance).to_f64())
-    }
-
-    /// An upper bound on the ideal distance between two points at this reduced distance. `T::MAX` also
-    /// stands for larger values, and no [`at_least`](Self::at_least) exceeds its bound.
-    #[inline]
-    pub fn at_most<T: Float>(self, space: &Space<T>, distance: T) -> f64 {
-        self.0.above(space.entered_distance(distance).to_f64())
-    }
-
-    /// A lower bound on the computed [distance](Space::entered_distance) to a row whose ideal distance
-    /// is at least `gap`.
-    #[inline]
-    pub fn bound(self, gap: f64) -> f64 {
-        self.0.below(gap)
-    }
-}
-
-/// Whether rows with this [`Triangle::bound`] must lie beyond the reduced distance `limit`.
-/// The comparison is strict, so ties are kept.
-#[inline]
-pub(super) fn is_beyond<T: Float>(space: &Space<T>, bound: f64, limit: T) -> bool {
-    bound > space.entered_distance(limit).to_f64()
 }

@@ -8,7 +8,8 @@ use crate::simd::{
     for_float, kernel,
 };
 
-/// The rows in a leaf of a ball tree or a vantage-point tree: two groups of lanes.
+/// The rows that the kernel measures at once: two groups of lanes. That is also the usual leaf size
+/// of the trees that use it.
 pub(super) const LEAF: usize = 2 * LANES;
 
 /// Takes a leaf, a query and a limit. Gives each row's distance, and a bit for each within the limit.

@@ -1,11 +1,12 @@
 use std::ops::Range;
 
 use knn_metric::space::{Norm, Space};
-use knn_metric::{Float, Points};
+use knn_metric::{Float, Metric, Points};
 
 use super::arranged::{Access, Arranged};
-use super::halving::Triangle;
-use super::{entries, halving, shortcuts, tree};
+use super::leaf::LEAF;
+use super::triangle::{Triangle, is_beyond};
+use super::{Calls, entries, halving, shortcuts, tree, valid_leaf_size};
 use crate::error::Error;
 use crate::structure::{Best, Structure, invert};
 
@@ -18,7 +19,8 @@ use crate::file::{FileError, Source, Writer};
 /// distances.
 ///
 /// It serves every metric whose [`Shortcuts`](crate::Shortcuts) include the triangle inequality,
-/// and only ever calls it on rows and queries.
+/// and only ever calls it on rows and queries. [`items`](crate::items) has it for things that are
+/// not vectors.
 ///
 /// ```
 /// # use knn_index::{BuiltinMetric, Index, Points, VpTree};
@@ -41,10 +43,30 @@ pub struct VpTree<T: Float> {
 tree!(VpTree, "vp-tree");
 
 impl<T: Float> VpTree<T> {
-    pub(crate) fn in_space(space: Space<T>, points: &Points<T>) -> Result<Self, Error> {
+    /// The most rows in a leaf under [`build`](Self::build).
+    pub const LEAF_SIZE: usize = LEAF;
+
+    /// Builds a tree with at most `leaf_size` rows in a leaf. A size of 0 counts as 1.
+    pub fn build_with(
+        points: &Points<T>,
+        metric: impl Metric<T>,
+        leaf_size: usize,
+    ) -> Result<Self, Error> {
+        let (space, points) = crate::structure::enter(points, metric)?;
+        Self::in_space(space, &points, leaf_size)
+    }
+
+    pub(crate) fn in_space(
+        space: Space<T>,
+        points: &Points<T>,
+        leaf_size: usize,
+    ) -> Result<Self, Error> {
+        let leaf_size = valid_leaf_size(leaf_size);
         let triangle = Triangle(shortcuts(Self::NAME, &space, |has| has.triangle)?.rounding);
-        let (order, vantages) = halving::order(points, &|entries| {
-            let row = halving::far_row(&space, points, entries, entries[0].row);
+        let calls = Calls::default();
+        let (order, nodes) = halving::order(points, leaf_size, &|entries| {
+            let row = halving::far_row(&space, points, entries, entries[0].row, &calls);
+            calls.add(entries.len());
             let vantage = points.row(row as usize);
             match space.norm() {
                 Some(Norm::SquaredL2) => {
@@ -58,52 +80,71 @@ impl<T: Float> VpTree<T> {
             }
             row
         });
-        let arranged = Arranged::new(space, points, order, Access::Leaves)?;
+        let mut arranged =
+            Arranged::new(space, points, order, leaf_size, Access::of_leaves(leaf_size))?;
+        arranged.build_calls = calls.total();
         let places = invert(&arranged.rows);
-        let places = vantages.into_iter().map(|row| places[row as usize]).collect();
-        Ok(Self::derive(arranged, triangle, places))
+        let places = nodes.iter().map(|node| places[node.pivot as usize]).collect();
+        Ok(Self::derive(arranged, triangle, places, nodes.iter().map(|node| node.keys)))
     }
 
-    fn derive(arranged: Arranged<T>, triangle: Triangle, places: Vec<u32>) -> Self {
-        let (space, nodes) = (&arranged.space, halving::nodes(arranged.leaves()));
+    /// `ranges` has the least and the greatest reduced distance in each half of each node.
+    fn derive(
+        arranged: Arranged<T>,
+        triangle: Triangle,
+        places: Vec<u32>,
+        ranges: impl Iterator<Item = [(T, T); 2]>,
+    ) -> Self {
+        let space = &arranged.space;
         let mut vantages = Vec::with_capacity(places.len() * space.width());
         places.iter().for_each(|&place| vantages.extend(arranged.coordinates(place as usize)));
-        let mut shells = vec![[0.0..0.0, 0.0..0.0]; nodes.len()];
-        let jobs = nodes.into_iter().zip(vantages.chunks_exact(space.width())).zip(&mut shells);
-        entries::each(arranged.len(), jobs, &|((halves, vantage), shells)| {
-            **shells = halves.clone().map(|leaves| {
-                let (least, greatest) = arranged.distance_range(vantage, leaves);
-                triangle.at_least(space, least)..triangle.at_most(space, greatest)
-            });
-        });
+        let shell =
+            |(least, greatest)| triangle.at_least(space, least)..triangle.at_most(space, greatest);
+        let shells = ranges.map(|halves| halves.map(shell)).collect();
         Self { arranged, triangle, places, vantages, shells }
     }
 
     fn walk_from_root<const COUNTING: bool>(&self, query: &[T], best: &mut Best<T, COUNTING>) {
-        self.descend(0..self.arranged.leaves(), query, best);
+        let distance = |point: &[T]| self.arranged.space.reduced_distance(query, point);
+        let offer = |places, best: &mut Best<T, COUNTING>| self.arranged.offer(places, query, best);
+        self.descend(0..self.arranged.leaves(), &distance, &offer, best);
     }
 
+    /// The walk, for a query that is known only by its reduced `distance` to each point. The metric
+    /// must not be a norm, under which the points are stored axis by axis.
+    #[cfg(feature = "f64")]
+    pub(crate) fn walk_by<const COUNTING: bool>(
+        &self,
+        distance: impl Fn(&[T]) -> T,
+        best: &mut Best<T, COUNTING>,
+    ) {
+        let offer =
+            |places, best: &mut Best<T, COUNTING>| self.arranged.offer_by(places, &distance, best);
+        self.descend(0..self.arranged.leaves(), &distance, &offer, best);
+    }
+
+    /// `distance` measures a vantage point, and `offer` the places of a leaf.
     fn descend<const COUNTING: bool>(
         &self,
         leaves: Range<usize>,
-        query: &[T],
+        distance: &impl Fn(&[T]) -> T,
+        offer: &impl Fn(Range<usize>, &mut Best<T, COUNTING>),
         best: &mut Best<T, COUNTING>,
     ) {
         if leaves.len() < 2 {
-            return leaves.for_each(|leaf| self.arranged.offer_leaf(leaf, query, best));
+            return offer(self.arranged.places(leaves), best);
         }
         best.visit(0);
+        best.count_other_calls(1);
         let (space, (node, halves)) = (&self.arranged.space, halving::halve(&leaves));
-        let distance =
-            space.reduced_distance(query, &self.vantages[node * query.len()..][..query.len()]);
-        let (low, high) =
-            (self.triangle.at_least(space, distance), self.triangle.at_most(space, distance));
+        let away = distance(&self.vantages[node * space.width()..][..space.width()]);
+        let (low, high) = (self.triangle.at_least(space, away), self.triangle.at_most(space, away));
         let gaps =
             self.shells[node].each_ref().map(|shell| (low - shell.end).max(shell.start - high));
         let nearer = usize::from(gaps[1] < gaps[0]);
         for half in [nearer, 1 - nearer] {
-            if !halving::is_beyond(space, self.triangle.bound(gaps[half]), best.limit()) {
-                self.descend(halves[half].clone(), query, best);
+            if !is_beyond(space, self.triangle.bound(gaps[half]), best.limit()) {
+                self.descend(halves[half].clone(), distance, offer, best);
             }
         }
     }
@@ -117,7 +158,7 @@ impl<T: Float> VpTree<T> {
 impl<T: Float> VpTree<T> {
     pub(crate) fn write(&self, out: &mut Writer) -> Result<(), FileError> {
         self.arranged.write(out)?;
-        out.value(&(super::leaf::LEAF as u32))?;
+        out.value(&(self.leaf_size() as u32))?;
         out.array(&self.places)
     }
 
@@ -127,8 +168,7 @@ impl<T: Float> VpTree<T> {
         len: usize,
     ) -> Result<Self, FileError> {
         let triangle = Triangle(shortcuts(Self::NAME, &space, |has| has.triangle)?.rounding);
-        let arranged = Arranged::read(source, space, len, Access::Leaves)?;
-        source.leaf_size(super::leaf::LEAF)?;
+        let mut arranged = Arranged::read_leaves(source, space, len)?;
         let nodes = halving::nodes(arranged.leaves());
         let places: Vec<u32> = source.array(nodes.len() as u64)?;
         for (node, ([first, second], &place)) in nodes.iter().zip(&places).enumerate() {
@@ -136,7 +176,16 @@ impl<T: Float> VpTree<T> {
                 return Err(FileError::invalid(format!("node {node} lacks its vantage point")));
             }
         }
-        let tree = Self::derive(arranged, triangle, places);
+        let (mut ranges, calls) = (vec![[(T::ZERO, T::ZERO); 2]; nodes.len()], Calls::default());
+        let jobs = nodes.into_iter().zip(&places).zip(&mut ranges);
+        entries::each(len, jobs, &|((halves, place), ranges)| {
+            let vantage = Vec::from_iter(arranged.coordinates(**place as usize));
+            let halves = halves.clone().map(|leaves| arranged.places(leaves));
+            calls.add(halves[0].len() + halves[1].len());
+            **ranges = halves.map(|places| arranged.distance_range(&vantage, places));
+        });
+        arranged.build_calls = calls.total();
+        let tree = Self::derive(arranged, triangle, places, ranges.into_iter());
         // The shells are widened already, which is undone here with as much to spare.
         let crossed = |[inner, outer]: &[Range<f64>; 2]| {
             let rounding = triangle.0;

@@ -291,6 +291,7 @@ impl<'q, S: Simd, T: Real> Searcher<'_, 'q, S, T> {
             let state = &mut self.states[number];
             let parts = || shares.iter().map(|(_, states)| &states[number]);
             state.measured += parts().map(|part| part.measured).sum::<usize>();
+            state.codes += parts().map(|part| part.codes).sum::<usize>();
             state.done = parts().all(|part| part.done);
             if state.done {
                 parts().for_each(|part| state.found.extend(&part.found));
@@ -344,8 +345,10 @@ impl<T: Float> Engine<T> for QuantizedScan<T> {
         self.encode_for(self.planned);
         let states = (self.kernels.search)(self, query, goal, Vec::new());
         // A query that gives up on the codes measures some rows twice.
-        let measured = states.first().map_or(0, |state| state.measured.min(self.len()));
-        Counts { distances: measured as u64, nodes: 0, discarded: (self.len() - measured) as u64 }
+        let (calls, codes) = (states[0].measured as u64, states[0].codes as u64);
+        let distances = calls.min(self.len() as u64);
+        let discarded = self.len() as u64 - distances;
+        Counts { distances, nodes: 0, discarded, other_calls: calls - distances, codes }
     }
 
     fn structure_name(&self) -> &'static str {

@@ -10,6 +10,8 @@ pub(crate) struct QueryState<'q, T> {
     pub found: Candidates<T>,
     /// How many rows have had their real distance from it computed.
     pub measured: usize,
+    /// How many rows' codes or estimates it has read. Only a query that is alone counts its codes.
+    pub codes: usize,
     /// Whether `found` is its final answer.
     pub done: bool,
     /// Storage for its shortlist in the next pass.
@@ -19,6 +21,6 @@ pub(crate) struct QueryState<'q, T> {
 impl<'q, T: Default> QueryState<'q, T> {
     pub fn new(query: &'q [T], limit: T) -> Self {
         let (found, spare) = Default::default();
-        Self { query, limit, found, measured: 0, done: false, spare }
+        Self { query, limit, found, measured: 0, codes: 0, done: false, spare }
     }
 }

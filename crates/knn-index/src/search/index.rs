@@ -191,6 +191,12 @@ pub trait Index<T: Float>: Engine<T> {
         Ok(if goal.k == 0 { Counts::default() } else { self.profile_one(query, &goal) })
     }
 
+    /// The calls of the metric that building or loading the structure took, unless it did not
+    /// count them.
+    fn build_calls(&self) -> Option<u64> {
+        self.calls_to_build()
+    }
+
     /// The metric, as it is bound to the points.
     fn space(&self) -> &Space<T> {
         self.metric_space()

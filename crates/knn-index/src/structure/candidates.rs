@@ -14,6 +14,8 @@ pub(crate) struct Candidates<T> {
     /// Working space for selecting and sorting, as long as the two above.
     pub spare_distances: Vec<T>,
     pub spare_rows: Vec<u32>,
+    /// Working space for a [`Best`](super::Best).
+    pub entries: Vec<u128>,
     /// Holds a single query under a metric that maps its rows.
     pub mapped_query: Vec<T>,
     /// Lower rows will be dropped from the answer, so a collector need not keep them.

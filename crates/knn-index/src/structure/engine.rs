@@ -8,8 +8,9 @@ use knn_metric::{Float, SparsePoints, SparseRow};
 
 use super::Structure;
 use super::answers::Answers;
-use super::best::{Best, Counts};
+use super::best::Best;
 use super::candidates::Candidates;
+use super::counts::Counts;
 use super::goal::Goal;
 use crate::search::Index;
 
@@ -41,6 +42,11 @@ pub(crate) trait Engine<T: Float>: Any + Debug + Send + Sync {
 
     /// The work that [`search_one`](Self::search_one) does.
     fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts;
+
+    /// The calls of the metric that building it took, if they were counted.
+    fn calls_to_build(&self) -> Option<u64> {
+        None
+    }
 
     /// Gets ready for a batch, before its runs start. It may return another index of the same rows,
     /// which then answers the batch in its place.
@@ -107,6 +113,10 @@ impl<T: Float, S: Structure<Float = T>> Engine<T> for S {
 
     fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [T]> {
         Structure::stored_rows(self, rows)
+    }
+
+    fn calls_to_build(&self) -> Option<u64> {
+        Structure::calls_to_build(self)
     }
 
     fn boxed_clone(&self) -> Box<dyn Index<T>> {

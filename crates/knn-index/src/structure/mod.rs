@@ -10,19 +10,27 @@
 //! ```
 //! use std::{borrow::Cow, ops::Range};
 //!
+//! use knn_index::conformance::Suite;
 //! use knn_index::structure::{self, Best, Space, Structure};
-//! use knn_index::{Euclidean, Index, Points};
+//! use knn_index::{Error, Euclidean, Index, Metric, Points};
 //!
 //! /// Measures every row. A real structure skips those that must lie beyond `best.limit()`.
 //! #[derive(Clone, Debug)]
-//! struct Everything {
+//! struct Mine {
 //!     space: Space<f64>,
 //!     points: Points<f64>,
 //! }
 //!
-//! impl Structure for Everything {
+//! impl Mine {
+//!     fn build(points: &Points<f64>, metric: impl Metric<f64>) -> Result<Self, Error> {
+//!         let (space, points) = structure::enter(points, metric)?;
+//!         Ok(Self { space, points })
+//!     }
+//! }
+//!
+//! impl Structure for Mine {
 //!     type Float = f64;
-//!     const NAME: &str = "everything";
+//!     const NAME: &str = "mine";
 //!
 //!     fn walk<const COUNTING: bool>(&self, query: &[f64], best: &mut Best<f64, COUNTING>) {
 //!         best.visit(self.points.len());
@@ -37,13 +45,15 @@
 //!     fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [f64]> { self.points.range(rows).into() }
 //! }
 //!
-//! let (space, points) = structure::enter(&Points::new(vec![9.0, 3.0], 1)?, Euclidean)?;
-//! assert_eq!(Everything { space, points }.nearest(&[0.0], 1)?[0].distance, 3.0);
-//! # Ok::<(), knn_index::Error>(())
+//! let index = Mine::build(&Points::new(vec![9.0, 3.0], 1)?, Euclidean)?;
+//! assert_eq!(index.nearest(&[0.0], 1)?[0].distance, 3.0);
+//!
+//! Suite::new(100).check::<f64>(&|points, metric| Ok(Box::new(Mine::build(points, metric)?)));
+//! # Ok::<(), Error>(())
 //! ```
 //!
-//! The module `conformance`, behind the feature of that name, then checks the structure against the
-//! linear scan, and [`compare`](crate::compare) measures it beside the built-in ones.
+//! The last line checks the structure against the linear scan, and needs the feature `conformance`.
+//! [`compare`](crate::compare) then measures it beside the built-in ones.
 
 // Inside the crate, `engine` is the interface between `Index` and all structures. An engine takes a
 // `goal` with its `filter`, gathers `candidates` through `best` or the vector collectors in `collect`,
@@ -52,6 +62,7 @@ mod answers;
 mod best;
 mod candidates;
 pub(crate) mod collect;
+mod counts;
 mod engine;
 mod filter;
 mod goal;
@@ -68,8 +79,9 @@ use crate::kind::IndexKind;
 use crate::search::{Index, Neighbors, Search, batch};
 
 pub(crate) use self::answers::{Answers, RaggedRun, Shared, Store};
-pub use self::best::{Best, Counts};
+pub use self::best::Best;
 pub(crate) use self::candidates::Candidates;
+pub use self::counts::Counts;
 pub(crate) use self::engine::Engine;
 pub(crate) use self::filter::{Filter, Members};
 pub(crate) use self::goal::{Goal, VALUES_PER_REPORT};
@@ -93,6 +105,15 @@ pub trait Structure: Clone + Debug + Send + Sync + 'static {
     /// A row may only be skipped by a bound that holds after rounding, and that is strictly above
     /// the limit. [`Space::bound_beyond`] is such a bound for boxes, and
     /// [`Rounding`](crate::Rounding) gives the margins for others.
+    ///
+    /// ```
+    /// # use knn_index::structure::{Best, Space};
+    /// # fn prune(space: &Space<f64>, query: &[f64], corner: Vec<f64>, best: &mut Best<f64, true>) {
+    /// // `corner` is the point of a subtree's box that is nearest to the query.
+    /// best.count_other_calls(1);
+    /// if space.bound_beyond(query, &corner) > best.limit() { /* skip */ }
+    /// # }
+    /// ```
     fn walk<const COUNTING: bool>(
         &self,
         query: &[Self::Float],
@@ -110,6 +131,11 @@ pub trait Structure: Clone + Debug + Send + Sync + 'static {
 
     /// These rows as [`enter`] gave them, one after another. The range is within the rows.
     fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [Self::Float]>;
+
+    /// The calls of the metric that building took, if the structure counted them.
+    fn calls_to_build(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// The first step in building any index. It checks the points, and returns the metric's space and

@@ -64,6 +64,25 @@ fn every_split_rule_equals_the_scan() {
 }
 
 #[test]
+fn every_leaf_size_equals_the_scan() {
+    for kind in IndexKind::ALL.iter().filter(|kind| kind.takes_leaf_size()) {
+        for size in [1, 3, 11, 75] {
+            Suite::new(12)
+                .check::<f32>(&|points, metric| kind.build_with_leaf_size(points, metric, size));
+        }
+    }
+}
+
+#[test]
+#[should_panic(expected = ", and should be row ")]
+fn a_failure_shows_the_first_difference() {
+    Suite::new(20).check::<f32>(&|points, metric| {
+        let reversed = points.select(&Vec::from_iter((0..points.len()).rev()))?;
+        IndexKind::Linear.build(&reversed, metric)
+    });
+}
+
+#[test]
 #[should_panic(expected = "Unsupported")]
 fn a_refusal_fails_an_index_that_must_serve_every_metric() {
     Suite::new(80)

@@ -3,12 +3,16 @@
 mod api;
 mod batches;
 mod bounds;
+mod claims;
+mod compare;
 mod conformance;
+mod counters;
 mod dynamic;
 mod estimates;
 mod files;
 mod hard_cases;
 mod incomplete;
+mod items;
 mod progress;
 mod shortcuts;
 mod sparse;

@@ -14,8 +14,8 @@ fn distances(index: &dyn Index<f64>) -> f64 {
 
 #[test]
 fn every_tree_measures_few_rows_in_a_plane() {
-    use IndexKind::{BallTree, BucketKdTree, ClassicKdTree, VpTree};
-    for kind in [ClassicKdTree, BucketKdTree, BallTree, VpTree] {
+    use IndexKind::{BallTree, BucketKdTree, ClassicKdTree, CoverTree, VpTree};
+    for kind in [ClassicKdTree, BucketKdTree, BallTree, VpTree, CoverTree] {
         for metric in [Euclidean, BuiltinMetric::minkowski(3.0).unwrap()] {
             let distances = distances(&*kind.build(&uniform(8000, 2, 0), metric).unwrap());
             assert!(distances < 200.0, "{kind}: {distances}");
@@ -34,6 +34,44 @@ fn smaller_leaves_mean_fewer_distances_under_every_rule() {
         });
         assert!(small < 20.0 && (32.0..200.0).contains(&large) && whole == 3000.0, "{rule:?}");
     }
+}
+
+#[test]
+fn every_reference_tree_takes_its_leaf_size() {
+    for kind in IndexKind::ALL.iter().filter(|kind| kind.takes_leaf_size()) {
+        let [none, one, large, whole] = [0, 1, 200, usize::MAX].map(|size| {
+            distances(&*kind.build_with_leaf_size(&uniform(3000, 2, 0), Euclidean, size).unwrap())
+        });
+        assert!(none == one && one < large && large < whole && whole == 3000.0, "{kind}");
+    }
+}
+
+#[test]
+fn a_cover_tree_is_built_in_far_less_than_quadratic_time_where_nothing_covers() {
+    /// Every way between two rows leads through a hub, so one centre is the nearest to all rows.
+    #[derive(Debug)]
+    struct Star;
+    impl Metric<f64> for Star {
+        fn distance(&self, a: &[f64], b: &[f64]) -> f64 {
+            if a == b { 0.0 } else { 2e6 + a[0] + b[0] }
+        }
+        fn shortcuts(&self, _: usize) -> Option<Shortcuts> {
+            Some(Shortcuts { boxes: false, triangle: true, rounding: Rounding::EXACT })
+        }
+    }
+    let points = Points::new((0..10_000).map(f64::from).collect(), 1).unwrap();
+    let calls = IndexKind::CoverTree.build(&points, Star).unwrap().build_calls().unwrap();
+    assert!(calls < 10_000 * 33 * 9, "{calls}");
+}
+
+#[test]
+fn a_cover_tree_fits_a_small_stack_on_doubling_values() {
+    let search = || {
+        let points = Points::new((-1000..1000).map(|i| 2_f64.powi(i)).collect(), 1).unwrap();
+        let tree = IndexKind::CoverTree.build_with_leaf_size(&points, Manhattan, 1);
+        assert_eq!(tree.unwrap().nearest(&[0.0], 1).unwrap()[0].row, 0);
+    };
+    std::thread::Builder::new().stack_size(128 << 10).spawn(search).unwrap().join().unwrap();
 }
 
 #[test]
@@ -75,10 +113,12 @@ fn a_metric_tree_calls_a_users_metric_on_rows_alone() {
         }
     }
     let points = Points::new((0..1024).map(f64::from).collect(), 1).unwrap();
-    for kind in [IndexKind::BallTree, IndexKind::VpTree] {
+    for kind in [IndexKind::BallTree, IndexKind::VpTree, IndexKind::CoverTree] {
         let found = kind.build(&points, Bits).unwrap().nearest(&[5.0], 4).unwrap();
         assert_eq!(found.iter().map(|neighbor| neighbor.row).collect::<Vec<_>>(), [5, 1, 4, 7]);
     }
+    assert_eq!(IndexKind::Auto.build(&points, Bits).unwrap().name(), "vp-tree");
+    assert_eq!(IndexKind::Auto.build_for(&points, Bits, 3).unwrap().name(), "linear");
     for kind in [IndexKind::KdTree, IndexKind::ClassicKdTree, IndexKind::BucketKdTree] {
         assert!(matches!(kind.build(&points, Bits), Err(Error::Unsupported { .. })));
     }

@@ -57,6 +57,9 @@ pub trait Metric<T: Float>: Debug + Send + Sync + 'static {
 
     /// What an index may assume of rows of this dimension. With the default, `None`, only the
     /// linear scan serves the metric.
+    ///
+    /// A false claim loses neighbours without an error, so test it with `Suite::check_metric` of
+    /// `knn_index::conformance`.
     fn shortcuts(&self, _dimension: usize) -> Option<Shortcuts> {
         None
     }
@@ -122,6 +125,9 @@ pub struct Rounding {
 }
 
 impl Rounding {
+    /// No rounding at all, as in a distance that counts something.
+    pub const EXACT: Self = Self { relative: 0.0, absolute: 0.0 };
+
     /// Covers the few roundings of `f64` arithmetic in the two methods below.
     const OWN: f64 = 4.0 * f64::EPSILON;
 

@@ -91,7 +91,10 @@ pub(crate) fn scan<S: Simd, T: Real>(
     }
     collectors.iter_mut().for_each(Many::finish);
     let measured = if estimated { refined / states.len() } else { rows.len() };
-    states.iter_mut().for_each(|state| state.measured += measured);
+    for state in states {
+        state.measured += measured;
+        state.codes += if estimated { rows.len() } else { 0 };
+    }
 }
 
 /// Copies rows into lanes, column by column. Lanes past the last row repeat it.

@@ -116,6 +116,10 @@ impl<'p, S: Simd, T: Real> Pass<'p, '_, S, T> {
             {
                 visits.clear();
                 visits.extend(blocks.iter().map(|&block| self.visit(block)));
+                if let ([state], [_]) = (&mut *self.states, &visitors[..]) {
+                    state.codes +=
+                        visits.iter().map(|it| it.1.count_ones() as usize).sum::<usize>();
+                }
                 if attempt.sieve.sift(self.simd, &visits, &visitors) > longest {
                     self.tighten(&mut attempt, longest, route.met());
                 }

@@ -9,7 +9,9 @@ use super::{METRICS, clamped, points, saved, structures};
 
 /// Each structure in `f32`, and each metric in `f64`.
 fn cases() -> impl Iterator<Item = (PathBuf, IndexKind, &'static str, u32)> {
-    let structures = structures().map(|kind| (kind, "euclidean", 100));
+    let structures = structures()
+        .filter(|&kind| kind != IndexKind::CoverTree)
+        .map(|kind| (kind, "euclidean", 100));
     let cases = structures.chain(METRICS.map(|metric| (IndexKind::Linear, metric, 12)));
     cases.map(|(kind, metric, rows)| {
         let name = if rows == 100 { kind.name().into() } else { metric.replace(':', "-") };
@@ -29,6 +31,14 @@ fn later_cases() -> [(PathBuf, BuiltinMetric); 4] {
     ];
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/indexes/files/format-2");
     metrics.map(|(name, metric)| (format!("{folder}/{name}.knn").into(), metric))
+}
+
+/// Each reference tree in `f32`, with leaves of 5 rows. Format 1 holds only the bucketed one.
+fn later_trees() -> impl Iterator<Item = (PathBuf, IndexKind)> {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/indexes/files/format-2");
+    let kinds =
+        structures().filter(|&kind| kind.takes_leaf_size() && kind != IndexKind::BucketKdTree);
+    kinds.map(move |kind| (format!("{folder}/{kind}.knn").into(), kind))
 }
 
 fn check<T: Float>(file: Reader, metric: BuiltinMetric, rows: u32) {
@@ -59,6 +69,11 @@ fn files_of_format_2_give_the_answers_of_a_fresh_scan() {
         assert_eq!((file.header().version, &file.header().metric), (2, &metric));
         check::<f64>(file, metric, 100);
     }
+    for (path, kind) in later_trees() {
+        let file = Reader::open(path).unwrap();
+        assert_eq!((file.header().version, file.header().kind), (2, kind));
+        check::<f32>(file, BuiltinMetric::Euclidean, 100);
+    }
 }
 
 const DYNAMIC: &str =
@@ -84,6 +99,10 @@ fn write_missing_files() {
     for (path, metric) in later_cases().into_iter().filter(|case| !case.0.exists()) {
         let tree = IndexKind::KdTree.build(&points::<f64>(100), metric).unwrap();
         knn_index::file::save(&*tree, path).unwrap();
+    }
+    for (path, kind) in later_trees().filter(|case| !case.0.exists()) {
+        let tree = kind.build_with_leaf_size(&points::<f32>(100), BuiltinMetric::Euclidean, 5);
+        knn_index::file::save(&*tree.unwrap(), path).unwrap();
     }
     for (path, kind, metric, rows) in cases().filter(|case| !case.0.exists()) {
         let saved = if rows == 100 { saved::<f32> } else { saved::<f64> };

@@ -69,7 +69,11 @@ fn sections(file: &[u8]) -> Vec<Vec<u8>> {
 
 /// The file of these sections, with correct checksums.
 fn seal(sections: &[Vec<u8>]) -> Vec<u8> {
-    let mut file = b"\x89KNN\r\n\x1a\n\x01\0\0\0".to_vec();
+    seal_as(1, sections)
+}
+
+fn seal_as(format: u8, sections: &[Vec<u8>]) -> Vec<u8> {
+    let mut file = [&b"\x89KNN\r\n\x1a\n"[..], &[format, 0, 0, 0]].concat();
     let mut covered = file.clone();
     for section in sections {
         let framed = [&(section.len() as u64).to_le_bytes(), &section[..]].concat();

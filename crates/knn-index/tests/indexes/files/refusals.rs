@@ -1,16 +1,16 @@
 use knn_index::file::{self, Content, FileError, Origin, Reader, Writer};
 use knn_index::{BuiltinMetric, Euclidean, IndexKind, LinearScan, Manhattan, Metric};
 
-use super::{load, points, saved, seal, sections, structures};
+use super::{load, points, saved, seal_as, sections, structures};
 
 const ROWS: usize = 100;
 
 /// Why the file is refused once `edit` has changed its sections, under correct checksums.
 fn refusal(file: &[u8], edit: impl FnOnce(&mut [Vec<u8>])) -> String {
     let mut sections = sections(file);
-    assert_eq!(seal(&sections), file);
+    assert_eq!(seal_as(file[8], &sections), file);
     edit(&mut sections);
-    match load::<f32>(&seal(&sections)) {
+    match load::<f32>(&seal_as(file[8], &sections)) {
         Err(FileError::Invalid { reason }) => reason,
         other => panic!("{other:?}"),
     }

@@ -54,7 +54,8 @@ def frames() -> None:
 
 
 def in_turn() -> None:
-    times = run_workers([OURS, PEERS], "in-turn", *rng.random((2, 10**6, 3)), 1)
+    points, queries = rng.random((2, 10**6, 3))
+    times = run_workers([OURS, PEERS], "in-turn", points, queries, 1)
     row(
         "A million inserts and queries in turn",
         times["ours"],

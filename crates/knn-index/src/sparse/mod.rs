@@ -1,7 +1,7 @@
 //! Searches rows that are mostly zeros, such as the words of documents or people's ratings.
 //!
 //! A [`SparseIndex`] holds [`SparsePoints`](crate::SparsePoints) under cosine, Euclidean, Manhattan
-//! or Jaccard distance. It is an [`Index`] like any other, and takes queries in either form.
+//! or Jaccard distance. It is an [`Index`](crate::Index) like any other, and takes queries in either form.
 //!
 //! ```
 //! use knn_index::sparse::SparseIndex;

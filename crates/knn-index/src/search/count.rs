@@ -39,7 +39,7 @@ pub(crate) fn each<T: Float>(
     };
     let counts = counts.into_iter().enumerate().map(|(number, count)| {
         let itself = first_row.is_some_and(|first_row| counted_itself(number, first_row));
-        (count as usize - usize::from(itself)).min(search.k().unwrap_or(usize::MAX))
+        (count as usize).saturating_sub(usize::from(itself)).min(search.k().unwrap_or(usize::MAX))
     });
     Ok(counts.collect())
 }

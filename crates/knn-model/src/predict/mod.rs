@@ -23,6 +23,7 @@ mod summary;
 mod threshold;
 mod vote;
 mod weights;
+mod wide;
 
 pub use average::Average;
 pub use class_weights::ClassWeights;

@@ -9,6 +9,7 @@ use super::neighborhood::{Cut, Neighborhood};
 use super::rule::{Reach, Rule};
 use super::summary::{Column, Summary};
 use super::weights::normalize;
+use super::wide::WideTargets;
 use super::{Average, ClassWeights, Detail, Predictions, Weights};
 use crate::error::Error;
 use crate::parallel::try_map_runs;
@@ -54,6 +55,8 @@ struct Training {
     summaries: OnceLock<(Arc<Stacks>, Arc<Summaries>)>,
     /// For each column, the summary of all rows.
     wholes: Vec<OnceLock<Summary>>,
+    /// Many columns of numbers a second time, once a batch has repaid that.
+    wide: OnceLock<Option<WideTargets>>,
 }
 
 /// For each column, the summary of each stack.
@@ -105,6 +108,7 @@ impl Predictor {
             threshold,
             classes,
             summaries: OnceLock::new(),
+            wide: OnceLock::new(),
         };
         Ok(Self { rule, training: training.into() })
     }
@@ -252,6 +256,15 @@ impl Predictor {
         step: &Step<'_, T>,
     ) -> Result<Vec<Predictions>, Error> {
         let (summaries, none) = (self.summaries(context), Predictions::new(self.targets(), detail));
+        let is_plain_mean = self.targets().task() == Task::Regress
+            && self.rule.average == Average::Mean
+            && self.training.is_plain;
+        if is_plain_mean
+            && none.width() >= WideTargets::LEAST_WIDTH
+            && lists.rows().len() >= self.targets().len() / 2
+        {
+            self.training.wide.get_or_init(|| WideTargets::of(self.targets()));
+        }
         let with_room = |rows: usize, shares: usize| {
             let mut all = vec![none.empty_like(); outputs];
             all.iter_mut().try_for_each(|each| each.reserve(rows, shares)).map(|()| all)
@@ -358,6 +371,12 @@ impl<'a, T: Float> Work<'a, T> {
     #[inline]
     fn combine(&mut self, places: std::ops::Range<usize>, out: &mut [Predictions]) {
         let (cuts, out) = (&self.cuts[places.clone()], &mut out[places]);
+        if let (Some(Some(wide)), [cut]) = (self.training.wide.get(), cuts)
+            && self.neighborhood.has_single_rows()
+            && self.neighborhood.weights[..cut.tied.end].iter().any(|&weight| weight > 0.0)
+        {
+            return wide.average(&self.neighborhood, cut, &mut out[0]);
+        }
         for column in 0..self.training.targets.width() {
             let mut neighbors = weighted(self.training, self.summaries, &self.neighborhood, column);
             neighbors.ensure_weight(&cuts[0]);

@@ -187,3 +187,25 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn many_outputs_get_the_bits_that_each_would_get_alone() {
+    use knn_model::{Params, Points, Targets, Weights};
+    // Each place comes twice, so that rows tie at the k-th distance.
+    let points = Points::new((0..90).map(|row| f64::from(row % 45)).collect(), 1).unwrap();
+    let queries = Points::new((0..60).map(|query| f64::from(query) * 0.75).collect(), 1).unwrap();
+    let column = |at: i32| Vec::from_iter((0..90).map(|row| f64::from(row * row % 17 - at) / 7.0));
+    let columns = Vec::from_iter((0..12).map(|at| Targets::numbers(column(at)).unwrap()));
+    for weights in [Weights::Uniform, Weights::Distance] {
+        let params = Params::new().k(5).weights(weights);
+        let predict =
+            |targets: &Targets| params.fit(&points, targets).unwrap().predict(&queries).unwrap();
+        let together = predict(&Targets::stack(&columns).unwrap());
+        for (at, alone) in columns.iter().map(predict).enumerate() {
+            assert!(
+                (0..60).all(|query| together.number(query, at) == alone.number(query, 0)),
+                "column {at}"
+            );
+        }
+    }
+}

@@ -16,6 +16,7 @@ impl Noise {
     }
 
     /// From -1 to 1.
+    #[cfg(feature = "conformance")]
     pub fn signed(&mut self) -> f64 {
         self.next() as i64 as f64 / i64::MAX as f64
     }

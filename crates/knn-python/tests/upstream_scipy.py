@@ -2,7 +2,7 @@
 
     python tests/upstream_scipy.py [PYTEST OPTIONS]
 
-It succeeds if exactly the tests below fail. docs/python.md gives the reasons.
+It succeeds if exactly the tests below fail. docs/spatial.md gives the reasons.
 """
 
 import scipy.spatial

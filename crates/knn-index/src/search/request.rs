@@ -145,6 +145,9 @@ impl<'f, T: Float> Search<'f, T> {
         if self.radius.is_none() && self.radii.is_none() {
             return Ok(());
         }
+        if self.higher_only && self.k.is_some() {
+            return Err(Error::PairsNeedRadius);
+        }
         if let Some(radii) = self.radii.filter(|radii| radii.len() != queries) {
             return Err(Error::RadiusCount { radii: radii.len(), queries });
         }

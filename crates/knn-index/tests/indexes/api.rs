@@ -6,7 +6,7 @@ use knn_index::part::Part;
 use knn_index::structure::{repays_threads, search_entered, stored_rows};
 use knn_index::{
     BuiltinMetric, Cosine, Error, Euclidean, Index, IndexKind, KdTree, LinearScan, MetricError,
-    Neighbor, Neighbors, Points, Search, metric,
+    Neighbor, Neighbors, Points, RowSet, Search, metric, pairs,
 };
 
 use crate::uniform;
@@ -158,4 +158,32 @@ fn threads_are_repaid_by_much_work_that_can_be_divided() {
     let scan = LinearScan::build(&points, Euclidean).unwrap();
     assert!(!repays_threads(&tree, 100, search) && repays_threads(&tree, 10_000, search));
     assert!(!repays_threads(&scan, 1, search) && repays_threads(&scan, 100, search));
+}
+
+#[test]
+fn pairs_within_one_set_take_one_radius_and_no_k() {
+    let tree = KdTree::build(&Points::new(vec![0.0, 1.0], 1).unwrap(), Euclidean).unwrap();
+    let within = Search::within(1.0);
+    for search in [Search::nearest(1), within.at_most(1), Search::within_each(&[1.0, 1.0])] {
+        assert_eq!(pairs::list(&tree, None, search), Err(Error::PairsNeedRadius));
+    }
+    let cut_later = pairs::once_each(within).unwrap().at_most(1);
+    assert_eq!(tree.search_rows(0..2, cut_later), Err(Error::PairsNeedRadius));
+}
+
+#[test]
+fn a_set_of_rows_must_fit_its_index() {
+    let tree =
+        |values: &[f64]| KdTree::build(&Points::from_slice(values, 1).unwrap(), Euclidean).unwrap();
+    let (short, rising, falling) = (tree(&[0.0]), tree(&[0.0, 1.0, 2.0]), tree(&[2.0, 1.0, 0.0]));
+    let misfit = Error::RowSetLength { made_for: 3, rows: 1 };
+    assert!(RowSet::from_list(&rising, [3]).is_err());
+    assert_eq!(RowSet::from_mask(&short, &[true; 3]).err(), Some(misfit.clone()));
+
+    let last = RowSet::from_mask(&rising, &[false, false, true]).unwrap();
+    let search = Search::nearest(1).among_rows(&last);
+    assert_eq!(rising.search(&[0.0], search).unwrap()[0].distance, 2.0);
+    // Another index of the same length must not be answered from the set's copy of the first one's rows.
+    assert_eq!(falling.search(&[0.0], search).unwrap()[0].distance, 0.0);
+    assert_eq!(short.search(&[0.0], search), Err(misfit));
 }

@@ -2,8 +2,8 @@
 
 use knn_model::predict::Vote;
 use knn_model::{
-    Average, ClassWeights, Classifier, Error, IndexKind, Manhattan, Metric, MetricError, Regressor,
-    Scale, TiedRows, Ties, Weights,
+    Average, ClassWeights, Classifier, Error, IndexKind, Manhattan, Metric, MetricError, Params,
+    Points, Regressor, Scale, Targets, TiedRows, Ties, Weights,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -190,7 +190,6 @@ proptest! {
 
 #[test]
 fn many_outputs_get_the_bits_that_each_would_get_alone() {
-    use knn_model::{Params, Points, Targets, Weights};
     // Each place comes twice, so that rows tie at the k-th distance.
     let points = Points::new((0..90).map(|row| f64::from(row % 45)).collect(), 1).unwrap();
     let queries = Points::new((0..60).map(|query| f64::from(query) * 0.75).collect(), 1).unwrap();

@@ -28,7 +28,7 @@ pub(super) struct AnyMetric<'s, T: Real> {
 /// Calls a method of the space's vector kernels, if it has any.
 macro_rules! by_norm {
     ($space:expr, $($call:tt)+) => {
-        match (VectorNorm::of($space), $space.periodic_norm()) {
+        match (VectorNorm::of($space), periodic_norm($space)) {
             (Some(VectorNorm::L1), _) => Some(ByNorm::<T, L1>::new($space).$($call)+),
             (Some(VectorNorm::SquaredL2), _) => Some(ByNorm::<T, SquaredL2>::new($space).$($call)+),
             (Some(VectorNorm::Max), _) => Some(ByNorm::<T, Max>::new($space).$($call)+),
@@ -42,9 +42,16 @@ macro_rules! by_norm {
     };
 }
 
+/// The norm of a periodic space, if its kernels are compiled. The smallest build leaves them out, and
+/// measures such a space row by row.
+#[inline(always)]
+pub(super) fn periodic_norm<T: Real>(space: &Space<T>) -> Option<Norm> {
+    if cfg!(feature = "all-indexes") { space.periodic_norm() } else { None }
+}
+
 /// Whether the tree has vector kernels for this space.
 pub(super) fn has_kernels<T: Real>(space: &Space<T>) -> bool {
-    VectorNorm::of(space).is_some() || space.periodic_norm().is_some()
+    VectorNorm::of(space).is_some() || periodic_norm(space).is_some()
 }
 
 impl<'s, T: Real> AnyMetric<'s, T> {

@@ -7,7 +7,7 @@ use fearless_simd::Simd;
 use knn_metric::space::{Norm, Space};
 
 use super::KdTree;
-use super::any_metric::{AnyMetric, has_kernels};
+use super::any_metric::{AnyMetric, has_kernels, periodic_norm};
 use super::measure::{ByNorm, Measure};
 use super::order::order;
 use super::walk::{Scratch, Walker};
@@ -48,8 +48,9 @@ macro_rules! specialized {
 }
 
 /// Whether the copies for Euclidean distance in a periodic box serve this space.
+#[inline(always)]
 pub(super) fn is_periodic_l2<T: Real>(set: InstructionSet, space: &Space<T>) -> bool {
-    set.is_tuned() && space.periodic_norm() == Some(Norm::SquaredL2)
+    set.is_tuned() && periodic_norm(space) == Some(Norm::SquaredL2)
 }
 
 /// The walks for one query: for any goal, and for the one nearest row.

@@ -18,8 +18,11 @@ pub(crate) enum VectorNorm {
 }
 
 impl VectorNorm {
+    /// The smallest build leaves out the kernels for clamped gaps, and measures those row by row.
+    #[inline(always)]
     pub fn of<T: Float>(space: &Space<T>) -> Option<Self> {
-        match (space.norm(), space.clamped_norm()) {
+        let clamped = if cfg!(feature = "all-indexes") { space.clamped_norm() } else { None };
+        match (space.norm(), clamped) {
             (Some(Norm::L1), _) => Some(Self::L1),
             (Some(Norm::SquaredL2), _) => Some(Self::SquaredL2),
             (Some(Norm::Max), _) => Some(Self::Max),

@@ -15,7 +15,7 @@ use pyo3::types::PyBytes;
 use crate::arrays::{AnyMatrix, Form, RUN, Real, collect, convert, empty, slice};
 use crate::bytes::written;
 use crate::error::{Failure, Result};
-use crate::lists::{Array, Arrays, Lists};
+use crate::lists::{Array, Arrays, Lists, checked_len};
 use crate::predictor::{Predictor, UserWeights, arrays, detail};
 use crate::settings::{Metric, Reaches};
 use crate::threads::{Jobs, Threads, run_detached};
@@ -224,10 +224,7 @@ impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
         if k > most {
             return Err(knn_model::Error::TooFewRows { k, rows: most }.into());
         }
-        let len = self.len.saturating_mul(k);
-        if len > knn_index::MAX_NEIGHBORS {
-            return Err(IndexError::ResultTooLarge { neighbors: len as u64 }.into());
-        }
+        let len = checked_len(self.len.saturating_mul(k))?;
         let arrays = (empty(self.py, if wanted { len } else { 0 })?, empty(self.py, len)?);
         let (mut distances, mut rows) = (arrays.0.readwrite(), arrays.1.readwrite());
         let mut distances = distances.as_slice_mut().map_err(PyErr::from)?;

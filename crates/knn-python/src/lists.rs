@@ -20,6 +20,14 @@ pub fn neighbors((distances, rows, starts): &Sparse<'_>) -> Result<Neighbors<f64
     Ok(Neighbors::from_parts(unsigned(slice(rows)?)?, distances, unsigned(slice(starts)?)?)?)
 }
 
+/// This number of neighbours, unless it is more than one result may hold.
+pub fn checked_len(neighbors: usize) -> Result<usize> {
+    if neighbors > MAX_NEIGHBORS {
+        return Err(Error::ResultTooLarge { neighbors: neighbors as u64 }.into());
+    }
+    Ok(neighbors)
+}
+
 pub struct Lists {
     distances: Vec<f64>,
     rows: Vec<isize>,
@@ -32,10 +40,7 @@ impl Lists {
     }
 
     pub fn extend<T: Float>(&mut self, found: &Neighbors<T>) -> Result<()> {
-        let neighbors = self.rows.len() + found.rows().len();
-        if neighbors > MAX_NEIGHBORS {
-            return Err(Error::ResultTooLarge { neighbors: neighbors as u64 }.into());
-        }
+        checked_len(self.rows.len() + found.rows().len())?;
         reserve(&mut self.rows, found.rows().len())?;
         reserve(&mut self.distances, found.rows().len())?;
         reserve(&mut self.starts, found.len())?;

@@ -1,7 +1,7 @@
 //! The queries of the drop-in trees, in the shapes that SciPy and scikit-learn return.
 
 use knn_index::structure::repays_threads;
-use knn_index::{Error, Index as AnyIndex, MAX_NEIGHBORS, Neighbors, Search, pairs, stream};
+use knn_index::{Index as AnyIndex, Neighbors, Search, pairs, stream};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyList, PySet};
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::arrays::{RUN, collect, empty, points, reserve, slice};
 use crate::error::{Failure, Result};
 use crate::index::Index;
-use crate::lists::Array;
+use crate::lists::{Array, checked_len};
 use crate::threads::{Jobs, Threads};
 
 type Queries<'py> = PyReadonlyArray2<'py, f64>;
@@ -91,7 +91,7 @@ pub fn row_lists<'py>(
         }
         Ok(())
     })?;
-    let mut numbers = Numbers::new(py, index.len(), rows.len());
+    let numbers = Numbers::new(py, index.len(), rows.len());
     without_collecting_garbage(py, ends.len(), || {
         let (lists, mut start) = (PyList::empty(py), 0);
         for &end in &ends {
@@ -165,7 +165,7 @@ pub fn pair_array<'py>(py: Python<'py>, index: &Index, radius: f64) -> Result<Ar
 pub fn pair_set<'py>(py: Python<'py>, index: &Index, radius: f64) -> Result<Bound<'py, PySet>> {
     let index = index.double()?;
     let blocks = pair_blocks(py, index, radius)?;
-    let mut numbers = Numbers::new(py, index.len(), 2 * count_of(&blocks));
+    let numbers = Numbers::new(py, index.len(), 2 * count_of(&blocks));
     without_collecting_garbage(py, count_of(&blocks), || {
         let set = PySet::empty(py)?;
         for (first, list) in blocks.iter().flatten().enumerate() {
@@ -195,13 +195,6 @@ fn pair_blocks(
 
 fn count_of(blocks: &[Neighbors<f64>]) -> usize {
     blocks.iter().map(|block| block.rows().len()).sum()
-}
-
-fn checked_len(neighbors: usize) -> Result<usize> {
-    if neighbors > MAX_NEIGHBORS {
-        return Err(Error::ResultTooLarge { neighbors: neighbors as u64 }.into());
-    }
-    Ok(neighbors)
 }
 
 /// Gives `take` the neighbours of one block of queries after another.
@@ -253,7 +246,7 @@ impl<'py> Numbers<'py> {
     }
 
     #[inline]
-    fn get(&mut self, row: usize) -> Bound<'py, PyInt> {
+    fn get(&self, row: usize) -> Bound<'py, PyInt> {
         self.made.get(row).cloned().unwrap_or_else(|| PyInt::new(self.py, row))
     }
 }

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use knn_metric::space::{Norm, Space};
-use knn_metric::{Float, Metric, Points};
+use knn_metric::{Float, Points};
 
 use super::arranged::{Access, Arranged};
 use super::leaf::LEAF;
@@ -43,21 +43,11 @@ pub struct BallTree<T: Float> {
     radii: Vec<f64>,
 }
 
-tree!(BallTree, "ball-tree");
+tree!(BallTree, "ball-tree", build_with);
 
 impl<T: Float> BallTree<T> {
     /// The most rows in a leaf under [`build`](Self::build).
     pub const LEAF_SIZE: usize = LEAF;
-
-    /// Builds a tree with at most `leaf_size` rows in a leaf. A size of 0 counts as 1.
-    pub fn build_with(
-        points: &Points<T>,
-        metric: impl Metric<T>,
-        leaf_size: usize,
-    ) -> Result<Self, Error> {
-        let (space, points) = crate::structure::enter(points, metric)?;
-        Self::in_space(space, &points, leaf_size)
-    }
 
     pub(crate) fn in_space(
         space: Space<T>,

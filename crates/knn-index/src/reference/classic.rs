@@ -2,7 +2,7 @@ use std::fmt;
 use std::ops::Range;
 
 use knn_metric::space::Space;
-use knn_metric::{Float, Metric, Points};
+use knn_metric::{Float, Points};
 
 use super::arranged::{Access, Arranged};
 use super::entries::Entry;
@@ -43,7 +43,7 @@ pub struct ClassicKdTree<T: Float> {
     arranged: Arranged<T>,
 }
 
-tree!(ClassicKdTree, "classic-kd-tree");
+tree!(ClassicKdTree, "classic-kd-tree", build_with);
 
 /// A subtree's root, and its left and right subtrees.
 fn parts(subtree: Range<usize>) -> (usize, Range<usize>, Range<usize>) {
@@ -69,16 +69,6 @@ fn arrange<T: Float>(subtree: &mut [Entry<T>], points: &Points<T>, leaf_size: us
 impl<T: Float> ClassicKdTree<T> {
     /// Under [`build`](Self::build), a leaf is a node like any other.
     pub const LEAF_SIZE: usize = 1;
-
-    /// Builds a tree with at most `leaf_size` rows in a leaf. A size of 0 counts as 1.
-    pub fn build_with(
-        points: &Points<T>,
-        metric: impl Metric<T>,
-        leaf_size: usize,
-    ) -> Result<Self, Error> {
-        let (space, points) = crate::structure::enter(points, metric)?;
-        Self::in_space(space, &points, leaf_size)
-    }
 
     pub(crate) fn in_space(
         space: Space<T>,

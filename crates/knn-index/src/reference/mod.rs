@@ -30,8 +30,24 @@ pub use self::{ball::BallTree, bucket::BucketKdTree, classic::ClassicKdTree};
 pub use self::{cover::CoverTree, split_rule::SplitRule, vantage::VpTree};
 
 /// Gives a tree `build` and `Structure`. The tree has the constant `LEAF_SIZE`, a field `arranged`,
-/// and the methods `in_space`, `walk_from_root` and `node_bytes`.
+/// and the methods `in_space`, `walk_from_root` and `node_bytes`. A tree whose only setting is its leaf
+/// size also asks for `build_with`.
 macro_rules! tree {
+    ($tree:ident, $name:literal, build_with) => {
+        tree!($tree, $name);
+
+        impl<T: Float> $tree<T> {
+            /// Builds a tree with at most `leaf_size` rows in a leaf. A size of 0 counts as 1.
+            pub fn build_with(
+                points: &Points<T>,
+                metric: impl knn_metric::Metric<T>,
+                leaf_size: usize,
+            ) -> Result<Self, Error> {
+                let (space, points) = crate::structure::enter(points, metric)?;
+                Self::in_space(space, &points, leaf_size)
+            }
+        }
+    };
     ($tree:ident, $name:literal) => {
         impl<T: Float> $tree<T> {
             /// Builds a tree of a copy of the points.

@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use knn_metric::space::{Norm, Space};
-use knn_metric::{Float, Metric, Points};
+use knn_metric::{Float, Points};
 
 use super::arranged::{Access, Arranged};
 use super::leaf::LEAF;
@@ -40,21 +40,11 @@ pub struct VpTree<T: Float> {
     shells: Vec<[Range<f64>; 2]>,
 }
 
-tree!(VpTree, "vp-tree");
+tree!(VpTree, "vp-tree", build_with);
 
 impl<T: Float> VpTree<T> {
     /// The most rows in a leaf under [`build`](Self::build).
     pub const LEAF_SIZE: usize = LEAF;
-
-    /// Builds a tree with at most `leaf_size` rows in a leaf. A size of 0 counts as 1.
-    pub fn build_with(
-        points: &Points<T>,
-        metric: impl Metric<T>,
-        leaf_size: usize,
-    ) -> Result<Self, Error> {
-        let (space, points) = crate::structure::enter(points, metric)?;
-        Self::in_space(space, &points, leaf_size)
-    }
 
     pub(crate) fn in_space(
         space: Space<T>,

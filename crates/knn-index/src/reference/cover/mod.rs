@@ -5,7 +5,7 @@ mod divide;
 use std::ops::Range;
 
 use knn_metric::space::Space;
-use knn_metric::{Float, Metric, Points};
+use knn_metric::{Float, Points};
 
 use self::divide::{Divider, Division, Group};
 use super::arranged::{Access, Arranged};
@@ -71,21 +71,11 @@ struct Pending<T> {
     bound: f64,
 }
 
-tree!(CoverTree, "cover-tree");
+tree!(CoverTree, "cover-tree", build_with);
 
 impl<T: Float> CoverTree<T> {
     /// The most rows in a leaf under [`build`](Self::build). Only equal rows make a larger one.
     pub const LEAF_SIZE: usize = 2 * LEAF;
-
-    /// Builds a tree with at most `leaf_size` rows in a leaf. A size of 0 counts as 1.
-    pub fn build_with(
-        points: &Points<T>,
-        metric: impl Metric<T>,
-        leaf_size: usize,
-    ) -> Result<Self, Error> {
-        let (space, points) = crate::structure::enter(points, metric)?;
-        Self::in_space(space, &points, leaf_size)
-    }
 
     pub(crate) fn in_space(
         space: Space<T>,

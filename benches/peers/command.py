@@ -1,25 +1,23 @@
 """Times the knn command as a whole process, beside scikit-learn and pandas.
 
-    pip install numpy pandas scikit-learn
-    cargo build --release
-    python benches/peers/command.py target/release/knn SCRATCH [small] [read] [stream] [write]
-
-It makes its files in the folder SCRATCH (about 1.2 GB), unless they are there already, and prints a
-Markdown table. Each figure is the median of its runs. It needs GNU time, to measure memory.
+It makes its files in the folder SCRATCH (about 1.2 GB), unless they are there already. It needs GNU
+time, to measure memory.
 """
 
-import argparse
-import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_iris
+
+from harness.report import size
+from harness.script import Row, Script, race, seconds
 
 EVALUATE = """
 import sys, numpy as np
@@ -35,27 +33,18 @@ said = cross_val_predict(model, x, y, cv=StratifiedKFold(10, shuffle=True, rando
 print(accuracy_score(y, said), confusion_matrix(y, said))
 """
 
-Line = tuple[str, str, str, str]
-
-
-@dataclass
-class Cost:
-    seconds: float
-    megabytes: float
-
 
 @dataclass
 class Bench:
     knn: Path
     scratch: Path
-    runs: int
 
     def file(self, name: str, make: Callable[[Path], object]) -> Path:
         path = self.scratch / name
         if not path.exists():
-            partial = path.with_stem("partial")
-            make(partial)
-            partial.rename(path)
+            unfinished = path.with_stem("partial")
+            make(unfinished)
+            unfinished.rename(path)
         return path
 
     def table(self, rows: int, columns: int, form: str, seed: int = 0) -> Path:
@@ -70,19 +59,13 @@ class Bench:
 
         return self.file(f"{rows}x{columns}{form[1:]}-{seed}.csv", make)
 
-    def median(self, work: Callable[[], object], runs: int = 0) -> float:
-        def once() -> float:
-            start = time.perf_counter()
-            work()
-            return time.perf_counter() - start
+    def weighed(self, *arguments: object) -> None:
+        """Runs knn for `peak`. A child of this process would start out with its memory, so GNU time
+        stands between."""
+        self.run("time", "-f", "%M", "-o", self.scratch / "peak", self.knn, *arguments)
 
-        return statistics.median(once() for _ in range(runs or self.runs))
-
-    def process(self, *command: object) -> Cost:
-        """A child of this process would start out with its memory, so GNU time stands between."""
-        peak = self.scratch / "peak"
-        seconds = self.median(lambda: self.run("time", "-f", "%M", "-o", peak, *command))
-        return Cost(seconds, int(peak.read_text()) * 1024 / 1e6)
+    def peak(self) -> int:
+        return 1024 * int((self.scratch / "peak").read_text())
 
     def run(self, *command: object) -> None:
         # Emptying the last run's output would count against this one.
@@ -94,71 +77,61 @@ class Bench:
             path.unlink()
 
 
-def small(bench: Bench) -> Iterator[Line]:
+def small(bench: Bench) -> Iterator[Row]:
+    """A small job, from the start of each process to its end."""
+
     def make(path: Path) -> None:
         iris = load_iris()
         frame = pd.DataFrame(iris.data).assign(name=iris.target_names[iris.target])
         frame.to_csv(path, header=False, index=False)
 
     iris = bench.file("iris.data", make)
-    ours = bench.median(lambda: bench.run(bench.knn, "eval", iris), 21)
-    peer = bench.median(lambda: bench.run(sys.executable, "-c", EVALUATE, iris))
-    yield "`eval` on iris", f"{ours * 1e3:.1f} ms", f"{peer * 1e3:.0f} ms", f"{peer / ours:.0f}"
+    evaluate = partial(bench.run, bench.knn, "eval", iris)
+    ours, peer = race(evaluate, partial(bench.run, sys.executable, "-c", EVALUATE, iris))
+    yield Row("`eval` on iris", ours, "a scikit-learn script", peer)
 
 
-def read(bench: Bench) -> Iterator[Line]:
+def read(bench: Bench) -> Iterator[Row]:
+    """`knn info` on a large CSV file, where it also finds every column's type and range."""
     for rows, columns, form in [(2_500_000, 20, "%.6f"), (1_700_000, 100, "%d")]:
         path = bench.table(rows, columns, form)
-        ours = bench.process(bench.knn, "info", path)
-        peer = bench.median(lambda: pd.read_csv(path))  # noqa: B023
-        work = f"`info` on {path.stat().st_size / 1e6:.0f} MB: {rows:,} x {columns} as `{form}`"
-        memory = f"{ours.megabytes * 1e6 / (rows * columns * 8):.2f} x the table's memory"
-        yield work, f"{ours.seconds:.2f} s, {memory}", f"{peer:.2f} s", f"{peer / ours.seconds:.1f}"
+        ours, peer = race(partial(bench.weighed, "info", path), partial(pd.read_csv, path))
+        work = f"{size(path.stat().st_size)}: {rows:,} x {columns} as `{form}`"
+        yield Row(work, ours, "`read_csv`", peer)
+        yield Row("Its peak memory", bench.peak(), "the parsed table", rows * columns * 8, size)
 
 
-def stream(bench: Bench) -> Iterator[Line]:
+def stream(bench: Bench) -> Iterator[Row]:
+    """One run of ever more queries against 100,000 x 4, with k = 5."""
     data, model = bench.table(100_000, 4, "%.6f"), bench.scratch / "model.knn"
     bench.run(bench.knn, "fit", data, "--out", model)
     for command in [("predict", model), ("search", "--k", 5, data)]:
-        files = [bench.table(rows, 4, "%.6f", seed=1) for rows in (500_000, 5_000_000)]
-        few, many = (bench.process(bench.knn, *command, queries) for queries in files)
-        costs = ", then ".join(f"{c.seconds:.2f} s in {c.megabytes:.0f} MB" for c in (few, many))
-        yield f"`{command[0]}` for 500,000 queries, then 5,000,000", costs, "", ""
+        for rows in 500_000, 5_000_000:
+            work = partial(bench.weighed, *command, bench.table(rows, 4, "%.6f", seed=1))
+            yield Row(f"`{command[0]}` for {rows:,} queries", seconds(work))
+            yield Row("Its peak memory", bench.peak(), show=size)
+    bench.tidy()
 
 
-def write(bench: Bench) -> Iterator[Line]:
+def write(bench: Bench) -> Iterator[Row]:
+    """`knn search` with its search included, beside pandas' writing alone."""
     points = np.random.default_rng(0).random((300_000, 3))
-    search = (
-        bench.knn,
-        "search",
-        bench.file("points.npy", lambda p: np.save(p, points)),
-        "--k",
-        10,
-    )
-    bench.run(*search)
+    path = bench.file("points.npy", lambda path: np.save(path, points))
+    search = partial(bench.run, bench.knn, "search", path, "--k", 10)
+    search()
     results = pd.read_csv(max(bench.scratch.glob("out-*")))
-    ours = bench.process(*search).seconds
-    peer = bench.median(lambda: results.to_csv(bench.scratch / "out-pandas", index=False))
-    work = f"`search` writing {len(results):,} lines, against `to_csv` alone"
-    yield work, f"{ours:.2f} s", f"{peer:.2f} s", f"{peer / ours:.0f}"
-
-
-def main() -> None:
-    suites = {suite.__name__: suite for suite in (small, read, stream, write)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("knn", type=Path)
-    parser.add_argument("scratch", type=Path)
-    parser.add_argument("suites", nargs="*", help=", ".join(suites))
-    parser.add_argument("--runs", type=int, default=3)
-    arguments = parser.parse_args()
-    arguments.scratch.mkdir(parents=True, exist_ok=True)
-    bench = Bench(arguments.knn.resolve(), arguments.scratch, arguments.runs)
-    print("| Work | knn | Peer | Times as fast |\n|---|---|---|---|")
-    for name in arguments.suites or suites:
-        for line in suites[name](bench):
-            print("|", " | ".join(line), "|", flush=True)
-        bench.tidy()
+    ours, peer = race(search, partial(results.to_csv, bench.scratch / "out-pandas", index=False))
+    yield Row(f"Writing {len(results):,} lines", ours, "`to_csv`", peer)
 
 
 if __name__ == "__main__":
-    main()
+    script = Script(__doc__, small, read, stream, write)
+    script.add_argument("knn", type=Path)
+    script.add_argument("scratch", type=Path)
+    options = script.options()
+    options.scratch.mkdir(parents=True, exist_ok=True)
+    bench = Bench(options.knn.resolve(), options.scratch)
+    try:
+        script.run(bench)
+    finally:
+        bench.tidy()

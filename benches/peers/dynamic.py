@@ -1,15 +1,6 @@
-"""Times the index that takes inserts and removals, on AVX2.
+"""Times the index that takes inserts and removals, beside rstar, kiddo and FAISS."""
 
-    benches/peers/build
-    benches/peers/.peers/venv/bin/pip install ./crates/knn-python
-    KNN_SIMD=avx2 FAISS_SIMD_LEVEL=AVX2 OPENBLAS_CORETYPE=Haswell \\
-        benches/peers/.peers/venv/bin/python benches/peers/dynamic.py [PART...]
-
-It prints a Markdown table. Runs alternate, each figure is their median, and the answers are compared.
-"""
-
-import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 
@@ -17,11 +8,13 @@ import faiss
 import numpy as np
 from knn_rs import DynamicIndex
 
-from jobs import HEADER, OURS, PEERS, best, race, row, run_workers
+from harness.script import Row, Script, race
+from jobs import OURS, PEERS, best, run_workers
 
 rng = np.random.default_rng(0)
 #: As in the workers' protocol.
 WINDOW, FRAME, FRAMES, QUERIES = 400_000, 2_000, 100, 10_000
+TREES, STATIC = ("rstar", "kiddo"), "our static index"
 
 
 def street(along: np.ndarray) -> np.ndarray:
@@ -33,8 +26,11 @@ def street(along: np.ndarray) -> np.ndarray:
     return np.asarray(points + rng.normal(0, 0.02, points.shape))
 
 
-def frames() -> None:
-    """The sensor moves on by half a metre a frame. Its queries are a new scan from where it is."""
+def frames() -> Iterator[Row]:
+    """In a frame, a map of 400,000 points gains 2,000, loses its oldest 2,000, and answers 10,000
+    queries. Times are the mean of 100 frames. The street is a generated lidar scene that the sensor
+    moves through, and the cube is uniform."""
+    # The sensor moves on by half a metre a frame. Its queries are a new scan from where it is.
     rows = WINDOW + FRAMES * FRAME
     places = (WINDOW // FRAME + np.arange(FRAMES * QUERIES) // QUERIES) / 2
     maps = {
@@ -44,36 +40,31 @@ def frames() -> None:
     for name, (points, queries) in maps.items():
         for k in (1, 5):
             times = run_workers([OURS, PEERS], "frames", points, queries, k)
-            peer = min(["rstar", "kiddo"], key=times.__getitem__)
-            row(f"A frame of {name}, k = {k}", times["ours"], peer, times[peer])
-            row("Its queries alone", times["used batch"], "static", times["static batch"])
-        pause, memory = 1e3 * times["pause"], times["memory ratio"]
-        print(
-            f"| Its longest pause | {pause:.3g} ms | | | |\n| Its most memory | | static | | {1 / memory:.2f} |"
-        )
+            yield Row(f"A frame of {name}, k = {k}", times["ours"], *best(times, TREES))
+            yield Row("Its queries alone", times["used batch"], STATIC, times["static batch"])
+        yield Row("Its longest edit", times["pause"])
+        yield Row("Its most memory", times["memory ratio"], STATIC, 1, "{:.2f} times".format)
 
 
-def in_turn() -> None:
+def in_turn() -> Iterator[Row]:
+    """One insert and one query take turns, on uniform points in three dimensions."""
     points, queries = rng.random((2, 10**6, 3))
     times = run_workers([OURS, PEERS], "in-turn", points, queries, 1)
-    row(
-        "A million inserts and queries in turn",
-        times["ours"],
-        "rstar or kiddo",
-        best(times, ("rstar", "kiddo")),
-    )
+    yield Row("A million inserts and queries", times["ours"], *best(times, TREES))
 
 
-def hard_cases() -> None:
+def hard_cases() -> Iterator[Row]:
+    """200,000 points are inserted one at a time, and then 99% of them are removed."""
     points = rng.random((200_000, 3))
-    cases = {"sorted": np.sort(points, axis=0), "equal": np.floor(2 * points)}
+    cases = {"Sorted points": np.sort(points, axis=0), "Points in 8 places": np.floor(2 * points)}
     usual = run_workers([OURS], "edits", points, points[:1], 0)["ours"]
     for name, case in cases.items():
         seconds = run_workers([OURS], "edits", case, points[:1], 0)["ours"]
-        row(f"200,000 {name} points inserted, and 99% removed", seconds, "random ones", usual)
+        yield Row(name, seconds, "ours, on random points", usual)
 
 
-def embeddings() -> None:
+def embeddings() -> Iterator[Row]:
+    """Generated embeddings, through Python, beside FAISS's `IndexIDMap`."""
     rows, width, steps = 100_000, 384, 10
     points = (
         rng.standard_normal((rows + 10_000, width), np.float32) * np.arange(1, width + 1) ** -0.3
@@ -97,18 +88,11 @@ def embeddings() -> None:
         add(points[:rows], np.arange(rows))
     seconds = race(*(partial(run, side, count(0, 100)) for side in sides))
     assert (ours.search(points[-100:], 10)[1] == theirs.search(points[-100:], 10)[1]).mean() > 0.99
-    row(
-        "100,000 x 384 gain and lose 100, then 100 queries",
-        seconds[0] / steps,
-        "FAISS",
-        seconds[1] / steps,
-    )
+    work = "100,000 x 384 gain and lose 100, then 100 queries"
+    yield Row(work, seconds[0] / steps, "FAISS", seconds[1] / steps)
 
 
 if __name__ == "__main__":
-    parts = {"frames": frames, "in-turn": in_turn, "hard": hard_cases, "embeddings": embeddings}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=", ".join(parts))
-    print(HEADER)
-    for part in parser.parse_args().parts or parts:
-        parts[part]()
+    script = Script(__doc__, frames, in_turn, hard_cases, embeddings)
+    script.options()
+    script.run()

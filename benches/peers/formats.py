@@ -1,27 +1,21 @@
-"""Times `knn info`, as a whole process, beside the call with which pandas reads the same file.
-
-    pip install pandas pyarrow python-calamine
-    python benches/peers/formats.py target/release/knn FOLDER
+"""Times reading each file format, beside pandas.
 
 The files are made in FOLDER on the first run. The workbooks need LibreOffice's `soffice`.
 """
 
-import resource
 import subprocess
-import sys
-import time
-from collections.abc import Callable
+import tempfile
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-RUNS = 7
+from harness.script import Row, Script, quietly, race
 
 
 def make_files(folder: Path) -> None:
-    folder.mkdir(parents=True)
     random = np.random.default_rng(0)
     numbers = pd.DataFrame(random.normal(size=(500_000, 20))).add_prefix("x")
     numbers["label"] = random.choice(["ant", "bee", "fly"], len(numbers))
@@ -50,26 +44,26 @@ def make_files(folder: Path) -> None:
     (folder / "sheet.csv").unlink()
 
 
-def measure(work: Callable[[], object], who: int) -> tuple[float, float]:
-    """The seconds of CPU that `who` spends on the work, and the seconds that pass."""
-    before, start = resource.getrusage(who), time.perf_counter()
-    work()
-    wall, after = time.perf_counter() - start, resource.getrusage(who)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall
-
-
-def main(knn: str, folder: Path) -> None:
-    if not folder.exists():
-        make_files(folder)
+def reading(knn: Path, folder: Path) -> Iterator[Row]:
+    """`knn info` as a whole process, which also gives each column its role, beside pandas' reading
+    call alone, with pyarrow and calamine. The numbers are 500,000 x 21, the mixed table 1,000,000 x 6,
+    the lists 30,000 x 384, the wide table 100 x 50,000, and the sheets 40,000 x 21."""
     readers = {".csv": pd.read_csv, ".parquet": pd.read_parquet}
-    print("| File | knn, CPU | pandas, CPU | knn, wall | pandas, wall |\n|---|--:|--:|--:|--:|")
     for file in sorted(folder.iterdir()):
-        ours = partial(subprocess.check_call, [knn, "info", file], stdout=subprocess.DEVNULL)
-        theirs = partial(readers.get(file.suffix, partial(pd.read_excel, engine="calamine")), file)
-        pairs = [(ours, resource.RUSAGE_CHILDREN), (theirs, resource.RUSAGE_SELF)]
-        best = np.min([[measure(*pair) for pair in pairs] for _ in range(RUNS)], axis=0)
-        print("|", file.name, *(f"| {seconds:.3f}" for seconds in best.T.flat), "|", flush=True)
+        read = readers.get(file.suffix, partial(pd.read_excel, engine="calamine"))
+        ours, theirs = race(partial(quietly, knn, "info", file), partial(read, file), runs=5)
+        yield Row(file.name, ours, "pandas", theirs)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    script = Script(__doc__, reading)
+    script.add_argument("knn", type=Path)
+    script.add_argument("folder", type=Path)
+    options = script.options()
+    if not options.folder.exists():
+        # The folder gets its name last, so that a run that fails leaves no part of the files.
+        options.folder.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = Path(tempfile.mkdtemp(dir=options.folder.parent))
+        make_files(unfinished)
+        unfinished.rename(options.folder)
+    script.run(options.knn, options.folder)

@@ -1,31 +1,22 @@
-"""Times the Python package: batches beside the crate, and one row beside scikit-learn.
+"""Times the Python package: batches beside the crate, and small and whole jobs beside its peers."""
 
-    benches/peers/build
-    benches/peers/.peers/venv/bin/pip install ./crates/knn-python
-    benches/peers/.peers/venv/bin/python benches/peers/python.py [batches] [rows] [jobs]
-
-`jobs` times whole jobs on one thread, beside FAISS and scikit-learn. It is not in the default run. Give
-it the environment that the harness gives those peers, which is in harness/contenders.py.
-
-It prints Markdown tables. Runs alternate, each figure is their median, and the answers are compared.
-"""
-
-import argparse
+import atexit
 import os
-import statistics
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import faiss
 import knn_rs
 import numpy as np
 import pandas as pd
 from sklearn import neighbors
+from threadpoolctl import threadpool_limits
 
 from harness.contenders import ours
+from harness.script import Row, Script, alternate, race, seconds
 from harness.worker import Worker
 
 RUNS = 9
@@ -42,18 +33,15 @@ BATCHES = [
 ROWS = [(150, 4), (100_000, 3), (20_000, 16), (1_797, 64), (100_000, 128)]
 
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    start = time.perf_counter()
-    for _ in range(repeats):
-        kept = work()
-    elapsed = time.perf_counter() - start
-    del kept
-    return elapsed / repeats
-
-
-def batches(folder: Path) -> None:
-    print("| Points | Queries | k | The crate | `kneighbors` | Ratio |\n|---|---|---|---|---|---|")
+def batches(folder: Path) -> Iterator[Row]:
+    """`kneighbors` beside the crate, on points that are uniform up to 8 columns and Gaussian past
+    that. The package also widens its results to scikit-learn's `int64` and `float64`."""
     crate = Worker(ours("auto"), len(os.sched_getaffinity(0)), folder)
+    atexit.register(crate.close)
+
+    def in_rust(k: int, queries: np.ndarray) -> float:
+        return crate.run("batch", k, queries).seconds
+
     for rows, width, dtype, count, k in BATCHES:
         rng = np.random.default_rng([rows, width])
         draw: Callable[..., np.ndarray] = rng.random if width <= 8 else rng.standard_normal
@@ -67,22 +55,21 @@ def batches(folder: Path) -> None:
         distances, found = search()
         assert np.array_equal(np.dstack([found, distances])[:64], expected)
         del distances, found
-        runs = [(crate.run("batch", k, queries).seconds, seconds(search)) for _ in range(RUNS)]
-        rust, python = map(statistics.median, zip(*runs, strict=True))
-        cells = f"{1e3 * rust:.3g} ms | {1e3 * python:.3g} ms | {python / rust:.2f}"
-        print(f"| {rows:,} x {width} `{name}` | {count:,} | {k} | {cells} |", flush=True)
-    crate.close()
+        rust, python = alternate([partial(in_rust, k, queries), partial(seconds, search)], RUNS)
+        work = f"{count:,} queries of {rows:,} x {width} {name}, k = {k}"
+        yield Row(work, python, "the crate", rust)
 
 
-def one_row() -> None:
-    print("| Points | Query | Call | Ours | scikit-learn | Ratio |\n|---|---|---|---|---|---|")
+def one_row(_: object) -> Iterator[Row]:
+    """One Gaussian row with k = 5. scikit-learn has the better of `kd_tree` and `brute` up to 16
+    columns, and `brute` past that."""
     for rows, width in ROWS:
         rng = np.random.default_rng([rows, width])
         X, y = rng.standard_normal((rows + 1, width)), rng.integers(4, size=rows)
-        forms = {"array": (X[1:], X[:1])}
+        forms = {"an array": (X[1:], X[:1])}
         if (rows, width) == ROWS[0]:
             frame = pd.DataFrame(X, columns=list("abcd"))
-            forms |= {"list": (X[1:], X[:1].tolist()), "frame": (frame[1:], frame[:1])}
+            forms |= {"a list": (X[1:], X[:1].tolist()), "a data frame": (frame[1:], frame[:1])}
         for form, (points, query) in forms.items():
             algorithms = ["kd_tree", "brute"] if width <= 16 else ["brute"]
             peers = [neighbors.KNeighborsClassifier(algorithm=name) for name in algorithms]
@@ -91,16 +78,15 @@ def one_row() -> None:
                 calls = [partial(getattr(model, method), query) for model in models]
                 assert np.allclose(calls[0](), calls[1]())
                 repeats = [max(3, int(0.01 / seconds(call, 3))) for call in calls]
-                runs = [list(map(seconds, calls, repeats)) for _ in range(RUNS)]
-                mine, *others = map(statistics.median, zip(*runs, strict=True))
-                peer = min(others)
-                cells = f"{1e6 * mine:,.1f} µs | {1e6 * peer:,.0f} µs | {peer / mine:.0f}"
-                print(f"| {rows:,} x {width} | {form} | `{method}` | {cells} |", flush=True)
+                timers = [partial(seconds, *pair) for pair in zip(calls, repeats, strict=True)]
+                mine, *others = alternate(timers, RUNS)
+                work = f"`{method}` among {rows:,} x {width}, as {form}"
+                yield Row(work, mine, "scikit-learn", min(others))
 
 
-def whole_jobs() -> None:
-    import faiss
-    from threadpoolctl import threadpool_limits
+def whole_jobs(_: object) -> Iterator[Row]:
+    """Fitting and searching together, on one thread. Much of the time goes to fresh pages of
+    memory, so these vary more than the other figures."""
 
     def flat(points: np.ndarray, queries: np.ndarray) -> object:
         index = faiss.IndexFlatL2(points.shape[1])
@@ -120,35 +106,25 @@ def whole_jobs() -> None:
 
     rng = np.random.default_rng(0)
     X, Y, queries = rng.random((20_000, 30)), rng.random((20_000, 500)), rng.random((5_000, 30))
-    jobs: dict[str, list[Callable[[], object]]] = {}
-    for rows, width in (40_000, 384), (100_000, 128):
-        points = rng.standard_normal((rows, width), "f4")
-        for count in 1, 10, 30:
-            data = points, rng.standard_normal((count, width), "f4")
-            calls = [partial(call, *data) for call in (nearest, flat)]
-            jobs[f"{rows:,} x {width}, and {count} queries"] = [*calls]
-    jobs["500 outputs"] = [partial(regress, library) for library in (knn_rs, neighbors)]
-    for width in 3, 30:
-        calls = [partial(everything, library, width) for library in (knn_rs, neighbors)]
-        jobs[f"Every row within a radius, in {width} columns"] = [*calls]
-
-    print("| Job | Ours | Peer | Ratio |\n|---|---|---|---|")
     with threadpool_limits(1):
-        for name, both in jobs.items():
-            runs = [[seconds(call) for call in both] for _ in range(5)]
-            mine, peer = map(statistics.median, zip(*runs, strict=True))
-            print(f"| {name} | {1e3 * mine:.3g} ms | {1e3 * peer:.3g} ms | {peer / mine:.2f} |")
+        for rows, width in (40_000, 384), (100_000, 128):
+            points = rng.standard_normal((rows, width), "f4")
+            for count in 1, 10, 30:
+                data = points, rng.standard_normal((count, width), "f4")
+                mine, peer = race(partial(nearest, *data), partial(flat, *data), runs=5)
+                yield Row(f"{rows:,} x {width}, and a batch of {count}", mine, "FAISS", peer)
+        jobs: dict[str, Callable[[Any], object]] = {
+            "A regressor with 500 outputs on 20,000 x 8, and 5,000 queries": regress,
+            "A radius that holds all of 20,000 x 3": partial(everything, width=3),
+            "A radius that holds all of 20,000 x 30": partial(everything, width=30),
+        }
+        for work, job in jobs.items():
+            mine, peer = race(partial(job, knn_rs), partial(job, neighbors))
+            yield Row(work, mine, "scikit-learn", peer)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["batches", "rows"])
-    parts = parser.parse_args().parts
-    if "batches" in parts:
-        with tempfile.TemporaryDirectory() as scratch:
-            batches(Path(scratch))
-        print()
-    if "rows" in parts:
-        one_row()
-    if "jobs" in parts:
-        whole_jobs()
+    script = Script(__doc__, batches, one_row, whole_jobs)
+    script.options()
+    with tempfile.TemporaryDirectory() as scratch:
+        script.run(Path(scratch))

@@ -1,6 +1,5 @@
 """Times the join for Spark beside Spark's own exact joins, on all local cores.
 
-    pip install './crates/knn-python[spark]'
     python benches/peers/spark.py SCRATCH [ours] [nearest-by] [window] [--points N] [--queries N]
     python benches/peers/spark.py SCRATCH --sift FOLDER
 
@@ -13,9 +12,9 @@ neighbours in sift-base.fvecs, sift-query.fvecs and sift-truth.ivecs.
 
 import argparse
 import os
-import statistics
 import sys
-import time
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +24,9 @@ from knn_rs import NearestNeighbors
 from knn_rs.spark import knn_join
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
+
+from harness.report import size
+from harness.script import HEADER, Row, alternate, seconds
 
 K, WIDTH, ROWS_PER_FILE, WARM_UP = 10, 64, 50_000, 4
 
@@ -97,7 +99,7 @@ def neighbors(found: pa.Table) -> np.ndarray:
     )
 
 
-def peaks() -> str:
+def peaks() -> dict[str, int]:
     """The peak resident memory of the largest executor and Python worker that this run started."""
 
     def family(pid: str) -> list[Path]:
@@ -108,29 +110,35 @@ def peaks() -> str:
     def largest(mark: str) -> int:
         members = [p for p in family(str(os.getpid())) if mark in (p / "cmdline").read_text()]
         sizes = [(p / "status").read_text().split("VmHWM:")[1].split()[0] for p in members]
-        return max(map(int, sizes), default=0) // 1024
+        return max(map(int, sizes), default=0) * 1024
 
-    return f"JVM {largest('ExecutorBackend')} MB, Python {largest('pyspark.daemon')} MB"
+    return {"JVM": largest("ExecutorBackend"), "Python worker": largest("pyspark.daemon")}
 
 
-def race(spark: SparkSession, options: argparse.Namespace) -> None:
+def race(spark: SparkSession, options: argparse.Namespace) -> Iterator[Row]:
     sizes = options.queries, options.points
     (asked, queries), (known, points) = (
         gaussian(spark, options.folder, rows, seed) for seed, rows in enumerate(sizes)
     )
     few = gaussian(spark, options.folder, WARM_UP, 0)[1]
     expected = NearestNeighbors().fit(known).kneighbors(asked, K, return_distance=False)
-    for name in options.joins:
-        runs = []
-        for side in (few, *[queries] * options.runs):
-            began = time.perf_counter()
-            found = JOINS[name](side, points).toArrow()
-            runs.append(time.perf_counter() - began)
-        print(f"{name}: {runs.pop(0):.2f} s for the warm-up")
-        same = (neighbors(found) == expected).all(axis=1).sum()
-        each = ", ".join(f"{run:.2f}" for run in runs)
-        memory = f"; {peaks()}" if options.cluster else ""
-        print(f"{name}: {statistics.median(runs):.2f} s ({each}); {same} lists agree{memory}")
+
+    def join(name: str, side: DataFrame) -> pa.Table:
+        return JOINS[name](side, points).toArrow()
+
+    times = {}
+    # Ours comes first, since every other join is compared with it.
+    for name in dict.fromkeys(["ours", *options.joins]):
+        join(name, few)
+        found: list[pa.Table] = []
+        timer = partial(seconds, partial(join, name, queries), keep=found.append)
+        [times[name]] = alternate([timer], options.runs)
+        same = (neighbors(found[-1]) == expected).all(axis=1).sum()
+        work = f"{options.queries:,} queries of {options.points:,}; {same:,} lists agree"
+        yield Row(work, times["ours"], "" if name == "ours" else name, times[name])
+    if options.cluster:
+        for process, peak in peaks().items():
+            yield Row(f"The peak memory of a {process}", peak, show=size)
 
 
 def sift(spark: SparkSession, folder: Path, source: Path) -> None:
@@ -163,4 +171,4 @@ if __name__ == "__main__":
         if arguments.sift:
             sift(session, arguments.folder, arguments.sift)
         else:
-            race(session, arguments)
+            print(HEADER, *race(session, arguments), sep="\n")

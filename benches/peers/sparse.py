@@ -1,21 +1,11 @@
 """Times the Python package on sparse rows, beside sp-matmul-rs, sparse_dot_topn and scikit-learn.
 
-    benches/peers/build
-    benches/peers/.peers/venv/bin/pip install ./crates/knn-python pandas
-    benches/peers/.peers/venv/bin/pip install sp-matmul-rs==0.2.1 sparse-dot-topn==1.2.1
-    benches/peers/.peers/venv/bin/python benches/peers/sparse.py TABLE.csv COLUMN [PART...]
-
-The texts in COLUMN become TF-IDF rows, of which the first 4,000 are the queries. The parts are
-products, metrics, one and memory. It prints Markdown tables. Runs alternate, each figure is their
-median, and the distances are compared.
+The texts in COLUMN of TABLE become TF-IDF rows, of which the first 4,000 are the queries.
 """
 
-import argparse
 import os
 import pickle
-import statistics
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
 from functools import partial
 from types import ModuleType
 
@@ -28,21 +18,13 @@ from scipy import sparse
 from sklearn import neighbors
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from harness.report import size
+from harness.script import Row, Script, race
+
 QUERIES, K = 4000, 10
 THREADS = len(os.sched_getaffinity(0))
 #: Beside scikit-learn, which is slow, both sides get only this many of the queries.
 FEW = 200
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def race(calls: Sequence[Callable[[], object]], runs: int) -> list[float]:
-    rounds = [[seconds(call) for call in calls] for _ in range(runs)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def ratings() -> sparse.csr_array:
@@ -59,9 +41,9 @@ def fitted(package: ModuleType, rows: sparse.csr_array, metric: str) -> neighbor
     return package.NearestNeighbors(n_neighbors=K, metric=metric, n_jobs=THREADS).fit(rows)
 
 
-def products(data: dict[str, sparse.csr_array]) -> None:
-    print("| Rows | Our fit | Ours | sp-matmul-rs | sparse_dot_topn | Ratio |")
-    print("|---|---|---|---|---|---|")
+def products(data: dict[str, sparse.csr_array]) -> Iterator[Row]:
+    """The 10 nearest rows to 4,000 queries under cosine distance, beside two libraries for top-n
+    products. They are given the transposed rows, and we are given a fitted index."""
     for name in ("Words", "Trigrams"):
         for dtype in (np.float64, np.float32):
             queries, rows = data[name][:QUERIES].astype(dtype), data[name][QUERIES:].astype(dtype)
@@ -75,29 +57,28 @@ def products(data: dict[str, sparse.csr_array]) -> None:
             # They list no row that has nothing in common with the query, so sums are compared.
             similarity = np.where(np.diff(queries.indptr), (1 - ours()[0]).sum(axis=1), 0)
             assert np.allclose(similarity, np.ravel(peers[0]().sum(axis=1)), atol=1e-4)
-            times = race([fit, ours, *peers], 5)
-            cells = " | ".join(f"{1e3 * time:,.0f} ms" for time in times)
-            ratio = min(times[2:]) / times[1]
-            print(f"| {name}, `{dtype.__name__}` | {cells} | {ratio:.1f} |", flush=True)
+            fitting, mine, *others = race(fit, ours, *peers)
+            theirs, peer = min(zip(others, ("sp-matmul-rs", "sparse_dot_topn"), strict=True))
+            yield Row(f"{name}, `{dtype.__name__}`", mine, peer, theirs)
+            yield Row("Our fit on those rows", fitting)
 
 
-def metrics(data: dict[str, sparse.csr_array]) -> None:
-    print("| Rows | Metric | Ours | scikit-learn | Ratio |\n|---|---|---|---|---|")
+def metrics(data: dict[str, sparse.csr_array]) -> Iterator[Row]:
+    """200 queries in `float64`. The ratings are 20,000 x 4,000, of which a random 5% have 1 to 5
+    stars. scikit-learn refuses sparse rows under Jaccard distance."""
     for name, both in data.items():
         for metric in ("cosine", "euclidean", "manhattan", "jaccard"):
             # With unsorted columns, scikit-learn's Manhattan distances are wrong.
             queries, rows = both[:FEW].sorted_indices(), both[QUERIES:].sorted_indices()
             ours = partial(fitted(knn_rs, rows, metric).kneighbors, queries)
             if metric == "jaccard":
-                # scikit-learn refuses sparse rows under this metric.
-                print(f"| {name} | {metric} | {1e3 * race([ours], 3)[0]:,.1f} ms | | |")
+                yield Row(f"{name}, {metric}", race(ours)[0])
                 continue
             theirs = partial(fitted(neighbors, rows, metric).kneighbors, queries)
             known = np.diff(queries.indptr) > 0
             assert np.allclose(ours()[0][known], theirs()[0][known], atol=1e-6)
-            mine, peer = race([ours, theirs], 3)
-            cells = f"{1e3 * mine:,.1f} ms | {1e3 * peer:,.0f} ms | {peer / mine:.0f}"
-            print(f"| {name} | {metric} | {cells} |", flush=True)
+            mine, peer = race(ours, theirs)
+            yield Row(f"{name}, {metric}", mine, "scikit-learn", peer)
 
 
 def each(model: neighbors.NearestNeighbors, queries: list[sparse.csr_array]) -> None:
@@ -105,42 +86,39 @@ def each(model: neighbors.NearestNeighbors, queries: list[sparse.csr_array]) -> 
         model.kneighbors(query)
 
 
-def one_query(data: dict[str, sparse.csr_array]) -> None:
-    print("| Rows | Ours | scikit-learn | Ratio |\n|---|---|---|---|")
+def one_query(data: dict[str, sparse.csr_array]) -> Iterator[Row]:
+    """One query at a time, under cosine distance."""
     for name, both in data.items():
         queries = [both[row : row + 1] for row in range(20)]
         ours, theirs = (fitted(side, both[QUERIES:], "cosine") for side in (knn_rs, neighbors))
         # One query is quicker for scikit-learn without its pool.
         calls = [partial(each, model, queries) for model in (ours, theirs.set_params(n_jobs=1))]
-        mine, peer = (1e6 * time / len(queries) for time in race(calls, 3))
-        print(f"| {name} | {mine:,.0f} µs | {peer:,.0f} µs | {peer / mine:.0f} |", flush=True)
+        mine, peer = (time / len(queries) for time in race(*calls))
+        yield Row(name, mine, "scikit-learn", peer)
 
 
-def memory(data: dict[str, sparse.csr_array]) -> None:
-    print("| Rows | The CSR arrays | The index | A pickle |\n|---|---|---|---|")
+def memory(data: dict[str, sparse.csr_array]) -> Iterator[Row]:
+    """The bytes of the index, rows included, and of a pickle."""
     for name, both in data.items():
         for dtype in (np.float64, np.float32):
             rows = both[QUERIES:].astype(dtype)
-            size = rows.data.nbytes + 4 * (len(rows.indices) + len(rows.indptr))
+            arrays = rows.data.nbytes + 4 * (len(rows.indices) + len(rows.indptr))
             model = fitted(knn_rs, rows, "cosine")
-            shares = model._search.index.memory / size, len(pickle.dumps(model)) / size
-            cells = " | ".join(f"{share:.2f} times" for share in shares)
-            print(f"| {name}, `{dtype.__name__}` | {size / 1e6:.1f} MB | {cells} |")
+            used = {"the index": model._search.index.memory, "a pickle": len(pickle.dumps(model))}
+            for what, count in used.items():
+                work = f"{name}, `{dtype.__name__}`, {what}"
+                yield Row(work, count, "the CSR arrays", arrays, size)
 
 
 if __name__ == "__main__":
-    parts = {"products": products, "metrics": metrics, "one": one_query, "memory": memory}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table")
-    parser.add_argument("column")
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    arguments = parser.parse_args()
-    texts = pd.read_csv(arguments.table)[arguments.column].fillna("")
+    script = Script(__doc__, products, metrics, one_query, memory)
+    script.add_argument("table")
+    script.add_argument("column")
+    options = script.options()
+    texts = pd.read_csv(options.table)[options.column].fillna("")
     data = {
         "Words": TfidfVectorizer().fit_transform(texts),
         "Trigrams": TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3)).fit_transform(texts),
         "Ratings": ratings(),
     }
-    for part in arguments.parts:
-        parts[part](data)
-        print()
+    script.run(data)

@@ -1,14 +1,6 @@
-"""Times the queries of robotics and simulation, and the drop-in for SciPy's tree, on AVX2.
+"""Times the queries of robotics and simulation, and the replacement for SciPy's tree."""
 
-    benches/peers/build
-    benches/peers/.peers/venv/bin/pip install ./crates/knn-python
-    KNN_SIMD=avx2 benches/peers/.peers/venv/bin/python benches/peers/spatial.py [--cloud FILE.npy] [PART...]
-
-It prints a Markdown table. Runs alternate, each figure is their median, and the answers are compared.
-"""
-
-import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -17,26 +9,24 @@ from knn_rs.spatial import KDTree
 from scipy.spatial import cKDTree
 from vesin import NeighborList
 
-from jobs import HEADER, OURS, PEERS, best, race, row, run_workers
+from harness.script import Row, Script, race
+from jobs import OURS, PEERS, best, run_workers
 
 rng = np.random.default_rng(0)
 
 
-def registration(cloud: np.ndarray) -> None:
+def registration(cloud: np.ndarray) -> Iterator[Row]:
     """A moved copy of the cloud looks for partners within a hundredth of the cloud's size."""
     size = np.linalg.norm(np.ptp(cloud, axis=0))
     for overlap, shift in [("much", 0.003), ("little", 0.15)]:
         moved = cloud + shift * size * np.array([0.6, 0.0, 0.8])
         times = run_workers([OURS, PEERS], "nearest-within", cloud, moved, 0.01 * size)
-        row(
-            f"The nearest within a distance, {overlap} overlap",
-            times["ours"],
-            "kiddo",
-            best(times, "kiddo"),
-        )
+        work = f"The nearest within a distance, {overlap} overlap"
+        yield Row(work, times["ours"], "kiddo", best(times, "kiddo")[1])
 
 
-def radius() -> None:
+def radius(_: object) -> Iterator[Row]:
+    """A radius holds about 20 uniform points. Our lists are sorted, and sprk is timed both ways."""
     for width, rows, count in [
         (2, 10**6, 10**5),
         (3, 10**6, 10**5),
@@ -48,30 +38,25 @@ def radius() -> None:
         reach = np.median(KDTree(points).query(queries[:200], 20)[0][:, -1])
         times = run_workers([OURS, PEERS], "radius", points, queries, reach)
         for peer in ("sprk, sorted", "sprk, unsorted"):
-            row(
-                f"About 20 within a radius, {rows:,} x {width}",
-                times["ours"],
-                peer,
-                best(times, peer),
-            )
+            yield Row(f"{count:,} queries of {rows:,} x {width}", times["ours"], *best(times, peer))
 
 
-def filters() -> None:
+def filters(_: object) -> Iterator[Row]:
+    """A search among a `RowSet` with k = 10, beside the faster of our own search with no filter and
+    our scan of only the allowed rows. A new set is made for the batch, and that is timed too. A kept
+    set has answered 50 batches before."""
     for width, rows, count in [(3, 10**6, 10**4), (64, 10**5, 200)]:
         points, queries = rng.random((rows, width)), rng.random((count, width))
         for share in (0.0001, 0.001, 0.01, 0.1, 0.5, 0.9, 1):
-            times = run_workers([OURS], "filter", points, queries, share)
-            peer = min(times.keys() - {"ours", "ours, set kept"}, key=times.__getitem__)
+            # One worker times every side, and gives the median of five runs.
+            times = run_workers([OURS], "filter", points, queries, share, runs=1)
             for name, which in [("ours", "a new"), ("ours, set kept", "a kept")]:
-                row(
-                    f"Among {share:.2%} of {rows:,} x {width}, {which} set",
-                    times[name],
-                    peer,
-                    times[peer],
-                )
+                work = f"{count:,} queries among {share:.2%} of {rows:,} x {width}, {which} set"
+                yield Row(work, times[name], *best(times, ("no filter", "scan")))
 
 
-def pairs() -> None:
+def pairs(_: object) -> Iterator[Row]:
+    """Every close pair of 200,000 uniform points, through Python and with the build."""
     rows = 200_000
     side, reach = rows ** (1 / 3), (30 / (4 / 3 * np.pi)) ** (1 / 3)
     points = rng.random((rows, 3)) * side
@@ -90,10 +75,13 @@ def pairs() -> None:
         partial(by_tree, KDTree), by_cells, partial(by_tree, cKDTree, balanced_tree=False)
     )
     for peer, seconds in [("vesin", cells), ("SciPy", scipy)]:
-        row("3 million periodic pairs, with the build", ours, peer, seconds)
+        yield Row("3 million periodic pairs", ours, peer, seconds)
 
 
-def drop_in() -> None:
+def drop_in(_: object) -> Iterator[Row]:
+    """`knn_rs.spatial.KDTree` beside `cKDTree`, on 100,000 x 3, with 50,000 queries or 5,000 single
+    ones. A method that takes `workers` has one thread on both sides unless its row says otherwise.
+    The others have one in SciPy and every core here."""
     points, others = rng.random((100_000, 3)), rng.random((50_000, 3))
     few, reach, radii = others[:5000], 0.035, np.linspace(0.005, 0.1, 20)
     calls: dict[str, Callable[[Any, Any], object]] = {
@@ -133,23 +121,12 @@ def drop_in() -> None:
     assert np.array_equal(*(other.count_neighbors(tree, radii / 2) for tree, other in sides))
     for work, call in calls.items():
         ours, theirs = race(*(partial(call, *side) for side in sides))
-        row(work, ours, "SciPy", theirs)
+        yield Row(work, ours, "cKDTree", theirs)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cloud", help="points in three dimensions; the default is a sphere")
-    parser.add_argument("parts", nargs="*", help="registration, radius, filters, pairs or drop-in")
-    options = parser.parse_args()
+    script = Script(__doc__, registration, radius, filters, pairs, drop_in)
+    script.add_argument("--cloud", help="a .npy file of three columns; the default is a sphere")
+    path = script.options().cloud
     sphere = rng.standard_normal((36_000, 3))
-    sphere /= np.linalg.norm(sphere, axis=1, keepdims=True)
-    parts: dict[str, Callable[[], None]] = {
-        "registration": partial(registration, np.load(options.cloud) if options.cloud else sphere),
-        "radius": radius,
-        "filters": filters,
-        "pairs": pairs,
-        "drop-in": drop_in,
-    }
-    print(HEADER)
-    for part in options.parts or parts:
-        parts[part]()
+    script.run(np.load(path) if path else sphere / np.linalg.norm(sphere, axis=1, keepdims=True))

@@ -1,23 +1,18 @@
 """Times whole jobs of the kinds that are seldom timed, through the crate, the command and Python.
 
-    benches/peers/build && cargo build --release
-    benches/peers/.peers/venv/bin/pip install ./crates/knn-python
-    OPENBLAS_CORETYPE=SkylakeX benches/peers/.peers/venv/bin/python benches/peers/sweep.py [REGEX]
-
-Name the widest OpenBLAS kernel that the processor runs. A job builds an index and searches it, or
-fits and predicts. The command also starts, reads `.npy` files and writes CSV. Runs alternate, each
-figure is the median of three, and every peer's answers are compared with the package's.
+A job builds an index and searches it, or fits and predicts. The command also starts, reads `.npy`
+files and writes CSV. Every peer's answers are compared with the package's.
 """
 
 import argparse
 import os
 import re
-import statistics
 import subprocess
 import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -32,10 +27,11 @@ from sklearn import neighbors, pipeline, preprocessing
 
 from harness.contenders import ROOT, ours
 from harness.data import Array, clustered, embedding, gaussian, islands, surface, uniform
+from harness.report import duration, header, line, ratio
+from harness.script import Timer, Work, alternate, seconds
 from harness.worker import Worker
 
 THREADS = len(os.sched_getaffinity(0))
-Work = Callable[[], Any]
 
 
 def bits(rng: Generator, rows: int, dimension: int) -> Array:
@@ -189,7 +185,7 @@ class Race:
             peers["FAISS"] = self.faiss
         return peers
 
-    def crate(self, worker: Worker) -> Callable[[], float]:
+    def crate(self, worker: Worker) -> Timer:
         job = self.job
         operation, value = ("radius", self.radius) if job.within else ("batch", job.k)
         self.points.tofile(self.folder / "points")
@@ -207,23 +203,16 @@ class Race:
             lines = [f"{fit} --out model.knn", "predict model.knn queries.npy"]
         quiet = subprocess.DEVNULL
         run = partial(subprocess.run, cwd=self.folder, stdout=quiet, stderr=quiet, check=True)
-        return lambda: [run([knn, *line.split()]) for line in lines]
+        return lambda: [run([knn, *words.split()]) for words in lines]
 
 
-def seconds(work: Work) -> float:
-    start = time.perf_counter()
-    kept = work()
-    elapsed = time.perf_counter() - start
-    del kept
-    return elapsed
-
-
-def warm(timer: Callable[[], float]) -> float:
+def warm(timer: Timer, rest: float = 0) -> float:
     """The last of as many runs as start within 30 ms, since a short job would find the cores asleep."""
     spent = last = timer()
     while spent < 0.03:
         last = timer()
         spent += last
+    time.sleep(rest)
     return last
 
 
@@ -233,28 +222,21 @@ def shared(ours: Any, theirs: Any) -> float:
     return sum(len(a & b) for a, b in pairs) / sum(max(len(a), len(b)) for a, b in pairs)
 
 
-def measure(race: Race, worker: Worker, knn: Path) -> str:
-    package = partial(race.estimator, knn_rs)
+def measure(race: Race, worker: Worker, knn: Path) -> list[str]:
+    package, peers = partial(race.estimator, knn_rs), race.peers()
     expected, probes = package(), {}
-    for name, work in race.peers().items():
-        start = time.perf_counter()
-        found = work()
-        probes[name] = time.perf_counter() - start
-        assert shared(expected, found) > 0.7, f"{name} differs"
+    for name, work in peers.items():
+        found: list[Any] = []
+        probes[name] = seconds(work, keep=found.append)
+        assert shared(expected, found[0]) > 0.7, f"{name} differs"
     best = min(probes, key=probes.__getitem__)
-    timers: list[Callable[[], float]] = [
-        partial(seconds, work) for work in (race.peers()[best], race.command(knn), package)
-    ]
+    timers: list[Timer] = [partial(seconds, work) for work in (race.command(knn), package)]
     timers += [] if race.job.classes else [race.crate(worker)]
-    runs = []
-    for _ in range(3):
-        first = warm(timers[0])
-        # The peer's idle threads spin for a while.
-        time.sleep(0.1)
-        runs.append([first, *map(warm, timers[1:])])
-    peer, command, python, *crate = map(statistics.median, zip(*runs, strict=True))
-    ratios = [f"{peer / crate[0]:.1f}" if crate else "", f"{peer / command:.1f}"]
-    return " | ".join([best, f"{1e3 * peer:.0f} ms", *ratios, f"{peer / python:.1f}"])
+    # The peer's idle threads spin for a while, so a rest follows its turn.
+    theirs = partial(warm, partial(seconds, peers[best]), rest=0.1)
+    peer, command, python, *crate = alternate([theirs, *(partial(warm, it) for it in timers)])
+    ratios = ratio(peer / crate[0]) if crate else "", ratio(peer / command), ratio(peer / python)
+    return [best, duration(peer), *ratios]
 
 
 def main() -> None:
@@ -264,14 +246,14 @@ def main() -> None:
     parser.add_argument("--times", type=int, default=1, help="multiplies the rows")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    print("| Data | Queries | Job | Best peer | Its time | Crate | Command | Python |")
-    print("|---" * 8 + "|")
-    with tempfile.TemporaryDirectory() as scratch:
-        worker = Worker(ours("auto"), THREADS, Path(scratch))
+    print(header(["Data", "Queries", "Job", "Best peer", "Its time", "Crate", "Command", "Python"]))
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(Worker(ours("auto"), THREADS, Path(scratch))) as worker,
+    ):
         for job in (job for job in JOBS if re.search(options.jobs, str(job))):
             race = Race(replace(job, rows=job.rows * options.times), Path(scratch))
-            print(f"| {race.job} | {measure(race, worker, options.knn.resolve())} |", flush=True)
-        worker.close()
+            print(line([str(race.job), *measure(race, worker, options.knn.resolve())]), flush=True)
 
 
 if __name__ == "__main__":

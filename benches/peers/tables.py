@@ -1,28 +1,16 @@
-"""Times outliers and imputing beside scikit-learn, and a look-up beside a plain search.
+"""Times outliers and imputing beside scikit-learn, and a look-up beside a plain search."""
 
-    pip install numpy pandas scikit-learn ./crates/knn-python
-    cargo build --release
-    KNN_SIMD=avx2 OPENBLAS_CORETYPE=Haswell \\
-        python benches/peers/tables.py target/release/knn [outliers] [gaps] [keep]
-
-It prints Markdown tables. Runs alternate, each figure is their median, and the answers are compared.
-scikit-learn uses all cores, and whichever of its algorithms is the fastest in a first trial.
-"""
-
-import argparse
-import statistics
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import knn_rs
 import numpy as np
 import pandas as pd
 from sklearn import impute, neighbors
+
+from harness.script import Row, Script, alternate, quietly, race, seconds
 
 #: Rows, columns, and the number of independent causes behind the columns.
 OUTLIERS = [(100_000, 6, 6), (2_000, 6, 6), (20_000, 30, 5)]
@@ -37,18 +25,6 @@ GAPS = [
 LOOK_UPS = [(100_000, 100_000, 10), (10_000, 1_000_000, 1), (1_000_000, 1_000_000, 1)]
 
 
-def race(works: list[Callable[[], Any]], runs: int) -> tuple[list[float], list[Any]]:
-    """The median time of each piece of work, and its result."""
-    times: list[list[float]] = [[] for _ in works]
-    results: list[Any] = [None] * len(works)
-    for _ in range(runs):
-        for at, work in enumerate(works):
-            start = time.perf_counter()
-            results[at] = work()
-            times[at].append(time.perf_counter() - start)
-    return [statistics.median(each) for each in times], results
-
-
 def table(rows: int, columns: int, causes: int) -> np.ndarray:
     rng = np.random.default_rng([rows, columns])
     noise = rng.standard_normal((rows, columns))
@@ -57,50 +33,45 @@ def table(rows: int, columns: int, causes: int) -> np.ndarray:
     return rng.standard_normal((rows, causes)) @ rng.standard_normal((causes, columns)) + noise / 10
 
 
-def run(*command: object) -> None:
-    words = list(map(str, command))
-    subprocess.run(words, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-
-
-def report(name: str, times: list[float]) -> None:
-    ours, theirs, command = (f"{1e3 * seconds:,.1f} ms" for seconds in times)
-    print(f"| {name} | {theirs} | {ours} | {times[1] / times[0]:.0f} | {command} |", flush=True)
-
-
-def outliers(knn: Path, folder: Path, runs: int) -> None:
-    print("| Rows | scikit-learn | Ours | Ratio | `knn outliers` |\n|---|---|---|---|---|")
+def outliers(knn: Path, folder: Path) -> Iterator[Row]:
+    """`LocalOutlierFactor.fit` on Gaussian rows. scikit-learn gets every core, and the faster of its
+    algorithms. The command's time is that of the whole process, from CSV."""
     for rows, columns, causes in OUTLIERS:
         X = table(rows, columns, causes)
         pd.DataFrame(X).add_prefix("x").to_csv(folder / "rows.csv", index=False)
         peers = [
             neighbors.LocalOutlierFactor(algorithm=name, n_jobs=-1) for name in ("kd_tree", "brute")
         ]
-        trial = race([partial(peer.fit, X) for peer in peers], 1)[0]
-        fits = [partial(it.fit, X) for it in (knn_rs.LocalOutlierFactor(), peers[np.argmin(trial)])]
-        times, (ours, theirs, _) = race(
-            [*fits, partial(run, knn, "outliers", folder / "rows.csv")], runs
-        )
+        trial = race(*(partial(peer.fit, X) for peer in peers), runs=1)
+        ours, theirs = knn_rs.LocalOutlierFactor(), peers[np.argmin(trial)]
+        command = partial(quietly, knn, "outliers", folder / "rows.csv")
+        mine, peer, whole = race(partial(ours.fit, X), partial(theirs.fit, X), command)
         assert np.allclose(ours.negative_outlier_factor_, theirs.negative_outlier_factor_)
-        report(f"{rows:,} x {columns}" + ", correlated" * (causes < columns), times)
+        shape = f"{rows:,} x {columns}" + ", correlated" * (causes < columns)
+        yield Row(f"Outliers of {shape}", mine, "scikit-learn", peer)
+        yield Row("The same with `knn outliers`", whole)
 
 
-def gaps(knn: Path, folder: Path, runs: int) -> None:
-    print("| Rows | scikit-learn | Ours | Ratio | `knn impute` |\n|---|---|---|---|---|")
+def gaps(knn: Path, folder: Path) -> Iterator[Row]:
+    """`KNNImputer.fit_transform` on Gaussian rows. The command takes twice as many donors, and also
+    fills 5,000 to 10,000 hidden cells to measure its error."""
     for rows, columns, causes, share in GAPS:
         X = table(rows, columns, causes)
         X[np.random.default_rng(0).random(X.shape) < share] = np.nan
         pd.DataFrame(X).add_prefix("x").to_csv(folder / "rows.csv", index=False)
         fills = [partial(it.KNNImputer().fit_transform, X) for it in (knn_rs, impute)]
-        times, (ours, theirs, _) = race(
-            [*fills, partial(run, knn, "impute", folder / "rows.csv")], runs
-        )
-        assert np.allclose(ours, theirs)
-        kind = ", correlated" * (causes < columns)
-        report(f"{rows:,} x {columns}{kind}, {share:.0%} missing", times)
+        filled: list[np.ndarray] = []
+        timers = [partial(seconds, fill, keep=filled.append) for fill in fills]
+        command = partial(quietly, knn, "impute", folder / "rows.csv")
+        mine, peer, whole = alternate([*timers, partial(seconds, command)])
+        assert np.allclose(filled[0], filled[1])
+        shape = f"{rows:,} x {columns}" + ", correlated" * (causes < columns)
+        yield Row(f"Gaps of {shape}, {share:.0%} missing", mine, "scikit-learn", peer)
+        yield Row("The same with `knn impute`", whole)
 
 
-def keep(knn: Path, folder: Path, runs: int) -> None:
-    print("| Rows | Queries | k | Plain | With `--keep` | Ratio |\n|---|---|---|---|---|---|")
+def keep(knn: Path, folder: Path) -> Iterator[Row]:
+    """`knn search --keep name` in two dimensions, which prints the names from both files."""
     for rows, queries, k in LOOK_UPS:
         for name, count in ("rows", rows), ("queries", queries):
             frame = pd.DataFrame(np.random.default_rng([count, len(name)]).random((count, 2)))
@@ -108,20 +79,16 @@ def keep(knn: Path, folder: Path, runs: int) -> None:
                 frame.add_prefix("x").round(6).assign(name=[f"Place {at}" for at in range(count)])
             )
             frame.to_csv(folder / f"{name}.csv", index=False)
-        search = partial(run, knn, "search", folder / "rows.csv", folder / "queries.csv", "--k", k)
-        plain, kept = race([search, partial(search, "--keep", "name")], max(runs, 5))[0]
-        cells = f"{1e3 * plain:.0f} ms | {1e3 * kept:.0f} ms | {kept / plain:.2f}"
-        print(f"| {rows:,} | {queries:,} | {k} | {cells} |", flush=True)
+        search = partial(
+            quietly, knn, "search", folder / "rows.csv", folder / "queries.csv", "--k", k
+        )
+        plain, kept = race(search, partial(search, "--keep", "name"))
+        yield Row(f"{queries:,} queries of {rows:,} rows, k = {k}", kept, "no `--keep`", plain)
 
 
 if __name__ == "__main__":
-    parts = {"outliers": outliers, "gaps": gaps, "keep": keep}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("knn", type=Path)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--runs", type=int, default=3)
-    arguments = parser.parse_args()
+    script = Script(__doc__, outliers, gaps, keep)
+    script.add_argument("knn", type=Path)
+    options = script.options()
     with tempfile.TemporaryDirectory() as scratch:
-        for part in arguments.parts:
-            parts[part](arguments.knn, Path(scratch), arguments.runs)
-            print()
+        script.run(options.knn, Path(scratch))

@@ -3,25 +3,23 @@
 import argparse
 import json
 import os
-import platform
 import re
 import signal
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from . import data, memory, report
 from .bench import Bench
-from .contenders import held_to_avx2
 from .plan import Row, Suite
 from .race import Race
 from .result import Result, Side
 from .suites import SUITES
-from .worker import WorkerError
+from .worker import AVX2, WorkerError, held_to_avx2
 
 Saved = dict[tuple[str, str], Result]
 
@@ -51,7 +49,7 @@ def options() -> argparse.Namespace:
     add("--work", type=re.compile, default="", metavar="REGEX", help="keep these kinds of work")
     add("--list", action="store_true", help="name the rows, and run nothing")
     add("--index", help="our index, in place of the suite's")
-    add("--avx2", action="store_true", help="hold ours to AVX2 in every row")
+    add("--avx2", action="store_true", help="hold both sides to AVX2, where they can be told")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="for both sides")
     add("--runs", type=positive, default=5, help="timed runs of each contender (default: 5)")
     add("--milliseconds", type=positive, help="how long the best rival's run should take")
@@ -66,8 +64,6 @@ def chosen(suite: Suite, args: argparse.Namespace) -> Iterator[tuple[data.Shape,
         name = str(shape)
         if args.shapes.search(name) or args.shapes.search(name.replace(",", "")):
             rows = suite.rows(shape, args.index or suite.index)
-            if args.avx2:
-                rows = (replace(row, ours=held_to_avx2(row.ours)) for row in rows)
             if kept := [row for row in rows if args.work.search(row.name)]:
                 yield shape, kept
 
@@ -83,12 +79,9 @@ def load(path: Path, threads: int) -> Saved:
     return {(result.shape, result.name): result for result in results}
 
 
-def heading(args: argparse.Namespace, seconds: float) -> str:
-    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    machine = models[0] if models else platform.machine()
+def preface(args: argparse.Namespace) -> str:
     source = " The peers' times are from an earlier run." if args.against else ""
-    title = args.suite + ", held-out shapes" * args.held_out + ", ours on AVX2" * args.avx2
-    return f"# {title}\n\n{machine}; threads: {args.threads}; {seconds:.0f} s in all.{source}"
+    return f"Threads: {args.threads}{', held to AVX2' * held_to_avx2()}.{source}"
 
 
 def measure(bench: Bench, args: argparse.Namespace) -> tuple[list[Result], list[str]]:
@@ -114,7 +107,9 @@ def measure(bench: Bench, args: argparse.Namespace) -> tuple[list[Result], list[
 
 
 def main() -> int:
-    args, start = options(), time.monotonic()
+    args = options()
+    if args.avx2:
+        os.environ.update(AVX2)
     if args.list:
         for shape, rows in chosen(SUITES[args.suite], args):
             print(f"{shape}: {'; '.join(row.name for row in rows)}")
@@ -126,7 +121,7 @@ def main() -> int:
         results, skipped = measure(bench, args)
     if not results:
         sys.exit("\n".join(skipped) or "No row matches. --list names them.")
-    print(report.render(heading(args, time.monotonic() - start), results, skipped))
+    print(report.render(preface(args), results, skipped))
     if args.save:
         args.save.write_text(
             json.dumps({"threads": args.threads, "results": [*map(asdict, results)]})

@@ -1,7 +1,6 @@
 """Every library's command, at its best settings."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from numpy._core._multiarray_umath import __cpu_features__ as cpu
@@ -14,32 +13,22 @@ ROOT = Path(__file__).resolve().parent.parent
 HUGE_PAGES = ("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
 
 
-def ours(
-    index: str, *, avx2: bool = False, threads: int | None = None, control: Shape | None = None
-) -> Contender:
+def ours(index: str, *, threads: int | None = None, control: Shape | None = None) -> Contender:
     name = index + f", threads={threads}" * bool(threads)
     name += f" on {control.kind}" if control else ""
     command = str(ROOT / "target/release/ours-worker"), index
-    contender = Contender(name, command, (), threads, control, peer=False)
-    return held_to_avx2(contender) if avx2 else contender
+    return Contender(name, command, (), threads, control, peer=False)
 
 
-def held_to_avx2(us: Contender) -> Contender:
-    name = us.name.removesuffix(", AVX2") + ", AVX2"
-    return replace(us, name=name, environment=(("KNN_SIMD", "avx2"),))
-
-
-def python(name: str, *, avx2: bool = False) -> Contender:
+def python(name: str) -> Contender:
     """A class of workers/python_peers.py."""
     environment = [HUGE_PAGES]
     # OpenBLAS takes a processor that it does not know for a very old one.
     if cpu.get("AVX2"):
-        widest = "SkylakeX" if cpu["AVX512_SKX"] and not avx2 else "Haswell"
+        widest = "SkylakeX" if cpu["AVX512_SKX"] else "Haswell"
         environment.append(("OPENBLAS_CORETYPE", widest))
-    if avx2:
-        environment += [("FAISS_SIMD_LEVEL", "AVX2"), ("MKL_ENABLE_INSTRUCTIONS", "AVX2")]
     command = sys.executable, str(ROOT / "workers/python_peers.py"), name
-    return Contender(name + ", AVX2" * avx2, command, tuple(environment))
+    return Contender(name, command, tuple(environment))
 
 
 KD_TREES = (

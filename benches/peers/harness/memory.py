@@ -39,4 +39,4 @@ def weigh(bench: Bench, shape: Shape, row: Row) -> Result | str:
             callers = queries.nbytes + len(queries) * work.k * (4 + queries.itemsize)
         used = max(resident(process, "VmHWM") - before - callers, 4096)
     ours, limit = Side(row.ours.name, [used]), Side("limit", [row.limit])
-    return Result(str(shape), row.name, row.name, 1, "bytes", len(queries), ours, limit)
+    return Result(str(shape), row.name, "bytes", len(queries), ours, limit)

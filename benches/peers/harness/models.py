@@ -45,7 +45,6 @@ SHORT, LONG = 0.02, 3.0
 @dataclass(frozen=True)
 class Job:
     name: str
-    target: float
     operation: str
     k: int
     rows: int
@@ -74,8 +73,7 @@ class Job:
         return bench.worker(contender).ask(*request)
 
     def result(self, unit: str, ours: Side, rival: Side) -> Result:
-        name = self.name
-        return Result(self.shape, name, name, self.target, unit, self.queries, ours, rival)
+        return Result(self.shape, self.name, unit, self.queries, ours, rival)
 
 
 def sklearn(algorithm: str, jobs: int) -> Contender:
@@ -90,16 +88,16 @@ def smartcore(search: str) -> Contender:
 
 def jobs(held_out: bool, threads: int) -> Iterator[Job]:
     rows, dimension = (12_000, 24) if held_out else (20_000, 16)
-    yield Job("grid", 100, "grid", 30, rows, dimension, (sklearn("brute", threads),))
+    yield Job("grid", "grid", 30, rows, dimension, (sklearn("brute", threads),))
     for rows, dimension in HELD_OUT if held_out else TABLES:
         scan = rows * rows // 10 <= MOST_SCANNED
         algorithms = ["kd_tree"] * (dimension <= 16) + ["brute"] * scan
         rivals = tuple(sklearn(name, count) for name in algorithms for count in {1, threads})
-        yield Job("fit and predict, scikit-learn", 5, "predict", 5, rows, dimension, rivals)
+        yield Job("fit and predict, scikit-learn", "predict", 5, rows, dimension, rivals)
         rivals = tuple(map(smartcore, ["cover-tree"] + ["linear"] * scan))
-        yield Job("fit and predict, smartcore", 5, "predict", 5, rows, dimension, rivals)
+        yield Job("fit and predict, smartcore", "predict", 5, rows, dimension, rivals)
     for rows, k in (50_000, 30), (500_000, 30), (50_000, 300):
-        yield Job(f"memory of a grid to k = {k}", 1, "grid", k, rows, 4)
+        yield Job(f"memory of a grid to k = {k}", "grid", k, rows, 4)
 
 
 def race(bench: Bench, job: Job, runs: int) -> Result:
@@ -154,7 +152,7 @@ def main() -> int:
                 print(" | ".join(report.cells(results[-1])), file=sys.stderr)
     if not results:
         sys.exit("No row matches.")
-    print(report.render(f"# models\n\nThreads: {threads}.", results, []))
+    print(report.render(f"Threads: {threads}.", results, []))
     return any(result.errors for result in results)
 
 

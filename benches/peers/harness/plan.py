@@ -42,9 +42,6 @@ class Row:
     work: Work
     ours: Contender
     rivals: Sequence[Contender] = ()
-    # For the geometric mean of the group, which is the row's name unless given.
-    target: float = 1
-    group: str = ""
     limit: float = 0
 
 

@@ -60,8 +60,7 @@ class Race:
         sides = [saved.rival] if saved else [rival.side for rival in rivals]
         best = min(sides, key=lambda side: float(np.median(side.costs)))
         row, unit = self.row, "run" if self.builds else "query"
-        group = row.group or row.name
-        result = Result(str(self.shape), row.name, group, row.target, unit, count, ours.side, best)
+        result = Result(str(self.shape), row.name, unit, count, ours.side, best)
         result.notes = self.notes
         same_points = not any(rival.control for rival in row.rivals)
         queries = ours.data.points if self.work.operation == "rows" else ours.pool

@@ -7,24 +7,49 @@ from statistics import geometric_mean, median
 from .result import Result, Side
 
 LEGEND = (
-    "Ratios are the rival's cost over ours. Times are medians ± half the range: of one query, "
-    "or of the whole job where it includes a build."
+    "Times are medians ± half the range: of one query, or of the whole job where it includes a "
+    "build."
 )
-WORST = 12
 SECONDS = (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9))
 BYTES = (("GB", 1e9), ("MB", 1e6), ("kB", 1e3))
 
 
+def line(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def header(names: Sequence[str]) -> str:
+    return line(names) + "\n" + "|---" * len(names) + "|"
+
+
 def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [head, ["---"] * len(head), *rows])
+    return "\n".join([header(head), *map(line, rows)])
+
+
+def scaled(value: float, scales: Sequence[tuple[str, float]]) -> str:
+    symbol, scale = next((pair for pair in scales if value >= pair[1] * 0.9995), scales[-1])
+    return f"{value / scale:.3g} {symbol}"
+
+
+def duration(seconds: float) -> str:
+    return scaled(seconds, SECONDS)
+
+
+def size(count: float) -> str:
+    return scaled(count, BYTES)
+
+
+def ratio(value: float) -> str:
+    """A rival's cost over ours, in bold where the rival wins."""
+    text = f"{value:.2f}" if value < 10 else f"{value:.1f}"
+    return f"**{text}**" if float(text) < 1 else text
 
 
 def cost(side: Side, unit: str) -> str:
     """The median, and half the range of the runs."""
-    middle, scales = median(side.costs), BYTES if unit == "bytes" else SECONDS
-    symbol, scale = next((pair for pair in scales if middle >= pair[1] * 0.9995), scales[-1])
+    middle, show = median(side.costs), size if unit == "bytes" else duration
     spread = (max(side.costs) - min(side.costs)) / 2 / middle
-    return f"{middle / scale:.3g} {symbol}" + f" ±{spread:.0%}" * (len(side.costs) > 1)
+    return show(middle) + f" ±{spread:.0%}" * (len(side.costs) > 1)
 
 
 def cells(result: Result) -> list[str]:
@@ -36,7 +61,7 @@ def cells(result: Result) -> list[str]:
         cost(result.ours, result.unit) + chosen,
         cost(result.rival, result.unit),
         result.rival.name,
-        f"{result.ratio:.2f}" + " WRONG" * bool(result.errors),
+        ratio(result.ratio) + " WRONG" * bool(result.errors),
     ]
 
 
@@ -48,16 +73,13 @@ def rows(results: Iterable[Result]) -> str:
 def summary(results: list[Result]) -> str:
     groups = defaultdict(list)
     for result in results:
-        groups[result.group].append(result)
+        groups[result.name].append(result)
     lines = []
     for name, group in groups.items():
-        mean, target = geometric_mean(result.ratio for result in group), group[0].target
+        mean = geometric_mean(result.ratio for result in group)
         worst = min(group, key=lambda result: result.ratio)
-        verdict = f"{target:.3g}" + " (missed)" * (mean < target)
-        lines.append(
-            [name, str(len(group)), f"{mean:.2f}", verdict, f"{worst.ratio:.2f}", worst.shape]
-        )
-    return table(("Work", "Rows", "Geometric mean", "Target", "Lowest", "On"), lines)
+        lines.append([name, str(len(group)), ratio(mean), ratio(worst.ratio), worst.shape])
+    return table(("Work", "Rows", "Geometric mean", "Lowest", "On"), lines)
 
 
 def remarks(results: list[Result], skipped: list[str]) -> str:
@@ -68,18 +90,6 @@ def remarks(results: list[Result], skipped: list[str]) -> str:
     return "\n".join(f"- {line}." for line in [*errors, *agreed, *notes, *skipped])
 
 
-def render(heading: str, results: list[Result], skipped: list[str]) -> str:
-    worst = sorted(results, key=lambda result: result.ratio / result.target)[:WORST]
-    sections = [
-        heading,
-        LEGEND,
-        "## Every row",
-        rows(results),
-        "## Furthest from their targets",
-        rows(worst),
-        "## By kind of work",
-        summary(results),
-        "## Checks",
-        remarks(results, skipped),
-    ]
-    return "\n\n".join(sections)
+def render(preface: str, results: list[Result], skipped: list[str]) -> str:
+    parts = f"{preface} {LEGEND}", summary(results), rows(results), remarks(results, skipped)
+    return "\n\n".join(parts)

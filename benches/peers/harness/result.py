@@ -18,8 +18,6 @@ class Side:
 class Result:
     shape: str
     name: str
-    group: str
-    target: float
     # "query" or "run" for seconds that each took, or "bytes".
     unit: str
     queries: int

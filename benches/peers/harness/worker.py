@@ -25,6 +25,22 @@ from .plan import Contender
 Answers = list[list[list[float]]]
 # Settings that a machine may have made for other purposes.
 CLEARED = ("OPENBLAS_", "OMP_", "GOMP_", "FAISS_", "KNN_", "RAYON_", "GLIBC_TUNABLES")
+# These hold us to AVX2, and every peer that chooses its instructions when it runs.
+AVX2 = {
+    "KNN_SIMD": "avx2",
+    "FAISS_SIMD_LEVEL": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
+
+
+def clean_environment() -> dict[str, str]:
+    return {key: text for key, text in os.environ.items() if not key.startswith(CLEARED)}
+
+
+def held_to_avx2() -> bool:
+    """Whether this process is held to AVX2, in which case its workers are too."""
+    return os.environ.get("KNN_SIMD") == AVX2["KNN_SIMD"]
 
 
 class WorkerError(Exception):
@@ -42,10 +58,12 @@ class Reply:
 class Worker:
     def __init__(self, contender: Contender, threads: int, folder: Path) -> None:
         self.contender = contender
-        environment = {key: text for key, text in os.environ.items() if not key.startswith(CLEARED)}
+        environment = clean_environment()
         for pool in ("RAYON", "OMP", "OPENBLAS"):
             environment[f"{pool}_NUM_THREADS"] = str(contender.threads or threads)
         environment.update(contender.environment)
+        if held_to_avx2():
+            environment |= AVX2
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(
             contender.command, stdin=pipe, stdout=pipe, env=environment, text=True

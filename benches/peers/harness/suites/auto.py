@@ -12,4 +12,4 @@ def rows(many: int) -> Iterator[Row]:
     rivals = [ours(index) for index in INDEXES]
     for name, queries in (("few", 10), ("many", many)):
         work = Work("batch", 10, with_build=True, least=queries, most=queries)
-        yield Row(f"auto, {name} queries", work, ours("auto"), rivals, 1 / 1.3)
+        yield Row(f"auto, {name} queries", work, ours("auto"), rivals)

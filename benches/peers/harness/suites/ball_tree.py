@@ -30,7 +30,7 @@ WORK = {
 
 def rows(shape: Shape, index: str) -> Iterator[Row]:
     for name, work in WORK.items():
-        yield Row(name, work, ours(index), BALL_TREES, 3)
+        yield Row(name, work, ours(index), BALL_TREES)
 
 
 SUITE = Suite("ball-tree", 0.04, SHAPES, HELD_OUT, rows)

@@ -1,4 +1,4 @@
-"""Our cover tree, held to AVX2, against smartcore's."""
+"""Our cover tree against smartcore's."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ HELD_OUT = (
 
 def rows(shape: Shape, index: str) -> Iterator[Row]:
     for name, work in WORK.items():
-        yield Row(name, work, ours(index, avx2=True), COVER_TREES, 3)
+        yield Row(name, work, ours(index), COVER_TREES)
 
 
 SUITE = Suite("cover-tree", 0.04, SHAPES, HELD_OUT, rows)

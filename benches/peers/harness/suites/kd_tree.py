@@ -18,7 +18,7 @@ from ..data import (
 from ..plan import Row, Suite, Work
 from . import auto
 
-# These shapes also get the rows that vary one thing: the queries, the instructions, the threads.
+# These shapes also get the rows that vary one thing: the queries, the threads, the metric.
 VARIED = (
     generated(surface, 50_000, 3),
     generated(clustered, 500_000, 2, "f64"),
@@ -54,12 +54,12 @@ HELD_OUT = (
     generated(clustered, 3_000_000, 2),
 )
 SEARCHES = (
-    ("batch k=1", Work("batch", 1), 2.5),
-    ("batch k=10", Work("batch", 10), 3),
-    ("batch k=100", Work("batch", 100), 3),
-    ("radius", Work("radius", 30), 2),
-    ("single k=1", Work("single", 1), 1.3),
-    ("single k=10", Work("single", 10), 2),
+    ("batch k=1", Work("batch", 1)),
+    ("batch k=10", Work("batch", 10)),
+    ("batch k=100", Work("batch", 100)),
+    ("radius", Work("radius", 30)),
+    ("single k=1", Work("single", 1)),
+    ("single k=10", Work("single", 10)),
 )
 BATCH, BUILD = Work("batch", 10), Work("build")
 
@@ -69,17 +69,12 @@ def rows(shape: Shape, index: str) -> Iterator[Row]:
         yield from degenerate(shape, index)
         return
     us = ours(index)
-    yield Row("build", BUILD, us, KD_TREES, 2)
-    for name, work, target in SEARCHES:
+    yield Row("build", BUILD, us, KD_TREES)
+    for name, work in SEARCHES:
         rivals = [peer for peer in KD_TREES if (name, peer.name) != ("radius", "pykdtree")]
-        row = Row(name, work, us, rivals, target)
-        yield (
-            replace(row, target=1.3, group="any search, 1,000 points")
-            if shape.rows <= 1000
-            else row
-        )
+        yield Row(name, work, us, rivals)
     if shape.rows <= 1_000_000:
-        yield Row("all rows k=10, with build", Work("rows", 10), us, KD_TREES, 3)
+        yield Row("all rows k=10, with build", Work("rows", 10), us, KD_TREES)
     if shape in VARIED + VARIED_HELD_OUT:
         yield from varied(shape, index)
     if shape.rows <= 1_000_000:
@@ -94,18 +89,17 @@ def rows(shape: Shape, index: str) -> Iterator[Row]:
 
 def varied(shape: Shape, index: str) -> Iterator[Row]:
     us = ours(index)
-    for name, work, target in SEARCHES[:2]:
-        yield Row(f"{name}, outside", replace(work, outside=True), us, KD_TREES, target, name)
-        yield Row(f"AVX2 {name}", work, ours(index, avx2=True), KD_TREES, 1.5, "AVX2 batches")
+    for name, work in SEARCHES[:2]:
+        yield Row(f"{name}, outside", replace(work, outside=True), us, KD_TREES)
     alone = [ours(index, threads=1)]
-    yield Row("two threads, batch k=10", BATCH, ours(index, threads=2), alone, 1.8)
+    yield Row("two threads, batch k=10", BATCH, ours(index, threads=2), alone)
     if shape.rows >= 500_000:
         yield Row("two threads, build", BUILD, ours(index, threads=2), alone)
     if (shape.dimension, shape.float_type) == (3, "f32"):
         for metric in ("manhattan", "chebyshev"):
             rivals = [peer for peer in KD_TREES if peer.name != "pykdtree"]
             rivals = [peer for peer in rivals if (metric, peer.name) != ("chebyshev", "nanoflann")]
-            yield Row(f"{metric} k=10", replace(BATCH, metric=metric), us, rivals, 3)
+            yield Row(f"{metric} k=10", replace(BATCH, metric=metric), us, rivals)
 
 
 def degenerate(shape: Shape, index: str) -> Iterator[Row]:
@@ -117,7 +111,7 @@ def degenerate(shape: Shape, index: str) -> Iterator[Row]:
     ):
         # Slow searches are what these rows look for, so they take few queries.
         work = replace(work, most=1 << 14)
-        yield Row(f"degenerate {name}", work, ours(index), control, 1 / 3)
+        yield Row(f"degenerate {name}", work, ours(index), control)
 
 
 RANDOM = generated(uniform, 1_000_000, 3)

@@ -67,21 +67,16 @@ PRODUCTS = 1e11
 
 def rows(shape: Shape, index: str) -> Iterator[Row]:
     us, peers = ours(index), [python(name) for name in BATCH_PEERS]
-    if shape.kind != "plane":
-        held = [python(name, avx2=True) for name in BATCH_PEERS]
-        target = 3 if shape.kind in HOSTILE else 3.5 if shape.kind in SYNTHETIC else 6
-        yield Row("AVX2 batch k=10", BATCH, ours(index, avx2=True), held, target)
-        if shape.kind not in HOSTILE + SYNTHETIC and shape.rows**2 * shape.dimension <= PRODUCTS:
-            name, work = "all rows k=10, with build", Work("rows", 10, least=4096)
-            yield Row(f"AVX2 {name}", work, ours(index, avx2=True), held, 8)
-            yield Row(name, work, us, peers, 12)
+    real = shape.kind not in (*HOSTILE, *SYNTHETIC, "plane")
+    if real and shape.rows**2 * shape.dimension <= PRODUCTS:
+        yield Row("all rows k=10, with build", Work("rows", 10, least=4096), us, peers)
     if shape.kind in HOSTILE:
-        yield Row("hostile batch k=10", BATCH, us, peers, 1, "data that defeats a filter")
-        yield Row("hostile single k=10", SINGLE, us, [FLAT], 1, "data that defeats a filter")
+        yield Row("hostile batch k=10", BATCH, us, peers)
+        yield Row("hostile single k=10", SINGLE, us, [FLAT])
     elif shape.kind != "plane":
         yield from euclidean(shape, index)
     if shape in VARIED + VARIED_HELD_OUT:
-        yield Row("manhattan k=10", replace(BATCH, metric="manhattan", least=128), us, peers, 10)
+        yield Row("manhattan k=10", replace(BATCH, metric="manhattan", least=128), us, peers)
         scratch = Work("scratch", 10, most=4096)
         yield Row("scratch of a batch", scratch, us, limit=8e6 * len(os.sched_getaffinity(0)))
     if shape.rows * shape.dimension <= 50_000_000:
@@ -92,17 +87,14 @@ def rows(shape: Shape, index: str) -> Iterator[Row]:
 
 def euclidean(shape: Shape, index: str) -> Iterator[Row]:
     us, peers = ours(index), [python(name) for name in BATCH_PEERS]
-    group, target = ("from", 5) if shape.dimension >= 32 else ("under", 1)
     for k in (1, 10, 100):
-        work = replace(BATCH, k=k)
-        yield Row(f"batch k={k}", work, us, peers, target, f"batches {group} 32 dimensions")
-    yield Row("single k=10", SINGLE, us, [FLAT], 8)
+        yield Row(f"batch k={k}", replace(BATCH, k=k), us, peers)
     # Panorama is for data whose variance lies in few directions, as real data's does.
-    if shape.kind not in ("gaussian", "clustered"):
-        yield Row("single k=10, Panorama", SINGLE, us, [python("FAISS Panorama")], 2)
+    panorama = [] if shape.kind in ("gaussian", "clustered") else [python("FAISS Panorama")]
+    yield Row("single k=10", SINGLE, us, [FLAT, *panorama])
     if shape.kind == "fashion-mnist":
         work = replace(BATCH, with_build=True, least=10_000)
-        yield Row("10,000 queries, with build", work, us, [FLAT], 6)
+        yield Row("10,000 queries, with build", work, us, [FLAT])
 
 
 SUITE = Suite("quantized", 0.12, SHAPES, HELD_OUT, rows)

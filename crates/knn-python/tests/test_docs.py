@@ -22,7 +22,17 @@ def test_the_examples_print_what_they_say(page):
 
 @pytest.mark.parametrize(
     "module",
-    ["_auto", "_classifiers", "_regressors", "_unsupervised", "_dynamic", "_trees", "spatial"],
+    [
+        "_auto",
+        "_classifiers",
+        "_dynamic",
+        "_impute",
+        "_outliers",
+        "_regressors",
+        "_trees",
+        "_unsupervised",
+        "spatial",
+    ],
 )
 def test_the_docstrings_examples_hold(module):
     failed, attempted = doctest.testmod(import_module(f"knn_rs.{module}"))

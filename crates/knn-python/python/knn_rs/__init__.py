@@ -1,4 +1,13 @@
-"""Exact nearest neighbours with scikit-learn's interface."""
+"""Exact nearest neighbours with scikit-learn's interface.
+
+- To predict from a table with text and gaps, use `AutoKNNClassifier` or `AutoKNNRegressor`.
+- To predict from prepared numbers, use `KNeighborsClassifier` or `KNeighborsRegressor`.
+  `KNeighborsClassifierCV` and `KNeighborsRegressorCV` also choose k.
+- To find neighbours, use `NearestNeighbors`, or `DynamicIndex` if rows come and go.
+- To find outliers, use `LocalOutlierFactor`. To fill gaps, use `KNNImputer`.
+
+`knn_rs.spatial` replaces SciPy's kd-tree, and `knn_rs.spark` joins two Spark DataFrames.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -1,10 +1,12 @@
 """What all estimators share: fitting the search, and the two kinds of query."""
 
+from __future__ import annotations
+
 from numbers import Integral, Real
-from typing import Any, ClassVar, Literal, overload
+from typing import Any, ClassVar, Literal, TypeAlias, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array, csr_matrix
 from sklearn import get_config
 from sklearn.base import BaseEstimator, MultiOutputMixin
@@ -14,10 +16,25 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from . import _input, _metrics
+from ._docs import documented
 from ._incomplete import Incomplete
 from ._metrics import Effective
 from ._search import ALGORITHMS, Indexed, Measured, split
-from ._types import Data, Floats, Lists, Metric, Rows, Sparse
+from ._types import (
+    Algorithm,
+    Checked,
+    Data,
+    Floats,
+    Lists,
+    Metric,
+    MetricParams,
+    Mode,
+    Ragged,
+    Rows,
+)
+
+#: scikit-learn's setting `sparse_interface` decides which of the two it is.
+Graph: TypeAlias = csr_matrix | csr_array
 
 
 class NeighborsBase(MultiOutputMixin, BaseEstimator):
@@ -33,18 +50,22 @@ class NeighborsBase(MultiOutputMixin, BaseEstimator):
         "n_jobs": [Integral, None],
     }
 
-    algorithm: str
+    algorithm: Algorithm
     leaf_size: int
     metric: Metric
     p: float | None
-    metric_params: dict[str, Any] | None
+    metric_params: MetricParams
     n_jobs: int | None
 
+    algorithm_: str
+    effective_metric_: Metric
+    effective_metric_params_: dict[str, Any]
+    n_samples_fit_: int
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
     _search: Indexed | Measured
 
-    def _check_training(self, X: Data, y: Any = "no_validation") -> Any:
+    def _check_training(self, X: Any, y: Any = "no_validation") -> Any:
         """Starts a fit. Returns X, or X and y if there is a y."""
         if self.__sklearn_is_fitted__():
             del self._search
@@ -55,7 +76,7 @@ class NeighborsBase(MultiOutputMixin, BaseEstimator):
         # The index finds NaN and infinity itself, and says where.
         return validate_data(self, X, y, accept_sparse="csr", ensure_all_finite=False, **targets)
 
-    def _fit_search(self, X: Data, metric: Effective | None = None) -> None:
+    def _fit_search(self, X: Checked, metric: Effective | None = None) -> None:
         """Ends a fit, by indexing the rows or keeping them to be measured."""
         metric = metric or Effective.of(self.metric, self.p, self.metric_params)
         search: Indexed | Measured
@@ -69,17 +90,17 @@ class NeighborsBase(MultiOutputMixin, BaseEstimator):
                 raise ValueError(f"Precomputed matrix must be square. Input is a {shape} matrix.")
             search = Measured(self._check_measured(X, metric.metric), metric)
         self.effective_metric_, self.effective_metric_params_ = metric.metric, metric.params
-        self.n_samples_fit_: int = X.shape[0]
+        self.n_samples_fit_ = X.shape[0]
         self.algorithm_ = search.name
         self._search = search
 
-    def _check_measured(self, X: Data, metric: Any) -> Data:
+    def _check_measured(self, X: Checked, metric: Any) -> Checked:
         assert_all_finite(X, allow_nan=metric == "nan_euclidean", input_name="X")
         if metric == "precomputed":
             check_non_negative(X, "precomputed distance matrix.")
         return X if metric == "precomputed" or callable(metric) else _input.dense(X)
 
-    def _check_queries(self, X: Data) -> Data:
+    def _check_queries(self, X: Any) -> Checked:
         if "_search" not in vars(self):
             check_is_fitted(self)
         if X is None:
@@ -95,7 +116,7 @@ class NeighborsBase(MultiOutputMixin, BaseEstimator):
             return X
         return self._check_measured(X, self.effective_metric_)
 
-    def _graph(self, lists: Lists, mode: str) -> Sparse:
+    def _graph(self, lists: Lists, mode: str) -> Graph:
         distances, rows, starts = lists
         values = distances if mode == "distance" else np.ones(len(rows))
         kind = csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix
@@ -113,27 +134,48 @@ class NeighborsBase(MultiOutputMixin, BaseEstimator):
 
 
 class KNeighborsBase(NeighborsBase):
-    n_neighbors: Any
-
     @overload
     def kneighbors(
-        self, X: Data = ..., n_neighbors: int | None = ..., *, return_distance: Literal[False]
+        self, X: Data | None, n_neighbors: int | None, return_distance: Literal[False]
     ) -> Rows: ...
     @overload
     def kneighbors(
-        self, X: Data = ..., n_neighbors: int | None = ..., return_distance: Literal[True] = ...
+        self,
+        X: Data | None = ...,
+        n_neighbors: int | None = ...,
+        *,
+        return_distance: Literal[False],
+    ) -> Rows: ...
+    @overload
+    def kneighbors(
+        self,
+        X: Data | None = ...,
+        n_neighbors: int | None = ...,
+        return_distance: Literal[True] = ...,
     ) -> tuple[Floats, Rows]: ...
     @overload
     def kneighbors(
-        self, X: Data = ..., n_neighbors: int | None = ..., return_distance: bool = ...
+        self, X: Data | None = ..., n_neighbors: int | None = ..., return_distance: bool = ...
     ) -> tuple[Floats, Rows] | Rows: ...
+    @documented
     def kneighbors(
-        self, X: Data = None, n_neighbors: int | None = None, return_distance: bool = True
+        self, X: Data | None = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> tuple[Floats, Rows] | Rows:
-        """The distances and rows of each query's nearest training rows, nearest first.
+        """Finds each query's nearest training rows.
 
-        The lower row comes first at equal distances. Without `X`, the queries are the training
-        rows, each without itself.
+        Parameters
+        ----------
+        $queries
+        $query_k
+        $return_distance
+
+        Returns
+        -------
+        distances : ndarray of float64, of shape (n_queries, n_neighbors)
+            The distances, nearest first. They are left out if `return_distance` is false.
+        rows : ndarray of intp, of shape (n_queries, n_neighbors)
+            The neighbours' positions among the training rows. The lower comes first at equal
+            distances.
         """
         queries = self._check_queries(X)
         k = self._k(queries, n_neighbors)
@@ -142,10 +184,22 @@ class KNeighborsBase(NeighborsBase):
             return distances.reshape(-1, k), rows.reshape(-1, k)
         return rows.reshape(-1, k)
 
+    @documented
     def kneighbors_graph(
-        self, X: Data = None, n_neighbors: int | None = None, mode: str = "connectivity"
-    ) -> Sparse:
-        """`kneighbors` as a sparse matrix of ones, or with `mode="distance"` of distances."""
+        self, X: Data | None = None, n_neighbors: int | None = None, mode: Mode = "connectivity"
+    ) -> Graph:
+        """Finds each query's nearest training rows, as a sparse graph.
+
+        Parameters
+        ----------
+        $queries
+        $query_k
+        $mode
+
+        Returns
+        -------
+        $graph
+        """
         queries = self._check_queries(X)
         k, wanted = self._k(queries, n_neighbors), _wants_distances(mode)
         distances, rows = self._search.nearest(queries, k, wanted, self.n_jobs)
@@ -155,7 +209,7 @@ class KNeighborsBase(NeighborsBase):
     def _default_k(self) -> Any:
         return self.n_neighbors
 
-    def _k(self, queries: Data, k: Any = None) -> int:
+    def _k(self, queries: Checked, k: Any = None) -> int:
         k = self._default_k() if k is None else k
         if type(k) is not int and not isinstance(k, Integral):
             raise TypeError(f"n_neighbors does not take {type(k)} value, enter integer value")
@@ -173,17 +227,64 @@ class KNeighborsBase(NeighborsBase):
 class RadiusBase(NeighborsBase):
     radius: float
 
+    @overload
     def radius_neighbors(
         self,
-        X: Data = None,
-        radius: Any = None,
+        X: Data | None = ...,
+        radius: ArrayLike | None = ...,
+        return_distance: Literal[True] = ...,
+        sort_results: bool = ...,
+    ) -> tuple[Ragged, Ragged]: ...
+    @overload
+    def radius_neighbors(
+        self,
+        X: Data | None = ...,
+        radius: ArrayLike | None = ...,
+        *,
+        return_distance: Literal[False],
+        sort_results: bool = ...,
+    ) -> Ragged: ...
+    @overload
+    def radius_neighbors(
+        self,
+        X: Data | None,
+        radius: ArrayLike | None,
+        return_distance: Literal[False],
+        sort_results: bool = ...,
+    ) -> Ragged: ...
+    @overload
+    def radius_neighbors(
+        self,
+        X: Data | None = ...,
+        radius: ArrayLike | None = ...,
+        return_distance: bool = ...,
+        sort_results: bool = ...,
+    ) -> tuple[Ragged, Ragged] | Ragged: ...
+    @documented
+    def radius_neighbors(
+        self,
+        X: Data | None = None,
+        radius: ArrayLike | None = None,
         return_distance: bool = True,
         sort_results: bool = False,
-    ) -> Any:
-        """The distances and rows of the training rows at most `radius` from each query.
+    ) -> tuple[Ragged, Ragged] | Ragged:
+        """Finds the training rows that are at most `radius` from each query.
 
-        Each is an array of arrays, always in the order of `kneighbors`. Without `X`, the queries
-        are the training rows, each without itself.
+        Parameters
+        ----------
+        $queries
+        $query_radius
+        $return_distance
+        $sort_results
+
+        Returns
+        -------
+        distances : ndarray of shape (n_queries,)
+            A float64 array of distances for each query, nearest first. They are left out if
+            `return_distance` is false.
+        rows : ndarray of shape (n_queries,)
+            An intp array for each query, of the neighbours' positions among the training rows. The
+            lower comes first at equal distances.
         """
         queries = self._check_queries(X)
         if sort_results and not return_distance:
@@ -193,19 +294,32 @@ class RadiusBase(NeighborsBase):
             return split(distances, starts), split(rows, starts)
         return split(rows, starts)
 
+    @documented
     def radius_neighbors_graph(
         self,
-        X: Data = None,
-        radius: Any = None,
-        mode: str = "connectivity",
+        X: Data | None = None,
+        radius: ArrayLike | None = None,
+        mode: Mode = "connectivity",
         sort_results: bool = False,
-    ) -> Sparse:
-        """`radius_neighbors` as a sparse matrix of ones, or with `mode="distance"` of distances."""
+    ) -> Graph:
+        """Finds the training rows that are at most `radius` from each query, as a sparse graph.
+
+        Parameters
+        ----------
+        $queries
+        $query_radius
+        $mode
+        $sort_results
+
+        Returns
+        -------
+        $graph
+        """
         queries = self._check_queries(X)
         _wants_distances(mode)
         return self._graph(self._within(queries, radius), mode)
 
-    def _within(self, queries: Data, radius: Any) -> Lists:
+    def _within(self, queries: Checked, radius: Any) -> Lists:
         radius = self.radius if radius is None else radius
         if np.ndim(radius) == 0:
             return self._search.lists(queries, float(radius), self.n_jobs)

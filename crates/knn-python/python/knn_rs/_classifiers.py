@@ -1,5 +1,7 @@
 """The estimators that vote."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Mapping
 from numbers import Integral
@@ -16,8 +18,23 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from . import _native
 from ._base import KNeighborsBase, RadiusBase
+from ._docs import documented
 from ._supervised import Supervised, Votes
-from ._types import Codes, Data, Floats, Metric, Weights
+from ._types import (
+    Algorithm,
+    Checked,
+    ClassWeights,
+    Codes,
+    Data,
+    Floats,
+    Labels,
+    Metric,
+    MetricParams,
+    Targets,
+    TiedRows,
+    Ties,
+    Weights,
+)
 
 
 class Classifier(ClassifierMixin, Supervised):
@@ -27,27 +44,59 @@ class Classifier(ClassifierMixin, Supervised):
         "class_weights": [StrOptions({"balanced"}), Mapping, None],
     }
 
-    ties: str
-    class_weights: str | Mapping[Any, float] | None
+    ties: Ties
+    class_weights: ClassWeights
 
-    def fit(self, X: Data, y: ArrayLike) -> Self:
-        """Indexes a copy of the rows, with a label for each, or several."""
+    @documented
+    def fit(self, X: Data, y: Targets) -> Self:
+        """Indexes the training rows and keeps their labels.
+
+        Parameters
+        ----------
+        $training_rows
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            A label for each row, or several. Labels may be whole numbers, text or booleans.
+
+        Returns
+        -------
+        $self
+        """
         X, y = self._check_training(X, y)
         self._fit_targets(y)
         self._fit_search(X)
         return self
 
-    def predict(self, X: Data) -> NDArray[Any]:
-        """Each query's class. `X=None` gives each training row's, without itself."""
+    @documented
+    def predict(self, X: Data | None) -> Labels:
+        """Predicts each query's class.
+
+        Parameters
+        ----------
+        $queries
+
+        Returns
+        -------
+        labels : ndarray of shape (n_queries,) or (n_queries, n_outputs)
+            The class with the most votes, for each column of labels.
+        """
         codes = self._answers(X)[0].reshape(-1, len(self._classes))
         if self.outputs_2d_:
             return np.stack([self._labels(codes[:, j], j) for j in range(codes.shape[1])], axis=1)
         return self._labels(codes[:, 0], 0)
 
-    def predict_proba(self, X: Data) -> Any:
-        """Each class's share of each query's vote, in the order of `classes_`.
+    @documented
+    def predict_proba(self, X: Data | None) -> Floats | Any:
+        """Gives each class's share of each query's vote.
 
-        With several columns of labels, it is a list with an array for each.
+        Parameters
+        ----------
+        $queries
+
+        Returns
+        -------
+        shares : ndarray of float64, of shape (n_queries, n_classes), or list of such arrays
+            The columns are in the order of `classes_`. With several columns of labels, each has an
+            array.
         """
         codes, *columns = self._answers(X, shares=True)
         columns = [
@@ -77,7 +126,7 @@ class Classifier(ClassifierMixin, Supervised):
         self.outputs_2d_: bool = y.ndim == 2
         found = [np.unique(column, return_inverse=True) for column in y.reshape(len(y), -1).T]
         self._classes: list[NDArray[Any]] = [classes for classes, _ in found]
-        self.classes_: Any = self._classes if self.outputs_2d_ else self._classes[0]
+        self.classes_: Labels | Any = self._classes if self.outputs_2d_ else self._classes[0]
 
         # Class weights apply to every column, so a label is numbered among those of all columns.
         labels = np.unique(np.concatenate(self._classes))
@@ -96,20 +145,33 @@ class Classifier(ClassifierMixin, Supervised):
         return tags
 
 
+@documented
 class KNeighborsClassifier(Classifier, KNeighborsBase):
     """Classifies by a vote of the k nearest training rows.
 
-    The parameters are those of `sklearn.neighbors.KNeighborsClassifier`, and these:
+    It does not scale the columns. `AutoKNNClassifier` does, and takes text and missing values.
 
-    weights
-        Also "distance-squared", "triangular", "epanechnikov" or "gaussian".
-    ties
-        A tied vote goes to the "lowest" label, or to the class with the "nearest" member.
-    class_weights
-        "balanced", or a weight for some labels. The others have 1.
-    tied_rows
-        Rows that are exactly as far as the k-th "share" the places left, or the "first" take them.
+    Parameters
+    ----------
+    $n_neighbors
+    $weights
+    $algorithm
+    $leaf_size
+    $p
+    $metric
+    $metric_params
+    $n_jobs
+    $ties
+    $class_weights
+    $tied_rows
 
+    Attributes
+    ----------
+    $fitted_classes
+    $fitted_search
+
+    Examples
+    --------
     >>> KNeighborsClassifier(3).fit([[0], [1], [2], [9]], list("aabb")).predict([[1.2]])
     array(['a'], dtype='<U1')
     """
@@ -119,22 +181,22 @@ class KNeighborsClassifier(Classifier, KNeighborsBase):
         n_neighbors: int = 5,
         *,
         weights: Weights = "uniform",
-        algorithm: str = "auto",
+        algorithm: Algorithm = "auto",
         leaf_size: int = 30,
         p: float | None = 2,
         metric: Metric = "minkowski",
-        metric_params: dict[str, Any] | None = None,
+        metric_params: MetricParams = None,
         n_jobs: int | None = None,
-        ties: str = "lowest",
-        class_weights: str | Mapping[Any, float] | None = None,
-        tied_rows: str = "share",
+        ties: Ties = "lowest",
+        class_weights: ClassWeights = None,
+        tied_rows: TiedRows = "share",
     ) -> None:
         self.n_neighbors, self.weights, self.tied_rows = n_neighbors, weights, tied_rows
         self.algorithm, self.leaf_size, self.n_jobs = algorithm, leaf_size, n_jobs
         self.metric, self.p, self.metric_params = metric, p, metric_params
         self.ties, self.class_weights = ties, class_weights
 
-    def _reach(self, queries: Data) -> int:
+    def _reach(self, queries: Checked) -> int:
         return self._k(queries)
 
     def _check_weights(self, weights: Floats) -> None:
@@ -150,12 +212,33 @@ class KNeighborsClassifier(Classifier, KNeighborsBase):
 neighbors.KNeighborsClassifier.register(KNeighborsClassifier)
 
 
+@documented
 class RadiusNeighborsClassifier(Classifier, RadiusBase):
     """Classifies by a vote of the training rows within a radius.
 
-    The parameters are those of `sklearn.neighbors.RadiusNeighborsClassifier`, and `weights`,
-    `ties` and `class_weights` as in `KNeighborsClassifier`. A query with no neighbour gets
-    `outlier_label`, and is an error without one.
+    Parameters
+    ----------
+    $radius
+    $weights
+    $algorithm
+    $leaf_size
+    $p
+    $metric
+    outlier_label : label, list of labels or "most_frequent", optional
+        The answer for a query that has no neighbour, which is an error without one. It is a label
+        of the same type as the classes, one for each column of labels, or "most_frequent" for the
+        commonest class. If it is not a class, such a query's shares are all 0, with a warning.
+    $metric_params
+    $n_jobs
+    $ties
+    $class_weights
+
+    Attributes
+    ----------
+    $fitted_classes
+    outlier_label_ : list or None
+        The answer for a query that has no neighbour, for each column of labels.
+    $fitted_search
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -168,27 +251,28 @@ class RadiusNeighborsClassifier(Classifier, RadiusBase):
         radius: float = 1.0,
         *,
         weights: Weights = "uniform",
-        algorithm: str = "auto",
+        algorithm: Algorithm = "auto",
         leaf_size: int = 30,
         p: float | None = 2,
         metric: Metric = "minkowski",
-        outlier_label: Any = None,
-        metric_params: dict[str, Any] | None = None,
+        outlier_label: ArrayLike | None = None,
+        metric_params: MetricParams = None,
         n_jobs: int | None = None,
-        ties: str = "lowest",
-        class_weights: str | Mapping[Any, float] | None = None,
+        ties: Ties = "lowest",
+        class_weights: ClassWeights = None,
     ) -> None:
         self.radius, self.weights, self.outlier_label = radius, weights, outlier_label
         self.algorithm, self.leaf_size, self.n_jobs = algorithm, leaf_size, n_jobs
         self.metric, self.p, self.metric_params = metric, p, metric_params
         self.ties, self.class_weights = ties, class_weights
 
-    def _reach(self, queries: Data) -> float:
+    def _reach(self, queries: Checked) -> float:
         return float(self.radius)
 
     def _fit_targets(self, y: Any) -> None:
         super()._fit_targets(y)
-        labels, columns = self.outlier_label, len(self._classes)
+        labels: Any = self.outlier_label
+        columns = len(self._classes)
         if isinstance(labels, str) and labels == "most_frequent":
             counted = [np.unique(column, return_counts=True) for column in y.reshape(len(y), -1).T]
             labels = [classes[counts.argmax()] for classes, counts in counted]
@@ -205,7 +289,7 @@ class RadiusNeighborsClassifier(Classifier, RadiusBase):
                         f"The outlier_label {label} must be a scalar with the dtype of the "
                         f"classes {classes} in y."
                     )
-        self.outlier_label_ = labels
+        self.outlier_label_: list[Any] | Any = labels
 
     def _outliers(self, codes: Codes) -> NDArray[np.bool_]:
         outliers: NDArray[np.bool_] = codes == _native.NO_CLASS

@@ -1,5 +1,7 @@
 """An index that takes inserts and removals."""
 
+from __future__ import annotations
+
 import operator
 import os
 from pathlib import Path
@@ -9,27 +11,40 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native
+from ._docs import documented
 from ._types import Floats, Matrix
 
 
+@documented
 class DynamicIndex:
     """Finds the exact nearest neighbours among rows that come and go, each under an id of yours.
 
-    Threads may edit and search one index at once: each call sees all of an edit or none of it. An
-    edit that raises changes nothing.
+    `len(index)` is the number of rows, and `id in index` tells whether an id is in use. Threads may
+    edit and search one index at once: each call sees all of an edit or none of it. An edit that
+    raises changes nothing. Ctrl-C stops a search, but not an edit.
 
     Parameters
     ----------
     dimension : int
         The number of columns.
-    metric : str
-        A metric by the name that the `knn` command gives it, such as `"euclidean"`, `"cosine"`,
-        `"manhattan"`, `"minkowski:3"` or `"haversine"`, which takes degrees and gives kilometres.
-    dtype : "float32" or "float64"
+    metric : str, default="euclidean"
+        A metric by the name that the `knn` command gives it, such as "euclidean", "cosine",
+        "manhattan", "minkowski:3" or "haversine", which takes degrees and gives kilometres.
+    dtype : "float32" or "float64", default="float32"
         The precision to which rows and queries are rounded.
-    n_jobs : int, optional
-        The number of threads for one call. The default is all cores.
+    $n_jobs
 
+    Attributes
+    ----------
+    dimension : int
+        The number of columns.
+    dtype : numpy.dtype
+        The precision of the rows.
+    n_jobs : int or None
+        The number of threads for one call, which may be changed.
+
+    Examples
+    --------
     >>> index = DynamicIndex(2)
     >>> index.add([[0, 0], [3, 4]], ids=[700, 12])
     >>> index.remove([700])
@@ -51,21 +66,55 @@ class DynamicIndex:
         self._adopt(_native.Dynamic(dimension, metric, np.dtype(dtype) == np.float32), n_jobs)
 
     def add(self, X: ArrayLike, ids: ArrayLike) -> None:
-        """Adds each row of `X` under its id, an integer from 0 to 2**64 - 1 that is not in use."""
+        """Adds rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, dimension) or (dimension,)
+            The rows, which are copied.
+        ids : int or array-like of shape (n_rows,)
+            An id for each row: an integer from 0 to 2**64 - 1 that is not in use.
+        """
         self._index.edit(_ids(ids), self._rows(X), False, self.n_jobs)
 
     def replace(self, X: ArrayLike, ids: ArrayLike) -> None:
-        """Gives the rows with these ids the coordinates in `X`."""
+        """Gives new coordinates to rows that are in the index.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, dimension) or (dimension,)
+            The new coordinates.
+        ids : int or array-like of shape (n_rows,)
+            The id of each row, which must be in use.
+        """
         self._index.edit(_ids(ids), self._rows(X), True, self.n_jobs)
 
-    def remove(self, ids: ArrayLike) -> None:
-        """Removes the rows with these ids, which may then be used again."""
+    def remove(self, ids: ArrayLike | set[int] | frozenset[int]) -> None:
+        """Removes rows. Their ids may then be used again.
+
+        Parameters
+        ----------
+        ids : int, set or array-like of shape (n_rows,)
+            The ids of the rows, which must be in use.
+        """
         self._index.edit(_ids(ids), None, False, self.n_jobs)
 
     def search(self, Q: ArrayLike, k: int) -> tuple[Floats, NDArray[np.uint64]]:
-        """The distances and ids of each query's `k` nearest rows, with the lower id first among equals.
+        """Finds each query's nearest rows.
 
-        Both have a row for each query. They have fewer than `k` columns if the index has fewer rows.
+        Parameters
+        ----------
+        Q : array-like of shape (n_queries, dimension) or (dimension,)
+            The queries.
+        k : int
+            The number of neighbours. An index with fewer rows gives them all.
+
+        Returns
+        -------
+        distances : ndarray of float64, of shape (n_queries, min(k, len(self)))
+            The distances, nearest first.
+        ids : ndarray of uint64, of the same shape
+            The neighbours' ids. The lower comes first at equal distances.
         """
         if k < 1:
             raise ValueError(f"k must be at least 1, not {k}")
@@ -74,12 +123,31 @@ class DynamicIndex:
         return distances.reshape(len(queries), found), ids.reshape(len(queries), found)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Saves the rows and ids. A file that is already there stays whole until the new one is."""
+        """Saves the rows and their ids.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write. One that is already there stays whole until the new one is complete.
+        """
         self._index.save(os.fspath(path))
 
     @classmethod
+    @documented
     def load(cls, path: str | os.PathLike[str], n_jobs: int | None = None) -> Self:
-        """Loads an index that `save` wrote, here or in Rust."""
+        """Loads an index that `save` wrote, here or in Rust.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to read.
+        $n_jobs
+
+        Returns
+        -------
+        index : DynamicIndex
+            The index, with the metric and the precision that it was saved with.
+        """
         index = cls.__new__(cls)
         index.__setstate__({"saved": Path(path).read_bytes(), "n_jobs": n_jobs})
         return index

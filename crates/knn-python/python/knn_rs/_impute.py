@@ -1,9 +1,11 @@
 """The transformer that fills gaps."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self, SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +15,8 @@ from sklearn.utils._param_validation import Interval, MissingValues, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _input, _native
-from ._types import Data, Floats, Matrix, Weights
+from ._docs import documented
+from ._types import Dense, Floats, HasArray, Matrix, WeightsFunction
 
 
 class Donors:
@@ -30,13 +33,42 @@ class Donors:
         return Donors, (self.rows(), *self.settings, 1)
 
 
+@documented
 class KNNImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Fills each gap with the mean of the nearest rows that have a value there.
 
-    The parameters and the values are those of `sklearn.impute.KNNImputer`. Of rows that are equally
-    far, the first are taken. `weights` may also be "distance-squared", and `n_jobs=None` uses all
-    cores.
+    It does not scale the columns. Of rows that are equally far, it takes the first. If no row with
+    a value has a column in common with the query, the gap gets the column's mean.
 
+    Parameters
+    ----------
+    missing_values : number, str, None or pandas.NA, default=np.nan
+        The value that marks a gap.
+    n_neighbors : int, default=5
+        The number of rows whose values are averaged.
+    weights : {"uniform", "distance", "distance-squared"}, callable or None, default="uniform"
+        How much a row at distance d counts: equally, 1 / d or 1 / d**2. A function takes an array
+        of distances, and returns a weight for each.
+    metric : "nan_euclidean" or callable, default="nan_euclidean"
+        The default is Euclidean distance over the columns that both rows have, scaled up to all
+        columns. A function takes two rows and the keyword `missing_values`, and returns their
+        distance. With a function here or as `weights`, every pair is measured, which is slow.
+    copy : bool, default=True
+        If false, `transform` fills an array of floats in place where it can.
+    add_indicator : bool, default=False
+        Whether to append a column of 0 and 1 for each column that had gaps in training.
+    keep_empty_features : bool, default=False
+        Whether a column that was all gaps in training becomes 0. Otherwise it is left out.
+    $n_jobs
+
+    Attributes
+    ----------
+    indicator_ : MissingIndicator or None
+        What makes the appended columns, under `add_indicator`.
+    $fitted_columns
+
+    Examples
+    --------
     >>> KNNImputer(n_neighbors=2).fit_transform([[1, 10], [2, np.nan], [3, 20], [9, 90]])[1]
     array([ 2., 15.])
     """
@@ -52,13 +84,20 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         "n_jobs": [Integral, None],
     }
 
+    missing_values: Any
+    indicator_: impute.MissingIndicator | None
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
+
     def __init__(
         self,
         *,
-        missing_values: Any = np.nan,
+        missing_values: object = np.nan,
         n_neighbors: int = 5,
-        weights: Weights = "uniform",
-        metric: str | Callable[..., float] = "nan_euclidean",
+        weights: Literal["uniform", "distance", "distance-squared"]
+        | WeightsFunction
+        | None = "uniform",
+        metric: Literal["nan_euclidean"] | Callable[..., SupportsFloat] = "nan_euclidean",
         copy: bool = True,
         add_indicator: bool = False,
         keep_empty_features: bool = False,
@@ -68,8 +107,20 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.n_neighbors, self.weights, self.metric = n_neighbors, weights, metric
         self.add_indicator, self.keep_empty_features = add_indicator, keep_empty_features
 
-    def fit(self, X: Data, y: Any = None) -> Self:
-        """Indexes a copy of the rows. `y` is ignored."""
+    @documented
+    def fit(self, X: Dense, y: object = None) -> Self:
+        """Indexes the rows from which gaps are filled.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training rows, which are copied. They may have gaps themselves.
+        $ignored_y
+
+        Returns
+        -------
+        $self
+        """
         if self.__sklearn_is_fitted__():
             del self._donors
         self._validate_params()
@@ -82,25 +133,48 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self._donors: Donors = Donors(rows, *self._settings(), self.n_jobs)
         return self
 
-    def transform(self, X: Data) -> Matrix:
-        """The rows with their gaps filled, and then any indicators of where those were.
+    def transform(self, X: Dense) -> Matrix:
+        """Fills the gaps in these rows.
 
-        A column that was all gaps in training is left out, or is 0 with `keep_empty_features`.
+        Parameters
+        ----------
+        X : array-like of shape (n_queries, n_features)
+            The rows, with the columns of the training rows.
+
+        Returns
+        -------
+        filled : ndarray of shape (n_queries, n_features_out)
+            The filled rows, and then any indicators. They are computed in float64, and returned
+            in the float type of `X`.
         """
         check_is_fitted(self)
-        X = self._check(X, reset=False)
-        rows = self._with_nan(X)
+        filled = self._check(X, reset=False)
+        rows = self._with_nan(filled)
         indicators = self.indicator_.transform(rows) if self.indicator_ is not None else None
-        X[:] = self._fill(rows)
+        filled[:] = self._fill(rows)
         if self.keep_empty_features:
-            X[:, ~self._is_filled] = 0
+            filled[:, ~self._is_filled] = 0
         elif not self._is_filled.all():
-            X = X[:, self._is_filled]
-        result: Matrix = X if indicators is None else np.hstack([X, indicators])
+            filled = filled[:, self._is_filled]
+        result: Matrix = filled if indicators is None else np.hstack([filled, indicators])
         return result
 
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """The names of the columns that `transform` gives."""
+    def get_feature_names_out(
+        self, input_features: Sequence[str] | HasArray | None = None
+    ) -> NDArray[np.object_]:
+        """Names the columns that `transform` gives.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            The names of the columns of `X`. The default is `feature_names_in_`, or else "x0", "x1"
+            and so on.
+
+        Returns
+        -------
+        names : ndarray of str objects
+            The names of the columns that are kept, and then those of any indicators.
+        """
         given = super().get_feature_names_out(input_features)
         names: NDArray[np.object_] = given[self._is_filled | self.keep_empty_features]
         if self.indicator_ is None:
@@ -128,7 +202,7 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def _settings(self) -> tuple[int, str]:
         return int(self.n_neighbors), self.weights if isinstance(self.weights, str) else "uniform"
 
-    def _check(self, X: Data, reset: bool) -> Any:
+    def _check(self, X: Any, reset: bool) -> Any:
         finite = "allow-nan" if self._is_nan() else True
         options = {"dtype": [np.float64, np.float32, np.float16], "ensure_all_finite": finite}
         if reset:

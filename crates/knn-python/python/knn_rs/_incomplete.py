@@ -8,7 +8,7 @@ from sklearn.utils import gen_batches
 from . import _input, _native
 from ._metrics import Effective
 from ._search import Measured
-from ._types import Data, Lists
+from ._types import Checked, Lists
 
 #: A block of queries has at most this many neighbours, even if all rows are tied.
 _MOST_TIED = 1 << 25
@@ -19,7 +19,7 @@ class Incomplete(Measured):
 
     name = "incomplete-tree"
 
-    def __init__(self, rows: Data, metric: Effective, jobs: int | None) -> None:
+    def __init__(self, rows: Checked, metric: Effective, jobs: int | None) -> None:
         super().__init__(_input.matrix(rows, float), metric)
         self._tree: _native.IncompleteIndex | None = _native.IncompleteIndex(self._rows, jobs)
 
@@ -27,7 +27,7 @@ class Incomplete(Measured):
         return {**vars(self), "_tree": None}
 
     def _blocks(
-        self, queries: Data, reach: float | list[float], tied_rows: str, jobs: int | None
+        self, queries: Checked, reach: float | list[float], tied_rows: str, jobs: int | None
     ) -> Iterator[tuple[int, Lists]]:
         tree = self._tree = self._tree or _native.IncompleteIndex(self._rows, jobs)
         count = len(self._rows if queries is None else queries)

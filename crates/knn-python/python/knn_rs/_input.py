@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, csr_matrix, issparse
 
-from ._types import Csr, Data, Lists, Sparse
+from ._types import Checked, Csr, Lists
 
 #: Under a metric that has no sparse form, sparse rows are made dense up to this many values.
 MOST_DENSE = 1 << 27
 
 
-def dense(X: Data) -> Any:
+def dense(X: Checked) -> Any:
     if not issparse(X):
         return X
     if X.shape[0] * X.shape[1] > MOST_DENSE:
@@ -38,7 +38,7 @@ def matrix(X: Any, dtype: Any) -> NDArray[Any]:
     return array if array.flags.aligned else array.copy()
 
 
-def plain(X: Data, width: int, names: Any) -> Any:
+def plain(X: Any, width: int, names: Any) -> Any:
     """The queries, if they are numbers in the training columns. They then need no other check.
 
     scikit-learn's own checks take many times as long as the search for one row.
@@ -54,7 +54,7 @@ def plain(X: Data, width: int, names: Any) -> Any:
     return X if is_plain and X.dtype.kind in "fiub" and X.shape[1] == width and X.shape[0] else None
 
 
-def check_graph_format(X: Data) -> None:
+def check_graph_format(X: Any) -> None:
     if issparse(X) and X.format not in ("csr", "csc", "coo", "lil"):
         raise TypeError(
             f"Sparse matrix in {X.format!r} format is not supported due to its handling of "
@@ -62,5 +62,5 @@ def check_graph_format(X: Data) -> None:
         )
 
 
-def lists(graph: Sparse) -> Lists:
+def lists(graph: Checked) -> Lists:
     return matrix(graph.data, float), graph.indices.astype(np.intp), graph.indptr.astype(np.intp)

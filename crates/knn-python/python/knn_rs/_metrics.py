@@ -9,7 +9,7 @@ from sklearn.metrics import DistanceMetric, pairwise_distances
 from sklearn.neighbors import VALID_METRICS
 
 from . import _input, _native
-from ._types import Csr, Data, Floats, Matrix
+from ._types import Checked, Csr, Floats, Matrix
 
 NAMES = {name for names in VALID_METRICS.values() for name in names}
 
@@ -102,7 +102,7 @@ class Effective:
                 return rows
         return _input.matrix(X, float)
 
-    def pairwise(self, queries: Data, rows: Data, jobs: int | None) -> Floats:
+    def pairwise(self, queries: Checked, rows: Checked, jobs: int | None) -> Floats:
         """Every distance, by scikit-learn, for a metric that is not native."""
         metric, params = self.metric, self.params
         if metric == "pyfunc" or metric == "sokalmichener":

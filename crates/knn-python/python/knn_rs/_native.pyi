@@ -4,7 +4,7 @@ from typing import Any, TypeAlias, TypedDict, final
 import numpy as np
 from numpy.typing import NDArray
 
-from ._types import Csr
+from ._types import Csr, Settings
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Rows: TypeAlias = NDArray[np.intp]
@@ -92,7 +92,7 @@ class Predictor:
 @final
 class TableModel:
     def __new__(cls, bytes: bytes) -> TableModel: ...
-    def settings(self) -> dict[str, Any]: ...
+    def settings(self) -> Settings: ...
     def predict(self, queries: _Table, shares: bool, jobs: int | None) -> list[NDArray[Any]]: ...
 
 @final

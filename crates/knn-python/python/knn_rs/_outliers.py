@@ -1,9 +1,11 @@
 """The estimator that finds outliers."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Callable
 from numbers import Real
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +15,8 @@ from sklearn.utils.metaestimators import available_if
 
 from . import _native
 from ._base import KNeighborsBase
-from ._types import Data, Floats, Metric
+from ._docs import documented
+from ._types import Algorithm, Checked, Data, Floats, Matrix, Metric, MetricParams
 
 Method = TypeVar("Method")
 
@@ -34,12 +37,44 @@ def _needs_novelty(method: str, novelty: bool = True) -> Callable[[Method], Meth
     return decorator
 
 
+@documented
 class LocalOutlierFactor(OutlierMixin, KNeighborsBase):
     """Finds rows that lie in emptier places than their neighbours do.
 
-    The parameters and the values are those of `sklearn.neighbors.LocalOutlierFactor`. With
-    `novelty=True` it judges new rows, and otherwise the training rows.
+    A row's factor is its neighbours' mean density over its own: about 1 for a usual row, and more
+    for an outlier. A row with more than `n_neighbors` copies gives the rows near it huge factors,
+    so drop duplicates first.
 
+    Parameters
+    ----------
+    n_neighbors : int, default=20
+        The number of neighbours that a density is judged by. At most all other rows are used. Of
+        rows that are equally far, the first are taken.
+    $algorithm
+    $leaf_size
+    $metric
+    $p
+    $metric_params
+    contamination : "auto" or float, default="auto"
+        The share of the training rows to call outliers, above 0 and at most 0.5. "auto" takes
+        those whose factor is over 1.5.
+    novelty : bool, default=False
+        If false, `fit_predict` judges the training rows. If true, `predict`, `decision_function`
+        and `score_samples` judge new rows.
+    $n_jobs
+
+    Attributes
+    ----------
+    negative_outlier_factor_ : ndarray of shape (n_samples,)
+        The negative of each training row's factor, so that lower is more unusual.
+    offset_ : float
+        A row whose score is below this is an outlier.
+    n_neighbors_ : int
+        The number of neighbours that was used.
+    $fitted_search
+
+    Examples
+    --------
     >>> LocalOutlierFactor(2).fit_predict([[-1.1], [0.2], [101.1], [0.3]])
     array([ 1,  1, -1,  1])
     """
@@ -54,12 +89,12 @@ class LocalOutlierFactor(OutlierMixin, KNeighborsBase):
         self,
         n_neighbors: int = 20,
         *,
-        algorithm: str = "auto",
+        algorithm: Algorithm = "auto",
         leaf_size: int = 30,
         metric: Metric = "minkowski",
         p: float | None = 2,
-        metric_params: dict[str, Any] | None = None,
-        contamination: str | float = "auto",
+        metric_params: MetricParams = None,
+        contamination: Literal["auto"] | float = "auto",
         novelty: bool = False,
         n_jobs: int | None = None,
     ) -> None:
@@ -67,37 +102,94 @@ class LocalOutlierFactor(OutlierMixin, KNeighborsBase):
         self.algorithm, self.leaf_size, self.n_jobs = algorithm, leaf_size, n_jobs
         self.metric, self.p, self.metric_params = metric, p, metric_params
 
-    def fit(self, X: Data, y: Any = None) -> Self:
-        """Indexes a copy of the rows, and scores each by its nearest others. `y` is ignored."""
-        X = self._check_training(X)
-        self._fit_search(X)
+    @documented
+    def fit(self, X: Data, y: object = None) -> Self:
+        """Indexes the training rows, and scores each by its nearest others.
+
+        Parameters
+        ----------
+        $training_rows
+        $ignored_y
+
+        Returns
+        -------
+        $self
+        """
+        rows = self._check_training(X)
+        self._fit_search(rows)
         try:
-            self._fit_factors(X.dtype)
+            self._fit_factors(rows.dtype)
         except BaseException:
             del self._search
             raise
         return self
 
     @_needs_novelty("fit_predict", False)
-    def fit_predict(self, X: Data, y: Any = None) -> NDArray[Any]:
-        """Fits the rows, and gives -1 for each outlier among them and 1 for each other row."""
+    @documented
+    def fit_predict(self, X: Data, y: object = None) -> NDArray[np.int_]:
+        """Fits the training rows, and finds the outliers among them. It needs `novelty=False`.
+
+        Parameters
+        ----------
+        $training_rows
+        $ignored_y
+
+        Returns
+        -------
+        labels : ndarray of int, of shape (n_samples,)
+            -1 for an outlier, and 1 for any other row.
+        """
         return self.fit(X)._labels(None)
 
     @_needs_novelty("predict")
-    def predict(self, X: Data = None) -> NDArray[Any]:
-        """-1 for each new row that is an outlier, and 1 for each other."""
+    @documented
+    def predict(self, X: Data | None = None) -> NDArray[np.int_]:
+        """Finds the outliers among new rows. It needs `novelty=True`.
+
+        Parameters
+        ----------
+        $queries
+
+        Returns
+        -------
+        labels : ndarray of int, of shape (n_queries,)
+            -1 for an outlier, and 1 for any other row.
+        """
         return self._labels(X)
 
     @_needs_novelty("decision_function")
-    def decision_function(self, X: Data) -> Floats:
-        """`score_samples` less `offset_`, which is negative for an outlier."""
-        scores: Floats = self._scores(X) - self.offset_
+    @documented
+    def decision_function(self, X: Data | None) -> Matrix:
+        """Scores new rows so that outliers are negative. It needs `novelty=True`.
+
+        Parameters
+        ----------
+        $queries
+
+        Returns
+        -------
+        scores : ndarray of shape (n_queries,)
+            The result of `score_samples`, less `offset_`.
+        """
+        scores: Matrix = self._scores(X) - self.offset_
         return scores
 
     @_needs_novelty("score_samples")
-    def score_samples(self, X: Data) -> Floats:
-        """The negative of each new row's factor: about -1 for a usual row, and lower for others."""
-        scores: Floats = self._scores(X)
+    @documented
+    def score_samples(self, X: Data | None) -> Matrix:
+        """Scores how usual new rows are. It needs `novelty=True`.
+
+        Parameters
+        ----------
+        $queries
+
+        Returns
+        -------
+        scores : ndarray of shape (n_queries,)
+            The negative of each row's factor: about -1 for a usual row, and lower for an outlier.
+            They are float32 if the training rows and the queries are, and otherwise float64.
+        """
+        scores: Matrix = self._scores(X)
         return scores
 
     def _fit_factors(self, dtype: Any) -> None:
@@ -113,9 +205,9 @@ class LocalOutlierFactor(OutlierMixin, KNeighborsBase):
         self._densities = _native.Densities.fit(nearest, self.n_neighbors_, self.n_jobs)
         scores = -self._densities.factors(nearest, self.n_jobs)
         self._is_single = bool(dtype == np.float32)
-        self.negative_outlier_factor_ = scores.astype(dtype) if self._is_single else scores
+        self.negative_outlier_factor_: Matrix = scores.astype(dtype) if self._is_single else scores
 
-        self.offset_: Any = -1.5
+        self.offset_: float | np.floating[Any] = -1.5
         if not isinstance(self.contamination, str):
             self.offset_ = np.percentile(self.negative_outlier_factor_, 100.0 * self.contamination)
         if scores.min() < -1e7 and not self.novelty:
@@ -125,12 +217,12 @@ class LocalOutlierFactor(OutlierMixin, KNeighborsBase):
             )
             warnings.warn(message, stacklevel=3)
 
-    def _nearest(self, queries: Data) -> tuple[Floats, NDArray[np.uintp]]:
+    def _nearest(self, queries: Checked) -> tuple[Floats, NDArray[np.uintp]]:
         k = self._k(queries, self.n_neighbors_)
         distances, rows = self._search.nearest(queries, k, True, self.n_jobs)
         return distances, rows.view(np.uintp)
 
-    def _scores(self, X: Data) -> Any:
+    def _scores(self, X: Any) -> Any:
         """The scores of new rows, or for `None` those of the training rows."""
         queries = self._check_queries(X)
         if queries is None:
@@ -139,7 +231,7 @@ class LocalOutlierFactor(OutlierMixin, KNeighborsBase):
         is_single = self._is_single and queries.dtype == np.float32
         return scores.astype(np.float32) if is_single else scores
 
-    def _labels(self, X: Data) -> NDArray[Any]:
+    def _labels(self, X: Any) -> NDArray[np.int_]:
         return np.where(self._scores(X) < self.offset_, -1, 1)
 
     def __sklearn_tags__(self) -> Any:

@@ -1,18 +1,30 @@
 """The estimators that average."""
 
+from __future__ import annotations
+
 import warnings
 from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import RegressorMixin
 from sklearn.utils._param_validation import Interval
 
 from ._base import KNeighborsBase, RadiusBase
+from ._docs import documented
 from ._supervised import Supervised, Votes
-from ._types import Data, Floats, Metric, Weights
+from ._types import (
+    Algorithm,
+    Checked,
+    Data,
+    Floats,
+    Metric,
+    MetricParams,
+    Targets,
+    TiedRows,
+    Weights,
+)
 
 
 class Regressor(RegressorMixin, Supervised):
@@ -23,15 +35,38 @@ class Regressor(RegressorMixin, Supervised):
 
     quantile: float | None
 
-    def fit(self, X: Data, y: ArrayLike) -> Self:
-        """Indexes a copy of the rows, with a number for each, or several."""
+    @documented
+    def fit(self, X: Data, y: Targets) -> Self:
+        """Indexes the training rows and keeps their targets.
+
+        Parameters
+        ----------
+        $training_rows
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            A number for each row, or several.
+
+        Returns
+        -------
+        $self
+        """
         X, y = self._check_training(X, y)
         self._fit_targets(y)
         self._fit_search(X)
         return self
 
-    def predict(self, X: Data) -> Floats:
-        """Each query's number. `X=None` gives each training row's, without itself."""
+    @documented
+    def predict(self, X: Data | None) -> Floats:
+        """Predicts each query's number.
+
+        Parameters
+        ----------
+        $queries
+
+        Returns
+        -------
+        numbers : ndarray of float64, of shape (n_queries,) or (n_queries, n_outputs)
+            The weighted mean of the neighbours' targets, or their `quantile`.
+        """
         return self._answers(X)[0].reshape(self._shape)
 
     def _fit_targets(self, y: Any) -> None:
@@ -42,18 +77,31 @@ class Regressor(RegressorMixin, Supervised):
         self._votes = Votes(columns, "lowest", "equal", self.quantile, self.tied_rows)
 
 
+@documented
 class KNeighborsRegressor(Regressor, KNeighborsBase):
     """Predicts the average of the k nearest training rows.
 
-    The parameters are those of `sklearn.neighbors.KNeighborsRegressor`, and these:
+    It does not scale the columns. `AutoKNNRegressor` does, and takes text and missing values.
 
-    weights
-        Also "distance-squared", "triangular", "epanechnikov" or "gaussian".
-    quantile
-        From 0 to 1, to predict that quantile in place of the mean. 0.5 is the median.
-    tied_rows
-        Rows that are exactly as far as the k-th "share" the places left, or the "first" take them.
+    Parameters
+    ----------
+    $n_neighbors
+    $weights
+    $algorithm
+    $leaf_size
+    $p
+    $metric
+    $metric_params
+    $n_jobs
+    $quantile
+    $tied_rows
 
+    Attributes
+    ----------
+    $fitted_search
+
+    Examples
+    --------
     >>> KNeighborsRegressor(3, quantile=0.5).fit([[0], [1], [2]], [10, 20, 900]).predict([[1]])
     array([20.])
     """
@@ -63,29 +111,43 @@ class KNeighborsRegressor(Regressor, KNeighborsBase):
         n_neighbors: int = 5,
         *,
         weights: Weights = "uniform",
-        algorithm: str = "auto",
+        algorithm: Algorithm = "auto",
         leaf_size: int = 30,
         p: float | None = 2,
         metric: Metric = "minkowski",
-        metric_params: dict[str, Any] | None = None,
+        metric_params: MetricParams = None,
         n_jobs: int | None = None,
         quantile: float | None = None,
-        tied_rows: str = "share",
+        tied_rows: TiedRows = "share",
     ) -> None:
         self.n_neighbors, self.weights = n_neighbors, weights
         self.quantile, self.tied_rows = quantile, tied_rows
         self.algorithm, self.leaf_size, self.n_jobs = algorithm, leaf_size, n_jobs
         self.metric, self.p, self.metric_params = metric, p, metric_params
 
-    def _reach(self, queries: Data) -> int:
+    def _reach(self, queries: Checked) -> int:
         return self._k(queries)
 
 
+@documented
 class RadiusNeighborsRegressor(Regressor, RadiusBase):
     """Predicts the average of the training rows within a radius.
 
-    The parameters are those of `sklearn.neighbors.RadiusNeighborsRegressor`, and `weights` and
-    `quantile` as in `KNeighborsRegressor`.
+    Parameters
+    ----------
+    $radius
+    $weights
+    $algorithm
+    $leaf_size
+    $p
+    $metric
+    $metric_params
+    $n_jobs
+    $quantile
+
+    Attributes
+    ----------
+    $fitted_search
     """
 
     def __init__(
@@ -93,11 +155,11 @@ class RadiusNeighborsRegressor(Regressor, RadiusBase):
         radius: float = 1.0,
         *,
         weights: Weights = "uniform",
-        algorithm: str = "auto",
+        algorithm: Algorithm = "auto",
         leaf_size: int = 30,
         p: float | None = 2,
         metric: Metric = "minkowski",
-        metric_params: dict[str, Any] | None = None,
+        metric_params: MetricParams = None,
         n_jobs: int | None = None,
         quantile: float | None = None,
     ) -> None:
@@ -105,8 +167,20 @@ class RadiusNeighborsRegressor(Regressor, RadiusBase):
         self.algorithm, self.leaf_size, self.n_jobs = algorithm, leaf_size, n_jobs
         self.metric, self.p, self.metric_params = metric, p, metric_params
 
-    def predict(self, X: Data) -> Floats:
-        """Each query's number, or NaN with a warning if it has no neighbour."""
+    @documented
+    def predict(self, X: Data | None) -> Floats:
+        """Predicts each query's number.
+
+        Parameters
+        ----------
+        $queries
+
+        Returns
+        -------
+        numbers : ndarray of float64, of shape (n_queries,) or (n_queries, n_outputs)
+            The weighted mean of the neighbours' targets, or their `quantile`. A query that has no
+            neighbour gets NaN, with a warning.
+        """
         numbers = super().predict(X)
         if np.isnan(numbers).any():
             message = (
@@ -115,5 +189,5 @@ class RadiusNeighborsRegressor(Regressor, RadiusBase):
             warnings.warn(message, stacklevel=2)
         return numbers
 
-    def _reach(self, queries: Data) -> float:
+    def _reach(self, queries: Checked) -> float:
         return float(self.radius)

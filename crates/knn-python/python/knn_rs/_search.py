@@ -13,7 +13,7 @@ from sklearn.utils import gen_batches
 
 from . import _input, _native
 from ._metrics import Effective
-from ._types import Answers, Csr, Data, Floats, Lists, Matrix, Rows, UserWeights
+from ._types import Answers, Checked, Csr, Floats, Lists, Matrix, Ragged, Rows, UserWeights
 
 #: For each `algorithm`, the indexes to try until one serves the metric.
 ALGORITHMS = {
@@ -52,7 +52,7 @@ class Indexed:
 
     def predict(
         self,
-        queries: Data,
+        queries: Checked,
         predictor: _native.Predictor,
         weights: UserWeights | None,
         shares: bool,
@@ -95,22 +95,22 @@ class Measured:
 
     name = "brute"
 
-    def __init__(self, rows: Data, metric: Effective) -> None:
+    def __init__(self, rows: Checked, metric: Effective) -> None:
         self._rows, self._metric = rows.copy(), metric
 
     def nearest(
-        self, queries: Data, k: int, distances: bool, jobs: int | None
+        self, queries: Checked, k: int, distances: bool, jobs: int | None
     ) -> tuple[Floats, Rows]:
         found = self.lists(queries, k, jobs)
         check_counts(found[2], k)
         return found[:2]
 
-    def lists(self, queries: Data, reach: float | list[float], jobs: int | None) -> Lists:
+    def lists(self, queries: Checked, reach: float | list[float], jobs: int | None) -> Lists:
         return _join([lists for _, lists in self._blocks(queries, reach, "first", jobs)])
 
     def predict(
         self,
-        queries: Data,
+        queries: Checked,
         predictor: _native.Predictor,
         weights: UserWeights | None,
         shares: bool,
@@ -124,12 +124,12 @@ class Measured:
             parts.append(predictor.predict(lists, first, weights, shares, jobs))
         return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
 
-    def _is_graph(self, queries: Data) -> bool:
+    def _is_graph(self, queries: Checked) -> bool:
         given = self._rows if queries is None else queries
         return bool(self._metric.metric == "precomputed" and issparse(given))
 
     def _blocks(
-        self, queries: Data, reach: float | list[float], tied_rows: str, jobs: int | None
+        self, queries: Checked, reach: float | list[float], tied_rows: str, jobs: int | None
     ) -> Iterator[tuple[int, Lists]]:
         """For each block of queries, the number of its first query and its neighbours."""
         own = queries is None
@@ -151,7 +151,7 @@ def _join(parts: list[Lists]) -> Lists:
     return np.concatenate(distances), np.concatenate(rows), counts.cumsum(dtype=np.intp)
 
 
-def split(values: Any, starts: Rows) -> Any:
+def split(values: Any, starts: Rows) -> Ragged:
     """Each query's values, as an array of arrays."""
     bounds = starts.tolist()
     parts = map(values.__getitem__, map(slice, bounds, bounds[1:]))

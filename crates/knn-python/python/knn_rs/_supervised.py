@@ -10,7 +10,7 @@ from sklearn.utils._param_validation import StrOptions
 from . import _native
 from ._base import NeighborsBase
 from ._search import check_counts, split
-from ._types import Answers, Data, Floats, Weights
+from ._types import Answers, Checked, Floats, TiedRows, Weights
 
 
 class Votes:
@@ -46,11 +46,10 @@ class Supervised(NeighborsBase):
 
     # This value serves the estimators that have none of their own: those that version 0.1.0
     # pickled, and those that search by radius and so have no k-th neighbour.
-    tied_rows: str = "first"
-    weights: Any
+    tied_rows: TiedRows = "first"
     _votes: Votes
 
-    def _reach(self, queries: Data) -> float:
+    def _reach(self, queries: Checked) -> float:
         """The k as an `int`, or the radius as a `float`."""
         raise NotImplementedError
 
@@ -61,7 +60,7 @@ class Supervised(NeighborsBase):
     def _check_weights(self, weights: Floats) -> None:
         """Lets a subclass refuse the weights that a user's function gave the k nearest."""
 
-    def _answers(self, X: Data, shares: bool = False) -> Answers:
+    def _answers(self, X: Any, shares: bool = False) -> Answers:
         """A query with no answer has the number NaN, or the code `NO_CLASS`."""
         queries = self._check_queries(X)
         reach, weights = self._reach(queries), self._weights()
@@ -71,7 +70,7 @@ class Supervised(NeighborsBase):
         return self._search.predict(queries, predictor, None, shares, self.n_jobs)
 
     def _weighted_answers(
-        self, queries: Data, reach: float, function: Callable[[Any], Any], shares: bool
+        self, queries: Checked, reach: float, function: Callable[[Any], Any], shares: bool
     ) -> Answers:
         predictor = self._votes.with_search(reach, "uniform")
         lists = self._search.lists(queries, predictor.reach, self.n_jobs)

@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 from sklearn.utils.validation import validate_data
 
 from . import _input
-from ._types import Csr, Data, Floats
+from ._types import Csr, Floats
 
 Kind: TypeAlias = Literal["number", "duration", "category", "unused"]
 #: The cells, where NaN is a gap, and for each column the categories that its cells stand for.
@@ -32,7 +32,7 @@ _KINDS: dict[str, Kind] = {
 _TIMES = {"date", "datetime", "datetime64", "period", "time"}
 
 
-def for_training(estimator: Any, X: Data) -> tuple[Table, list[Kind]]:
+def for_training(estimator: Any, X: Any) -> tuple[Table, list[Kind]]:
     """The training rows and the kind of each column. The estimator learns the columns' names."""
     if not _is_frame(X):
         table = _of_array(estimator, X, reset=True, ensure_min_samples=2)
@@ -44,7 +44,7 @@ def for_training(estimator: Any, X: Data) -> tuple[Table, list[Kind]]:
     return _of_frame(X, kinds), kinds
 
 
-def for_queries(estimator: Any, X: Data, kinds: list[Kind]) -> Table:
+def for_queries(estimator: Any, X: Any, kinds: list[Kind]) -> Table:
     """The queries, with each column read as the kind that it was in training."""
     if not _is_frame(X) and all(kind == "number" for kind in kinds):
         return _of_array(estimator, X, reset=False)
@@ -57,12 +57,12 @@ def for_queries(estimator: Any, X: Data, kinds: list[Kind]) -> Table:
     return _of_frame(pd.DataFrame(cells), kinds)
 
 
-def _is_frame(X: Data) -> bool:
+def _is_frame(X: Any) -> bool:
     # Whoever has a data frame has imported pandas, and nobody else needs to have it installed.
     return "pandas" in sys.modules and isinstance(X, sys.modules["pandas"].DataFrame)
 
 
-def _of_array(estimator: Any, X: Data, **checks: Any) -> Table:
+def _of_array(estimator: Any, X: Any, **checks: Any) -> Table:
     # The table finds infinity itself, and says where.
     X = validate_data(estimator, X, accept_sparse="csr", ensure_all_finite=False, **checks)
     if issparse(X) and not np.isnan(X.data).any():

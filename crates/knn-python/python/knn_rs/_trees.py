@@ -1,6 +1,9 @@
 """Replacements for scikit-learn's `KDTree` and `BallTree`."""
 
-from typing import Any, ClassVar
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Generic, Literal, SupportsFloat, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,19 +11,23 @@ from sklearn import neighbors
 from sklearn.utils import check_array
 
 from . import _input, _native
+from ._docs import documented
 from ._metrics import Effective
 from ._search import Indexed, Measured, split
-from ._types import Data, Floats, Metric, Rows
+from ._types import BallTreeName, Dense, Floats, MinkowskiName, Pairwise, Ragged, Rows
+
+#: The metrics that one kind of tree takes.
+_Metric = TypeVar("_Metric")
 
 
-class _Tree:
+class _Tree(Generic[_Metric]):
     valid_metrics: ClassVar[list[str]]
 
     def __init__(
         self,
-        X: Data,
+        X: Dense,
         leaf_size: int = 40,
-        metric: Metric = "minkowski",
+        metric: _Metric | MinkowskiName = "minkowski",
         sample_weight: ArrayLike | None = None,
         **kwargs: Any,
     ) -> None:
@@ -38,18 +45,77 @@ class _Tree:
         else:
             self._search = Measured(check_array(self.data), effective)
 
+    @overload
     def query(
         self,
-        X: ArrayLike,
+        X: Dense,
+        k: int = ...,
+        return_distance: Literal[True] = ...,
+        dualtree: bool = ...,
+        breadth_first: bool = ...,
+        sort_results: bool = ...,
+    ) -> tuple[Floats, Rows]: ...
+    @overload
+    def query(
+        self,
+        X: Dense,
+        k: int = ...,
+        *,
+        return_distance: Literal[False],
+        dualtree: bool = ...,
+        breadth_first: bool = ...,
+        sort_results: bool = ...,
+    ) -> Rows: ...
+    @overload
+    def query(
+        self,
+        X: Dense,
+        k: int,
+        return_distance: Literal[False],
+        dualtree: bool = ...,
+        breadth_first: bool = ...,
+        sort_results: bool = ...,
+    ) -> Rows: ...
+    @overload
+    def query(
+        self,
+        X: Dense,
+        k: int = ...,
+        return_distance: bool = ...,
+        dualtree: bool = ...,
+        breadth_first: bool = ...,
+        sort_results: bool = ...,
+    ) -> tuple[Floats, Rows] | Rows: ...
+    @documented
+    def query(
+        self,
+        X: Dense,
         k: int = 1,
         return_distance: bool = True,
         dualtree: bool = False,
         breadth_first: bool = False,
         sort_results: bool = True,
-    ) -> Any:
-        """The distances and rows of each query's `k` nearest points, always nearest first.
+    ) -> tuple[Floats, Rows] | Rows:
+        """Finds each query's nearest points.
 
-        With `return_distance=False`, only the rows are returned. The other options are ignored.
+        Parameters
+        ----------
+        $tree_queries
+        k : int, default=1
+            The number of neighbours, which is at most the number of points.
+        $return_distance
+        $dualtree
+        breadth_first : bool, default=False
+            Ignored, for the same reason.
+        sort_results : bool, default=True
+            Ignored, since neighbours always come nearest first.
+
+        Returns
+        -------
+        distances : ndarray of float64, of shape (..., k)
+            The distances, nearest first. They are left out if `return_distance` is false.
+        rows : ndarray of intp, of shape (..., k)
+            The neighbours' positions in `data`. The lower comes first at equal distances.
         """
         queries, shape = self._queries(X)
         if not 1 <= k <= len(self.data):
@@ -61,18 +127,72 @@ class _Tree:
             return distances.reshape(*shape, k), rows.reshape(*shape, k)
         return rows.reshape(*shape, k)
 
+    @overload
     def query_radius(
         self,
-        X: ArrayLike,
+        X: Dense,
+        r: ArrayLike,
+        return_distance: Literal[False] = ...,
+        count_only: Literal[False] = ...,
+        sort_results: bool = ...,
+    ) -> Ragged: ...
+    @overload
+    def query_radius(
+        self,
+        X: Dense,
+        r: ArrayLike,
+        return_distance: Literal[True],
+        count_only: Literal[False] = ...,
+        sort_results: bool = ...,
+    ) -> tuple[Ragged, Ragged]: ...
+    @overload
+    def query_radius(
+        self,
+        X: Dense,
+        r: ArrayLike,
+        return_distance: Literal[False] = ...,
+        *,
+        count_only: Literal[True],
+        sort_results: bool = ...,
+    ) -> Rows: ...
+    @overload
+    def query_radius(
+        self,
+        X: Dense,
+        r: ArrayLike,
+        return_distance: bool = ...,
+        count_only: bool = ...,
+        sort_results: bool = ...,
+    ) -> Ragged | Rows | tuple[Ragged, Ragged]: ...
+    @documented
+    def query_radius(
+        self,
+        X: Dense,
         r: ArrayLike,
         return_distance: bool = False,
         count_only: bool = False,
         sort_results: bool = False,
-    ) -> Any:
-        """The rows at most `r` from each query, as an array of arrays, always nearest first.
+    ) -> Ragged | Rows | tuple[Ragged, Ragged]:
+        """Finds the points that are at most `r` from each query.
 
-        `r` is one radius, or one for each query. With `return_distance=True`, the distances come
-        second. With `count_only=True`, only the number of each query's rows is returned.
+        Parameters
+        ----------
+        $tree_queries
+        r : float or array-like
+            One radius, or one for each query.
+        return_distance : bool, default=False
+            Whether to return the distances as well as the rows.
+        count_only : bool, default=False
+            Whether to return only the number of each query's neighbours, which is far quicker.
+        $sort_results
+
+        Returns
+        -------
+        rows : ndarray with an entry for each query
+            An intp array of the neighbours' positions in `data`, nearest first. Under
+            `count_only`, the entry is their number.
+        distances : ndarray with an entry for each query
+            A float64 array of their distances. It is only returned under `return_distance`.
         """
         if count_only and return_distance:
             raise ValueError("count_only and return_distance cannot both be true")
@@ -93,8 +213,22 @@ class _Tree:
             return split(rows, starts).reshape(shape), split(distances, starts).reshape(shape)
         return split(rows, starts).reshape(shape)
 
-    def two_point_correlation(self, X: ArrayLike, r: ArrayLike, dualtree: bool = False) -> Rows:
-        """For each radius in `r`, the number of pairs of a query and a point that are within it."""
+    @documented
+    def two_point_correlation(self, X: Dense, r: ArrayLike, dualtree: bool = False) -> Rows:
+        """Counts the pairs of a query and a point that are within each radius.
+
+        Parameters
+        ----------
+        $tree_queries
+        r : float or array-like of shape (n_radii,)
+            The radii, in any order.
+        $dualtree
+
+        Returns
+        -------
+        counts : ndarray of intp, of shape (n_radii,)
+            The number of pairs that are at most each radius apart, in the order of `r`.
+        """
         queries, radii = self._queries(X)[0], _input.matrix(r, float)
         if radii.ndim != 1:
             raise ValueError("r must be a 1-dimensional array")
@@ -106,12 +240,12 @@ class _Tree:
             counts = np.searchsorted(np.sort(distances), reached, "right").tolist()
         return np.where(radii < 0, 0, counts).astype(np.intp)
 
-    def _check_metric(self, metric: Metric) -> None:
+    def _check_metric(self, metric: object) -> None:
         takes_functions = "pyfunc" in self.valid_metrics
         if metric not in self.valid_metrics and (isinstance(metric, str) or not takes_functions):
             raise ValueError(f"metric {metric!r} is not valid for {type(self).__name__}")
 
-    def _queries(self, X: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
+    def _queries(self, X: Dense) -> tuple[Floats, tuple[int, ...]]:
         """The queries as rows, and the shape in which they came."""
         width = self.data.shape[1]
         queries = _input.plain(X, width, None) if isinstance(self._search, Indexed) else None
@@ -122,20 +256,29 @@ class _Tree:
         return _input.matrix(queries, float).reshape(-1, width), queries.shape[:-1]
 
 
-class KDTree(_Tree):
-    """Answers the queries of `sklearn.neighbors.KDTree`, from the index that suits the data.
+@documented
+class KDTree(_Tree[MinkowskiName]):
+    """Finds the nearest points under a Minkowski distance, in place of scikit-learn's `KDTree`.
+
+    It builds whichever index suits the data, and searches on all cores.
 
     Parameters
     ----------
-    X : array of shape (n_samples, n_features)
-        The points.
-    leaf_size, sample_weight
-        Accepted and ignored.
-    metric : str
-        One of `valid_metrics`.
-    **kwargs
-        The metric's parameters, such as `p`.
+    $tree
+    metric : str, default="minkowski"
+        "minkowski" ("p"), "euclidean" ("l2"), "manhattan" ("cityblock", "l1") or "chebyshev"
+        ("infinity").
+    $tree_weights
+    **kwargs : dict
+        The arguments of "minkowski": the exponent `p`, which is 2 by default, and `w`, a weight
+        for each column.
 
+    Attributes
+    ----------
+    $tree_attributes
+
+    Examples
+    --------
     >>> KDTree([[0, 0], [3, 4]]).query([[3, 3]])
     (array([[1.]]), array([[1]]))
     """
@@ -143,7 +286,29 @@ class KDTree(_Tree):
     valid_metrics: ClassVar[list[str]] = neighbors.KDTree.valid_metrics
 
 
-class BallTree(_Tree):
-    """As `KDTree`, with the further metrics of `sklearn.neighbors.BallTree`, or a function."""
+@documented
+class BallTree(_Tree[BallTreeName | Callable[..., SupportsFloat] | Pairwise]):
+    """Finds the nearest points under any of many metrics, in place of scikit-learn's `BallTree`.
+
+    It builds whichever index suits the data, and searches on all cores.
+
+    Parameters
+    ----------
+    $tree
+    metric : str, callable or DistanceMetric, default="minkowski"
+        "minkowski", "euclidean", "manhattan", "chebyshev", "seuclidean", "mahalanobis", "hamming",
+        "jaccard", "canberra", "braycurtis" and "haversine", which works in radians, are indexed.
+        Under the rest of `valid_metrics`, a `DistanceMetric` or a function of two rows, every pair
+        is measured, which is slow.
+    $tree_weights
+    **kwargs : dict
+        The metric's arguments: the exponent `p` and the columns' weights `w` for "minkowski", the
+        variances `V` for "seuclidean", the covariance `V` or its inverse `VI` for "mahalanobis",
+        and the function `func` for "pyfunc".
+
+    Attributes
+    ----------
+    $tree_attributes
+    """
 
     valid_metrics: ClassVar[list[str]] = neighbors.BallTree.valid_metrics

@@ -1,12 +1,13 @@
 """The estimators that choose k by cross-validation, searching each fold once."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypedDict
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
@@ -14,10 +15,25 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 from . import _input, _native, _validation
 from ._base import KNeighborsBase
 from ._classifiers import Classifier
+from ._docs import documented
 from ._metrics import Effective
 from ._regressors import Regressor
 from ._supervised import Supervised
-from ._types import Data
+from ._types import (
+    Algorithm,
+    Checked,
+    ClassWeights,
+    Data,
+    Folds,
+    IndexedName,
+    MetricParams,
+    ScoreOfClasses,
+    ScoreOfNumbers,
+    Targets,
+    TiedRows,
+    Ties,
+    WeightsName,
+)
 
 #: More values than any grid accepts. Reading no further lets a huge range be refused quickly.
 _ENOUGH = 1 << 17
@@ -30,19 +46,47 @@ _LISTS = {
 }
 
 
+class Setting(TypedDict):
+    """One point of the grid."""
+
+    metric: IndexedName
+    n_neighbors: int
+    weights: WeightsName
+
+
 class Tuned(Supervised, KNeighborsBase):
     metric: Any
-    cv: Any
-    scoring: str | None
+    cv: Folds | None
+    scoring: ScoreOfClasses | ScoreOfNumbers | None
+
+    n_neighbors_: int
+    best_params_: Setting
+    best_score_: float
+    best_index_: int
+    cv_results_: dict[str, Any]
+    n_splits_: int
 
     # Under metadata routing it is the splitter that asks for the groups, if it needs them.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
 
-    def fit(self, X: Data, y: ArrayLike, groups: ArrayLike | None = None, **metadata: Any) -> Self:
+    @documented
+    def fit(self, X: Data, y: Targets, groups: Targets | None = None, **metadata: object) -> Self:
         """Scores each setting on each fold, and fits the best on all rows.
 
-        `groups` goes to the splitter. Under metadata routing, so does other `metadata` that the
-        splitter asks for.
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The training rows, which are copied and not scaled.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+            A label or a number for each row, or several.
+        groups : array-like of shape (n_samples,), optional
+            Each row's group, for a splitter that uses groups, such as `GroupKFold`.
+        **metadata : dict
+            Whatever else the splitter asks for. It needs metadata routing to be enabled.
+
+        Returns
+        -------
+        $self
         """
         for_splitter = self._route(groups, metadata)
         X, y = self._check_training(X, y)
@@ -72,7 +116,7 @@ class Tuned(Supervised, KNeighborsBase):
 
         sign = _validation.sign(self.scoring)
         scores = sign * np.array([trial[3] for trial in trials], float)
-        params = [
+        params: list[Setting] = [
             {"metric": names[metric], "n_neighbors": k, "weights": weights[weight]}
             for k, metric, weight, _, _ in trials
         ]
@@ -83,13 +127,19 @@ class Tuned(Supervised, KNeighborsBase):
         self._fit_search(rows, metrics[trials[best][1]])
         return self
 
-    def get_metadata_routing(self) -> Any:
-        """Asks, for `fit`, for whatever the splitter asks for."""
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Tells scikit-learn that `fit` asks for whatever the splitter asks for.
+
+        Returns
+        -------
+        routing : MetadataRouter
+            The route from `fit` to the splitter's `split`.
+        """
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         mapping = MethodMapping().add(caller="fit", callee="split")
         return router.add(splitter=self.cv, method_mapping=mapping)
 
-    def _route(self, groups: ArrayLike | None, metadata: dict[str, Any]) -> dict[str, Any]:
+    def _route(self, groups: Targets | None, metadata: dict[str, Any]) -> dict[str, Any]:
         """The keyword arguments of the splitter's `split`."""
         if get_config()["enable_metadata_routing"]:
             given = metadata if groups is None else {"groups": groups, **metadata}
@@ -108,27 +158,39 @@ class Tuned(Supervised, KNeighborsBase):
     def _default_k(self) -> int:
         return self.n_neighbors_
 
-    def _reach(self, queries: Data) -> int:
+    def _reach(self, queries: Checked) -> int:
         return self._k(queries)
 
-    def _weights(self) -> str:
-        return str(self.best_params_["weights"])
+    def _weights(self) -> WeightsName:
+        return self.best_params_["weights"]
 
 
+@documented
 class KNeighborsClassifierCV(Tuned, Classifier):
     """A `KNeighborsClassifier` that chooses k, the weights and the metric by cross-validation.
 
-    n_neighbors
-        The values to try. `None` is 1 to 30, or as far as the smallest training fold allows.
-    weights, metric
-        A name, or several to try.
-    cv
-        As in `GridSearchCV`: a number of folds, a splitter, or pairs of training and test rows.
-    scoring
-        The name of one of scikit-learn's scorers. `None` is "accuracy".
+    It searches each fold once for each metric, so further values of k and further weights cost
+    little. It then fits the best setting on all rows.
 
-    Fitting sets `n_neighbors_`, and `best_params_`, `best_score_`, `best_index_`, `n_splits_` and
-    `cv_results_` as `GridSearchCV` does. Among equal scores the largest k wins.
+    Parameters
+    ----------
+    $grid
+    scoring : str, optional
+    $scores_of_classes
+        The default is "accuracy".
+    $algorithm
+    $grid_p
+    $metric_params
+    $n_jobs
+    $ties
+    $class_weights
+    $tied_rows
+
+    Attributes
+    ----------
+    $fitted_grid
+    $fitted_classes
+    $fitted_search
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -141,17 +203,17 @@ class KNeighborsClassifierCV(Tuned, Classifier):
         self,
         n_neighbors: int | Collection[int] | None = None,
         *,
-        weights: str | Sequence[str] = "uniform",
-        metric: str | Sequence[str] = "minkowski",
-        cv: Any = None,
-        scoring: str | None = None,
-        algorithm: str = "auto",
+        weights: WeightsName | Sequence[WeightsName] = "uniform",
+        metric: IndexedName | Sequence[IndexedName] = "minkowski",
+        cv: Folds | None = None,
+        scoring: ScoreOfClasses | None = None,
+        algorithm: Algorithm = "auto",
         p: float | None = 2,
-        metric_params: dict[str, Any] | None = None,
+        metric_params: MetricParams = None,
         n_jobs: int | None = None,
-        ties: str = "lowest",
-        class_weights: str | Mapping[Any, float] | None = None,
-        tied_rows: str = "share",
+        ties: Ties = "lowest",
+        class_weights: ClassWeights = None,
+        tied_rows: TiedRows = "share",
     ) -> None:
         self.n_neighbors, self.weights, self.cv, self.scoring = n_neighbors, weights, cv, scoring
         self.metric, self.p, self.metric_params = metric, p, metric_params
@@ -162,10 +224,30 @@ class KNeighborsClassifierCV(Tuned, Classifier):
         return _validation.score_of_classes(self.scoring or "accuracy", self._classes)
 
 
+@documented
 class KNeighborsRegressorCV(Tuned, Regressor):
     """A `KNeighborsRegressor` that chooses k, the weights and the metric by cross-validation.
 
-    See `KNeighborsClassifierCV`. `scoring=None` is "r2".
+    It searches each fold once for each metric, so further values of k and further weights cost
+    little. It then fits the best setting on all rows.
+
+    Parameters
+    ----------
+    $grid
+    scoring : str, optional
+    $scores_of_numbers
+        The default is "r2".
+    $algorithm
+    $grid_p
+    $metric_params
+    $n_jobs
+    $quantile
+    $tied_rows
+
+    Attributes
+    ----------
+    $fitted_grid
+    $fitted_search
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -178,16 +260,16 @@ class KNeighborsRegressorCV(Tuned, Regressor):
         self,
         n_neighbors: int | Collection[int] | None = None,
         *,
-        weights: str | Sequence[str] = "uniform",
-        metric: str | Sequence[str] = "minkowski",
-        cv: Any = None,
-        scoring: str | None = None,
-        algorithm: str = "auto",
+        weights: WeightsName | Sequence[WeightsName] = "uniform",
+        metric: IndexedName | Sequence[IndexedName] = "minkowski",
+        cv: Folds | None = None,
+        scoring: ScoreOfNumbers | None = None,
+        algorithm: Algorithm = "auto",
         p: float | None = 2,
-        metric_params: dict[str, Any] | None = None,
+        metric_params: MetricParams = None,
         n_jobs: int | None = None,
         quantile: float | None = None,
-        tied_rows: str = "share",
+        tied_rows: TiedRows = "share",
     ) -> None:
         self.n_neighbors, self.weights, self.cv, self.scoring = n_neighbors, weights, cv, scoring
         self.metric, self.p, self.metric_params = metric, p, metric_params
@@ -202,7 +284,7 @@ def _listed(values: Any) -> list[Any]:
     return [values] if isinstance(values, str | Integral) else list(islice(values, _ENOUGH))
 
 
-def _results(params: list[dict[str, Any]], scores: Any, means: Any) -> dict[str, Any]:
+def _results(params: Sequence[Mapping[str, object]], scores: Any, means: Any) -> dict[str, Any]:
     """`cv_results_`, from a row of scores for each setting. NaN is an undefined score."""
     falling = np.sort(-means)
     return {

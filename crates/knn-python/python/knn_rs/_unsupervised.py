@@ -1,20 +1,38 @@
 """The estimators that only search."""
 
+from __future__ import annotations
+
 from typing import Any, ClassVar, Self
 
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils._param_validation import StrOptions
 
-from ._base import KNeighborsBase, NeighborsBase, RadiusBase
-from ._types import Data, Metric, Sparse
+from ._base import Graph, KNeighborsBase, NeighborsBase, RadiusBase
+from ._docs import documented
+from ._types import Algorithm, Data, Metric, MetricParams, Mode
 
 
+@documented
 class NearestNeighbors(KNeighborsBase, RadiusBase):
     """Finds the k nearest training rows, or those within a radius.
 
-    The parameters are those of `sklearn.neighbors.NearestNeighbors`. `algorithm` also takes the
-    names of our indexes, and never changes an answer. `n_jobs=None` uses all cores.
+    Parameters
+    ----------
+    $n_neighbors
+    $radius
+    $algorithm
+    $leaf_size
+    $metric
+    $p
+    $metric_params
+    $n_jobs
 
+    Attributes
+    ----------
+    $fitted_search
+
+    Examples
+    --------
     >>> NearestNeighbors(n_neighbors=1).fit([[0, 0], [3, 4]]).kneighbors([[3, 3]])
     (array([[1.]]), array([[1]]))
     """
@@ -24,19 +42,30 @@ class NearestNeighbors(KNeighborsBase, RadiusBase):
         *,
         n_neighbors: int = 5,
         radius: float = 1.0,
-        algorithm: str = "auto",
+        algorithm: Algorithm = "auto",
         leaf_size: int = 30,
         metric: Metric = "minkowski",
         p: float | None = 2,
-        metric_params: dict[str, Any] | None = None,
+        metric_params: MetricParams = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors, self.radius = n_neighbors, radius
         self.algorithm, self.leaf_size, self.n_jobs = algorithm, leaf_size, n_jobs
         self.metric, self.p, self.metric_params = metric, p, metric_params
 
-    def fit(self, X: Data, y: Any = None) -> Self:
-        """Indexes a copy of the rows. `y` is ignored."""
+    @documented
+    def fit(self, X: Data, y: object = None) -> Self:
+        """Indexes the training rows.
+
+        Parameters
+        ----------
+        $training_rows
+        $ignored_y
+
+        Returns
+        -------
+        $self
+        """
         self._fit_search(self._check_training(X))
         return self
 
@@ -49,36 +78,74 @@ class GraphTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Neighb
         "mode": [StrOptions({"distance", "connectivity"})],
     }
 
-    def fit(self, X: Data, y: Any = None) -> Self:
-        """Indexes a copy of the rows. `y` is ignored."""
+    @documented
+    def fit(self, X: Data, y: object = None) -> Self:
+        """Indexes the training rows.
+
+        Parameters
+        ----------
+        $training_rows
+        $ignored_y
+
+        Returns
+        -------
+        $self
+        """
         self._fit_search(self._check_training(X))
         self._n_features_out = self.n_samples_fit_
         return self
 
 
+@documented
 class KNeighborsTransformer(GraphTransformer, KNeighborsBase):
     """Turns rows into a sparse graph of their nearest training rows.
 
-    The parameters are those of `sklearn.neighbors.KNeighborsTransformer`. As there,
-    `mode="distance"` keeps one more neighbour, since a training row is its own nearest.
+    The graph suits an estimator that takes `metric="precomputed"`, as the next step of a pipeline.
+
+    Parameters
+    ----------
+    $transformer_mode
+    n_neighbors : int, default=5
+        The number of neighbours. `mode="distance"` keeps one more, since a training row is its own
+        nearest.
+    $algorithm
+    $leaf_size
+    $metric
+    $p
+    $metric_params
+    $n_jobs
+
+    Attributes
+    ----------
+    $fitted_search
     """
 
     def __init__(
         self,
         *,
-        mode: str = "distance",
+        mode: Mode = "distance",
         n_neighbors: int = 5,
-        algorithm: str = "auto",
+        algorithm: Algorithm = "auto",
         leaf_size: int = 30,
         metric: Metric = "minkowski",
         p: float | None = 2,
-        metric_params: dict[str, Any] | None = None,
+        metric_params: MetricParams = None,
         n_jobs: int | None = None,
     ) -> None:
         self.mode, self.n_neighbors = mode, n_neighbors
         self.algorithm, self.leaf_size, self.n_jobs = algorithm, leaf_size, n_jobs
         self.metric, self.p, self.metric_params = metric, p, metric_params
 
-    def transform(self, X: Data) -> Sparse:
-        """The graph, with a row for each query and a column for each training row."""
+    @documented
+    def transform(self, X: Data | None) -> Graph:
+        """Makes the graph of the queries' neighbours.
+
+        Parameters
+        ----------
+        $queries
+
+        Returns
+        -------
+        $graph
+        """
         return self.kneighbors_graph(X, self.n_neighbors + (self.mode == "distance"), self.mode)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.base import is_classifier
 from sklearn.model_selection import LeaveOneOut, check_cv
 
-from ._types import Data, Rows
+from ._types import Rows
 
 #: Our name for each scorer. One that ends in a colon is followed by the positive class.
 OF_CLASSES = {
@@ -55,7 +55,7 @@ def sign(scoring: str | None) -> int:
 
 
 def folds(
-    estimator: Any, X: Data, y: Any, metadata: dict[str, Any]
+    estimator: Any, X: Any, y: Any, metadata: dict[str, Any]
 ) -> list[tuple[Rows, Rows]] | None:
     """The training and test rows of each fold of the estimator's `cv`. `None` is leave-one-out."""
     splitter = check_cv(estimator.cv, y, classifier=is_classifier(estimator))

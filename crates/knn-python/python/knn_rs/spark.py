@@ -51,14 +51,46 @@ def knn_join(
     points_per_block: int | None = None,
     queries_per_block: int | None = None,
 ) -> DataFrame:
-    """Each query's `k` nearest points, as `query_id, neighbor_id, rank, distance`.
+    """Finds each query's `k` nearest points, exactly.
 
-    Both DataFrames have the columns `id` and `features`, an array of numbers or an ML vector. Rank
-    counts from 1, and the lower id comes first at equal distances. The sizes of the blocks change
-    the memory and the shuffle, and never the answer.
+    The call reads both sides once to count them, and the action that computes the result reads
+    them again. A value that is not finite, or a repeated point id, fails that action.
 
-    The call counts both sides, and raises `ValueError` for a null or ragged vector. A value that is
-    not finite or a repeated point id fails the action that computes the result.
+    Parameters
+    ----------
+    queries : DataFrame
+        The rows whose neighbours are wanted. Queries may share an id.
+    points : DataFrame
+        The rows to search, each with an id of its own. If it is `queries` itself, each row is among
+        its own neighbours.
+    k : int
+        The number of neighbours. With fewer points than that, each query gets them all.
+    features : str, default="features"
+        The column of both sides that holds an array of numbers or an ML vector. The search is in
+        float32 if both are `array<float>` and no distance could underflow, and otherwise float64.
+    id : str, default="id"
+        The column of both sides that names a row: numbers, text, bytes, dates or timestamps.
+    metric : str, default="euclidean"
+        A metric by the name that the `knn` command gives it, such as "cosine", "manhattan",
+        "minkowski:3" or "haversine", which takes degrees and gives kilometres. "mahalanobis" is
+        refused, since each block would learn its own covariance.
+    points_per_block : int, optional
+        How many points one task indexes. By default they hold about four million values. Larger
+        blocks shuffle less and take more of an executor's memory, and never change the answer.
+    queries_per_block : int, optional
+        How many queries one task answers. By default they, or their neighbours, come to about four
+        million values.
+
+    Returns
+    -------
+    neighbors : DataFrame
+        A row for each query and neighbour, with the columns `query_id`, `neighbor_id`, `rank` and
+        `distance`. Rank counts from 1, and the lower id comes first at equal distances.
+
+    Raises
+    ------
+    ValueError
+        If an id is null, or a vector is null, empty or of another length than the rest.
     """
     sizes = {"k": k, "points_per_block": points_per_block, "queries_per_block": queries_per_block}
     for name, size in sizes.items():

@@ -3,36 +3,69 @@
 Importing it needs only NumPy.
 """
 
+from __future__ import annotations
+
 import math
 import operator
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._types import Floats
+from ._docs import documented
+from ._types import Floats, Ragged, Rows
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 __all__ = ["KDTree", "cKDTree"]
+
+_MatrixType: TypeAlias = Literal[
+    "dok_matrix", "coo_matrix", "dok_array", "coo_array", "dict", "ndarray"
+]
+_PairWeights: TypeAlias = ArrayLike | tuple[ArrayLike | None, ArrayLike | None] | None
 
 #: Weighted counts list this many pairs at a time.
 _PAIRS_PER_BLOCK = 1 << 22
 
 
 class KDTree:
-    """Finds the nearest points, as `scipy.spatial.KDTree` does. Every answer is exact.
+    """Finds the nearest points, in place of `scipy.spatial.KDTree`. Every answer is exact.
 
     Parameters
     ----------
-    data : array of shape (n, m)
-        The points. The tree keeps a copy of its own.
-    leafsize, compact_nodes, balanced_tree
-        Accepted and ignored, since the tree chooses its own layout.
-    copy_data : bool
+    data : array-like of shape (n, m)
+        The points, which are searched in float64. The tree keeps a copy of its own.
+    leafsize : int, default=10
+        Must be at least 1, and has no effect, since the tree sizes its own leaves.
+    compact_nodes : bool, default=True
+        Ignored, since the tree chooses its own layout.
+    copy_data : bool, default=False
         Whether the attribute `data` is a copy. If it is not, the array must not be changed.
-    boxsize : float or array of shape (m,), optional
+    balanced_tree : bool, default=True
+        Ignored, since the tree chooses its own splits.
+    boxsize : float or array-like of shape (m,), optional
         The sides of a periodic box, in which every point must lie. A side of 0 does not wrap.
 
+    Attributes
+    ----------
+    data : ndarray of shape (n, m)
+        The points.
+    n : int
+        The number of points.
+    m : int
+        The number of coordinates of each.
+    leafsize : int
+        The value that was given.
+    boxsize : ndarray of shape (m,) or None
+        The sides of the periodic box.
+    mins, maxes : ndarray of shape (m,)
+        The lowest and the highest coordinate on each axis.
+
+    Examples
+    --------
     >>> KDTree([[0, 0], [3, 4]]).query([[3, 3]])
     (array([1.]), array([1]))
     """
@@ -74,6 +107,27 @@ class KDTree:
         """The highest coordinate on each axis."""
         return self.data.max(axis=0) if self.n else np.zeros(self.m)
 
+    @overload
+    def query(
+        self,
+        x: Sequence[float],
+        k: Literal[1] = ...,
+        eps: float = ...,
+        p: float = ...,
+        distance_upper_bound: float = ...,
+        workers: int = ...,
+    ) -> tuple[float, np.intp]: ...
+    @overload
+    def query(
+        self,
+        x: ArrayLike,
+        k: int | ArrayLike = ...,
+        eps: float = ...,
+        p: float = ...,
+        distance_upper_bound: float = ...,
+        workers: int = ...,
+    ) -> tuple[Floats | Any, Rows | Any]: ...
+    @documented
     def query(
         self,
         x: ArrayLike,
@@ -83,24 +137,27 @@ class KDTree:
         distance_upper_bound: float = math.inf,
         workers: int = 1,
     ) -> tuple[Any, Any]:
-        """The distances and rows of the nearest points, with the lower row first among equals.
+        """Finds each query's nearest points.
 
         Parameters
         ----------
-        x : array whose last axis has length m
-            The queries.
-        k : int or list of int
-            How many neighbours to return, or which ones, counting from 1. With `k=1` the results
-            have no axis for the neighbours.
-        eps : float
-            Ignored.
-        p : float
-            Minkowski's exponent, from 1 to infinity.
-        distance_upper_bound : float
-            Only points nearer than this are returned. A missing neighbour has an infinite distance
-            and the row `n`.
-        workers : int
-            The number of threads, or -1 for all.
+        $spatial_queries
+        k : int or list of int, default=1
+            How many neighbours to return, or which ones, counting from 1.
+        $eps
+        $spatial_p
+        distance_upper_bound : float, default=inf
+            Only points nearer than this are returned.
+        $workers
+
+        Returns
+        -------
+        distances : float or ndarray of float64, of shape (..., k)
+            The distances, nearest first, and infinity for a missing neighbour. With `k=1` there is
+            no last axis, so one query gets one number.
+        rows : integer or ndarray of intp, of the same shape
+            The neighbours' positions in `data`, and `n` for a missing neighbour. The lower comes
+            first at equal distances.
         """
         most, ranks = (k, None) if type(k) is int else _ranks(k)
         queries, shape = self._queries(x)
@@ -127,6 +184,64 @@ class KDTree:
             return distances, rows
         return distances.reshape(shape), rows.reshape(shape)
 
+    @overload
+    def query_ball_point(
+        self,
+        x: Sequence[float],
+        r: ArrayLike,
+        p: float = ...,
+        eps: float = ...,
+        workers: int = ...,
+        return_sorted: bool | None = ...,
+        return_length: Literal[False] = ...,
+    ) -> list[int]: ...
+    @overload
+    def query_ball_point(
+        self,
+        x: Sequence[float],
+        r: ArrayLike,
+        p: float = ...,
+        eps: float = ...,
+        workers: int = ...,
+        return_sorted: bool | None = ...,
+        *,
+        return_length: Literal[True],
+    ) -> np.intp: ...
+    @overload
+    def query_ball_point(
+        self,
+        x: ArrayLike,
+        r: ArrayLike,
+        p: float = ...,
+        eps: float = ...,
+        workers: int = ...,
+        return_sorted: bool | None = ...,
+        return_length: Literal[False] = ...,
+    ) -> Ragged | Any: ...
+    @overload
+    def query_ball_point(
+        self,
+        x: ArrayLike,
+        r: ArrayLike,
+        p: float = ...,
+        eps: float = ...,
+        workers: int = ...,
+        return_sorted: bool | None = ...,
+        *,
+        return_length: Literal[True],
+    ) -> Rows | Any: ...
+    @overload
+    def query_ball_point(
+        self,
+        x: ArrayLike,
+        r: ArrayLike,
+        p: float = ...,
+        eps: float = ...,
+        workers: int = ...,
+        return_sorted: bool | None = ...,
+        return_length: bool = ...,
+    ) -> list[int] | np.intp | Ragged | Rows: ...
+    @documented
     def query_ball_point(
         self,
         x: ArrayLike,
@@ -137,20 +252,26 @@ class KDTree:
         return_sorted: bool | None = None,
         return_length: bool = False,
     ) -> Any:
-        """The rows at most `r` from a query as a list, or an array of such lists for many queries.
+        """Finds the points that are at most `r` from each query.
 
         Parameters
         ----------
-        x : array whose last axis has length m
-            The queries.
-        r : float or array
+        $spatial_queries
+        r : float or array-like
             One radius, or one for each query.
-        p, eps, workers
-            As in `query`.
-        return_sorted
+        $spatial_p
+        $eps
+        $workers
+        return_sorted : bool, optional
             Ignored, since the rows are always in rising order.
-        return_length : bool
-            Return only the number of rows, which is far quicker.
+        return_length : bool, default=False
+            Whether to return only the number of rows, which is far quicker.
+
+        Returns
+        -------
+        rows : list of int, or ndarray of such lists
+            The neighbours' positions in `data`: a list for one query, and an array of lists for
+            many. Under `return_length`, each list's length stands in its place.
         """
         queries, shape = self._queries(x)
         radii = r if type(r) is float else _radii(r, shape)
@@ -160,19 +281,63 @@ class KDTree:
         lists = _native.row_lists(self._index(p), queries, radii, _jobs(workers))
         return np.fromiter(lists, object, len(lists)).reshape(shape) if shape else lists[0]
 
+    @documented
     def query_ball_tree(
-        self, other: "KDTree", r: float, p: float = 2.0, eps: float = 0.0
+        self, other: KDTree, r: float, p: float = 2.0, eps: float = 0.0
     ) -> list[list[int]]:
-        """For each of this tree's points, the rows of `other` that are at most `r` from it."""
+        """Finds the points of another tree that are at most `r` from each point of this one.
+
+        Parameters
+        ----------
+        $spatial_other
+        r : float
+            The radius.
+        $spatial_p
+        $eps
+
+        Returns
+        -------
+        rows : list of lists of int
+            For each of this tree's points, its neighbours' positions in `other.data`, rising.
+        """
         return _native.row_lists(self._partner(other, p), self.data, float(r), None)
 
+    @overload
     def query_pairs(
-        self, r: float, p: float = 2.0, eps: float = 0.0, output_type: str = "set"
-    ) -> Any:
-        """Each pair of rows `(i, j)` with `i < j` whose points are at most `r` apart.
+        self, r: float, p: float = ..., eps: float = ..., output_type: Literal["set"] = ...
+    ) -> set[tuple[int, int]]: ...
+    @overload
+    def query_pairs(
+        self, r: float, p: float = ..., eps: float = ..., *, output_type: Literal["ndarray"]
+    ) -> Rows: ...
+    @overload
+    def query_pairs(
+        self, r: float, p: float, eps: float, output_type: Literal["ndarray"]
+    ) -> Rows: ...
+    @documented
+    def query_pairs(
+        self,
+        r: float,
+        p: float = 2.0,
+        eps: float = 0.0,
+        output_type: Literal["set", "ndarray"] = "set",
+    ) -> set[tuple[int, int]] | Rows:
+        """Finds the pairs of this tree's points that are at most `r` apart.
 
-        The pairs are a set, or with `output_type="ndarray"` an array of two columns, which is far
-        quicker to make. Its order is by `i`, and then nearest first.
+        Parameters
+        ----------
+        r : float
+            The radius.
+        $spatial_p
+        $eps
+        output_type : {"set", "ndarray"}, default="set"
+            The form of the result. An array is far quicker to make.
+
+        Returns
+        -------
+        pairs : set of tuples, or ndarray of intp, of shape (n_pairs, 2)
+            Each pair of rows `(i, j)` with `i < j`. The array is ordered by `i`, and then nearest
+            first.
         """
         if output_type == "set":
             return _native.pair_set(self._index(p), float(r))
@@ -180,29 +345,65 @@ class KDTree:
             return _native.pair_array(self._index(p), float(r)).reshape(-1, 2)
         raise ValueError(f"Invalid output type {output_type!r}: use 'set' or 'ndarray'")
 
+    @overload
+    def count_neighbors(
+        self, other: KDTree, r: float, p: float = ..., weights: None = ..., cumulative: bool = ...
+    ) -> int: ...
+    @overload
     def count_neighbors(
         self,
-        other: "KDTree",
+        other: KDTree,
+        r: float,
+        p: float = ...,
+        weights: _PairWeights = ...,
+        cumulative: bool = ...,
+    ) -> float: ...
+    @overload
+    def count_neighbors(
+        self,
+        other: KDTree,
+        r: Sequence[float] | NDArray[Any],
+        p: float = ...,
+        weights: None = ...,
+        cumulative: bool = ...,
+    ) -> Rows: ...
+    @overload
+    def count_neighbors(
+        self,
+        other: KDTree,
+        r: Sequence[float] | NDArray[Any],
+        p: float = ...,
+        weights: _PairWeights = ...,
+        cumulative: bool = ...,
+    ) -> Floats | Rows: ...
+    @documented
+    def count_neighbors(
+        self,
+        other: KDTree,
         r: ArrayLike,
         p: float = 2.0,
-        weights: Any = None,
+        weights: _PairWeights = None,
         cumulative: bool = True,
     ) -> Any:
-        """The number of pairs of a point of this tree and one of `other` that are at most `r` apart.
+        """Counts the pairs of a point of this tree and one of `other` that are at most `r` apart.
 
         Parameters
         ----------
-        other : KDTree
-            The other points. It may be this tree.
-        r : float or array of one dimension
+        $spatial_other
+        r : float or array-like of shape (n_radii,)
             The radius, or many radii, which are counted in one pass.
-        p : float
-            As in `query`.
-        weights : array or tuple of two arrays, optional
-            A weight for each point of this tree and of `other`, either of which may be `None`. A
-            pair then counts as the product of its weights. One array serves a tree paired with itself.
-        cumulative : bool
-            If false, each count leaves out the pairs within the radius before it.
+        $spatial_p
+        weights : array-like or tuple of two, optional
+            A weight for each point of this tree and of `other`, either of which may be None. A pair
+            then counts as the product of its weights. One array serves a tree paired with itself.
+        cumulative : bool, default=True
+            If false, each count leaves out the pairs within the radius before it, and the radii
+            must not fall.
+
+        Returns
+        -------
+        counts : number or ndarray of shape (n_radii,)
+            The count for each radius. It is an integer, or a float if there are weights.
         """
         index, radii = self._partner(other, p), np.atleast_1d(_floats(r))
         if radii.ndim > 1:
@@ -226,13 +427,78 @@ class KDTree:
             counts = np.diff(counts, prepend=0)
         return counts if np.ndim(r) else counts.item()
 
+    @overload
     def sparse_distance_matrix(
-        self, other: "KDTree", max_distance: float, p: float = 2.0, output_type: str = "dok_matrix"
+        self,
+        other: KDTree,
+        max_distance: float,
+        p: float = ...,
+        output_type: Literal["dok_matrix"] = ...,
+    ) -> sparse.dok_matrix: ...
+    @overload
+    def sparse_distance_matrix(
+        self,
+        other: KDTree,
+        max_distance: float,
+        p: float = ...,
+        *,
+        output_type: Literal["coo_matrix"],
+    ) -> sparse.coo_matrix: ...
+    @overload
+    def sparse_distance_matrix(
+        self,
+        other: KDTree,
+        max_distance: float,
+        p: float = ...,
+        *,
+        output_type: Literal["dok_array"],
+    ) -> sparse.dok_array: ...
+    @overload
+    def sparse_distance_matrix(
+        self,
+        other: KDTree,
+        max_distance: float,
+        p: float = ...,
+        *,
+        output_type: Literal["coo_array"],
+    ) -> sparse.coo_array: ...
+    @overload
+    def sparse_distance_matrix(
+        self, other: KDTree, max_distance: float, p: float = ..., *, output_type: Literal["dict"]
+    ) -> dict[tuple[int, int], float]: ...
+    @overload
+    def sparse_distance_matrix(
+        self, other: KDTree, max_distance: float, p: float = ..., *, output_type: Literal["ndarray"]
+    ) -> NDArray[np.void]: ...
+    @overload
+    def sparse_distance_matrix(
+        self, other: KDTree, max_distance: float, p: float, output_type: _MatrixType
+    ) -> Any: ...
+    @documented
+    def sparse_distance_matrix(
+        self,
+        other: KDTree,
+        max_distance: float,
+        p: float = 2.0,
+        output_type: _MatrixType = "dok_matrix",
     ) -> Any:
-        """The distances up to `max_distance`, from each of this tree's points to those of `other`.
+        """Gives the distances up to `max_distance` from this tree's points to those of `other`.
 
-        `output_type` is `"dok_matrix"`, `"coo_matrix"`, `"dok_array"`, `"coo_array"`, `"dict"`, or
-        `"ndarray"` for records with the fields `i`, `j` and `v`. The first four need SciPy.
+        Parameters
+        ----------
+        $spatial_other
+        max_distance : float
+            Pairs that are farther apart are left out.
+        $spatial_p
+        output_type : str, default="dok_matrix"
+            The form of the result: SciPy's "dok_matrix", "coo_matrix", "dok_array" or "coo_array";
+            "dict"; or "ndarray". A DOK matrix and a dictionary are far slower to make.
+
+        Returns
+        -------
+        distances : sparse matrix of shape (n, other.n), dict or ndarray
+            The dictionary maps `(i, j)` to a distance. The array has records with the fields `i`,
+            `j` and `v`, for the row here, the row in `other` and their distance.
         """
         sparse_types = ("dok_matrix", "coo_matrix", "dok_array", "coo_array")
         if output_type not in (*sparse_types, "dict", "ndarray"):
@@ -271,7 +537,7 @@ class KDTree:
             metric = f"periodic-minkowski:{float(p)!r}:{sides}"
         return self._indexes.setdefault(p, _native.Index(self.data, metric, ["auto"], None))
 
-    def _partner(self, other: "KDTree", p: float) -> _native.Index:
+    def _partner(self, other: KDTree, p: float) -> _native.Index:
         """The index of `other`, for this tree's points as queries."""
         if not isinstance(other, KDTree):
             raise TypeError(f"other must be a knn_rs.spatial.KDTree, not {type(other).__name__}")

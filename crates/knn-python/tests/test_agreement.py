@@ -23,6 +23,12 @@ METRICS = [
 ]
 
 
+def assert_alike(ours, theirs, **tolerances):
+    """`assert_allclose` with `strict=True`, which NumPy 1.26 lacks."""
+    assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+    assert_allclose(ours, theirs, **tolerances)
+
+
 def both(name, X, y=None, **params):
     ours = getattr(knn_rs, name)(**params)
     return ours.fit(X, y), getattr(neighbors, name)(algorithm="brute", **params).fit(X, y)
@@ -67,7 +73,7 @@ def test_predictions_agree(data, kind, reach, columns, weights):
         assert_array_equal(ours.predict(asked), theirs.predict(asked), strict=True)
         assert_allclose(*(np.hstack(m.predict_proba(asked)) for m in (ours, theirs)), atol=1e-6)
         ours, theirs = both(f"{kind}NeighborsRegressor", X, y * 1.5, weights=weights, **reach)
-        assert_allclose(ours.predict(asked), theirs.predict(asked), atol=1e-6, strict=True)
+        assert_alike(ours.predict(asked), theirs.predict(asked), atol=1e-6)
 
 
 @pytest.mark.parametrize("mode", ["connectivity", "distance"])
@@ -80,7 +86,7 @@ def test_graphs_agree(data, mode):
     ):
         ours, theirs = graph(knn_rs), graph(neighbors)
         assert (type(ours), ours.nnz) == (type(theirs), theirs.nnz)
-        assert_allclose(ours.toarray(), theirs.toarray(), strict=True)
+        assert_alike(ours.toarray(), theirs.toarray())
         with config_context(sparse_interface="sparray"):
             assert isinstance(graph(knn_rs), csr_array)
 

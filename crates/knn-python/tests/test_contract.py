@@ -41,8 +41,9 @@ def test_parameters_methods_and_attributes_include_scikit_learns(name, data):
     ours, theirs = getattr(knn_rs, name), getattr(neighbors, name)
     assert shape(ours)[: len(shape(theirs))] == shape(theirs)
     ours, theirs = ours().fit(*data[:2]), theirs().fit(*data[:2])
+    members = {n for n in dir(theirs) if n[0] != "_" and hasattr(theirs, n)}
     # scikit-learn's base class leaves each estimator the parameter that it does not take.
-    for member in {n for n in dir(theirs) if n[0] != "_"} - {"radius", "n_neighbors"}:
+    for member in members - {"radius", "n_neighbors"}:
         if callable(getattr(theirs, member)):
             expected = shape(getattr(theirs, member))
             assert shape(getattr(ours, member))[: len(expected)] == expected, member

@@ -12,7 +12,7 @@ from sklearn.base import clone
 import knn_rs
 
 METRICS = ["cosine", "euclidean", "sqeuclidean", "manhattan", "jaccard"]
-X = sparse.random_array((300, 40), density=0.2, format="csr", rng=0)
+X = sparse.csr_array(sparse.random(300, 40, density=0.2, random_state=0))
 X.data -= 0.3
 Y = np.arange(300) % 3
 

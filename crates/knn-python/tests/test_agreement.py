@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
-from sklearn import config_context, neighbors
+from sklearn import config_context, get_config, neighbors
 from sklearn.pipeline import make_pipeline
 
 import knn_rs
@@ -87,8 +87,9 @@ def test_graphs_agree(data, mode):
         ours, theirs = graph(knn_rs), graph(neighbors)
         assert (type(ours), ours.nnz) == (type(theirs), theirs.nnz)
         assert_alike(ours.toarray(), theirs.toarray())
+        if "sparse_interface" in get_config():
         with config_context(sparse_interface="sparray"):
-            assert isinstance(graph(knn_rs), csr_array)
+                assert isinstance(graph(knn_rs), csr_array)
 
 
 def test_precomputed_distances_and_graphs_give_the_direct_answer(data):

@@ -6,7 +6,7 @@ use knn_metric::{Float, Metric, Points};
 
 use crate::error::Error;
 use crate::search::Index;
-use crate::structure::{Candidates, Counts, Engine, Goal, enter};
+use crate::structure::{Candidates, Counts, Engine, Goal, StaticEngine, enter};
 
 /// The rows that are measured between two looks at whether the search has been cancelled.
 const BLOCK: usize = 256;
@@ -75,14 +75,6 @@ impl<T: Float> Engine<T> for LinearScan<T> {
         self.search_by(|point| self.space.reduced_distance(query, point), goal, found);
     }
 
-    fn calls_to_build(&self) -> Option<u64> {
-        Some(0)
-    }
-
-    fn profile_one(&self, _: &[T], _: &Goal<T>) -> Counts {
-        Counts { distances: self.len() as u64, ..Counts::default() }
-    }
-
     fn structure_name(&self) -> &'static str {
         "linear"
     }
@@ -94,7 +86,9 @@ impl<T: Float> Engine<T> for LinearScan<T> {
     fn row_count(&self) -> usize {
         self.points.len()
     }
+}
 
+impl<T: Float> StaticEngine<T> for LinearScan<T> {
     fn bytes(&self) -> usize {
         size_of_val(self.points.as_slice())
     }
@@ -105,5 +99,13 @@ impl<T: Float> Engine<T> for LinearScan<T> {
 
     fn boxed_clone(&self) -> Box<dyn Index<T>> {
         Box::new(self.clone())
+    }
+
+    fn profile_one(&self, _: &[T], _: &Goal<T>) -> Counts {
+        Counts { distances: self.len() as u64, ..Counts::default() }
+    }
+
+    fn calls_to_build(&self) -> Option<u64> {
+        Some(0)
     }
 }

@@ -15,12 +15,23 @@ pub(crate) fn threads() -> usize {
 pub(crate) fn join(first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
     #[cfg(feature = "parallel")]
     if threads() > 1 {
-        rayon::join(first, second);
-        return;
+        let (mut first, mut second) = (Some(first), Some(second));
+        return join_erased(&mut || first.take().map(|job| job()), &mut || {
+            second.take().map(|job| job())
+        });
     }
     first();
     second();
 }
+
+/// Rayon's `join` is much code for each type of job, so all jobs share this one copy of it.
+#[cfg(feature = "parallel")]
+fn join_erased(first: &mut ErasedJob, second: &mut ErasedJob) {
+    rayon::join(first, second);
+}
+
+#[cfg(feature = "parallel")]
+type ErasedJob<'a> = dyn FnMut() -> Option<()> + Send + 'a;
 
 /// Runs `work` on each job. A single job stays on the calling thread.
 pub(crate) fn for_each<J: Send>(jobs: &mut [J], work: &(dyn Fn(&mut J) + Sync)) {
@@ -35,7 +46,6 @@ pub(crate) fn for_each<J: Send>(jobs: &mut [J], work: &(dyn Fn(&mut J) + Sync)) 
 }
 
 /// As [`join`], but `here` stays on the calling thread, and so may hold what cannot be sent.
-#[cfg(feature = "serde")]
 pub(crate) fn beside<A, B: Send>(
     here: impl FnOnce() -> A,
     there: impl FnOnce() -> B + Send,

@@ -88,7 +88,7 @@ pub fn slice<'a, E: Element, D: Dimension>(
 /// A copy of the rows, which later changes to the array leave alone.
 pub fn points<T: Real>(array: &PyReadonlyArray2<'_, T>, jobs: Jobs) -> Result<Points<T>> {
     let (py, values, dimension) = (array.py(), slice(array)?, array.shape()[1]);
-    let threads = if values.len() > 8 * RUN { Threads::pool(py, jobs)? } else { Threads::here(py) };
+    let threads = Threads::shared_if(values.len() > 8 * RUN, py, jobs)?;
     threads.run(py, || Ok(Points::from_slice(values, dimension)?))
 }
 
@@ -116,11 +116,24 @@ pub fn convert<A: Copy + Sync, B: Send>(from: &[A], to: &mut [B], cast: impl Fn(
     let run = |(from, to): (&[A], &mut [B])| {
         to.iter_mut().zip(from).for_each(|(to, &from)| *to = cast(from));
     };
-    if rayon::current_thread_index().is_some() {
-        from.par_chunks(RUN).zip(to.par_chunks_mut(RUN)).for_each(run);
-    } else {
-        run((from, to));
+    if from.len() <= RUN {
+        return run((from, to));
     }
+    each_job(from.chunks(RUN).zip(to.chunks_mut(RUN)).collect(), run);
+}
+
+/// Runs `work` on each job, in parallel if it is called from a thread of a pool.
+pub fn each_job<J: Send>(jobs: Vec<J>, work: impl Fn(J) + Send + Sync) {
+    if rayon::current_thread_index().is_some() {
+        jobs.into_par_iter().for_each(work);
+    } else {
+        jobs.into_iter().for_each(work);
+    }
+}
+
+/// Takes up to `len` values off the front.
+pub fn front<'a, E>(values: &mut &'a mut [E], len: usize) -> &'a mut [E] {
+    values.split_off_mut(..len.min(values.len())).unwrap_or_default()
 }
 
 /// Row numbers, codes or offsets, none of which may be negative.

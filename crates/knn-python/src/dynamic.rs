@@ -128,7 +128,7 @@ fn edit<T: Real>(
     let (py, ids) = (ids.py(), slice(ids)?);
     let rows = rows.map(|rows| points::<T>(&rows.extract()?, jobs)).transpose()?;
     // Waking a pool takes far longer than most small edits do.
-    let threads = if ids.len() < 64 { Threads::here(py) } else { Threads::pool(py, jobs)? };
+    let threads = Threads::shared_if(ids.len() >= 64, py, jobs)?;
     threads.run(py, || {
         Ok(match rows {
             None => index.remove_batch(ids),
@@ -147,7 +147,7 @@ fn search<'py, T: Real>(
     let (py, queries, k) = (queries.py(), points(queries, jobs)?, k.min(index.len()));
     let rows_read = if index.dimension() <= 4 { index.len().min(k << 10) } else { index.len() };
     let is_long = rows_read.saturating_mul(queries.as_slice().len()) >= LEAST_SHARED;
-    let threads = if is_long { Threads::pool(py, jobs)? } else { Threads::here(py) };
+    let threads = Threads::shared_if(is_long, py, jobs)?;
     let found = threads.run_watched(py, |progress| {
         Ok(index.search_batch(&queries, Search::nearest(k).watch(progress))?)
     })?;

@@ -55,8 +55,8 @@ fn pick<'py>(
                 Reaches::Each(radii) => Search::within(radii[query]),
             };
             let found = search::pick(once(list), search, tied_rows, own.then_some(query));
-            picked.extend(&found.map_err(|error| error.renumber(|_| query))?)
+            picked.push(found.map_err(|error| error.renumber(|_| query))?)
         })
     })?;
-    Ok(picked.into_arrays(py))
+    picked.into_arrays(py, Some(1))
 }

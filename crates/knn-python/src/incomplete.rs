@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use knn_index::incomplete::{IncompleteTree, NanEuclidean};
-use knn_index::structure::repays_threads;
 use knn_model::impute::{self, Imputation};
 use knn_model::table::Schema;
 use knn_model::{Average, Index, Scale, Search, Table};
@@ -56,16 +55,15 @@ impl IncompleteIndex {
             }
             Queries::Own(start, end) => (None, start..end),
         };
-        let is_shared = repays_threads(&self.0, range.len(), search);
-        let threads = if is_shared { Threads::pool(py, jobs)? } else { Threads::here(py) };
+        let threads = Threads::for_search(py, &self.0, range.len(), search, jobs)?;
         let mut lists = Lists::new();
         threads.run_watched(py, |progress| {
-            lists.extend(&match points {
+            lists.push(match points {
                 Some(points) => self.0.search_batch(&points, search.watch(progress))?,
                 None => self.0.search_rows(range, search.watch(progress))?,
             })
         })?;
-        Ok(lists.into_arrays(py))
+        lists.into_arrays(py, jobs)
     }
 }
 
@@ -91,7 +89,7 @@ impl Imputer {
     fn fill<'py>(&self, rows: PyReadonlyArray2<'py, f64>, jobs: Jobs) -> Result<Array<'py, f64>> {
         let (py, table) = (rows.py(), table(&rows)?);
         let is_shared = table.len().saturating_mul(self.0.table().cells().len()) >= SHARED;
-        let threads = if is_shared { Threads::pool(py, jobs)? } else { Threads::here(py) };
+        let threads = Threads::shared_if(is_shared, py, jobs)?;
         let filled = threads.run_watched(py, |progress| Ok(self.0.fill(&table, progress)?))?;
         Ok(PyArray1::from_vec(py, collect(filled.cells().iter().copied())?))
     }

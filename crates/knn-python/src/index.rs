@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use knn_index::sparse::{AnyPoints, SparseIndex};
 use knn_index::stream;
-use knn_index::structure::{repays_threads, stored_rows};
+use knn_index::structure::stored_rows;
 use knn_model::file::{self, Reader};
 use knn_model::search::Finder;
 use knn_model::{IndexError, IndexKind, Model, Neighbors, Points, Predictions, Search};
@@ -15,7 +15,7 @@ use pyo3::types::PyBytes;
 use crate::arrays::{AnyMatrix, Form, RUN, Real, collect, convert, empty, slice};
 use crate::bytes::written;
 use crate::error::{Failure, Result};
-use crate::lists::{Array, Arrays, Lists, checked_len};
+use crate::lists::{Array, Arrays, Lists, Out, checked_len};
 use crate::predictor::{Predictor, UserWeights, arrays, detail};
 use crate::settings::{Metric, Reaches};
 use crate::threads::{Jobs, Threads, run_detached};
@@ -204,7 +204,7 @@ enum Values<'a, T: Real> {
     Own,
 }
 
-type Take<'a, T> = dyn FnMut(&Neighbors<T>) -> Result<()> + Send + 'a;
+type Take<'a, T> = dyn FnMut(Neighbors<T>) -> Result<()> + Send + 'a;
 
 impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
     fn new(
@@ -227,11 +227,9 @@ impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
         let len = checked_len(self.len.saturating_mul(k))?;
         let arrays = (empty(self.py, if wanted { len } else { 0 })?, empty(self.py, len)?);
         let (mut distances, mut rows) = (arrays.0.readwrite(), arrays.1.readwrite());
-        let mut distances = distances.as_slice_mut().map_err(PyErr::from)?;
-        let mut rows = rows.as_slice_mut().map_err(PyErr::from)?;
+        let mut out = Out::new(&mut distances, &mut rows)?;
         self.each_block(Search::nearest(k), &mut |found| {
-            convert(found.rows(), front(&mut rows, found.rows().len()), |row| row as isize);
-            convert(found.distances(), front(&mut distances, found.rows().len()), T::to_f64);
+            out.write(&found);
             Ok(())
         })?;
         Ok((arrays.0.clone(), arrays.1.clone()))
@@ -247,8 +245,8 @@ impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
             }
         };
         let mut lists = Lists::new();
-        self.each_block(search, &mut |found| lists.extend(found))?;
-        Ok(lists.into_arrays(self.py))
+        self.each_block(search, &mut |found| lists.push(found))?;
+        lists.into_arrays(self.py, self.jobs)
     }
 
     /// Gives `take` the neighbours of one block of queries after another.
@@ -263,7 +261,7 @@ impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
                 Values::Sparse(points) => points.stream(index, search),
                 Values::Own => index.stream_rows(search),
             };
-            blocks.try_for_each(|found| take(&found?))
+            blocks.try_for_each(|found| take(found?))
         })
     }
 
@@ -299,15 +297,6 @@ impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
     }
 
     fn threads(&self, search: Search<'_, T>) -> Result<Threads> {
-        if repays_threads(self.finder.index(), self.len, search) {
-            Threads::pool(self.py, self.jobs)
-        } else {
-            Ok(Threads::here(self.py))
-        }
+        Threads::for_search(self.py, self.finder.index(), self.len, search, self.jobs)
     }
-}
-
-/// Takes up to `len` values off the front.
-fn front<'a, E>(values: &mut &'a mut [E], len: usize) -> &'a mut [E] {
-    values.split_off_mut(..len.min(values.len())).unwrap_or_default()
 }

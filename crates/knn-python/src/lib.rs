@@ -41,7 +41,9 @@ mod _native {
     #[pymodule_export]
     use crate::sparse::takes_sparse;
     #[pymodule_export]
-    use crate::spatial::{count_pairs, counts, padded_nearest, pair_array, pair_set, row_lists};
+    use crate::spatial::{
+        count_pairs, counts, padded_nearest, pair_array, pair_set, row_lists, weigh_pairs,
+    };
     #[pymodule_export]
     use crate::tune::tune;
 

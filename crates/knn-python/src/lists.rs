@@ -2,11 +2,12 @@
 
 use knn_index::{Error, MAX_NEIGHBORS};
 use knn_model::{Float, Neighbors};
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 
-use crate::arrays::{collect, reserve, slice, unsigned};
+use crate::arrays::{RUN, collect, convert, empty, front, reserve, slice, unsigned};
 use crate::error::Result;
+use crate::threads::{Jobs, Threads};
 
 pub type Array<'py, E> = Bound<'py, PyArray1<E>>;
 /// Distances, rows, and where each query's start.
@@ -28,37 +29,60 @@ pub fn checked_len(neighbors: usize) -> Result<usize> {
     Ok(neighbors)
 }
 
-pub struct Lists {
-    distances: Vec<f64>,
-    rows: Vec<isize>,
-    starts: Vec<isize>,
+/// The lists of one block of queries after another.
+pub struct Lists<T: Float> {
+    blocks: Vec<Neighbors<T>>,
+    len: usize,
 }
 
-impl Lists {
+impl<T: Float> Lists<T> {
     pub fn new() -> Self {
-        Self { distances: Vec::new(), rows: Vec::new(), starts: vec![0] }
+        Self { blocks: Vec::new(), len: 0 }
     }
 
-    pub fn extend<T: Float>(&mut self, found: &Neighbors<T>) -> Result<()> {
-        checked_len(self.rows.len() + found.rows().len())?;
-        reserve(&mut self.rows, found.rows().len())?;
-        reserve(&mut self.distances, found.rows().len())?;
-        reserve(&mut self.starts, found.len())?;
-        self.starts.extend(found.iter().scan(self.rows.len(), |end, list| {
-            *end += list.len();
-            Some(*end as isize)
-        }));
-        self.rows.extend(found.rows().iter().map(|&row| row as isize));
-        self.distances.extend(found.distances().iter().map(|distance| distance.to_f64()));
+    pub fn push(&mut self, found: Neighbors<T>) -> Result<()> {
+        self.len = checked_len(self.len + found.rows().len())?;
+        self.blocks.push(found);
         Ok(())
     }
 
-    pub fn into_arrays(self, py: Python<'_>) -> Arrays<'_> {
-        let Self { distances, rows, starts } = self;
-        (
-            PyArray1::from_vec(py, distances),
-            PyArray1::from_vec(py, rows),
-            PyArray1::from_vec(py, starts),
-        )
+    /// Each block is freed once it has been copied, so the lists are never in memory twice.
+    pub fn into_arrays(self, py: Python<'_>, jobs: Jobs) -> Result<Arrays<'_>> {
+        let mut starts = vec![0];
+        reserve(&mut starts, self.blocks.iter().map(Neighbors::len).sum())?;
+        starts.extend(self.blocks.iter().flatten().scan(0, |end, list| {
+            *end += list.len();
+            Some(*end as isize)
+        }));
+        let arrays = (empty(py, self.len)?, empty(py, self.len)?);
+        let (mut distances, mut rows) = (arrays.0.readwrite(), arrays.1.readwrite());
+        let mut out = Out::new(&mut distances, &mut rows)?;
+        Threads::shared_if(self.len > 2 * RUN, py, jobs)?.run(py, || {
+            self.blocks.into_iter().for_each(|block| out.write(&block));
+            Ok(())
+        })?;
+        Ok((arrays.0.clone(), arrays.1.clone(), PyArray1::from_vec(py, starts)))
+    }
+}
+
+/// What is still unwritten of an array of distances and one of rows.
+pub struct Out<'a> {
+    distances: &'a mut [f64],
+    rows: &'a mut [isize],
+}
+
+impl<'a> Out<'a> {
+    /// The distances may be empty, if they are not wanted.
+    pub fn new(
+        distances: &'a mut PyReadwriteArray1<'_, f64>,
+        rows: &'a mut PyReadwriteArray1<'_, isize>,
+    ) -> PyResult<Self> {
+        Ok(Self { distances: distances.as_slice_mut()?, rows: rows.as_slice_mut()? })
+    }
+
+    pub fn write<T: Float>(&mut self, found: &Neighbors<T>) {
+        let len = found.rows().len();
+        convert(found.rows(), front(&mut self.rows, len), |row| row as isize);
+        convert(found.distances(), front(&mut self.distances, len), T::to_f64);
     }
 }

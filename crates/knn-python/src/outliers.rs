@@ -51,5 +51,5 @@ impl Densities {
 }
 
 fn threads(py: Python<'_>, neighbors: &[usize], jobs: Jobs) -> Result<Threads> {
-    if neighbors.len() < SHARED { Ok(Threads::here(py)) } else { Threads::pool(py, jobs) }
+    Threads::shared_if(neighbors.len() >= SHARED, py, jobs)
 }

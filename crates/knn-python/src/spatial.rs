@@ -1,13 +1,11 @@
 //! The queries of the drop-in trees, in the shapes that SciPy and scikit-learn return.
 
-use knn_index::structure::repays_threads;
 use knn_index::{Index as AnyIndex, Neighbors, Search, pairs, stream};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyList, PySet};
-use rayon::prelude::*;
 
-use crate::arrays::{RUN, collect, empty, points, reserve, slice};
+use crate::arrays::{RUN, collect, convert, each_job, empty, front, points, reserve, slice};
 use crate::error::{Failure, Result};
 use crate::index::Index;
 use crate::lists::{Array, checked_len};
@@ -115,7 +113,7 @@ pub fn counts<'py>(
 ) -> Result<Array<'py, isize>> {
     let (py, index, search) = (queries.py(), index.double()?, radii.search()?);
     let queries = points(&queries, jobs)?;
-    let counts = threads(py, index, queries.len(), search, jobs)?
+    let counts = Threads::for_search(py, index, queries.len(), search, jobs)?
         .run_watched(py, |progress| Ok(index.count_batch(&queries, search.watch(progress))?))?;
     Ok(PyArray1::from_vec(py, collect(counts.into_iter().map(|count| count as isize))?))
 }
@@ -125,35 +123,38 @@ pub fn counts<'py>(
 pub fn count_pairs(index: &Index, queries: Queries<'_>, radii: Radii<'_>) -> Result<Vec<u64>> {
     let (py, index, search) = (queries.py(), index.double()?, radii.search()?);
     let queries = points(&queries, None)?;
-    threads(py, index, queries.len(), search, None)?
+    Threads::for_search(py, index, queries.len(), search, None)?
         .run_watched(py, |progress| Ok(pairs::count(index, &queries, search.watch(progress))?))
+}
+
+/// The same, where a pair counts as the product of its query's weight and its row's.
+#[pyfunction]
+pub fn weigh_pairs(
+    index: &Index,
+    queries: Queries<'_>,
+    radii: Radii<'_>,
+    weights: (PyReadonlyArray1<'_, f64>, PyReadonlyArray1<'_, f64>),
+) -> Result<Vec<f64>> {
+    let (py, index, search) = (queries.py(), index.double()?, radii.search()?);
+    let (queries, weights) = (points(&queries, None)?, [slice(&weights.0)?, slice(&weights.1)?]);
+    Threads::for_search(py, index, queries.len(), search, None)?.run_watched(py, |progress| {
+        Ok(pairs::count_weighted(index, &queries, weights, search.watch(progress))?)
+    })
 }
 
 /// The two rows of each pair within the radius, pair after pair.
 #[pyfunction]
 pub fn pair_array<'py>(py: Python<'py>, index: &Index, radius: f64) -> Result<Array<'py, isize>> {
-    let blocks = pair_blocks(py, index.double()?, radius)?;
-    let array = empty(py, 2 * count_of(&blocks))?;
+    let pieces = pair_pieces(py, index.double()?, radius)?;
+    let len: usize = pieces.iter().map(Vec::len).sum();
+    let array = empty(py, 2 * len)?;
     let mut values = array.readwrite();
-    let mut rest = values.as_slice_mut().map_err(PyErr::from)?.as_chunks_mut().0;
-    // Each job copies the pairs of a run of first rows.
-    let (mut jobs, mut first_row) = (Vec::new(), 0);
-    for block in &blocks {
-        for start in (0..block.len()).step_by(RUN / 16) {
-            let lists = start..block.len().min(start + RUN / 16);
-            let len = block.span(lists.end - 1).end - block.span(start).start;
-            jobs.push((block, first_row, lists, rest.split_off_mut(..len).unwrap_or_default()));
-        }
-        first_row += block.len();
-    }
-    Threads::pool(py, None)?.run(py, || {
-        jobs.into_par_iter().for_each(|(block, first_row, lists, out)| {
-            let mut out = out.iter_mut();
-            for list in lists {
-                for (&second, pair) in block.of(list).rows.iter().zip(&mut out) {
-                    *pair = [(first_row + list) as isize, second as isize];
-                }
-            }
+    let mut rest = values.as_slice_mut().map_err(PyErr::from)?;
+    let places = pieces.iter().map(|piece| front(&mut rest, 2 * piece.len()));
+    let jobs: Vec<_> = places.collect();
+    Threads::shared_if(len > RUN, py, None)?.run(py, || {
+        each_job(pieces.into_iter().zip(jobs).collect(), |(piece, out)| {
+            convert(piece.as_flattened(), out, |row| row as isize)
         });
         Ok(())
     })?;
@@ -164,37 +165,24 @@ pub fn pair_array<'py>(py: Python<'py>, index: &Index, radius: f64) -> Result<Ar
 #[pyfunction]
 pub fn pair_set<'py>(py: Python<'py>, index: &Index, radius: f64) -> Result<Bound<'py, PySet>> {
     let index = index.double()?;
-    let blocks = pair_blocks(py, index, radius)?;
-    let numbers = Numbers::new(py, index.len(), 2 * count_of(&blocks));
-    without_collecting_garbage(py, count_of(&blocks), || {
-        let set = PySet::empty(py)?;
-        for (first, list) in blocks.iter().flatten().enumerate() {
-            for &second in list.rows {
-                set.add((numbers.get(first), numbers.get(second)))?;
-            }
-        }
-        Ok(set)
+    let pieces = pair_pieces(py, index, radius)?;
+    let len: usize = pieces.iter().map(Vec::len).sum();
+    let numbers = Numbers::new(py, index.len(), 2 * len);
+    without_collecting_garbage(py, len, || {
+        let tuple =
+            |[first, second]: [u32; 2]| (numbers.get(first as usize), numbers.get(second as usize));
+        PySet::new(py, pieces.into_iter().flatten().map(tuple))
     })
 }
 
-fn pair_blocks(
+fn pair_pieces(
     py: Python<'_>,
     index: &dyn AnyIndex<f64>,
     radius: f64,
-) -> Result<Vec<Neighbors<f64>>> {
+) -> Result<Vec<Vec<[u32; 2]>>> {
     let search = Search::within(radius);
-    threads(py, index, index.len(), search, None)?.run_watched(py, |progress| {
-        let mut blocks = Vec::new();
-        for block in pairs::stream(index, None, search.watch(progress))? {
-            blocks.push(block?);
-            checked_len(count_of(&blocks))?;
-        }
-        Ok(blocks)
-    })
-}
-
-fn count_of(blocks: &[Neighbors<f64>]) -> usize {
-    blocks.iter().map(|block| block.rows().len()).sum()
+    Threads::for_search(py, index, index.len(), search, None)?
+        .run_watched(py, |progress| Ok(pairs::unordered(index, search.watch(progress))?))
 }
 
 /// Gives `take` the neighbours of one block of queries after another.
@@ -206,7 +194,7 @@ fn each_block(
     take: &mut (dyn FnMut(&Neighbors<f64>) -> Result<()> + Send),
 ) -> Result<()> {
     let (py, values, shape) = (queries.py(), slice(queries)?, queries.shape());
-    threads(py, index, shape[0], search, jobs)?.run_watched(py, |progress| {
+    Threads::for_search(py, index, shape[0], search, jobs)?.run_watched(py, |progress| {
         if shape[0] == 1 {
             // Planning a batch would take longer than this search.
             let mut found = Neighbors::default();
@@ -216,20 +204,6 @@ fn each_block(
         let mut blocks = stream::of_values(index, values, shape[1], search.watch(progress));
         blocks.try_for_each(|found| take(&found.map_err(Failure::from)?))
     })
-}
-
-fn threads(
-    py: Python<'_>,
-    index: &dyn AnyIndex<f64>,
-    queries: usize,
-    search: Search<'_, f64>,
-    jobs: Jobs,
-) -> Result<Threads> {
-    if repays_threads(index, queries, search) {
-        Threads::pool(py, jobs)
-    } else {
-        Ok(Threads::here(py))
-    }
 }
 
 /// Row numbers as Python's objects. In a large result each row comes many times, so its object is

@@ -10,7 +10,8 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex, Once, PoisonError};
 use std::time::Duration;
 
-use knn_model::Progress;
+use knn_index::structure::repays_threads;
+use knn_model::{Float, Index, Progress, Search};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -45,6 +46,22 @@ impl Threads {
 
     pub fn pool(py: Python<'_>, jobs: Jobs) -> Result<Self> {
         pool(py, jobs).map(|pool| Self(Some(pool)))
+    }
+
+    /// The pool if the work is long enough to share, and otherwise the calling thread.
+    pub fn shared_if(is_long: bool, py: Python<'_>, jobs: Jobs) -> Result<Self> {
+        if is_long { Self::pool(py, jobs) } else { Ok(Self::here(py)) }
+    }
+
+    /// The threads that suit a search of `index` for this many queries.
+    pub fn for_search<T: Float>(
+        py: Python<'_>,
+        index: &dyn Index<T>,
+        queries: usize,
+        search: Search<'_, T>,
+        jobs: Jobs,
+    ) -> Result<Self> {
+        Self::shared_if(repays_threads(index, queries, search), py, jobs)
     }
 
     /// Runs a short step, which Ctrl-C cannot interrupt.

@@ -63,6 +63,23 @@ pub(super) fn compare<T: Float>(
         radii
     );
 
+    // Small whole weights add up without rounding, in any order.
+    let weight = |row: usize| (row * 7 % 11) as f64 - 3.0;
+    let weights = Vec::from_iter((0..queries.len().max(scan.len())).map(weight));
+    let weighed = |list: &List<T>, radius: T| -> f64 {
+        list.iter().filter(|it| it.0.distance <= radius).map(|it| weight(it.0.row)).sum()
+    };
+    let total = |&radius: &T| {
+        near.iter().zip(&weights).map(|(list, own)| own * weighed(list, radius)).sum()
+    };
+    let weights = [&weights[..queries.len()], &weights[..scan.len()]];
+    prop_assert_eq!(
+        pairs::count_weighted(index, queries, weights, Search::within_each(radii))?,
+        radii.iter().map(total).collect::<Vec<f64>>(),
+        "weighted counts within {:?}",
+        radii
+    );
+
     // A set gives what a function does, both before and after it has built an index of its own.
     let every = [1, 2, 9, 300][(k + scan.len()) % 4];
     let allowed = |row: usize| row % every == k % every || (every == 1 && row > 0);
@@ -107,6 +124,12 @@ pub(super) fn compare<T: Float>(
         }
         let higher = index.count_rows(0..scan.len(), pairs::once_each(within)?)?;
         prop_assert_eq!(higher.iter().sum::<usize>(), expected.len(), "counted pairs");
+        let mut unordered = pairs::unordered(index, within)?.concat();
+        let rows_of = |(first, second): &(usize, Exact<T>)| [*first as u32, second.0.row as u32];
+        let mut rows = Vec::from_iter(expected.iter().map(rows_of));
+        unordered.sort_unstable();
+        rows.sort_unstable();
+        prop_assert_eq!(unordered, rows, "unordered pairs within {}", radius);
         let in_set = k % 2 == 1;
         expected.retain(|&(first, second)| !in_set || (allowed(first) && allowed(second.0.row)));
         let found =

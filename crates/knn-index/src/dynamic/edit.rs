@@ -10,7 +10,8 @@ use std::sync::Arc;
 use knn_metric::{Float, Points};
 
 use super::DynamicIndex;
-use super::rows::{Marks, Recent, Source, Values, merge, with_capacity};
+use super::recent::Recent;
+use super::rows::{Marks, Source, Values, merge, with_capacity};
 use super::segment::Segment;
 use crate::error::Error;
 use crate::kind::{IndexKind, UNKNOWN_QUERIES};
@@ -55,12 +56,13 @@ impl<T: Float> DynamicIndex<T> {
         for place in marked.iter().filter(|place| place.segment < kept) {
             Arc::make_mut(&mut self.segments[place.segment]).erase(place.row);
         }
-        if merged.is_some() || self.recent.dead.count > 0 {
-            self.recent.drop_rows(width, merged.is_some());
-        }
         match merged {
-            Some((_, segment)) => self.segments.extend(segment.map(Arc::new)),
+            Some((_, segment)) => {
+                self.recent.clear();
+                self.segments.extend(segment.map(Arc::new));
+            }
             None => {
+                self.recent.drop_dead(width);
                 for (&id, row) in added.iter().zip(entered.chunks_exact(width)) {
                     self.recent.insert(id, row);
                 }
@@ -75,7 +77,7 @@ impl<T: Float> DynamicIndex<T> {
         segments
             .find_map(|(at, segment)| Some(Place { segment: at, row: segment.find(id)? }))
             .or_else(|| {
-                let row = self.recent.ids.binary_search(&id).ok()?;
+                let row = self.recent.find(id).ok()?;
                 (!self.recent.dead.has(row)).then_some(Place { segment: self.segments.len(), row })
             })
     }
@@ -124,7 +126,7 @@ impl<T: Float> DynamicIndex<T> {
         }
         let stored: usize = self.segments.iter().map(|segment| segment.ids.len()).sum();
         check_row_count(stored.saturating_add(self.recent.ids.len() + ids.len()))?;
-        self.recent.reserve(width)?;
+        self.recent.reserve(&self.space)?;
         let Some(first) = self.first_to_merge(ids.len()) else { return Ok(None) };
 
         let none = Marks::default();
@@ -154,7 +156,7 @@ impl<T: Float> DynamicIndex<T> {
     /// One past the last segment stands for the recent rows alone.
     fn first_to_merge(&self, added: usize) -> Option<usize> {
         let unindexed = self.recent.ids.len() - self.recent.dead.count + added;
-        let is_full = unindexed > Recent::<T>::MOST;
+        let is_full = unindexed > Recent::capacity(&self.space);
         let mut first = is_full.then_some(self.segments.len());
         let mut later = if is_full { unindexed } else { 0 };
         for (at, segment) in self.segments.iter().enumerate().rev() {
@@ -170,7 +172,7 @@ impl<T: Float> DynamicIndex<T> {
 
     /// The segments from `first` on, and the recent rows, as lists to merge.
     pub(super) fn sources(&self, first: usize) -> Result<Vec<Source<'_, T>>, Error> {
-        let Recent { ids, values, dead } = &self.recent;
+        let Recent { ids, values, dead, .. } = &self.recent;
         let recent = Source { ids, values: Values::Borrowed(values.into()), dead };
         self.segments[first..].iter().map(|segment| segment.source()).chain([Ok(recent)]).collect()
     }

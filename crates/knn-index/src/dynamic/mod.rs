@@ -10,10 +10,11 @@
 //!
 //! A `segment` is a static index whose rows are in the order of their ids, so it breaks ties as the
 //! whole must. The segments shrink geometrically, so there are few of them, and a row is rebuilt only
-//! a logarithmic number of times. `edit` has the first three steps, and `search` the last. Where
-//! queries far outnumber edits, `tidy` merges sooner.
+//! a logarithmic number of times. `edit` has the first three steps, and `search` the last. The
+//! buffer is in `recent`. Where queries far outnumber edits, `tidy` merges sooner.
 
 mod edit;
+mod recent;
 mod rows;
 #[cfg(feature = "serde")]
 mod save;
@@ -26,7 +27,8 @@ use std::sync::Arc;
 use knn_metric::space::Space;
 use knn_metric::{BuiltinMetric, Covariance, Float, Metric, Points};
 
-use self::rows::{Recent, merge};
+use self::recent::Recent;
+use self::rows::merge;
 use self::segment::Segment;
 use self::tidy::Tidied;
 use crate::error::Error;

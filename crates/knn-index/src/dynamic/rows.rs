@@ -4,52 +4,6 @@ use knn_metric::{Buffer, Error as MetricError, Float, Points};
 
 use crate::error::Error;
 
-/// The latest rows, which are too few to index.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Recent<T> {
-    pub ids: Vec<u64>,
-    pub values: Vec<T>,
-    /// It only has marks while an edit is under way.
-    pub dead: Marks,
-}
-
-impl<T: Float> Recent<T> {
-    /// Every query measures all of these rows, and a full buffer costs a small build.
-    pub const MOST: usize = 32;
-
-    /// Makes room for a full buffer, after which inserting cannot fail.
-    pub fn reserve(&mut self, width: usize) -> Result<(), Error> {
-        if self.ids.capacity() == 0 {
-            self.values = with_capacity(Self::MOST.saturating_mul(width))?;
-            self.dead = Marks::new(Self::MOST)?;
-            self.ids = with_capacity(Self::MOST)?;
-        }
-        Ok(())
-    }
-
-    pub fn insert(&mut self, id: u64, row: &[T]) {
-        let place = self.ids.partition_point(|&other| other < id);
-        self.ids.insert(place, id);
-        self.values.extend_from_slice(row);
-        self.values[place * row.len()..].rotate_right(row.len());
-    }
-
-    /// Takes out the rows that are marked as dead, or else all of them.
-    pub fn drop_rows(&mut self, width: usize, all: bool) {
-        for row in (0..self.ids.len()).rev() {
-            if self.dead.has(row) || all {
-                self.dead.set(row, false);
-                self.ids.remove(row);
-                self.values.drain(row * width..(row + 1) * width);
-            }
-        }
-    }
-
-    pub fn memory(&self) -> usize {
-        self.ids.capacity() * size_of::<u64>() + self.values.capacity() * size_of::<T>()
-    }
-}
-
 /// A bit for each row, and the number of those that are set.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Marks {
@@ -67,6 +21,14 @@ impl Marks {
     #[inline]
     pub fn has(&self, row: usize) -> bool {
         self.count > 0 && self.bits[row / 64] >> (row % 64) & 1 == 1
+    }
+
+    /// Takes the mark off the highest row that has one, and returns that row.
+    pub fn take_last(&mut self) -> Option<usize> {
+        let word = self.bits.iter().rposition(|&word| word != 0)?;
+        let row = word * 64 + self.bits[word].ilog2() as usize;
+        self.set(row, false);
+        Some(row)
     }
 
     #[inline]

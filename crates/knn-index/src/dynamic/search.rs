@@ -4,9 +4,6 @@
 //! ones are numbered in turn. Slots fit the 32 bits that batches work in, and become ids at the end.
 //! The largest segment goes first, and its k-th distance is a limit for the others.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
 use knn_metric::space::Space;
 use knn_metric::{Float, Points};
 
@@ -17,7 +14,7 @@ use crate::parallel;
 use crate::search::batch::{self, Entered};
 use crate::search::stream::{Block, Blocks};
 use crate::search::{Index, Neighbor, Neighbors, Search, count};
-use crate::structure::{Answers, Candidates, Counts, Engine, Goal, RaggedRun, Shared, Store};
+use crate::structure::{Answers, Candidates, Engine, Goal, RaggedRun, Shared, Store};
 
 /// A block of queries that has found this many rows in one segment is tried again with fewer.
 const MOST_HELD: usize = 1 << 25;
@@ -153,14 +150,12 @@ impl<T: Float> DynamicIndex<T> {
             return;
         }
         let first: u32 = self.segments.iter().map(|segment| segment.ids.len() as u32).sum();
-        let mut limit = limit_after(best, goal);
-        for (point, row) in self.recent.values.chunks_exact(query.len()).zip(0..) {
-            let distance = self.space.reduced_distance(query, point);
-            if distance <= limit && goal.allows(first + row) {
-                self.add_list(best, goal.k, first, (&[row], &[distance]));
-                limit = limit_after(best, goal);
+        self.recent.search(&self.space, query, limit_after(best, goal), |row, distance| {
+            if goal.allows(first + row as u32) {
+                self.add_list(best, goal.k, first, (&[row as u32], &[distance]));
             }
-        }
+            limit_after(best, goal)
+        });
     }
 
     /// Searches each segment for a block of queries, as a batch of its own.
@@ -270,21 +265,5 @@ impl<T: Float> Engine<T> for DynamicIndex<T> {
 
     fn structure_name(&self) -> &'static str {
         "dynamic"
-    }
-
-    fn bytes(&self) -> usize {
-        self.memory()
-    }
-
-    fn profile_one(&self, _: &[T], _: &Goal<T>) -> Counts {
-        unreachable!("only an `Index` is profiled")
-    }
-
-    fn stored_rows(&self, _: Range<usize>) -> Cow<'_, [T]> {
-        unreachable!("only an `Index` has numbered rows")
-    }
-
-    fn boxed_clone(&self) -> Box<dyn Index<T>> {
-        unreachable!("only an `Index` is boxed")
     }
 }

@@ -1,6 +1,7 @@
 //! Distances for the general walk, under any metric that allows boxes. It also counts its work.
 
 use fearless_simd::Simd;
+use knn_metric::Float;
 use knn_metric::space::{Norm, Space};
 
 use super::KdTree;
@@ -45,7 +46,7 @@ macro_rules! by_norm {
 /// The norm of a periodic space, if its kernels are compiled. The smallest build leaves them out, and
 /// measures such a space row by row.
 #[inline(always)]
-pub(super) fn periodic_norm<T: Real>(space: &Space<T>) -> Option<Norm> {
+pub(super) fn periodic_norm<T: Float>(space: &Space<T>) -> Option<Norm> {
     if cfg!(feature = "all-indexes") { space.periodic_norm() } else { None }
 }
 

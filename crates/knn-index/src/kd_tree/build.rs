@@ -2,7 +2,8 @@
 //!
 //! A subtree's rows are stored column by column in the stretch of memory that its leaves will
 //! fill. Each halving moves them into the same stretch of a second buffer, as two such subtrees, so
-//! every pass is sequential and the last one leaves finished leaves.
+//! every pass is sequential and the last one leaves finished leaves. For a large table of wide rows,
+//! `wide` makes the first halvings without moving them.
 
 use std::ops::Range;
 
@@ -30,33 +31,38 @@ pub(super) fn build<T: Real>(
     let (shape, width) = (Shape::new(points.len()), points.dimension());
     let (mut values, mut rows) =
         (Buffer::zeroed(shape.leaves * width)?, Buffer::zeroed(shape.leaves)?);
-    if !points.is_empty() {
+    let whole = Subtree {
+        values: bytemuck::cast_slice_mut(&mut values),
+        rows: bytemuck::cast_slice_mut(&mut rows),
+    };
+    let slots = 0..1 << shape.depth;
+    if super::wide::suits(points) {
+        dispatch!(set, simd => super::wide::build(simd, &shape, caps, points, whole));
+    } else if !points.is_empty() {
         let mut spare_values = Buffer::zeroed(shape.leaves * LEAF * width)?;
         let mut spare_rows = Buffer::zeroed(shape.leaves * LEAF)?;
-        let mut from = Subtree {
-            values: bytemuck::cast_slice_mut(&mut values),
-            rows: bytemuck::cast_slice_mut(&mut rows),
-        };
-        let mut to = Subtree { values: &mut spare_values, rows: &mut spare_rows };
-        if shape.depth % 2 == 1 {
-            (from, to) = (to, from);
-        }
+        let spare = Subtree { values: &mut spare_values, rows: &mut spare_rows };
+        let [mut from, to] = whole.with_spare(spare, &slots);
         transpose(points, &mut from);
-        let (slots, sides) = (0..1 << shape.depth, &mut Vec::new());
-        dispatch!(set, simd => divide(simd, &shape, caps, slots, from, to, sides));
+        dispatch!(set, simd => divide(simd, &shape, caps, slots, from, to, &mut Vec::new()));
     }
     dispatch!(set, simd => Layout::from_leaves(simd, shape, width, values, rows))
 }
 
 /// A subtree's columns, one after another, and its row numbers. The last leaf is filled up with
 /// rows at infinity, which every halving leaves at the end.
-struct Subtree<'a, T> {
-    values: &'a mut [T],
-    rows: &'a mut [u32],
+pub(super) struct Subtree<'a, T> {
+    pub values: &'a mut [T],
+    pub rows: &'a mut [u32],
 }
 
 impl<T> Subtree<'_, T> {
-    fn split(self, rows: usize, width: usize) -> (Self, Self) {
+    /// The two buffers for [`divide`], in the order that makes the leaves of `slots` end up in this one.
+    pub fn with_spare(self, spare: Self, slots: &Range<usize>) -> [Self; 2] {
+        if slots.len().ilog2() % 2 == 1 { [spare, self] } else { [self, spare] }
+    }
+
+    pub fn split(self, rows: usize, width: usize) -> (Self, Self) {
         let (values, rows) = (self.values.split_at_mut(rows * width), self.rows.split_at_mut(rows));
         (Self { values: values.0, rows: rows.0 }, Self { values: values.1, rows: rows.1 })
     }
@@ -92,7 +98,7 @@ fn transpose<T: Real>(points: &Points<T>, to: &mut Subtree<T>) {
 
 /// Recursively halves the rows of `from` into the leaves of `slots`. The two buffers swap roles at
 /// each level, so the leaves end up in `from` after an even number of halvings.
-fn divide<S: Simd, T: Real>(
+pub(super) fn divide<S: Simd, T: Real>(
     simd: S,
     shape: &Shape,
     caps: &[T],
@@ -105,8 +111,7 @@ fn divide<S: Simd, T: Real>(
         to.values.copy_from_slice(from.values);
         return to.rows.copy_from_slice(from.rows);
     }
-    let middle = slots.start + slots.len() / 2;
-    let left = (shape.leaf(middle) - shape.leaf(slots.start)) * LEAF;
+    let (middle, left) = shape.halve(&slots);
     let (size, width) = (from.values.len(), from.values.len() / from.rows.len());
     kernel!(simd, halve(simd, caps, &from, &mut to, left, sides));
     if slots.len() == 2 {
@@ -137,10 +142,33 @@ fn halve<S: Simd, T: Real>(
     let len = from.rows.len();
     let width = from.values.len() / len;
     let keys = &from.values[widest_axis(simd, caps, from) * len..][..len];
-    let median = T::Lanes::splat(simd, value_at(simd, keys, len, left, to.values));
+    choose_sides(simd, keys, left, to.values, sides);
 
-    // `sides` gets a set bit for each row that goes left: those below the median, and then as many
-    // of those at the median as are still missing.
+    let (lefts, rights) = to.values.split_at_mut(left * width);
+    for axis in 0..width {
+        let parts = [&mut lefts[axis * left..], &mut rights[axis * (len - left)..]];
+        partition(
+            &from.values[axis * len..][..len],
+            sides,
+            parts,
+            #[inline(always)]
+            |values, mask, out| T::compress(simd, values, mask, out),
+        );
+    }
+    partition_rows(simd, from.rows, sides, to.rows, left);
+}
+
+/// Sets a bit in `sides` for each of the `left` rows with the lowest keys: those below the median, and
+/// then as many of those at the median as are still missing.
+#[inline(always)]
+pub(super) fn choose_sides<S: Simd, T: Real>(
+    simd: S,
+    keys: &[T],
+    left: usize,
+    scratch: &mut [T],
+    sides: &mut Vec<u16>,
+) {
+    let median = T::Lanes::splat(simd, value_at(simd, keys, keys.len(), left, scratch));
     let groups = keys.as_chunks::<LANES>().0;
     sides.resize(groups.len(), 0);
     let mut missing = left as u32;
@@ -159,25 +187,32 @@ fn halve<S: Simd, T: Real>(
         *side |= tied as u16;
         missing -= tied.count_ones();
     }
+}
 
-    let (lefts, rights) = to.values.split_at_mut(left * width);
-    for axis in 0..width {
-        let parts = [&mut lefts[axis * left..], &mut rights[axis * (len - left)..]];
-        partition(
-            &from.values[axis * len..][..len],
-            sides,
-            parts,
-            #[inline(always)]
-            |values, mask, out| T::compress(simd, values, mask, out),
-        );
-    }
+/// Copies the `left` row numbers whose bits are set in `sides`, and then the others.
+#[inline(always)]
+pub(super) fn partition_rows<S: Simd>(
+    simd: S,
+    from: &[u32],
+    sides: &[u16],
+    to: &mut [u32],
+    left: usize,
+) {
     partition(
-        from.rows,
+        from,
         sides,
-        to.rows.split_at_mut(left).into(),
+        to.split_at_mut(left).into(),
         #[inline(always)]
         |rows, mask, out| simd::compress(simd, rows, mask, out),
     );
+}
+
+/// Of a subtree with these rows, how many fill whole leaves, and the step between those of their
+/// groups that are sampled to find the widest side.
+#[inline(always)]
+pub(super) fn sampled(rows: &[u32]) -> (usize, usize) {
+    let full = if rows.last() == Some(&NO_ROW) { rows.len() - LEAF } else { rows.len() };
+    (full, (full / LANES).div_ceil(SAMPLED_GROUPS))
 }
 
 /// Copies each value of a column to the left or the right one of `parts`, as its bit in `sides`
@@ -224,10 +259,9 @@ fn partition<E: Copy + Default>(
 }
 
 #[inline(always)]
-fn widest_axis<S: Simd, T: Real>(simd: S, caps: &[T], subtree: &Subtree<T>) -> usize {
+pub(super) fn widest_axis<S: Simd, T: Real>(simd: S, caps: &[T], subtree: &Subtree<T>) -> usize {
     let len = subtree.rows.len();
-    let full = if subtree.rows[len - 1] == NO_ROW { len - LEAF } else { len };
-    let step = (full / LANES).div_ceil(SAMPLED_GROUPS);
+    let (full, step) = sampled(subtree.rows);
     let (mut widest, mut longest) = (0, T::ZERO);
     for (axis, column) in subtree.values.chunks_exact(len).enumerate() {
         let groups = column[..full].as_chunks::<LANES>().0;

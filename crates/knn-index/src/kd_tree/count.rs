@@ -26,54 +26,73 @@ pub(super) fn count_run<T: Real>(
     answers: &mut Answers<T>,
     goals: Goals<T>,
 ) {
+    with_walker(tree, Counting { tree, queries, answers, goals });
+}
+
+/// Work that can be done with the walker of any metric and instruction set.
+pub(super) trait Walks<T: Real> {
+    /// Whether it repays a copy of the walk for three dimensions.
+    const UNROLLED: bool;
+
+    fn run<S: Simd>(self, simd: S, walker: &mut Walker<S, T, impl Measure<S, T>, 1>, width: usize);
+}
+
+/// Gives `work` the quickest walker that there is for the tree.
+pub(super) fn with_walker<T: Real, W: Walks<T>>(tree: &KdTree<T>, work: W) {
     let (space, width) = (&tree.space, tree.layout.width);
     match VectorNorm::of(space).filter(|_| tree.set.is_tuned()) {
-        Some(VectorNorm::SquaredL2) if width == 3 => {
-            by_norm::<T, SquaredL2, 3>(tree, queries, answers, goals)
+        Some(VectorNorm::SquaredL2) if const { W::UNROLLED } && width == 3 => {
+            by_norm::<T, SquaredL2, 3>(tree, work)
         }
-        Some(VectorNorm::SquaredL2) => by_norm::<T, SquaredL2, 0>(tree, queries, answers, goals),
-        _ if is_periodic_l2(tree.set, space) => {
-            by_norm::<T, PeriodicL2, 0>(tree, queries, answers, goals)
-        }
+        Some(VectorNorm::SquaredL2) => by_norm::<T, SquaredL2, 0>(tree, work),
+        _ if is_periodic_l2(tree.set, space) => by_norm::<T, PeriodicL2, 0>(tree, work),
         _ => {
-            let work = &mut Counts::default();
-            let measure = AnyMetric::new(tree, usize::MAX, work);
-            count_each(baseline(), tree, width, measure, queries, answers, goals);
+            let counts = &mut Counts::default();
+            by_measure(baseline(), tree, width, AnyMetric::new(tree, usize::MAX, counts), work);
         }
     }
 }
 
-fn by_norm<T: Real, N: Gaps, const WIDTH: usize>(
-    tree: &KdTree<T>,
-    queries: &[T],
-    answers: &mut Answers<T>,
-    goals: Goals<T>,
-) {
+fn by_norm<T: Real, N: Gaps, const WIDTH: usize>(tree: &KdTree<T>, work: impl Walks<T>) {
     dispatch_tuned!(tree.set, simd => kernel!(simd, {
         let width = if WIDTH == 0 { tree.layout.width } else { WIDTH };
-        count_each(simd, tree, width, ByNorm::<T, N>::new(&tree.space), queries, answers, goals);
+        by_measure(simd, tree, width, ByNorm::<T, N>::new(&tree.space), work);
     }))
 }
 
 #[inline(always)]
-fn count_each<S: Simd, T: Real>(
+fn by_measure<S: Simd, T: Real>(
     simd: S,
     tree: &KdTree<T>,
     width: usize,
     measure: impl Measure<S, T>,
-    queries: &[T],
-    answers: &mut Answers<T>,
-    goals: Goals<T>,
+    work: impl Walks<T>,
 ) {
     let mut scratch = Scratch::new::<_, T>(simd);
-    let mut walker = Walker::new(simd, &tree.layout, width, measure, &mut scratch);
-    for number in order(tree, queries).into_iter().map(|number| number as usize) {
-        let goal = goals(number);
-        let (limits, bins) = answers.bins(number, &goal.limit);
-        let query = &queries[number * width..][..width];
-        walker.walk(query, 1, &goal, &mut [Tally::new(simd, limits, bins)]);
-        if answers.finish_query().is_break() {
-            return;
+    work.run(simd, &mut Walker::new(simd, &tree.layout, width, measure, &mut scratch), width);
+}
+
+struct Counting<'c, 'a, 'g, T: Real> {
+    tree: &'c KdTree<T>,
+    queries: &'c [T],
+    answers: &'c mut Answers<'a, T>,
+    goals: Goals<'c, 'g, T>,
+}
+
+impl<T: Real> Walks<T> for Counting<'_, '_, '_, T> {
+    const UNROLLED: bool = true;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S, walker: &mut Walker<S, T, impl Measure<S, T>, 1>, width: usize) {
+        let Self { tree, queries, answers, goals } = self;
+        for number in order(tree, queries).into_iter().map(|number| number as usize) {
+            let goal = goals(number);
+            let (limits, bins) = answers.bins(number, &goal.limit);
+            let query = &queries[number * width..][..width];
+            walker.walk(query, 1, &goal, &mut [Tally::new(simd, limits, bins)]);
+            if answers.finish_query().is_break() {
+                return;
+            }
         }
     }
 }

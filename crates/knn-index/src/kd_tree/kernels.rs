@@ -4,6 +4,7 @@
 //! stands for any width), and in whether only `ONE` row is wanted.
 
 use fearless_simd::Simd;
+use knn_metric::Float;
 use knn_metric::space::{Norm, Space};
 
 use super::KdTree;
@@ -49,7 +50,7 @@ macro_rules! specialized {
 
 /// Whether the copies for Euclidean distance in a periodic box serve this space.
 #[inline(always)]
-pub(super) fn is_periodic_l2<T: Real>(set: InstructionSet, space: &Space<T>) -> bool {
+pub(super) fn is_periodic_l2<T: Float>(set: InstructionSet, space: &Space<T>) -> bool {
     set.is_tuned() && periodic_norm(space) == Some(Norm::SquaredL2)
 }
 
@@ -88,7 +89,7 @@ pub(super) fn search_run<T: Real>(
 
 /// Whether a row may be within the squared `limit` of this query by way of a wall. No row's computed
 /// gap is larger than that to the farther wall, so none has a shorter way round than that wall has.
-fn may_wrap<T: Real>(query: &[T], sides: &[T], limit: T) -> bool {
+pub(super) fn may_wrap<T: Real>(query: &[T], sides: &[T], limit: T) -> bool {
     query.iter().zip(sides).any(|(&value, &side)| {
         let way_round = side - value.greater(side - value);
         side < T::MAX && way_round * way_round <= limit

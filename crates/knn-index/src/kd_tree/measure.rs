@@ -74,6 +74,38 @@ impl<'c, T: Real, N: Gaps> ByNorm<'c, T, N> {
         if N::CLAMPED { Self::without_empty(simd, bounds, &node[0][0]) } else { bounds }
     }
 
+    /// Lower bounds on the distances from any row in the box in this `lane` of `node`, to any row in
+    /// each of 16 other boxes. `others` gives their low and high sides on an axis. The bounds hold for
+    /// the same reason as those of a query.
+    #[cfg(feature = "all-indexes")]
+    #[inline(always)]
+    pub fn between_boxes<'o, S: Simd>(
+        &self,
+        simd: S,
+        (node, lane): (&[Column<T>], usize),
+        others: impl Fn(usize) -> [&'o [T; LANES]; 2] + Copy,
+    ) -> T::Lanes<S> {
+        let (lengths, zero) = (self.lengths, T::Lanes::splat(simd, T::ZERO));
+        let [bounds] = combine::<S, T, N, 1>(
+            simd,
+            node.len(),
+            #[inline(always)]
+            move |axis| {
+                let own_low = T::Lanes::splat(simd, node[axis][0][lane % LANES]);
+                let own_high = T::Lanes::splat(simd, node[axis][1][lane % LANES]);
+                let [low, high] = others(axis);
+                let (low, high) = (T::Lanes::load(simd, low), T::Lanes::load(simd, high));
+                let nearest = low.sub(own_high).max(own_low.sub(high)).max(zero);
+                if !N::PERIODIC {
+                    return [nearest];
+                }
+                let farthest = own_high.sub(low).max(high.sub(own_low));
+                [nearest.min(T::Lanes::splat(simd, lengths[axis]).sub(farthest))]
+            },
+        );
+        bounds
+    }
+
     /// A lane without a row or a box has infinity as its `first` coordinate. Clamping would bring it
     /// within reach, so this puts it back at infinity.
     #[inline(always)]

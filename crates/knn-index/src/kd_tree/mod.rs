@@ -1,10 +1,12 @@
 //! The tuned kd-tree.
 //!
-//! `build` sorts the rows into leaves, which gives a `layout`: the arrays of leaves and of nodes.
+//! `build` and `wide` sort the rows into leaves, which gives a `layout`: the arrays of leaves and of nodes.
 //! Where each node is follows from the `shape`, so there are no pointers. `walk` is the search. It
 //! gets its distances from `measure` under a norm, and otherwise from `any_metric`. `kernels`
-//! compiles the walk for each kind of search, and `count` for counts. `order` sorts a batch's queries
-//! before the walk. `erase` takes rows out of a finished tree.
+//! compiles the walk for each kind of search, `count` for counts, and `weigh` for weighted ones.
+//! `order` sorts a batch's queries
+//! before the walk. `join` finds the close pairs of the tree's own rows, and `erase` takes rows out of
+//! a finished tree.
 
 mod any_metric;
 mod build;
@@ -12,6 +14,8 @@ mod build;
 mod count;
 #[cfg(feature = "all-indexes")]
 mod erase;
+#[cfg(feature = "all-indexes")]
+mod join;
 mod kernels;
 mod layout;
 mod measure;
@@ -20,6 +24,9 @@ mod order;
 mod save;
 mod shape;
 mod walk;
+#[cfg(feature = "all-indexes")]
+mod weigh;
+mod wide;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -29,12 +36,14 @@ use knn_metric::{Float, Metric, Points};
 
 use self::kernels::{SearchRun, Single};
 use self::layout::Layout;
+#[cfg(feature = "all-indexes")]
+pub(crate) use self::weigh::WeightedTree;
 use crate::error::Error;
 #[cfg(feature = "all-indexes")]
 use crate::kind::stand_in::StandIn;
 use crate::search::Index;
 use crate::simd::{InstructionSet, for_float};
-use crate::structure::{Answers, Candidates, Counts, Engine, Goal, enter};
+use crate::structure::{Answers, Candidates, Counts, Engine, Goal, StaticEngine, enter};
 
 /// A kd-tree for speed: the index for up to about 16 dimensions, or for data that lies near a
 /// surface of so few.
@@ -158,15 +167,6 @@ impl<T: Float> Engine<T> for KdTree<T> {
         (per_thread / 2).min(4096)
     }
 
-    fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts {
-        type Counted<T> = fn(&KdTree<T>, &[T], &Goal<T>, &mut Candidates<T>) -> Counts;
-        for_float!(Counted, kernels::counted)(self, query, goal, &mut Candidates::default())
-    }
-
-    fn calls_to_build(&self) -> Option<u64> {
-        Some(0)
-    }
-
     fn structure_name(&self) -> &'static str {
         Self::NAME
     }
@@ -178,7 +178,9 @@ impl<T: Float> Engine<T> for KdTree<T> {
     fn row_count(&self) -> usize {
         self.layout.shape.rows
     }
+}
 
+impl<T: Float> StaticEngine<T> for KdTree<T> {
     fn bytes(&self) -> usize {
         #[cfg(feature = "all-indexes")]
         if let Some(stand_in) = &self.stand_in {
@@ -193,5 +195,14 @@ impl<T: Float> Engine<T> for KdTree<T> {
 
     fn boxed_clone(&self) -> Box<dyn Index<T>> {
         Box::new(self.clone())
+    }
+
+    fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts {
+        type Counted<T> = fn(&KdTree<T>, &[T], &Goal<T>, &mut Candidates<T>) -> Counts;
+        for_float!(Counted, kernels::counted)(self, query, goal, &mut Candidates::default())
+    }
+
+    fn calls_to_build(&self) -> Option<u64> {
+        Some(0)
     }
 }

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use crate::simd::LANES;
 
 /// The rows in a leaf: two groups of lanes.
@@ -39,6 +41,13 @@ impl Shape {
     #[inline(always)]
     pub fn leaf(&self, slot: usize) -> usize {
         ((slot as u64 * self.leaves as u64) >> self.depth) as usize
+    }
+
+    /// The middle of these slots, and the number of rows that the leaves before it have room for.
+    #[inline(always)]
+    pub fn halve(&self, slots: &Range<usize>) -> (usize, usize) {
+        let middle = slots.start + slots.len() / 2;
+        (middle, (self.leaf(middle) - self.leaf(slots.start)) * LEAF)
     }
 
     /// The slot that holds `leaf`.

@@ -228,7 +228,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         if C::TAKES_SUBTREES {
             let (farthest, shape) = (self.measure.far_corners(simd, query, boxes), self.shape);
             let rows_in = |lane| shape.rows_under(shape.first_child(node) + lane, BOTTOM - level);
-            let taken = collector.take_subtrees(bounds, farthest, rows_in);
+            let taken = collector.take_subtrees(shape.first_child(node), bounds, farthest, rows_in);
             let taken = mask32x16::from_bitmask(simd, taken.into());
             bounds = T::Lanes::splat(simd, T::INFINITY).or(taken, bounds);
         }
@@ -377,7 +377,7 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         let columns = &self.values[leaf * width..][..width];
         let distances = self.measure.rows(self.simd, query, columns, collectors[q].limit());
         let before = collectors[q].limit();
-        collectors[q].offer(distances, &self.rows[leaf]);
+        collectors[q].offer(leaf, distances, &self.rows[leaf]);
         debug_assert!(collectors[q].limit() <= before, "a skipped child must stay out of reach");
     }
 }

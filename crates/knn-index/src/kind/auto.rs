@@ -46,7 +46,9 @@ pub(crate) fn choose<T: Float>(
     if job.tree(0.0) >= scan {
         return Ok(IndexKind::Quantized);
     }
-    if width <= 4 || job.tree(job.rows) <= scan {
+    // The worst case for a tree is that the points fill all their dimensions.
+    let filled = job.rows.min(40.0 * 1.9_f64.powf(job.width));
+    if width <= 4 || job.tree(filled) <= scan {
         return Ok(IndexKind::KdTree);
     }
 
@@ -69,8 +71,7 @@ pub(crate) fn choose<T: Float>(
         }
         (size, before) = (4 * size, Some(measured));
     }
-    // No trial has decided, so assume the worst for a tree: that the points fill all their dimensions.
-    let filled = job.rows.min(40.0 * 1.9_f64.powf(job.width));
+    // No trial has decided, but one may have shown that the scan is slower than it seemed.
     Ok(if job.tree(filled) < scan { IndexKind::KdTree } else { IndexKind::Quantized })
 }
 

@@ -51,7 +51,7 @@ use crate::parallel;
 use crate::search::Index;
 use crate::simd::{InstructionSet, Real, dispatch, for_float};
 use crate::structure::collect::{SLACK, sort};
-use crate::structure::{Answers, Candidates, Counts, Engine, Goal, enter};
+use crate::structure::{Answers, Candidates, Counts, Engine, Goal, StaticEngine, enter};
 
 /// An exact scan for many dimensions: the index for images, embeddings and wide tables.
 ///
@@ -340,17 +340,6 @@ impl<T: Float> Engine<T> for QuantizedScan<T> {
         per_thread.clamp(LEAST_RUN, self.longest_pass())
     }
 
-    fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts {
-        // The counts are those of the codes that it was built for, whether or not they were needed yet.
-        self.encode_for(self.planned);
-        let states = (self.kernels.search)(self, query, goal, Vec::new());
-        // A query that gives up on the codes measures some rows twice.
-        let (calls, codes) = (states[0].measured as u64, states[0].codes as u64);
-        let distances = calls.min(self.len() as u64);
-        let discarded = self.len() as u64 - distances;
-        Counts { distances, nodes: 0, discarded, other_calls: calls - distances, codes }
-    }
-
     fn structure_name(&self) -> &'static str {
         Self::NAME
     }
@@ -362,7 +351,9 @@ impl<T: Float> Engine<T> for QuantizedScan<T> {
     fn row_count(&self) -> usize {
         self.points.len()
     }
+}
 
+impl<T: Float> StaticEngine<T> for QuantizedScan<T> {
     fn bytes(&self) -> usize {
         let codes = self.codes.memory();
         size_of_val(self.points.as_slice()) + codes + self.sets.as_ref().map_or(0, Sets::memory)
@@ -374,5 +365,16 @@ impl<T: Float> Engine<T> for QuantizedScan<T> {
 
     fn boxed_clone(&self) -> Box<dyn Index<T>> {
         Box::new(self.clone())
+    }
+
+    fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts {
+        // The counts are those of the codes that it was built for, whether or not they were needed yet.
+        self.encode_for(self.planned);
+        let states = (self.kernels.search)(self, query, goal, Vec::new());
+        // A query that gives up on the codes measures some rows twice.
+        let (calls, codes) = (states[0].measured as u64, states[0].codes as u64);
+        let distances = calls.min(self.len() as u64);
+        let discarded = self.len() as u64 - distances;
+        Counts { distances, nodes: 0, discarded, other_calls: calls - distances, codes }
     }
 }

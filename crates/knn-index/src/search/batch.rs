@@ -57,7 +57,7 @@ pub(super) fn with_own_rows<T: Float, R>(
 
 /// Answers entered queries. If they are the index's own rows, `first_row` is the first one's number.
 pub(crate) fn answer<T: Float>(
-    index: &(impl Engine<T> + ?Sized),
+    index: &dyn Engine<T>,
     queries: Entered<T>,
     first_row: Option<usize>,
     search: Search<T>,
@@ -69,7 +69,7 @@ pub(crate) fn answer<T: Float>(
 
 /// Plans a batch, and has `gather` search its runs into stores of its choice.
 pub(super) fn run<T: Float, R>(
-    index: &(impl Engine<T> + ?Sized),
+    index: &dyn Engine<T>,
     queries: Entered<T>,
     first_row: Option<usize>,
     search: Search<T>,
@@ -88,7 +88,7 @@ pub(super) fn run<T: Float, R>(
 /// As [`run`], where `index` may hold only the rows that pass the filter. Then `row_numbers` gives
 /// their numbers in the whole.
 fn run_on<T: Float, R>(
-    index: &(impl Engine<T> + ?Sized),
+    index: &dyn Engine<T>,
     row_numbers: Option<&[u32]>,
     queries: Entered<T>,
     first_row: Option<usize>,

@@ -3,7 +3,10 @@
 //! A count is a batch whose answers go to counters. The kd-tree adds up whole subtrees, and any other
 //! index lists each query's rows as usual, which are counted and dropped at once.
 
+use std::ops::AddAssign;
+
 use knn_metric::Float;
+use knn_metric::space::Space;
 
 use super::batch::{self, Batch, Entered};
 use super::request::Search;
@@ -13,7 +16,7 @@ use crate::structure::{Engine, Store};
 /// The number of neighbours of each entered query. If the queries are the index's own rows,
 /// `first_row` is the first one's number.
 pub(crate) fn each<T: Float>(
-    index: &(impl Engine<T> + ?Sized),
+    index: &dyn Engine<T>,
     queries: Entered<T>,
     first_row: Option<usize>,
     search: Search<T>,
@@ -52,16 +55,14 @@ fn count_runs<T: Float>(batch: &Batch<T>) -> Result<Vec<u64>, Error> {
 
 /// For each of the checked `radii`, the pairs of an entered query and a row that are within it.
 pub(super) fn totals<T: Float>(
-    index: &(impl Engine<T> + ?Sized),
+    index: &dyn Engine<T>,
     queries: &[T],
     radii: &[T],
     search: Search<T>,
 ) -> Result<Vec<u64>, Error> {
     let space = index.metric_space();
-    let given: Vec<T> = radii.iter().map(|&radius| space.reduced_radius(radius)).collect();
-    let mut limits = given.clone();
-    limits.sort_unstable_by_key(|limit| limit.bits());
-    limits.dedup();
+    let edges = Edges::new(space, radii);
+    let limits = &edges.limits;
     let Some(widest) = radii.iter().copied().reduce(T::greater) else { return Ok(Vec::new()) };
 
     let runs = batch::run(
@@ -71,15 +72,38 @@ pub(super) fn totals<T: Float>(
         search.with_radius(widest),
         &|batch: &Batch<T>| {
             let mut runs = vec![vec![0; limits.len()]; batch.count.div_ceil(batch.run)];
-            batch.search_runs(runs.iter_mut().map(|bins| Store::Bins { limits: &limits, bins }))?;
+            batch.search_runs(runs.iter_mut().map(|bins| Store::Bins { limits, bins }))?;
             Ok(runs)
         },
     )?;
-    let mut total = 0;
-    let within = (0..limits.len()).map(|bin| {
-        total += runs.iter().map(|bins| bins[bin]).sum::<u64>();
-        total
-    });
-    let within: Vec<u64> = within.collect();
-    Ok(given.iter().map(|given| within[limits.partition_point(|limit| limit < given)]).collect())
+    Ok(edges.totals(&runs))
+}
+
+/// Radii as the edges of *bins*. A bin has the distances within its limit and beyond the one before.
+pub(super) struct Edges<T> {
+    /// The reduced radii as they were given.
+    given: Vec<T>,
+    /// The different ones, in rising order.
+    pub limits: Vec<T>,
+}
+
+impl<T: Float> Edges<T> {
+    pub fn new(space: &Space<T>, radii: &[T]) -> Self {
+        let given: Vec<T> = radii.iter().map(|&radius| space.reduced_radius(radius)).collect();
+        let mut limits = given.clone();
+        limits.sort_unstable_by_key(|limit| limit.bits());
+        limits.dedup();
+        Self { given, limits }
+    }
+
+    /// For each given radius, the sum of all the runs' bins up to its own.
+    pub fn totals<N: Copy + Default + AddAssign>(&self, runs: &[Vec<N>]) -> Vec<N> {
+        let mut total = N::default();
+        let within = Vec::from_iter((0..self.limits.len()).map(|bin| {
+            runs.iter().for_each(|bins| total += bins[bin]);
+            total
+        }));
+        let bin_of = |given| self.limits.partition_point(|limit| limit < given);
+        self.given.iter().map(|given| within[bin_of(given)]).collect()
+    }
 }

@@ -10,7 +10,7 @@ use super::stream::Blocks;
 use super::{count, stream};
 use crate::error::Error;
 use crate::kind::IndexKind;
-use crate::structure::{Candidates, Counts, Engine, Goal};
+use crate::structure::{Candidates, Counts, Goal, StaticEngine};
 
 /// Finds the neighbours of queries among the rows that it was built on.
 ///
@@ -28,7 +28,7 @@ use crate::structure::{Candidates, Counts, Engine, Goal};
 ///
 /// To write an index of your own, implement [`Structure`](crate::structure::Structure).
 #[allow(private_bounds, reason = "the supertrait keeps the internals out of users' sight")]
-pub trait Index<T: Float>: Engine<T> {
+pub trait Index<T: Float>: StaticEngine<T> {
     /// The `k` nearest rows, or all of them if there are fewer.
     fn nearest(&self, query: &[T], k: usize) -> Result<Vec<Neighbor<T>>, Error> {
         self.search(query, Search::nearest(k))
@@ -99,14 +99,19 @@ pub trait Index<T: Float>: Engine<T> {
     /// Answers many queries, on all threads of the current rayon pool. Each gets the answer that it
     /// would get alone.
     fn search_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Neighbors<T>, Error> {
-        batch::answer(self, Entered::Dense(self.space().enter(queries)?.as_slice()), None, search)
+        batch::answer(
+            self.as_engine(),
+            Entered::Dense(self.space().enter(queries)?.as_slice()),
+            None,
+            search,
+        )
     }
 
     /// Answers a batch whose queries are the index's own `rows`, each without itself. A row is left
     /// out by its number, so its duplicates are still found.
     fn search_rows(&self, rows: Range<usize>, search: Search<T>) -> Result<Neighbors<T>, Error> {
         batch::with_own_rows(self, rows.clone(), |own| {
-            batch::answer(self, own, Some(rows.start), search)
+            batch::answer(self.as_engine(), own, Some(rows.start), search)
         })
     }
 
@@ -135,19 +140,24 @@ pub trait Index<T: Float>: Engine<T> {
     /// ```
     fn count(&self, query: &[T], search: Search<T>) -> Result<usize, Error> {
         let mapped = &mut Vec::new();
-        Ok(count::each(self, Entered::Dense(self.space().enter_row(query, mapped)?), None, search)?
-            [0])
+        let query = Entered::Dense(self.space().enter_row(query, mapped)?);
+        Ok(count::each(self.as_engine(), query, None, search)?[0])
     }
 
     /// The length of each list that [`search_batch`](Self::search_batch) would give.
     fn count_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Vec<usize>, Error> {
-        count::each(self, Entered::Dense(self.space().enter(queries)?.as_slice()), None, search)
+        count::each(
+            self.as_engine(),
+            Entered::Dense(self.space().enter(queries)?.as_slice()),
+            None,
+            search,
+        )
     }
 
     /// The length of each list that [`search_rows`](Self::search_rows) would give.
     fn count_rows(&self, rows: Range<usize>, search: Search<T>) -> Result<Vec<usize>, Error> {
         batch::with_own_rows(self, rows.clone(), |own| {
-            count::each(self, own, Some(rows.start), search)
+            count::each(self.as_engine(), own, Some(rows.start), search)
         })
     }
 

@@ -59,11 +59,11 @@ pub(super) struct Bound {
 impl Bound {
     /// There is none for a query whose scores could not be trusted.
     pub fn new<T: Float>(postings: &Postings, values: &[T]) -> Option<Self> {
-        let mass = values.iter().map(|value| postings.mass_of(value.to_f64())).sum();
+        let mass = values.iter().map(|value| postings.scaling.mass_of(value.to_f64())).sum();
         let count = values.len() as f64;
         (values.len() <= MOST_VALUES && mass <= MOST_MASS).then(|| Self {
-            metric: postings.metric,
-            scale: postings.scale,
+            metric: postings.scaling.metric,
+            scale: postings.scaling.scale,
             mass,
             kept: 1.0 - (count + 64.0) * f64::from(f32::EPSILON),
             floor: (count + 1.0) * 2.0 * f64::from(LEAST_WEIGHT),

@@ -15,7 +15,7 @@ use crate::kind::IndexKind;
 use crate::search::batch::{self, Entered};
 use crate::search::{Index, Neighbors, Search};
 use crate::simd::{InstructionSet, for_float};
-use crate::structure::{Best, Candidates, Counts, Engine, Goal, check_row_count};
+use crate::structure::{Best, Candidates, Counts, Engine, Goal, StaticEngine, check_row_count};
 
 /// An index of sparse rows: an [inverted](Self::inverted) one, or the [scan](Self::scan) that defines
 /// its answers. A clone shares the rows.
@@ -168,11 +168,6 @@ impl<T: Float> Engine<T> for SparseIndex<T> {
         collect(self, query, goal, found);
     }
 
-    fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts {
-        let query = self.sparse_form(query);
-        Best::count(goal, self.points.len(), |best| self.walk(query.row(0), goal, best))
-    }
-
     fn structure_name(&self) -> &'static str {
         self.own_kind().name()
     }
@@ -188,7 +183,9 @@ impl<T: Float> Engine<T> for SparseIndex<T> {
     fn sparse_rows(&self) -> Option<&SparsePoints<T>> {
         Some(&self.points)
     }
+}
 
+impl<T: Float> StaticEngine<T> for SparseIndex<T> {
     fn bytes(&self) -> usize {
         self.points.memory() + self.postings.as_deref().map_or(0, Postings::bytes)
     }
@@ -207,5 +204,10 @@ impl<T: Float> Engine<T> for SparseIndex<T> {
 
     fn boxed_clone(&self) -> Box<dyn Index<T>> {
         Box::new(self.clone())
+    }
+
+    fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts {
+        let query = self.sparse_form(query);
+        Best::count(goal, self.points.len(), |best| self.walk(query.row(0), goal, best))
     }
 }

@@ -16,11 +16,12 @@
 //! ```
 
 // `index` holds the rows and the plain scan, and joins them to the rest of the crate. The inverted
-// index adds `postings`, and searches them by a `walk`, which adds up `scores` and compares them with
-// a `bound`. `any` lets other code handle points of either form.
+// index adds `postings`, which hold the `lists`. It searches them by a `walk`, which adds up `scores`
+// and compares them with a `bound`. `any` lets other code handle points of either form.
 mod any;
 mod bound;
 mod index;
+mod lists;
 mod postings;
 #[cfg(feature = "serde")]
 mod save;

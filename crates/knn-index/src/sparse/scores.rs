@@ -34,8 +34,18 @@ pub(super) struct Keys<'a> {
 
 type Vector<S> = <f32 as Real>::Lanes<S>;
 
+#[inline(always)]
+fn load_group<S: Simd>(simd: S, values: &[f32], group: usize) -> [Vector<S>; GROUP / LANES] {
+    let parts = values.as_chunks::<GROUP>().0[group].as_chunks::<LANES>().0;
+    let mut vectors = [Vector::splat(simd, 0.0); GROUP / LANES];
+    for i in 0..GROUP / LANES {
+        vectors[i] = Vector::load(simd, &parts[i]);
+    }
+    vectors
+}
+
 impl Keys<'_> {
-    /// The keys of one group. The two flags spare it reading what would count for nothing.
+    /// The keys of one group. It does not read what would count for nothing.
     #[inline(always)]
     fn of_group<S: Simd>(
         &self,
@@ -43,25 +53,17 @@ impl Keys<'_> {
         scores: &Scores,
         group: usize,
     ) -> [Vector<S>; GROUP / LANES] {
-        #[inline(always)]
-        fn load<S: Simd>(simd: S, values: &[f32], group: usize) -> [Vector<S>; GROUP / LANES] {
-            let parts = values.as_chunks::<GROUP>().0[group].as_chunks::<LANES>().0;
-            let mut vectors = [Vector::splat(simd, 0.0); GROUP / LANES];
-            for i in 0..GROUP / LANES {
-                vectors[i] = Vector::load(simd, &parts[i]);
-            }
-            vectors
-        }
-        let mut keys = load(simd, &scores.0, group);
+        let mut keys = load_group(simd, &scores.0, group);
         if self.cap > 0.0 {
             let (cap, root) = (Vector::splat(simd, self.cap), Vector::splat(simd, self.root));
-            let tails = load(simd, self.tails, group);
+            let tails = load_group(simd, self.tails, group);
             for i in 0..GROUP / LANES {
                 keys[i] = keys[i].add(tails[i].mul(root).min(cap));
             }
         }
         if self.slope > 0.0 {
-            let (slope, masses) = (Vector::splat(simd, self.slope), load(simd, self.masses, group));
+            let (slope, masses) =
+                (Vector::splat(simd, self.slope), load_group(simd, self.masses, group));
             for i in 0..GROUP / LANES {
                 keys[i] = keys[i].sub(masses[i].mul(slope));
             }
@@ -113,6 +115,36 @@ impl Scores {
         }
         for &[row, weight] in rest {
             self.0[usize::from(row as u16)] += overlap(f32::from_bits(weight));
+        }
+    }
+
+    /// Adds dense lists, each with the query's weight, by their products or else `by_minima`.
+    pub fn add_dense(&mut self, set: InstructionSet, lists: &[(&[f32], f32)], by_minima: bool) {
+        /// More lists in a pass spare reading the scores again. The processor can follow this many.
+        const TOGETHER: usize = 8;
+        for lists in lists.chunks(TOGETHER) {
+            let rows = lists[0].0.len().min(SEGMENT);
+            dispatch!(set, simd => kernel!(simd, {
+                for (number, scores) in self.0[..rows].as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
+                    let mut sums = load_group(simd, scores, 0);
+                    for &(list, query) in lists {
+                        let weights = load_group(simd, list, number);
+                        for i in 0..GROUP / LANES {
+                            let term = if by_minima {
+                                let signed = weights[i].mul(Vector::splat(simd, query.signum()));
+                                signed.min(Vector::splat(simd, query.abs())).max(Vector::splat(simd, LEAST_WEIGHT))
+                            } else {
+                                weights[i].mul(Vector::splat(simd, query))
+                            };
+                            // Adding a negative zero leaves any score as it is, even an untouched one.
+                            sums[i] = sums[i].add(Vector::splat(simd, UNTOUCHED).or(weights[i].eq(Vector::splat(simd, 0.0)), term));
+                        }
+                    }
+                    for (scores, sums) in scores.as_chunks_mut().0.iter_mut().zip(sums) {
+                        *scores = sums.array();
+                    }
+                }
+            }));
         }
     }
 

@@ -19,7 +19,8 @@
 //! 3. Short lists are added first. Before each level of longer ones, the search counts the groups
 //!    that would reach the bar if the remaining lists were as good as they can be. If measuring those
 //!    is cheaper than adding the lists, it skips them. Most postings of a text are in the lists of its
-//!    commonest words, which weigh the least.
+//!    commonest words, which weigh the least. The very longest lists are dense, and are added with
+//!    vector instructions.
 //! 4. Once all lists are added, a row that none of them had shares no column with the query. Its
 //!    distance follows from its mass, and under cosine and Jaccard distance only the first k such
 //!    rows can count.
@@ -31,6 +32,7 @@ use knn_metric::metric::SparseMetric;
 use knn_metric::{Float, SparsePoints, SparseRow};
 
 use super::bound::{Bar, Bound};
+use super::lists::List;
 use super::postings::Postings;
 use super::scores::{GROUP, Keys, Posting, SEGMENT, Scores, list_reaching};
 use crate::simd::{InstructionSet, baseline, prefetch};
@@ -39,6 +41,8 @@ use crate::structure::{Best, Goal};
 // These were chosen by timing the words and the trigrams of short texts. None changes an answer.
 /// Looking for lists to skip takes about as long as adding one posting for this many rows.
 const ROWS_PER_POSTING: usize = 6;
+/// Adding this many rows of a dense list takes as long as adding one posting.
+const DENSE_PER_POSTING: usize = 6;
 /// The look seldom succeeds if those lists can give a typical row this share of a full overlap.
 const MOST_SKIPPED: f32 = 0.25;
 /// Measuring an open group takes as long as adding this many postings, and two more for each value.
@@ -52,6 +56,8 @@ struct Term<'a> {
     /// The part of its list that is in the present segment, and the part after that.
     here: &'a [Posting],
     later: &'a [Posting],
+    /// If the list is dense, its weights from the present segment on.
+    dense: &'a [f32],
     /// At how many levels the list is long.
     levels: usize,
     weight: f32,
@@ -102,6 +108,9 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
                     false => term.later.partition_point(|&[row, _]| (row as usize) < rows.end),
                 };
                 (term.here, term.later) = term.later.split_at(len);
+                if start > 0 {
+                    term.dense = term.dense.get(SEGMENT..).unwrap_or_default();
+                }
             }
             if self.goal.is_cancelled_after(rows.len() + postings_in(&terms), &mut values_read) {
                 break;
@@ -116,16 +125,18 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
         let postings = self.postings;
         let mut terms = Vec::with_capacity(self.query.columns.len());
         for (column, value) in self.query.entries() {
-            let ((later, peak), weight) = (postings.list(column), postings.weight(value.to_f64()));
-            let cap = match postings.metric {
+            let (list, weight) = (postings.list(column), postings.scaling.weight(value.to_f64()));
+            let List { postings: later, dense, peak } = list;
+            let cap = match postings.scaling.metric {
                 SparseMetric::Manhattan => f64::from(weight.abs().min(peak)),
                 _ => f64::from(weight.abs()) * f64::from(peak),
             };
             let (levels, mass) =
-                (postings.levels_of(later.len()), postings.mass_of(value.to_f64()));
+                (postings.levels_of(&list), postings.scaling.mass_of(value.to_f64()));
             terms.extend((peak > 0.0).then_some(Term {
                 here: &[],
                 later,
+                dense,
                 levels,
                 weight,
                 cap,
@@ -155,13 +166,17 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
             }
             for (at, term) in level.iter().enumerate() {
                 let next = level.get(at + 1).map_or(&[][..], |next| next.here);
-                match self.postings.metric {
+                match self.postings.scaling.metric {
                     SparseMetric::Manhattan => {
                         scratch.scores.add_minima(term.here, next, term.weight)
                     }
                     _ => scratch.scores.add_products(term.here, next, term.weight),
                 }
             }
+            let dense = level.iter().filter(|term| !term.dense.is_empty());
+            let dense = Vec::from_iter(dense.map(|term| (term.dense, term.weight)));
+            let by_minima = self.postings.scaling.metric == SparseMetric::Manhattan;
+            scratch.scores.add_dense(self.set, &dense, by_minima);
             remaining = &remaining[level.len()..];
         }
         let keys = self.open_groups(&rows, &[], scratch);
@@ -172,8 +187,8 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
     /// Whether it is worth a pass to find out if the `remaining` lists can be skipped.
     fn may_skip(&self, remaining: &[Term], postings: usize, rows: usize) -> bool {
         let Some(level) = remaining[0].levels.checked_sub(1) else { return false };
-        let typical = remaining[0].mass.sqrt() as f32 * self.postings.mean_tails[level];
-        let whole = self.bound.mass.sqrt() as f32 * self.postings.mean_root;
+        let typical = remaining[0].mass.sqrt() as f32 * self.postings.masses.mean_tails[level];
+        let whole = self.bound.mass.sqrt() as f32 * self.postings.masses.mean_root;
         postings * ROWS_PER_POSTING > rows
             && typical.min(remaining[0].cap as f32) < MOST_SKIPPED * whole
     }
@@ -196,8 +211,8 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
             cap: remaining.first().map_or(0.0, |term| term.cap as f32),
             root: remaining.first().map_or(0.0, |term| term.mass.sqrt() as f32),
             slope: self.bar().slope,
-            tails: &self.postings.tails[level][rows.start..],
-            masses: &self.postings.masses[rows.start..],
+            tails: &self.postings.masses.tails[level][rows.start..],
+            masses: &self.postings.masses.scaled[rows.start..],
         };
         scratch.scores.ceilings(self.set, &keys, &mut scratch.ceilings);
         if self.goal.k <= scratch.ceilings.len() {
@@ -262,7 +277,7 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
 
     /// Offers the rows that have no column in common with the query, if they can be within the limit.
     fn offer_untouched(&mut self, first_row: usize, keys: Keys, scratch: &mut Scratch) {
-        let (metric, least) = (self.postings.metric, self.bar().least);
+        let (metric, least) = (self.postings.scaling.metric, self.bar().least);
         if least > 0.0 {
             return;
         }
@@ -276,7 +291,7 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
                 if !scratch.scores.is_touched(row) && self.goal.allows(row as u32) {
                     self.best.visit(1);
                     self.best
-                        .offer(metric.apart(mass, self.postings.exact_masses[row]), row as u32);
+                        .offer(metric.apart(mass, self.postings.masses.exact[row]), row as u32);
                     room -= 1;
                     if room == 0 {
                         return;
@@ -296,7 +311,8 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
         }
         self.best.visit(rows.len());
         for row in rows.drain(..) {
-            let distance = self.postings.metric.reduced_distance(self.query, self.points.row(row));
+            let distance =
+                self.postings.scaling.metric.reduced_distance(self.query, self.points.row(row));
             self.best.offer(distance, row as u32);
         }
     }
@@ -324,8 +340,12 @@ fn prefetch_start<E>(values: &[E]) {
         .for_each(|value| prefetch(baseline(), value));
 }
 
+/// The time that adding these terms takes, in postings.
 fn postings_in(terms: &[Term]) -> usize {
-    terms.iter().map(|term| term.here.len()).sum()
+    terms
+        .iter()
+        .map(|term| term.here.len() + term.dense.len().min(SEGMENT) / DENSE_PER_POSTING)
+        .sum()
 }
 
 /// The rows of a group whose bits are set in `mask`.

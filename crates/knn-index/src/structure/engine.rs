@@ -14,18 +14,15 @@ use super::counts::Counts;
 use super::goal::Goal;
 use crate::search::Index;
 
-/// What the methods of [`Index`] are built on. Queries have entered the space, and distances are
+/// What every search is built on, in an [`Index`] or a dynamic index. Queries have entered the space, and distances are
 /// reduced ones.
 ///
 /// Every [`Structure`] gets it from its walk. The kd-tree and the two scans implement it directly,
 /// since they collect rows in their own way or share work among the queries of a batch.
-pub(crate) trait Engine<T: Float>: Any + Debug + Send + Sync {
+pub(crate) trait Engine<T: Float>: AsEngine<T> + Any + Debug + Send + Sync {
     fn structure_name(&self) -> &'static str;
     fn metric_space(&self) -> &Space<T>;
     fn row_count(&self) -> usize;
-    fn bytes(&self) -> usize;
-    fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [T]>;
-    fn boxed_clone(&self) -> Box<dyn Index<T>>;
 
     /// Fills the empty `found` with the answer to one query, in order.
     fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>);
@@ -38,14 +35,6 @@ pub(crate) trait Engine<T: Float>: Any + Debug + Send + Sync {
     /// As [`search_one`](Self::search_one), for a structure that has [sparse rows](Self::sparse_rows).
     fn search_one_sparse(&self, _query: SparseRow<T>, _goal: &Goal<T>, _found: &mut Candidates<T>) {
         unreachable!("a dense index gets its queries in dense form")
-    }
-
-    /// The work that [`search_one`](Self::search_one) does.
-    fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts;
-
-    /// The calls of the metric that building it took, if they were counted.
-    fn calls_to_build(&self) -> Option<u64> {
-        None
     }
 
     /// Gets ready for a batch, before its runs start. It may return another index of the same rows,
@@ -94,6 +83,32 @@ pub(crate) trait Engine<T: Float>: Any + Debug + Send + Sync {
     }
 }
 
+/// What an [`Index`] needs besides searching. Its rows never change, and so have fixed numbers.
+pub(crate) trait StaticEngine<T: Float>: Engine<T> {
+    fn bytes(&self) -> usize;
+    fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [T]>;
+    fn boxed_clone(&self) -> Box<dyn Index<T>>;
+
+    /// The work that [`search_one`](Engine::search_one) does.
+    fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts;
+
+    /// The calls of the metric that building it took, if they were counted.
+    fn calls_to_build(&self) -> Option<u64> {
+        None
+    }
+}
+
+/// Forgets an engine's type, so that the code of a batch is compiled once for all structures.
+pub(crate) trait AsEngine<T: Float> {
+    fn as_engine(&self) -> &dyn Engine<T>;
+}
+
+impl<T: Float, E: Engine<T>> AsEngine<T> for E {
+    fn as_engine(&self) -> &dyn Engine<T> {
+        self
+    }
+}
+
 impl<T: Float, S: Structure<Float = T>> Engine<T> for S {
     fn structure_name(&self) -> &'static str {
         S::NAME
@@ -107,6 +122,12 @@ impl<T: Float, S: Structure<Float = T>> Engine<T> for S {
         Structure::row_count(self)
     }
 
+    fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
+        Best::collect(goal, found, |best| self.walk(query, best));
+    }
+}
+
+impl<T: Float, S: Structure<Float = T>> StaticEngine<T> for S {
     fn bytes(&self) -> usize {
         Structure::bytes(self)
     }
@@ -115,20 +136,16 @@ impl<T: Float, S: Structure<Float = T>> Engine<T> for S {
         Structure::stored_rows(self, rows)
     }
 
-    fn calls_to_build(&self) -> Option<u64> {
-        Structure::calls_to_build(self)
-    }
-
     fn boxed_clone(&self) -> Box<dyn Index<T>> {
         Box::new(self.clone())
     }
 
-    fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
-        Best::collect(goal, found, |best| self.walk(query, best));
-    }
-
     fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts {
         Best::count(goal, Structure::row_count(self), |best| self.walk(query, best))
+    }
+
+    fn calls_to_build(&self) -> Option<u64> {
+        Structure::calls_to_build(self)
     }
 }
 

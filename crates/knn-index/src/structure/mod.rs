@@ -82,7 +82,7 @@ pub(crate) use self::answers::{Answers, RaggedRun, Shared, Store};
 pub use self::best::Best;
 pub(crate) use self::candidates::Candidates;
 pub use self::counts::Counts;
-pub(crate) use self::engine::Engine;
+pub(crate) use self::engine::{Engine, StaticEngine};
 pub(crate) use self::filter::{Filter, Members};
 pub(crate) use self::goal::{Goal, VALUES_PER_REPORT};
 pub(crate) use self::positions::{Positions, invert};

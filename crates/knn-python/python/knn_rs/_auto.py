@@ -11,10 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from . import _input, _native, _table, _validation
+from . import _input, _labels, _native, _table, _validation
 from ._docs import documented
 from ._types import (
     Answers,
@@ -234,8 +233,7 @@ class AutoKNNClassifier(ClassifierMixin, Auto):
         return shares
 
     def _fit_targets(self, y: Any, weights: Floats | None) -> tuple[Any, str]:
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+        [(self.classes_, codes)] = _labels.encode(y)
         sizes = np.bincount(codes, weights)
         self._priors = sizes / sizes.sum()
         score = _validation.score_of_classes(self.scoring, [self.classes_])

@@ -14,9 +14,8 @@ from sklearn import neighbors
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils._param_validation import StrOptions
-from sklearn.utils.multiclass import check_classification_targets
 
-from . import _native
+from . import _labels, _native
 from ._base import KNeighborsBase, RadiusBase
 from ._docs import documented
 from ._supervised import Supervised, Votes
@@ -122,9 +121,8 @@ class Classifier(ClassifierMixin, Supervised):
             )
             warnings.warn(message, DataConversionWarning, stacklevel=3)
             y = y.ravel()
-        check_classification_targets(y)
+        found = _labels.encode(y)
         self.outputs_2d_: bool = y.ndim == 2
-        found = [np.unique(column, return_inverse=True) for column in y.reshape(len(y), -1).T]
         self._classes: list[NDArray[Any]] = [classes for classes, _ in found]
         self.classes_: Labels | Any = self._classes if self.outputs_2d_ else self._classes[0]
 

@@ -27,9 +27,6 @@ _MatrixType: TypeAlias = Literal[
 ]
 _PairWeights: TypeAlias = ArrayLike | tuple[ArrayLike | None, ArrayLike | None] | None
 
-#: Weighted counts list this many pairs at a time.
-_PAIRS_PER_BLOCK = 1 << 22
-
 
 class KDTree:
     """Finds the nearest points, in place of `scipy.spatial.KDTree`. Every answer is exact.
@@ -421,7 +418,7 @@ class KDTree:
             counts = np.array(_native.count_pairs(index, self.data, np.maximum(radii, 0)), np.intp)
         else:
             both = self._weights(weights[0]), other._weights(weights[1])
-            counts = _weighted_counts(index, self.data, np.maximum(radii, 0), both)
+            counts = np.array(_native.weigh_pairs(index, self.data, np.maximum(radii, 0), both))
         counts[radii < 0] = 0
         if not cumulative:
             counts = np.diff(counts, prepend=0)
@@ -611,17 +608,3 @@ def _jobs(workers: int) -> int:
     if workers < 1 and workers != -1:
         raise ValueError(f"Invalid number of workers {workers}, must be -1 or > 0")
     return workers
-
-
-def _weighted_counts(
-    index: _native.Index, queries: Floats, radii: Floats, weights: tuple[Floats, Floats]
-) -> Floats:
-    """For each radius, the sum over the pairs within it of the product of their weights."""
-    edges, places = np.unique(radii, return_inverse=True)
-    widest, bins = float(edges.max(initial=0)), np.zeros(len(edges))
-    blocks = _native.counts(index, queries, widest, None).cumsum() // _PAIRS_PER_BLOCK
-    for block in np.split(np.arange(len(queries)), np.flatnonzero(np.diff(blocks)) + 1):
-        distances, rows, starts = index.lists(queries[block], widest, None)
-        products = np.repeat(weights[0][block], np.diff(starts)) * weights[1][rows]
-        bins += np.bincount(np.searchsorted(edges, distances), products, len(edges))[: len(edges)]
-    return bins.cumsum()[places]

@@ -204,6 +204,7 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
                 *row = number;
             }
             collector.offer(
+                first / (2 * LANES),
                 [T::Lanes::load(simd, &distances[0]), T::Lanes::load(simd, &distances[1])],
                 &rows,
             );

@@ -62,7 +62,7 @@ impl<S: Simd, T: Real> Collector<S, T> for Many<'_, S, T> {
     }
 
     #[inline(always)]
-    fn offer(&mut self, distances: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]) {
+    fn offer(&mut self, _: usize, distances: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]) {
         let (simd, found) = (self.simd, &mut *self.found);
         let limit = T::Lanes::splat(simd, self.limit);
         let mut masks = [distances[0].le_bits(limit), distances[1].le_bits(limit)];

@@ -16,7 +16,7 @@ use crate::simd::{LANES, Real};
 pub(crate) use many::{Many, SLACK, narrow};
 pub(crate) use one::One;
 pub(crate) use sort::sort;
-pub(crate) use tally::Tally;
+pub(crate) use tally::{Bins, Tally};
 
 /// Stands where there is no row, and sorts after every row.
 pub(crate) const NO_ROW: u32 = u32::MAX;
@@ -29,12 +29,15 @@ pub(crate) trait Collector<S: Simd, T: Real> {
     fn limit(&self) -> T;
 
     /// Offers two groups of rows with their reduced distances. Lanes without a row have infinity.
-    fn offer(&mut self, distances: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]);
+    /// `leaf` is their number among a tree's leaves, or among a scan's blocks.
+    fn offer(&mut self, leaf: usize, distances: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]);
 
-    /// Offers 16 subtrees, each with bounds on the distances of its rows and with their number.
+    /// Offers 16 subtrees, numbered from `first` on, each with bounds on the distances of its rows
+    /// and with their number.
     /// Returns a bit for each one that it has dealt with, and that must not be visited.
     fn take_subtrees(
         &mut self,
+        _first: usize,
         _nearest: T::Lanes<S>,
         _farthest: T::Lanes<S>,
         _rows_in: impl Fn(usize) -> usize,

@@ -32,7 +32,7 @@ impl<S: Simd, T: Real> Collector<S, T> for One<'_, S, T> {
     }
 
     #[inline(always)]
-    fn offer(&mut self, mut distances: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]) {
+    fn offer(&mut self, _: usize, mut distances: [T::Lanes<S>; 2], rows: &[[u32; LANES]; 2]) {
         let simd = self.simd;
         let before = T::Lanes::splat(simd, self.limit);
         if let Some(filter) = self.filter {

@@ -130,16 +130,21 @@ fn break_ties<T: Real>(found: &Candidates<T>, k: usize, places: u32, keys: &mut 
     }
 }
 
-/// Sorts many candidates by a radix sort of 64-bit entries, each a whole `f32` above a place.
+/// Sorts many candidates by a radix sort of two digits. Each entry has a place in its low half, and
+/// in its high half the distance as a fraction of the largest. Few rows share such a key, unless a few
+/// distances dwarf the rest, and those that do are then compared.
 fn by_digits<T: Real>(found: &mut Candidates<T>, k: usize) {
-    const DIGIT: usize = 11;
     let Candidates { distances, rows, len, .. } = found;
-    let key = |distance: &T| u64::from((distance.to_f64() as f32).to_bits());
+    let distances = &distances[..*len];
+    let digit = (len.ilog2() / 2 + 4).min(12);
+    let largest = distances.iter().fold(T::MIN_POSITIVE, |largest, &other| largest.greater(other));
+    let steps = T::from_f64(f64::from((1 << (2 * digit)) - 1));
+    let key = |distance: T| u64::from((distance / largest * steps).to_f64() as u32);
     let mut keyed: Vec<u64> =
-        distances[..*len].iter().zip(0..).map(|(distance, at)| key(distance) << 32 | at).collect();
-    for shift in (32..64).step_by(DIGIT) {
-        let digits = keyed.iter().map(|&entry| ((entry >> shift) as usize % (1 << DIGIT), entry));
-        keyed = counting_sort(digits, 1 << DIGIT).0;
+        distances.iter().zip(0..).map(|(&distance, place)| key(distance) << 32 | place).collect();
+    for shift in [32, 32 + digit] {
+        let digits = keyed.iter().map(|&entry| ((entry >> shift) as usize % (1 << digit), entry));
+        keyed = counting_sort(digits, 1 << digit).0;
     }
     for run in keyed.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|run| run.len() > 1) {
         run.sort_unstable_by_key(|&entry| order(distances, rows, entry as u32));

@@ -3,21 +3,41 @@ use fearless_simd::Simd;
 use super::{Collector, NO_ROW};
 use crate::simd::{LANES, Lanes, Real, set_bits};
 
+/// What a [`Tally`] adds rows to: a count or a sum of weights for each bin.
+pub(crate) trait Bins<S: Simd> {
+    /// Adds the rows of a leaf whose bits are set in `lanes`.
+    fn add_rows(&mut self, simd: S, bin: usize, leaf: usize, lanes: u32);
+    /// Adds all the rows of the subtree with this number, of which there are `rows`.
+    fn add_subtree(&mut self, bin: usize, subtree: usize, rows: usize);
+}
+
+impl<S: Simd> Bins<S> for [u64] {
+    #[inline(always)]
+    fn add_rows(&mut self, _: S, bin: usize, _: usize, lanes: u32) {
+        self[bin] += u64::from(lanes.count_ones());
+    }
+
+    #[inline(always)]
+    fn add_subtree(&mut self, bin: usize, _: usize, rows: usize) {
+        self[bin] += rows as u64;
+    }
+}
+
 /// Counts rows without listing them, for one radius or for many at once.
 ///
 /// The limits cut the distances into *bins*. Bin i gets the rows that are within limit i and beyond
 /// the limit before it.
-pub(crate) struct Tally<'f, S, T> {
+pub(crate) struct Tally<'f, S, T, B: ?Sized> {
     simd: S,
     /// Reduced distances in rising order. There is at least one.
     limits: &'f [T],
     highest: T,
-    bins: &'f mut [u64],
+    bins: &'f mut B,
 }
 
-impl<'f, S: Simd, T: Real> Tally<'f, S, T> {
+impl<'f, S: Simd, T: Real, B: Bins<S> + ?Sized> Tally<'f, S, T, B> {
     #[inline(always)]
-    pub fn new(simd: S, limits: &'f [T], bins: &'f mut [u64]) -> Self {
+    pub fn new(simd: S, limits: &'f [T], bins: &'f mut B) -> Self {
         Self { simd, limits, highest: limits[limits.len() - 1], bins }
     }
 
@@ -28,12 +48,12 @@ impl<'f, S: Simd, T: Real> Tally<'f, S, T> {
     }
 
     #[inline(always)]
-    fn count(&self, [left, right]: [T::Lanes<S>; 2], limit: T) -> u32 {
-        (self.within(left, limit) | self.within(right, limit) << LANES).count_ones()
+    fn rows_within(&self, [left, right]: [T::Lanes<S>; 2], limit: T) -> u32 {
+        self.within(left, limit) | self.within(right, limit) << LANES
     }
 }
 
-impl<S: Simd, T: Real> Collector<S, T> for Tally<'_, S, T> {
+impl<S: Simd, T: Real, B: Bins<S> + ?Sized> Collector<S, T> for Tally<'_, S, T, B> {
     const TAKES_SUBTREES: bool = true;
 
     #[inline(always)]
@@ -42,18 +62,18 @@ impl<S: Simd, T: Real> Collector<S, T> for Tally<'_, S, T> {
     }
 
     #[inline(always)]
-    fn offer(&mut self, [left, right]: [T::Lanes<S>; 2], _: &[[u32; LANES]; 2]) {
+    fn offer(&mut self, leaf: usize, [left, right]: [T::Lanes<S>; 2], _: &[[u32; LANES]; 2]) {
         if self.limits.len() == 1 {
-            self.bins[0] += u64::from(self.count([left, right], self.highest));
-            return;
+            let within = self.rows_within([left, right], self.highest);
+            return self.bins.add_rows(self.simd, 0, leaf, within);
         }
         // Of many bins, only those from the nearest row's to the farthest row's can gain any.
         let nearest = left.min(right).least();
         let mut bin = self.limits.partition_point(|&limit| limit < nearest);
         let mut counted = 0;
-        while bin < self.limits.len() && counted < 2 * LANES as u32 {
-            let within = self.count([left, right], self.limits[bin]);
-            self.bins[bin] += u64::from(within - counted);
+        while bin < self.limits.len() && counted != u32::MAX {
+            let within = self.rows_within([left, right], self.limits[bin]);
+            self.bins.add_rows(self.simd, bin, leaf, within & !counted);
             counted = within;
             bin += 1;
         }
@@ -63,6 +83,7 @@ impl<S: Simd, T: Real> Collector<S, T> for Tally<'_, S, T> {
     #[inline(always)]
     fn take_subtrees(
         &mut self,
+        first: usize,
         nearest: T::Lanes<S>,
         farthest: T::Lanes<S>,
         rows_in: impl Fn(usize) -> usize,
@@ -70,7 +91,9 @@ impl<S: Simd, T: Real> Collector<S, T> for Tally<'_, S, T> {
         let (mut taken, mut starts_earlier) = (0, 0);
         for bin in 0..self.limits.len() {
             let whole = self.within(farthest, self.limits[bin]) & !starts_earlier;
-            self.bins[bin] += set_bits(whole).map(&rows_in).sum::<usize>() as u64;
+            for lane in set_bits(whole) {
+                self.bins.add_subtree(bin, first + lane, rows_in(lane));
+            }
             taken |= whole;
             starts_earlier = self.within(nearest, self.limits[bin]);
         }

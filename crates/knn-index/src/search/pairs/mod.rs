@@ -1,8 +1,8 @@
 //! All pairs of rows within a radius, in one set of points or between two.
 //!
 //! Within one set, each pair comes once, with its lower row first. Between two, `first` is a row of
-//! the other set and `second` a row of the index. Pairs always come in the same order: by their first
-//! row, then by distance, then by their second row.
+//! the other set and `second` a row of the index. Pairs come by their first row, then by distance,
+//! then by their second row. Where neither order nor distances matter, [`unordered()`] is much quicker.
 //!
 //! ```
 //! # use knn_index::{Euclidean, KdTree, Points, Search, pairs};
@@ -16,8 +16,13 @@
 //! Within one set, the search must have one radius and no k, since otherwise a row could be another's
 //! neighbour and not the other way round. Its filter applies to both rows of a pair.
 
+mod unordered;
+mod weighted;
+
 use knn_metric::{Error as MetricError, Float, Points};
 
+pub use self::unordered::unordered;
+pub use self::weighted::count_weighted;
 use super::count;
 use super::index::Index;
 use super::neighbors::Neighbors;
@@ -46,15 +51,24 @@ pub fn list<T: Float>(
     let (mut pairs, mut first) = (Vec::new(), 0);
     for block in stream(index, others, search)? {
         let block = block?;
-        let len = pairs.len() + block.rows().len();
-        if len > MAX_NEIGHBORS {
-            return Err(Error::ResultTooLarge { neighbors: len as u64 });
-        }
-        let out_of_memory = |_| MetricError::OutOfMemory { bytes: len * size_of::<Pair<T>>() };
-        pairs.try_reserve(block.rows().len()).map_err(out_of_memory)?;
+        check_len(pairs.len() + block.rows().len())?;
+        reserve(&mut pairs, block.rows().len())?;
         visit_block(&block, &mut first, |pair| pairs.push(pair));
     }
     Ok(pairs)
+}
+
+fn check_len(pairs: usize) -> Result<(), Error> {
+    if pairs > MAX_NEIGHBORS {
+        Err(Error::ResultTooLarge { neighbors: pairs as u64 })
+    } else {
+        Ok(())
+    }
+}
+
+fn reserve<P>(pairs: &mut Vec<P>, more: usize) -> Result<(), Error> {
+    let bytes = (pairs.len() + more).saturating_mul(size_of::<P>());
+    Ok(pairs.try_reserve(more).map_err(|_| MetricError::OutOfMemory { bytes })?)
 }
 
 /// Calls `visit` with each pair of the [`list`], in order and on this thread, in bounded memory.

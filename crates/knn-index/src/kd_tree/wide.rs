@@ -1,0 +1,139 @@
+//! Builds the same tree as `build`, with less traffic to memory, if the rows are many and wide.
+//!
+//! Moving every column at every halving is quick only within the cache. So the first halvings move
+//! nothing but row numbers, and read one value of each row where it lies. Once a subtree fits the
+//! cache, its rows are fetched, and `build` finishes it.
+
+use std::ops::Range;
+
+use fearless_simd::Simd;
+use knn_metric::Points;
+
+use super::build::{Subtree, choose_sides, divide, partition_rows, sampled, widest_axis};
+use super::shape::Shape;
+use crate::parallel;
+use crate::simd::{LANES, Lanes, Real, kernel, load_first, prefetch, transpose};
+use crate::structure::collect::NO_ROW;
+
+/// Reading one value of a row takes about as long as moving a row of this many bytes.
+const LEAST_ROW_BYTES: usize = 96;
+/// A subtree of this many bytes fits the second-level cache together with its spare buffer.
+const CACHED_BYTES: usize = 1 << 18;
+/// In a smaller subtree, the sample that finds the widest side is most of the rows anyway.
+const LEAST_ROWS: usize = 1024;
+
+/// Whether these points are worth building in this way. The smallest build leaves it out.
+pub(super) fn suits<T: Real>(points: &Points<T>) -> bool {
+    cfg!(feature = "all-indexes")
+        && points.dimension() * size_of::<T>() >= LEAST_ROW_BYTES
+        && !is_cached::<T>(points.len(), points.dimension())
+}
+
+fn is_cached<T>(rows: usize, width: usize) -> bool {
+    rows <= LEAST_ROWS || rows * width * size_of::<T>() <= CACHED_BYTES
+}
+
+/// Fills `whole` with the leaves of all the points.
+pub(super) fn build<S: Simd, T: Real>(
+    simd: S,
+    shape: &Shape,
+    caps: &[T],
+    points: &Points<T>,
+    whole: Subtree<T>,
+) {
+    whole.rows.iter_mut().zip(0..).for_each(|(row, number)| *row = number);
+    whole.rows[points.len()..].fill(NO_ROW);
+    Builder { simd, shape, caps, points }.divide(0..1 << shape.depth, whole);
+}
+
+struct Builder<'b, S, T: Real> {
+    simd: S,
+    shape: &'b Shape,
+    caps: &'b [T],
+    points: &'b Points<T>,
+}
+
+impl<S: Simd, T: Real> Builder<'_, S, T> {
+    /// Makes the leaves of `slots` in a subtree that has its row numbers, and no values yet.
+    fn divide(&self, slots: Range<usize>, subtree: Subtree<T>) {
+        let (len, width) = (subtree.rows.len(), self.points.dimension());
+        if is_cached::<T>(len, width) {
+            return self.finish(slots, subtree);
+        }
+        let (middle, left) = self.shape.halve(&slots);
+        let axis = self.widest_axis(subtree.rows, subtree.values);
+
+        // Until the values come, their place serves as working space.
+        let (keys, scratch) = subtree.values.split_at_mut(len);
+        let values = self.points.as_slice();
+        for (key, &row) in keys.iter_mut().zip(&*subtree.rows) {
+            *key = if row == NO_ROW { T::INFINITY } else { values[row as usize * width + axis] };
+        }
+        kernel!(self.simd, {
+            let mut sides = Vec::new();
+            choose_sides(self.simd, keys, left, scratch, &mut sides);
+            let before = &mut bytemuck::cast_slice_mut(scratch)[..len];
+            before.copy_from_slice(subtree.rows);
+            partition_rows(self.simd, before, &sides, subtree.rows, left);
+        });
+        let (first, second) = subtree.split(left, width);
+        parallel::join(
+            || self.divide(slots.start..middle, first),
+            || self.divide(middle..slots.end, second),
+        );
+    }
+
+    /// The widest side of the same sample of `rows` that `build` would take.
+    fn widest_axis(&self, rows: &[u32], scratch: &mut [T]) -> usize {
+        let (full, step) = sampled(rows);
+        let mut sample =
+            Vec::from_iter(rows[..full].chunks(LANES).step_by(step).flatten().copied());
+        let values = &mut scratch[..sample.len() * self.points.dimension()];
+        self.fetch(&sample, values);
+        kernel!(
+            self.simd,
+            widest_axis(self.simd, self.caps, &Subtree { values, rows: &mut sample })
+        )
+    }
+
+    fn finish(&self, slots: Range<usize>, subtree: Subtree<T>) {
+        let (mut values, mut rows) = (vec![T::ZERO; subtree.values.len()], subtree.rows.to_vec());
+        let [from, to] =
+            subtree.with_spare(Subtree { values: &mut values, rows: &mut rows }, &slots);
+        self.fetch(from.rows, from.values);
+        divide(self.simd, self.shape, self.caps, slots, from, to, &mut Vec::new());
+    }
+
+    /// Copies these rows into `columns`, one column after another, in squares of 16 by 16.
+    #[inline(never)]
+    fn fetch(&self, rows: &[u32], columns: &mut [T]) {
+        let (simd, values, width) = (self.simd, self.points.as_slice(), self.points.dimension());
+        let columns = columns.as_chunks_mut::<LANES>().0;
+        let groups = rows.as_chunks::<LANES>().0;
+        kernel!(simd, {
+            for (number, group) in groups.iter().enumerate() {
+                let next = groups.get(number + 1).unwrap_or(group);
+                for first in (0..width).step_by(LANES) {
+                    let last = (first + LANES).min(width) - 1;
+                    let mut square = [T::Lanes::splat(simd, T::INFINITY); LANES];
+                    for i in 0..LANES {
+                        if group[i] != NO_ROW {
+                            square[i] = load_first(
+                                simd,
+                                &values[group[i] as usize * width + first..],
+                                LANES,
+                            );
+                        }
+                        if next[i] != NO_ROW {
+                            prefetch(simd, &values[next[i] as usize * width + first]);
+                            prefetch(simd, &values[next[i] as usize * width + last]);
+                        }
+                    }
+                    for (axis, column) in (first..=last).zip(transpose(square)) {
+                        columns[axis * groups.len() + number] = column.array();
+                    }
+                }
+            }
+        });
+    }
+}

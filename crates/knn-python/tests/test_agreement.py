@@ -88,7 +88,7 @@ def test_graphs_agree(data, mode):
         assert (type(ours), ours.nnz) == (type(theirs), theirs.nnz)
         assert_alike(ours.toarray(), theirs.toarray())
         if "sparse_interface" in get_config():
-        with config_context(sparse_interface="sparray"):
+            with config_context(sparse_interface="sparray"):
                 assert isinstance(graph(knn_rs), csr_array)
 
 

@@ -79,10 +79,10 @@ impl<T: Float> DynamicIndex<T> {
     #[inline]
     fn id_of(&self, mut slot: usize) -> u64 {
         for segment in &self.segments {
-            match segment.ids.get(slot) {
-                Some(&id) => return id,
-                None => slot -= segment.ids.len(),
+            if slot < segment.ids.len() {
+                return segment.id(slot);
             }
+            slot -= segment.ids.len();
         }
         self.recent.ids[slot]
     }

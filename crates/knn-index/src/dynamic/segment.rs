@@ -19,6 +19,8 @@ pub(super) struct Segment<T: Float> {
     pub index: Box<dyn Index<T>>,
     /// Each row's id, in rising order.
     pub ids: Vec<u64>,
+    /// The lowest id, if the others follow it without a gap. That is usual, and spares reading `ids`.
+    consecutive_from: Option<u64>,
     pub dead: Marks,
     /// Where each row is in a kd-tree. It is empty until one is to be erased, and in other indexes.
     positions: Buffer<u32>,
@@ -32,11 +34,26 @@ impl<T: Float> Segment<T> {
         points: Points<T>,
     ) -> Result<Self, Error> {
         let index = kind.build_entered(space.clone(), points, UNKNOWN_QUERIES)?;
-        Ok(Self { index, dead: Marks::new(ids.len())?, ids, positions: Buffer::default() })
+        let consecutive_from = match ids[..] {
+            [first, .., last] if last - first == ids.len() as u64 - 1 => Some(first),
+            _ => None,
+        };
+        Ok(Self {
+            index,
+            consecutive_from,
+            dead: Marks::new(ids.len())?,
+            ids,
+            positions: Buffer::default(),
+        })
     }
 
     pub fn live(&self) -> usize {
         self.ids.len() - self.dead.count
+    }
+
+    #[inline]
+    pub fn id(&self, row: usize) -> u64 {
+        self.consecutive_from.map_or_else(|| self.ids[row], |first| first + row as u64)
     }
 
     /// The live row with this id.
@@ -46,7 +63,11 @@ impl<T: Float> Segment<T> {
         if id < *self.ids.first()? || id > *self.ids.last()? {
             return None;
         }
-        self.ids.binary_search(&id).ok().filter(|&row| !self.dead.has(row))
+        let row = match self.consecutive_from {
+            Some(first) => (id - first) as usize,
+            None => self.ids.binary_search(&id).ok()?,
+        };
+        (!self.dead.has(row)).then_some(row)
     }
 
     fn tree(&self) -> Option<&KdTree<T>> {

@@ -12,14 +12,16 @@ use crate::reference::VpTree;
 use crate::sample::sample;
 use crate::scan::QuantizedScan;
 use crate::scan::codes::LEAST_QUERIES;
-use crate::search::Index;
 use crate::simd::{InstructionSet, VectorNorm};
-use crate::structure::{Counts, Goal};
+use crate::structure::{Counts, Goal, StaticEngine};
 
-/// The rows in the first trial. Each further one has four times as many.
+/// The most rows in the first trial. Each further one has four times as many.
 const FIRST_TRIAL: usize = 1024;
 const TRIAL_QUERIES: usize = 8;
-const TRIAL_K: usize = 5;
+/// A sample is far sparser than the whole, so its nearest row is already farther than the whole's k-th.
+const TRIAL_K: usize = 1;
+/// A tree of more bytes than this reads most of its leaves from memory, and not from a cache.
+const CACHED_BYTES: f64 = (1 << 24) as f64;
 /// The share of the scan's time that one trial may take.
 const TRIAL_SHARE: f64 = 0.06;
 
@@ -42,7 +44,7 @@ pub(crate) fn choose<T: Float>(
     }
     let (rows, width) = (points.len(), points.dimension());
     let job = Job::new(space, rows, queries.min(16 * rows.max(LEAST_QUERIES)));
-    let mut scan = job.scan(0.0);
+    let scan = job.scan(0.0);
     if job.tree(0.0) >= scan {
         return Ok(IndexKind::Quantized);
     }
@@ -55,15 +57,11 @@ pub(crate) fn choose<T: Float>(
     // How much a tree discards depends on the data's shape, so trees of ever larger samples are
     // tried. A query's work grows ever more slowly with the rows, so extrapolating it errs against
     // the tree.
-    let (mut size, mut before) = (FIRST_TRIAL.min(rows / 2), None);
+    let (mut size, mut before) = (FIRST_TRIAL.min(rows / 8), None);
     while size > 4 * TRIAL_QUERIES && size <= rows / 2 && job.trial(size) < TRIAL_SHARE * scan {
-        let trial = Trial::new(space, points, size)?;
-        let measured = trial.tree()?;
-        if measured > 0.995 * size as f64 {
-            return Ok(IndexKind::Quantized);
-        }
-        if before.is_none() && job.has_codes && measured < 0.6 * size as f64 {
-            scan = job.scan(trial.scan()? / size as f64);
+        let measured = trial(space, points, size)?;
+        if measured > 0.97 * size as f64 {
+            break;
         }
         let growth = before.map_or(0.9, |before: f64| (measured / before).log(4.0).clamp(0.3, 1.0));
         if job.tree(measured * (job.rows / size as f64).powf(growth)) < scan {
@@ -71,8 +69,7 @@ pub(crate) fn choose<T: Float>(
         }
         (size, before) = (4 * size, Some(measured));
     }
-    // No trial has decided, but one may have shown that the scan is slower than it seemed.
-    Ok(if job.tree(filled) < scan { IndexKind::KdTree } else { IndexKind::Quantized })
+    Ok(IndexKind::Quantized)
 }
 
 /// Whether a vantage-point tree serves the metric, and is worth building. Each of its levels costs
@@ -120,7 +117,9 @@ impl Job {
         if self.estimated {
             return self.queries * (self.estimating(measured) + 3.0 * measured);
         }
-        self.queries * (150.0 + measured * (self.width + 2.0) * 0.07 * self.size)
+        let is_cached = self.rows * self.width * 4.0 * self.size <= CACHED_BYTES;
+        let per_value = if is_cached { 0.08 } else { 0.14 };
+        self.queries * (150.0 + measured * (self.width + 2.0) * per_value * self.size)
     }
 
     /// The time for a quantized scan whose codes let this share of the rows through.
@@ -150,39 +149,16 @@ impl Job {
     }
 }
 
-/// A sample of the points, and a few more of them as queries.
-struct Trial<'s, T: Float> {
-    space: &'s Space<T>,
-    points: Points<T>,
-    queries: Vec<&'s [T]>,
-}
-
-impl<'s, T: Float> Trial<'s, T> {
-    fn new(space: &'s Space<T>, points: &'s Points<T>, size: usize) -> Result<Self, Error> {
-        let mut rows: Vec<_> = sample(points, size + TRIAL_QUERIES).collect();
-        let queries = rows.split_off(size);
-        Ok(Self { space, points: Points::new(rows.concat(), points.dimension())?, queries })
-    }
-
-    fn tree(&self) -> Result<f64, Error> {
-        let set = InstructionSet::default();
-        Ok(self.measured(&KdTree::in_space(self.space.clone(), &self.points, set)?))
-    }
-
-    /// The rows that the codes let through, beyond those that even perfect codes would.
-    fn scan(&self) -> Result<f64, Error> {
-        let (space, points, set) =
-            (self.space.clone(), self.points.clone(), InstructionSet::default());
-        let measured = self.measured(&QuantizedScan::in_space(space, points, set, LEAST_QUERIES)?);
-        Ok((measured - 8.0 * TRIAL_K as f64).max(0.0))
-    }
-
-    /// The mean number of rows that a query measures, or else of rows and boxes that it estimates.
-    fn measured(&self, index: &dyn Index<T>) -> f64 {
-        let goal = Goal { k: TRIAL_K, limit: T::MAX, filter: None, progress: None };
-        let counts = self.queries.iter().map(|query| index.profile_one(query, &goal));
-        let norm = VectorNorm::of(self.space).is_some();
-        let rows = |counts: Counts| if norm { counts.distances } else { 32 * counts.nodes };
-        counts.map(rows).sum::<u64>() as f64 / TRIAL_QUERIES as f64
-    }
+/// Builds a tree of a sample of `size` points, and queries it with a few more of them. Returns the mean
+/// number of rows that a query measures, or else of rows and boxes that it estimates.
+fn trial<T: Float>(space: &Space<T>, points: &Points<T>, size: usize) -> Result<f64, Error> {
+    let mut rows: Vec<_> = sample(points, size + TRIAL_QUERIES).collect();
+    let queries = rows.split_off(size);
+    let rows = Points::new(rows.concat(), points.dimension())?;
+    let tree = KdTree::in_space(space.clone(), &rows, InstructionSet::default())?;
+    let goal = Goal { k: TRIAL_K, limit: T::MAX, filter: None, progress: None };
+    let counts = queries.iter().map(|query| tree.profile_one(query, &goal));
+    let has_kernels = VectorNorm::of(space).is_some();
+    let work = |counts: Counts| if has_kernels { counts.distances } else { 32 * counts.nodes };
+    Ok(counts.map(work).sum::<u64>() as f64 / TRIAL_QUERIES as f64)
 }

@@ -29,7 +29,7 @@ enum Edit {
 fn edits() -> impl Strategy<Value = Vec<Edit>> {
     let edit = prop_oneof![
         3 => prop_oneof![0..40_usize, 0..400_usize, 0..3000_usize].prop_map(Edit::Insert),
-        3 => (1..80_usize).prop_map(Edit::InsertSingly),
+        3 => prop_oneof![1..80_usize, 1..400_usize].prop_map(Edit::InsertSingly),
         4 => (prop_oneof![3 => 0..14_usize, 1 => 0..=100_usize], any::<bool>()).prop_map(|(share, lowest)| Edit::Remove(share, lowest)),
         1 => (1..30_usize).prop_map(Edit::RemoveSingly),
         2 => prop_oneof![1..4_usize, 1..200_usize].prop_map(Edit::Replace),
@@ -58,8 +58,13 @@ impl<T: Float> State<T> {
             .unwrap()
     }
 
-    /// Ids from a small range, so that removed ones come back, and from the very top.
+    /// Ids that follow each other, or else from a small range, so that removed ones come back, and
+    /// from the very top.
     fn new_ids(&mut self, count: usize) -> Vec<u64> {
+        if self.rng.random_ratio(1, 3) {
+            let next = self.live.range(..1 << 29).next_back().map_or(7, |(id, _)| id + 1);
+            return (next..).take(count).collect();
+        }
         let mut ids = Vec::new();
         while ids.len() < count {
             let id = self.rng.random_range(0..2 * (self.live.len() + count) as u64);

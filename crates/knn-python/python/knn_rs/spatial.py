@@ -333,8 +333,7 @@ class KDTree:
         Returns
         -------
         pairs : set of tuples, or ndarray of intp, of shape (n_pairs, 2)
-            Each pair of rows `(i, j)` with `i < j`. The array is ordered by `i`, and then nearest
-            first.
+            Each pair of rows `(i, j)` with `i < j`. As in SciPy, their order follows the tree.
         """
         if output_type == "set":
             return _native.pair_set(self._index(p), float(r))

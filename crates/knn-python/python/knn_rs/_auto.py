@@ -13,7 +13,7 @@ from sklearn.utils import check_consistent_length, check_random_state, column_or
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from . import _input, _labels, _native, _table, _validation
+from . import _input, _labels, _mistakes, _native, _table, _validation
 from ._docs import documented
 from ._types import (
     Answers,
@@ -68,6 +68,7 @@ class Auto(BaseEstimator):
             - Numbers and durations are numbers. A gap takes the column's median, and infinity is
               an error.
             - Text, booleans and `category` columns are categories, of which a gap is one more.
+              Text that looks like measurements gets a warning.
             - Dates and times are left out with a warning, and a column of only gaps is left out.
             - A column that mixes text with numbers, or holds other objects, is an error.
 
@@ -89,6 +90,8 @@ class Auto(BaseEstimator):
         if self.__sklearn_is_fitted__():
             del self._model
         self._validate_params()
+        _mistakes.refuse_gaps(y, "y")
+        _mistakes.refuse_gaps(groups, "groups")
         labels = validate_data(self, y=y)
         table, self._kinds = _table.for_training(self, X)
         rows = np.empty((table[0].shape[0], 0))
@@ -302,6 +305,6 @@ class AutoKNNRegressor(RegressorMixin, Auto):
         return numbers
 
     def _fit_targets(self, y: Any, weights: Floats | None) -> tuple[Any, str]:
-        numbers = _input.matrix(y, float)
+        numbers = _mistakes.as_numbers(y)
         self._mean = float(np.average(numbers, weights=weights))
         return numbers, _validation.OF_NUMBERS[self.scoring]

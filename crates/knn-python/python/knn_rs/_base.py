@@ -15,7 +15,7 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from . import _input, _metrics
+from . import _input, _metrics, _mistakes
 from ._docs import documented
 from ._incomplete import Incomplete
 from ._metrics import Effective
@@ -73,8 +73,17 @@ class NeighborsBase(MultiOutputMixin, BaseEstimator):
         if self.metric == "precomputed":
             _input.check_graph_format(X)
         targets = {} if isinstance(y, str) else {"multi_output": True}
-        # The index finds NaN and infinity itself, and says where.
-        return validate_data(self, X, y, accept_sparse="csr", ensure_all_finite=False, **targets)
+        _mistakes.refuse_gaps(y, "y")
+        with _mistakes.naming_text_columns(X):
+            # The index finds NaN and infinity itself, and says where.
+            checked = validate_data(
+                self, X, y, accept_sparse="csr", ensure_all_finite=False, **targets
+            )
+            rows = checked[0] if targets else checked
+            if rows.dtype == object and not callable(self.metric):
+                # scikit-learn's check lets the text of a `category` column through.
+                rows.astype(float)
+        return checked
 
     def _fit_search(self, X: Checked, metric: Effective | None = None) -> None:
         """Ends a fit, by indexing the rows or keeping them to be measured."""

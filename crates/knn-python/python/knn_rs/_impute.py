@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils._param_validation import Interval, MissingValues, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _input, _native
+from . import _input, _mistakes, _native
 from ._docs import documented
 from ._types import Dense, Floats, HasArray, Matrix, WeightsFunction
 
@@ -206,7 +206,8 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         finite = "allow-nan" if self._is_nan() else True
         options = {"dtype": [np.float64, np.float32, np.float16], "ensure_all_finite": finite}
         if reset:
-            return validate_data(self, X, **options)
+            with _mistakes.naming_text_columns(X):
+                return validate_data(self, X, **options)
         return validate_data(self, X, reset=False, copy=self.copy, force_writeable=True, **options)
 
     def _is_nan(self) -> bool:

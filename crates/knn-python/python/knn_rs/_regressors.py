@@ -11,6 +11,7 @@ from scipy.sparse import issparse
 from sklearn.base import RegressorMixin
 from sklearn.utils._param_validation import Interval
 
+from . import _mistakes
 from ._base import KNeighborsBase, RadiusBase
 from ._docs import documented
 from ._supervised import Supervised, Votes
@@ -73,7 +74,7 @@ class Regressor(RegressorMixin, Supervised):
         if issparse(y):
             raise TypeError("Sparse targets are not supported. Pass y.toarray().")
         self._shape: tuple[int, ...] = (-1, *y.shape[1:])
-        columns = [np.array(column, float) for column in y.reshape(len(y), -1).T]
+        columns = [_mistakes.as_numbers(column) for column in y.reshape(len(y), -1).T]
         self._votes = Votes(columns, "lowest", "equal", self.quantile, self.tied_rows)
 
 

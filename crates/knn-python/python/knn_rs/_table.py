@@ -34,11 +34,12 @@ _TIMES = {"date", "datetime", "datetime64", "period", "time"}
 
 def for_training(estimator: Any, X: Any) -> tuple[Table, list[Kind]]:
     """The training rows and the kind of each column. The estimator learns the columns' names."""
-    if not _is_frame(X):
+    if not is_frame(X):
         table = _of_array(estimator, X, reset=True, ensure_min_samples=2)
         return table, ["number"] * len(table[1])
     validate_data(estimator, X, skip_check_array=True)
-    kinds = [_kind(column) for _, column in X.items()]
+    # A comprehension would add a frame before Python 3.12, and shift the warnings' `stacklevel`.
+    kinds = list(map(_kind, (column for _, column in X.items())))
     if all(kind == "unused" for kind in kinds):
         raise ValueError("X has no column of numbers or categories to learn from.")
     return _of_frame(X, kinds), kinds
@@ -46,18 +47,19 @@ def for_training(estimator: Any, X: Any) -> tuple[Table, list[Kind]]:
 
 def for_queries(estimator: Any, X: Any, kinds: list[Kind]) -> Table:
     """The queries, with each column read as the kind that it was in training."""
-    if not _is_frame(X) and all(kind == "number" for kind in kinds):
+    if not is_frame(X) and all(kind == "number" for kind in kinds):
         return _of_array(estimator, X, reset=False)
     import pandas as pd
 
-    if _is_frame(X):
+    if is_frame(X):
         validate_data(estimator, X, reset=False, skip_check_array=True)
         return _of_frame(X, kinds)
     cells = validate_data(estimator, X, reset=False, dtype=object, ensure_all_finite=False)
     return _of_frame(pd.DataFrame(cells), kinds)
 
 
-def _is_frame(X: Any) -> bool:
+def is_frame(X: Any) -> bool:
+    """Whether it is a pandas data frame."""
     # Whoever has a data frame has imported pandas, and nobody else needs to have it installed.
     return "pandas" in sys.modules and isinstance(X, sys.modules["pandas"].DataFrame)
 
@@ -81,7 +83,7 @@ def _kind(column: Any) -> Kind:
         warnings.warn(
             f"Column {column.name!r} is left out, since it holds dates or times. To use it, turn "
             "it into numbers, such as the month or an age in days.",
-            stacklevel=2,
+            stacklevel=4,
         )
         return "unused"
     if holds not in _KINDS:
@@ -90,7 +92,22 @@ def _kind(column: Any) -> Kind:
             f"Column {column.name!r} holds values of type {types}. Make it numbers with "
             "pandas.to_numeric, or categories with astype('category'), or drop it."
         )
+    if holds == "string" and _looks_like_numbers(present):
+        warnings.warn(
+            f"Column {column.name!r} holds numbers as text, so each value is a category of its "
+            "own. Convert it with pandas.to_numeric(..., errors='coerce'), or, if the values are "
+            "codes, with astype('category').",
+            stacklevel=4,
+        )
     return _KINDS[holds]
+
+
+def _looks_like_numbers(texts: Any) -> bool:
+    """Whether the first rows hold many different texts, nearly all of which spell a number."""
+    import pandas as pd
+
+    distinct = texts.iloc[:1000].drop_duplicates().astype(object)
+    return len(distinct) > 20 and pd.to_numeric(distinct, errors="coerce").notna().mean() > 0.9
 
 
 def _of_frame(frame: Any, kinds: list[Kind]) -> Table:

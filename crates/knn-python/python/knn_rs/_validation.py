@@ -38,7 +38,9 @@ def score_of_classes(scoring: str, columns: list[NDArray[Any]]) -> str:
     if len(columns) == 1 and len(classes) == 2 and 1 in classes:
         # The compiled half knows a class by its place in `classes_`.
         return f"{score}{classes.index(1)}"
-    if scoring != "average_precision":
+    if len(columns) == 1 and len(classes) == 2:
+        others = f"To make {classes[1]!r} the positive class, fit on y == {classes[1]!r}."
+    elif scoring != "average_precision":
         others = f"For others there are '{scoring}_macro' and '{scoring}_weighted'."
     elif len(columns) == 1 and len(classes) > 2:
         return score.removesuffix(":")

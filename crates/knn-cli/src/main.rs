@@ -18,6 +18,7 @@ use std::process::ExitCode;
 
 use anyhow::anyhow;
 use clap::Parser;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use knn_data::{Problem, WriteError};
 
 use crate::commands::Command;
@@ -46,7 +47,7 @@ fn main() -> ExitCode {
     let error = match error.downcast::<clap::Error>() {
         Ok(help) if !help.use_stderr() => help.exit(),
         Ok(usage) => {
-            terminal::note_usage(usage);
+            terminal::note_usage(with_tip(usage));
             return ExitCode::from(2);
         }
         Err(error) => error,
@@ -84,10 +85,20 @@ fn parse() -> Result<Cli, clap::Error> {
     })
 }
 
+/// Shows the right call to someone who gave `--trigrams` with `--features`.
+fn with_tip(mut error: clap::Error) -> clap::Error {
+    let names_trigrams = error.context().any(|(_, value)| value.to_string() == "--trigrams");
+    if names_trigrams && error.kind() == ErrorKind::ArgumentConflict {
+        let tip = "to compare a column by its trigrams, give --text COLUMN --trigrams";
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
+}
+
 /// An error in the arguments themselves, which ends the run with status 2.
 fn usage(message: impl Display) -> anyhow::Error {
     let message = terminal::printable(message) + "\n";
-    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).into()
+    clap::Error::raw(ErrorKind::ArgumentConflict, message).into()
 }
 
 /// The error inside, where `main` can tell its kind.
@@ -117,7 +128,18 @@ fn hint(error: &knn_data::Error) -> Option<&'static str> {
         Problem::SwallowedRows => "remove the quote, or write it twice inside a pair of quotes",
         Problem::SeveralDates { .. } => "name the one to go by after --time-ordered",
         Problem::NotATarget { .. } => "if the labels are classes, give --task classify",
-        Problem::Missing => "fill it in or remove its row; --ignore leaves a feature out",
+        Problem::NotANumber { .. } => {
+            "search and index take a feature of text as categories with --scale, or by its words with --text COLUMN"
+        }
+        Problem::SparseVectors => {
+            "save them as arrays, as Spark's vector_to_array does, or --ignore the column"
+        }
+        Problem::Missing => {
+            "fill it in or remove its row; --ignore leaves a feature out, and search and index fill its gaps with --scale"
+        }
+        Problem::InvalidPoint => {
+            "remove such points first, as PCL's removeNaNFromPointCloud and Open3D's remove_non_finite_points do"
+        }
         Problem::NoFeatures { .. } => "--features uses a column whatever it holds",
         Problem::OnlyLabel => "if there should be more, give --delimiter",
         _ => return None,

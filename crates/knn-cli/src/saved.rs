@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Context;
 use knn_data::Schema;
 use knn_data::lookup::Lookup;
-use knn_eval::Model;
 use knn_eval::model::prepare::Vocabulary;
+use knn_eval::{Model, Scale};
 use knn_index::file::{self, Content, Reader};
 use knn_index::{Float, IndexKind};
 
@@ -65,7 +65,10 @@ fn facts<T: Float>(reader: Reader) -> Result<Vec<(&'static str, String)>, file::
     } else {
         facts.push(("Metric", header.metric.to_string()));
         let lookup = Lookup::<T>::load(reader, "")?;
-        facts.extend((lookup.is_scaled() && !is_sparse).then(|| ("Scaled", "yes".into())));
+        if lookup.is_scaled() && !is_sparse {
+            let scale = lookup.finder().scaler().map_or(Scale::None, |scaler| scaler.scale());
+            facts.push(("Scale", scale.to_string()));
+        }
         facts.extend(lookup.finder().vocabulary().map(text));
         facts.extend(lookup.by().map(|column| ("By", column)));
         facts.extend(Some(("Keeps", lookup.kept().join(", "))).filter(|fact| !fact.1.is_empty()));

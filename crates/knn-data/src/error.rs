@@ -67,6 +67,10 @@ pub enum Problem {
     Io(#[from] io::Error),
     #[error("there is no row {value}: the {rows} rows are numbered from 0")]
     NoSuchRow { value: f64, rows: usize },
+    #[error("the mask has {found} value(s), but needs one for each of the {rows} rows")]
+    MaskLength { found: usize, rows: usize },
+    #[error("the mask holds True and False, but this cell is neither")]
+    NotInMask,
     #[error("a radius must be zero or more, not {0}")]
     NegativeRadius(f64),
     #[error("this is {format}, which is not read; save the table in it as CSV")]
@@ -98,6 +102,11 @@ pub enum Problem {
         quoted(.line)
     )]
     Ragged { found: usize, expected: usize, delimiter: String, line: String },
+    #[error(
+        "the line has {found} value(s), but the header declares {expected} for each line: {}",
+        quoted(.line)
+    )]
+    UnlikeHeader { found: usize, expected: usize, line: String },
     #[error("the last row starts with {}; remove it if it sums up other rows", quoted(.word))]
     Totals { word: String },
     #[error(
@@ -141,6 +150,8 @@ pub enum Problem {
     NoSuchSheet { name: String, sheets: String },
     #[error("the column holds neither numbers, text, dates nor equally long lists of numbers")]
     Unread,
+    #[error("the column holds sparse vectors, such as Spark's, which are not read")]
+    SparseVectors,
     #[error("the column holds equally long lists of numbers, but {} is not such a list", quoted(.word))]
     OtherList { word: String },
 
@@ -192,6 +203,8 @@ pub enum Problem {
 
     #[error("the value is missing")]
     Missing,
+    #[error("the value is missing, as it is at a point that a depth camera could not measure")]
+    InvalidPoint,
     #[error("{} is not a number", quoted(.word))]
     NotANumber { word: String },
     #[error("the column holds numbers, but {} is not one", quoted(.word))]

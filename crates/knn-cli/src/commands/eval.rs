@@ -70,10 +70,10 @@ impl Eval {
     }
 
     fn evaluate<T: Float>(&self, data: Dataset) -> anyhow::Result<()> {
-        let (splitting, params) =
-            (&self.splitting, self.neighborhood.apply(self.modelling.params::<T>()));
+        let splitting = &self.splitting;
         let study = splitting.study::<T>(data, &self.reading)?;
         let train = &study.train;
+        let params = self.neighborhood.apply(self.modelling.params::<T>()).suited_to(&train.table);
         if self.plot.is_some() {
             check_two_classes(&study)?;
         }

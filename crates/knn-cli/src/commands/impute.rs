@@ -20,6 +20,7 @@ use crate::terminal::{CANNOT_WRITE, aligned, note};
 #[command(after_help = "Examples:
   knn impute survey.csv --out whole.csv
   knn impute survey.csv --k 5 --average mean --ignore outcome > whole.csv")]
+#[command(mut_args(Reading::hide_text))]
 pub struct Impute {
     /// The rows to fill: a table or an array, or - for standard input
     data: PathBuf,

@@ -23,6 +23,7 @@ const USUAL_K: usize = 20;
 #[command(after_help = "Examples:
   knn outliers payments.csv
   knn outliers payments.csv --keep invoice,date --top all > scores.csv")]
+#[command(mut_args(Reading::hide_text))]
 pub struct Outliers {
     /// The rows to rank: a table or an array, or - for standard input
     data: PathBuf,

@@ -24,6 +24,7 @@ const LEAF: usize = 4;
   knn plot flowers.csv --label species --features length,width --k 1,5,25 --out regions.svg
   knn plot houses.csv --label price --features longitude,latitude --out prices.svg
   knn plot points.npy --cells --out cells.svg")]
+#[command(mut_args(Reading::hide_text))]
 pub struct Plot {
     /// The rows to draw, over the first two features that are numbers
     data: PathBuf,

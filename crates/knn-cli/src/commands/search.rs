@@ -51,7 +51,7 @@ pub struct Search {
     #[arg(long, requires = "radius", conflicts_with_all = ["k", "count", "queries"])]
     pairs: bool,
 
-    /// Search only among the rows that this file lists by number, or marks with 1 in a mask
+    /// Search only among the rows that this file lists by number, or marks with 1 or True in a mask
     #[arg(long, value_name = "FILE", conflicts_with = "by")]
     among: Option<PathBuf>,
 

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Arg, Args};
 use knn_data::lookup::Rows;
 use knn_data::read::{Decimal, Delimiter, Encoding, Header};
 use knn_data::{
@@ -91,7 +91,7 @@ pub struct Reading {
     pub text: Option<String>,
 
     /// With --text, compare each three letters in a row, which suits names and misspellings
-    #[arg(long, requires = "text")]
+    #[arg(long, requires = "text", conflicts_with = "features")]
     trigrams: bool,
 
     /// Columns to leave out
@@ -103,6 +103,11 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// Keeps the options for text out of the help of a command that refuses them.
+    pub fn hide_text(arg: Arg) -> Arg {
+        if matches!(arg.get_id().as_str(), "text" | "trigrams") { arg.hide(true) } else { arg }
+    }
+
     /// The columns of rows that have no label.
     pub fn selection(&self) -> Selection {
         let (features, ignore) = (self.features.clone(), self.ignore.clone());

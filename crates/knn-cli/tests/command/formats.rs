@@ -118,6 +118,27 @@ fn a_late_list_of_another_length_is_refused_if_it_is_used() {
 }
 
 #[test]
+fn spark_vectors_are_lists_if_dense_and_refused_if_sparse() {
+    let folder = folder(&["special.parquet"]);
+    let (out, notes) = folder.run("search special.parquet --k 1 --ignore mixed,long", 0);
+    assert!(notes.contains("numbers: \"dense[0]\", \"dense[1]\"\n"), "{notes}");
+    assert!(out.ends_with("\n1,1,0,5.0\n"), "{out}");
+    folder.refuses(
+        "search special.parquet --k 1",
+        1,
+        "(\"mixed\"): the column holds sparse vectors",
+    );
+    folder.refuses("impute special.parquet --ignore mixed", 1, "cannot be written as text");
+}
+
+#[test]
+fn decimals_of_more_than_38_digits_are_read_and_spelt() {
+    let folder = folder(&["special.parquet"]);
+    let out = folder.output("search special.parquet --k 1 --features long --keep long");
+    assert!(out.ends_with(&format!("\n1,1,0,300.75,300.{:0<45},-0.{:0<45}\n", 5, 25)), "{out}");
+}
+
+#[test]
 fn a_workbook_is_its_table_without_the_cover_the_title_and_the_totals() {
     let books = ["book.xlsx", "book.ods", "book.xls"];
     let folder = folder(&[&books[..], &["plain.csv"]].concat());

@@ -157,10 +157,41 @@ fn counts_and_pairs_keep_to_their_group() {
 #[test]
 fn the_rows_to_search_among_are_a_list_or_a_mask() {
     let folder = Folder::with(&[("data", "0\n1\n2\n9\n"), ("query", "0\n")]);
-    for rows in ["3\n1\n", "0\n1\n0\n1\n", "note,row\nx,1\ny,3\nz,3\n"] {
+    for rows in [
+        "3\n1\n",
+        "0\n1\n0\n1\n",
+        "note,row\nx,1\ny,3\nz,3\n",
+        "sep=;\nrow\n1\n3\n",
+        "sep=,\n1\n3\n",
+        "Chosen, by hand\n\nrow\n1\n3\n",
+        "FALSE\nTRUE\nFALSE\nTRUE\n",
+        "old,note\nfalse,a\ntrue,b\nfalse,c\ntrue,d\n",
+        "0\nFalse\nTrue\nFalse\nTrue\n",
+        ",old\n0,False\n1,True\n2,False\n3,True\n",
+    ] {
         folder.write("rows", rows);
         assert_eq!(found(&folder, "data query --k 3 --among rows"), "0,1,1,1.0 0,2,3,9.0");
     }
     folder.write("rows", "1\n4\n");
     folder.refuses("search data --k 1 --among rows", 1, "line 2, column 1: there is no row 4");
+    folder.write("rows", "True\nFalse\nFalse\nFalse\n");
+    assert_eq!(found(&folder, "data query --k 3 --among rows"), "0,1,0,0.0");
+    for (mask, message) in [
+        ("0\n0\n1\n0\n1\n", "the mask has 5 value(s)"),
+        ("True\nTrue\nFalse\n", "the mask has 3 value(s)"),
+        ("True\nTrue\nno\nFalse\n", "line 3, column 1: the mask holds True and False"),
+    ] {
+        folder.write("rows", mask);
+        folder.refuses("search data --k 1 --among rows", 1, message);
+    }
+}
+
+#[test]
+fn scale_is_suggested_for_gaps_and_a_saved_index_names_the_one_it_has() {
+    let folder = Folder::with(&[("data", "x,y\n0,1\n1,\n2,5\n")]);
+    folder.refuses("search data --k 1", 1, "fill its gaps with --scale");
+    for (options, scale) in [("", "minmax"), ("robust", "robust"), ("--metric cosine", "none")] {
+        folder.output(&format!("index data --out saved --scale {options}"));
+        assert!(folder.output("info saved").contains(&format!("Scale\t{scale}\n")), "{options}");
+    }
 }

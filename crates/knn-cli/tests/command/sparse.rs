@@ -66,6 +66,7 @@ fn a_libsvm_file_is_searched_fitted_and_tested() {
     folder.output("fit svm --k 1 --out model");
     assert_eq!(folder.output("predict model new"), "prediction\n1\n-1\n");
     assert!(folder.output("eval svm --k 1 --test svm").contains("100"));
+    assert!(folder.output("eval svm --k 1 --test svm").contains("scale none"));
     assert!(folder.output("info svm").contains("sparse rows"));
 }
 
@@ -96,6 +97,15 @@ fn what_does_not_go_with_sparse_rows_is_refused() {
     ] {
         folder.refuses(command, 1, "not sparse rows or text");
     }
+    for command in ["compare", "plot", "outliers", "impute"] {
+        assert!(!folder.output(&format!("{command} --help")).contains("--text"));
+    }
     folder.refuses("search titles --k 1 --trigrams", 2, "--text");
+    folder.refuses("search titles --k 1 --features title", 1, "--text COLUMN");
+    folder.refuses(
+        "search titles --k 1 --features title --trigrams title",
+        2,
+        "--text COLUMN --trigrams",
+    );
     folder.refuses("search titles --k 1 --text title --features id", 2, "cannot be used with");
 }

@@ -88,7 +88,10 @@ pub(super) fn clean(
         let values = &mut notations[column].missing;
         values.clone_from(&missing.values);
         emptied.blank(table, column, values);
-        if usage[column] == Usage::Values && missing.guesses {
+        if usage[column] == Usage::Values
+            && missing.guesses
+            && missing::may_have_codes(table, column)
+        {
             let codes = missing::far_codes(table, column);
             if table.tallies()[column].low <= missing::HIGHEST_CODE {
                 emptied.blank(table, column, &codes);

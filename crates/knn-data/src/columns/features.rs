@@ -225,6 +225,7 @@ impl Conversion<'_> {
             if !cast(cell).to_f64().is_finite() {
                 let problem = match self.words.unpack(cell.to_f64()) {
                     Cell::Missing if self.gaps => continue,
+                    Cell::Missing if self.origin.is_cloud => Problem::InvalidPoint,
                     Cell::Missing => Problem::Missing,
                     Cell::Word(word) => {
                         let kind = self.origin.declared(self.columns[at % width]).kind;

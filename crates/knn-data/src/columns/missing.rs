@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::table::Table;
 use crate::table::cell::{Decimal, MISSING};
+use crate::table::declared::Kind;
 use crate::table::digits::Digits;
 use crate::table::statistics::FEW;
 use crate::table::words::composed;
@@ -44,6 +45,12 @@ pub(super) fn blank(table: &mut Table, column: usize, values: &[String]) -> usiz
         });
     }
     table.tallies()[column].missing - before.missing
+}
+
+/// Whether a column may use a well-known code. In an array or a point cloud any number is a coordinate,
+/// and a file that declares its numbers, as ARFF does, also has its own mark for a missing one.
+pub(super) fn may_have_codes(table: &Table, column: usize) -> bool {
+    !table.holds_points() && table.origin.declared(column).kind != Some(Kind::Number)
 }
 
 /// The well-known codes that a column's numbers are nowhere near, whether or not it has them. They

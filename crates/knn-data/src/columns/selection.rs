@@ -157,7 +157,8 @@ fn default_labels(origin: &Origin) -> Vec<usize> {
     }
     let may_be_label = |&column: &usize| {
         let declared = origin.declared(column);
-        !matches!(declared.kind, Some(Kind::Element | Kind::Unread))
+        declared.kind != Some(Kind::Element)
+            && !declared.is_unread()
             && (declared.part.is_none() || declared.part == Some(Part::Aside) && !origin.is_table)
     };
     vec![(0..origin.width).rfind(may_be_label).unwrap_or(origin.width - 1)]

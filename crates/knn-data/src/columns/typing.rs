@@ -52,6 +52,9 @@ impl Candidate<'_> {
         let (table, column) = (self.table, self.column);
         let kind = table.origin.declared(column).kind;
         match (kind, self.chosen) {
+            (Some(Kind::SparseVectors), _) => {
+                return Err(table.origin.column_error(column, Problem::SparseVectors));
+            }
             (Some(Kind::Unread), true) => {
                 return Err(table.origin.column_error(column, Problem::Unread));
             }

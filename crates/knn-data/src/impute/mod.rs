@@ -23,7 +23,6 @@ use knn_model::Error as ModelError;
 use knn_model::impute::{Imputation, Trial};
 
 use self::style::Style;
-use crate::columns::Role;
 use crate::columns::dataset::Dataset;
 use crate::columns::selection::Selection;
 use crate::error::{Error, Problem};
@@ -88,7 +87,7 @@ impl Sheet {
         let (table, texts) = reader.read_spelt(columns, progress)?;
         let data = table.select(&Selection { mixed: true, ..selection.clone() })?;
         // Such a column has no text, so writing the table again would lose it unseen.
-        match data.roles.iter().position(|&role| role == Role::Unread) {
+        match data.table.origin.declared.iter().position(|column| column.is_unread()) {
             Some(column) => Err(data.table.origin.column_error(column, Problem::Unwritable)),
             None => Ok(Self { data, texts }),
         }

@@ -84,9 +84,11 @@ impl Input {
 
 /// The format that a file's first bytes announce.
 fn marked_kind(start: &[u8]) -> Option<Kind> {
-    let mut lines = start.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let mut lines = start.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
     let has_line = |key: &[u8]| lines.clone().any(|line| line.starts_with(key));
-    let is_pcd = start.starts_with(b"# .PCD") || has_line(b"FIELDS ") && has_line(b"SIZE ");
+    let has_fields = has_line(b"FIELDS ") || has_line(b"COLUMNS ");
+    let is_pcd =
+        start.starts_with(b"# .PCD") || has_fields && (has_line(b"SIZE ") || has_line(b"POINTS "));
     let is_ply = has_line(b"format ") || has_line(b"comment ");
     match start {
         #[cfg(feature = "parquet")]

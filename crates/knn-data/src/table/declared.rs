@@ -13,6 +13,7 @@ pub(crate) struct Declared {
 
 /// What a column holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(not(feature = "parquet"), expect(dead_code, reason = "only Parquet has unread columns"))]
 pub(crate) enum Kind {
     Number,
     /// One of the numbers of a list, which takes a column for each.
@@ -24,11 +25,17 @@ pub(crate) enum Kind {
     /// Whole sparse rows.
     Pairs,
     /// Something that is not read, such as pictures. Its cells are all missing.
-    #[cfg_attr(
-        not(feature = "parquet"),
-        expect(dead_code, reason = "only Parquet has such columns")
-    )]
     Unread,
+    /// Vectors that are stored as indices and values. They are not read either, but they are surely
+    /// meant to be features, so they are refused unless the user leaves them out.
+    SparseVectors,
+}
+
+impl Declared {
+    /// Whether the column's cells are all missing because its type is not read.
+    pub fn is_unread(self) -> bool {
+        matches!(self.kind, Some(Kind::Unread | Kind::SparseVectors))
+    }
 }
 
 /// What a column is for, unless the user says otherwise.

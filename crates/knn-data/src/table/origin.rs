@@ -72,6 +72,8 @@ pub(crate) struct Origin {
     /// Whether it is a table of records, which may have a label and rows of totals, and not just
     /// points.
     pub is_table: bool,
+    /// Whether it is a point cloud.
+    pub is_cloud: bool,
     /// What it says of each column. This stops short where it has no more to say.
     pub declared: Arc<[Declared]>,
     pub marks: Marks,

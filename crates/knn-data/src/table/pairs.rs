@@ -10,15 +10,19 @@ use crate::error::Problem;
 /// The name of a column of such cells.
 pub(crate) const TITLE: &str = "index:value";
 
-/// Each pair of a cell. SVMlight's `qid`, which is no feature, is passed over.
+/// Each pair of a cell. SVMlight's `qid` and `sid`, which are no features, are passed over.
 pub(crate) fn parse(cell: &str) -> impl Iterator<Item = Result<(u32, f64), Problem>> {
-    let fields = cell.split_ascii_whitespace().filter(|field| !field.starts_with("qid:"));
+    let is_id = |field: &str| field.starts_with("qid:") || field.starts_with("sid:");
+    let fields = cell.split_ascii_whitespace().filter(move |field| !is_id(field));
     fields.map(|field| {
         let pair = field
             .split_once(':')
             .and_then(|(index, value)| index.parse::<u32>().ok().zip(value.parse::<f64>().ok()));
         let pair = pair.filter(|&(index, value)| index < u32::MAX && value.is_finite());
-        pair.ok_or_else(|| Problem::Pair { word: field.to_owned() })
+        pair.ok_or_else(|| match field.starts_with("cost:") {
+            true => Problem::Unsupported { what: "this row has a cost".into() },
+            false => Problem::Pair { word: field.to_owned() },
+        })
     })
 }
 

@@ -5,6 +5,7 @@ mod codes;
 mod columns;
 #[cfg(feature = "parquet")]
 mod dictionaries;
+mod formats;
 mod fuzz;
 mod identifiers;
 mod leaks;

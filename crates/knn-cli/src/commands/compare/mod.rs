@@ -30,6 +30,7 @@ const MOST_SETTINGS: usize = 10_000;
   knn compare points.npy --rows 1000,10000,100000 --plot growth.svg
   knn compare --synthetic uniform,surface --dimensions 2,4,8,16,32 --csv")]
 #[command(mut_arg("index", |index| index.help("Measure only this structure [default: all]")))]
+#[command(mut_args(Reading::hide_text))]
 pub struct Compare {
     /// The rows to index: a table or an array, or - for standard input
     #[arg(required_unless_present = "synthetic")]

@@ -78,6 +78,26 @@ def write_parquet(table: pa.Table) -> None:
     pq.write_table(late, "late.parquet", **options)
 
 
+def write_special_columns() -> None:
+    """Writes vectors in the layout of Spark ML, and decimals that take 256 bits."""
+    vector = pa.struct(
+        {
+            "type": pa.int8(),
+            "size": pa.int32(),
+            "indices": pa.list_(pa.int32()),
+            "values": pa.list_(pa.float64()),
+        }
+    )
+    dense = [{"type": 1, "values": values} for values in ([0, 0], [3, 4])]
+    sparse = {"type": 0, "size": 2, "indices": [1, 0], "values": [3, 4]}
+    columns = {
+        "dense": pa.array(dense, vector),
+        "mixed": pa.array([dense[0], sparse], vector),
+        "long": pa.array([Decimal("-0.25"), Decimal("300.5")], pa.decimal256(60, 45)),
+    }
+    pq.write_table(pa.table(columns), "special.parquet", store_schema=False)
+
+
 def write_workbooks(table: pa.Table) -> None:
     """Puts a cover before the table, a title above it, a gap in it and totals below it."""
     book = openpyxl.Workbook()
@@ -132,5 +152,6 @@ def write_vast() -> None:
 
 if __name__ == "__main__":
     write_parquet(plain())
+    write_special_columns()
     write_workbooks(plain())
     write_vast()

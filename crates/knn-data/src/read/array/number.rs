@@ -16,7 +16,7 @@ pub(crate) struct Number {
 }
 
 impl Number {
-    /// The type with this NumPy code.
+    /// The type with this NumPy code, letter or name. It is little-endian unless it starts with `>`.
     pub fn new(descr: &str) -> Result<Self, Problem> {
         macro_rules! number {
             ($name:literal, $stored:ty, $into:ident, $convert:expr) => {{
@@ -40,19 +40,19 @@ impl Number {
                 Self { name: $name, size: SIZE, read, append, reserve }
             }};
         }
-        Ok(match descr.strip_prefix(['<', '>', '|']) {
-            Some("f2") => number!("float16", u16, narrow, half),
-            Some("f4") => number!("float32", f32, narrow, f32::from),
-            Some("f8") => number!("float64", f64, wide, f64::from),
-            Some("i1") => number!("int8", i8, wide, f64::from),
-            Some("i2") => number!("int16", i16, wide, f64::from),
-            Some("i4") => number!("int32", i32, wide, f64::from),
-            Some("i8") => number!("int64", i64, wide, |whole| whole as f64),
-            Some("b1") => number!("bool", u8, wide, |byte| f64::from(byte != 0)),
-            Some("u1") => number!("uint8", u8, wide, f64::from),
-            Some("u2") => number!("uint16", u16, wide, f64::from),
-            Some("u4") => number!("uint32", u32, wide, f64::from),
-            Some("u8") => number!("uint64", u64, wide, |whole| whole as f64),
+        Ok(match descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr) {
+            "f2" | "e" | "float16" => number!("float16", u16, narrow, half),
+            "f4" | "f" | "float32" => number!("float32", f32, narrow, f32::from),
+            "f8" | "d" | "float64" => number!("float64", f64, wide, f64::from),
+            "i1" | "b" | "int8" => number!("int8", i8, wide, f64::from),
+            "i2" | "h" | "int16" => number!("int16", i16, wide, f64::from),
+            "i4" | "i" | "int32" => number!("int32", i32, wide, f64::from),
+            "i8" | "q" | "int64" => number!("int64", i64, wide, |whole| whole as f64),
+            "b1" | "?" | "bool" => number!("bool", u8, wide, |byte| f64::from(byte != 0)),
+            "u1" | "B" | "uint8" => number!("uint8", u8, wide, f64::from),
+            "u2" | "H" | "uint16" => number!("uint16", u16, wide, f64::from),
+            "u4" | "I" | "uint32" => number!("uint32", u32, wide, f64::from),
+            "u8" | "Q" | "uint64" => number!("uint64", u64, wide, |whole| whole as f64),
             _ => return Err(Problem::NpyType { descr: descr.to_owned() }),
         })
     }

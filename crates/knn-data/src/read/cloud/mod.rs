@@ -51,15 +51,25 @@ enum Body {
 pub(super) struct HeaderLines {
     bytes: io::Take<Bytes>,
     count: u64,
+    /// The last byte of each line.
+    end: u8,
 }
 
 impl HeaderLines {
+    /// The first line shows how they all end. The last could not, since binary data may follow it.
+    fn new(mut bytes: Bytes) -> io::Result<Self> {
+        let is_break = |byte: &&u8| matches!(byte, b'\r' | b'\n');
+        let breaks = bytes.fill_buf()?.iter().skip_while(|byte| !is_break(byte));
+        let end = breaks.take_while(is_break).last().copied().unwrap_or(b'\n');
+        Ok(Self { bytes: bytes.take(LONGEST_HEADER), count: 0, end })
+    }
+
     fn next(&mut self) -> Result<String, Problem> {
         let mut line = Vec::new();
-        self.bytes.read_until(b'\n', &mut line)?;
+        self.bytes.read_until(self.end, &mut line)?;
         self.count += 1;
         match line.last() {
-            Some(b'\n') => Ok(String::from_utf8_lossy(&line).trim().to_owned()),
+            Some(&last) if last == self.end => Ok(String::from_utf8_lossy(&line).trim().to_owned()),
             _ => Err(Problem::damaged("its header does not end")),
         }
     }
@@ -70,7 +80,7 @@ pub(super) fn open(
     read_header: fn(&mut HeaderLines) -> Result<Header, Problem>,
     origin: &mut Origin,
 ) -> Result<Box<dyn Format>, Error> {
-    let mut lines = HeaderLines { bytes: bytes.take(LONGEST_HEADER), count: 0 };
+    let mut lines = HeaderLines::new(bytes).map_err(|error| origin.error(error))?;
     let header = read_header(&mut lines).map_err(|problem| Error {
         place: origin.place(Some(Row::Line(lines.count)), None),
         problem,
@@ -98,6 +108,7 @@ impl Header {
             }
         }
         origin.form = format!("{}, {}", self.format, if is_text { "text" } else { "binary" });
+        origin.is_cloud = true;
         headings.describe(origin)
     }
 }
@@ -105,8 +116,6 @@ impl Header {
 struct Spaced;
 
 impl Grammar for Spaced {
-    const DELIMITER: &str = "spaces";
-
     fn parse(&self, line: &[u8], row: &mut NewRow<'_>) -> Result<(), Problem> {
         row.push_spaced(utf8(line)?)
     }

@@ -28,10 +28,15 @@ pub(in crate::read) fn header(lines: &mut HeaderLines) -> Result<Header, Problem
     let count = |key: &str, at: usize| entry(key, at)?.parse::<usize>().map_err(|_| bad(key));
 
     let (mut fields, mut total) = (Vec::new(), 0_usize);
-    for (at, name) in entries.get("FIELDS").ok_or_else(|| bad("FIELDS"))?.iter().enumerate() {
-        let code = format!("<{}{}", entry("TYPE", at)?.to_ascii_lowercase(), count("SIZE", at)?);
+    // Old files call their fields columns, and leave out whatever one 4-byte float implies.
+    let names = entries.get("FIELDS").or(entries.get("COLUMNS")).ok_or_else(|| bad("FIELDS"))?;
+    for (at, name) in names.iter().enumerate() {
+        let count_or =
+            |key, usual| if entries.contains_key(key) { count(key, at) } else { Ok(usual) };
+        let kind = if entries.contains_key("TYPE") { entry("TYPE", at)? } else { "F" };
+        let code = format!("<{}{}", kind.to_ascii_lowercase(), count_or("SIZE", 4)?);
         let number = Number::new(&code).map_err(|_| bad("TYPE and SIZE"))?;
-        let count = if entries.contains_key("COUNT") { count("COUNT", at)? } else { 1 };
+        let count = count_or("COUNT", 1)?;
         total = total.saturating_add(count);
         fields.push(Field { name: name.clone(), number, count });
     }

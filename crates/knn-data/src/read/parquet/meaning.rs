@@ -13,6 +13,8 @@ use crate::read::array::number::half;
 use crate::table::statistics::INEXACT;
 
 const SECOND: i64 = 1_000_000_000;
+/// The most bytes in a decimal. Arrow's and BigQuery's longest, of 76 digits, take half as many.
+const LONGEST_DECIMAL: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Meaning {
@@ -55,6 +57,55 @@ impl<'a> Stored<'a> {
             Self::Bytes(bytes) => (0, bytes),
         }
     }
+
+    /// A decimal without its point, if that fits. Its bytes are big-endian, in two's complement.
+    fn integer(self) -> Option<i128> {
+        let append = |whole: i128, &byte: &u8| Some(whole.checked_mul(256)? | i128::from(byte));
+        match self {
+            Self::Integer(whole) => Some(whole),
+            Self::Bytes([first, rest @ ..]) => {
+                rest.iter().try_fold(first.cast_signed().into(), append)
+            }
+            _ => None,
+        }
+    }
+
+    /// A decimal's sign and digits, without its point.
+    fn digits(self) -> Result<String, Problem> {
+        match (self.integer(), self) {
+            (Some(whole), _) => Ok(whole.to_string()),
+            (None, Self::Bytes(bytes)) if (1..=LONGEST_DECIMAL).contains(&bytes.len()) => {
+                Ok(long_digits(bytes))
+            }
+            _ => Err(misfit()),
+        }
+    }
+}
+
+/// Writes out an integer that is too long for `i128`, by long multiplication.
+fn long_digits(bytes: &[u8]) -> String {
+    let is_negative = bytes[0].cast_signed() < 0;
+    // The least significant digit comes first.
+    let mut digits = vec![0; 3 * bytes.len()];
+    let mut multiply_and_add = |factor: u32, mut carry: u32| {
+        for digit in &mut digits {
+            carry += *digit * factor;
+            *digit = carry % 10;
+            carry /= 10;
+        }
+    };
+    // To negate a number in two's complement, invert its bits and add one.
+    for &byte in bytes {
+        multiply_and_add(256, u32::from(if is_negative { !byte } else { byte }));
+    }
+    multiply_and_add(1, is_negative.into());
+    let digits = digits.into_iter().rev().skip_while(|&digit| digit == 0);
+    let sign = is_negative.then_some('-');
+    sign.into_iter().chain(digits.filter_map(|digit| char::from_digit(digit, 10))).collect()
+}
+
+fn misfit() -> Problem {
+    Problem::damaged("a value does not fit its column's type")
 }
 
 impl Meaning {
@@ -116,28 +167,20 @@ impl Meaning {
     }
 
     fn decimal(self, value: Stored<'_>) -> Result<f64, Problem> {
-        let (digits, places) = self.digits(value)?;
+        let places = self.places()?;
         // If both are exact as floats, one division rounds correctly.
-        if digits.unsigned_abs() < INEXACT as u128 && places <= 18 {
+        if let Some(digits) = value.integer()
+            && digits.unsigned_abs() < INEXACT as u128
+            && places <= 18
+        {
             return Ok(digits as i64 as f64 / 10_i64.pow(places.into()) as f64);
         }
-        format!("{digits}e-{places}").parse().map_err(Problem::damaged)
+        format!("{}e-{places}", value.digits()?).parse().map_err(Problem::damaged)
     }
 
-    /// A decimal's digits as an integer, and how many of them follow the point.
-    fn digits(self, value: Stored<'_>) -> Result<(i128, u8), Problem> {
-        match (value, self) {
-            (Stored::Integer(digits), Self::Number { places, .. }) => Ok((digits, places)),
-            (Stored::Bytes(bytes @ [first, ..]), Self::Number { places, .. }) => {
-                let append =
-                    |digits: i128, &byte: &u8| Some(digits.checked_mul(256)? | i128::from(byte));
-                let digits = bytes[1..].iter().try_fold(first.cast_signed().into(), append);
-                let too_long =
-                    || Problem::Unsupported { what: "a decimal has over 38 digits".into() };
-                Ok((digits.ok_or_else(too_long)?, places))
-            }
-            _ => Err(Problem::damaged("a value does not fit its column's type")),
-        }
+    /// How many of a decimal's digits follow the point.
+    fn places(self) -> Result<u8, Problem> {
+        if let Self::Number { places, .. } = self { Ok(places) } else { Err(misfit()) }
     }
 
     /// A value as CSV would have it. `text` is the room to write it in.
@@ -188,9 +231,9 @@ impl Meaning {
             (_, Stored::Single(number)) => write!(text, "{number:?}"),
             (Self::Float16, _) => write!(text, "{:?}", self.number(value)? as f32),
             _ => {
-                let (digits, places) = self.digits(value)?;
-                let (sign, places) = (if digits < 0 { "-" } else { "" }, usize::from(places));
-                let digits = format!("{:0width$}", digits.unsigned_abs(), width = places + 1);
+                let (digits, places) = (value.digits()?, usize::from(self.places()?));
+                let (sign, digits) = digits.split_at(digits.starts_with('-').into());
+                let digits = format!("{digits:0>width$}", width = places + 1);
                 let (whole, fraction) = digits.split_at(digits.len() - places);
                 write!(text, "{sign}{whole}{}{fraction}", if places > 0 { "." } else { "" })
             }

@@ -3,7 +3,8 @@
 use parquet::basic::Compression;
 use parquet::file::metadata::ParquetMetaData;
 use parquet::file::reader::FileReader;
-use parquet::schema::types::ColumnDescriptor;
+use parquet::file::statistics::Statistics;
+use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
 use super::leaf::Leaf;
 use super::meaning::Meaning;
@@ -36,17 +37,25 @@ pub(super) fn leaves(file: &dyn FileReader, origin: &mut Origin) -> Result<Vec<L
     // pandas stores its index last, where it would be taken for the label. In CSV it comes first.
     let index = pandas_index(metadata).unwrap_or_default();
     let columns = metadata.file_metadata().schema_descr().columns();
+    let vectors = Vec::from_iter(columns.iter().filter_map(|column| vector(column, columns)));
     let mut columns = Vec::from_iter(columns.iter().enumerate());
     columns.sort_by_key(|(_, column)| !index.contains(&column.path().string()));
 
     let (mut headings, mut leaves) = (Headings::default(), Vec::new());
     for (at, column) in columns {
-        let name = name(column);
-        let mut leaf = Leaf::new(at, headings.width(), Meaning::of(column));
+        let path = column.path().parts();
+        let vector = vectors.iter().copied().find(|vector| path.starts_with(vector));
+        if vector.is_some_and(|vector| !is_within(column, vector, "values")) {
+            continue;
+        }
+        let name = vector.map_or_else(|| name(column), |vector| vector.join("."));
+        let is_sparse = vector.is_some_and(|vector| !is_dense(vector, metadata));
+        let mut leaf = Leaf::new(at, headings.width(), Meaning::of(column).filter(|_| !is_sparse));
         if column.max_rep_level() > 0 {
             leaf.measure_lists(file, column)?;
         }
         let kind = match leaf.meaning {
+            None if is_sparse => Some(Kind::SparseVectors),
             None => Some(Kind::Unread),
             Some(meaning) => meaning.is_time().then_some(Kind::Date),
         };
@@ -57,6 +66,30 @@ pub(super) fn leaves(file: &dyn FileReader, origin: &mut Origin) -> Result<Vec<L
         leaves.push(leaf);
     }
     headings.describe(origin).map(|()| leaves)
+}
+
+/// If `column` is the list of `indices` in a field that also has a list of `values`, the path of that
+/// field. Spark ML stores its vectors so, whether they are sparse or dense.
+fn vector<'a>(column: &'a ColumnDescriptor, all: &[ColumnDescPtr]) -> Option<&'a [String]> {
+    let path = column.path().parts();
+    let field = &path[..path.iter().rposition(|part| part == "indices")?];
+    let has_values = all.iter().any(|other| is_within(other, field, "values"));
+    (!field.is_empty() && column.max_rep_level() > 0 && has_values).then_some(field)
+}
+
+/// Whether `column` is, or lies within, this `member` of a `field`.
+fn is_within(column: &ColumnDescriptor, field: &[String], member: &str) -> bool {
+    column.path().parts().strip_prefix(field).and_then(<[_]>::first).is_some_and(|it| it == member)
+}
+
+/// Whether the file's statistics show that all of a field's vectors have Spark's dense `type`, 1.
+fn is_dense(vector: &[String], file: &ParquetMetaData) -> bool {
+    file.row_groups().iter().filter(|group| group.num_rows() > 0).all(|group| {
+        let mut chunks = group.columns().iter();
+        let types = chunks.find(|chunk| is_within(chunk.column_descr(), vector, "type"));
+        let statistics = types.and_then(|chunk| chunk.statistics());
+        matches!(statistics, Some(Statistics::Int32(types)) if types.min_opt() == Some(&1))
+    })
 }
 
 /// The names of the columns that pandas wrote for its index.

@@ -1,6 +1,7 @@
 //! Weka's ARFF: a header that declares each column's type, and then dense or sparse rows.
 
 use std::borrow::Cow;
+use std::str::Chars;
 
 use rustc_hash::FxHashSet;
 
@@ -23,8 +24,9 @@ pub(super) fn open(mut reader: LineReader, origin: &mut Origin) -> Result<Box<dy
         let (number, line) =
             reader.next(origin)?.ok_or_else(|| origin.error(Problem::Truncated))?;
         let place = || origin.place(Some(Row::Line(number)), None);
-        let rows_follow = header_line(line, &mut headings, &mut attributes);
-        if rows_follow.map_err(|problem| Error { place: place(), problem })? {
+        let rest = header_line(line, &mut headings, &mut attributes);
+        if let Some(rest) = rest.map_err(|problem| Error { place: place(), problem })? {
+            reader.put_back(rest);
             break;
         }
     }
@@ -34,21 +36,22 @@ pub(super) fn open(mut reader: LineReader, origin: &mut Origin) -> Result<Box<dy
     Ok(reader.into_rows(Arff { attributes, nominals }, None, origin))
 }
 
-/// Takes in a line of the header, and returns whether it is the last.
+/// Takes in a line of the header. After `@data`, returns how many of its bytes are left, since
+/// the first row may stand there.
 fn header_line(
     line: &[u8],
     headings: &mut Headings,
     attributes: &mut Vec<Attribute>,
-) -> Result<bool, Problem> {
+) -> Result<Option<usize>, Problem> {
     if is_comment(line) {
-        return Ok(false);
+        return Ok(None);
     }
     let line = utf8(line)?;
     let unclear = || Problem::HeaderLine { line: line.to_owned() };
     let mut tokens = Tokens(line);
     match &*tokens.value()?.unwrap_or_default().to_ascii_lowercase() {
-        "" | "@relation" => return Ok(false),
-        "@data" => return Ok(true),
+        "" | "@relation" => return Ok(None),
+        "@data" => return Ok(Some(tokens.0.len())),
         "@attribute" => {}
         _ => return Err(unclear()),
     }
@@ -78,7 +81,7 @@ fn header_line(
     // ARFF cannot mark its class. By custom it has this name, or else it comes last.
     let part = name.eq_ignore_ascii_case("class").then_some(Part::Label);
     attributes.push(attribute);
-    headings.push(&name, Declared { kind: Some(kind), part }).map(|()| false)
+    headings.push(&name, Declared { kind: Some(kind), part }).map(|()| None)
 }
 
 /// Comments are never decoded, since old files have them in all kinds of encodings.
@@ -109,6 +112,20 @@ impl Arff {
         }
     }
 
+    /// Adds the next value to the row, and returns whether there was one.
+    #[inline]
+    fn push_next(&self, tokens: &mut Tokens<'_>, row: &mut NewRow<'_>) -> Result<bool, Problem> {
+        tokens.skip_separators();
+        let is_quoted = tokens.0.starts_with(['\'', '"']);
+        match tokens.value()? {
+            None => return Ok(false),
+            // Without quotes this is a missing cell, even if the header declares such a value.
+            Some(value) if value == "?" && !is_quoted => row.push("?")?,
+            Some(value) => self.push(&value, row)?,
+        }
+        Ok(true)
+    }
+
     /// Reads the rest of a row such as `{1 5.5, 3 red}`, whose columns count from 0.
     fn sparse(&self, tokens: &mut Tokens<'_>, row: &mut NewRow<'_>) -> Result<(), Problem> {
         let fill = |row: &mut NewRow<'_>, end: usize| {
@@ -121,7 +138,7 @@ impl Arff {
         while let Some(column) = tokens.value()? {
             let free = row.found..self.attributes.len();
             fill(row, column.parse().ok().filter(|at| free.contains(at)).ok_or_else(unclear)?)?;
-            self.push(&tokens.value()?.ok_or_else(unclear)?, row)?;
+            self.push_next(tokens, row)?.then_some(()).ok_or_else(unclear)?;
         }
         tokens.eat('}').then_some(()).ok_or_else(unclear)?;
         fill(row, self.attributes.len())
@@ -129,8 +146,6 @@ impl Arff {
 }
 
 impl Grammar for Arff {
-    const DELIMITER: &str = "commas";
-
     fn parse(&self, line: &[u8], row: &mut NewRow<'_>) -> Result<(), Problem> {
         if is_comment(line) {
             return Ok(());
@@ -144,8 +159,9 @@ impl Grammar for Arff {
             let nominal = self.nominals.get(self.nominals.partition_point(|&at| at < row.found));
             tokens.skip_separators();
             tokens.0 = row.push_numbers(tokens.0, b',', nominal.copied().unwrap_or(usize::MAX));
-            let Some(value) = tokens.value()? else { break };
-            self.push(&value, row)?;
+            if !self.push_next(&mut tokens, row)? {
+                break;
+            }
         }
         if tokens.eat('{') {
             return Err(Problem::Unsupported { what: "this row has a weight".into() });
@@ -177,13 +193,9 @@ impl<'a> Tokens<'a> {
         if let Some(&quote @ (b'\'' | b'"')) = self.0.as_bytes().first() {
             return self.quoted(quote.into()).map(|value| Some(value.into()));
         }
-        let ends = |byte: &u8| matches!(byte, b' ' | b'\t' | b',' | b'{' | b'}');
+        let ends = |byte: &u8| matches!(byte, b' ' | b'\t' | b',' | b'{' | b'}' | b'%');
         let value;
         (value, self.0) = self.0.split_at(self.0.bytes().take_while(|byte| !ends(byte)).count());
-        if value.starts_with('%') {
-            self.0 = "";
-            return Ok(None);
-        }
         Ok((!value.is_empty()).then_some(value.into()))
     }
 
@@ -195,6 +207,7 @@ impl<'a> Tokens<'a> {
                     'n' => '\n',
                     'r' => '\r',
                     't' => '\t',
+                    first @ '0'..='7' => octal(first, &mut letters),
                     other => other,
                 }),
                 letter if letter == quote => break,
@@ -204,4 +217,16 @@ impl<'a> Tokens<'a> {
         self.0 = letters.as_str();
         Ok(value)
     }
+}
+
+/// The character of an escape such as `\101`. It takes up to two more digits, while it fits in a byte.
+fn octal(first: char, letters: &mut Chars<'_>) -> char {
+    let mut code = first as u8 - b'0';
+    for _ in 0..2 {
+        let digit = letters.clone().next().and_then(|next| next.to_digit(8));
+        let Some((high, low)) = code.checked_mul(8).zip(digit) else { break };
+        code = high + low as u8;
+        letters.next();
+    }
+    code.into()
 }

@@ -20,6 +20,8 @@ pub(crate) struct LineReader {
     ahead: Ahead,
     /// Where the next line starts in the buffer.
     at: usize,
+    /// Where the line before that ends, without its line end.
+    last_end: usize,
     /// Where the buffer's whole lines end.
     end: usize,
 }
@@ -34,7 +36,7 @@ impl LineReader {
     }
 
     pub(super) fn resume(lines: Lines, ahead: Ahead) -> Self {
-        Self { end: lines.whole().len(), lines, ahead, at: 0 }
+        Self { end: lines.whole().len(), lines, ahead, at: 0, last_end: 0 }
     }
 
     /// The next line's number, and its bytes without the line end.
@@ -50,9 +52,16 @@ impl LineReader {
         let rest = &self.lines.buffer[self.at..self.end];
         let length = memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
         let ending = if rest[length..].starts_with(b"\r\n") { 2 } else { 1 };
+        self.last_end = self.at + length;
         self.at += rest.len().min(length + ending);
         self.lines.line += 1;
         Ok(Some((self.lines.line - 1, &rest[..length])))
+    }
+
+    /// Makes this many bytes at the end of the last line the next line, under the same number.
+    pub fn put_back(&mut self, bytes: usize) {
+        self.at = self.last_end - bytes;
+        self.lines.line -= 1;
     }
 
     /// Passes over this many lines.
@@ -78,8 +87,10 @@ impl LineReader {
 
 /// How a format writes its rows.
 pub(crate) trait Grammar: Send {
-    /// What separates the fields, for messages.
-    const DELIMITER: &str;
+    /// The problem with a line that has too few or too many values.
+    fn ragged(found: usize, expected: usize, line: String) -> Problem {
+        Problem::UnlikeHeader { found, expected, line }
+    }
 
     /// Adds the cells of a line that is not blank to `row`. A line that adds none is skipped.
     fn parse(&self, line: &[u8], row: &mut NewRow<'_>) -> Result<(), Problem>;
@@ -219,10 +230,7 @@ impl<G: Grammar> Format for ByLine<G> {
                     self.rows_left = self.rows_left.map(|rows| rows - 1);
                     continue;
                 }
-                Ok(()) => {
-                    let (delimiter, line) = (G::DELIMITER.into(), String::from_utf8_lossy(line));
-                    (Problem::Ragged { found, expected: width, delimiter, line: line.into() }, None)
-                }
+                Ok(()) => (G::ragged(found, width, String::from_utf8_lossy(line).into()), None),
                 Err(problem @ Problem::Undeclared { .. }) => (problem, Some(found)),
                 Err(problem) => (problem, None),
             };

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::lists;
 use super::records::{Position, is_comment};
-use super::sample::{Record, Sample};
+use super::sample::{Record, Sample, announced};
 use crate::error::Problem;
 use crate::read::options::{Expect, Header};
 use crate::table::amount::Amount;
@@ -133,6 +133,9 @@ impl Judge<'_> {
     /// them, or else lone words above the rows.
     fn title(&self) -> usize {
         let (records, width) = (&self.sample.records, self.sample.width);
+        if width == 1 {
+            return self.title_of_one_column();
+        }
         let spans = |record: &Record<'_>| record.fields.len().abs_diff(width) <= 1;
         let header = (1..records.len().min(LONGEST_TITLE + 1)).find(|&at| {
             let filled = records[at].filled();
@@ -156,6 +159,22 @@ impl Judge<'_> {
         match header {
             Some(at) if !top_is_header() => at,
             _ => records.iter().take(LONGEST_TITLE).take_while(lone).count(),
+        }
+    }
+
+    /// In a file of one column, a title is as full as the header. It is known by being `sep=`, or by
+    /// the blank line that parts it from a name with only numbers below.
+    fn title_of_one_column(&self) -> usize {
+        let records = &self.sample.records;
+        let is_word = |record: &&Record<'_>| self.cell(&record.fields[0]).is_word();
+        let words = records.iter().take(LONGEST_TITLE + 1).take_while(is_word).count();
+        match records.split_at(words) {
+            ([.., title, header], rows @ [_, ..])
+                if title.end.line < header.start.line && !rows.iter().any(|row| is_word(&row)) =>
+            {
+                words - 1
+            }
+            _ => usize::from(records.len() > 1 && announced(records[0].text).is_some()),
         }
     }
 

@@ -22,8 +22,13 @@ pub(super) fn starts(text: &str) -> bool {
         let (label, pairs) = split(line);
         let is_numeric =
             label.is_empty() || label.split(',').all(|part| part.parse::<f64>().is_ok());
-        let count = pairs::parse(pairs).try_fold(0, |count, pair| pair.map(|_| count + 1)).ok()?;
-        let is_time = pairs.starts_with('0') && !pairs.starts_with("0:");
+        // A cost is part of the format, though it is refused when the row is read.
+        let mut known =
+            pairs::parse(pairs).filter(|pair| !matches!(pair, Err(Problem::Unsupported { .. })));
+        let count = known.try_fold(0, |count, pair| pair.map(|_| count + 1)).ok()?;
+        let is_time = pairs.starts_with('0')
+            && !pairs.starts_with("0:")
+            && pairs.split_ascii_whitespace().all(has_minutes);
         (is_numeric && !is_time).then_some((count, !label.is_empty()))
     };
     let lines = text.split(['\n', '\r']).filter(|line| split(line) != ("", ""));
@@ -32,6 +37,12 @@ pub(super) fn starts(text: &str) -> bool {
     // Once a line has several pairs, a damaged one below it is reported where it stands.
     sound.clone().any(|(pairs, _)| pairs > 1)
         || !counts.contains(&None) && sound.any(|(pairs, has_label)| pairs == 1 && has_label)
+}
+
+/// Whether two digits follow the colon, as they do in `08:30` but not in the pair `08:1`.
+fn has_minutes(pair: &str) -> bool {
+    let (_, value) = pair.split_once(':').unwrap_or_default();
+    value.bytes().take_while(u8::is_ascii_digit).count() == 2
 }
 
 pub(super) fn open(reader: LineReader, origin: &mut Origin) -> Result<Box<dyn Format>, Error> {
@@ -57,8 +68,6 @@ fn split(line: &str) -> (&str, &str) {
 struct Libsvm;
 
 impl Grammar for Libsvm {
-    const DELIMITER: &str = "spaces";
-
     fn parse(&self, line: &[u8], row: &mut NewRow<'_>) -> Result<(), Problem> {
         let (label, pairs) = split(utf8(line)?);
         if label.is_empty() && pairs.is_empty() {

@@ -30,8 +30,8 @@ use std::iter::repeat_n;
 use self::by_line::LineReader;
 use self::lines::{Ahead, Lines};
 use self::piece::{Piece, Shape};
-use self::records::{Position, line_ends};
-use self::sample::{Sample, foreign_format};
+use self::records::{Position, first_line, line_ends};
+use self::sample::{Sample, announced, foreign_format};
 use self::strays::footer_lines;
 use super::format::Format;
 use super::input::Bytes;
@@ -169,6 +169,9 @@ impl Text {
 /// The sample under the likeliest delimiter. A file of one column is not split at the spaces in its
 /// words, nor at its decimal commas, nor within its lists.
 fn detect<'a>(text: &'a str, options: &ReadOptions, expect: Expect<'_>) -> Sample<'a> {
+    if let Some(delimiter) = announced(first_line(text)) {
+        return Sample::new(text, delimiter);
+    }
     let sample = Sample::detect(text);
     let [top, below @ ..] = &sample.records[..] else { return sample };
     if matches!(expect, Expect::Labels) && sample.delimiter == Delimiter::SPACES {

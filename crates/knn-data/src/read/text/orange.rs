@@ -120,8 +120,6 @@ pub(super) fn open(
 struct Orange;
 
 impl Grammar for Orange {
-    const DELIMITER: &str = "tabs";
-
     fn parse(&self, line: &[u8], row: &mut NewRow<'_>) -> Result<(), Problem> {
         // Orange has two more ways to write a missing cell.
         fn push(field: &str, row: &mut NewRow<'_>) -> Result<(), Problem> {

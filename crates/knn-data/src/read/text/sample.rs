@@ -171,6 +171,11 @@ impl<'a> Sample<'a> {
     }
 }
 
+/// The delimiter that a line such as `sep=;` announces to a spreadsheet.
+pub(super) fn announced(line: &str) -> Option<Delimiter> {
+    line.trim_matches('"').strip_prefix("sep=").filter(|mark| mark.len() == 1)?.parse().ok()
+}
+
 /// Whether a field is a number, however it is shown.
 pub(super) fn is_number(field: &str) -> bool {
     Decimal::BOTH.iter().any(|decimal| decimal.parse(field).is_some())

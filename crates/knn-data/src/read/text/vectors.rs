@@ -73,7 +73,10 @@ pub(super) fn open(
 }
 
 impl Grammar for Layout {
-    const DELIMITER: &str = "spaces";
+    /// Nothing declares the width here, and the file may be an ordinary table after all.
+    fn ragged(found: usize, expected: usize, line: String) -> Problem {
+        Problem::Ragged { found, expected, delimiter: "spaces".into(), line }
+    }
 
     fn parse(&self, line: &[u8], row: &mut NewRow<'_>) -> Result<(), Problem> {
         let line = line.trim_ascii_end();

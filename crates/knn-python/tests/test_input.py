@@ -105,3 +105,13 @@ def test_what_cannot_fit_in_memory_is_refused_at_once():
     X = np.arange(70_000.0)[:, None]
     with pytest.raises(MemoryError, match="too large"):
         NearestNeighbors().fit(X).kneighbors(X, 70_000)
+
+
+@pytest.mark.parametrize("kind", [object, str])
+def test_text_labels_give_the_sorted_classes_and_their_own_predictions(kind):
+    labels = np.array(["pear", "Apple", "fig", "pear", "fig", "", "pear", "fig"] * 2, kind)
+    X = np.arange(16.0)[:, None]
+    model = KNeighborsClassifier(1).fit(X, labels)
+    assert model.classes_.tolist() == ["", "Apple", "fig", "pear"]
+    assert model.classes_.dtype == labels.dtype
+    assert model.predict(X).tolist() == labels.tolist()

@@ -28,6 +28,16 @@ pub(super) fn build<T: Real>(
     points: &Points<T>,
     caps: &[T],
 ) -> Result<Layout<T>, Error> {
+    build_by(super::wide::suits(points), set, points, caps)
+}
+
+#[inline(always)]
+pub(super) fn build_by<T: Real>(
+    is_wide: bool,
+    set: InstructionSet,
+    points: &Points<T>,
+    caps: &[T],
+) -> Result<Layout<T>, Error> {
     let (shape, width) = (Shape::new(points.len()), points.dimension());
     let (mut values, mut rows) =
         (Buffer::zeroed(shape.leaves * width)?, Buffer::zeroed(shape.leaves)?);
@@ -36,7 +46,7 @@ pub(super) fn build<T: Real>(
         rows: bytemuck::cast_slice_mut(&mut rows),
     };
     let slots = 0..1 << shape.depth;
-    if super::wide::suits(points) {
+    if is_wide {
         dispatch!(set, simd => super::wide::build(simd, &shape, caps, points, whole));
     } else if !points.is_empty() {
         let mut spare_values = Buffer::zeroed(shape.leaves * LEAF * width)?;

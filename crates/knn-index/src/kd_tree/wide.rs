@@ -23,6 +23,7 @@ const CACHED_BYTES: usize = 1 << 18;
 const LEAST_ROWS: usize = 1024;
 
 /// Whether these points are worth building in this way. The smallest build leaves it out.
+#[inline(always)]
 pub(super) fn suits<T: Real>(points: &Points<T>) -> bool {
     cfg!(feature = "all-indexes")
         && points.dimension() * size_of::<T>() >= LEAST_ROW_BYTES
@@ -135,5 +136,28 @@ impl<S: Simd, T: Real> Builder<'_, S, T> {
                 }
             }
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use knn_metric::Points;
+    use rand::{RngExt, SeedableRng};
+
+    use crate::kd_tree::build::build_by;
+    use crate::simd::InstructionSet;
+
+    #[test]
+    fn it_builds_the_same_tree_as_moving_every_column() {
+        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
+        for (rows, width, levels) in [(9001, 25, 1000), (2049, 70, 3), (4096, 48, 1 << 20)] {
+            let values = (0..rows * width).map(|_| random.random_range(0..levels) as f32);
+            let points = Points::new(values.collect(), width).unwrap();
+            for set in InstructionSet::available() {
+                let [wide, plain] =
+                    [true, false].map(|it| build_by(it, set, &points, &[]).unwrap());
+                assert!(wide.rows == plain.rows && wide.values == plain.values, "{rows} rows");
+            }
+        }
     }
 }

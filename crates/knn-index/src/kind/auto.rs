@@ -17,7 +17,9 @@ use crate::structure::{Counts, Goal, StaticEngine};
 
 /// The most rows in the first trial. Each further one has four times as many.
 const FIRST_TRIAL: usize = 1024;
-const TRIAL_QUERIES: usize = 8;
+/// No trial takes more than one row in this many.
+const LEAST_SHARE: usize = 5;
+const TRIAL_QUERIES: usize = 12;
 /// A sample is far sparser than the whole, so its nearest row is already farther than the whole's k-th.
 const TRIAL_K: usize = 1;
 /// A tree of more bytes than this reads most of its leaves from memory, and not from a cache.
@@ -57,14 +59,17 @@ pub(crate) fn choose<T: Float>(
     // How much a tree discards depends on the data's shape, so trees of ever larger samples are
     // tried. A query's work grows ever more slowly with the rows, so extrapolating it errs against
     // the tree.
-    let (mut size, mut before) = (FIRST_TRIAL.min(rows / 8), None);
-    while size > 4 * TRIAL_QUERIES && size <= rows / 2 && job.trial(size) < TRIAL_SHARE * scan {
+    let (mut size, mut before) = (FIRST_TRIAL.min(rows / LEAST_SHARE), None);
+    while size > 2 * TRIAL_QUERIES
+        && size <= rows / LEAST_SHARE
+        && job.trial(size) < TRIAL_SHARE * scan
+    {
         let measured = trial(space, points, size)?;
-        if measured > 0.97 * size as f64 {
+        let wins = |growth| job.tree(measured * (job.rows / size as f64).powf(growth)) < scan;
+        if measured > 0.97 * size as f64 || !wins(0.0) {
             break;
         }
-        let growth = before.map_or(0.9, |before: f64| (measured / before).log(4.0).clamp(0.3, 1.0));
-        if job.tree(measured * (job.rows / size as f64).powf(growth)) < scan {
+        if wins(before.map_or(0.9, |before: f64| (measured / before).log(4.0).clamp(0.3, 1.0))) {
             return Ok(IndexKind::KdTree);
         }
         (size, before) = (4 * size, Some(measured));
@@ -152,8 +157,9 @@ impl Job {
 /// Builds a tree of a sample of `size` points, and queries it with a few more of them. Returns the mean
 /// number of rows that a query measures, or else of rows and boxes that it estimates.
 fn trial<T: Float>(space: &Space<T>, points: &Points<T>, size: usize) -> Result<f64, Error> {
-    let mut rows: Vec<_> = sample(points, size + TRIAL_QUERIES).collect();
-    let queries = rows.split_off(size);
+    // The queries come first, so they are the same in every trial, which makes trials comparable.
+    let mut queries: Vec<_> = sample(points, TRIAL_QUERIES + size).collect();
+    let rows = queries.split_off(TRIAL_QUERIES);
     let rows = Points::new(rows.concat(), points.dimension())?;
     let tree = KdTree::in_space(space.clone(), &rows, InstructionSet::default())?;
     let goal = Goal { k: TRIAL_K, limit: T::MAX, filter: None, progress: None };

@@ -39,11 +39,12 @@ impl<'i, T: Float> RowSet<'i, T> {
         rows: impl IntoIterator<Item = usize>,
     ) -> Result<Self, Error> {
         let len = index.len();
-        let checked = |row| match row < len {
-            true => Ok(row as u32),
-            false => Err(MetricError::NoSuchRow { row, rows: len }),
-        };
-        let mut rows = rows.into_iter().map(checked).collect::<Result<Vec<_>, _>>()?;
+        let mut highest = None;
+        let rows = rows.into_iter().inspect(|&row| highest = highest.max(Some(row)));
+        let mut rows = Vec::from_iter(rows.map(|row| row as u32));
+        if let Some(row) = highest.filter(|&row| row >= len) {
+            return Err(MetricError::NoSuchRow { row, rows: len }.into());
+        }
         rows.sort_unstable();
         rows.dedup();
         Ok(Self {
@@ -117,8 +118,10 @@ impl<'i, T: Float> RowSet<'i, T> {
     fn is_repaid(&self, kind: IndexKind, queries: f64) -> bool {
         /// Copying and encoding a row takes as long as scanning it for this many queries.
         const SCANS_PER_BUILD: f64 = 24.0;
-        /// One query of a tree takes as long as building this many rows into it.
-        const ROWS_PER_WALK: f64 = 8.0;
+        /// Meeting as many rows again costs a walk about as much as building this many into a tree.
+        const ROWS_PER_WALK: f64 = 3.0;
+        /// Copying this many rows out of a tree takes as long as building one into it.
+        const COPIES_PER_ROW: f64 = 6.0;
         let (kept, all) = (self.len() as f64, self.index.len() as f64);
         match kind {
             // It is the definition of the answer, and so takes no shortcut.
@@ -127,7 +130,7 @@ impl<'i, T: Float> RowSet<'i, T> {
                 queries * (all - kept) >= SCANS_PER_BUILD * kept
             }
             // A walk meets all / kept rows for each one that it may keep.
-            _ => queries * ROWS_PER_WALK * (all - kept) >= kept * kept,
+            _ => queries * ROWS_PER_WALK * (all - kept) >= kept * (kept + all / COPIES_PER_ROW),
         }
     }
 }

@@ -13,6 +13,7 @@ mod files;
 mod hard_cases;
 mod incomplete;
 mod items;
+mod pairs;
 mod progress;
 mod shortcuts;
 mod sparse;
@@ -20,6 +21,19 @@ mod streams;
 mod trees;
 
 use knn_index::{Float, Points};
+use proptest::test_runner::{Config as ProptestConfig, RngSeed};
+
+/// This many cases from a fixed seed, unless the environment asks for others.
+fn config(cases: u32) -> ProptestConfig {
+    let mut config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
+    if std::env::var_os("PROPTEST_CASES").is_none() {
+        config.cases = cases;
+    }
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(0);
+    }
+    config
+}
 
 /// Values from -1 to 1, which both floats hold exactly.
 fn noise(seed: u64) -> impl Iterator<Item = f32> {

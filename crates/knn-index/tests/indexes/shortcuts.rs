@@ -249,4 +249,10 @@ fn auto_follows_the_shape_of_the_data_and_the_number_of_queries() {
     assert_eq!(choice(&uniform(30_000, 3, 1), 3), "quantized");
     assert_eq!(choice(&uniform(30_000, 50, 1), 30_000), "quantized");
     assert_eq!(choice(&flat(30_000, 50, 2, 1), 30_000), "kd-tree");
+
+    // A small sample has only a row or two of each of these clusters.
+    let (centers, offsets) = (uniform::<f32>(500, 32, 1), uniform::<f32>(100_000, 32, 2));
+    let pairs = offsets.as_slice().iter().zip(centers.as_slice().iter().cycle());
+    let clusters = Points::new(pairs.map(|(offset, center)| center + offset / 20.0).collect(), 32);
+    assert_eq!(choice(&clusters.unwrap(), 100_000), "kd-tree");
 }

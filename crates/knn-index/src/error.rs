@@ -103,3 +103,10 @@ pub(crate) fn short_name<T: Float>(metric: &dyn Metric<T>) -> String {
         None => name,
     }
 }
+
+/// As `Vec::reserve`, which would abort the process where this fails.
+#[inline]
+pub(crate) fn reserve<E>(values: &mut Vec<E>, more: usize) -> Result<(), Error> {
+    let bytes = values.len().saturating_add(more).saturating_mul(size_of::<E>());
+    Ok(values.try_reserve(more).map_err(|_| knn_metric::Error::OutOfMemory { bytes })?)
+}

@@ -126,8 +126,9 @@ impl<T: Float> DynamicIndex<T> {
         }
         let stored: usize = self.segments.iter().map(|segment| segment.ids.len()).sum();
         check_row_count(stored.saturating_add(self.recent.ids.len() + ids.len()))?;
-        self.recent.reserve(&self.space)?;
-        let Some(first) = self.first_to_merge(ids.len()) else { return Ok(None) };
+        let Some(first) = self.first_to_merge(ids.len()) else {
+            return self.recent.reserve(&self.space, ids.len()).map(|()| None);
+        };
 
         let none = Marks::default();
         let new = Source { ids: &ids, values: Values::Borrowed(entered), dead: &none };

@@ -3,8 +3,8 @@
 use knn_metric::Float;
 use knn_metric::space::{Norm, Space};
 
-use super::rows::{Marks, with_capacity};
-use crate::error::Error;
+use super::rows::Marks;
+use crate::error::{Error, reserve};
 use crate::simd::LANES;
 
 /// Every query measures all recent rows, and a full buffer costs a small build.
@@ -22,9 +22,9 @@ pub(super) struct Recent<T> {
     pub values: Vec<T>,
     /// It only has marks while an edit is under way.
     pub dead: Marks,
-    /// Under Euclidean distance in few dimensions, the values once more, column by column. Whatever
-    /// lies past the last row is ignored.
-    columns: Vec<[T; MOST_IN_COLUMNS]>,
+    /// Under Euclidean distance in few dimensions, the values once more, column by column. Each
+    /// column ends in 16 spare values, so that whole groups can be read.
+    columns: Vec<Vec<T>>,
 }
 
 impl<T: Float> Recent<T> {
@@ -37,18 +37,17 @@ impl<T: Float> Recent<T> {
         if Self::has_columns(space) { MOST_IN_COLUMNS } else { MOST }
     }
 
-    /// Makes room for a full buffer, after which inserting cannot fail.
-    pub fn reserve(&mut self, space: &Space<T>) -> Result<(), Error> {
-        let rows = Self::capacity(space);
+    /// Makes room for this many more rows, after which inserting them cannot fail.
+    pub fn reserve(&mut self, space: &Space<T>, more: usize) -> Result<(), Error> {
         if self.ids.capacity() == 0 {
-            self.values = with_capacity(rows.saturating_mul(space.width()))?;
-            self.dead = Marks::new(rows)?;
+            self.dead = Marks::new(Self::capacity(space))?;
             if Self::has_columns(space) {
-                self.columns = vec![[T::ZERO; MOST_IN_COLUMNS]; space.width()];
+                self.columns = vec![vec![T::ZERO; LANES]; space.width()];
             }
-            self.ids = with_capacity(rows)?;
         }
-        Ok(())
+        self.columns.iter_mut().try_for_each(|column| reserve(column, more))?;
+        reserve(&mut self.values, more * space.width())?;
+        reserve(&mut self.ids, more)
     }
 
     /// The place of this id, or else the place where it would go.
@@ -66,9 +65,8 @@ impl<T: Float> Recent<T> {
         self.values.extend_from_slice(row);
         if place < len {
             self.values[place * row.len()..].rotate_right(row.len());
-            self.columns.iter_mut().for_each(|column| column.copy_within(place..len, place + 1));
         }
-        self.columns.iter_mut().zip(row).for_each(|(column, &value)| column[place] = value);
+        self.columns.iter_mut().zip(row).for_each(|(column, &value)| column.insert(place, value));
     }
 
     /// Takes out the rows that are marked as dead.
@@ -76,7 +74,9 @@ impl<T: Float> Recent<T> {
         while let Some(row) = self.dead.take_last() {
             self.ids.remove(row);
             self.values.drain(row * width..(row + 1) * width);
-            self.columns.iter_mut().for_each(|column| column.copy_within(row + 1.., row));
+            for column in &mut self.columns {
+                column.remove(row);
+            }
         }
     }
 
@@ -84,6 +84,7 @@ impl<T: Float> Recent<T> {
         while self.dead.take_last().is_some() {}
         self.ids.clear();
         self.values.clear();
+        self.columns.iter_mut().for_each(|column| column.truncate(LANES));
     }
 
     /// Gives `offer` each row that is within the limit, and its reduced distance. It returns the
@@ -121,7 +122,7 @@ impl<T: Float> Recent<T> {
     }
 
     pub fn memory(&self) -> usize {
-        let values = self.values.capacity() + self.columns.len() * MOST_IN_COLUMNS;
+        let values = self.values.capacity() + self.columns.iter().map(Vec::capacity).sum::<usize>();
         self.ids.capacity() * size_of::<u64>() + values * size_of::<T>()
     }
 }

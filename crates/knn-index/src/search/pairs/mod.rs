@@ -19,7 +19,7 @@
 mod unordered;
 mod weighted;
 
-use knn_metric::{Error as MetricError, Float, Points};
+use knn_metric::{Float, Points};
 
 pub use self::unordered::unordered;
 pub use self::weighted::count_weighted;
@@ -28,7 +28,7 @@ use super::index::Index;
 use super::neighbors::Neighbors;
 use super::request::Search;
 use super::stream::Blocks;
-use crate::error::{Error, MAX_NEIGHBORS};
+use crate::error::{Error, MAX_NEIGHBORS, reserve};
 
 /// Two rows, and the distance between them.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,11 +64,6 @@ fn check_len(pairs: usize) -> Result<(), Error> {
     } else {
         Ok(())
     }
-}
-
-fn reserve<P>(pairs: &mut Vec<P>, more: usize) -> Result<(), Error> {
-    let bytes = (pairs.len() + more).saturating_mul(size_of::<P>());
-    Ok(pairs.try_reserve(more).map_err(|_| MetricError::OutOfMemory { bytes })?)
 }
 
 /// Calls `visit` with each pair of the [`list`], in order and on this thread, in bounded memory.

@@ -2,8 +2,8 @@
 
 use knn_metric::Float;
 
-use super::{check_len, reserve, stream, visit_block};
-use crate::error::Error;
+use super::{check_len, stream, visit_block};
+use crate::error::{Error, reserve};
 use crate::search::{Index, Search};
 
 /// The two rows of each pair within the index's rows, the lower first, as a simulation's neighbour

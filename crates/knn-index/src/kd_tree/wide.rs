@@ -2,7 +2,8 @@
 //!
 //! Moving every column at every halving is quick only within the cache. So the first halvings move
 //! nothing but row numbers, and read one value of each row where it lies. Once a subtree fits the
-//! cache, its rows are fetched, and `build` finishes it.
+//! cache, its rows are fetched, and `build` finishes it. That also spares a second buffer as large as
+//! the tree.
 
 use std::ops::Range;
 
@@ -15,10 +16,11 @@ use crate::parallel;
 use crate::simd::{LANES, Lanes, Real, kernel, load_first, prefetch, transpose};
 use crate::structure::collect::NO_ROW;
 
-/// Reading one value of a row takes about as long as moving a row of this many bytes.
-const LEAST_ROW_BYTES: usize = 96;
-/// A subtree of this many bytes fits the second-level cache together with its spare buffer.
-const CACHED_BYTES: usize = 1 << 18;
+/// Rows of 128 bytes take as long to move as to read one value of. At 256 this way saves a quarter of
+/// the time.
+const LEAST_ROW_BYTES: usize = 192;
+/// A subtree of this many bytes stays in the cache together with its spare buffer.
+const CACHED_BYTES: usize = 1 << 20;
 /// In a smaller subtree, the sample that finds the widest side is most of the rows anyway.
 const LEAST_ROWS: usize = 1024;
 
@@ -150,7 +152,7 @@ mod tests {
     #[test]
     fn it_builds_the_same_tree_as_moving_every_column() {
         let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
-        for (rows, width, levels) in [(9001, 25, 1000), (2049, 70, 3), (4096, 48, 1 << 20)] {
+        for (rows, width, levels) in [(9001, 100, 1000), (2049, 300, 3), (4096, 160, 1 << 20)] {
             let values = (0..rows * width).map(|_| random.random_range(0..levels) as f32);
             let points = Points::new(values.collect(), width).unwrap();
             for set in InstructionSet::available() {

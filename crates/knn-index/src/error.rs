@@ -40,10 +40,10 @@ pub enum Error {
     TooFewToDraw { what: &'static str, found: usize, wanted: usize },
     #[error("{rows} rows need as many ids, not {ids}")]
     IdCount { ids: usize, rows: usize },
-    #[error("{rows} rows need as many weights, not {weights}")]
-    WeightCount { weights: usize, rows: usize },
-    #[error("the weight of row {row} is {weight}, and must be finite")]
-    Weight { row: usize, weight: f64 },
+    #[error("the {rows} rows of {of} need as many weights, not {weights}")]
+    WeightCount { of: &'static str, weights: usize, rows: usize },
+    #[error("the weight of row {row} of {of} is {weight}, and must be finite")]
+    Weight { of: &'static str, row: usize, weight: f64 },
     #[error("no row has the id {id}")]
     UnknownId { id: u64 },
     #[error("the id {id} comes twice in the batch")]

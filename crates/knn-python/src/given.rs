@@ -2,11 +2,11 @@
 
 use std::iter::once;
 
-use knn_model::{Search, search};
+use knn_model::{Neighbors, Search, search};
 use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::arrays::slice;
+use crate::arrays::{RUN, slice};
 use crate::error::Result;
 use crate::lists::{Arrays, Lists, Sparse, neighbors};
 use crate::settings::Reaches;
@@ -49,14 +49,19 @@ fn pick<'py>(
 ) -> Result<Arrays<'py>> {
     let (mut picked, tied_rows) = (Lists::new(), tied_rows.parse()?);
     Threads::here(py).run(py, || {
-        (first..).zip(lists).try_for_each(|(query, list)| {
+        let mut block = Neighbors::default();
+        for (query, list) in (first..).zip(lists) {
             let search = match &reaches {
                 Reaches::One(reach) => reach.search(),
                 Reaches::Each(radii) => Search::within(radii[query]),
             };
             let found = search::pick(once(list), search, tied_rows, own.then_some(query));
-            picked.push(found.map_err(|error| error.renumber(|_| query))?)
-        })
+            block.push(found.map_err(|error| error.renumber(|_| query))?.iter().flatten());
+            if block.rows().len() >= RUN {
+                picked.push(std::mem::take(&mut block))?;
+            }
+        }
+        picked.push(block)
     })?;
     picked.into_arrays(py, Some(1))
 }

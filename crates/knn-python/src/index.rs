@@ -68,7 +68,7 @@ impl Index {
 
     /// The same index in double precision, if it holds sparse rows.
     fn widened_sparse(&self, py: Python<'_>) -> Result<Option<Self>> {
-        either!(self, finder => py.detach(|| {
+        either!(self, finder => Threads::here(py).run(py, || {
             let Some(index) = SparseIndex::of(finder.index()) else { return Ok(None) };
             let wide = index.rebuild(index.points().cast::<f64>()?)?;
             Ok(Some(Self(Either::Double(Finder::of_index(Arc::new(wide))))))

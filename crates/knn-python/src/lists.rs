@@ -46,7 +46,7 @@ impl<T: Float> Lists<T> {
         Ok(())
     }
 
-    /// Each block is freed once it has been copied, so the lists are never in memory twice.
+    /// Each block is freed once it has been copied, so only one at a time is in memory twice.
     pub fn into_arrays(self, py: Python<'_>, jobs: Jobs) -> Result<Arrays<'_>> {
         let mut starts = vec![0];
         reserve(&mut starts, self.blocks.iter().map(Neighbors::len).sum())?;

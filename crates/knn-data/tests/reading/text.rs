@@ -44,6 +44,12 @@ pub const SPELLINGS: &[&str] = &[
     "$1.50,(2),né\n$0.25,30,b\n",
 ];
 
+#[test]
+fn the_line_that_names_the_delimiter_is_no_header_of_two_columns() {
+    let read = |text| labelled(text).and_then(contents).unwrap();
+    assert_eq!(read("sep=;\n1;2\n3;4\n5;7\n"), read("1;2\n3;4\n5;7\n"));
+}
+
 fn refusal(text: impl AsRef<[u8]>) -> String {
     labelled(text).and_then(contents).unwrap_err().to_string()
 }

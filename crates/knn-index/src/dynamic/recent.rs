@@ -39,7 +39,7 @@ impl<T: Float> Recent<T> {
 
     /// Makes room for this many more rows, after which inserting them cannot fail.
     pub fn reserve(&mut self, space: &Space<T>, more: usize) -> Result<(), Error> {
-        if self.ids.capacity() == 0 {
+        if self.ids.capacity() == 0 && more > 0 {
             self.dead = Marks::new(Self::capacity(space))?;
             if Self::has_columns(space) {
                 self.columns = vec![vec![T::ZERO; LANES]; space.width()];
@@ -87,8 +87,8 @@ impl<T: Float> Recent<T> {
         self.columns.iter_mut().for_each(|column| column.truncate(LANES));
     }
 
-    /// Gives `offer` each row that is within the limit, and its reduced distance. It returns the
-    /// limit from then on.
+    /// Gives `offer` each row that is within the limit, and its reduced distance. `offer` returns
+    /// the limit from then on.
     #[inline]
     pub fn search(
         &self,

@@ -9,26 +9,28 @@
 //!
 //! A search from each row would descend 32 times for a leaf, and meet each pair from both sides.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
 use fearless_simd::Simd;
+use knn_metric::Float;
 
 use super::KdTree;
 use super::kernels::{is_periodic_l2, may_wrap};
 use super::layout::Layout;
 use super::measure::{ByNorm, Measure};
 use super::shape::{LEAF, MAX_LEVELS};
+use crate::error::{Error, reserve};
 use crate::simd::{
     Column, Gaps, LANES, Lanes, PeriodicL2, Real, SquaredL2, VectorNorm, compress, dispatch_tuned,
     for_float, kernel, set_bits, window_mut,
 };
-use knn_metric::Float;
+use crate::structure::Goal;
 
 /// Pairs are handed over once there are this many, while they are still in the cache.
 const PIECE: usize = 1 << 14;
 
-/// Takes some pairs, each with its lower row first. A break ends the join.
-pub(crate) type Take<'a> = dyn FnMut(Vec<[u32; 2]>) -> ControlFlow<()> + 'a;
+/// Takes some pairs, each with its lower row first. An error ends the join.
+pub(crate) type Take<'a> = dyn FnMut(Vec<[u32; 2]>) -> Result<(), Error> + 'a;
 
 impl<T: Float> KdTree<T> {
     /// The number of leaves, if [`join`](Self::join) serves the tree's metric.
@@ -38,26 +40,26 @@ impl<T: Float> KdTree<T> {
         is_served.then_some(self.layout.shape.leaves)
     }
 
-    /// The number of rows in these leaves.
-    pub(crate) fn rows_in(&self, leaves: &Range<usize>) -> usize {
-        (leaves.end * LEAF).min(self.layout.shape.rows) - leaves.start * LEAF
-    }
-
-    /// Finds the pairs within the reduced distance `limit` whose earlier row in the tree is in one of
+    /// Finds the pairs within the goal's limit whose earlier row in the tree is in one of
     /// these leaves.
-    pub(crate) fn join(&self, leaves: Range<usize>, limit: T, take: &mut Take) -> ControlFlow<()> {
-        type Join<T> = fn(&KdTree<T>, Range<usize>, T, &mut Take) -> ControlFlow<()>;
-        for_float!(Join, join)(self, leaves, limit, take)
+    pub(crate) fn join(
+        &self,
+        leaves: Range<usize>,
+        goal: &Goal<T>,
+        take: &mut Take,
+    ) -> Result<(), Error> {
+        type Join<T> = fn(&KdTree<T>, Range<usize>, &Goal<T>, &mut Take) -> Result<(), Error>;
+        for_float!(Join, join)(self, leaves, goal, take)
     }
 }
 
 fn join<T: Real>(
     tree: &KdTree<T>,
     leaves: Range<usize>,
-    limit: T,
+    goal: &Goal<T>,
     take: &mut Take,
-) -> ControlFlow<()> {
-    let (layout, sides) = (&tree.layout, tree.space.sides());
+) -> Result<(), Error> {
+    let (layout, sides, limit) = (&tree.layout, tree.space.sides(), goal.limit);
     let mut found = Found::new();
     let (mut points, mut near) = (vec![T::ZERO; LEAF * layout.width], Vec::new());
     for leaf in leaves {
@@ -67,14 +69,16 @@ fn join<T: Real>(
                 point[axis] = value;
             }
         }
-        let mut rows = points.chunks_exact(layout.width).take(tree.rows_in(&(leaf..leaf + 1)));
-        let wraps = !sides.is_empty() && rows.any(|point| may_wrap(point, sides, limit));
+        let rows = LEAF.min(layout.shape.rows - leaf * LEAF);
+        let mut own = points.chunks_exact(layout.width).take(rows);
+        let wraps = !sides.is_empty() && own.any(|point| may_wrap(point, sides, limit));
         let job = Job { tree, leaf, points: &points, limit };
         match (wraps, layout.width) {
             (true, _) => job.run::<PeriodicL2, 0>(&mut near, &mut found, take)?,
             (false, 3) => job.run::<SquaredL2, 3>(&mut near, &mut found, take)?,
             (false, _) => job.run::<SquaredL2, 0>(&mut near, &mut found, take)?,
         }
+        goal.progress.map_or(Ok(()), |progress| progress.advance(rows as u64))?;
     }
     found.hand_over(take)
 }
@@ -103,7 +107,7 @@ impl<T: Real> Job<'_, T> {
         near: &mut Vec<usize>,
         found: &mut Found,
         take: &mut Take,
-    ) -> ControlFlow<()> {
+    ) -> Result<(), Error> {
         let Self { tree, leaf, points, .. } = self;
         dispatch_tuned!(tree.set, simd => kernel!(simd, {
             let (layout, shape) = (&tree.layout, tree.layout.shape);
@@ -133,7 +137,7 @@ impl<T: Real> Job<'_, T> {
                     found.hand_over(take)?;
                 }
             }
-            ControlFlow::Continue(())
+            Ok(())
         }))
     }
 
@@ -196,8 +200,11 @@ impl Found {
     }
 
     #[inline(always)]
-    fn hand_over(&mut self, take: &mut Take) -> ControlFlow<()> {
+    fn hand_over(&mut self, take: &mut Take) -> Result<(), Error> {
         let pairs = self.firsts[..std::mem::take(&mut self.len)].iter().zip(&self.seconds);
-        take(pairs.map(|(&a, &b)| [a.min(b), a.max(b)]).collect())
+        let mut piece = Vec::new();
+        reserve(&mut piece, pairs.len())?;
+        piece.extend(pairs.map(|(&a, &b)| [a.min(b), a.max(b)]));
+        take(piece)
     }
 }

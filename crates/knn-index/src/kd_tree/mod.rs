@@ -1,12 +1,13 @@
 //! The tuned kd-tree.
 //!
-//! `build` and `wide` sort the rows into leaves, which gives a `layout`: the arrays of leaves and of nodes.
-//! Where each node is follows from the `shape`, so there are no pointers. `walk` is the search. It
-//! gets its distances from `measure` under a norm, and otherwise from `any_metric`. `kernels`
-//! compiles the walk for each kind of search, `count` for counts, and `weigh` for weighted ones.
-//! `order` sorts a batch's queries
-//! before the walk. `join` finds the close pairs of the tree's own rows, and `erase` takes rows out of
-//! a finished tree.
+//! `build` and `wide` sort the rows into leaves, which gives a `layout`: the arrays of leaves and of
+//! nodes. Where each node is follows from the `shape`, so there are no pointers.
+//!
+//! `walk` is the search. It gets its distances from `measure` under a norm, and otherwise from
+//! `any_metric`. `kernels` compiles the walk for each kind of search, `count` for counts, and `weigh`
+//! for weighted counts. `order` sorts a batch's queries before the walk.
+//!
+//! `join` finds the close pairs of the tree's own rows, and `erase` takes rows out of a finished tree.
 
 mod any_metric;
 mod build;

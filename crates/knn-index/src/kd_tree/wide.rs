@@ -16,8 +16,8 @@ use crate::parallel;
 use crate::simd::{LANES, Lanes, Real, kernel, load_first, prefetch, transpose};
 use crate::structure::collect::NO_ROW;
 
-/// Rows of 128 bytes take as long to move as to read one value of. At 256 this way saves a quarter of
-/// the time.
+/// This way breaks even at rows of 128 bytes and saves a quarter of the time at 256, so the threshold
+/// lies between them.
 const LEAST_ROW_BYTES: usize = 192;
 /// A subtree of this many bytes stays in the cache together with its spare buffer.
 const CACHED_BYTES: usize = 1 << 20;

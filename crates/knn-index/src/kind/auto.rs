@@ -18,7 +18,7 @@ use crate::structure::{Counts, Goal, StaticEngine};
 /// The most rows in the first trial. Each further one has four times as many.
 const FIRST_TRIAL: usize = 1024;
 /// No trial takes more than one row in this many.
-const LEAST_SHARE: usize = 5;
+const ROWS_PER_SAMPLED: usize = 5;
 const TRIAL_QUERIES: usize = 12;
 /// A sample is far sparser than the whole, so its nearest row is already farther than the whole's k-th.
 const TRIAL_K: usize = 1;
@@ -59,9 +59,9 @@ pub(crate) fn choose<T: Float>(
     // How much a tree discards depends on the data's shape, so trees of ever larger samples are
     // tried. A query's work grows ever more slowly with the rows, so extrapolating it errs against
     // the tree.
-    let (mut size, mut before) = (FIRST_TRIAL.min(rows / LEAST_SHARE), None);
+    let (mut size, mut before) = (FIRST_TRIAL.min(rows / ROWS_PER_SAMPLED), None);
     while size > 2 * TRIAL_QUERIES
-        && size <= rows / LEAST_SHARE
+        && size <= rows / ROWS_PER_SAMPLED
         && job.trial(size) < TRIAL_SHARE * scan
     {
         let measured = trial(space, points, size)?;

@@ -53,29 +53,21 @@ fn count_runs<T: Float>(batch: &Batch<T>) -> Result<Vec<u64>, Error> {
     Ok(counts)
 }
 
-/// For each of the checked `radii`, the pairs of an entered query and a row that are within it.
+/// For each radius of the search, the pairs of an entered query and a row that are within it.
 pub(super) fn totals<T: Float>(
     index: &dyn Engine<T>,
     queries: &[T],
-    radii: &[T],
     search: Search<T>,
 ) -> Result<Vec<u64>, Error> {
-    let space = index.metric_space();
-    let edges = Edges::new(space, radii);
+    let Some((edges, search)) = Edges::of(index.metric_space(), search)? else {
+        return Ok(Vec::new());
+    };
     let limits = &edges.limits;
-    let Some(widest) = radii.iter().copied().reduce(T::greater) else { return Ok(Vec::new()) };
-
-    let runs = batch::run(
-        index,
-        Entered::Dense(queries),
-        None,
-        search.with_radius(widest),
-        &|batch: &Batch<T>| {
-            let mut runs = vec![vec![0; limits.len()]; batch.count.div_ceil(batch.run)];
-            batch.search_runs(runs.iter_mut().map(|bins| Store::Bins { limits, bins }))?;
-            Ok(runs)
-        },
-    )?;
+    let runs = batch::run(index, Entered::Dense(queries), None, search, &|batch: &Batch<T>| {
+        let mut runs = vec![vec![0; limits.len()]; batch.count.div_ceil(batch.run)];
+        batch.search_runs(runs.iter_mut().map(|bins| Store::Bins { limits, bins }))?;
+        Ok(runs)
+    })?;
     Ok(edges.totals(&runs))
 }
 
@@ -88,12 +80,22 @@ pub(super) struct Edges<T> {
 }
 
 impl<T: Float> Edges<T> {
-    pub fn new(space: &Space<T>, radii: &[T]) -> Self {
+    /// Checks a search's radii. Unless it has none, returns their edges and the search within the widest.
+    pub fn of<'f>(
+        space: &Space<T>,
+        search: Search<'f, T>,
+    ) -> Result<Option<(Self, Search<'f, T>)>, Error> {
+        if search.k().is_some() {
+            return Err(Error::PairsNeedRadius);
+        }
+        let radii = search.radii();
+        search.check(radii.len())?;
         let given: Vec<T> = radii.iter().map(|&radius| space.reduced_radius(radius)).collect();
         let mut limits = given.clone();
         limits.sort_unstable_by_key(|limit| limit.bits());
         limits.dedup();
-        Self { given, limits }
+        let widest = radii.iter().copied().reduce(T::greater);
+        Ok(widest.map(|widest| (Self { given, limits }, search.with_radius(widest))))
     }
 
     /// For each given radius, the sum of all the runs' bins up to its own.

@@ -39,10 +39,13 @@ impl<'i, T: Float> RowSet<'i, T> {
         rows: impl IntoIterator<Item = usize>,
     ) -> Result<Self, Error> {
         let len = index.len();
-        let mut highest = None;
-        let rows = rows.into_iter().inspect(|&row| highest = highest.max(Some(row)));
+        let mut beyond = None;
+        let rows = rows.into_iter().take_while(|&row| {
+            beyond = (row >= len).then_some(row);
+            beyond.is_none()
+        });
         let mut rows = Vec::from_iter(rows.map(|row| row as u32));
-        if let Some(row) = highest.filter(|&row| row >= len) {
+        if let Some(row) = beyond {
             return Err(MetricError::NoSuchRow { row, rows: len }.into());
         }
         rows.sort_unstable();

@@ -126,8 +126,9 @@ pub(super) struct Masses {
     pub scaled: Buffer<f32>,
     /// For each level, the root of each row's scaled mass in the columns whose lists are long.
     pub tails: Vec<Buffer<f32>>,
-    /// For each level, the mean of the tails, and then the mean of the roots of the whole masses.
+    /// For each level, the mean of the tails.
     pub mean_tails: [f32; LEVELS.len()],
+    /// The mean of the roots of the scaled masses.
     pub mean_root: f32,
 }
 

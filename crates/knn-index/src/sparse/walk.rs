@@ -112,7 +112,7 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
                     term.dense = term.dense.get(SEGMENT..).unwrap_or_default();
                 }
             }
-            if self.goal.is_cancelled_after(rows.len() + postings_in(&terms), &mut values_read) {
+            if self.goal.is_cancelled_after(rows.len() + cost_of_adding(&terms), &mut values_read) {
                 break;
             }
             self.search_segment(rows, &terms, &mut scratch);
@@ -156,7 +156,7 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
         scratch.ceilings.resize(rows.len().div_ceil(GROUP), 0.0);
         let mut remaining = terms;
         for level in terms.chunk_by(|a, b| a.levels == b.levels) {
-            let skipped = postings_in(remaining);
+            let skipped = cost_of_adding(remaining);
             if self.may_skip(remaining, skipped, rows.len()) {
                 let keys = self.open_groups(&rows, remaining, scratch);
                 let open = scratch.groups.len();
@@ -341,7 +341,7 @@ fn prefetch_start<E>(values: &[E]) {
 }
 
 /// The time that adding these terms takes, in postings.
-fn postings_in(terms: &[Term]) -> usize {
+fn cost_of_adding(terms: &[Term]) -> usize {
     terms
         .iter()
         .map(|term| term.here.len() + term.dense.len().min(SEGMENT) / DENSE_PER_POSTING)

@@ -14,8 +14,8 @@ use super::counts::Counts;
 use super::goal::Goal;
 use crate::search::Index;
 
-/// What every search is built on, in an [`Index`] or a dynamic index. Queries have entered the space, and distances are
-/// reduced ones.
+/// What every search is built on, in an [`Index`] or a dynamic index. Queries have entered the
+/// space, and distances are reduced ones.
 ///
 /// Every [`Structure`] gets it from its walk. The kd-tree and the two scans implement it directly,
 /// since they collect rows in their own way or share work among the queries of a batch.

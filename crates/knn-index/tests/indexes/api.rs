@@ -178,6 +178,7 @@ fn a_set_of_rows_must_fit_its_index() {
     let (short, rising, falling) = (tree(&[0.0]), tree(&[0.0, 1.0, 2.0]), tree(&[2.0, 1.0, 0.0]));
     let misfit = Error::RowSetLength { made_for: 3, rows: 1 };
     assert!(RowSet::from_list(&rising, [3]).is_err());
+    assert!(RowSet::from_list(&rising, 0..usize::MAX).is_err());
     assert_eq!(RowSet::from_mask(&short, &[true; 3]).err(), Some(misfit.clone()));
 
     let last = RowSet::from_mask(&rising, &[false, false, true]).unwrap();

@@ -97,7 +97,10 @@ fn every_row_needs_a_finite_weight() {
     let points = uniform::<f64>(2, 2, 1);
     let tree = KdTree::build(&points, Euclidean).unwrap();
     let weigh = |weights| pairs::count_weighted(&tree, &points, weights, Search::within(1.0));
-    assert_eq!(weigh([&[1.0; 2], &[1.0]]), Err(Error::WeightCount { weights: 1, rows: 2 }));
-    let refusal = Error::Weight { row: 1, weight: f64::INFINITY };
+    assert_eq!(
+        weigh([&[1.0; 2], &[1.0]]),
+        Err(Error::WeightCount { of: "the index", weights: 1, rows: 2 })
+    );
+    let refusal = Error::Weight { of: "the queries", row: 1, weight: f64::INFINITY };
     assert_eq!(weigh([&[1.0, f64::INFINITY], &[1.0; 2]]), Err(refusal));
 }

@@ -193,9 +193,14 @@ impl<'a> Tokens<'a> {
         if let Some(&quote @ (b'\'' | b'"')) = self.0.as_bytes().first() {
             return self.quoted(quote.into()).map(|value| Some(value.into()));
         }
-        let ends = |byte: &u8| matches!(byte, b' ' | b'\t' | b',' | b'{' | b'}' | b'%');
+        let ends = |byte: &u8| matches!(byte, b' ' | b'\t' | b',' | b'{' | b'}');
         let value;
         (value, self.0) = self.0.split_at(self.0.bytes().take_while(|byte| !ends(byte)).count());
+        // Weka also ends a value at a percent sign within it, which would cut `50%off` short unseen.
+        if value.starts_with('%') {
+            self.0 = "";
+            return Ok(None);
+        }
         Ok((!value.is_empty()).then_some(value.into()))
     }
 

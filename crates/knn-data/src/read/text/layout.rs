@@ -56,6 +56,8 @@ pub(super) fn find(
     let records = &sample.records;
     let first =
         if header == Header::Absent || is_comment(records[0].text) { 0 } else { judge.title() };
+    // A line such as `sep=;` is never a header or a row.
+    let first = first.max(usize::from(records.len() > 1 && announced(records[0].text).is_some()));
     let (top, below) = (&records[first], &records[first + 1..]);
     let title = if first > 0 { top.start.line } else { 0 };
     let is_header = match (header, judge.verdict(first)) {
@@ -162,8 +164,8 @@ impl Judge<'_> {
         }
     }
 
-    /// In a file of one column, a title is as full as the header. It is known by being `sep=`, or by
-    /// the blank line that parts it from a name with only numbers below.
+    /// In a file of one column, a title is as full as the header. It is known by the blank line that
+    /// parts it from a name with only numbers below.
     fn title_of_one_column(&self) -> usize {
         let records = &self.sample.records;
         let is_word = |record: &&Record<'_>| self.cell(&record.fields[0]).is_word();
@@ -174,7 +176,7 @@ impl Judge<'_> {
             {
                 words - 1
             }
-            _ => usize::from(records.len() > 1 && announced(records[0].text).is_some()),
+            _ => 0,
         }
     }
 

@@ -131,10 +131,5 @@ pub fn count<T: Float>(
     others: &Points<T>,
     search: Search<T>,
 ) -> Result<Vec<u64>, Error> {
-    if search.k().is_some() {
-        return Err(Error::PairsNeedRadius);
-    }
-    let radii = search.radii();
-    search.check(radii.len())?;
-    count::totals(index, index.space().enter(others)?.as_slice(), radii, search)
+    count::totals(index, index.space().enter(others)?.as_slice(), search)
 }

@@ -44,7 +44,6 @@ fn by_leaves<T: Float>(
     index: &dyn Index<T>,
     search: Search<T>,
 ) -> Option<Result<Vec<Vec<[u32; 2]>>, Error>> {
-    use std::ops::ControlFlow;
     use std::sync::OnceLock;
     use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -54,22 +53,19 @@ fn by_leaves<T: Float>(
     let leaves = tree.leaves_to_join().filter(|_| search.filter.is_none())?;
     let goal = search.goal(0, index.space(), index.len());
     let (len, failure) = (AtomicUsize::new(0), OnceLock::new());
-    let carry_on = |pairs: usize, rows: usize| {
-        let checked = check_len(len.fetch_add(pairs, Relaxed) + pairs)
-            .and_then(|()| goal.progress.map_or(Ok(()), |it| it.advance(rows as u64)));
-        let _ = checked.map_err(|error| failure.set(error));
-        if failure.get().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
     let job = |first: usize| (first..leaves.min(first + LEAVES_PER_JOB), Vec::new());
     let mut jobs = Vec::from_iter((0..leaves).step_by(LEAVES_PER_JOB).map(job));
     crate::parallel::for_each(&mut jobs, &|(leaves, pieces)| {
-        if carry_on(0, 0).is_continue() {
-            let _ = tree.join(leaves.clone(), goal.limit, &mut |piece| {
-                let more = piece.len();
-                pieces.push(piece);
-                carry_on(more, 0)
-            });
-            let _ = carry_on(0, tree.rows_in(leaves));
+        if failure.get().is_some() {
+            return;
+        }
+        let joined = tree.join(leaves.clone(), &goal, &mut |piece| {
+            check_len(len.fetch_add(piece.len(), Relaxed) + piece.len())?;
+            pieces.push(piece);
+            if goal.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+        });
+        if let Err(error) = joined {
+            failure.get_or_init(|| error);
         }
     });
     let pieces = jobs.into_iter().flat_map(|(_, pieces)| pieces);

@@ -26,25 +26,23 @@ pub fn count_weighted<T: Float>(
     weights: [&[f64]; 2],
     search: Search<T>,
 ) -> Result<Vec<f64>, Error> {
-    if search.k().is_some() {
-        return Err(Error::PairsNeedRadius);
-    }
-    let radii = search.radii();
-    search.check(radii.len())?;
-    for (weights, rows) in weights.into_iter().zip([others.len(), index.len()]) {
+    for (weights, of, rows) in
+        [(weights[0], "the queries", others.len()), (weights[1], "the index", index.len())]
+    {
         if weights.len() != rows {
-            return Err(Error::WeightCount { weights: weights.len(), rows });
+            return Err(Error::WeightCount { of, weights: weights.len(), rows });
         }
         if let Some(row) = weights.iter().position(|weight| !weight.is_finite()) {
-            return Err(Error::Weight { row, weight: weights[row] });
+            return Err(Error::Weight { of, row, weight: weights[row] });
         }
     }
-    let Some(widest) = radii.iter().copied().reduce(T::greater) else { return Ok(Vec::new()) };
-    let (edges, search) = (Edges::new(index.space(), radii), search.with_radius(widest));
+    let Some((edges, search)) = Edges::of(index.space(), search)? else { return Ok(Vec::new()) };
 
+    // The tree needs the total of every subtree, which must not overflow.
     #[cfg(feature = "all-indexes")]
     if let Some(tree) = (index as &dyn std::any::Any).downcast_ref()
         && search.filter.is_none()
+        && weights[1].iter().map(|weight| weight.abs()).sum::<f64>() < f64::MAX / 2.0
     {
         return Ok(edges.totals(&by_subtrees(tree, others, weights, &edges.limits, search)?));
     }

@@ -39,8 +39,8 @@ class Section:
     optional: bool = False
 
 
-def suite(name: str, options: str) -> str:
-    return f"benches/peers/run {name} --no-build --runs 3 {options}".strip()
+def suite(name: str, options: str, runs: int = 3) -> str:
+    return f"benches/peers/run {name} --no-build --runs {runs} {options}".strip()
 
 
 def script(arguments: str) -> str:
@@ -53,7 +53,7 @@ SECTIONS = {
     "kd-tree": Section(
         "`KdTree` in few dimensions, on held-out shapes and real point clouds.",
         "kiddo nanoflann scipy pykdtree",
-        [suite("kd-tree", f"{SHORT} --file {CLOUDS}")],
+        [suite("kd-tree", f"{SHORT} --file {CLOUDS}", runs=7)],
     ),
     "scan": Section(
         "`QuantizedScan` in many dimensions, on held-out shapes and real vectors.",

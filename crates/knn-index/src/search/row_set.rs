@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use knn_metric::{Error as MetricError, Float};
 
 use super::index::Index;
-use crate::error::Error;
+use crate::error::{Error, reserve};
 use crate::structure::{Engine, Members};
 #[cfg(feature = "all-indexes")]
 use crate::{kind::IndexKind, kind::UNKNOWN_QUERIES, on_demand::OnDemand};
@@ -39,14 +39,13 @@ impl<'i, T: Float> RowSet<'i, T> {
         rows: impl IntoIterator<Item = usize>,
     ) -> Result<Self, Error> {
         let len = index.len();
-        let mut beyond = None;
-        let rows = rows.into_iter().take_while(|&row| {
-            beyond = (row >= len).then_some(row);
-            beyond.is_none()
-        });
-        let mut rows = Vec::from_iter(rows.map(|row| row as u32));
-        if let Some(row) = beyond {
-            return Err(MetricError::NoSuchRow { row, rows: len }.into());
+        let (given, mut rows) = (rows.into_iter(), Vec::new());
+        reserve(&mut rows, given.size_hint().0.min(len))?;
+        for row in given {
+            if row >= len {
+                return Err(MetricError::NoSuchRow { row, rows: len }.into());
+            }
+            rows.push(row as u32);
         }
         rows.sort_unstable();
         rows.dedup();
@@ -121,10 +120,8 @@ impl<'i, T: Float> RowSet<'i, T> {
     fn is_repaid(&self, kind: IndexKind, queries: f64) -> bool {
         /// Copying and encoding a row takes as long as scanning it for this many queries.
         const SCANS_PER_BUILD: f64 = 24.0;
-        /// Meeting as many rows again costs a walk about as much as building this many into a tree.
-        const ROWS_PER_WALK: f64 = 3.0;
-        /// Copying this many rows out of a tree takes as long as building one into it.
-        const COPIES_PER_ROW: f64 = 6.0;
+        /// One query of a tree takes as long as building this many rows into it.
+        const ROWS_PER_WALK: f64 = 8.0;
         let (kept, all) = (self.len() as f64, self.index.len() as f64);
         match kind {
             // It is the definition of the answer, and so takes no shortcut.
@@ -133,7 +130,7 @@ impl<'i, T: Float> RowSet<'i, T> {
                 queries * (all - kept) >= SCANS_PER_BUILD * kept
             }
             // A walk meets all / kept rows for each one that it may keep.
-            _ => queries * ROWS_PER_WALK * (all - kept) >= kept * (kept + all / COPIES_PER_ROW),
+            _ => queries * ROWS_PER_WALK * (all - kept) >= kept * kept,
         }
     }
 }

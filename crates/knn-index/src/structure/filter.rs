@@ -70,13 +70,7 @@ impl Members {
     fn bits(&self) -> &[u32] {
         self.bits.get_or_init(|| {
             let mut bits = vec![0; self.index_len.div_ceil(32)];
-            // Each word is built in a register, since reading back what was just stored is slow.
-            let (mut place, mut word) = (0, 0);
-            for &row in &self.rows {
-                word = if row / 32 == place { word } else { 0 } | 1 << (row % 32);
-                place = row / 32;
-                bits[place as usize] = word;
-            }
+            self.rows.iter().for_each(|row| bits[*row as usize / 32] |= 1 << (row % 32));
             bits
         })
     }

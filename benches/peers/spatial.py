@@ -72,7 +72,7 @@ def pairs(_: object) -> Iterator[Row]:
 
     assert len(by_tree(KDTree)) == len(by_cells()[0][0])
     ours, cells, scipy = race(
-        partial(by_tree, KDTree), by_cells, partial(by_tree, cKDTree, balanced_tree=False)
+        partial(by_tree, KDTree), by_cells, partial(by_tree, cKDTree, balanced_tree=False), runs=9
     )
     for peer, seconds in [("vesin", cells), ("SciPy", scipy)]:
         yield Row("3 million periodic pairs", ours, peer, seconds)

@@ -28,8 +28,8 @@ fn in_arff_only_a_quoted_question_mark_is_a_value() {
 }
 
 #[test]
-fn an_arff_row_may_follow_data_on_its_line_and_touch_its_comment() {
-    for rows in [" 1,2\r\n3,4", "{0 1, 1 2}\n3,4\n", "%a\n1,2 %b, c\n{0 3, 1 4}%d\n"] {
+fn an_arff_row_may_follow_data_on_its_line_and_end_in_a_comment() {
+    for rows in [" 1,2\r\n3,4", "{0 1, 1 2}\n3,4\n", " %a\n1,2 %b, c\n{0 3, 1 4}%d\n"] {
         assert_eq!(numbers(format!("{ARFF}@data{rows}")).unwrap(), [1.0, 2.0, 3.0, 4.0]);
     }
     assert_refused(&format!("{ARFF}@data 1,2\n3\n"), "line 5: the line has 1 value(s)");

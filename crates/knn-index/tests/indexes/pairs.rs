@@ -80,6 +80,14 @@ fn a_deep_tree_joins_its_leaves_as_its_searches_list_them() {
 }
 
 #[test]
+fn a_deep_tree_adds_the_weights_under_its_upper_nodes() {
+    let tree = KdTree::build(&uniform::<f32>(20_000, 2, 1), Euclidean).unwrap();
+    let (query, weights) = (uniform(1, 2, 2), Vec::from_iter((0..20_000).map(f64::from)));
+    let all = pairs::count_weighted(&tree, &query, [&[1.0], &weights], Search::within(9.0));
+    assert_eq!(all.unwrap(), [19_999.0 * 10_000.0]);
+}
+
+#[test]
 fn both_count_their_rows_and_can_be_cancelled() {
     let (points, weights) = (uniform::<f32>(3000, 2, 1), vec![1.0; 3000]);
     let (tree, progress) = (KdTree::build(&points, Euclidean).unwrap(), Progress::new());

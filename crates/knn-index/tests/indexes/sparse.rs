@@ -205,3 +205,17 @@ fn bad_input_is_refused_and_a_search_can_be_cancelled() {
     progress.cancel();
     assert_eq!(index.search_rows(0..2, Search::nearest(1).watch(&progress)), Err(Error::Cancelled));
 }
+
+#[test]
+fn columns_that_every_row_has_are_added_to_the_right_rows_in_each_segment() {
+    let random = &mut ChaCha8Rng::seed_from_u64(0);
+    let mut row = |_| [0, 1, 2].map(|column| (column, random.random_range(0.1..1.0_f32)));
+    let points = SparsePoints::from_rows((0..140_000).map(&mut row), 3).unwrap();
+    let queries = SparsePoints::from_rows((0..6).map(&mut row), 3).unwrap();
+    for metric in [Euclidean, Manhattan] {
+        let index = SparseIndex::inverted(&points, metric.clone()).unwrap();
+        let [found, expected] = [index, SparseIndex::scan(&points, metric).unwrap()]
+            .map(|it| it.search_sparse(&queries, Search::nearest(5)).unwrap());
+        assert_eq!(found, expected);
+    }
+}

@@ -39,8 +39,7 @@ pub struct Threads(Option<Arc<ThreadPool>>);
 impl Threads {
     /// The calling thread alone, for a search or a vote that would not repay waking another.
     pub fn here(_: Python<'_>) -> Self {
-        static GLOBAL: Once = Once::new();
-        GLOBAL.call_once(|| drop(ThreadPoolBuilder::new().num_threads(1).build_global()));
+        start_global_pool();
         Self(None)
     }
 
@@ -121,7 +120,15 @@ fn wait<R: Send>(py: Python<'_>, mut job: Receiver<Result<R>>, progress: &Progre
     }
 }
 
+/// rayon tries only once to start its global pool. So the first work of any kind starts it, and not
+/// a later search, which may come when there is no memory left for a thread.
+fn start_global_pool() {
+    static GLOBAL: Once = Once::new();
+    GLOBAL.call_once(|| drop(ThreadPoolBuilder::new().num_threads(1).build_global()));
+}
+
 fn pool(_: Python<'_>, jobs: Jobs) -> Result<Arc<ThreadPool>> {
+    start_global_pool();
     let mut all = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
     if all.process != std::process::id() {
         // Dropping a parent's pool would take locks that its threads may have held.

@@ -71,6 +71,8 @@ pub enum Problem {
     MaskLength { found: usize, rows: usize },
     #[error("the mask holds True and False, but this cell is neither")]
     NotInMask,
+    #[error("every cell of this column must hold {wanted}")]
+    NotGiven { wanted: &'static str },
     #[error("a radius must be zero or more, not {0}")]
     NegativeRadius(f64),
     #[error("this is {format}, which is not read; save the table in it as CSV")]

@@ -179,6 +179,8 @@ fn the_rows_to_search_among_are_a_list_or_a_mask() {
     for (mask, message) in [
         ("0\n0\n1\n0\n1\n", "the mask has 5 value(s)"),
         ("True\nTrue\nFalse\n", "the mask has 3 value(s)"),
+        ("row\n1\nthree\n", "every cell of this column must hold the number of a row"),
+        ("row,note\n1,a\n,b\n", "every cell of this column must hold the number of a row"),
         ("True\nTrue\nno\nFalse\n", "line 3, column 1: the mask holds True and False"),
     ] {
         folder.write("rows", mask);

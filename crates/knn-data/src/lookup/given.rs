@@ -22,8 +22,8 @@ impl Table {
             let column = if self.width() == 1 { "1" } else { "row" };
             let is_row =
                 |value: f64| value.fract() == 0.0 && (0.0..rows.max(2) as f64).contains(&value);
-            let values =
-                self.into_column(column, is_row, |value| Problem::NoSuchRow { value, rows })?;
+            let problem = |value| Problem::NoSuchRow { value, rows };
+            let values = self.into_column(column, "the number of a row", is_row, problem)?;
             // A list of rows 0 and 1 would look like a mask. Under the name `row`, they may repeat.
             let is_long = values.len() > 2 && (values.len() == rows || !is_named);
             if !is_long || values.iter().any(|&value| value > 1.0) {
@@ -59,22 +59,33 @@ impl Table {
 
     /// Each row's radius, from this column.
     pub fn into_radii<T: Float>(self, column: &str) -> Result<Vec<T>, Error> {
-        let radii = self.into_column(column, |radius| radius >= 0.0, Problem::NegativeRadius)?;
+        let radii =
+            self.into_column(column, "a radius", |radius| radius >= 0.0, Problem::NegativeRadius)?;
         Ok(radii.into_iter().map(T::from_f64).collect())
     }
 
-    /// The numbers in one column, or the `problem` with the first that is not valid.
+    /// The numbers in one column, or the `problem` with the first that is not valid. `wanted` says
+    /// what a cell should hold.
     fn into_column(
         self,
         name: &str,
+        wanted: &'static str,
         is_valid: impl Fn(f64) -> bool,
         problem: impl Fn(f64) -> Problem,
     ) -> Result<Vec<f64>, Error> {
         let column = Names::new(&self.origin).find(name)?;
         let features = vec![self.origin.reference(column)];
-        let data = self.select(&Selection { features, ..Selection::default() })?;
+        // The usual remedies for a word or a gap are for features, and would mislead here.
+        let reworded = |error: Error| match error.problem {
+            Problem::NotANumber { .. } | Problem::StrayWord { .. } | Problem::Missing => {
+                Error { problem: Problem::NotGiven { wanted }, ..error }
+            }
+            _ => error,
+        };
+        let data =
+            self.select(&Selection { features, ..Selection::default() }).map_err(reworded)?;
         let origin = data.table.origin.clone();
-        let values = data.into_points::<f64>()?.0.as_slice().to_vec();
+        let values = data.into_points::<f64>().map_err(reworded)?.0.as_slice().to_vec();
         match values.iter().position(|&value| !is_valid(value)) {
             None => Ok(values),
             Some(row) => {

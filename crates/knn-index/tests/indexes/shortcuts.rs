@@ -187,6 +187,21 @@ fn a_few_wide_columns_leave_the_codes_of_the_others_fine() {
 }
 
 #[test]
+fn the_coarse_code_of_a_query_with_one_huge_value_still_discards_most_rows() {
+    let points = uniform(20_000, 100, 1);
+    for size in [100.0, -300.0] {
+        let values = noise(2).zip(0..9 * 100);
+        let values = values.map(|(value, i)| if i % 103 == 0 { size } else { value });
+        let queries = Points::new(values.collect(), 100).unwrap();
+        for set in InstructionSet::available() {
+            let scan = QuantizedScan::build_with(&points, Euclidean, set).unwrap();
+            let measured = most_measured(&scan, &points, Euclidean, &queries);
+            assert!(measured < 2000, "{set:?}, {size}: {measured}");
+        }
+    }
+}
+
+#[test]
 fn codes_wait_for_queries_if_their_number_is_unknown() {
     let (points, queries) = (uniform::<f32>(5000, 40, 1), uniform(100, 40, 2));
     let build = || IndexKind::Quantized.build_for(&points, Euclidean, usize::MAX).unwrap();

@@ -1,5 +1,6 @@
 //! One pass of several queries over one table of codes. The queries follow a `route` through the
 //! blocks, the `sieve` puts rows on their shortlists, and `pairs` computes their real distances.
+//! The sieve's inner loop is in `section`, and `far` sharpens its bounds for outlying queries.
 //!
 //! After each stage of the route, a query measures the rows with the lowest bounds, which gives it a
 //! tight limit for the next. Only what is within the last limit is measured at the end.
@@ -9,8 +10,10 @@
 //! every row within it. If those are k or more, they include the k nearest. If not, the query goes
 //! through again without guessing.
 
+mod far;
 mod pairs;
 mod route;
+mod section;
 mod sieve;
 #[cfg(test)]
 mod tests;
@@ -19,6 +22,7 @@ use fearless_simd::Simd;
 use knn_metric::Points;
 use knn_metric::space::Norm;
 
+use self::far::FarBound;
 use self::pairs::measure;
 use self::route::{GROWTH, Route};
 use self::sieve::{Sieve, Visit};
@@ -171,6 +175,11 @@ impl<'p, S: Simd, T: Real> Pass<'p, '_, S, T> {
                 list.reserve(route.first_rows().max(2 * (BLOCK + expected)).min(LONGEST_LIST));
                 state.found.reserve(SLACK + 3 * expected / 2);
                 sieve.push(simd, &quantized, i, list);
+                if norm == Norm::SquaredL2 && table.encoder.projection().is_none() {
+                    let (row, columns) = (normalized.row(i), normalized.columns);
+                    let square = kernel!(simd, dot(simd, row, row));
+                    sieve.far_bounds.push(FarBound::new(square, columns, quantized.codes[i]));
+                }
                 let (limit, measured, error) =
                     (state.limit, state.measured, quantized.codes[i].error);
                 sieve.set_threshold(entries.len() as u32, self.threshold(limit, error));

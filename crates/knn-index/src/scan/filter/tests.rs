@@ -239,3 +239,33 @@ fn a_threshold_takes_in_the_metrics_rounding_the_operator_norm_and_the_querys_er
         assert!((1.0 + DOZEN..1.0 + 1e-5).contains(&share), "{share}");
     }
 }
+
+#[test]
+fn the_bound_for_a_far_query_is_on_the_safe_side_and_close() {
+    let quantizer = Quantizer::in_sections(&[WIDTH]);
+    let encode = |row: &[f32]| {
+        let mut quantized = Quantized::default();
+        quantizer.quantize(baseline(), &matrix(row, WIDTH), 127, &mut quantized);
+        (decode(&quantizer, &quantized), quantized.codes[0])
+    };
+    let gaps = |a: &[f64], b: &[f64]| Vec::from_iter(a.iter().zip(b).map(|(a, b)| a - b));
+    let lanes = |value: f32| fearless_simd::SimdBase::splat(baseline(), value);
+    for seed in 0..200 {
+        let mut query = noise(seed, WIDTH);
+        query[0] = 1000.0;
+        let (point, code) = encode(&query);
+        // The bound is tight for a row that lies along the query's rounding error.
+        let along = gaps(&widen(&query), &point);
+        let row = Vec::from_iter(along.iter().map(|gap| (gap * (seed % 5) as f64) as f32));
+        let Code { offset, error } = encode(&row).1;
+        let to_code = length(Norm::SquaredL2, &gaps(&widen(&row), &point)) as f32;
+
+        let normalized = matrix(&query, WIDTH);
+        let square = dot(baseline(), normalized.row(0), normalized.row(0));
+        let far = FarBound::new(square, WIDTH, code);
+        let bound = far.raise(lanes(to_code), lanes(offset), lanes(error))[0];
+        let ideal = length(Norm::SquaredL2, &gaps(&widen(&row), &widen(&query)));
+        let share = (f64::from(bound) - f64::from(code.error)) / ideal;
+        assert!((1.0 - 2e-5..1.0 - DOZEN).contains(&share), "{seed}: {share}");
+    }
+}

@@ -261,7 +261,8 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         let (simd, visited) = (self.simd, T::Lanes::splat(self.simd, T::INFINITY));
         // A box that holds the query is quicker to find than the least bound. That only pays for a
         // single query, which has nothing else to do meanwhile.
-        let inside = bits(bounds.eq(T::Lanes::splat(simd, T::ZERO))) & among;
+        let zero = T::Lanes::splat(simd, T::ZERO);
+        let inside = if const { W == 1 } { bounds.le_bits(zero) & among } else { 0 };
         let (lane, rest) = if const { W == 1 } && inside != 0 {
             let lane = inside.trailing_zeros();
             (lane as usize, visited.or(lane_numbers(simd).simd_eq(lane), bounds))
@@ -294,14 +295,15 @@ impl<'t, S: Simd, T: Real, M: Measure<S, T>, const W: usize> Walker<'t, S, T, M,
         collectors: &mut [impl Collector<S, T>; W],
     ) {
         // A single query that waits for one leaf to come from memory may as well wait for two. For
-        // the nearest row, a second leaf also costs less than mispredicting whether it is needed.
+        // the nearest row, the second nearest leaf often rules out all the others.
         let waits = W == 1 && (k == 1 || self.shape.rows * self.width > CACHED_VALUES);
         let leaves = (2 * k).div_ceil(LEAF) + if waits { k.min(2) } else { 0 };
         for _ in 0..leaves.min(LANES) {
             for q in 0..count {
                 let bounds = self.levels[BOTTOM].bounds[q];
                 let near = bounds.le_bits(T::Lanes::splat(self.simd, collectors[q].limit()));
-                let (lane, rest) = take_nearest::<S, T>(self.simd, bounds, near);
+                // Picking the leaf does not wait for `near`. If that is empty, no leaf is needed anyway.
+                let (lane, rest) = take_nearest::<S, T>(self.simd, bounds, u32::MAX);
                 self.levels[BOTTOM].bounds[q] = rest;
                 if const { W > 1 } {
                     self.queued[self.queue_len] = (q * LANES + lane) as u32;

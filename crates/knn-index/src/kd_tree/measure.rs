@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use fearless_simd::Simd;
 use knn_metric::space::{ACCUMULATORS, Space};
 
-use crate::simd::{Column, Gaps, LANES, Lanes, Real, accumulate, combine_columns, kernel};
+use crate::simd::{Column, Gaps, LANES, Lanes, Real, combine_columns, combine_few_columns, kernel};
 
 /// Where a walk gets its distances. A result that is beyond `limit` need not be exact, as long as it
 /// stays beyond it.
@@ -59,9 +59,12 @@ impl<'c, T: Real, N: Gaps> ByNorm<'c, T, N> {
                 let (query, [low, high]) = (T::Lanes::splat(simd, query[axis]), &node[axis]);
                 let (low, high) = (T::Lanes::load(simd, low), T::Lanes::load(simd, high));
                 let nearest = query.sub(query.max(low).min(high));
+                if const { !N::PERIODIC && !ABOVE } {
+                    return [N::clamp(simd, nearest, lengths, axis)];
+                }
                 let farthest = query.sub(low).max(high.sub(query));
                 if !N::PERIODIC {
-                    return [N::clamp(simd, if ABOVE { farthest } else { nearest }, lengths, axis)];
+                    return [N::clamp(simd, farthest, lengths, axis)];
                 }
                 let (side, nearest) = (T::Lanes::splat(simd, lengths[axis]), nearest.abs());
                 [if ABOVE {
@@ -164,8 +167,8 @@ fn combine<S: Simd, T: Real, N: Gaps, const G: usize>(
         work()
     }
     if columns <= ACCUMULATORS {
-        accumulate::<S, T, _, N, G>(0, 1, columns, gaps)
+        combine_few_columns::<S, T, N, G>(simd, columns, gaps)
     } else {
-        call(move || kernel!(simd, combine_columns::<S, T, _, N, G>(columns, gaps)))
+        call(move || kernel!(simd, combine_columns::<S, T, N, G>(simd, columns, gaps)))
     }
 }

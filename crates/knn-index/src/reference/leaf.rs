@@ -37,7 +37,7 @@ fn measure<T: Real, N: Gaps>(
 ) -> u32 {
     let leaf = &leaf.as_chunks::<LANES>().0.as_chunks::<2>().0[..query.len()];
     dispatch!(set, simd => kernel!(simd, {
-        let [left, right] = combine_columns::<_, T, _, N, 2>(query.len(), #[inline(always)] |axis| {
+        let [left, right] = combine_columns::<_, T, N, 2>(simd, query.len(), #[inline(always)] |axis| {
             let (query, [left, right]) = (T::Lanes::splat(simd, query[axis]), &leaf[axis]);
             [query.sub(T::Lanes::load(simd, left)), query.sub(T::Lanes::load(simd, right))]
         });

@@ -97,16 +97,29 @@ gaps!(PeriodicL2, SquaredL2, false, true, |gap| gap.mul(gap), add);
 gaps!(PeriodicMax, Max, false, true, |gap| gap.abs(), max);
 
 /// The reduced distances, where `gaps` gives one column's. The terms meet in the order of
-/// [`ACCUMULATORS`], so each lane has the bits of [`Norm::reduced_distance`]. Adding to zero is
-/// exact, and so is left out.
+/// [`ACCUMULATORS`], so each lane has the bits of [`Norm::reduced_distance`].
+///
+/// Each place that calls `gaps` gets its own copy of it, in hundreds of kernels. So these functions
+/// call it in as few places as they can, which saves much build time.
 #[inline(always)]
-pub(crate) fn combine_columns<S: Simd, T, L: Lanes<S, T>, N: Gaps, const G: usize>(
+pub(crate) fn combine_columns<S: Simd, T: Real, N: Gaps, const G: usize>(
+    simd: S,
     columns: usize,
-    gaps: impl Fn(usize) -> [L; G] + Copy,
-) -> [L; G] {
-    let mut totals = accumulate::<S, T, L, N, G>(0, ACCUMULATORS, columns, gaps);
-    for first in 1..columns.min(ACCUMULATORS) {
-        let sums = accumulate::<S, T, L, N, G>(first, ACCUMULATORS, columns, gaps);
+    gaps: impl Fn(usize) -> [T::Lanes<S>; G] + Copy,
+) -> [T::Lanes<S>; G] {
+    let mut totals = [nothing::<S, T, N>(simd); G];
+    for first in 0..columns.min(ACCUMULATORS) {
+        let (mut sums, mut column) = (gaps(first), first + ACCUMULATORS);
+        for i in 0..G {
+            sums[i] = N::term(sums[i]);
+        }
+        while column < columns {
+            let gaps = gaps(column);
+            for i in 0..G {
+                sums[i] = N::combine(sums[i], N::term(gaps[i]));
+            }
+            column += ACCUMULATORS;
+        }
         for i in 0..G {
             totals[i] = N::combine(totals[i], sums[i]);
         }
@@ -114,25 +127,25 @@ pub(crate) fn combine_columns<S: Simd, T, L: Lanes<S, T>, N: Gaps, const G: usiz
     totals
 }
 
-/// Combines the terms of every `step`-th column from `first` on. With a step of 1 and at most
-/// [`ACCUMULATORS`] columns, that is [`combine_columns`] in less code.
+/// [`combine_columns`] in less code, for at most [`ACCUMULATORS`] columns.
 #[inline(always)]
-pub(crate) fn accumulate<S: Simd, T, L: Lanes<S, T>, N: Gaps, const G: usize>(
-    first: usize,
-    step: usize,
+pub(crate) fn combine_few_columns<S: Simd, T: Real, N: Gaps, const G: usize>(
+    simd: S,
     columns: usize,
-    gaps: impl Fn(usize) -> [L; G],
-) -> [L; G] {
-    let (mut sums, mut column) = (gaps(first), first + step);
-    for i in 0..G {
-        sums[i] = N::term(sums[i]);
-    }
-    while column < columns {
+    gaps: impl Fn(usize) -> [T::Lanes<S>; G],
+) -> [T::Lanes<S>; G] {
+    let mut totals = [nothing::<S, T, N>(simd); G];
+    for column in 0..columns {
         let gaps = gaps(column);
         for i in 0..G {
-            sums[i] = N::combine(sums[i], N::term(gaps[i]));
+            totals[i] = N::combine(totals[i], N::term(gaps[i]));
         }
-        column += step;
     }
-    sums
+    totals
+}
+
+/// The total of no terms. Adding to minus zero changes no number, so the compiler can leave it out.
+#[inline(always)]
+fn nothing<S: Simd, T: Real, N: Gaps>(simd: S) -> T::Lanes<S> {
+    T::Lanes::splat(simd, T::from_f64(if N::NORM == Norm::Max { 0.0 } else { -0.0 }))
 }

@@ -94,7 +94,7 @@ macro_rules! methods {
 impl<S: Simd> Lanes<S, f32> for Singles<S> {
     methods! {
         splat(simd: S, value: f32) -> Self = Self(f32x16::splat(simd, value));
-        load(simd: S, values: &[f32; LANES]) -> Self = Self(f32x16::from_slice(simd, values));
+        load(simd: S, values: &[f32; LANES]) -> Self = Self(f32x16::load_array_ref(simd, values));
         array(self) -> [f32; LANES] = self.0.into();
         add(self, other: Self) -> Self = Self(self.0 + other.0);
         sub(self, other: Self) -> Self = Self(self.0 - other.0);
@@ -124,8 +124,10 @@ impl<S: Simd> Lanes<S, f64> for Doubles<S> {
     methods! {
         splat(simd: S, value: f64) -> Self =
             Self(f64x8::splat(simd, value), f64x8::splat(simd, value));
-        load(simd: S, values: &[f64; LANES]) -> Self =
-            Self(f64x8::from_slice(simd, &values[..8]), f64x8::from_slice(simd, &values[8..]));
+        load(simd: S, values: &[f64; LANES]) -> Self = {
+            let halves = values.as_chunks().0;
+            Self(f64x8::load_array_ref(simd, &halves[0]), f64x8::load_array_ref(simd, &halves[1]))
+        };
         array(self) -> [f64; LANES] = bytemuck::cast([self.0.to_array(), self.1.to_array()]);
         add(self, other: Self) -> Self = Self(self.0 + other.0, self.1 + other.1);
         sub(self, other: Self) -> Self = Self(self.0 - other.0, self.1 - other.1);

@@ -91,7 +91,8 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
                         .sub(T::Lanes::splat(simd, T::MIN_POSITIVE));
                 }
             } else {
-                distances = combine_columns::<S, T, _, N, G>(
+                distances = combine_columns::<S, T, N, G>(
+                    simd,
                     width,
                     #[inline(always)]
                     |axis| {

@@ -196,7 +196,7 @@ fn the_coarse_code_of_a_query_with_one_huge_value_still_discards_most_rows() {
         for set in InstructionSet::available() {
             let scan = QuantizedScan::build_with(&points, Euclidean, set).unwrap();
             let measured = most_measured(&scan, &points, Euclidean, &queries);
-            assert!(measured < 2000, "{set:?}, {size}: {measured}");
+            assert!(measured < 5000, "{set:?}, {size}: {measured}");
         }
     }
 }

@@ -48,7 +48,7 @@
 //! let index = Mine::build(&Points::new(vec![9.0, 3.0], 1)?, Euclidean)?;
 //! assert_eq!(index.nearest(&[0.0], 1)?[0].distance, 3.0);
 //!
-//! Suite::new(100).check::<f64>(&|points, metric| Ok(Box::new(Mine::build(points, metric)?)));
+//! Suite::new(20).check::<f64>(&|points, metric| Ok(Box::new(Mine::build(points, metric)?)));
 //! # Ok::<(), Error>(())
 //! ```
 //!

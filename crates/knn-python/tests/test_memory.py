@@ -84,3 +84,8 @@ def test_predicting_many_outputs(kind: str, method: str) -> None:
 model = KNeighbors{kind}(1).fit(rng.random((50, 2)), rng.integers(0, 2, (50, 500)))
 queries = rng.random((2000, 2))"""
     assert_refused_until_it_fits(setup, f"model.{method}(queries)")
+
+
+def test_listing_pairs() -> None:
+    setup = "from knn_rs import spatial; tree = spatial.KDTree(rng.random((100_000, 3)))"
+    assert_refused_until_it_fits(setup, "tree.query_pairs(0.04, output_type='ndarray')")

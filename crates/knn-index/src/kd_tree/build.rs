@@ -47,7 +47,7 @@ pub(super) fn build_by<T: Real>(
     };
     let slots = 0..1 << shape.depth;
     if is_wide {
-        dispatch!(set, simd => super::wide::build(simd, &shape, caps, points, whole));
+        dispatch!(set, simd => super::wide::build(simd, &shape, caps, points, whole))?;
     } else if !points.is_empty() {
         let mut spare_values = Buffer::zeroed(shape.leaves * LEAF * width)?;
         let mut spare_rows = Buffer::zeroed(shape.leaves * LEAF)?;

@@ -8,10 +8,11 @@
 use std::ops::Range;
 
 use fearless_simd::Simd;
-use knn_metric::Points;
+use knn_metric::{Buffer, Points};
 
 use super::build::{Subtree, choose_sides, divide, partition_rows, sampled, widest_axis};
 use super::shape::Shape;
+use crate::error::Error;
 use crate::parallel;
 use crate::simd::{LANES, Lanes, Real, kernel, load_first, prefetch, transpose};
 use crate::structure::collect::NO_ROW;
@@ -43,10 +44,10 @@ pub(super) fn build<S: Simd, T: Real>(
     caps: &[T],
     points: &Points<T>,
     whole: Subtree<T>,
-) {
+) -> Result<(), Error> {
     whole.rows.iter_mut().zip(0..).for_each(|(row, number)| *row = number);
     whole.rows[points.len()..].fill(NO_ROW);
-    Builder { simd, shape, caps, points }.divide(0..1 << shape.depth, whole);
+    Builder { simd, shape, caps, points }.divide(0..1 << shape.depth, whole)
 }
 
 struct Builder<'b, S, T: Real> {
@@ -58,7 +59,7 @@ struct Builder<'b, S, T: Real> {
 
 impl<S: Simd, T: Real> Builder<'_, S, T> {
     /// Makes the leaves of `slots` in a subtree that has its row numbers, and no values yet.
-    fn divide(&self, slots: Range<usize>, subtree: Subtree<T>) {
+    fn divide(&self, slots: Range<usize>, subtree: Subtree<T>) -> Result<(), Error> {
         let (len, width) = (subtree.rows.len(), self.points.dimension());
         if is_cached::<T>(len, width) {
             return self.finish(slots, subtree);
@@ -80,10 +81,12 @@ impl<S: Simd, T: Real> Builder<'_, S, T> {
             partition_rows(self.simd, before, &sides, subtree.rows, left);
         });
         let (first, second) = subtree.split(left, width);
+        let (mut first_result, mut second_result) = (Ok(()), Ok(()));
         parallel::join(
-            || self.divide(slots.start..middle, first),
-            || self.divide(middle..slots.end, second),
+            || first_result = self.divide(slots.start..middle, first),
+            || second_result = self.divide(middle..slots.end, second),
         );
+        first_result.and(second_result)
     }
 
     /// The widest side of the same sample of `rows` that `build` would take.
@@ -99,12 +102,15 @@ impl<S: Simd, T: Real> Builder<'_, S, T> {
         )
     }
 
-    fn finish(&self, slots: Range<usize>, subtree: Subtree<T>) {
-        let (mut values, mut rows) = (vec![T::ZERO; subtree.values.len()], subtree.rows.to_vec());
+    fn finish(&self, slots: Range<usize>, subtree: Subtree<T>) -> Result<(), Error> {
+        let mut values = Buffer::zeroed(subtree.values.len())?;
+        let mut rows = Buffer::zeroed(subtree.rows.len())?;
+        rows.copy_from_slice(subtree.rows);
         let [from, to] =
             subtree.with_spare(Subtree { values: &mut values, rows: &mut rows }, &slots);
         self.fetch(from.rows, from.values);
         divide(self.simd, self.shape, self.caps, slots, from, to, &mut Vec::new());
+        Ok(())
     }
 
     /// Copies these rows into `columns`, one column after another, in squares of 16 by 16.

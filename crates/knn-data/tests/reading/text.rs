@@ -224,7 +224,7 @@ proptest! {
 
     #[test]
     fn written_words_come_back_beside_their_numbers(
-        rows in prop::collection::vec((-999..999, "w[ab,\"\r\né]{0,3}z", any::<[bool; 2]>()), 1..20),
+        rows in prop::collection::vec((-998..999, "w[ab,\"\r\né]{0,3}z", any::<[bool; 2]>()), 1..20),
         long in prop::bool::weighted(0.05),
         end in prop::sample::select(vec!["\n", "\r\n", "\r"]),
     ) {

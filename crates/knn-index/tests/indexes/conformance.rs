@@ -85,7 +85,8 @@ fn a_failure_shows_the_first_difference() {
 #[test]
 #[should_panic(expected = "Unsupported")]
 fn a_refusal_fails_an_index_that_must_serve_every_metric() {
-    Suite::new(80)
+    // The suite stops at the first metric that the tree refuses, which few cases have.
+    Suite::new(1000)
         .every_metric()
         .check::<f32>(&|points, metric| IndexKind::KdTree.build(points, metric));
 }

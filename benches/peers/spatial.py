@@ -118,7 +118,8 @@ def drop_in(_: object) -> Iterator[Row]:
         ),
     }
     sides = [(tree(points), tree(others)) for tree in (KDTree, cKDTree)]
-    assert np.array_equal(*(other.count_neighbors(tree, radii / 2) for tree, other in sides))
+    counts = [other.count_neighbors(tree, radii / 2) for tree, other in sides]
+    assert np.array_equal(counts[0], counts[1])
     for work, call in calls.items():
         ours, theirs = race(*(partial(call, *side) for side in sides))
         yield Row(work, ours, "cKDTree", theirs)

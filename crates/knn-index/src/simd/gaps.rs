@@ -99,15 +99,15 @@ gaps!(PeriodicMax, Max, false, true, |gap| gap.abs(), max);
 /// The reduced distances, where `gaps` gives one column's. The terms meet in the order of
 /// [`ACCUMULATORS`], so each lane has the bits of [`Norm::reduced_distance`].
 ///
-/// Each place that calls `gaps` gets its own copy of it, in hundreds of kernels. So these functions
-/// call it in as few places as they can, which saves much build time.
+/// `gaps` is inlined wherever it is called, in hundreds of kernels, so each further call lengthens the
+/// build. It has two here, because starting an accumulator from its first term saves an addition.
 #[inline(always)]
 pub(crate) fn combine_columns<S: Simd, T: Real, N: Gaps, const G: usize>(
     simd: S,
     columns: usize,
     gaps: impl Fn(usize) -> [T::Lanes<S>; G] + Copy,
 ) -> [T::Lanes<S>; G] {
-    let mut totals = [nothing::<S, T, N>(simd); G];
+    let mut totals = [empty_total::<S, T, N>(simd); G];
     for first in 0..columns.min(ACCUMULATORS) {
         let (mut sums, mut column) = (gaps(first), first + ACCUMULATORS);
         for i in 0..G {
@@ -134,7 +134,7 @@ pub(crate) fn combine_few_columns<S: Simd, T: Real, N: Gaps, const G: usize>(
     columns: usize,
     gaps: impl Fn(usize) -> [T::Lanes<S>; G],
 ) -> [T::Lanes<S>; G] {
-    let mut totals = [nothing::<S, T, N>(simd); G];
+    let mut totals = [empty_total::<S, T, N>(simd); G];
     for column in 0..columns {
         let gaps = gaps(column);
         for i in 0..G {
@@ -146,6 +146,6 @@ pub(crate) fn combine_few_columns<S: Simd, T: Real, N: Gaps, const G: usize>(
 
 /// The total of no terms. Adding to minus zero changes no number, so the compiler can leave it out.
 #[inline(always)]
-fn nothing<S: Simd, T: Real, N: Gaps>(simd: S) -> T::Lanes<S> {
+fn empty_total<S: Simd, T: Real, N: Gaps>(simd: S) -> T::Lanes<S> {
     T::Lanes::splat(simd, T::from_f64(if N::NORM == Norm::Max { 0.0 } else { -0.0 }))
 }

@@ -29,9 +29,9 @@ const COARSER: f32 = 4.0;
 /// What the second bound needs to know of a query.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct FarBound {
-    /// A little less than it is.
+    /// A lower bound on `|q|^2 - |Q|^2`.
     excess: f32,
-    /// The error of its code.
+    /// The error f of the query's code.
     error: f32,
 }
 
@@ -62,8 +62,8 @@ impl FarBound {
             return bounds;
         }
         let (to_code, lengths) = (bounds.max(0.0), offsets.sqrt() + errors);
-        let doubt = lengths * (2.0 * self.error * (1.0 + 2.0 * MARGIN));
-        let squares = to_code * to_code * (1.0 - MARGIN) + self.excess - doubt;
+        let last_term = lengths * (2.0 * self.error * (1.0 + 2.0 * MARGIN));
+        let squares = to_code * to_code * (1.0 - MARGIN) + self.excess - last_term;
         squares.simd_gt(0.0).select(bounds.max(squares.sqrt() + self.error), bounds)
     }
 }

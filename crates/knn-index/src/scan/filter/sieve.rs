@@ -60,7 +60,7 @@ pub(crate) struct Sieve<'t> {
     /// One for each section.
     records: Vec<Records>,
     pub lists: Vec<Shortlist>,
-    /// One for each query, or none if the codes do not allow that bound.
+    /// One for each query. It is empty for projected codes, and under any norm but the Euclidean.
     pub far_bounds: Vec<FarBound>,
     survivors: Survivors,
 }

@@ -54,6 +54,12 @@ impl Sphere {
         if self.angle() == Angle::Degrees { 90.0 } else { FRAC_PI_2 }
     }
 
+    /// The same as an `f32`. In radians that is a little beyond the pole, and it stays valid when
+    /// such rows are widened to `f64`.
+    pub(crate) fn highest_latitude(self) -> f64 {
+        f64::from(self.pole() as f32)
+    }
+
     pub(crate) fn unit_vector<T: Float>(self, latitude: T, longitude: T) -> [T; 3] {
         let ((z, ring), (y, x)) = (self.sin_cos(latitude), self.sin_cos(longitude));
         [ring * x, ring * y, z].map(T::from_f64)

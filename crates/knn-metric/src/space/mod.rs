@@ -159,7 +159,7 @@ impl<T: Float> Space<T> {
         let pairs = values.chunks_exact(self.dimension).zip(mapped.chunks_exact_mut(self.width));
         for (row, (point, out)) in (first..).zip(pairs) {
             if let RowMap::OnSphere(sphere) = map
-                && point[0].abs() > T::from_f64(sphere.pole())
+                && point[0].abs().to_f64() > sphere.highest_latitude()
             {
                 return Err(Error::Latitude {
                     row,

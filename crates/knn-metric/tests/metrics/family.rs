@@ -196,3 +196,14 @@ fn bad_parameters_are_errors_and_never_panics() {
         assert!(metric.distance(&[1.0_f64], &[2.0]).is_nan());
     }
 }
+
+#[test]
+fn a_pole_in_f32_radians_is_a_latitude_in_f64_too() {
+    let metric: BuiltinMetric = "haversine:1:radians".parse().unwrap();
+    let enter = |latitude: f32| {
+        let points = knn_metric::Points::from_rows(&[[f64::from(latitude), 0.0]]).unwrap();
+        knn_metric::space::Space::new(&points, metric.clone())
+    };
+    assert!(enter(90_f32.to_radians()).is_ok() && enter(-90_f32.to_radians()).is_ok());
+    assert!(enter(90_f32.to_radians().next_up()).is_err());
+}

@@ -125,7 +125,16 @@ fn hint(error: &knn_data::Error) -> Option<&'static str> {
             "say which mark comes before a fraction, with --decimal point or --decimal comma"
         }
         Problem::OtherList { .. } => "correct the list, or --ignore its column",
-        Problem::SwallowedRows => "remove the quote, or write it twice inside a pair of quotes",
+        Problem::SwallowedRows => {
+            "remove the quote or write it twice inside a pair of quotes; if the text really has several lines, give --all-rows"
+        }
+        Problem::Totals { .. } => "if it is an ordinary row, give --all-rows",
+        Problem::StoredText { .. } => {
+            "to read such text as numbers, give --decimal point or --decimal comma"
+        }
+        Problem::MergedIntegers { .. } => {
+            "subtract a common offset from the column, or --ignore it"
+        }
         Problem::SeveralDates { .. } => "name the one to go by after --time-ordered",
         Problem::NotATarget { .. } => "if the labels are classes, give --task classify",
         Problem::NotANumber { .. } => {

@@ -79,6 +79,8 @@ pub enum Problem {
     Foreign { format: &'static str },
     #[error("this is a saved index or model, where a table or an array is needed")]
     Saved,
+    #[error("this is a binary file of a kind that is not read")]
+    Binary,
     #[error("this is not UTF-8 text")]
     Encoding,
     #[error("a delimiter is one punctuation mark, or tab, or space")]
@@ -132,6 +134,11 @@ pub enum Problem {
     VectorLength { found: i32 },
     #[error("the file is cut short")]
     Truncated,
+    #[error(
+        "the file is cut short: its first line announces {expected} words, but it has {found}; if \
+         that is intended, correct or remove that line"
+    )]
+    FewWords { found: usize, expected: usize },
     #[error("the file goes on after the end of its array")]
     TrailingBytes,
     #[error("the file is damaged: {why}")]
@@ -233,6 +240,10 @@ pub enum Problem {
     NotATarget { word: String },
     #[error("{value:e} has too many digits to name a class or a category exactly")]
     InexactClass { value: f64 },
+    #[error("{first} and {second} differ, but as coordinates both would be rounded to one float")]
+    MergedIntegers { first: String, second: String },
+    #[error("{} is stored as text, not as a number", quoted(.word))]
+    StoredText { word: String },
     #[error("{value} is not a finite number")]
     NotFinite { value: f64 },
     #[error("{value:e} is too large (the limit is {limit:.3e}); scale the data down")]

@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use knn_data::{Dataset, write_tested};
+use knn_data::Dataset;
+use knn_data::write::write_tested_with;
 use knn_eval::{Evaluator, Float, Scale, Task};
 
 use crate::files;
-use crate::options::{Labelling, Modelling, Neighborhood, Reading, Splitting};
+use crate::options::{Labelling, Modelling, Neighborhood, Reading, Splitting, Writing};
 use crate::plot::threshold_curves;
 use crate::progress::Progress;
 use crate::report::{Importances, InTime, Report, label};
@@ -57,6 +58,9 @@ pub struct Eval {
 
     #[command(flatten)]
     splitting: Splitting,
+
+    #[command(flatten)]
+    writing: Writing,
 }
 
 impl Eval {
@@ -64,8 +68,7 @@ impl Eval {
         self.plot.as_deref().map_or(Ok(()), files::check_picture)?;
         let outputs = self.predictions.iter().chain(&self.plot);
         let columns = (&self.labelling, &self.reading);
-        let data = self.splitting.data(&self.data, columns, outputs)?;
-        let data = data.for_metric(&self.modelling.metric);
+        let data = self.splitting.data(&self.data, columns, [&self.modelling.metric], outputs)?;
         if data.is_f32() { self.evaluate::<f32>(data) } else { self.evaluate::<f64>(data) }
     }
 
@@ -102,7 +105,11 @@ impl Eval {
         if let Some(path) = &self.predictions {
             let schema = study.test.as_ref().unwrap_or(train).table.schema();
             let pairs = (evaluation.truths(), evaluation.predictions());
-            files::write(path, |out| write_tested(evaluation.rows(), pairs, schema, out))?;
+            self.writing.escaped(|escaping| {
+                files::write(path, |out| {
+                    write_tested_with(evaluation.rows(), pairs, schema, escaping, out)
+                })
+            })?;
         }
         let is_split = study.test.is_none();
         let shows_copies = !is_split || study.is_unguarded();

@@ -40,8 +40,11 @@ pub struct Fit {
 impl Fit {
     pub fn run(&self) -> anyhow::Result<()> {
         files::check(self.labelling.labels.iter().chain([&self.data]), [&self.out])?;
-        let data = self.reading.data(&self.data, &self.labelling.selection(&self.reading))?;
-        let data = data.for_metric(&self.modelling.metric);
+        let data = self.reading.data(
+            &self.data,
+            &self.labelling.selection(&self.reading),
+            [&self.modelling.metric],
+        )?;
         if data.is_f32() { self.fit::<f32>(data) } else { self.fit::<f64>(data) }
     }
 

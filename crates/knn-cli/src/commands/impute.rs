@@ -11,7 +11,7 @@ use knn_eval::{Average, Scale, Weights};
 
 use crate::files;
 use crate::options::values::{k_or, named};
-use crate::options::{Reading, announce, unlearned_scales};
+use crate::options::{Reading, Writing, announce, unlearned_scales};
 use crate::progress::Progress;
 use crate::report::{percent, significant};
 use crate::terminal::{CANNOT_WRITE, aligned, note};
@@ -51,6 +51,9 @@ pub struct Impute {
 
     #[command(flatten)]
     reading: Reading,
+
+    #[command(flatten)]
+    writing: Writing,
 }
 
 impl Impute {
@@ -74,10 +77,14 @@ impl Impute {
         };
         let progress = Progress::new("Filling");
         let filled = sheet.fill(settings, move |done| progress.set(done))?;
-        match &self.out {
-            Some(path) => files::write(path, |out| filled.write(out))?,
-            None => filled.write(&mut io::stdout()).context(CANNOT_WRITE)?,
-        }
+        let filled = self.writing.escaped(|escaping| {
+            let filled = filled.escaping(escaping);
+            match &self.out {
+                Some(path) => files::write(path, |out| filled.write(out))?,
+                None => filled.write(&mut io::stdout()).context(CANNOT_WRITE)?,
+            }
+            Ok(filled)
+        })?;
         self.report(&filled, k);
         self.out.iter().for_each(|path| note(format_args!("saved {}", path.display())));
         Ok(())

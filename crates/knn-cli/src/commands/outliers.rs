@@ -11,7 +11,7 @@ use knn_eval::{Params, Scale};
 
 use crate::files;
 use crate::options::values::{k_or, named};
-use crate::options::{Distance, Reading, unlearned_scales};
+use crate::options::{Distance, Reading, Writing, unlearned_scales};
 use crate::progress::Progress;
 use crate::report::significant;
 use crate::terminal::{CANNOT_WRITE, is_watched, note, print, table_with};
@@ -57,6 +57,9 @@ pub struct Outliers {
 
     #[command(flatten)]
     reading: Reading,
+
+    #[command(flatten)]
+    writing: Writing,
 }
 
 fn top(text: &str) -> Result<usize, &'static str> {
@@ -93,7 +96,9 @@ impl Outliers {
         if is_watched() {
             return print(self.table(&ranking));
         }
-        ranking.write(self.top, &mut io::stdout()).context(CANNOT_WRITE)
+        self.writing.escaped(|escaping| {
+            ranking.escaping(escaping).write(self.top, &mut io::stdout()).context(CANNOT_WRITE)
+        })
     }
 
     fn table<T: Float>(&self, ranking: &Ranking<T>) -> String {

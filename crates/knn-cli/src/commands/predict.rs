@@ -9,7 +9,7 @@ use knn_eval::{Float, Model, Task};
 use knn_index::file::Reader;
 
 use crate::explanation::describe;
-use crate::options::Dialect;
+use crate::options::{Dialect, Writing};
 use crate::progress::Progress;
 use crate::report::label;
 use crate::terminal::{is_watched, note};
@@ -45,6 +45,9 @@ pub struct Predict {
 
     #[command(flatten)]
     dialect: Dialect,
+
+    #[command(flatten)]
+    writing: Writing,
 }
 
 impl Predict {
@@ -65,20 +68,28 @@ impl Predict {
         ensure!(has_classes || !self.proba, "{name} predicts numbers, so it has no --proba");
         note(format_args!("{name}: predicts {}; {}", label(targets), model.params()));
 
-        let mut queries = self.dialect.queries(&self.data, model.schema(), &self.ignore)?;
-        let extras =
-            Extras { keep: self.keep.clone(), probabilities: self.proba, explain: self.explain };
+        let metric = model.params().get_metric().as_builtin();
+        let mut queries = self.dialect.queries(&self.data, model.schema(), &self.ignore, metric)?;
         let progress = Progress::beside_output("Predicting");
         let report = move |done| progress.set(done);
-        let written = if self.explain && is_watched() {
-            let extras = Extras { probabilities: has_classes, ..extras };
-            each_answer(model, &mut queries, &extras, report, |answer| {
-                Ok(writeln!(io::stdout(), "{}\n", describe(model, &answer)?)?)
-            })
-        } else {
-            write_predictions(model, queries, &extras, &mut io::stdout(), report)
-        };
-        for warning in written.map_err(unwritten)? {
+        let warnings = self.writing.escaped(|escaping| {
+            let extras = Extras {
+                keep: self.keep.clone(),
+                probabilities: self.proba,
+                explain: self.explain,
+                escaping,
+            };
+            let written = if self.explain && is_watched() {
+                let extras = Extras { probabilities: has_classes, ..extras };
+                each_answer(model, &mut queries, &extras, report, |answer| {
+                    Ok(writeln!(io::stdout(), "{}\n", describe(model, &answer)?)?)
+                })
+            } else {
+                write_predictions(model, queries, &extras, &mut io::stdout(), report)
+            };
+            written.map_err(unwritten)
+        })?;
+        for warning in warnings {
             note(format_args!("warning: {warning}"));
         }
         Ok(())

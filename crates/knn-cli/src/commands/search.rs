@@ -6,11 +6,11 @@ use anyhow::{Context, anyhow};
 use clap::{ArgGroup, Args};
 use knn_data::lookup::{Lookup, Report, Rows};
 use knn_data::{Float, Problem, Queries, Schema};
-use knn_index::RowSet;
 use knn_index::file::{Reader, is_saved};
+use knn_index::{BuiltinMetric, RowSet};
 
 use crate::options::values::{Pairs, pairs, radius};
-use crate::options::{Distance, Looking, Reading};
+use crate::options::{Distance, Looking, Reading, Writing};
 use crate::progress::Progress;
 use crate::terminal::note;
 use crate::{files, saved, unwritten, usage};
@@ -67,6 +67,9 @@ pub struct Search {
 
     #[command(flatten)]
     reading: Reading,
+
+    #[command(flatten)]
+    writing: Writing,
 }
 
 impl Search {
@@ -91,37 +94,50 @@ impl Search {
     }
 
     fn build<T: Float>(&self, rows: Rows) -> anyhow::Result<()> {
-        let mut queries = self.open_queries(rows.data().schema(), rows.by())?;
+        let mut queries =
+            self.open_queries(rows.data().schema(), rows.by(), &self.distance.metric())?;
         let expected = rows.plan(queries.as_mut(), &self.looking.keep)?;
         let lookup = Lookup::<T>::build(rows, &self.looking.params(&self.distance), expected)?;
-        self.search(&lookup, queries)
+        self.search(lookup, queries)
     }
 
     fn load<T: Float>(&self, file: Reader) -> anyhow::Result<()> {
         let name = self.data.display().to_string();
+        let metric = file.header().metric.clone();
         let lookup = Lookup::<T>::load(file, &name).context(name)?;
-        self.search(&lookup, self.open_queries(lookup.schema(), lookup.by())?)
+        let queries = self.open_queries(lookup.schema(), lookup.by(), &metric)?;
+        self.search(lookup, queries)
     }
 
-    fn open_queries(&self, schema: &Schema, by: Option<String>) -> anyhow::Result<Option<Queries>> {
+    fn open_queries(
+        &self,
+        schema: &Schema,
+        by: Option<String>,
+        metric: &BuiltinMetric,
+    ) -> anyhow::Result<Option<Queries>> {
         let Some(path) = &self.queries else { return Ok(None) };
         let pairs = Vec::from_iter(self.matches.iter().flat_map(|pairs| pairs.0.clone()));
         let dialect = &self.reading.dialect;
         let queries =
             Queries::open_matching(path, dialect.options(), schema, by.as_slice(), &pairs);
-        let queries = queries.map_err(with_hint)?;
-        note(&queries);
-        Ok(Some(queries.missing(&dialect.missing)))
+        Ok(Some(dialect.prepared(queries.map_err(with_hint)?, Some(metric))))
     }
 
-    fn search<T: Float>(&self, lookup: &Lookup<T>, queries: Option<Queries>) -> anyhow::Result<()> {
+    fn search<T: Float>(&self, lookup: Lookup<T>, queries: Option<Queries>) -> anyhow::Result<()> {
+        self.writing.escaped(|escaping| self.write(&lookup.escaping(escaping), queries))
+    }
+
+    fn write<T: Float>(&self, lookup: &Lookup<T>, queries: Option<Queries>) -> anyhow::Result<()> {
         let (dialect, index) = (&self.reading.dialect, lookup.index());
         let asker = self.queries.as_ref().unwrap_or(&self.data);
         let radii =
             self.radius_column.as_ref().map(|column| dialect.table(asker)?.into_radii(column));
         let radii = radii.transpose()?;
-        let chosen =
-            self.among.as_ref().map(|path| dialect.table(path)?.into_chosen_rows(index.len()));
+        let chosen = self.among.as_ref().map(|path| {
+            let table = dialect.table(path)?;
+            table.skipped().into_iter().for_each(note);
+            table.into_chosen_rows(index.len())
+        });
         let chosen = chosen.transpose()?.map(|rows| RowSet::from_list(index, rows)).transpose()?;
 
         let wanted = match &radii {

@@ -88,8 +88,12 @@ impl Tune {
     pub fn run(&self) -> anyhow::Result<()> {
         self.plot.as_deref().map_or(Ok(()), files::check_picture)?;
         let outputs = self.plot.iter().chain(&self.out);
-        let data = self.splitting.data(&self.data, (&self.labelling, &self.reading), outputs)?;
-        let data = self.lists.metric.iter().fold(data, Dataset::for_metric);
+        let data = self.splitting.data(
+            &self.data,
+            (&self.labelling, &self.reading),
+            &self.lists.metric,
+            outputs,
+        )?;
         if data.is_f32() { self.tune::<f32>(data) } else { self.tune::<f64>(data) }
     }
 

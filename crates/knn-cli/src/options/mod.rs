@@ -5,8 +5,10 @@ mod model;
 mod reading;
 mod split;
 pub mod values;
+mod writing;
 
 pub use lookup::{Looking, unlearned_scales};
 pub use model::{Distance, Modelling, Neighborhood, Voting};
 pub use reading::{Dialect, Labelling, Reading, announce};
 pub use split::Splitting;
+pub use writing::Writing;

@@ -28,6 +28,14 @@ pub struct Dialect {
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     pub missing: Vec<String>,
 
+    /// Only empty cells are missing, so that NA, ? and -999 are values
+    #[arg(long)]
+    only_empty_missing: bool,
+
+    /// Skip nothing below the header, not even totals, comments or a footer
+    #[arg(long)]
+    all_rows: bool,
+
     /// Each table has a line that names its columns [default: detected]
     #[arg(long, conflicts_with = "no_header")]
     header: bool,
@@ -58,6 +66,8 @@ impl Dialect {
             header,
             encoding: self.encoding,
             sheet: self.sheet.clone(),
+            all_rows: self.all_rows,
+            only_empty_missing: self.only_empty_missing,
         }
     }
 
@@ -66,16 +76,22 @@ impl Dialect {
         Reader::open(path, self.options())?.read_all(&|done| progress.set(done))
     }
 
-    /// Opens queries for rows that have `schema`, and says how they are read.
+    /// Opens queries for rows that have `schema` and any such `metric`, and says how they are read.
     pub fn queries(
         &self,
         path: &Path,
         schema: &Schema,
         ignore: &[String],
+        metric: Option<&BuiltinMetric>,
     ) -> Result<Queries, Error> {
-        let queries = Queries::open(path, self.options(), schema, ignore)?;
+        Ok(self.prepared(Queries::open(path, self.options(), schema, ignore)?, metric))
+    }
+
+    /// Does the same for queries that are open already.
+    pub fn prepared(&self, queries: Queries, metric: Option<&BuiltinMetric>) -> Queries {
+        let queries = metric.into_iter().fold(queries, Queries::for_metric);
         note(&queries);
-        Ok(queries.missing(&self.missing))
+        queries.missing(&self.missing)
     }
 }
 
@@ -121,9 +137,17 @@ impl Reading {
         }
     }
 
-    /// Reads DATA, and says how.
-    pub fn data(&self, path: &Path, selection: &Selection) -> Result<Dataset, Error> {
-        self.dialect.table(path)?.select(selection).inspect(announce)
+    /// Reads DATA for use under these `metrics`, and says how.
+    pub fn data<'a>(
+        &self,
+        path: &Path,
+        selection: &Selection,
+        metrics: impl IntoIterator<Item = &'a BuiltinMetric>,
+    ) -> Result<Dataset, Error> {
+        let data = self.dialect.table(path)?.select(selection)?;
+        let data = metrics.into_iter().fold(data, Dataset::for_metric);
+        announce(&data);
+        Ok(data)
     }
 
     /// Reads rows to search under `metric`, with the spelling of the columns in `keep`, and says how.
@@ -141,11 +165,6 @@ impl Reading {
         let rows = rows.for_metric(metric);
         announce(rows.data());
         Ok(rows)
-    }
-
-    /// Reads rows to search, which have no label, and says how.
-    pub fn numbers(&self, path: &Path) -> Result<Dataset, Error> {
-        self.data(path, &self.selection())
     }
 }
 

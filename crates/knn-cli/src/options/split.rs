@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use knn_data::{Dataset, Selection};
 use knn_eval::split::Grouping;
-use knn_eval::{Float, Folds, Score};
+use knn_eval::{BuiltinMetric, Float, Folds, Score};
 
 use super::values::{fraction, named};
 use super::{Labelling, Reading, announce};
@@ -78,11 +78,12 @@ fn fold_count(text: &str) -> Result<FoldCount, &'static str> {
 }
 
 impl Splitting {
-    /// Checks the arguments and the `outputs`, and reads DATA.
+    /// Checks the arguments and the `outputs`, and reads DATA for use under these `metrics`.
     pub fn data<'a>(
         &'a self,
         path: &'a PathBuf,
         (labelling, reading): (&'a Labelling, &Reading),
+        metrics: impl IntoIterator<Item = &'a BuiltinMetric>,
         outputs: impl IntoIterator<Item = &'a PathBuf>,
     ) -> anyhow::Result<Dataset> {
         if labelling.labels.is_some() && self.test.is_some() && self.test_labels.is_none() {
@@ -96,7 +97,7 @@ impl Splitting {
         let time = self.time_ordered.clone().filter(|column| !column.is_empty());
         let selection =
             Selection { group: self.group.clone(), time, ..labelling.selection(reading) };
-        Ok(reading.data(path, &selection)?)
+        Ok(reading.data(path, &selection, metrics)?)
     }
 
     /// Reads any test file too, and works out how the rows are to be split.

@@ -159,7 +159,7 @@ fn a_workbook_is_its_table_without_the_cover_the_title_and_the_totals() {
         for sheet in ["other", "3"] {
             assert_eq!(
                 folder.output(&format!("predict model {book} --sheet {sheet} --keep x,at,note")),
-                "x,at,note,prediction\n1.234,07:05:00,\"a \"\"b\"\", c\",a\n100,18:00:00,,a\n"
+                "x,at,note,prediction\n1.234,07:05:00,\"a \"\"b\"\",\nc\",a\n100,18:00:00,,a\n"
             );
         }
         folder.refuses(&format!("info {book} --sheet 4"), 1, "has \"Cover\", \"Catch\", \"Other\"");

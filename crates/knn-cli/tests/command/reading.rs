@@ -95,3 +95,57 @@ fn a_predicted_class_that_is_spelt_na_reads_back() {
     folder.write("predicted", predicted);
     assert!(folder.output("info predicted").contains("3 classes"));
 }
+
+#[test]
+fn haversine_takes_x_for_the_longitude_and_says_so() {
+    let folder = Folder::with(&[
+        ("places", "X,Y,floors\n2.35,48.85,1\n-0.12,51.5,2\n"),
+        ("bare", "48.85,2.35\n51.5,-0.12\n"),
+        ("here", "lon,lat\n-0.12,51.5\n"),
+    ]);
+    let (found, notes) = folder.run("search places --metric haversine --k 1", 0);
+    assert!(found.contains("0,1,1,343.1"), "{found}");
+    assert!(notes.contains("latitude: \"Y\"\n  longitude: \"X\""), "{notes}");
+    let (found, notes) = folder.run("search bare here --metric haversine --k 1", 0);
+    assert!(found.ends_with("0,1,1,0.0\n"), "{found}");
+    assert!(notes.contains("latitude: column 1") && notes.contains("latitude: \"lat\""), "{notes}");
+    let notes = folder.run("fit places --metric haversine --k 1 --out model", 0).1;
+    assert!(notes.contains("latitude: \"Y\""), "{notes}");
+}
+
+#[test]
+fn predict_answers_every_row_and_reports_every_other_line() {
+    let folder = Folder::clusters();
+    folder.output("fit data --k 1 --out model");
+    folder.write("new", "song,x\nE,1\n# 1 Hit,11\n# a comment\nF,2\n,\n");
+    let (out, notes) = folder.run("predict model new", 0);
+    assert_eq!(out, "prediction\na\nb\na\n");
+    assert!(notes.contains("new: skipped: a comment (line 4); an empty row (line 6)"), "{notes}");
+}
+
+#[test]
+fn the_apostrophe_before_a_formula_is_counted_and_comes_off_again() {
+    let data = "x,phone,test\n1,+44 20,-ve\n2,''=A1,+ve\n";
+    let folder = Folder::with(&[("data", data)]);
+    let (guarded, notes) = folder.run("impute data", 0);
+    assert_eq!(guarded, "x,phone,test\n1,'+44 20,'-ve\n2,''=A1,'+ve\n");
+    assert!(notes.contains("4 value(s) got a leading apostrophe"), "{notes}");
+    folder.write("again", &guarded);
+    assert_eq!(folder.output("impute again"), guarded);
+    assert_eq!(folder.output("impute again --raw-text"), data.replace("''", "'"));
+
+    folder.output("fit data --k 1 --features x --out model");
+    for command in
+        ["predict model again", "search data --k 1 --keep test", "outliers data --keep test"]
+    {
+        let (out, notes) = folder.run(command, 0);
+        assert!(out.contains("'-ve") && notes.contains("--raw-text"), "{command}");
+        let (out, notes) = folder.run(&format!("{command} --raw-text"), 0);
+        assert!(
+            out.contains("-ve") && !out.contains("'-ve") && !notes.contains("--raw-text"),
+            "{command}"
+        );
+    }
+    folder.output("eval data --test again --k 1 --predictions tested --raw-text");
+    assert!(folder.read("tested").contains("\n0,-ve,-ve,"));
+}

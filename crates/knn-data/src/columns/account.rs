@@ -61,7 +61,8 @@ impl Table {
             } else if coded || tally.words > 0 {
                 commonest(table, column)
             } else {
-                let [low, high] = [tally.low, tally.high].map(|end| short(end, table.is_f32()));
+                let [low, high] =
+                    [tally.low, tally.high].map(|end| short(end, table.holds_f32(column)));
                 format!("{low} to {high}")
             };
             let name = table.origin.name(column).map(str::to_owned);
@@ -113,8 +114,7 @@ impl Dataset {
 
     /// The lines below the headline: the label, and what was skipped or converted.
     fn details(&self) -> impl Iterator<Item = String> {
-        let omissions = &self.table.omissions;
-        let skipped = (!omissions.is_empty()).then(|| format!("skipped: {omissions}"));
+        let skipped = self.table.omissions.note();
         self.label_line().into_iter().chain(skipped).chain(self.notes.iter().cloned())
     }
 
@@ -136,8 +136,10 @@ impl fmt::Display for Dataset {
         self.details().try_for_each(|line| write!(out, "\n  {line}"))?;
         let text = self.features.tokens.map(|tokens| format!("text, by its {tokens}"));
         let lists = [
-            ("numbers", self.list(Role::Number)),
+            ("numbers", self.list(Role::Number).filter(|_| self.coordinates.is_none())),
             (text.as_deref().unwrap_or("categories"), self.list(Role::Category)),
+            ("latitude", self.coordinates.map(|[at, _]| self.table.origin.list(&[at]))),
+            ("longitude", self.coordinates.map(|[_, at]| self.table.origin.list(&[at]))),
             ("sparse rows", self.list(Role::Sparse)),
             ("groups", self.list(Role::Group)),
             ("time", self.list(Role::Time)),

@@ -62,11 +62,13 @@ impl Table {
             Some(Role::Category | Role::Group) => Usage::Codes,
             Some(Role::Label) => labels::usage(&self, column, task),
             _ if self.origin.declared(column).kind == Some(Kind::Category) => Usage::Codes,
+            None if identifiers::has_long_integers(&self, column) => Usage::Codes,
             _ => Usage::Values,
         };
         let usage: Vec<_> = roles.iter().enumerate().map(usage).collect();
-        let Cleaned { mut notations, mut notes, faults } =
+        let Cleaned { mut notations, mut notes, faults, roundings, warning } =
             cleaning::clean(&mut self, &usage, &missing, totals::remove);
+        warnings.extend(warning);
         for fault in faults {
             match fault.place.column.filter(|column| !labels.contains(column)) {
                 Some(column) => roles[column] = Some(on_fault(fault)?),
@@ -101,7 +103,12 @@ impl Table {
             let is_guessed = task.is_none();
             warnings.extend(is_guessed.then(|| labels::scale(&self, targets, &decided)).flatten());
         }
-        if missing.guesses && !self.holds_points() {
+        for fault in roundings {
+            if let Some(column) = fault.place.column.filter(|&at| decided[at] == Role::Number) {
+                decided[column] = on_fault(fault)?;
+            }
+        }
+        if missing.guesses_in(&self) && !self.holds_points() {
             let is_measured = |&at: &usize| matches!(decided[at], Role::Number | Role::Label);
             let columns: Vec<_> = (0..self.width()).filter(is_measured).collect();
             warnings.extend(missing::far_values(&self, &columns));
@@ -137,6 +144,7 @@ impl Table {
             targets,
             unlabelled,
             needs_f64: false,
+            coordinates: None,
             notes,
             warnings,
         })

@@ -4,7 +4,7 @@ use knn_model::Class;
 use knn_model::table::Notation;
 
 use super::numbers::{self, Wanted};
-use super::{codes, missing};
+use super::{codes, markers, missing};
 use crate::error::Error;
 use crate::table::Table;
 use crate::table::cell::Decimal;
@@ -14,7 +14,7 @@ use crate::table::cell::Decimal;
 pub(crate) struct MissingValues {
     values: Vec<String>,
     /// Whether well-known codes count too.
-    pub guesses: bool,
+    guesses: bool,
 }
 
 impl MissingValues {
@@ -24,9 +24,15 @@ impl MissingValues {
         Self { values: missing::split(lists), guesses }
     }
 
-    /// The same for a second file, whose column had these missing values in the first.
-    fn with(&self, first: Option<&Notation>) -> Vec<String> {
-        let first = first.into_iter().flat_map(|first| &first.missing).filter(|_| self.guesses);
+    /// Whether well-known codes count in this table.
+    pub fn guesses_in(&self, table: &Table) -> bool {
+        self.guesses && !table.origin.only_empty_missing
+    }
+
+    /// The same for a second `table`, whose column had these missing values in the first.
+    fn with(&self, table: &Table, first: Option<&Notation>) -> Vec<String> {
+        let first =
+            first.into_iter().flat_map(|first| &first.missing).filter(|_| self.guesses_in(table));
         let mut values: Vec<_> = self.values.iter().chain(first).cloned().collect();
         values.sort_unstable();
         values.dedup();
@@ -52,6 +58,10 @@ pub(super) struct Cleaned {
     pub notes: Vec<String>,
     /// Why some columns cannot be read.
     pub faults: Vec<Error>,
+    /// Why some columns cannot be coordinates, though they may be labels or times.
+    pub roundings: Vec<Error>,
+    /// Points out a row that was kept, though it may sum up others.
+    pub warning: Option<String>,
 }
 
 /// Cleans a first file, which has a `usage` for each column. `remove_totals` is called once the
@@ -60,7 +70,7 @@ pub(super) fn clean(
     table: &mut Table,
     usage: &[Usage],
     missing: &MissingValues,
-    remove_totals: fn(&mut Table),
+    remove_totals: fn(&mut Table) -> Option<String>,
 ) -> Cleaned {
     let used: Vec<_> = (0..usage.len()).filter(|&at| usage[at] != Usage::Unused).collect();
     let is_worded = |at: &usize| table.tallies()[*at].words > 0;
@@ -69,7 +79,10 @@ pub(super) fn clean(
     let (mut converted, mut example, mut faults) = (Vec::new(), None, Vec::new());
 
     used.iter().for_each(|&column| blank_words(table, column, &missing.values));
-    let values = used.iter().filter(|&&column| usage[column] == Usage::Values);
+    // Stored text stays text, unless the user has given the decimal mark to read it with.
+    let may_convert = |column| !table.origin.stores_text(column) || table.origin.marks.is_given;
+    let values = used.iter().filter(|&&at| usage[at] == Usage::Values && may_convert(at));
+    let mut roundings = Vec::new();
     let wanted: Vec<_> = values.map(|&column| Wanted { column, first: None }).collect();
     for (wanted, outcome) in wanted.iter().zip(numbers::settle(table, &wanted, false)) {
         match outcome {
@@ -77,19 +90,20 @@ pub(super) fn clean(
                 converted.extend(outcome.example.as_ref().map(|_| wanted.column));
                 example = example.or(outcome.example);
                 notations[wanted.column] = outcome.notation;
+                roundings.extend(outcome.rounding);
             }
             Err(fault) => faults.push(fault),
         }
     }
-    remove_totals(table);
+    let warning = remove_totals(table);
 
     let mut emptied = Emptied::default();
-    for column in used {
+    for &column in &used {
         let values = &mut notations[column].missing;
         values.clone_from(&missing.values);
         emptied.blank(table, column, values);
         if usage[column] == Usage::Values
-            && missing.guesses
+            && missing.guesses_in(table)
             && missing::may_have_codes(table, column)
         {
             let codes = missing::far_codes(table, column);
@@ -98,14 +112,16 @@ pub(super) fn clean(
             }
             *values = if values.is_empty() { codes } else { [&values[..], &codes].concat() };
         }
-        if !missing.values.iter().any(|value| value == "NA") {
-            codes::keep_quoted_na(table, column);
-        }
     }
+    let is_settled = missing.values.iter().any(|value| value == "NA");
+    let readings = if is_settled { Vec::new() } else { markers::settle(table, &used) };
+    // A marker that the user named is missing, even where it was stored as text.
+    used.iter().for_each(|&column| blank_words(table, column, &missing.values));
     let converted = example.map(|example| {
         format!("read as numbers: {}, such as {example}", table.origin.list(&converted))
     });
-    Cleaned { notations, notes: converted.into_iter().chain(emptied.note(table)).collect(), faults }
+    let notes = converted.into_iter().chain(emptied.note(table)).chain(readings).collect();
+    Cleaned { notations, notes, faults, roundings, warning }
 }
 
 /// A column of a second file, and what it was in the first.
@@ -129,7 +145,9 @@ pub(super) fn conform(
     known: &[Known<'_>],
     missing: &MissingValues,
 ) -> Result<Conformed, Error> {
-    known.iter().for_each(|known| blank_words(table, known.column, &missing.with(known.notation)));
+    for known in known {
+        blank_words(table, known.column, &missing.with(table, known.notation));
+    }
     let numeric = known.iter().filter(|known| known.codes.is_none());
     let wanted: Vec<_> =
         numeric.map(|known| Wanted { column: known.column, first: known.notation }).collect();
@@ -140,17 +158,21 @@ pub(super) fn conform(
     }
     let mut emptied = Emptied::default();
     for known in known {
-        emptied.blank(table, known.column, &missing.with(known.notation));
+        emptied.blank(table, known.column, &missing.with(table, known.notation));
         known.codes.iter().for_each(|codes| codes::match_spelling(table, known.column, codes));
     }
     Ok(Conformed { marks, note: emptied.note(table) })
 }
 
-/// Empties the cells that hold one of the words among `values`. This comes before the column's
-/// numbers are read, since many such words would make it look like text.
+/// Settles which of a column's words are missing: those among `values`, and the format's own markers.
+/// This comes before the column's numbers are read, since many such words would make it look like text.
 fn blank_words(table: &mut Table, column: usize, values: &[String]) {
-    let words = values.iter().filter(|value| Decimal::Point.parse(value).is_none());
-    missing::blank(table, column, &Vec::from_iter(words.cloned()));
+    if table.origin.only_empty_missing && table.tallies()[column].missing > 0 {
+        markers::restore(table, column, |_| true);
+    }
+    let words = values.iter().filter(|value| Decimal::Point.parse(value).is_none()).cloned();
+    let own = table.origin.markers.iter().map(ToString::to_string);
+    missing::blank(table, column, &Vec::from_iter(words.chain(own)));
 }
 
 /// The numbers that were taken for missing cells.

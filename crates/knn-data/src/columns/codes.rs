@@ -1,4 +1,4 @@
-//! Keeps the spelling of classes, categories and groups that look like numbers or like `NA`.
+//! Keeps the spelling of classes, categories and groups that look like numbers.
 //!
 //! Within one file, `0117` and `117` are different codes, and so are `3.1` and `3.10`. Between two
 //! files they may well be the same, since a spreadsheet drops such zeros when it saves.
@@ -6,46 +6,24 @@
 use knn_model::Class;
 use rustc_hash::FxHashMap;
 
-use super::times::holds_dates;
+use super::markers;
 use crate::table::Table;
 use crate::table::amount::Amount;
-use crate::table::cell::{Cell, key};
+use crate::table::cell::{Cell, is_long_integer, key};
 use crate::table::digits::Digits;
+use crate::table::formula::without_apostrophe;
 use crate::table::statistics::INEXACT;
 
-/// Makes a quoted `"NA"` a word, if most of its column is words. It may be Namibia or North America.
-pub(super) fn keep_quoted_na(table: &mut Table, column: usize) {
-    let tally = table.tallies()[column];
-    if tally.missing > 0
-        && tally.words > table.number_count(column)
-        && has_na(table, column, Digits::QUOTED_NA)
-        && !holds_dates(table, column)
-    {
-        restore_na(table, column, Digits::QUOTED_NA);
-    }
-}
-
-fn has_na(table: &Table, column: usize, written: Digits) -> bool {
-    (0..table.rows())
-        .any(|row| table.digits(row, column) == written && table.cell(row, column) == Cell::Missing)
-}
-
-fn restore_na(table: &mut Table, column: usize, written: Digits) {
-    table.rewrite(column, |cell, digits, words| {
-        if *digits == written && words.is_missing(*cell) {
-            *cell = words.pack(Cell::Word("NA"));
-        }
-    });
-}
-
 /// If any number in a column of codes has telling zeros, turns all of them into words as they were
-/// spelt. `6` and `6.0000` are still one, in the spelling that comes first.
+/// spelt. `6` and `6.0000` are still one, in the spelling that comes first. So it is in a sheet that
+/// stores some codes as numbers and some as text.
 pub(super) fn keep_spelling(table: &mut Table, column: usize) {
     let is_telling = |row| {
         let (digits, value) = (table.digits(row, column), || table.packed(row, column));
         digits != Digits::NONE && !value().is_nan() && digits.has_telling_zeros(value())
     };
-    if table.number_count(column) == 0 || !(0..table.rows()).any(is_telling) {
+    let is_mixed = table.origin.stores_text(column) && table.tallies()[column].words > 0;
+    if table.number_count(column) == 0 || !(is_mixed || (0..table.rows()).any(is_telling)) {
         return;
     }
     let (mark, mut spelt) = (table.origin.marks.parsed.mark(), FxHashMap::default());
@@ -68,7 +46,8 @@ pub(crate) enum Meaning {
 
 impl Meaning {
     pub fn of(word: &str) -> Self {
-        match Amount::parse_either(word) {
+        let word = without_apostrophe(word);
+        match Amount::parse_either(word).filter(|_| !is_long_integer(word)) {
             Some(amount) => Self::Number(key(amount.value)),
             // The case of a single letter may be all that tells two codes apart.
             None if word.chars().nth(1).is_none() => Self::Word(word.to_owned()),
@@ -81,11 +60,7 @@ impl Meaning {
 /// spelt the same, or else the only one that has the same `Meaning`.
 pub(super) fn match_spelling(table: &mut Table, column: usize, known: &[Class]) {
     let by_spelling: FxHashMap<_, _> = known.iter().map(|code| (code.to_string(), code)).collect();
-    if by_spelling.contains_key("NA") {
-        // A file that quotes the word has no need to write it bare, except for a missing cell.
-        let is_quoted = has_na(table, column, Digits::QUOTED_NA);
-        restore_na(table, column, if is_quoted { Digits::QUOTED_NA } else { Digits::BARE_NA });
-    }
+    markers::follow(table, column, |marker| by_spelling.contains_key(marker));
     let is_known = |(word, _)| by_spelling.contains_key(word);
     if table.number_count(column) == 0 && table.word_levels(column).all(is_known) {
         return;

@@ -28,6 +28,8 @@ pub struct Dataset {
     pub(crate) unlabelled: usize,
     /// Whether a metric would lose the gaps between the rows in `f32`.
     pub(crate) needs_f64: bool,
+    /// The columns of the latitude and the longitude, under haversine distance.
+    pub(crate) coordinates: Option<[usize; 2]>,
     /// Lines that say which cells were read as numbers or as missing.
     pub(crate) notes: Vec<String>,
     pub(crate) warnings: Vec<String>,
@@ -52,11 +54,15 @@ impl Dataset {
 
     /// Leaves out all other features, if just one is named as a latitude and one as a longitude.
     pub(crate) fn keep_coordinates(&mut self) {
-        let angle = |column| spelling::angle_of(self.table.origin.name(column).unwrap_or_default());
-        let angles = Vec::from_iter(self.features.places.iter().map(|&column| angle(column)));
-        let named = Vec::from_iter((0..angles.len()).filter(|&at| angles[at] != 0));
-        if matches!(named[..], [first, second] if angles[first] != angles[second]) {
-            self.keep_only(self.features.pick(&named));
+        let names =
+            self.features.places.iter().map(|&at| self.table.origin.name(at).unwrap_or_default());
+        let pair = [spelling::angle_of, spelling::axis_of].into_iter().find_map(|angle_of| {
+            let angles = Vec::from_iter(names.clone().map(angle_of));
+            let named = Vec::from_iter((0..angles.len()).filter(|&at| angles[at] != 0));
+            matches!(named[..], [first, second] if angles[first] != angles[second]).then_some(named)
+        });
+        if let Some(pair) = pair {
+            self.keep_only(self.features.pick(&pair));
         }
     }
 
@@ -68,33 +74,38 @@ impl Dataset {
     }
 
     /// Prepares the features for `metric`. Haversine takes the latitude first, so two features that
-    /// are named as a longitude and then a latitude change places. Rows of `f32` that are too close
+    /// are named as a longitude and then a latitude, or as X and then Y, change places. Rows of `f32` that are too close
     /// together for the metric no longer count as [`f32`](Self::is_f32).
     #[must_use]
     pub fn for_metric(mut self, metric: &BuiltinMetric) -> Self {
         let name = |column| self.table.origin.name(column).unwrap_or_default();
         if let (BuiltinMetric::Haversine(_), &[first, second]) = (metric, &self.features.places[..])
-            && spelling::is_longitude_first(name(first), name(second))
         {
-            self.features = self.features.pick(&[1, 0]);
+            if spelling::is_longitude_first(name(first), name(second)) {
+                self.features = self.features.pick(&[1, 0]);
+            }
+            self.coordinates = self.features.places[..].try_into().ok();
         }
         self.needs_f64 = self.needs_f64 || self.has_tiny_gaps(metric);
         self
     }
 
     fn has_tiny_gaps(&self, metric: &BuiltinMetric) -> bool {
-        let (cells, width) = (&*self.table.values.narrow, self.table.width());
-        let columns = &self.features.places;
-        if columns.len() == width {
-            return metric.needs_f64(cells, &[], width);
+        let (table, columns) = (&self.table, &self.features.places);
+        if table.is_f32() && columns.len() == table.width() {
+            return metric.needs_f64(&table.values.narrow, &[], table.width());
         }
+        let cells = || {
+            (0..table.rows()).flat_map(|row| columns.iter().map(move |&at| table.packed(row, at)))
+        };
         // Only values near zero can be so close, so ordinary features need not be copied out.
-        if !cells.iter().any(|&cell| cell != 0.0 && cell.abs() < 1e-11) {
-            return false;
-        }
-        let rows = cells.chunks_exact(width);
-        let features = Vec::from_iter(rows.flat_map(|row| columns.iter().map(|&at| row[at])));
-        metric.needs_f64(&features, &[], columns.len())
+        self.is_f32()
+            && cells().any(|cell| cell != 0.0 && cell.abs() < 1e-11)
+            && metric.needs_f64(
+                &Vec::from_iter(cells().map(|cell| cell as f32)),
+                &[],
+                columns.len(),
+            )
     }
 
     /// The features' names and kinds, and where they are in the file.
@@ -136,10 +147,15 @@ impl Dataset {
         &self.warnings
     }
 
-    /// Whether the file holds `f32`, and `f64` points would gain nothing under any metric that was
+    /// Whether the file holds its numeric features as `f32`, and `f64` points would gain nothing under any metric that was
     /// given to [`for_metric`](Self::for_metric).
     pub fn is_f32(&self) -> bool {
-        self.table.is_f32() && !self.needs_f64
+        let features = self.features.places.iter().zip(&self.features.schema.columns);
+        let numbers = features.filter(|(_, column)| column.categories.is_none());
+        let mut are_f32 = numbers.map(|(&at, _)| self.table.holds_f32(at)).peekable();
+        let holds_f32 =
+            self.table.is_f32() || are_f32.peek().is_some() && are_f32.all(|is_f32| is_f32);
+        holds_f32 && !self.needs_f64
     }
 
     /// Whether the features are sparse rows or a column of text.

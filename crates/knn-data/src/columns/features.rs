@@ -8,6 +8,7 @@ use knn_model::{Buffer, Class, Column, Float, Points};
 use super::cleaning::Known;
 use super::names::Names;
 use super::places::Places;
+use super::spelling;
 use crate::error::{Error, Problem, quoted};
 use crate::table::cell::Cell;
 use crate::table::origin::Origin;
@@ -78,6 +79,19 @@ impl Features {
         Self { places: pick(&self.places, features), schema, tokens: self.tokens }
     }
 
+    /// If a second file has two features, puts first the one whose name says that it is the
+    /// latitude, and returns their columns.
+    pub fn latitude_first(&mut self, origin: &Origin) -> Option<[usize; 2]> {
+        let places: &mut [usize; 2] = self.places.as_mut_slice().try_into().ok()?;
+        let [first, second] = places.map(|column| origin.name(column).unwrap_or_default());
+        // Columns that were matched by name are in the order that the first file settled.
+        let is_matched = self.schema.columns.iter().all(|column| column.name.is_some());
+        if !is_matched && spelling::is_longitude_first(first, second) {
+            places.reverse();
+        }
+        Some(*places)
+    }
+
     /// What the first file says of each of these columns of a second one.
     pub(super) fn known(&self) -> Vec<Known<'_>> {
         let notations = self.schema.source.as_ref().map_or(&[][..], |source| &source.notations);
@@ -111,7 +125,7 @@ impl Features {
     ) -> Result<(knn_model::Table<T>, Places), Error> {
         if holds_pairs(&self.schema) {
             let points = table.sparse_points(self.places[0]).map_err(Into::into);
-            let places = Places { origin: table.origin, columns: Vec::new() };
+            let places = Places::new(table.origin, Vec::new());
             let table =
                 points.and_then(|points| knn_model::Table::sparse(&points, self.schema.clone()));
             return Ok((table.map_err(|error| places.locate(error))?, places));
@@ -153,7 +167,7 @@ impl Features {
         let job = Conversion { origin: &origin, words: &words, columns: &self.places, gaps };
         let cells =
             if narrow.is_empty() { job.run(wide, categories) } else { job.run(narrow, categories) };
-        Ok((cells?, Places { origin, columns: self.places.clone() }))
+        Ok((cells?, Places::new(origin, self.places.clone())))
     }
 }
 

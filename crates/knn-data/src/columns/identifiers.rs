@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 use super::role::Role;
 use super::spelling::{is_among, words_of};
 use crate::table::Table;
-use crate::table::cell::key;
+use crate::table::cell::{is_long_integer, key};
+use crate::table::declared::is_index_name;
 use crate::table::statistics::{FEW, INEXACT};
 
 /// What identifiers commonly belong to.
@@ -42,7 +43,10 @@ fn name_of(table: &Table, column: usize) -> Option<Name> {
     }
     let words = words_of(name);
     let joined = words.concat();
-    if name.is_empty() && column == 0 || is_among(&joined, "unnamed rownames rowname") {
+    if name.is_empty() && column == 0
+        || is_index_name(name)
+        || is_among(&joined, "unnamed rownames rowname")
+    {
         return Some(Name::RowIndex);
     }
     if is_among(&joined, "index idx") && mostly_counts_up(table, column) {
@@ -98,7 +102,9 @@ pub(super) fn role(table: &Table, column: usize) -> Option<Role> {
         return None;
     }
     match name {
-        Name::RowIndex if !has_words => Some(Role::Identifier),
+        Name::RowIndex if !has_words || table.origin.name(column).is_some_and(is_index_name) => {
+            Some(Role::Identifier)
+        }
         _ if repeats(table, column) == 0 => Some(Role::Identifier),
         Name::RowIndex | Name::Doubtful => {
             let is_long = table.levels(column).list.len() > FEW;
@@ -110,6 +116,13 @@ pub(super) fn role(table: &Table, column: usize) -> Option<Role> {
             Some(if is_category { Role::Category } else { Role::Identifier })
         }
     }
+}
+
+/// Whether a column is an identifier with whole numbers that a float might round.
+pub(super) fn has_long_integers(table: &Table, column: usize) -> bool {
+    table.tallies()[column].words > 0
+        && table.first_word(column).is_some_and(|(_, word)| is_long_integer(&word))
+        && role(table, column).is_some()
 }
 
 /// Whether an identifier's rows come in groups.
@@ -144,8 +157,8 @@ pub(super) fn is_whole_and_unique(table: &Table, column: usize) -> bool {
     numbers.all(|n| n.fract() == 0.0 && (n.abs() >= INEXACT || seen.insert(key(n))))
 }
 
-/// How many rows have the same value as an earlier row. Very long numbers do not count, since
-/// different ones may have been rounded to the same float.
+/// How many rows have the same value as an earlier row. Very large floats do not count, since
+/// different identifiers may have been rounded to them before the file was saved.
 fn repeats(table: &Table, column: usize) -> usize {
     if table.column(column).is_sorted_by(|a, b| a < b) {
         return 0;

@@ -56,7 +56,9 @@ pub(super) fn clean(
     let column = table.width() - 1;
     let mut usage = vec![Usage::Unused; table.width()];
     usage[column] = labels::usage(table, column, task);
-    let Cleaned { mut notations, notes, faults } = cleaning::clean(table, &usage, missing, |_| {});
+    let Cleaned { mut notations, mut notes, faults, .. } =
+        cleaning::clean(table, &usage, missing, |_| None);
+    notes.extend(table.skipped());
     faults.into_iter().next().map_or_else(|| Ok((notations.swap_remove(column), notes)), Err)
 }
 

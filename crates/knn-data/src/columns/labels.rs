@@ -7,10 +7,10 @@ use super::cleaning::Usage;
 use super::role::Role;
 use super::spelling::{folded, names_classes, names_scale};
 use crate::error::{Error, Problem, quoted};
-use crate::table::Table;
 use crate::table::amount::Amount;
 use crate::table::cell::{Cell, key};
 use crate::table::statistics::{FEW, Levels};
+use crate::table::{Table, pairs};
 
 /// Messages list this many classes at most.
 const LISTED: usize = 3;
@@ -23,18 +23,40 @@ const SAMPLE: usize = 500;
 /// foresees what [`Labels::task`] will say.
 pub(super) fn usage(table: &Table, column: usize, task: Option<Task>) -> Usage {
     let is_whole = |(word, _)| Amount::parse_either(word).is_none_or(|a| a.value.fract() == 0.0);
-    let is_named = table.origin.name(column).is_some_and(names_classes);
     let values = || table.levels(column).list.iter().map(|level| level.packed);
     let keeps_words = || match task {
         Some(task) => task == Task::Classify,
         None => {
-            (is_named || table.levels(column).list.len() <= FEW)
+            (is_named(table, column) || table.levels(column).list.len() <= FEW)
                 && table.word_levels(column).all(is_whole)
                 && values().all(|cell| cell.is_nan() || cell.fract() == 0.0)
         }
     };
     let has_words = table.tallies()[column].words > 0;
     if has_words && keeps_words() { Usage::Codes } else { Usage::Values }
+}
+
+/// Whether a label is known for classes, however many values it has. Usually its name tells. LIBSVM
+/// has no names, but numbers its classes from 0 or 1, in an order that no feature follows.
+fn is_named(table: &Table, column: usize) -> bool {
+    /// Only so many of a LIBSVM file's first features are compared with its label.
+    const COMPARED: u32 = 32;
+    let Some(features) = (0..table.width()).find(|&at| table.origin.has_pairs(at)) else {
+        return table.origin.name(column).is_some_and(names_classes);
+    };
+    let (tally, rows) = (table.tallies()[column], table.rows());
+    let mut sample = vec![Vec::new(); COMPARED as usize];
+    for row in (0..rows).step_by(rows.div_ceil(SAMPLE).max(1)) {
+        let cell = table.words.word(table.packed(row, features)).unwrap_or_default();
+        for (index, value) in pairs::parse(cell).flatten().filter(|pair| pair.0 < COMPARED) {
+            sample[index as usize].push([value, table.packed(row, column)]);
+        }
+    }
+    let follows =
+        |pairs: Vec<[f64; 2]>| pairs.len() > FEW && correlation(pairs.into_iter()).abs() > 0.5;
+    (tally.low == 0.0 || tally.low == 1.0)
+        && table.levels(column).list.len() as f64 > tally.high - tally.low
+        && !sample.into_iter().any(follows)
 }
 
 /// Removes the rows that have no label from `data`, and returns how many there were. The labels are
@@ -68,7 +90,7 @@ impl Labels<'_> {
     pub fn task(&self) -> Task {
         let has_classes = |&column: &usize| {
             let table = self.table;
-            let is_named = table.origin.name(column).is_some_and(names_classes);
+            let is_named = is_named(table, column);
             let are_codes = |numbers: &mut dyn Iterator<Item = f64>| {
                 let mut seen = FxHashSet::default();
                 numbers.filter(|packed| !packed.is_nan()).all(|number| {

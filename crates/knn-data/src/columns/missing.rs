@@ -14,7 +14,7 @@ use crate::table::words::composed;
 /// Instruments and surveys write these where they have no value.
 const CODES: [f64; 2] = [-9999.0, HIGHEST_CODE];
 pub(super) const HIGHEST_CODE: f64 = -999.0;
-/// A far value is pointed out if it occurs at least this often.
+/// Any other far value is pointed out if it occurs at least this often.
 const FEWEST_REPEATS: usize = 3;
 /// The rows that are searched for far values at a time, which stay in the cache meanwhile.
 const BLOCK: usize = 256;
@@ -31,11 +31,11 @@ pub(super) fn blank(table: &mut Table, column: usize, values: &[String]) -> usiz
     if values.is_empty() {
         return 0;
     }
-    let (before, is_f32) = (table.tallies()[column], table.is_f32());
+    let (before, is_f32) = (table.tallies()[column], table.holds_f32(column));
     let rounded = |number: f64| if is_f32 { f64::from(number as f32) } else { number };
     let numbers = values.iter().filter_map(|value| Decimal::Point.parse(value)).map(rounded);
     let numbers: Vec<_> = numbers.filter(|n| (before.low..=before.high).contains(n)).collect();
-    let has_words = before.words > 0 && values.iter().any(|v| Decimal::Point.parse(v).is_none());
+    let has_words = before.words > 0 && values.iter().any(|value| table.words.contains(value));
     if has_words || !numbers.is_empty() {
         table.rewrite(column, |cell, digits, words| {
             let is_listed = |word| values.iter().any(|value| value == word);
@@ -48,9 +48,12 @@ pub(super) fn blank(table: &mut Table, column: usize, values: &[String]) -> usiz
 }
 
 /// Whether a column may use a well-known code. In an array or a point cloud any number is a coordinate,
-/// and a file that declares its numbers, as ARFF does, also has its own mark for a missing one.
+/// and a file that stores or declares its numbers, as Parquet and ARFF do, has its own way to say
+/// that one is missing.
 pub(super) fn may_have_codes(table: &Table, column: usize) -> bool {
-    !table.holds_points() && table.origin.declared(column).kind != Some(Kind::Number)
+    !table.holds_points()
+        && !table.origin.is_typed
+        && table.origin.declared(column).kind != Some(Kind::Number)
 }
 
 /// The well-known codes that a column's numbers are nowhere near, whether or not it has them. They
@@ -123,7 +126,9 @@ pub(super) fn far_values(table: &Table, columns: &[usize]) -> Vec<String> {
     let mut far: Vec<_> = columns.par_chunks(8).flat_map_iter(search).collect();
     far.retain(|end| {
         let is_sparse = end.value == 0.0 && 2 * end.repeats > rows;
-        end.repeats >= FEWEST_REPEATS && end.others.len() > FEW && !is_sparse
+        (end.repeats >= FEWEST_REPEATS || CODES.contains(&end.value))
+            && end.others.len() > FEW
+            && !is_sparse
     });
     far.sort_by(|a, b| a.value.total_cmp(&b.value));
     let warn = |ends: &[Extreme]| {

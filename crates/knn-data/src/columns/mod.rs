@@ -5,7 +5,7 @@
 //! 1. `selection` gives the roles that the user asked for. `names` finds those columns.
 //! 2. `cleaning` puts the cells in order. `numbers` settles each column's decimal mark and reads
 //!    amounts, `totals` removes the rows that sum up others, and `missing` empties the cells whose
-//!    value means that there is none.
+//!    value means that there is none. `markers` tells where `NA` is a word after all.
 //! 3. `labels` reads the labels as classes or as numbers, and rows without one are left out. They
 //!    may come from a `label_file`.
 //! 4. `typing` gives every other column a [`Role`] by its cells. `identifiers` and `spelling` help
@@ -27,6 +27,7 @@ mod identifiers;
 mod label_file;
 mod labels;
 mod leaks;
+mod markers;
 mod missing;
 pub(crate) mod names;
 mod numbers;

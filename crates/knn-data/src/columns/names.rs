@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::spelling::{folded, is_same_angle};
 use crate::error::{Error, Problem};
 use crate::table::declared::element_name;
+use crate::table::formula::without_apostrophe;
 use crate::table::origin::Origin;
 use crate::table::words::composed;
 
@@ -29,9 +30,10 @@ pub fn nearest_name<'a>(
     (best.0 > 0.75).then_some(best.1)
 }
 
-/// A name without its letter case and width, and without the spaces or underscores between words.
+/// A name without its letter case and width, the spaces or underscores between its words, and any
+/// mark that a writer may have put before it.
 pub(super) fn loosely(name: &str) -> String {
-    folded(name).replace([' ', '_'], "")
+    folded(without_apostrophe(name.strip_prefix("# ").unwrap_or(name))).replace([' ', '_'], "")
 }
 
 /// A table's columns by name. A name that several share leads to `None`.

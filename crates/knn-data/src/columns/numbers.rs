@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::error::{Error, Problem, quoted};
 use crate::table::Table;
 use crate::table::amount::Amount;
-use crate::table::cell::{Cell, Decimal, key};
+use crate::table::cell::{Cell, Decimal, is_long_integer, key};
 use crate::table::digits::Digits;
 use crate::table::statistics::FEW;
 
@@ -30,6 +30,8 @@ pub(super) struct Outcome {
     pub depends_on_mark: bool,
     /// One cell that is not a plain number, and what it was read as.
     pub example: Option<String>,
+    /// Two different whole numbers that have become one float, if any have.
+    pub rounding: Option<Error>,
 }
 
 /// What a column's cells say about its decimal mark. The arrays have an entry for each `Decimal`.
@@ -259,9 +261,20 @@ fn convert(table: &mut Table, column: usize, mark: Decimal, evidence: &Evidence)
         return outcome;
     }
     let has_plain = has_nonzero_number(table, column);
-    let mut amounts = FxHashMap::default();
+    let (mut amounts, mut integers) = (FxHashMap::default(), FxHashMap::default());
     for (word, level) in table.word_levels(column) {
         let Some(Amount { value, unit, places }) = Amount::parse(word, mark) else { continue };
+        if is_long_integer(word)
+            && let Some(first) = integers.insert(key(value), word)
+            && first.trim_start_matches(['+', '0']) != word.trim_start_matches(['+', '0'])
+        {
+            let problem = Problem::MergedIntegers { first: first.into(), second: word.into() };
+            outcome.rounding.get_or_insert(table.origin.cell_error(
+                level.first_row,
+                column,
+                problem,
+            ));
+        }
         let fits = unit.is_empty()
             || !(unit == "%" && has_plain)
                 && *outcome.notation.unit.get_or_insert_with(|| unit.to_owned()) == unit;

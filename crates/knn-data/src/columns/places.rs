@@ -10,9 +10,19 @@ use crate::table::origin::Origin;
 pub struct Places {
     pub(crate) origin: Origin,
     pub(crate) columns: Vec<usize>,
+    pub(crate) skipped: Option<String>,
 }
 
 impl Places {
+    pub(crate) fn new(origin: Origin, columns: Vec<usize>) -> Self {
+        Self { origin, columns, skipped: None }
+    }
+
+    /// A line that says what was skipped in a file of queries, if anything was.
+    pub fn skipped(&self) -> Option<&str> {
+        self.skipped.as_deref()
+    }
+
     /// Restates a refusal of these features in terms of the file.
     pub fn locate(&self, error: impl Into<ModelError>) -> Error {
         let mut error = error.into();

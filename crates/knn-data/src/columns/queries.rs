@@ -6,7 +6,7 @@ use std::fmt;
 use std::path::Path;
 
 use knn_model::table::Schema;
-use knn_model::{Column, Float, Points};
+use knn_model::{BuiltinMetric, Column, Float, Points};
 
 use super::cleaning::{self, MissingValues};
 use super::features::Features;
@@ -37,6 +37,8 @@ pub struct Queries {
     missing: MissingValues,
     /// The decimal mark that each column has needed so far.
     marks: HashMap<usize, Option<char>>,
+    /// The columns of the latitude and the longitude, under haversine distance.
+    coordinates: Option<[usize; 2]>,
     /// The next batch, if it has already been read for an estimate.
     ahead: Option<Table>,
     /// The share of the file before the last batch that was handed out, and after it.
@@ -117,6 +119,7 @@ impl Queries {
             spelt: Vec::new(),
             missing,
             marks,
+            coordinates: None,
             ahead: None,
             span: (0.0, 0.0),
         })
@@ -127,6 +130,20 @@ impl Queries {
     #[must_use]
     pub fn missing(self, values: &[String]) -> Self {
         Self { missing: MissingValues::new(values), ..self }
+    }
+
+    /// Prepares the features for `metric`, as [`Dataset::for_metric`](crate::Dataset::for_metric) does.
+    #[must_use]
+    pub fn for_metric(mut self, metric: &BuiltinMetric) -> Self {
+        if matches!(metric, BuiltinMetric::Haversine(_)) {
+            self.coordinates = self.features.latitude_first(&self.reader.origin);
+        }
+        self
+    }
+
+    /// A line that says what has been skipped in the batches so far, if anything has.
+    pub fn skipped(&self) -> Option<String> {
+        self.reader.omissions.note().map(|note| format!("{}: {note}", self.origin().file))
     }
 
     /// About how many rows are left, judged by the next batch.
@@ -144,7 +161,8 @@ impl Queries {
         let first = self.ahead.unwrap_or_else(|| Table::new(self.reader.origin.clone()));
         let mut table = self.reader.read_after(first, &|_| {})?;
         cleaning::conform(&mut table, &self.features.known(), &self.missing)?;
-        self.features.points(table)
+        let skipped = table.skipped();
+        self.features.points(table).map(|(points, places)| (points, Places { skipped, ..places }))
     }
 
     /// Makes the batches mirror the file, with the spelling of the columns in `keep`.
@@ -212,6 +230,12 @@ impl Queries {
 impl fmt::Display for Queries {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let origin = &self.reader.origin;
-        write!(out, "{} ({}): {}", origin.file, origin.form, origin.list(&self.features.places))
+        write!(out, "{} ({}): ", origin.file, origin.form)?;
+        match self.coordinates.map(|columns| columns.map(|at| origin.list(&[at]))) {
+            Some([latitude, longitude]) => {
+                write!(out, "latitude: {latitude}; longitude: {longitude}")
+            }
+            None => out.write_str(&origin.list(&self.features.places)),
+        }
     }
 }

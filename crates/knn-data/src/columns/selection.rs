@@ -10,7 +10,7 @@ use super::role::Role;
 use crate::error::{Error, Problem};
 use crate::read::options::ReadOptions;
 use crate::table::Table;
-use crate::table::declared::{Kind, Part};
+use crate::table::declared::{Kind, Part, is_index_name};
 use crate::table::origin::Origin;
 
 /// The roles that a user gives a table's columns. The others get theirs by their cells.
@@ -159,6 +159,7 @@ fn default_labels(origin: &Origin) -> Vec<usize> {
         let declared = origin.declared(column);
         declared.kind != Some(Kind::Element)
             && !declared.is_unread()
+            && !origin.name(column).is_some_and(is_index_name)
             && (declared.part.is_none() || declared.part == Some(Part::Aside) && !origin.is_table)
     };
     vec![(0..origin.width).rfind(may_be_label).unwrap_or(origin.width - 1)]

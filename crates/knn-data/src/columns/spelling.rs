@@ -1,6 +1,7 @@
 //! What a column's name says, and what a word looks like: a date, an amount or a misspelling.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -60,9 +61,15 @@ pub(super) fn angle_of(name: &str) -> i8 {
     i8::from(says(LONGITUDES)) - i8::from(says(LATITUDES))
 }
 
+/// The same for the names that maps use: X runs east, and so is the longitude.
+pub(super) fn axis_of(name: &str) -> i8 {
+    let says = |axis| words_of(name).iter().any(|word| word == axis);
+    i8::from(says("x")) - i8::from(says("y"))
+}
+
 /// Whether two columns' names say that the first is a longitude, or the second a latitude.
 pub(super) fn is_longitude_first(first: &str, second: &str) -> bool {
-    angle_of(first) > angle_of(second)
+    (angle_of(first), axis_of(first)) > (angle_of(second), axis_of(second))
 }
 
 /// Whether two names are those of one latitude or longitude, as `start_lat` and `StartLatitude` are.
@@ -77,21 +84,36 @@ pub(super) fn is_same_angle(first: &str, second: &str) -> bool {
         && runs(first, char::is_numeric).eq(runs(second, char::is_numeric))
 }
 
-/// Whether a word is a date or a time of day, in digits or with an English month.
+/// Whether a word is a date or a time of day, in digits or with an English month. Its numbers must
+/// be possible too, which those of codes such as `51-4033` are not.
 pub(crate) fn is_date(word: &str) -> bool {
+    let is_month = |part: &str| is_within(part, 2, 1..=12);
+    let is_day = |part: &str| is_within(part, 2, 1..=31);
+    // Databases write "never" as a day of 9999.
+    let is_year = |part: &str| part.len() == 4 && is_within(part, 4, 1000..=2999) || part == "9999";
+    let is_recent = |part: &str| is_within(part, 4, 1800..=2100);
+    let is_sixtieth = |part: &str| part.len() == 2 && is_within(part, 2, 0..=60);
     let start = word.split([' ', 'T']).next().unwrap_or_default();
     let fits = |mark: char| {
-        let digits = |part: &str| part.bytes().all(|b| b.is_ascii_digit()).then_some(part.len());
-        let mut lengths = [0; 4];
-        for (length, part) in lengths.iter_mut().zip(start.split(mark)) {
-            *length = digits(part).filter(|&digits| digits > 0).unwrap_or(usize::MAX);
+        let mut parts = start.split(mark);
+        match (mark, [(); 4].map(|()| parts.next())) {
+            (':', [Some(hour), Some(minute), second, None]) => {
+                is_within(hour, 2, 0..=99) && is_sixtieth(minute) && second.is_none_or(is_sixtieth)
+            }
+            (':', _) => false,
+            (_, [Some(a), Some(b), Some(c), None]) => {
+                let is_short = |part: &str| part.len() == 2 && is_within(part, 2, 0..=99);
+                // Some instruments write the time of day as 18.00.00.
+                mark == '.' && is_within(a, 2, 0..=24) && is_sixtieth(b) && is_sixtieth(c)
+                    || (is_year(a) || is_short(a)) && is_month(b) && is_day(c)
+                    || (is_year(c) || is_short(c))
+                        && (is_day(a) && is_month(b) || is_month(a) && is_day(b))
+            }
+            ('-' | '/', [Some(a), Some(b), None, _]) => {
+                is_recent(a) && b.len() == 2 && is_month(b) || is_month(a) && is_recent(b)
+            }
+            _ => false,
         }
-        matches!(
-            (mark, lengths),
-            (':', [1 | 2, 2, 0 | 2, 0])
-                | ('-' | '/' | '.', [4, 1 | 2, 1 | 2, 0] | [1 | 2, 1 | 2, 2 | 4, 0])
-                | ('-' | '/', [4, 2, 0, 0] | [1 | 2, 4, 0, 0])
-        )
     };
     let with_month = || {
         let is_month = |run: &str| {
@@ -99,9 +121,18 @@ pub(crate) fn is_date(word: &str) -> bool {
             run.len() >= 3 && MONTHS.iter().any(|month| month.starts_with(&run))
         };
         let digits = word.bytes().filter(u8::is_ascii_digit).count();
-        digits >= 3 && runs(word, char::is_alphabetic).take(2).any(is_month)
+        digits >= 3
+            && runs(word, char::is_alphabetic).take(2).any(is_month)
+            && runs(word, char::is_numeric).take(2).all(|run| run.len() <= 2 || is_recent(run))
     };
     ['-', '/', '.', ':'].into_iter().any(fits) || word.len() <= 40 && with_month()
+}
+
+/// Whether `part` is at most this many digits, whose value is in `range`.
+fn is_within(part: &str, digits: usize, range: RangeInclusive<u32>) -> bool {
+    part.len() <= digits
+        && !part.starts_with('+')
+        && part.parse().is_ok_and(|value| range.contains(&value))
 }
 
 /// What stands before and after the number in a word that looks like a measurement, such as `3 mm`.

@@ -30,6 +30,7 @@ impl Dataset {
         let reader = Reader::open_as(path, options.clone(), Expect::Like(self.schema()))?;
         let mut table = reader.read_all(&|_| {})?;
         let mut features = Features::find(self.schema(), &table.origin, &[])?;
+        let coordinates = self.coordinates.and_then(|_| features.latitude_first(&table.origin));
         if table.rows() == 0 {
             return Err(table.origin.error(Problem::NoRows));
         }
@@ -51,11 +52,12 @@ impl Dataset {
                 notes.extend(
                     cleaning::conform(apart, &Vec::from_iter(known_labels), &missing)?.note,
                 );
+                notes.extend(apart.skipped());
             }
             None => known.extend(known_labels),
         }
         notes.extend(cleaning::conform(&mut table, &known, &missing)?.note);
-        totals::remove(&mut table);
+        let summary = totals::remove(&mut table);
         apart.iter_mut().for_each(|apart| apart.remove(&table.removed));
         let unlabelled = labels::remove_unlabelled(&mut table, apart.as_mut(), &columns)?;
         table.totals(&self.schema().columns).map_or(Ok(()), Err)?;
@@ -64,6 +66,7 @@ impl Dataset {
         let targets = labels.targets(train.task(), &mut Vec::new())?;
         let warnings = labels::compare(&targets, train, &self.table.origin.file);
         let mut warnings = warnings.map_err(|problem| table.origin.error(problem))?;
+        warnings.extend(summary);
         if !self.is_sparse() {
             warnings.extend(features.new_category(&table));
         }
@@ -82,6 +85,7 @@ impl Dataset {
             targets: Some(targets),
             unlabelled,
             needs_f64: false,
+            coordinates,
             notes,
             warnings,
         })

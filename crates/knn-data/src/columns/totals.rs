@@ -1,48 +1,54 @@
-//! Finds the rows that sum up other rows, by their arithmetic.
+//! Finds the rows that sum up other rows, and footers that are padded to look like rows.
 //!
-//! A row of totals is an outlier in every column, and ruins any scaling. It is known by having, in
-//! most of its numbers, the sum or the average of the other rows. Since a real row can match by
-//! accident, the match must also be unlikely, or the row must have a name such as `Total`.
+//! A row of totals is an outlier in every column, and ruins any scaling. But a real row can add up by
+//! accident, so one is skipped only in these cases:
+//!
+//! - It has a name such as `Total`, and sums the table or the group of rows beside it.
+//! - It is the first or last row of a long table, and each of its numbers is its column's sum.
+//! - It holds the averages, and stands beside the total at either end of the table.
+//!
+//! Any other row that looks like a summary stays, with a warning.
+
+use std::collections::BTreeSet;
 
 use knn_model::Column;
+use rustc_hash::FxHashSet;
 
 use super::identifiers;
-use super::spelling::{folded, words_of};
+use super::spelling::{folded, is_date};
 use crate::error::{Error, Problem};
 use crate::table::Table;
-use crate::table::cell::{Cell, key};
+use crate::table::cell::Cell;
 use crate::table::digits::Digits;
 use crate::table::omissions::Omitted;
 
-const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
-const AVERAGES: [&str; 3] = ["average", "avg", "mean"];
-/// A table has at most this many rows that sum up all of it.
-const MOST_SUMMARIES: usize = 3;
-/// Rows that stand out are looked for in at most this many columns.
-const SEARCHED: usize = 8;
+/// The words that name a total, in several languages.
+const TOTALS: [&str; 10] =
+    ["total", "totals", "subtotal", "sum", "gesamt", "summe", "somme", "suma", "totaal", "totale"];
+/// A longer text is no name for a total.
+const LONGEST_NAME: usize = 60;
+/// Subtotals are nested at most this deeply.
+const DEEPEST: usize = 4;
+/// In a table with no more rows than this, only a row's name can show that it is a total.
+const FEW_ROWS: usize = 10;
+/// Without a name, a total must add up this many numbers other than zero, in each of two columns.
+const FEWEST_TERMS: usize = 5;
 /// A wider table is judged on this many evenly spaced columns, which tell as much as all would.
 const COMPARED: usize = 2000;
-/// In a table with fewer rows, only a row's name can show that it is a total.
-const FEWEST_ROWS: usize = 10;
-/// A match that has a smaller chance than this is no accident.
-const UNLIKELY: f64 = 1e-6;
 
-/// Removes any footer that is padded to look like rows, any subtotals, and then any totals and
-/// averages of the whole table.
-pub(super) fn remove(table: &mut Table) {
-    if table.holds_points() {
-        return;
+/// Removes any padded footer and then any totals. Returns a warning if a likely summary remains.
+pub(super) fn remove(table: &mut Table) -> Option<String> {
+    if table.holds_points() || table.origin.all_rows {
+        return None;
     }
     omit(table, &padded_footer(table), Omitted::Footer);
-    let is_measured = |&column: &usize| {
-        let tally = table.tallies()[column];
-        table.number_count(column) > tally.words.max(2) && tally.low < tally.high
-    };
-    let measured: Vec<_> = (0..table.width()).filter(is_measured).collect();
-    let sample = measured.iter().copied().step_by(measured.len().div_ceil(COMPARED).max(1));
-    let columns: Vec<_> = sample.filter(|&column| !identifiers::is_named(table, column)).collect();
-    omit(table, &Search { table, columns: &columns }.subtotals(), Omitted::Totals);
-    omit(table, &Search { table, columns: &columns }.summaries(), Omitted::Totals);
+    let search = Search::new(table);
+    let summaries = search.summaries();
+    if summaries.is_empty() {
+        return search.warning();
+    }
+    omit(table, &Vec::from_iter(summaries), Omitted::Totals);
+    Search::new(table).warning()
 }
 
 fn omit(table: &mut Table, rows: &[usize], kind: Omitted) {
@@ -52,250 +58,277 @@ fn omit(table: &mut Table, rows: &[usize], kind: Omitted) {
     table.remove(rows);
 }
 
-/// The last rows, if each has nothing but a few words in its first cell.
+/// The last rows, if each has nothing but a few words, below a first column of numbers or dates.
 fn padded_footer(table: &Table) -> Vec<usize> {
     let is_remark = |&row: &usize| {
-        matches!(table.cell(row, 0), Cell::Word(word) if word.contains([' ', ':']))
+        matches!(table.cell(row, 0), Cell::Word(word) if word.contains([' ', ':']) && !is_date(word))
             && (1..table.width()).all(|column| table.cell(row, column) == Cell::Missing)
     };
-    let count = (0..table.rows()).rev().take_while(is_remark).count();
-    let is_footer = table.width() > 2 && 2 * count < table.rows();
-    (table.rows() - count..table.rows()).filter(|_| is_footer).collect()
+    let rows = table.rows() - (0..table.rows()).rev().take_while(is_remark).count();
+    let has_text = || {
+        table
+            .column(0)
+            .take(rows)
+            .filter_map(|cell| table.words.word(cell))
+            .any(|word| !is_date(word))
+    };
+    let is_footer =
+        rows < table.rows() && table.width() > 1 && 2 * rows > table.rows() && !has_text();
+    (rows..table.rows()).filter(|_| is_footer).collect()
 }
 
-/// How well a row's numbers match what they would be if it summed up other rows.
-struct Match {
-    matched: usize,
-    compared: usize,
-    /// Roughly, the chance that a real row would match as well.
-    chance: f64,
+fn names_total(text: &str) -> bool {
+    let is_total = |word: &str| TOTALS.iter().any(|total| total.eq_ignore_ascii_case(word));
+    text.len() <= LONGEST_NAME && text.split(|letter: char| !letter.is_alphabetic()).any(is_total)
 }
 
-impl Match {
-    fn is_most(&self) -> bool {
-        2 * self.matched > self.compared
-    }
+/// What some rows' numbers in one column add up to.
+#[derive(Clone, Copy, Default)]
+struct Sum {
+    total: f64,
+    terms: usize,
 }
 
 struct Search<'a> {
     table: &'a Table,
-    /// The columns of numbers.
-    columns: &'a [usize],
+    /// The columns of measurements.
+    columns: Vec<usize>,
+    /// The rows that are named as totals, in ascending order, each with that name.
+    named: Vec<(usize, &'a str)>,
 }
 
-impl Search<'_> {
-    /// The rows with the totals or the averages of all the others, in ascending order.
-    fn summaries(&self) -> Vec<usize> {
+impl<'a> Search<'a> {
+    fn new(table: &'a Table) -> Self {
+        let is_measured =
+            |&column: &usize| table.number_count(column) > table.tallies()[column].words.max(1);
+        let measured: Vec<_> = (0..table.width()).filter(is_measured).collect();
+        let sample = measured.iter().copied().step_by(measured.len().div_ceil(COMPARED).max(1));
+        let columns = sample.filter(|&column| !identifiers::is_named(table, column)).collect();
+
+        let names: FxHashSet<_> = table.words.iter().filter(|word| names_total(word)).collect();
+        let worded = Vec::from_iter((0..table.width()).filter(|&at| table.tallies()[at].words > 0));
+        let name = |row: usize| {
+            let mut words = worded.iter().filter_map(|&at| table.words.word(table.packed(row, at)));
+            Some((row, words.find(|word| names.contains(word))?))
+        };
+        let named = (0..table.rows()).take_while(|_| !names.is_empty()).filter_map(name).collect();
+        Self { table, columns, named }
+    }
+
+    /// The rows to skip.
+    fn summaries(&self) -> BTreeSet<usize> {
         let rows = self.table.rows();
-        let mut suspects: Vec<_> =
-            (0..rows.min(MOST_SUMMARIES)).flat_map(|row| [row, rows - 1 - row]).collect();
-        suspects.extend(self.rows_that_stand_out());
-        suspects.sort_unstable();
-        suspects.dedup();
-        suspects.retain(|&row| {
-            let found = self.compare(row, |column, cell| self.is_summary(row, column, cell));
-            let is_large = |&column: &usize| self.dwarfs_the_rest(row, column);
-            found.is_most()
-                && (self.is_named(row)
-                    || rows >= FEWEST_ROWS
-                        && (self.columns.iter().any(is_large)
-                            || found.chance < UNLIKELY && !self.has_a_category(row)))
-        });
-        if suspects.len() > MOST_SUMMARIES.min(rows / 2) { Vec::new() } else { suspects }
+        let ends = if rows > 3 {
+            vec![[0, 1], [1, 0], [rows - 1, rows - 2], [rows - 2, rows - 1]]
+        } else {
+            Vec::new()
+        };
+        let with_average = |[average, total]: [usize; 2]| {
+            let found = self.is_average(average, total).then(|| self.totals([average].into()));
+            found.filter(|found| found.contains(&total))
+        };
+        ends.into_iter().find_map(with_average).unwrap_or_else(|| self.totals(BTreeSet::new()))
     }
 
-    /// The rows that have a telling name, a column's only gaps or words, or a large share of its sum.
-    fn rows_that_stand_out(&self) -> Vec<usize> {
-        let (table, tallies) = (self.table, self.table.tallies());
-        let mut rows = Vec::new();
-        let mut add = |column: usize, count: usize, is_odd: &dyn Fn(f64) -> bool| {
-            let odd = table.column(column).enumerate().filter(|&(_, cell)| is_odd(cell));
-            rows.extend(odd.map(|(row, _)| row).take(count));
+    /// Adds the totals and subtotals to the rows that are `skipped` already.
+    fn totals(&self, mut skipped: BTreeSet<usize>) -> BTreeSet<usize> {
+        let subtotals = self.named_totals(&skipped);
+        skipped.extend(subtotals);
+        let mut rows = (0..self.table.rows()).filter(|row| !skipped.contains(row));
+        let (ends, whole) = ([rows.next(), rows.next_back()], self.sums_without(&skipped));
+        let is_long = self.table.rows() > FEW_ROWS;
+        let is_total = |&row: &usize| {
+            let others =
+                (0..self.table.rows()).filter(|&other| other != row && !skipped.contains(&other));
+            is_long && self.is_unnamed_total(row, &self.without(&whole, row), others)
         };
-        let is_few = |count| (1..=MOST_SUMMARIES).contains(&count);
-        for column in (0..table.width()).filter(|&at| is_few(tallies[at].missing)).take(SEARCHED) {
-            add(column, tallies[column].missing, &|cell| table.words.is_missing(cell));
+        let total = ends.into_iter().flatten().find(is_total);
+        skipped.extend(total);
+        skipped
+    }
+
+    /// The named rows that sum the table, or the rows up to the next named one above or below. Each
+    /// round finds the innermost subtotals, which then no longer part the rows of a wider group.
+    fn named_totals(&self, skipped: &BTreeSet<usize>) -> Vec<usize> {
+        let (mut found, mut open) = (skipped.clone(), self.named.clone());
+        let mut has_true_sum = false;
+        for _ in 0..DEEPEST {
+            open.retain(|(row, _)| !found.contains(row));
+            let (whole, mut more) = (self.sums_without(&found), Vec::new());
+            for (at, &(row, _)) in open.iter().enumerate() {
+                let above = at.checked_sub(1).map_or(0, |before| open[before].0 + 1)..row;
+                let below = row + 1..open.get(at + 1).map_or(self.table.rows(), |next| next.0);
+                let [above, below] =
+                    [above, below].map(|rows| self.sums(rows.filter(|row| !found.contains(row))));
+                let groups = [above, below, self.without(&whole, row)];
+                if let Some(sums) = groups.iter().find(|sums| self.is_mostly(row, sums)) {
+                    has_true_sum |= sums.iter().any(|sum| sum.terms > 1);
+                    more.push(row);
+                }
+            }
+            if more.is_empty() {
+                break;
+            }
+            found.extend(more);
         }
-        for column in (0..table.width()).filter(|&at| is_few(tallies[at].words)).take(SEARCHED) {
-            add(column, tallies[column].words, &|cell| table.words.word(cell).is_some());
-        }
-        let largest = |&column: &usize| {
-            let tally = tallies[column];
-            let end = if tally.sum < 0.0 { tally.low } else { tally.high };
-            (4.0 * end.abs() > tally.sum.abs()).then_some((column, end))
+        // A row that only repeats its neighbour shows nothing. Nor does a name that other rows have
+        // without adding up, such as the class `Total` beside `Partial`.
+        let ordinary: FxHashSet<_> =
+            open.iter().filter(|(row, _)| !found.contains(row)).map(|named| named.1).collect();
+        let totals = self.named.iter().filter(|(_, name)| has_true_sum && !ordinary.contains(name));
+        totals.map(|named| named.0).collect()
+    }
+
+    /// Whether most of a row's numbers are these sums. The others may be averages or ratios.
+    fn is_mostly(&self, row: usize, sums: &[Sum]) -> bool {
+        let cells =
+            self.numbers(row, sums).filter(|&(_, cell, sum)| cell != 0.0 || sum.total != 0.0);
+        let matches = Vec::from_iter(
+            cells.map(|(column, cell, sum)| cell != 0.0 && self.shows(row, column, sum)),
+        );
+        2 * matches.iter().filter(|&&matches| matches).count() > matches.len()
+    }
+
+    /// Whether each of a row's numbers is the sum of `others`, and two of those sums are telling.
+    fn is_unnamed_total(
+        &self,
+        row: usize,
+        sums: &[Sum],
+        others: impl Iterator<Item = usize> + Clone,
+    ) -> bool {
+        let is_telling = |&(column, cell, _): &(usize, f64, Sum)| {
+            let mut terms =
+                others.clone().filter(|&other| self.table.packed(other, column).abs() > 0.0);
+            cell != 0.0 && terms.nth(FEWEST_TERMS - 1).is_some()
         };
-        for (column, end) in self.columns.iter().filter_map(largest).take(SEARCHED) {
-            add(column, 1, &|cell| cell == end);
-        }
-        if let Some(column) = (0..table.width().min(2)).find(|&at| tallies[at].words > 0) {
-            let is_name = |word: &str| {
-                let word = word.trim_end_matches(':');
-                TOTALS.iter().chain(&AVERAGES).any(|name| name.eq_ignore_ascii_case(word))
+        self.numbers(row, sums).all(|(column, _, sum)| self.shows(row, column, sum))
+            && self.numbers(row, sums).filter(is_telling).nth(1).is_some()
+    }
+
+    /// Whether each of a row's numbers is that of `total` over the number of ordinary rows.
+    fn is_average(&self, row: usize, total: usize) -> bool {
+        let others = self.named.iter().map(|named| named.0).chain([row, total]).collect();
+        let sums = self.sums_without(&others);
+        let is_mean = |(column, _, sum): (usize, f64, Sum)| {
+            let mean = self.table.packed(total, column) / sum.terms as f64;
+            self.shows(row, column, Sum { total: mean, terms: 0 })
+        };
+        self.numbers(row, &sums).next().is_some() && self.numbers(row, &sums).all(is_mean)
+    }
+
+    /// Points out a row that may be a summary: one that is named like a total and fits no category,
+    /// or one with the sums or the averages of the whole table.
+    fn warning(&self) -> Option<String> {
+        let (table, whole) = (self.table, self.sums_without(&BTreeSet::new()));
+        let last = table.rows().checked_sub(1)?;
+        let is_summary = |&row: &usize| {
+            let sums = self.without(&whole, row);
+            let is_mean = |&(column, cell, sum): &(usize, f64, Sum)| {
+                self.shows(row, column, Sum { total: sum.total / sum.terms as f64, terms: 0 })
+                    && cell.fract() != 0.0
             };
-            let named = table.word_levels(column).filter(|(word, _)| is_name(word));
-            rows.extend(named.map(|(_, level)| level.first_row));
-        }
-        rows
-    }
-
-    /// Whether a cell is the sum or the average of its column's real rows. The column's own sum
-    /// includes the cell, and perhaps another summary of the other kind.
-    fn is_summary(&self, row: usize, column: usize, cell: f64) -> bool {
-        let (tally, count) = (self.table.tallies()[column], self.table.number_count(column) as f64);
-        let rest = tally.sum - cell;
-        let (total_beside_average, average_beside_total) =
-            (rest / (1.0 + 1.0 / (count - 2.0)), rest / 2.0 / (count - 2.0));
-        let is_near = |target: f64| (cell - target).abs() <= self.tolerance(row, column, count);
-        let is_average = |target: f64| {
-            let rounding = self.last_place(row, column) / 2.0 + 1e-9 * cell.abs();
-            tally.low < cell && cell < tally.high && (cell - target).abs() <= rounding
+            let is_sum = |&(column, cell, sum): &(usize, f64, Sum)| {
+                // Subtotals make the other rows add up to twice the total.
+                let shows =
+                    |times: f64| self.shows(row, column, Sum { total: sum.total / times, ..sum });
+                cell != 0.0 && (shows(1.0) || shows(2.0))
+            };
+            let count =
+                self.numbers(row, &sums).filter(|cell| is_sum(cell) || is_mean(cell)).count();
+            table.rows() > FEW_ROWS && count > 1 && 2 * count > self.numbers(row, &sums).count()
         };
-        is_near(rest)
-            || is_near(total_beside_average) && count > 3.0
-            || is_average(rest / (count - 1.0))
-            || is_average(average_beside_total)
+        // A total has the largest number of a column in which none is negative.
+        let largest = self.columns.first().and_then(|&column| {
+            let tally = table.tallies()[column];
+            let is_large = 4.0 * tally.high > tally.sum;
+            is_large.then(|| table.column(column).position(|cell| cell == tally.high)).flatten()
+        });
+        let lone_name = || {
+            let (row, name) = *self.named.iter().find(|(_, name)| is_only_a_name(name))?;
+            (self.named.iter().filter(|named| named.1 == name).count() == 1).then_some(row)
+        };
+        let row = [0, last].into_iter().chain(largest).find(is_summary).or_else(lone_name)?;
+        let place = table.origin.place(Some(table.origin.row(row)), None);
+        Some(format!(
+            "{place}: this row is kept, but it may hold totals or averages; if so, remove it"
+        ))
     }
 
-    /// What one in a cell's last place is worth. A fraction that was not read from digits is exact.
-    fn last_place(&self, row: usize, column: usize) -> f64 {
-        match self.table.digits(row, column) {
-            Digits::NONE if self.table.packed(row, column).fract() != 0.0 => 0.0,
-            digits => digits.last_place(),
-        }
-    }
-
-    /// How far a written sum of `count` cells may be from the sum of what they show. It is rounded
-    /// itself, and a spreadsheet adds the digits that it hides.
-    fn tolerance(&self, row: usize, column: usize, count: f64) -> f64 {
-        let size = self.table.packed(row, column).abs();
-        let last_place = self.last_place(row, column);
-        last_place / 2.0 + (last_place * count.sqrt()).min(1e-4 * size) + 1e-9 * size
-    }
-
-    /// Whether a cell is its column's total, and more than twice as large as any other cell.
-    fn dwarfs_the_rest(&self, row: usize, column: usize) -> bool {
+    /// Whether a cell is this sum, to the digits that it shows. It is rounded itself, and a
+    /// spreadsheet adds the digits of the terms that it hides.
+    fn shows(&self, row: usize, column: usize, sum: Sum) -> bool {
         let cell = self.table.packed(row, column);
-        let large = self.table.column(column).filter(|other| 2.0 * other.abs() >= cell.abs());
-        self.is_summary(row, column, cell) && large.take(2).count() == 1
-    }
-
-    /// Counts the cells of a row that `matches` accepts. A zero is never a match, since sparse rows
-    /// are full of them.
-    fn compare(&self, row: usize, matches: impl Fn(usize, f64) -> bool) -> Match {
-        let mut found = Match { matched: 0, compared: 0, chance: 1.0 };
-        for &column in self.columns {
-            let (cell, tally) = (self.table.packed(row, column), self.table.tallies()[column]);
-            if cell.is_nan() {
-                continue;
-            }
-            found.compared += 1;
-            if cell != 0.0 && matches(column, cell) {
-                // Values are several times denser near their average than over their whole range.
-                let window = 8.0 * self.tolerance(row, column, 0.0);
-                found.matched += 1;
-                found.chance *= (window / (tally.high - tally.low)).min(1.0);
-            } else {
-                // Any of the columns might have been the one that does not match.
-                found.chance *= self.columns.len() as f64;
-            }
-        }
-        found
-    }
-
-    fn words(&self, row: usize) -> impl Iterator<Item = (usize, &str)> {
-        let word = move |column| self.table.words.word(self.table.packed(row, column));
-        (0..self.table.width()).filter_map(move |column| Some((column, word(column)?)))
-    }
-
-    fn is_named(&self, row: usize) -> bool {
-        let tells = |word: &String| {
-            TOTALS.iter().chain(&AVERAGES).any(|name| name == word) || word == "subtotal"
+        let last_place = match self.table.digits(row, column) {
+            // A fraction that was not read from digits is exact.
+            Digits::NONE if cell.fract() != 0.0 => 0.0,
+            digits => digits.last_place(),
         };
-        self.words(row).any(|(_, cell)| cell.len() <= 40 && words_of(cell).iter().any(tells))
+        let hidden = (last_place * (sum.terms as f64).sqrt()).min(1e-4 * cell.abs());
+        let precision = if self.table.holds_f32(column) { 1e-6 } else { 1e-9 };
+        (cell - sum.total).abs() <= last_place / 2.0 + hidden + precision * cell.abs()
     }
 
-    /// Whether a row shares a word with many others, as a real row does whose gaps were filled with
-    /// averages.
-    fn has_a_category(&self, row: usize) -> bool {
-        self.words(row).any(|(column, _)| {
-            let levels = self.table.levels(column);
-            let place = levels.place(self.table.packed(row, column));
-            place.is_some_and(|place| levels.list[place as usize].rows > MOST_SUMMARIES)
-        })
+    /// Each of a row's numbers, with its column and that column's entry in `sums`.
+    fn numbers(&self, row: usize, sums: &[Sum]) -> impl Iterator<Item = (usize, f64, Sum)> {
+        let cells = self
+            .columns
+            .iter()
+            .zip(sums)
+            .map(move |(&at, &sum)| (at, self.table.packed(row, at), sum));
+        cells.filter(|(_, cell, _)| !cell.is_nan())
     }
 
-    /// The rows with the totals of the rows above them, or of those below them, in ascending order.
-    /// There must be one for every group of rows, with at most the table's own summaries beyond.
-    fn subtotals(&self) -> Vec<usize> {
-        let rows = self.table.rows();
-        let found = (0..MOST_SUMMARIES.min(rows)).find_map(|beyond| {
-            self.chain((0..rows - beyond).rev()).or_else(|| self.chain(beyond..rows))
-        });
-        let mut found = found.unwrap_or_default();
-        found.sort_unstable();
-        found
-    }
-
-    /// Takes the first of `rows` for a subtotal and adds up the following ones until they reach it,
-    /// then does the same with the next, and so on to the end.
-    fn chain(&self, rows: impl Iterator<Item = usize>) -> Option<Vec<usize>> {
-        let (table, mut rows) = (self.table, rows.peekable());
-        let (mut heads, mut chance) = (Vec::new(), 1.0);
-        while let Some(head) = rows.next() {
-            // A subtotal has a gap or a word of its own.
-            let member = *rows.peek()?;
-            let differs = |column| {
-                let cell = table.packed(head, column);
-                cell.is_nan() && key(cell) != key(table.packed(member, column))
-            };
-            if !(0..table.width()).any(differs) {
-                return None;
-            }
-            let found = self.add_up(head, &mut rows)?;
-            chance *= if self.is_named(head) { 0.0 } else { found.chance };
-            heads.push(head);
-        }
-        let sums = |head| self.columns.iter().map(move |&column| key(table.packed(head, column)));
-        let varies = heads.iter().any(|&head| !sums(head).eq(sums(heads[0])));
-        (varies && 3 * heads.len() <= table.rows() && chance < UNLIKELY).then_some(heads)
-    }
-
-    /// Takes rows until their sums match `head`. In a column with no negative number the sum can
-    /// only grow, so it gives up once half of the columns, or all of that kind, have passed `head`.
-    fn add_up(&self, head: usize, rows: &mut impl Iterator<Item = usize>) -> Option<Match> {
-        let table = self.table;
-        let mut sums = vec![0.0; table.width()];
-        for (row, count) in rows.zip(1..) {
-            for &column in self.columns {
-                let cell = table.packed(row, column);
-                sums[column] += if cell.is_nan() { 0.0 } else { cell };
-            }
-            let found = self.compare(head, |column, cell| {
-                (cell - sums[column]).abs() <= self.tolerance(head, column, f64::from(count))
-            });
-            if found.is_most() {
-                return Some(found);
-            }
-            let growing = || self.columns.iter().filter(|&&at| table.tallies()[at].low >= 0.0);
-            let passed = growing().filter(|&&at| sums[at] > table.packed(head, at)).count();
-            let has_room = growing().any(|&at| sums[at] < table.packed(head, at));
-            if !has_room || 2 * passed >= found.compared {
-                return None;
+    /// Each column's sum over these rows.
+    fn sums(&self, rows: impl Iterator<Item = usize>) -> Vec<Sum> {
+        let mut sums = vec![Sum::default(); self.columns.len()];
+        for row in rows {
+            for (sum, &column) in sums.iter_mut().zip(&self.columns) {
+                let cell = self.table.packed(row, column);
+                if !cell.is_nan() {
+                    sum.total += cell;
+                    sum.terms += 1;
+                }
             }
         }
-        None
+        sums
     }
+
+    /// Each column's sum over all other rows than these.
+    fn sums_without(&self, rows: &BTreeSet<usize>) -> Vec<Sum> {
+        let sum = |&column: &usize| Sum {
+            total: self.table.tallies()[column].sum,
+            terms: self.table.number_count(column),
+        };
+        let whole = self.columns.iter().map(sum).collect();
+        rows.iter().fold(whole, |sums: Vec<_>, &row| self.without(&sums, row))
+    }
+
+    /// The `sums` without one of their rows.
+    fn without(&self, sums: &[Sum], row: usize) -> Vec<Sum> {
+        let less = |(all, own): (&Sum, Sum)| Sum {
+            total: all.total - own.total,
+            terms: all.terms - own.terms,
+        };
+        sums.iter().zip(self.sums([row].into_iter())).map(less).collect()
+    }
+}
+
+/// Whether a text says `Total` and no more, unlike the film `Total Recall`.
+fn is_only_a_name(text: &str) -> bool {
+    TOTALS.contains(&folded(text).trim_end_matches(':').trim_start_matches("grand "))
 }
 
 impl Table {
     /// Points out a last row that is called a total, and is still in the table. A category of the
     /// `known` columns is no such name.
     pub(crate) fn totals(&self, known: &[Column]) -> Option<Error> {
-        let last = self.rows().checked_sub(1).filter(|_| !self.holds_points())?;
+        let last =
+            self.rows().checked_sub(1).filter(|_| !self.holds_points() && !self.origin.all_rows)?;
         let column = (0..self.width()).find(|&at| self.cell(last, at) != Cell::Missing)?;
         let cell @ Cell::Word(word) = self.cell(last, column) else { return None };
         let mut categories = known.iter().flat_map(|column| column.categories.iter().flatten());
-        let is_total = TOTALS.contains(&folded(word).trim_end_matches(':'))
+        let is_total = is_only_a_name(word)
+            && (0..self.width()).any(|at| self.number_count(at) > 0)
             && categories.all(|category| **category != *word)
             && (0..last).all(|row| self.cell(row, column) != cell);
         let place = self.origin.place(Some(self.origin.row(last)), None);

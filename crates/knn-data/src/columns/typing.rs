@@ -6,6 +6,7 @@ use super::spelling::{affixes, lookalikes};
 use super::times::holds_dates;
 use crate::error::{Error, Problem, quoted};
 use crate::table::Table;
+use crate::table::amount::Amount;
 use crate::table::declared::Kind;
 use crate::table::statistics::{FEW, Tally, nearly_all};
 
@@ -106,7 +107,10 @@ impl Candidate<'_> {
         let are_names = different > MANY_CATEGORIES && present < ROWS_PER_CATEGORY * different;
         let is_free = !self.chosen && different > FEW && (2 * different > present || are_names);
 
-        let unit = affixes(&word);
+        // Text that was stored as such is no mistake, unless it stands among numbers.
+        let is_stored = table.origin.stores_text(column) && !table.origin.marks.is_given;
+        let is_numeral = is_stored && Amount::parse_either(&word).is_some();
+        let unit = affixes(&word).filter(|_| !is_stored || numbers > 0);
         let with_unit = table.word_levels(column).take_while(|_| unit.is_some());
         let with_unit: Vec<_> = with_unit.filter(|(word, _)| affixes(word) == unit).collect();
         // One or two values such as `2Story` are the names of categories.
@@ -119,7 +123,9 @@ impl Candidate<'_> {
             || different > FEW && nearly_all(amounts, present)
             || self.numbers_only && !is_free && 2 * numbers >= present;
         let refuse = |problem| Err(table.origin.cell_error(row, column, problem));
-        if holds_numbers && unit.is_some() {
+        if is_numeral && (holds_numbers || self.numbers_only && self.chosen) {
+            return refuse(Problem::StoredText { word });
+        } else if holds_numbers && unit.is_some() {
             return refuse(Problem::UnreadAmount { word });
         } else if holds_numbers {
             return refuse(Problem::StrayWord { word });
@@ -129,10 +135,16 @@ impl Candidate<'_> {
 
         // Free text such as ticket codes often has many cells that are all digits.
         let percent = if is_free { 80 } else { 50 };
-        let warning = (100 * amounts > percent * present).then(|| {
-            let place = table.origin.place(Some(table.origin.row(row)), Some(column));
-            format!("{place}: {} is no number, so this is text", quoted(&word))
-        });
+        let place = table.origin.place(Some(table.origin.row(row)), Some(column));
+        let warning = if is_numeral && (is_free || self.numbers_only || word.contains(['.', ','])) {
+            Some(format!(
+                "{place}: {} is stored as text; to read such text as numbers, give --decimal",
+                quoted(&word)
+            ))
+        } else {
+            (100 * amounts > percent * present)
+                .then(|| format!("{place}: {} is no number, so this is text", quoted(&word)))
+        };
         Ok(if is_free {
             (Role::FreeText, warning)
         } else if self.numbers_only {

@@ -27,10 +27,11 @@ use crate::columns::dataset::Dataset;
 use crate::columns::selection::Selection;
 use crate::error::{Error, Problem};
 use crate::read::reader::Reader;
+use crate::table::cell::Cell;
 use crate::table::digits::Digits;
 use crate::table::origin::Origin;
 use crate::table::texts::Texts;
-use crate::write::progress_within;
+use crate::write::{Escaping, progress_within};
 
 /// No more columns than this get a trial, since each hidden cell costs a search.
 const MOST_TRIALS: usize = 50;
@@ -54,6 +55,7 @@ pub struct Filled {
     cells: Vec<(usize, usize, String)>,
     /// The cells that are the word `NA`, in the same terms. They keep their quotes.
     quoted: Vec<(usize, usize)>,
+    escaping: Escaping,
     /// What was done in each column that had gaps.
     pub columns: Vec<FilledColumn>,
     /// The number of rows that had no feature at all, and so took each column's usual value.
@@ -153,7 +155,15 @@ impl Sheet {
         }
         cells.sort_unstable();
         let blank_rows = rows().filter(|row| row.iter().all(|cell| cell.is_nan())).count();
-        Ok(Filled { origin: origin.origin, texts, cells, quoted, columns: report, blank_rows })
+        Ok(Filled {
+            origin: origin.origin,
+            texts,
+            cells,
+            quoted,
+            escaping: Escaping::default(),
+            columns: report,
+            blank_rows,
+        })
     }
 
     /// The spelling of a cell of one of the features' rows.
@@ -161,10 +171,18 @@ impl Sheet {
         self.texts.get(self.data.schema().file_row(row), column)
     }
 
-    /// The cells in which the file has a quoted `"NA"`.
+    /// The cells in which the file has the word `NA` in quotes, or stored as text.
     fn quoted_words(&self) -> Vec<(usize, usize)> {
         let (table, schema) = (&self.data.table, self.data.schema());
-        let cells = table.digits.iter().enumerate().filter(|(_, it)| **it == Digits::QUOTED_NA);
-        cells.map(|(at, _)| (schema.file_row(at / table.width()), at % table.width())).collect()
+        let is_quoted = |&(row, column): &(usize, usize)| match table.cell(row, column) {
+            Cell::Word("NA") if table.origin.is_typed => true,
+            Cell::Word("NA") | Cell::Missing => table.digits(row, column) == Digits::QUOTED,
+            _ => false,
+        };
+        let written =
+            table.digits.iter().enumerate().filter(|(_, digits)| digits.marker() == Some("NA"));
+        let cells =
+            written.map(|(at, _)| (at / table.width(), at % table.width())).filter(is_quoted);
+        cells.map(|(row, column)| (schema.file_row(row), column)).collect()
     }
 }

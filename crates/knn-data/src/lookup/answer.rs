@@ -15,7 +15,7 @@ use crate::table::Table;
 use crate::table::texts::Texts;
 use crate::write::neighbors::{Endings, NeighborWriter};
 use crate::write::remarks::Remarks;
-use crate::write::{WriteError, progress_within};
+use crate::write::{Escaping, WriteError, progress_within};
 
 /// What to write of a search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,9 +43,9 @@ impl Side<'_> {
     }
 
     /// What each of the rows with these `words` and `texts` adds to a line.
-    fn endings(self, words: &[String], texts: &Texts) -> Endings {
+    fn endings(self, words: &[String], texts: &Texts, escaping: &Escaping) -> Endings {
         let rows = words.len().max(if self.slots.is_empty() { 0 } else { texts.rows() });
-        Endings::new(rows, |row| {
+        Endings::new(rows, escaping, |row| {
             let word = words.get(row).map(String::as_str);
             word.into_iter().chain(self.slots.iter().map(move |&slot| texts.get(row, slot)))
         })
@@ -70,12 +70,12 @@ impl<T: Float> Lookup<T> {
     ) -> Result<Vec<String>, WriteError> {
         let slots = self.kept.choose(queries.as_ref(), keep)?;
         let rows = Side { has_words: !self.words.is_empty(), kept: &self.kept, slots: &slots };
-        let endings = rows.endings(&self.words, &self.kept.texts);
+        let endings = rows.endings(&self.words, &self.kept.texts, &self.escaping);
         let (mut groups, progress) = (self.groups()?, Arc::new(progress));
 
         let new_writer = |out, queries: &[String]| match report {
-            Report::Counts => NeighborWriter::of_counts(out, queries),
-            _ => NeighborWriter::new(out, queries, &rows.titles()),
+            Report::Counts => NeighborWriter::of_counts(out, queries, &self.escaping),
+            _ => NeighborWriter::new(out, queries, &rows.titles(), &self.escaping),
         };
 
         let Some(mut queries) = queries else {
@@ -110,7 +110,7 @@ impl<T: Float> Lookup<T> {
             let texts = Texts::of(width, std::mem::take(&mut batch.spellings));
             theirs.texts = texts.map_err(|problem| batch.origin.error(problem))?;
             let side = Side { has_words, kept: &theirs, slots: &their_slots };
-            let query_endings = side.endings(&batch.row_words(), &theirs.texts);
+            let query_endings = side.endings(&batch.row_words(), &theirs.texts, &self.escaping);
             let mut query_groups = Vec::new();
             if let Some(((keys, _), cells)) = groups.as_mut().zip(theirs.by_texts()) {
                 for (row, cell) in cells.enumerate() {

@@ -42,7 +42,7 @@ impl Keys {
                 }
                 all
             });
-            // Long numbers that differ can have one value as floats.
+            // Large numbers that differ can have one value as floats.
             let is_inexact = matches!(read_field(&key).0, Cell::Number(n) if n.abs() >= INEXACT);
             *by_meaning.get(&Meaning::of(&key)).filter(|_| !is_inexact)?
         })

@@ -44,6 +44,7 @@ use crate::columns::queries::Queries;
 use crate::columns::selection::Selection;
 use crate::error::Error;
 use crate::read::reader::Reader;
+use crate::write::Escaping;
 
 /// The rows of a file that is to be searched.
 #[derive(Debug)]
@@ -122,6 +123,7 @@ pub struct Lookup<T: Float> {
     words: Vec<String>,
     /// The structure that each group's rows get.
     group_index: IndexKind,
+    escaping: Escaping,
 }
 
 impl<T: Float> Lookup<T> {
@@ -140,7 +142,21 @@ impl<T: Float> Lookup<T> {
             let index = kind.build_for(&points, params.get_metric().clone(), queries);
             Finder::of_index(index.map_err(|error| places.locate(error))?.into())
         };
-        Ok(Self { finder, is_scaled, schema, kept, words, group_index: params.get_index() })
+        Ok(Self {
+            finder,
+            is_scaled,
+            schema,
+            kept,
+            words,
+            group_index: params.get_index(),
+            escaping: Escaping::default(),
+        })
+    }
+
+    /// Chooses how the kept columns are written.
+    #[must_use]
+    pub fn escaping(self, escaping: Escaping) -> Self {
+        Self { escaping, ..self }
     }
 
     /// The index of the rows, after any scaling.

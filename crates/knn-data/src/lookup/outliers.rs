@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::Rows;
 use crate::error::{Error, Problem};
 use crate::table::texts::Texts;
-use crate::write::{progress_within, push_float, push_text, unique_titles};
+use crate::write::{Escaping, progress_within, push_float};
 
 /// At most this many columns are named for each row.
 const NAMED: usize = 3;
@@ -25,6 +25,7 @@ pub struct Ranking<T: Float> {
     /// The columns that name the rows, and their cells.
     titles: Vec<String>,
     texts: Texts,
+    escaping: Escaping,
 }
 
 /// One row of a [`Ranking`].
@@ -67,11 +68,24 @@ impl Rows {
         let progress = progress_within((0.0, 1.0), rows, &progress.into());
         let outliers = Outliers::find(table, params, method, k, &progress);
         let outliers = outliers.map_err(|error| places.locate(error))?;
-        Ok(Ranking { order: outliers.ranking(), outliers, features, titles, texts })
+        Ok(Ranking {
+            order: outliers.ranking(),
+            outliers,
+            features,
+            titles,
+            texts,
+            escaping: Escaping::default(),
+        })
     }
 }
 
 impl<T: Float> Ranking<T> {
+    /// Chooses how the rows' names and causes are written.
+    #[must_use]
+    pub fn escaping(self, escaping: Escaping) -> Self {
+        Self { escaping, ..self }
+    }
+
     /// The titles of the columns that name the rows.
     pub fn titles(&self) -> &[String] {
         &self.titles
@@ -104,7 +118,7 @@ impl<T: Float> Ranking<T> {
     pub fn write(&self, top: usize, out: &mut dyn Write) -> io::Result<()> {
         let own = ["rank", "row", "score"].map(String::from);
         let titles = own.into_iter().chain(self.titles.iter().cloned()).chain(["unusual".into()]);
-        out.write_all(&unique_titles(titles))?;
+        out.write_all(&self.escaping.unique_titles(titles))?;
         let top = top.min(self.order.len());
         let starts = Vec::from_iter((0..top).step_by(BLOCK));
         for round in starts.chunks(4 * rayon::current_num_threads()) {
@@ -122,7 +136,7 @@ impl<T: Float> Ranking<T> {
             push_float::<f64>(&mut text, ranked.score);
             for field in ranked.names.into_iter().chain([&*ranked.causes]) {
                 text.push(b',');
-                push_text(&mut text, field);
+                self.escaping.push(&mut text, field);
             }
             text.push(b'\n');
         }

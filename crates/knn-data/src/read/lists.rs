@@ -4,12 +4,10 @@
 
 use rayon::prelude::*;
 
-use super::records::Position;
-use super::sample::Sample;
+use super::format::Format;
 use crate::error::{Error, Problem};
-use crate::read::format::Format;
 use crate::table::Table;
-use crate::table::cell::{Cell, Decimal, MISSING, read_field};
+use crate::table::cell::{Cell, MISSING, is_long_integer, read_field};
 use crate::table::declared::{Declared, Headings};
 use crate::table::digits::Digits;
 use crate::table::origin::Origin;
@@ -25,7 +23,7 @@ fn elements(field: &str) -> Option<impl Iterator<Item = Option<f64>>> {
         match read_field(typed.unwrap_or(element)).0 {
             Cell::Number(number) => Some(number),
             Cell::Missing | Cell::Word("None") => Some(MISSING),
-            Cell::Word(_) => None,
+            Cell::Word(word) => word.parse().ok().filter(|_| is_long_integer(word)),
         }
     }))
 }
@@ -36,20 +34,11 @@ pub(super) fn length(field: &str) -> Option<usize> {
     numbers.sum::<Option<usize>>().filter(|&length| length > 0)
 }
 
-/// For each column, the length of its lists, if the sample's rows have none but equally long ones.
-pub(super) fn lengths(sample: &Sample<'_>, rows: Position, width: usize) -> Vec<Option<usize>> {
-    let rows = &sample.records[sample.records.partition_point(|row| row.start.byte < rows.byte)..];
-    if !rows.iter().any(|row| row.text.contains('[')) {
-        return Vec::new();
-    }
-    let of_column = |column: usize| {
-        let fields = rows.iter().filter_map(|row| row.fields.get(column));
-        let mut present =
-            fields.filter(|field| Cell::parse(field, Decimal::Point) != Cell::Missing);
-        let first = length(present.next()?)?;
-        present.all(|field| length(field) == Some(first)).then_some(first)
-    };
-    (0..width).map(of_column).collect()
+/// The length of the lists in a column's first `fields`, if it has none but equally long ones.
+pub(super) fn common_length<'a>(fields: impl Iterator<Item = &'a str>) -> Option<usize> {
+    let mut present = fields.filter(|field| Cell::text(field) != Cell::Missing);
+    let first = length(present.next()?)?;
+    present.all(|field| length(field) == Some(first)).then_some(first)
 }
 
 /// Spreads the lists of these `lengths` in the columns of `text`, if there are any.
@@ -66,8 +55,8 @@ pub(super) fn spread(
         let name = unspread.name(column).unwrap_or_default();
         starts.push(headings.width());
         match *length {
-            Some(length) => headings.push_list(name, length, None),
-            None => headings.push(name, Declared::default()),
+            Some(length) => headings.push_list(name, length, Declared::default()),
+            None => headings.push(name, unspread.declared(column)),
         }
     });
     described.and_then(|()| headings.describe(origin)).map_err(|problem| origin.error(problem))?;
@@ -165,6 +154,10 @@ impl Format for Lists {
 
     fn keep_empty_rows(&mut self) {
         self.text.keep_empty_rows();
+    }
+
+    fn done(&self) -> Option<f64> {
+        self.text.done()
     }
 
     fn reads_ahead(&self) -> bool {

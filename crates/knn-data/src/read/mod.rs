@@ -4,6 +4,7 @@
 //! - Each format has a file or a folder of its own: `text` for delimited text, ARFF, LIBSVM, Orange's
 //!   tables and word vectors, `array` for `.npy` and the `vecs` formats, `cloud` for PLY and PCD,
 //!   `parquet` and `workbook`. The last two are features of this crate, and share `whole`.
+//! - `lists` spreads a column of text such as `[0.1, 0.2]` over a column for each number.
 //! - `format` is the trait that they implement. It adds a batch of rows to a table.
 //! - `reader` drives any format, either to the end of the file or one batch at a time.
 //! - `options` holds what a user can say about a file that its content leaves unclear.
@@ -15,6 +16,7 @@ mod array;
 mod cloud;
 mod format;
 mod input;
+mod lists;
 pub(crate) mod options;
 #[cfg(feature = "parquet")]
 mod parquet;

@@ -23,6 +23,25 @@ pub struct ReadOptions {
     /// A workbook's sheet, by its name or its number from 1. By default it is the first that shows
     /// a table.
     pub sheet: Option<String>,
+    /// Whether every line below the header is a row, even if it looks like a comment, a footer or
+    /// a total.
+    pub all_rows: bool,
+    /// Whether `NA`, `?`, -999 and the like are values, so that only empty cells are missing.
+    pub only_empty_missing: bool,
+}
+
+#[cfg(any(feature = "parquet", feature = "workbooks"))]
+impl ReadOptions {
+    /// Records that a file is a table whose cells have types. Its text is read as numbers only if
+    /// the user gives a decimal mark.
+    pub(super) fn describe_typed(&self, origin: &mut crate::table::origin::Origin) {
+        origin.is_typed = true;
+        origin.is_table = true;
+        origin.has_words = true;
+        origin.only_empty_missing = self.only_empty_missing;
+        origin.marks.parsed = self.decimal.unwrap_or_default();
+        origin.marks.is_given = self.decimal.is_some();
+    }
 }
 
 /// What is known of a file beforehand.

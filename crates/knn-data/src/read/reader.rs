@@ -16,6 +16,7 @@ use super::options::{Expect, ReadOptions};
 use super::{cloud, text};
 use crate::error::{Error, Problem};
 use crate::table::Table;
+use crate::table::omissions::Omissions;
 use crate::table::origin::Origin;
 use crate::table::texts::Texts;
 
@@ -31,6 +32,8 @@ pub struct Reader {
     size: Option<u64>,
     /// Whether the file is compressed, so that its size says little about its rows.
     is_packed: bool,
+    /// What has been skipped in all batches so far.
+    pub(crate) omissions: Omissions,
 }
 
 impl fmt::Debug for Reader {
@@ -99,7 +102,7 @@ impl Reader {
         options: ReadOptions,
         expect: Expect<'_>,
     ) -> Result<Self, Error> {
-        let mut origin = Origin::new(name);
+        let mut origin = Origin { all_rows: options.all_rows, ..Origin::new(name) };
         let Input { bytes, kind, gzip, taken } =
             Input::new(name, bytes).map_err(|problem| origin.error(problem))?;
         let is_packed = gzip;
@@ -123,13 +126,22 @@ impl Reader {
         if gzip {
             origin.form += ", gzip";
         }
-        Ok(Self { origin, format, taken, used: 0, size: None, is_packed })
+        Ok(Self {
+            origin,
+            format,
+            taken,
+            used: 0,
+            size: None,
+            is_packed,
+            omissions: Omissions::default(),
+        })
     }
 
     /// The next few megabytes of rows, or `None` at the end. An array in Fortran order is one batch.
     pub fn batch(&mut self) -> Result<Option<Table>, Error> {
         let mut table = Table::new(self.origin.clone());
         while table.rows() == 0 && self.append(&mut table)? {}
+        self.omissions.extend(&table.omissions, 0);
         Ok((table.rows() > 0).then_some(table))
     }
 

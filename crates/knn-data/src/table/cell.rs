@@ -6,10 +6,15 @@
 use std::str::FromStr;
 
 use super::digits::Digits;
+use super::statistics::INEXACT;
 use crate::error::Problem;
 
 /// A quiet NaN, whose bits survive copying. Those with a payload are words.
 pub(crate) const MISSING: f64 = f64::from_bits(0x7ff8 << 48);
+
+/// The usual ways to write that a cell is missing, besides leaving it empty.
+pub(crate) const MARKERS: [&str; 9] =
+    ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "?"];
 
 /// The bytes in a number of 15 digits, with its minus and its decimal mark.
 const LONGEST_SHORT: usize = 17;
@@ -110,8 +115,8 @@ pub(crate) fn digits_of(field: &str, cell: Cell<'_>, decimal: Decimal) -> Digits
                 _ => Digits::NONE,
             }
         }
-        Cell::Missing if field == "NA" => Digits::BARE_NA,
-        _ => Digits::NONE,
+        Cell::Missing => Digits::of_marker(field),
+        Cell::Word(_) => Digits::NONE,
     }
 }
 
@@ -126,6 +131,16 @@ pub(crate) fn read_field(field: &str) -> (Cell<'_>, Digits) {
     }
     let cell = Cell::parse(field, Decimal::Point);
     (cell, digits_of(field, cell, Decimal::Point))
+}
+
+/// Whether a field is a whole number that a float might round, as it does an identifier of 19 digits.
+/// Such a cell is kept as a word until its column is known to hold measurements.
+#[inline]
+pub(crate) fn is_long_integer(field: &str) -> bool {
+    let digits = field.strip_prefix(['-', '+']).unwrap_or(field);
+    digits.len() > 15
+        && digits.bytes().all(|byte| byte.is_ascii_digit())
+        && digits.parse().is_ok_and(|size: f64| size >= INEXACT)
 }
 
 fn with_comma(field: &str) -> Option<f64> {
@@ -151,12 +166,18 @@ pub(crate) enum Cell<'a> {
 impl<'a> Cell<'a> {
     #[inline]
     pub fn parse(field: &'a str, decimal: Decimal) -> Self {
-        decimal.parse(field).map(Self::Number).unwrap_or_else(|| match field {
-            "" | "NA" | "N/A" | "n/a" | "#N/A" | "NaN" | "nan" | "null" | "NULL" | "?" => {
-                Self::Missing
+        match decimal.parse(field) {
+            Some(number) if number.abs() < INEXACT || !is_long_integer(field) => {
+                Self::Number(number)
             }
-            word => Self::Word(word),
-        })
+            _ => Self::text(field),
+        }
+    }
+
+    /// A cell that is no number, however it is spelt.
+    #[inline]
+    pub fn text(field: &'a str) -> Self {
+        if field.is_empty() || MARKERS.contains(&field) { Self::Missing } else { Self::Word(field) }
     }
 
     pub fn is_number(self) -> bool {

@@ -9,6 +9,16 @@ use crate::limits::MAX_COLUMNS;
 pub(crate) struct Declared {
     pub kind: Option<Kind>,
     pub part: Option<Part>,
+    pub storage: Option<Storage>,
+}
+
+/// The type in which a file stores a column's numbers, where that matters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Storage {
+    /// Floats of at most 32 bits.
+    Single,
+    /// Integers. The column's only words are those that are too long for a float.
+    Integer,
 }
 
 /// What a column holds.
@@ -32,6 +42,10 @@ pub(crate) enum Kind {
 }
 
 impl Declared {
+    pub fn new(kind: Option<Kind>, part: Option<Part>) -> Self {
+        Self { kind, part, storage: None }
+    }
+
     /// Whether the column's cells are all missing because its type is not read.
     pub fn is_unread(self) -> bool {
         matches!(self.kind, Some(Kind::Unread | Kind::SparseVectors))
@@ -70,17 +84,17 @@ impl Headings {
         Ok(())
     }
 
-    /// Adds the columns `name[0]`, `name[1]` and so on.
+    /// Adds the columns `name[0]`, `name[1]` and so on, for a list that is so `declared`.
     pub fn push_list(
         &mut self,
         name: &str,
         length: usize,
-        part: Option<Part>,
+        declared: Declared,
     ) -> Result<(), Problem> {
         if length > MAX_COLUMNS - self.width() {
             return Err(Problem::TooManyColumns);
         }
-        let declared = Declared { kind: Some(Kind::Element), part };
+        let declared = Declared { kind: Some(Kind::Element), ..declared };
         (0..length).try_for_each(|at| self.push(&element_name(name, at), declared))
     }
 
@@ -99,4 +113,9 @@ impl Headings {
 /// The name of the column for one element of a list.
 pub(crate) fn element_name(list: &str, at: usize) -> String {
     format!("{list}[{at}]")
+}
+
+/// Whether this is a name that pandas or Dask gives to an index that had none.
+pub(crate) fn is_index_name(name: &str) -> bool {
+    name.starts_with("__index_level_") || name == "__null_dask_index__" || name == "Unnamed: 0"
 }

@@ -4,6 +4,8 @@
 //! where a column turns out to hold codes, or its points turn out to separate thousands, and neither
 //! is known until the whole file has been read.
 
+use super::cell::MARKERS;
+
 /// The number of digits before the decimal mark, in the high four bits, and after it. If there are
 /// none before it, the number is spelt in the usual way, or its spelling is not known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,9 +16,26 @@ impl Digits {
     pub const NONE: Self = Self(0);
     /// A number with a decimal mark and an exponent, or with too many digits to count.
     pub const UNCOUNTED_FRACTION: Self = Self(0x0f);
-    /// A missing cell has no digits, so its byte says whether it was `NA`, which is also a word.
-    pub const BARE_NA: Self = Self(0x10);
-    pub const QUOTED_NA: Self = Self(0x20);
+    /// A word that was in quotes, or a missing cell that was a quoted `"NA"`.
+    pub const QUOTED: Self = Self(0xf0);
+
+    /// A missing cell has no digits, so its byte says which of the `MARKERS` it was. Each of them
+    /// may yet turn out to be a word.
+    pub fn of_marker(field: &str) -> Self {
+        MARKERS
+            .iter()
+            .position(|&marker| marker == field)
+            .map_or(Self::NONE, |at| Self::new(at + 1, 0))
+    }
+
+    /// How a missing cell was spelt, unless it was empty.
+    pub fn marker(self) -> Option<&'static str> {
+        if self == Self::QUOTED {
+            Some("NA")
+        } else {
+            MARKERS.get(self.whole().checked_sub(1)?).copied()
+        }
+    }
 
     /// Both counts must be under 16.
     #[inline(always)]

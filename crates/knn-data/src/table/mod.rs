@@ -8,6 +8,7 @@
 //! - `declared` holds what some formats say about their own columns.
 //! - `pairs` reads the cells that hold a whole sparse row.
 //! - `omissions` counts the lines that were skipped.
+//! - `formula` tells the text that a spreadsheet would run, which CSV holds behind an apostrophe.
 //! - `texts` keeps cells as they are spelt, for output that repeats them.
 //! - `statistics` counts what each column holds, when that is first asked for.
 
@@ -15,6 +16,7 @@ pub(crate) mod amount;
 pub(crate) mod cell;
 pub(crate) mod declared;
 pub(crate) mod digits;
+pub(crate) mod formula;
 pub(crate) mod omissions;
 pub(crate) mod origin;
 pub(crate) mod pairs;
@@ -28,7 +30,7 @@ use std::ops::Range;
 use knn_model::Float;
 
 use self::cell::Cell;
-use self::declared::Part;
+use self::declared::{Part, Storage};
 use self::digits::Digits;
 use self::omissions::Omissions;
 use self::origin::Origin;
@@ -99,6 +101,11 @@ impl Table {
         !self.origin.is_table
     }
 
+    /// A line that says which lines of the file were skipped, if any were.
+    pub fn skipped(&self) -> Option<String> {
+        self.omissions.note().map(|note| format!("{}: {note}", self.origin.file))
+    }
+
     /// Each row's word, if these are word vectors, and otherwise none.
     pub(crate) fn row_words(&self) -> Vec<String> {
         let cells = self.origin.playing(Part::Name).take(1).flat_map(|column| self.column(column));
@@ -107,6 +114,11 @@ impl Table {
 
     pub(crate) fn is_f32(&self) -> bool {
         !self.values.narrow.is_empty()
+    }
+
+    /// Whether the file stores a column's numbers in at most 32 bits.
+    pub(crate) fn holds_f32(&self, column: usize) -> bool {
+        self.is_f32() || self.origin.declared(column).storage == Some(Storage::Single)
     }
 
     #[inline]
@@ -144,8 +156,11 @@ impl Table {
         for row in first_row..self.rows() {
             for &column in columns {
                 let number = self.packed(row, column);
-                let text =
-                    if self.is_f32() { (number as f32).to_string() } else { number.to_string() };
+                let text = match self.words.word(number) {
+                    Some(digits) => digits.to_owned(),
+                    None if self.is_f32() => (number as f32).to_string(),
+                    None => number.to_string(),
+                };
                 self.spellings.push(text);
             }
         }

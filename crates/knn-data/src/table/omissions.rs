@@ -7,6 +7,7 @@ use std::fmt;
 pub(crate) enum Omitted {
     Comment,
     Header,
+    Empty,
     Totals,
     Footer,
     /// Cells to the right of the last named column.
@@ -27,11 +28,12 @@ impl Omissions {
         more.0.iter().for_each(|(&kind, &(count, line))| self.add_many(kind, count, offset + line));
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    /// The line of a report that tells of them, if there are any.
+    pub fn note(&self) -> Option<String> {
+        (!self.0.is_empty()).then(|| format!("skipped: {self}"))
     }
 
-    fn add_many(&mut self, kind: Omitted, more: usize, line: u64) {
+    pub fn add_many(&mut self, kind: Omitted, more: usize, line: u64) {
         let (count, first) = self.0.entry(kind).or_insert((0, line));
         *count += more;
         *first = line.min(*first);
@@ -44,6 +46,7 @@ impl fmt::Display for Omissions {
             let what = match kind {
                 Omitted::Comment => "a comment",
                 Omitted::Header => "the header again",
+                Omitted::Empty => "an empty row",
                 Omitted::Totals => "totals or averages",
                 Omitted::Footer => "a footer",
                 Omitted::Margin => "a note in an unnamed column",

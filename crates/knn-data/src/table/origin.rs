@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cell::Decimal;
-use super::declared::{Declared, Part};
+use super::declared::{Declared, Part, Storage};
 use crate::error::{Error, Place, Problem, Row, quoted};
 
 /// A list of columns in a message shows at most this many.
@@ -74,6 +74,14 @@ pub(crate) struct Origin {
     pub is_table: bool,
     /// Whether it is a point cloud.
     pub is_cloud: bool,
+    /// Whether it stores each cell's type, as Parquet and workbooks do.
+    pub is_typed: bool,
+    /// Whether the user said that every line below the header is a row.
+    pub all_rows: bool,
+    /// Whether the user said that only empty cells are missing.
+    pub only_empty_missing: bool,
+    /// The format's own ways to write a missing cell, besides the usual ones.
+    pub markers: &'static [&'static str],
     /// What it says of each column. This stops short where it has no more to say.
     pub declared: Arc<[Declared]>,
     pub marks: Marks,
@@ -100,6 +108,11 @@ impl Origin {
 
     pub fn declared(&self, column: usize) -> Declared {
         self.declared.get(column).copied().unwrap_or_default()
+    }
+
+    /// Whether a column's words were stored as text, and so are no numbers however they are spelt.
+    pub fn stores_text(&self, column: usize) -> bool {
+        self.is_typed && self.declared(column).storage != Some(Storage::Integer)
     }
 
     /// The columns that the file declares to play this part.

@@ -7,13 +7,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::cell::{Cell, MISSING};
+use super::statistics::INEXACT;
 use super::store::grow;
 use crate::error::Problem;
 
 /// Word n is packed as the NaN with these bits plus n.
 const FIRST: u64 = MISSING.to_bits() + 1;
 
-/// A table's different words. An array has none, so each NaN in it is a missing cell.
+/// A table's different words. An array of floats has none, so each NaN in it is a missing cell.
 #[derive(Debug, Default)]
 pub(crate) struct Words {
     /// All of them, end to end: a column of names costs no allocation for each.
@@ -41,6 +42,24 @@ impl Words {
             self.reserve(1, word.len())?;
         }
         Ok(self.pack(cell))
+    }
+
+    /// Packs a stored integer: as a number if a float holds it exactly, and otherwise as its digits.
+    #[inline]
+    pub fn pack_integer(&mut self, integer: i128) -> Result<f64, Problem> {
+        if integer.unsigned_abs() < INEXACT as u128 {
+            return Ok(integer as i64 as f64);
+        }
+        self.try_pack(Cell::Word(itoa::Buffer::new().format(integer)))
+    }
+
+    pub fn contains(&self, word: &str) -> bool {
+        self.find(word).is_ok()
+    }
+
+    /// Every word, in the order that they first appeared.
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..).map_while(|place| self.get(place))
     }
 
     #[inline]
@@ -85,8 +104,7 @@ impl Words {
             return Ok(());
         }
         self.reserve(other.ends.len(), other.text.len())?;
-        let words = (0..).map_while(|place| other.get(place));
-        let repacked: Vec<_> = words.map(|word| self.add(word)).collect();
+        let repacked: Vec<_> = other.iter().map(|word| self.add(word)).collect();
         for cell in cells {
             if let Some(&new) = repacked.get(place(*cell)) {
                 *cell = new;

@@ -6,7 +6,7 @@ use knn_model::predict::{Detail, Reason};
 use knn_model::{Float, Model, Predictions, Table};
 
 use super::remarks::Remarks;
-use super::{WriteError, progress_within};
+use super::{Escaping, WriteError, progress_within};
 use crate::columns::queries::Queries;
 
 /// What a model says of one query.
@@ -36,6 +36,8 @@ pub struct Extras {
     pub probabilities: bool,
     /// A line for each neighbour, under `query,rank,row,distance,label,share`.
     pub explain: bool,
+    /// How the classes and the kept columns are written.
+    pub escaping: Escaping,
 }
 
 /// Gives `take` the answer to each of `queries`, in order and with these `extras`, and returns

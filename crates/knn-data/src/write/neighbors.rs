@@ -8,7 +8,7 @@ use knn_model::index::stream::Blocks;
 use knn_model::{Error as ModelError, Float, Index, IndexError, Neighbors, Search};
 use rayon::prelude::*;
 
-use super::{WriteError, progress_within, push_float, push_text, unique_titles};
+use super::{Escaping, WriteError, progress_within, push_float};
 use crate::columns::queries::Queries;
 
 /// The lines that a thread formats at a time: few enough that their text stays in its cache.
@@ -29,7 +29,8 @@ pub fn write_neighbors<T: Float>(
     out: &mut (dyn Write + Send),
     progress: impl Fn(f64) + Send + Sync + 'static,
 ) -> Result<(), WriteError> {
-    let (mut writer, none) = (NeighborWriter::new(out, &[], &[]), Endings::default());
+    let (mut writer, none) =
+        (NeighborWriter::new(out, &[], &[], &Escaping::default()), Endings::default());
     let progress = Arc::new(progress);
     if let Some(mut queries) = queries {
         while let Some(batch) = queries.batch()? {
@@ -52,27 +53,35 @@ pub(crate) struct Endings {
     text: Vec<u8>,
     /// Where each row's fields start, then where the last one's end. It is empty if there are none.
     starts: Vec<usize>,
+    /// How many of each row's fields were changed. It stops short where no more are.
+    changed: Vec<usize>,
+    escaping: Escaping,
 }
 
 impl Endings {
-    pub fn new<'a, F>(rows: usize, fields: impl Fn(usize) -> F) -> Self
+    pub fn new<'a, F>(rows: usize, escaping: &Escaping, fields: impl Fn(usize) -> F) -> Self
     where
         F: Iterator<Item = &'a str>,
     {
-        let mut this = Self::default();
+        let mut this = Self { escaping: escaping.clone(), ..Self::default() };
         this.starts.extend((rows > 0).then_some(0));
         for row in 0..rows {
             for field in fields(row) {
                 this.text.push(b',');
-                push_text(&mut this.text, field);
+                if escaping.format(&mut this.text, field, b',') {
+                    this.changed.resize(row + 1, 0);
+                    this.changed[row] += 1;
+                }
             }
             this.starts.push(this.text.len());
         }
         this
     }
 
+    /// A row's fields, which are about to be written once.
     #[inline]
     fn of(&self, row: usize) -> &[u8] {
+        self.escaping.count(self.changed.get(row).copied().unwrap_or(0));
         self.starts.get(row..row + 2).map_or(&[], |span| &self.text[span[0]..span[1]])
     }
 }
@@ -92,13 +101,22 @@ pub(crate) struct NeighborWriter<'a> {
 
 impl<'a> NeighborWriter<'a> {
     /// The lines will end with these columns of the queries, and then with these of the rows.
-    pub fn new(out: &'a mut (dyn Write + Send), queries: &[String], rows: &[String]) -> Self {
-        Self::headed(out, &["query", "rank", "row", "distance"], queries, rows)
+    pub fn new(
+        out: &'a mut (dyn Write + Send),
+        queries: &[String],
+        rows: &[String],
+        escaping: &Escaping,
+    ) -> Self {
+        Self::headed(out, &["query", "rank", "row", "distance"], queries, rows, escaping)
     }
 
     /// A writer of each query's number of neighbours, and then of these columns of the queries.
-    pub fn of_counts(out: &'a mut (dyn Write + Send), queries: &[String]) -> Self {
-        Self { only_counts: true, ..Self::headed(out, &["query", "count"], queries, &[]) }
+    pub fn of_counts(
+        out: &'a mut (dyn Write + Send),
+        queries: &[String],
+        escaping: &Escaping,
+    ) -> Self {
+        Self { only_counts: true, ..Self::headed(out, &["query", "count"], queries, &[], escaping) }
     }
 
     fn headed(
@@ -106,10 +124,11 @@ impl<'a> NeighborWriter<'a> {
         own: &[&str],
         queries: &[String],
         rows: &[String],
+        escaping: &Escaping,
     ) -> Self {
         let own = own.iter().map(ToString::to_string);
         let queries = queries.iter().map(|title| format!("query_{title}"));
-        let header = unique_titles(own.chain(queries).chain(rows.iter().cloned()));
+        let header = escaping.unique_titles(own.chain(queries).chain(rows.iter().cloned()));
         let texts =
             [(); 2].map(|()| vec![Vec::new(); BLOCKS_PER_THREAD * rayon::current_num_threads()]);
         Self { out, header, texts, written: 0, only_counts: false }
@@ -222,7 +241,7 @@ fn lines<T: Float>(
     let (mut queries, mut integers) = (itoa::Buffer::new(), itoa::Buffer::new());
     for query in block {
         let number = queries.format(naming.first_query + query).as_bytes();
-        let ending = naming.queries.of(naming.first_query + query - naming.batch_start);
+        let in_batch = naming.first_query + query - naming.batch_start;
         for (rank, neighbor) in (1_u32..).zip(neighbors.of(query).iter()) {
             text.extend_from_slice(number);
             text.push(b',');
@@ -232,7 +251,7 @@ fn lines<T: Float>(
             }
             push_float::<T>(&mut text, neighbor.distance.to_f64());
             if !naming.queries.starts.is_empty() || !naming.rows.starts.is_empty() {
-                text.extend_from_slice(ending);
+                text.extend_from_slice(naming.queries.of(in_batch));
                 text.extend_from_slice(naming.rows.of(neighbor.row));
             }
             text.push(b'\n');

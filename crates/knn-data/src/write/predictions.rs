@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use knn_model::predict::Reason;
 use knn_model::table::Schema;
-use knn_model::{Class, Float, Model, Predictions, Targets};
+use knn_model::{Float, Model, Predictions, Targets};
 
 use super::answers::{Extras, each_answer};
-use super::{WriteError, push_class, push_float, push_text};
+use super::{Escaping, WriteError, push_float};
 use crate::columns::queries::Queries;
 
 /// Text is written once there is this much.
@@ -52,14 +52,25 @@ pub fn write_predictions<T: Float>(
 /// `label_probability` for the true class, and `prediction_probability` for the predicted one.
 pub fn write_tested(
     rows: &[usize],
+    tested: (&Targets, &Predictions),
+    schema: &Schema,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    write_tested_with(rows, tested, schema, Escaping::default(), out)
+}
+
+/// Does what [`write_tested`] does, with a choice of how the classes are written.
+pub fn write_tested_with(
+    rows: &[usize],
     (truths, predictions): (&Targets, &Predictions),
     schema: &Schema,
+    escaping: Escaping,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     const MOST_CLASSES: usize = 100;
     let columns = 0..truths.width();
     let has_few_classes = columns.clone().all(|column| truths.labels(column).len() <= MOST_CLASSES);
-    let extras = Extras { probabilities: has_few_classes, ..Extras::default() };
+    let extras = Extras { probabilities: has_few_classes, escaping, ..Extras::default() };
     let lines = Lines::new(truths, &extras, schema);
     let abridged = if has_few_classes { 0..0 } else { columns.clone() };
 
@@ -69,7 +80,7 @@ pub fn write_tested(
     for column in abridged.clone() {
         for stem in ["label_probability", "prediction_probability"] {
             text.push(b',');
-            push_text(&mut text, &lines.name(stem, column));
+            extras.escaping.push(&mut text, &lines.name(stem, column));
         }
     }
     text.push(b'\n');
@@ -101,18 +112,14 @@ pub fn write_tested(
 struct Lines<'a> {
     targets: &'a Targets,
     extras: &'a Extras,
-    /// Each label column's classes as fields.
-    classes: Vec<Vec<Vec<u8>>>,
+    /// Each label column's classes as fields, and whether escaping has changed each.
+    classes: Vec<Vec<(Vec<u8>, bool)>>,
     schema: &'a Schema,
 }
 
 impl<'a> Lines<'a> {
     fn new(targets: &'a Targets, extras: &'a Extras, schema: &'a Schema) -> Self {
-        let field = |class: &Class| {
-            let mut field = Vec::new();
-            push_class(&mut field, class);
-            field
-        };
+        let field = |class| extras.escaping.class(class);
         let classes = (0..targets.width()).map(|at| targets.labels(at).iter().map(field).collect());
         Self { targets, extras, classes: classes.collect(), schema }
     }
@@ -141,7 +148,7 @@ impl<'a> Lines<'a> {
         }
         let mut text = Vec::new();
         for (at, name) in names.iter().enumerate() {
-            push_text(&mut text, name);
+            self.extras.escaping.push(&mut text, name);
             text.push(if at + 1 < names.len() { b',' } else { b'\n' });
         }
         text
@@ -149,7 +156,7 @@ impl<'a> Lines<'a> {
 
     fn prediction(&self, line: &mut Vec<u8>, kept: &[String], block: &Predictions, at: usize) {
         for field in kept {
-            push_text(line, field);
+            self.extras.escaping.push(line, field);
             line.push(b',');
         }
         for column in 0..block.width() {
@@ -197,7 +204,9 @@ impl<'a> Lines<'a> {
     /// A class, a number or an empty field.
     fn value(&self, line: &mut Vec<u8>, code: Option<u32>, number: Option<f64>, column: usize) {
         if let Some(code) = code {
-            line.extend(&self.classes[column][code as usize]);
+            let (field, is_changed) = &self.classes[column][code as usize];
+            line.extend(field);
+            self.extras.escaping.count(*is_changed);
         } else if let Some(number) = number {
             push_float::<f64>(line, number);
         }

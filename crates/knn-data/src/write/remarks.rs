@@ -59,7 +59,7 @@ impl<'a> Remarks<'a> {
                 self.unanswered
             )
         });
-        [self.totals, self.new_category]
+        [queries.skipped(), self.totals, self.new_category]
             .into_iter()
             .chain(counts)
             .chain([unanswered])

@@ -1,9 +1,9 @@
 //! The rarer forms that ARFF, LIBSVM, PLY, PCD and `.npy` allow.
 
-use knn_data::{Error, Selection};
+use knn_data::{Error, ReadOptions, Selection, Task};
 
 use crate::arrays::npy;
-use crate::{contents, labelled, table};
+use crate::{cells, contents, labelled, last, lines, mixed, owned, table, table_with};
 
 const ARFF: &str = "@relation r\n@attribute x real\n@attribute y real\n";
 const PLY: &str = "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nend_header\n";
@@ -94,5 +94,69 @@ fn numpy_types_have_several_spellings() {
     }
     for (descr, value) in [("'u1'", 255.0), ("'b'", -1.0), ("'b1'", 1.0)] {
         assert_eq!(numbers(npy(descr, "False", "(1,)", &[255])).unwrap(), [value]);
+    }
+}
+
+#[test]
+fn a_packed_colour_is_its_red_green_and_blue() {
+    let header =
+        |kind, data| format!("FIELDS x rgb\nSIZE 4 4\nTYPE F {kind}\nPOINTS 1\nDATA {data}\n");
+    // As a float, this opaque colour is a NaN.
+    let colour = 0xff_c8_02_03_u32;
+    let binary =
+        [header("F", "binary").as_bytes(), &1.5_f32.to_le_bytes(), &colour.to_le_bytes()].concat();
+    let as_integer = format!("{}1.5 {colour}\n", header("U", "ascii"));
+    let as_float =
+        format!("{}1.5 {:e}\n", header("F", "ascii"), f32::from_bits(colour & 0xff_ff_ff));
+    for file in [binary, as_integer.into(), as_float.into()] {
+        let selection = Selection { features: owned(&["x", "rgb"]), ..Selection::default() };
+        let data = table(file).unwrap().select(&selection).unwrap();
+        assert_eq!(contents(data).unwrap().0, [1.5, 200.0, 2.0, 3.0]);
+    }
+}
+
+#[test]
+fn word_vectors_may_have_a_tab_but_not_too_few_words() {
+    let vectors = |gap| {
+        String::from_iter((0..3).map(|row| format!("w{row}{gap}{row}.5{}\n", " 1".repeat(9))))
+    };
+    assert_eq!(numbers(vectors("\t")).unwrap(), numbers(vectors(" ")).unwrap());
+    assert_eq!(numbers(vectors(" york\t")).unwrap().len(), 30);
+    assert_refused(&format!("5 10\n{}", vectors(" ")), "announces 5 words, but it has 3");
+    assert_eq!(numbers(format!("2 10\n{}", vectors(" "))).unwrap().len(), 30);
+}
+
+#[test]
+fn libsvm_labels_are_classes_only_if_they_are_numbered_as_classes_are() {
+    let task = |label: fn(usize) -> usize| {
+        let text = lines("", 260, |row| format!("{} 1:{row} 2:1", label(row)));
+        labelled(text).unwrap().targets().unwrap().task()
+    };
+    assert_eq!(task(|row| 1 + row % 26), Task::Classify);
+    assert_eq!(task(|row| row / 5), Task::Regress);
+    assert_eq!(task(|row| 1950 + row % 26), Task::Regress);
+}
+
+#[test]
+fn rows_from_orange_may_break_lines_or_stop_short() {
+    let text = "x\tkind\tnote\nc\td\td\n\tclass\t\n1\ta\t\"one\ntwo\"\n2\tb\n~\tb\t# 3\n";
+    for end in ["\n", "\r\n", "\r"] {
+        let read = || table_with("t.tab", text.replace('\n', end), ReadOptions::default()).unwrap();
+        let note = format!("one{end}two");
+        assert_eq!(
+            cells(read().select(&mixed()).unwrap()),
+            [["1", &*note], ["2", ""], ["", "# 3"]]
+        );
+        assert_eq!(read().select(&last()).unwrap().targets().unwrap().len(), 3);
+    }
+}
+
+#[test]
+fn an_unknown_binary_file_is_called_that() {
+    let floats =
+        Vec::from_iter((0..100_u8).flat_map(|value| f32::from(value).sqrt().to_le_bytes()));
+    for bytes in [&floats[..], b"SQLite format 3\0\x10\0\x01\x01\0@  \0\0", &[0; 64]] {
+        let error = numbers(bytes).unwrap_err().to_string();
+        assert!(error.contains("a binary file of a kind that is not read"), "{error}");
     }
 }

@@ -1,6 +1,7 @@
 //! Files as people save them, made here.
 
 mod arrays;
+mod clean_tables;
 mod codes;
 mod columns;
 #[cfg(feature = "parquet")]
@@ -9,6 +10,8 @@ mod formats;
 mod fuzz;
 mod identifiers;
 mod leaks;
+mod lines;
+mod long_integers;
 mod missing;
 mod numbers;
 #[cfg(feature = "workbooks")]
@@ -16,16 +19,24 @@ mod ods;
 mod text;
 mod times;
 mod totals;
+#[cfg(all(feature = "parquet", feature = "workbooks"))]
+mod typed;
+#[cfg(any(feature = "parquet", feature = "workbooks"))]
+mod writers;
 
-use std::io::Write;
+use std::io::{Cursor, Write};
 
 use flate2::write::GzEncoder;
 use knn_data::columns::Role;
-use knn_data::{Dataset, Error, LabelSource, ReadOptions, Selection, Table};
+use knn_data::{Dataset, Error, LabelSource, ReadOptions, Reader, Selection, Table};
 use proptest::test_runner::{Config, RngSeed};
 
 fn table(bytes: impl AsRef<[u8]>) -> Result<Table, Error> {
     Table::from_bytes("t.csv", bytes.as_ref())
+}
+
+fn table_with(name: &str, bytes: impl AsRef<[u8]>, options: ReadOptions) -> Result<Table, Error> {
+    Reader::new(name, Cursor::new(bytes.as_ref().to_vec()), options)?.read_all(&|_| {})
 }
 
 fn last() -> Selection {
@@ -42,6 +53,23 @@ fn contents(data: Dataset) -> Result<(Vec<f64>, Vec<String>), Error> {
         (0..targets.len()).map(|row| targets.get(row, 0).unwrap().to_string()).collect()
     });
     Ok((data.into_points::<f64>()?.0.as_slice().to_vec(), labels))
+}
+
+/// Each row's features, as numbers or as the names of categories. A missing one is empty.
+fn cells(data: Dataset) -> Vec<Vec<String>> {
+    let (table, _) = data.into_table::<f64>().unwrap();
+    let spell = |(&cell, column): (&f64, &knn_model::Column)| match &column.categories {
+        _ if cell.is_nan() => String::new(),
+        Some(categories) => categories[cell as usize].to_string(),
+        None => cell.to_string(),
+    };
+    let row = |row| table.row(row).iter().zip(&table.schema().columns).map(spell).collect();
+    (0..table.len()).map(row).collect()
+}
+
+/// A selection without a label, in which categories are features too.
+fn mixed() -> Selection {
+    Selection { mixed: true, ..Selection::default() }
 }
 
 /// Text with this header, and a line for each of `rows` rows.

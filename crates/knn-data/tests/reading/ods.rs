@@ -63,8 +63,8 @@ fn repeats_are_spread_and_a_cell_is_its_value_without_its_comment() {
     let data = labelled(spreadsheet(CONTENT.as_bytes())).unwrap();
     assert!(data.to_string().contains("sheet \"R & D\" of 2"), "{data}");
     let (numbers, labels) = contents(data).unwrap();
-    assert_eq!(numbers, [1.5, 1.5, 1.5, 1.5, -3.0, 400.0, 5.0, 5.0, 6.0, 6.0]);
-    assert_eq!(labels, ["a  <é b", "a  <é b", "c&d", "TRUE", "#DIV/0!"]);
+    assert_eq!(numbers, [1.5, 1.5, 1.5, 1.5, -3.0, 400.0, 5.0, 5.0]);
+    assert_eq!(labels, ["a  <é\nb", "a  <é\nb", "c&d", "TRUE"]);
 }
 
 #[test]

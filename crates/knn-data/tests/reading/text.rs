@@ -182,7 +182,7 @@ fn each_fault_gets_its_own_message() {
         (b"x,y\n1,\n2,?\n", "column 2 (\"y\"): no row has a label"),
         (b"1,2x,a\n3,4,b\n", "line 1, column 2: \"2x\" is not a number, but other fields"),
         (b"1.5 -2 a\nb c 5 -2\n", "line 1, column 4: \"a\" is not a number, but other fields"),
-        (b"1,7\n2,9007199254740993\n", "line 2, column 2: 9.007199254740992e15 has too many"),
+        (b"1,7\n2,9007199254740993.0\n", "line 2, column 2: 9.007199254740992e15 has too many"),
         (b"% Irises\n@RELATION iris\n@DATA\n1,a\n", "the file is damaged: it has no columns"),
         (b"+1 1:0.7 3:1 \n-1 2:nan\n", "line 2: \"2:nan\" is not index:value"),
         (b"7z\xbc\xaf\x27\x1c", "this is a 7-Zip archive"),

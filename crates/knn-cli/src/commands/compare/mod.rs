@@ -135,7 +135,7 @@ impl Compare {
             let sources = self.synthetic.iter().map(|&shape| Source::<f32>::synthetic(shape));
             return self.sweep(&Vec::from_iter(sources));
         };
-        let data = self.reading.numbers(path)?.for_metric(&self.distance.metric());
+        let data = self.reading.data(path, &self.reading.selection(), [&self.distance.metric()])?;
         if data.is_f32() {
             self.sweep(&[self.source::<f32>(data)?])
         } else {
@@ -172,7 +172,13 @@ impl Compare {
 
     fn source<T: Float>(&self, data: Dataset) -> anyhow::Result<Source<T>> {
         let dialect = &self.reading.dialect;
-        let read = |path: &PathBuf| dialect.queries(path, data.schema(), &[])?.into_points::<T>();
+        let read = |path: &PathBuf| {
+            let queries =
+                dialect.queries(path, data.schema(), &[], Some(&self.distance.metric()))?;
+            queries
+                .into_points::<T>()
+                .inspect(|(_, places)| places.skipped().into_iter().for_each(note))
+        };
         let (queries, query_places) = self.queries.as_ref().map(read).transpose()?.unzip();
         let (points, places) = data.into_points::<T>()?;
         let source = Source::new(&points, queries.as_ref(), self.distance.metric());

@@ -77,6 +77,7 @@ impl Array {
             return Err(origin.error(Problem::TooManyColumns));
         }
         (origin.width, origin.form) = (width, format!("an array of {}", number.name));
+        origin.has_words = number.is_long;
         Ok(Self { input, number, order, done: 0, buffer: Vec::new(), mirrored: Vec::new() })
     }
 
@@ -104,7 +105,7 @@ impl Array {
             self.buffer.resize(bytes.min(1 << 17), 0);
             read_exact(&mut self.input, &mut self.buffer)?;
             (self.number.reserve)(self.buffer.len() / self.number.size, false, table)?;
-            (self.number.append)(&self.buffer, table);
+            (self.number.append)(&self.buffer, table)?;
             bytes -= self.buffer.len();
         }
         Ok(())

@@ -2,15 +2,19 @@
 
 use crate::error::Problem;
 use crate::table::Table;
+use crate::table::cell::MISSING;
+use crate::table::words::Words;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Number {
     pub name: &'static str,
     pub size: usize,
-    /// Reads the number at the start of some bytes, which must be enough.
-    pub read: fn(&[u8]) -> f64,
-    /// Appends whole numbers' bytes to a table.
-    pub append: fn(&[u8], &mut Table),
+    /// Whether it is an integer of 64 bits, whose largest values become words to stay exact.
+    pub is_long: bool,
+    /// Packs the number at the start of some bytes, which must be enough.
+    pub read: fn(&[u8], &mut Words) -> Result<f64, Problem>,
+    /// Appends the numbers in some bytes to a table.
+    pub append: fn(&[u8], &mut Table) -> Result<(), Problem>,
     /// Makes room in a table for this many, and is told whether they are all.
     pub reserve: fn(usize, bool, &mut Table) -> Result<(), Problem>,
 }
@@ -18,26 +22,28 @@ pub(crate) struct Number {
 impl Number {
     /// The type with this NumPy code, letter or name. It is little-endian unless it starts with `>`.
     pub fn new(descr: &str) -> Result<Self, Problem> {
+        let is_big = descr.starts_with('>');
         macro_rules! number {
             ($name:literal, $stored:ty, $into:ident, $convert:expr) => {{
                 const SIZE: usize = size_of::<$stored>();
-                fn append<const BIG: bool>(bytes: &[u8], table: &mut Table) {
+                fn append<const BIG: bool>(bytes: &[u8], table: &mut Table) -> Result<(), Problem> {
                     let read =
                         if BIG { <$stored>::from_be_bytes } else { <$stored>::from_le_bytes };
                     let numbers = bytes.as_chunks::<SIZE>().0.iter().map(|&bytes| read(bytes));
                     table.values.$into.extend(numbers.map($convert));
+                    Ok(())
                 }
-                fn read<const BIG: bool>(bytes: &[u8]) -> f64 {
+                fn read<const BIG: bool>(bytes: &[u8], _: &mut Words) -> Result<f64, Problem> {
                     let read =
                         if BIG { <$stored>::from_be_bytes } else { <$stored>::from_le_bytes };
                     let number = bytes.first_chunk().map(|&bytes| read(bytes)).map($convert);
-                    number.map_or(f64::NAN, f64::from)
+                    Ok(number.map(f64::from).filter(|number| !number.is_nan()).unwrap_or(MISSING))
                 }
-                let read = if descr.starts_with('>') { read::<true> } else { read::<false> };
-                let append = if descr.starts_with('>') { append::<true> } else { append::<false> };
+                let read = if is_big { read::<true> } else { read::<false> };
+                let append = if is_big { append::<true> } else { append::<false> };
                 let reserve =
                     |count, all, table: &mut Table| table.values.$into.reserve(count, all);
-                Self { name: $name, size: SIZE, read, append, reserve }
+                Self { name: $name, size: SIZE, is_long: false, read, append, reserve }
             }};
         }
         Ok(match descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr) {
@@ -47,14 +53,45 @@ impl Number {
             "i1" | "b" | "int8" => number!("int8", i8, wide, f64::from),
             "i2" | "h" | "int16" => number!("int16", i16, wide, f64::from),
             "i4" | "i" | "int32" => number!("int32", i32, wide, f64::from),
-            "i8" | "q" | "int64" => number!("int64", i64, wide, |whole| whole as f64),
+            "i8" | "q" | "int64" if is_big => Self::long::<true, true>(),
+            "i8" | "q" | "int64" => Self::long::<false, true>(),
             "b1" | "?" | "bool" => number!("bool", u8, wide, |byte| f64::from(byte != 0)),
             "u1" | "B" | "uint8" => number!("uint8", u8, wide, f64::from),
             "u2" | "H" | "uint16" => number!("uint16", u16, wide, f64::from),
             "u4" | "I" | "uint32" => number!("uint32", u32, wide, f64::from),
-            "u8" | "Q" | "uint64" => number!("uint64", u64, wide, |whole| whole as f64),
+            "u8" | "Q" | "uint64" if is_big => Self::long::<true, false>(),
+            "u8" | "Q" | "uint64" => Self::long::<false, false>(),
             _ => return Err(Problem::NpyType { descr: descr.to_owned() }),
         })
+    }
+
+    /// An integer of 64 bits.
+    fn long<const BIG: bool, const SIGNED: bool>() -> Self {
+        fn read<const BIG: bool, const SIGNED: bool>(
+            bytes: &[u8],
+            words: &mut Words,
+        ) -> Result<f64, Problem> {
+            let &bytes = bytes.first_chunk().ok_or(Problem::Truncated)?;
+            let bits = if BIG { u64::from_be_bytes(bytes) } else { u64::from_le_bytes(bytes) };
+            words.pack_integer(if SIGNED { bits.cast_signed().into() } else { bits.into() })
+        }
+        Self {
+            name: if SIGNED { "int64" } else { "uint64" },
+            size: 8,
+            is_long: true,
+            read: read::<BIG, SIGNED>,
+            append: |bytes, table| {
+                let start = table.values.wide.len();
+                table.values.wide.advance(bytes.len() / 8)?;
+                for (cell, bytes) in
+                    table.values.wide[start..].iter_mut().zip(bytes.chunks_exact(8))
+                {
+                    *cell = read::<BIG, SIGNED>(bytes, &mut table.words)?;
+                }
+                Ok(())
+            },
+            reserve: |count, all, table| table.values.wide.reserve(count, all),
+        }
     }
 }
 

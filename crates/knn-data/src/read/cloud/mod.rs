@@ -23,6 +23,8 @@ use crate::table::origin::Origin;
 const LONGEST_HEADER: u64 = 1 << 20;
 /// PCD's name for bytes that only align the other fields.
 const PADDING: &str = "_";
+/// The bytes of a packed colour that hold its red, green, blue and opacity, from the lowest.
+const CHANNELS: [usize; 4] = [2, 1, 0, 3];
 
 pub(super) struct Header {
     format: &'static str,
@@ -36,6 +38,8 @@ struct Field {
     number: Number,
     /// How many numbers each point has under this name.
     count: usize,
+    /// How many channels of a colour its one number holds, if PCL has packed any into it.
+    channels: usize,
 }
 
 enum Body {
@@ -90,7 +94,7 @@ pub(super) fn open(
     if let Body::Text(others) = header.body {
         let mut reader = LineReader::after(bytes, lines.count, origin)?;
         reader.skip(others, origin)?;
-        return Ok(reader.into_rows(Spaced, Some(header.points), origin));
+        return Ok(reader.into_rows(Spaced(header.fields), Some(header.points), origin));
     }
     Ok(Box::new(Binary::new(header, bytes).map_err(|problem| origin.error(problem))?))
 }
@@ -101,23 +105,50 @@ impl Header {
         let (has_axes, mut headings) = (self.fields.iter().any(is_axis), Headings::default());
         let is_text = matches!(self.body, Body::Text(_));
         for field in self.fields.iter().filter(|field| is_text || field.name != PADDING) {
-            let part = (has_axes && !is_axis(field)).then_some(Part::Aside);
-            match field.count {
-                1 => headings.push(&field.name, Declared { kind: None, part })?,
-                count => headings.push_list(&field.name, count, part)?,
+            let declared =
+                Declared::new(None, (has_axes && !is_axis(field)).then_some(Part::Aside));
+            match field.count.max(field.channels) {
+                1 => headings.push(&field.name, declared)?,
+                count => headings.push_list(&field.name, count, declared)?,
             }
         }
+        origin.has_words = self.fields.iter().any(|field| field.number.is_long);
         origin.form = format!("{}, {}", self.format, if is_text { "text" } else { "binary" });
         origin.is_cloud = true;
         headings.describe(origin)
     }
 }
 
-struct Spaced;
+/// Lines that hold these fields.
+struct Spaced(Vec<Field>);
 
 impl Grammar for Spaced {
     fn parse(&self, line: &[u8], row: &mut NewRow<'_>) -> Result<(), Problem> {
-        row.push_spaced(utf8(line)?)
+        if self.0.iter().all(|field| field.channels == 0) {
+            return row.push_spaced(utf8(line)?);
+        }
+        let mut values = utf8(line)?.split_ascii_whitespace();
+        for field in &self.0 {
+            for value in values.by_ref().take(field.count) {
+                if field.channels == 0 {
+                    row.push(value)?;
+                    continue;
+                }
+                let colour = match field.number.name {
+                    "float32" => value.parse().ok().map(f32::to_le_bytes),
+                    _ => value.parse().ok().map(|bits: i64| (bits as u32).to_le_bytes()),
+                };
+                let colour = colour.ok_or_else(|| Problem::NotANumber { word: value.into() })?;
+                for &byte in &CHANNELS[..field.channels] {
+                    // A colour that was printed as NaN has lost its bits.
+                    let is_lost = value.ends_with("nan");
+                    row.push(
+                        if is_lost { value.into() } else { colour[byte].to_string() }.as_str(),
+                    )?;
+                }
+            }
+        }
+        values.try_for_each(|value| row.push(value))
     }
 }
 
@@ -156,9 +187,14 @@ impl Binary {
         for field in &fields {
             let (start, stride) =
                 if input.is_some() { (offset, length) } else { (offset * points, size(field)) };
-            let firsts = (start..).step_by(field.number.size).take(field.count);
-            let own = firsts.map(|first| Column { number: field.number, first, stride });
-            columns.extend(own.take_while(|_| field.name != PADDING));
+            if field.channels > 0 {
+                let number = Number::new("uint8")?;
+                let channel = |byte: &usize| Column { number, first: start + byte, stride };
+                columns.extend(CHANNELS[..field.channels].iter().map(channel));
+            } else if field.name != PADDING {
+                let firsts = (start..).step_by(field.number.size).take(field.count);
+                columns.extend(firsts.map(|first| Column { number: field.number, first, stride }));
+            }
             offset += size(field);
         }
         Ok(Self { input, buffer, columns, length, points, done: 0, mirrored: Vec::new() })
@@ -173,10 +209,12 @@ impl Binary {
             read_exact(input, &mut self.buffer)?;
             points = 0..count;
         }
-        table.values.wide.reserve(count * table.width(), false)?;
-        for point in points {
-            let read = |at: &Column| (at.number.read)(&self.buffer[at.first + point * at.stride..]);
-            table.values.wide.extend(self.columns.iter().map(read));
+        let width = table.width();
+        table.values.wide.advance(count * width)?;
+        for (point, cells) in points.zip(table.values.wide[before * width..].chunks_mut(width)) {
+            for (cell, Column { number, first, stride }) in cells.iter_mut().zip(&self.columns) {
+                *cell = (number.read)(&self.buffer[first + point * stride..], &mut table.words)?;
+            }
         }
         table.origin.numbering.set(before, self.done as u64);
         table.spell_numbers(before, &self.mirrored);

@@ -38,7 +38,9 @@ pub(in crate::read) fn header(lines: &mut HeaderLines) -> Result<Header, Problem
         let number = Number::new(&code).map_err(|_| bad("TYPE and SIZE"))?;
         let count = count_or("COUNT", 1)?;
         total = total.saturating_add(count);
-        fields.push(Field { name: name.clone(), number, count });
+        let is_colour = matches!(&**name, "rgb" | "rgba") && number.size == 4 && count == 1;
+        let channels = if is_colour { name.len() } else { 0 };
+        fields.push(Field { name: name.clone(), number, count, channels });
     }
     if total > MAX_COLUMNS {
         return Err(Problem::TooManyColumns);

@@ -28,7 +28,7 @@ pub(in crate::read) fn header(lines: &mut HeaderLines) -> Result<Header, Problem
             (["property", "list", _, _, _], Some(element)) => element.has_list = true,
             (&["property", kind, name], Some(element)) => {
                 let number = Number::new(&format!("{order}{}", code(kind).ok_or_else(unclear)?))?;
-                element.fields.push(Field { name: name.to_owned(), number, count: 1 });
+                element.fields.push(Field { name: name.to_owned(), number, count: 1, channels: 0 });
             }
             (["end_header"], _) => break,
             _ => return Err(unclear()),

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use super::dictionary::CellReader;
 use super::meaning::{Meaning, Stored};
 use crate::error::Problem;
-use crate::table::cell::{Cell, Decimal, MISSING, digits_of};
+use crate::table::cell::{Cell, MISSING};
 use crate::table::digits::Digits;
 use crate::table::words::Words;
 
@@ -26,13 +26,11 @@ pub(super) struct Block {
     repetitions: Vec<i16>,
     /// The values that are present, packed as cells.
     pub cells: Vec<f64>,
-    /// How each is written, if they are text.
+    /// For text, which of the markers of a missing cell each one is spelt as.
     pub digits: Vec<Digits>,
     /// The text of each, if that is wanted.
     pub texts: Vec<String>,
     pub wants_texts: bool,
-    /// The decimal mark of numbers that were stored as text.
-    pub decimal: Decimal,
 }
 
 impl Block {
@@ -100,7 +98,7 @@ impl Block {
         (rows, meaning, words): (usize, Meaning, &mut Words),
         stored: impl Fn(&T::T) -> Stored<'_>,
     ) -> Result<(), Problem> {
-        let Self { definitions, repetitions, cells, digits, texts, wants_texts, decimal } = self;
+        let Self { definitions, repetitions, cells, digits, texts, wants_texts } = self;
         let (mut values, mut room) = (Vec::new(), String::new());
         definitions.clear();
         repetitions.clear();
@@ -112,7 +110,10 @@ impl Block {
         texts.clear();
         if meaning.is_number() {
             for (cell, value) in cells.iter_mut().zip(&values) {
-                *cell = number_cell(meaning.number(stored(value))?);
+                *cell = match meaning.integer(stored(value)) {
+                    Some(integer) => words.pack_integer(integer)?,
+                    None => number_cell(meaning.number(stored(value))?),
+                };
             }
         } else {
             // Most such columns repeat a few values, each of which is read only once.
@@ -123,14 +124,7 @@ impl Block {
                     Entry::Occupied(entry) => *entry.get(),
                     Entry::Vacant(entry) => {
                         let text = meaning.spell(stored(value), &mut room)?;
-                        let read = Cell::parse(text, *decimal);
-                        // Parquet has nulls, so `NA` was meant as text, as it is in quotes.
-                        let written = if text == "NA" {
-                            Digits::QUOTED_NA
-                        } else {
-                            digits_of(text, read, *decimal)
-                        };
-                        *entry.insert((words.try_pack(read)?, written))
+                        *entry.insert((words.try_pack(Cell::text(text))?, Digits::of_marker(text)))
                     }
                 };
                 digits.push(written);

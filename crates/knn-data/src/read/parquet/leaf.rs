@@ -13,6 +13,7 @@ use super::dictionary::{self, CellReader};
 use super::meaning::Meaning;
 use crate::error::Problem;
 use crate::limits::MAX_COLUMNS;
+use crate::read::lists;
 use crate::table::Table;
 use crate::table::cell::{Cell, MISSING};
 use crate::table::store::require_memory;
@@ -79,26 +80,52 @@ impl Leaf {
         else {
             return Ok(());
         };
-        let (mut lengths, mut block) = (Vec::new(), Block::default());
+        let mut lengths = Vec::new();
+        self.sample(file, meaning, |block, _| {
+            lengths.extend(block.lists(column).map(|list| list.len()).filter(|&length| length > 0));
+            lengths.len()
+        })?;
+        lengths.dedup();
+        if let [length] = lengths[..] {
+            (self.meaning, self.length) = (Some(meaning), Some(length));
+        }
+        Ok(())
+    }
+
+    /// The length of the lists that a column of text spells out, as in `[0.1, 0.2]`, if it does.
+    pub fn text_list_length(&self, file: &dyn FileReader) -> Result<Option<usize>, Problem> {
+        let mut texts = Vec::new();
+        if self.meaning == Some(Meaning::Text) {
+            self.sample(file, Meaning::Text, |block, words| {
+                let found = block.cells.iter().filter_map(|&cell| words.word(cell));
+                texts.extend(found.map(str::to_owned));
+                texts.len()
+            })?;
+        }
+        Ok(lists::common_length(texts.iter().map(String::as_str)))
+    }
+
+    /// Shows the column's first rows to `take`, until it says that it has a full sample.
+    fn sample(
+        &self,
+        file: &dyn FileReader,
+        meaning: Meaning,
+        mut take: impl FnMut(&Block, &Words) -> usize,
+    ) -> Result<(), Problem> {
+        let (mut taken, mut block, mut words) = (0, Block::default(), Words::default());
         let mut groups = 0..file.num_row_groups();
-        while lengths.len() < SAMPLE
+        while taken < SAMPLE
             && let Some(group) = groups.next()
         {
             let group = file.get_row_group(group)?;
             let mut reader = self.open(&*group)?;
             let mut left = group.metadata().num_rows() as usize;
-            while lengths.len() < SAMPLE && left > 0 {
-                let rows = left.min(SAMPLE - lengths.len());
-                block.decode(&mut reader, rows, meaning, &mut Words::default())?;
-                lengths.extend(
-                    block.lists(column).map(|list| list.len()).filter(|&length| length > 0),
-                );
+            while taken < SAMPLE && left > 0 {
+                let rows = left.min(SAMPLE - taken);
+                block.decode(&mut reader, rows, meaning, &mut words)?;
+                taken = take(&block, &words);
                 left -= rows;
             }
-        }
-        lengths.dedup();
-        if let [length] = lengths[..] {
-            (self.meaning, self.length) = (Some(meaning), Some(length));
         }
         Ok(())
     }
@@ -171,7 +198,6 @@ impl Leaf {
         };
         block.wants_texts =
             target.slots.iter().skip(self.start).take(self.width()).any(Option::is_some);
-        block.decimal = target.table.origin.marks.parsed;
         self.decode(group, (rows.len(), meaning), block, target)?;
 
         let column = group.metadata().column(self.index).column_descr();

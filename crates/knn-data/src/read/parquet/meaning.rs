@@ -150,15 +150,18 @@ impl Meaning {
         matches!(self, Self::Moment { .. } | Self::Clock { .. })
     }
 
+    /// A value that [is a number](Self::is_number), if its type has only whole ones.
+    #[inline(always)]
+    pub fn integer(self, value: Stored<'_>) -> Option<i128> {
+        if matches!(self, Self::Number { places: 0, .. }) { value.integer() } else { None }
+    }
+
     /// The float nearest to a value that [is a number](Self::is_number).
     #[inline(always)]
     pub fn number(self, value: Stored<'_>) -> Result<f64, Problem> {
         Ok(match (value, self) {
             (Stored::Double(number), _) => number,
             (Stored::Single(number), _) => number.into(),
-            (Stored::Integer(whole), Self::Number { places: 0, is_signed: true }) => {
-                whole as i64 as f64
-            }
             (Stored::Bytes(&[low, high]), Self::Float16) => {
                 half(u16::from_le_bytes([low, high])).into()
             }

@@ -13,6 +13,7 @@ mod meaning;
 mod schema;
 
 use std::fs::File;
+use std::iter::repeat_n;
 
 use knn_index::MAX_ROWS;
 use parquet::errors::ParquetError;
@@ -22,12 +23,12 @@ use self::block::Block;
 use self::leaf::{Leaf, Target};
 use super::format::{BATCH, Format, slots};
 use super::input::Bytes;
+use super::lists;
 use super::options::ReadOptions;
 use super::whole::{guarded, read_to_end};
 use crate::error::{Error, Problem};
 use crate::table::Table;
-use crate::table::cell::Decimal;
-use crate::table::origin::{Marks, Origin};
+use crate::table::origin::Origin;
 use crate::table::store::{grow, require_memory};
 
 /// The columns that are decoded side by side. Each holds a page or two in memory, and together they
@@ -64,10 +65,8 @@ pub(super) fn open(
     options: &ReadOptions,
     origin: &mut Origin,
 ) -> Result<Box<dyn Format>, Error> {
-    (origin.form, origin.has_words, origin.is_table) = ("Parquet".into(), true, true);
-    // Numbers that were stored as text are read as between commas, unless the user says otherwise.
-    let (parsed, is_given) = (options.decimal.unwrap_or_default(), options.decimal.is_some());
-    origin.marks = Marks { parsed, is_given, usual: Some(Decimal::Point) };
+    origin.form = "Parquet".into();
+    options.describe_typed(origin);
     let opened = guarded(|| {
         let file: Box<dyn FileReader> = match file {
             Some(file) => Box::new(SerializedFileReader::new(file)?),
@@ -75,10 +74,17 @@ pub(super) fn open(
         };
         let rows = schema::count_rows(file.metadata())?;
         let leaves = schema::leaves(&*file, origin)?;
-        let slots = Vec::new();
-        Ok(Parquet { file, leaves, groups: 0, left: 0, done: 0, rows, takes_all: false, slots })
+        let (mut lengths, slots) = (Vec::new(), Vec::new());
+        for leaf in &leaves {
+            lengths.extend(repeat_n(leaf.text_list_length(&*file)?, leaf.width()));
+        }
+        Ok((
+            Parquet { file, leaves, groups: 0, left: 0, done: 0, rows, takes_all: false, slots },
+            lengths,
+        ))
     });
-    Ok(Box::new(opened.map_err(|problem| origin.error(problem))?))
+    let (parquet, lengths) = opened.map_err(|problem| origin.error(problem))?;
+    lists::spread(Box::new(parquet), lengths, origin)
 }
 
 impl Parquet {

@@ -1,6 +1,6 @@
 //! Turns a Parquet file's tree of fields into the table's columns.
 
-use parquet::basic::Compression;
+use parquet::basic::{Compression, Type};
 use parquet::file::metadata::ParquetMetaData;
 use parquet::file::reader::FileReader;
 use parquet::file::statistics::Statistics;
@@ -9,7 +9,7 @@ use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 use super::leaf::Leaf;
 use super::meaning::Meaning;
 use crate::error::Problem;
-use crate::table::declared::{Declared, Headings, Kind};
+use crate::table::declared::{Declared, Headings, Kind, Storage, is_index_name};
 use crate::table::origin::Origin;
 
 /// What writers call the inner levels of a list.
@@ -39,7 +39,8 @@ pub(super) fn leaves(file: &dyn FileReader, origin: &mut Origin) -> Result<Vec<L
     let columns = metadata.file_metadata().schema_descr().columns();
     let vectors = Vec::from_iter(columns.iter().filter_map(|column| vector(column, columns)));
     let mut columns = Vec::from_iter(columns.iter().enumerate());
-    columns.sort_by_key(|(_, column)| !index.contains(&column.path().string()));
+    let is_index = |name: String| is_index_name(&name) || index.contains(&name);
+    columns.sort_by_key(|(_, column)| !is_index(column.path().string()));
 
     let (mut headings, mut leaves) = (Headings::default(), Vec::new());
     for (at, column) in columns {
@@ -59,9 +60,17 @@ pub(super) fn leaves(file: &dyn FileReader, origin: &mut Origin) -> Result<Vec<L
             None => Some(Kind::Unread),
             Some(meaning) => meaning.is_time().then_some(Kind::Date),
         };
+        let storage = match (leaf.meaning, column.physical_type()) {
+            (Some(Meaning::Float16), _) | (_, Type::FLOAT) => Some(Storage::Single),
+            (Some(Meaning::Number { places: 0, .. }), stored) if stored != Type::DOUBLE => {
+                Some(Storage::Integer)
+            }
+            _ => None,
+        };
+        let declared = Declared { kind, part: None, storage };
         match leaf.length {
-            Some(length) => headings.push_list(&name, length, None)?,
-            None => headings.push(&name, Declared { kind, part: None })?,
+            Some(length) => headings.push_list(&name, length, declared)?,
+            None => headings.push(&name, declared)?,
         }
         leaves.push(leaf);
     }
@@ -108,7 +117,7 @@ fn name(column: &ColumnDescriptor) -> String {
     };
     let parts = column.path().parts().iter().enumerate().filter(is_shown);
     match Vec::from_iter(parts.map(|(_, part)| part.as_str())).join(".") {
-        name if name == "__index_level_0__" => String::new(),
+        name if name == "__index_level_0__" || name == "__null_dask_index__" => String::new(),
         name => name,
     }
 }

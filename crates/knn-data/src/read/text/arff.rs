@@ -81,7 +81,7 @@ fn header_line(
     // ARFF cannot mark its class. By custom it has this name, or else it comes last.
     let part = name.eq_ignore_ascii_case("class").then_some(Part::Label);
     attributes.push(attribute);
-    headings.push(&name, Declared { kind: Some(kind), part }).map(|()| None)
+    headings.push(&name, Declared::new(Some(kind), part)).map(|()| None)
 }
 
 /// Comments are never decoded, since old files have them in all kinds of encodings.

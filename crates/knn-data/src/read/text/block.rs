@@ -21,11 +21,7 @@ pub(super) fn parse(
     let mut starts = vec![cells.len()];
     let texts = cut(block);
     for (at, text) in texts.iter().enumerate() {
-        let unended = !matches!(text.last(), Some(b'\n' | b'\r'));
-        let lines = line_ends(text) as usize + usize::from(unended);
-        // Each cell but the last is followed by a delimiter or a line end, so the text's length
-        // limits its cells. Without that limit, many blank lines would claim a row's room each.
-        starts.push(starts[at] + lines.saturating_mul(shape.width).min(text.len() + 1));
+        starts.push(starts[at] + most_cells(text, shape));
     }
     let room = starts[texts.len()] - starts[0];
     cells.reserve(room, false)?;
@@ -53,6 +49,20 @@ pub(super) fn parse(
         pieces.push((start, Piece::parse(&block[done..], shape, &mut cells[start..])));
     }
     Ok(pieces)
+}
+
+/// The most cells that the rows in `text` can have.
+fn most_cells(text: &[u8], shape: &Shape) -> usize {
+    if shape.pads_short_rows {
+        let lines =
+            text.split(|byte| matches!(byte, b'\n' | b'\r')).filter(|line| !line.is_empty());
+        return lines.count().saturating_mul(shape.width);
+    }
+    let unended = !matches!(text.last(), Some(b'\n' | b'\r'));
+    let lines = line_ends(text) as usize + usize::from(unended);
+    // Each cell but the last is followed by a delimiter or a line end, so the text's length limits
+    // its cells. Without that limit, many blank lines would claim a row's room each.
+    lines.saturating_mul(shape.width).min(text.len() + 1)
 }
 
 /// Cuts a block at line ends, into pieces of about `PIECE` bytes.

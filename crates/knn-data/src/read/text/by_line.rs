@@ -81,7 +81,7 @@ impl LineReader {
         origin: &mut Origin,
     ) -> Box<dyn Format> {
         (origin.has_lines, origin.has_words, origin.marks) = (true, true, Marks::POINTS);
-        Box::new(ByLine { reader: self, grammar, rows_left: rows, slots: Vec::new() })
+        Box::new(ByLine { reader: self, grammar, rows_left: rows, done: 0, slots: Vec::new() })
     }
 }
 
@@ -90,6 +90,11 @@ pub(crate) trait Grammar: Send {
     /// The problem with a line that has too few or too many values.
     fn ragged(found: usize, expected: usize, line: String) -> Problem {
         Problem::UnlikeHeader { found, expected, line }
+    }
+
+    /// Checks the number of rows, once all have been read.
+    fn check_count(&self, _rows: usize) -> Result<(), Problem> {
+        Ok(())
     }
 
     /// Adds the cells of a line that is not blank to `row`. A line that adds none is skipped.
@@ -182,6 +187,8 @@ struct ByLine<G> {
     reader: LineReader,
     grammar: G,
     rows_left: Option<usize>,
+    /// The rows that have been read.
+    done: usize,
     slots: Vec<Option<usize>>,
 }
 
@@ -191,12 +198,11 @@ impl<G: Grammar> Format for ByLine<G> {
         let (mirrored, mut row) = (self.slots.iter().flatten().count(), before);
         while (row - before) * width * size_of::<f64>() < BATCH && self.rows_left != Some(0) {
             let Some((number, line)) = self.reader.next(&table.origin)? else {
-                let is_cut = self.rows_left.is_some();
-                return if is_cut {
-                    Err(table.origin.error(Problem::Truncated))
-                } else {
-                    Ok(false)
+                let whole = match self.rows_left {
+                    Some(_) => Err(Problem::Truncated),
+                    None => self.grammar.check_count(self.done),
                 };
+                return whole.map(|()| false).map_err(|problem| table.origin.error(problem));
             };
             if line.trim_ascii().is_empty() {
                 continue;
@@ -227,6 +233,7 @@ impl<G: Grammar> Format for ByLine<G> {
                 Ok(()) if found == width => {
                     table.origin.numbering.set(row, number);
                     row += 1;
+                    self.done += 1;
                     self.rows_left = self.rows_left.map(|rows| rows - 1);
                     continue;
                 }

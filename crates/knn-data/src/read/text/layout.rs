@@ -1,22 +1,27 @@
 //! Finds where a file's rows start: below any title, and any header.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
-use super::lists;
 use super::records::{Position, is_comment};
-use super::sample::{Record, Sample, announced};
+use super::sample::{Record, Sample, announced, is_number, is_word};
 use crate::error::Problem;
-use crate::read::options::{Expect, Header};
+use crate::read::lists;
+use crate::read::options::{Expect, Header, ReadOptions};
 use crate::table::amount::Amount;
 use crate::table::cell::{Cell, Decimal};
+use crate::table::formula::without_apostrophe;
+use crate::table::origin::Origin;
 use crate::table::words::composed;
 
 /// A title has at most this many lines with content.
 const LONGEST_TITLE: usize = 30;
 /// A pattern that holds for this many rows is no accident.
 const MANY_ROWS: usize = 10;
+/// The numbers in a header that may be years.
+const YEARS: RangeInclusive<f64> = 1800.0..=2200.0;
 
-pub(super) struct Layout {
+pub(in crate::read) struct Layout {
     pub names: Option<Vec<String>>,
     /// The header as it is written, unless a row could be written the same.
     pub header_line: Option<String>,
@@ -30,11 +35,52 @@ pub(super) struct Layout {
     pub rows: Position,
 }
 
+impl Layout {
+    /// Records the columns in `origin`, and adds to its description of the file.
+    pub fn describe(&self, origin: &mut Origin) {
+        if self.title > 0 {
+            origin.form += &format!(", starting at line {}", self.title + 1);
+        }
+        if self.has_units {
+            origin.form += ", units below the header";
+        }
+        if self.names.is_none() {
+            origin.form += ", no header";
+        }
+        origin.width = self.width;
+        origin.header = self.names.as_deref().map(Into::into);
+    }
+
+    /// The columns in which the sample's rows have numbers and no words. Lines with one cell among
+    /// several columns, or with a `#` first, may be no rows and do not count.
+    pub(super) fn numeric_columns(&self, sample: &Sample<'_>) -> Vec<usize> {
+        let is_sure = |row: &&Record<'_>| {
+            row.fields.len() >= self.width
+                && (row.reach() > 1 || self.width == 1)
+                && !row.text.starts_with('#')
+                && Some(row.text) != self.header_line.as_deref()
+        };
+        let rows = Vec::from_iter(sample.records_from(self.rows).iter().filter(is_sure));
+        let holds_numbers = |&column: &usize| {
+            let mut fields = rows.iter().map(|row| &*row.fields[column]);
+            !fields.clone().any(is_word) && fields.any(is_number)
+        };
+        (0..self.width).filter(holds_numbers).collect()
+    }
+
+    /// For each column, the length of its lists, if the sample's rows have none but equally long ones.
+    pub(super) fn list_lengths(&self, sample: &Sample<'_>) -> Vec<Option<usize>> {
+        let rows = sample.records_from(self.rows);
+        let fields = |at: usize| rows.iter().filter_map(move |row| Some(&**row.fields.get(at)?));
+        (0..self.width).map(|column| lists::common_length(fields(column))).collect()
+    }
+}
+
 /// What a line at the top of the file is.
 enum Verdict {
     Header,
     Row,
-    /// This column has a word above numbers, but the line has numbers too.
+    /// This column has a word that may be its name, but the line has numbers too.
     Unclear(usize),
 }
 
@@ -42,9 +88,10 @@ enum Verdict {
 pub(super) fn find(
     sample: &mut Sample<'_>,
     decimal: Decimal,
-    header: Header,
+    options: &ReadOptions,
     expect: Expect<'_>,
 ) -> Result<Layout, (Problem, Position, usize)> {
+    let (header, has_comments) = (options.header, sample.comment.is_some());
     // NumPy writes its header as a comment.
     if let Some(comment) = sample.comment.take().filter(|_| header != Header::Absent) {
         sample.records.insert(0, comment);
@@ -59,7 +106,7 @@ pub(super) fn find(
     // A line such as `sep=;` is never a header or a row.
     let first = first.max(usize::from(records.len() > 1 && announced(records[0].text).is_some()));
     let (top, below) = (&records[first], &records[first + 1..]);
-    let title = if first > 0 { top.start.line } else { 0 };
+    let title = if first > 0 || has_comments { top.start.line } else { 0 };
     let is_header = match (header, judge.verdict(first)) {
         (Header::Present, _) | (Header::Detect, Verdict::Header) => true,
         (Header::Absent, _) | (Header::Detect, Verdict::Row) => false,
@@ -76,8 +123,9 @@ pub(super) fn find(
         let all = top.fields.len();
         let expected = matches!(expect, Expect::Like(schema) if schema.positions(all).is_some());
         let width = if expected { all } else { top.reach().max(reach).min(all) };
-        // In one column, the blank lines above the first value may be rows.
-        let rows = if first == 0 && width == 1 { Position::default() } else { top.start };
+        // What looks like a comment may be a row, and in one column so may a blank line.
+        let is_whole = first == 0 && (width == 1 || has_comments);
+        let (rows, title) = if is_whole { (Position::default(), 0) } else { (top.start, title) };
         return Ok(Layout {
             names: None,
             header_line: None,
@@ -91,13 +139,15 @@ pub(super) fn find(
     let mut names = judge.names(first);
     let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     // An unnamed column at the right counts if at least half of the rows have a cell in it.
-    let (margin, reach) = (names.len(), reaches.get(reaches.len() / 2).copied().unwrap_or(0));
-    names.truncate(named.max(reach).max(1));
+    let reach = if options.all_rows { reaches.last() } else { reaches.get(reaches.len() / 2) };
+    let all = names.len();
+    names.truncate(named.max(reach.copied().unwrap_or(0)).max(1));
+    let margin = if options.all_rows { names.len() } else { all };
     let is_unlike_rows = names.iter().any(|name| judge.cell(name).is_word())
         || names.len() > 2 && names[0].is_empty();
-    let header_line =
-        (is_unlike_rows && top.end.line == top.start.line + 1).then(|| top.text.into());
-    let has_units = judge.are_units(first + 1);
+    let may_recur = is_unlike_rows && !options.all_rows && top.end.line == top.start.line + 1;
+    let header_line = may_recur.then(|| top.text.into());
+    let has_units = !options.all_rows && judge.are_units(first + 1);
     let rows = if has_units { below[0].end } else { top.end };
     Ok(Layout {
         width: names.len(),
@@ -197,11 +247,13 @@ impl Judge<'_> {
     /// A record's fields as the names of the columns below it.
     fn names(&self, at: usize) -> Vec<String> {
         let (record, below) = (&self.sample.records[at], &self.sample.records[at + 1..]);
-        let mut names: Vec<String> = record.fields.iter().map(|f| composed(f).into()).collect();
+        let mut names: Vec<String> =
+            record.fields.iter().map(|field| composed(without_apostrophe(field)).into()).collect();
         let width = self.sample.width;
         if names.len() == width + 1 && names[0] == "#" {
             names.remove(0);
-        } else if let Some(name) = names[0].strip_prefix("# ") {
+        } else if let Some(name) = names[0].strip_prefix("# ").filter(|name| !name.contains(' ')) {
+            // NumPy puts the `#` there, but in a name such as `# of rooms` it is a word.
             names[0] = name.to_owned();
         }
         if names.len() + 1 == width {
@@ -287,7 +339,9 @@ impl Judge<'_> {
             (Some(_), None) => true,
             (Some(at), Some(_)) if !(numbered && is_name(at)) => return Verdict::Unclear(at),
             (Some(_), Some(_)) => true,
-            (None, Some(_)) => numbered && names[0].is_empty() && holds_numbers(0),
+            (None, Some(_)) if numbered && names[0].is_empty() && holds_numbers(0) => true,
+            (None, Some(_)) if is_name(0) || names[0].is_empty() => return self.judge_series(at),
+            (None, Some(_)) => false,
             (None, None) => {
                 let words = cells.iter().filter(|cell| cell.is_word()).count();
                 let named = (0..cells.len()).filter(|&at| is_name(at)).count();
@@ -297,6 +351,39 @@ impl Judge<'_> {
             }
         };
         if is_header { Verdict::Header } else { Verdict::Row }
+    }
+
+    /// Judges a line of words and then numbers. It may be a header such as `country,2019,2020,2021`,
+    /// if its numbers make a series that no row below it does.
+    fn judge_series(&self, at: usize) -> Verdict {
+        let numbers = |record: &Record<'_>| {
+            Vec::from_iter(record.fields.iter().filter_map(|field| self.decimal.parse(field)))
+        };
+        let are_years = |all: &[f64]| {
+            all.len() > 1
+                && all.iter().all(|year| year.fract() == 0.0 && YEARS.contains(year))
+                && (all.is_sorted_by(|a, b| a < b) || all.is_sorted_by(|a, b| a > b))
+        };
+        let top = numbers(&self.sample.records[at]);
+        let below = Vec::from_iter(self.sample.records[at + 1..].iter().map(numbers));
+        let is_even = top.len() > 2
+            && top[0] != top[1]
+            && top.windows(2).all(|pair| pair[1] - pair[0] == top[1] - top[0]);
+        let is_apart = || {
+            let mut rows = below.iter().flatten();
+            let (low, high) = (top[0].min(top[top.len() - 1]), top[0].max(top[top.len() - 1]));
+            !rows.any(|number| (low..=high).contains(number))
+        };
+        if below.is_empty() || below.iter().any(|row| are_years(row)) {
+            Verdict::Row
+        } else if are_years(&top) && is_even {
+            Verdict::Header
+        } else if are_years(&top) && is_apart() || is_even && below.len() >= MANY_ROWS && is_apart()
+        {
+            Verdict::Unclear(0)
+        } else {
+            Verdict::Row
+        }
     }
 
     fn cell<'f>(&self, field: &'f str) -> Cell<'f> {

@@ -48,8 +48,8 @@ fn has_minutes(pair: &str) -> bool {
 pub(super) fn open(reader: LineReader, origin: &mut Origin) -> Result<Box<dyn Format>, Error> {
     let mut headings = Headings::default();
     let described = headings
-        .push("label", Declared { kind: None, part: Some(Part::Label) })
-        .and_then(|()| headings.push(TITLE, Declared { kind: Some(Kind::Pairs), part: None }))
+        .push("label", Declared::new(None, Some(Part::Label)))
+        .and_then(|()| headings.push(TITLE, Declared::new(Some(Kind::Pairs), None)))
         .and_then(|()| headings.describe(origin));
     described.map_err(|problem| origin.error(problem))?;
     (origin.form, origin.is_table) = ("LIBSVM".into(), true);

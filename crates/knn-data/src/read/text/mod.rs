@@ -4,19 +4,18 @@
 //! - `records` splits text into records and their fields.
 //! - `sample` tries each delimiter on the first records, and `layout` finds the header among them.
 //! - `block` cuts a block into pieces, one for each thread at a time, and `piece` parses one.
-//! - `strays` tells footers and stray quotes from rows.
+//! - `strays` tells comments, footers and stray quotes from rows.
 //! - This file joins the pieces into the table's rows.
-//! - `lists` spreads a column of `[0.1, 0.2]` over a column for each number.
 //!
-//! `arff`, `libsvm`, `orange` and `vectors` are formats whose layout needs no guessing. `by_line` reads them.
+//! The other formats' layouts need no guessing. `orange` reads a header above delimited text, and
+//! `by_line` reads the rows of `arff`, `libsvm` and `vectors`.
 
 mod arff;
 mod block;
 pub(super) mod by_line;
-mod layout;
+pub(super) mod layout;
 mod libsvm;
 mod lines;
-mod lists;
 mod orange;
 mod piece;
 mod records;
@@ -31,10 +30,10 @@ use self::by_line::LineReader;
 use self::lines::{Ahead, Lines};
 use self::piece::{Piece, Shape};
 use self::records::{Position, first_line, line_ends};
-use self::sample::{Sample, announced, foreign_format};
-use self::strays::footer_lines;
+use self::sample::{Sample, announced, foreign_format, is_binary};
 use super::format::Format;
 use super::input::Bytes;
+use super::lists;
 use super::options::{Delimiter, Expect, Header, ReadOptions};
 use crate::error::{Error, Problem};
 use crate::table::Table;
@@ -63,7 +62,9 @@ pub(super) fn open(
     if arff::starts(&start) {
         arff::open(LineReader::resume(lines, ahead), origin)
     } else if let Some(header) = orange::Header::find(&start, name) {
-        orange::open(header, LineReader::resume(lines, ahead), origin)
+        // Positions in text that had to be mended are not those in the file.
+        Text::check(&lines, origin)?;
+        Text::open_orange(&header, lines, ahead, origin)
     } else if !is_told && libsvm::starts(&start) {
         libsvm::open(LineReader::resume(lines, ahead), origin)
     } else if let Some(layout) = vectors::Layout::find(&start, name).filter(|_| !is_told) {
@@ -73,16 +74,25 @@ pub(super) fn open(
     }
 }
 
-/// Opens text that is known to be delimited, and in UTF-8.
+/// Finds the title, the header and the lists in the first rows of a sheet, which are given as CSV.
 #[cfg(feature = "workbooks")]
-pub(super) fn open_delimited(
-    bytes: Bytes,
+pub(super) fn lay_out_sheet(
+    text: &str,
     options: &ReadOptions,
     expect: Expect<'_>,
-    origin: &mut Origin,
-) -> Result<Box<dyn Format>, Error> {
-    let mut ahead = Ahead::new(bytes, None);
-    Text::open(Lines::start(&mut ahead, origin)?, ahead, options, expect, origin)
+    origin: &Origin,
+) -> Result<(layout::Layout, Vec<Option<usize>>), Error> {
+    let mut sample = Sample::new(text, Delimiter::COMMA);
+    if sample.records.is_empty() {
+        return Err(origin.error(sample.fault.map_or(Problem::NoRows, |fault| fault.0)));
+    }
+    let layout = layout::find(&mut sample, Decimal::Point, options, expect);
+    let layout = layout.map_err(|(problem, at, column)| Error {
+        place: origin.place(Some(crate::error::Row::Line(at.line + 1)), Some(column)),
+        problem,
+    })?;
+    let lengths = layout.list_lengths(&sample);
+    Ok((layout, lengths))
 }
 
 struct Text {
@@ -94,6 +104,47 @@ struct Text {
 }
 
 impl Text {
+    /// The first lines, unless they are not UTF-8 text or are in a format that is not read.
+    fn check<'a>(lines: &'a Lines, origin: &Origin) -> Result<&'a str, Error> {
+        let whole = lines.whole();
+        let text = str::from_utf8(whole)
+            .unwrap_or_else(|_| whole.utf8_chunks().next().map_or("", |chunk| chunk.valid()));
+        if let Some(format) = foreign_format(text) {
+            return Err(origin.error(Problem::Foreign { format }));
+        }
+        let is_invalid = text.len() < whole.len();
+        // Some programs pad the end of a text file with zeros.
+        if (is_invalid || text.trim_end_matches('\0').contains('\0') || text.starts_with('\0'))
+            && is_binary(whole)
+        {
+            return Err(origin.error(Problem::Binary));
+        }
+        // UTF-16 with no mark has a zero among its first bytes.
+        if is_invalid || whole.iter().take(2).any(|&byte| byte == 0) {
+            let valid = if is_invalid { text } else { "" };
+            return Err(lines.error(origin, line_ends(valid.as_bytes()), None, Problem::Encoding));
+        }
+        Ok(text)
+    }
+
+    fn open_orange(
+        header: &orange::Header,
+        mut lines: Lines,
+        ahead: Ahead,
+        origin: &mut Origin,
+    ) -> Result<Box<dyn Format>, Error> {
+        header.describe(origin)?;
+        (origin.has_lines, origin.has_words, origin.is_table) = (true, true, true);
+        origin.marks = Marks::POINTS;
+        lines.consume(header.end);
+        let shape = Shape {
+            all_rows: true,
+            pads_short_rows: true,
+            ..Shape::new(Delimiter::TAB, Decimal::Point, origin.width)
+        };
+        Ok(Box::new(Self { shape, lines, ahead, blanks: 0 }))
+    }
+
     /// Finds the dialect and the header, and records them in `origin`.
     fn open(
         mut lines: Lines,
@@ -102,20 +153,13 @@ impl Text {
         expect: Expect<'_>,
         origin: &mut Origin,
     ) -> Result<Box<dyn Format>, Error> {
-        let whole = lines.whole();
-        let text = str::from_utf8(whole)
-            .unwrap_or_else(|_| whole.utf8_chunks().next().map_or("", |chunk| chunk.valid()));
-        if let Some(format) = foreign_format(text) {
-            return Err(origin.error(Problem::Foreign { format }));
-        }
-        // UTF-16 with no mark, and most binary files, have a zero among their first bytes.
-        if text.len() < whole.len() || whole.iter().take(2).any(|&byte| byte == 0) {
-            let valid = if text.len() < whole.len() { text } else { "" };
-            return Err(lines.error(origin, line_ends(valid.as_bytes()), None, Problem::Encoding));
-        }
+        let text = Self::check(&lines, origin)?;
+        let name = origin.file.to_ascii_lowercase();
+        let is_csv =
+            [".csv", ".tsv"].iter().any(|ending| name.trim_end_matches(".gz").ends_with(ending));
         let mut sample = match options.delimiter {
             Some(delimiter) => Sample::new(text, delimiter),
-            None => detect(text, options, expect),
+            None => detect(text, is_csv, options, expect),
         };
         if sample.records.is_empty() || matches!(sample.fault, Some((Problem::TooManyColumns, _))) {
             return Err(match sample.fault {
@@ -126,41 +170,32 @@ impl Text {
         }
         let (delimiter, decimal) =
             (sample.delimiter, options.decimal.unwrap_or_else(|| sample.decimal()));
-        let layout = layout::find(&mut sample, decimal, options.header, expect)
+        let layout = layout::find(&mut sample, decimal, options, expect)
             .map_err(|(problem, at, column)| lines.error(origin, at.line, Some(column), problem))?;
 
-        origin.form = [
-            Some(if layout.width > 1 { delimiter.to_string() } else { "one column".into() }),
-            (decimal == Decimal::Comma).then(|| "decimal commas".into()),
-            (layout.title > 0).then(|| format!("starting at line {}", layout.title + 1)),
-            layout.has_units.then(|| "units below the header".into()),
-            layout.names.is_none().then(|| "no header".into()),
-        ]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(", ");
+        origin.form = if layout.width > 1 { delimiter.to_string() } else { "one column".into() };
+        if decimal == Decimal::Comma {
+            origin.form += ", decimal commas";
+        }
+        layout.describe(origin);
         (origin.has_lines, origin.has_words, origin.is_table) = (true, true, true);
-        origin.width = layout.width;
+        origin.only_empty_missing = options.only_empty_missing;
         origin.delimiter = (delimiter != Delimiter::SPACES).then_some(delimiter.0);
-        origin.header = layout.names.map(Into::into);
         let usual = match delimiter {
             Delimiter::COMMA if layout.width > 1 => Some(Decimal::Point),
             Delimiter::SEMICOLON if layout.width > 1 => Some(Decimal::Comma),
             _ => None,
         };
         origin.marks = Marks { parsed: decimal, is_given: options.decimal.is_some(), usual };
-        let lengths = lists::lengths(&sample, layout.rows, layout.width);
+        let (lengths, numeric) = (layout.list_lengths(&sample), layout.numeric_columns(&sample));
         lines.consume(layout.rows);
         let shape = Shape {
-            delimiter,
-            decimal,
-            width: layout.width,
+            numeric,
+            all_rows: options.all_rows,
             margin: layout.margin,
             header: layout.header_line,
-            keeps_blank_lines: layout.width == 1 && matches!(expect, Expect::Like(_)),
-            keeps_empty_rows: false,
-            mirrored: Vec::new(),
+            keeps_blank_lines: options.all_rows || matches!(expect, Expect::Like(_)),
+            ..Shape::new(delimiter, decimal, layout.width)
         };
         lists::spread(Box::new(Self { shape, lines, ahead, blanks: 0 }), lengths, origin)
     }
@@ -168,11 +203,16 @@ impl Text {
 
 /// The sample under the likeliest delimiter. A file of one column is not split at the spaces in its
 /// words, nor at its decimal commas, nor within its lists.
-fn detect<'a>(text: &'a str, options: &ReadOptions, expect: Expect<'_>) -> Sample<'a> {
+fn detect<'a>(
+    text: &'a str,
+    is_csv: bool,
+    options: &ReadOptions,
+    expect: Expect<'_>,
+) -> Sample<'a> {
     if let Some(delimiter) = announced(first_line(text)) {
         return Sample::new(text, delimiter);
     }
-    let sample = Sample::detect(text);
+    let sample = Sample::detect(text, is_csv);
     let [top, below @ ..] = &sample.records[..] else { return sample };
     if matches!(expect, Expect::Labels) && sample.delimiter == Delimiter::SPACES {
         return Sample::new(text, Delimiter::COMMA);
@@ -235,16 +275,15 @@ impl Format for Text {
         for (at, (_, piece)) in pieces.iter_mut().enumerate() {
             end = Position { byte: end.byte + piece.end.byte, line: end.line + piece.end.line };
             let Some(problem) = piece.fault.take() else { continue };
-            let footer = matches!(problem, Problem::Ragged { .. })
-                .then(|| footer_lines(&lines.whole()[end.byte..], shape.delimiter))
+            let footer = (matches!(problem, Problem::Ragged { .. }) && !shape.all_rows)
+                .then(|| shape.footer_lines(&lines.whole()[end.byte..]))
                 .flatten();
             // An open quote may yet be closed, and what looks like a footer may have rows below it.
             // Both are looked at again with the next block.
             let may_wait = footer.is_some() || matches!(problem, Problem::OpenQuote);
             match footer {
                 Some(count) if lines.ended => {
-                    (0..count)
-                        .for_each(|_| table.omissions.add(Omitted::Footer, lines.line + end.line));
+                    table.omissions.add_many(Omitted::Footer, count, lines.line + end.line);
                 }
                 _ if may_wait && lines.may_finish(end.byte) => {}
                 _ => return Err(lines.error(&table.origin, end.line, None, problem)),
@@ -256,6 +295,13 @@ impl Format for Text {
             .map_err(|problem| table.origin.error(problem))?;
         lines.consume(end);
         let Some(next) = next else {
+            if let count @ 1.. = std::mem::take(blanks) {
+                table.omissions.add_many(
+                    Omitted::Empty,
+                    count,
+                    lines.line.saturating_sub(count as u64),
+                );
+            }
             table.values.wide.finish();
             return Ok(false);
         };

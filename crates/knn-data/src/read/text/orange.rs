@@ -1,14 +1,12 @@
-//! Orange's tables, which have tabs between their fields.
+//! The header of Orange's tables. Their rows are text with tabs between the fields.
 //!
 //! The header is three lines, with the columns' names, types and roles. It may also be one line, in
 //! which letters before a name give the role and the type, as in `cD#species`.
 
 use std::borrow::Cow;
 
-use super::by_line::{Grammar, LineReader, NewRow, utf8};
-use super::records::Records;
-use crate::error::{Error, Problem};
-use crate::read::format::Format;
+use super::records::{Position, Records, first_line};
+use crate::error::Error;
 use crate::read::options::Delimiter;
 use crate::table::cell::Decimal;
 use crate::table::declared::{Declared, Headings, Kind, Part};
@@ -16,29 +14,40 @@ use crate::table::origin::Origin;
 
 pub(super) struct Header {
     columns: Vec<(String, Declared)>,
-    lines: usize,
+    /// Where the rows start.
+    pub end: Position,
 }
 
 impl Header {
     /// The header at the start of the text of a file called `name`, if it is Orange's.
     pub fn find(text: &str, name: &str) -> Option<Self> {
-        let mut lines = text.lines();
-        let (names, is_named) = (lines.next()?, name.ends_with(".tab"));
-        if !is_named && !names.contains('\t') {
+        let is_named = name.ends_with(".tab");
+        if !is_named && !first_line(text).contains('\t') {
             return None;
         }
-        let names = fields(names).ok()?;
-        let mut next = || fields(lines.next()?).ok().filter(|fields| fields.len() <= names.len());
-        let full = next().zip(next()).and_then(|(types, roles)| {
+        let mut records = Records::new(text, Delimiter::TAB, Decimal::Point);
+        let mut next = || {
+            let mut fields = Vec::new();
+            (!records.is_done() && records.read(&mut fields).is_ok())
+                .then_some((fields, records.at))
+        };
+        let (names, after_names) = next()?;
+        let mut next = || next().filter(|(fields, _)| fields.len() <= names.len());
+        let full = next().zip(next()).and_then(|((types, _), (roles, end))| {
             // Rows of single letters could pass for types and roles.
             let is_spelt_out = roles.iter().any(|role| role == "class" || role == "meta")
                 && roles.iter().any(|role| role.is_empty());
-            Self::in_three_lines(&names, &types, &roles).filter(|_| is_named || is_spelt_out)
+            Self::in_three_lines(&names, &types, &roles, end).filter(|_| is_named || is_spelt_out)
         });
-        full.or_else(|| Self::in_one_line(&names).filter(|_| is_named))
+        full.or_else(|| Self::in_one_line(&names, after_names).filter(|_| is_named))
     }
 
-    fn in_three_lines(names: &[Cow<str>], types: &[Cow<str>], roles: &[Cow<str>]) -> Option<Self> {
+    fn in_three_lines(
+        names: &[Cow<str>],
+        types: &[Cow<str>],
+        roles: &[Cow<str>],
+        end: Position,
+    ) -> Option<Self> {
         let mut columns = Vec::new();
         for (at, name) in names.iter().enumerate() {
             let mut declared = Declared::default();
@@ -57,10 +66,10 @@ impl Header {
         }
         let has_type = types.iter().any(|field| kind(field).is_some());
         let has_role = columns.iter().any(|(_, declared)| declared.part.is_some());
-        (has_type || has_role).then_some(Self { columns, lines: 3 })
+        (has_type || has_role).then_some(Self { columns, end })
     }
 
-    fn in_one_line(names: &[Cow<str>]) -> Option<Self> {
+    fn in_one_line(names: &[Cow<str>], end: Position) -> Option<Self> {
         let flagged = |name: &str| {
             let (flags, name) = name.split_once('#')?;
             let mut declared = Declared::default();
@@ -75,7 +84,17 @@ impl Header {
         let column =
             |name: &Cow<str>| flagged(name).unwrap_or((name.to_string(), Declared::default()));
         let has_flags = names.iter().any(|name| flagged(name).is_some());
-        has_flags.then(|| Self { columns: names.iter().map(column).collect(), lines: 1 })
+        has_flags.then(|| Self { columns: names.iter().map(column).collect(), end })
+    }
+
+    /// Records the columns in `origin`.
+    pub fn describe(&self, origin: &mut Origin) -> Result<(), Error> {
+        let mut headings = Headings::default();
+        origin.form = "Orange's format".into();
+        origin.markers = &["~", "."];
+        (self.columns.iter().try_for_each(|(name, declared)| headings.push(name, *declared)))
+            .and_then(|()| headings.describe(origin))
+            .map_err(|problem| origin.error(problem))
     }
 }
 
@@ -95,47 +114,5 @@ fn part(word: &str) -> Option<Part> {
         "w" | "weight" => Some(Part::Weight),
         "m" | "meta" | "i" | "ignore" => Some(Part::Aside),
         _ => None,
-    }
-}
-
-fn fields(line: &str) -> Result<Vec<Cow<'_, str>>, Problem> {
-    let mut fields = Vec::new();
-    Records::new(line, Delimiter::TAB, Decimal::Point).read(&mut fields).map(|()| fields)
-}
-
-pub(super) fn open(
-    header: Header,
-    mut reader: LineReader,
-    origin: &mut Origin,
-) -> Result<Box<dyn Format>, Error> {
-    let mut headings = Headings::default();
-    (header.columns.iter().try_for_each(|(name, declared)| headings.push(name, *declared)))
-        .and_then(|()| headings.describe(origin))
-        .map_err(|problem| origin.error(problem))?;
-    (origin.form, origin.is_table) = ("Orange's format".into(), true);
-    reader.skip(header.lines, origin)?;
-    Ok(reader.into_rows(Orange, None, origin))
-}
-
-struct Orange;
-
-impl Grammar for Orange {
-    fn parse(&self, line: &[u8], row: &mut NewRow<'_>) -> Result<(), Problem> {
-        // Orange has two more ways to write a missing cell.
-        fn push(field: &str, row: &mut NewRow<'_>) -> Result<(), Problem> {
-            row.push(if matches!(field, "~" | ".") { "" } else { field })
-        }
-        let mut rest = utf8(line)?;
-        if rest.contains('"') {
-            return fields(rest)?.iter().try_for_each(|field| push(field, row));
-        }
-        loop {
-            rest = row.push_numbers(rest, b'\t', usize::MAX);
-            let Some((field, after)) = rest.split_once('\t') else {
-                return push(rest.trim_ascii(), row);
-            };
-            push(field.trim_ascii(), row)?;
-            rest = after;
-        }
     }
 }

@@ -3,13 +3,13 @@
 
 use std::borrow::Cow;
 
-use super::records::{Fields, Position, Records, line_ends, without_padding};
-use super::strays::swallows_rows;
+use super::records::{Fields, Position, Records, line_ends, unpadded};
 use crate::error::Problem;
 use crate::read::format::slots;
 use crate::read::options::Delimiter;
-use crate::table::cell::{Cell, Decimal, digits_of};
+use crate::table::cell::{Cell, Decimal, MISSING, digits_of};
 use crate::table::digits::Digits;
+use crate::table::formula::without_apostrophe;
 use crate::table::omissions::{Omissions, Omitted};
 use crate::table::origin::Numbering;
 use crate::table::words::Words;
@@ -21,14 +21,39 @@ pub(crate) struct Shape {
     pub width: usize,
     /// The fields in the header. Any beyond `width` have no name, and their cells are skipped.
     pub margin: usize,
+    /// The columns that hold numbers, judging by the first rows.
+    pub numeric: Vec<usize>,
+    /// Whether every line is a row, so that none is taken for a comment or a footer.
+    pub all_rows: bool,
+    /// Whether a row may stop short, so that its last cells are missing.
+    pub pads_short_rows: bool,
     /// The header's line, by which it is known if it comes again.
     pub header: Option<String>,
-    /// Whether a blank line is a row, as it is in one column of queries.
+    /// Whether a blank line in a file of one column is a row, as it is among queries.
     pub keeps_blank_lines: bool,
     /// Whether a line of bare delimiters is a row.
     pub keeps_empty_rows: bool,
     /// The columns whose text is kept.
     pub mirrored: Vec<usize>,
+}
+
+impl Shape {
+    /// That of plain rows, which have no header above them.
+    pub fn new(delimiter: Delimiter, decimal: Decimal, width: usize) -> Self {
+        Self {
+            delimiter,
+            decimal,
+            width,
+            margin: width,
+            numeric: Vec::new(),
+            all_rows: false,
+            pads_short_rows: false,
+            header: None,
+            keeps_blank_lines: false,
+            keeps_empty_rows: false,
+            mirrored: Vec::new(),
+        }
+    }
 }
 
 /// All that is found in some lines, but for the cells themselves.
@@ -92,11 +117,13 @@ impl Piece {
         slots: &[Option<usize>],
         cells: &mut [f64],
     ) -> Result<bool, Problem> {
-        if records.skip_comment() {
-            return Ok(self.omit(Omitted::Comment));
-        }
         if shape.header.as_ref().is_some_and(|header| records.skip_header(header)) {
             return Ok(self.omit(Omitted::Header));
+        }
+        let rest = records.rest();
+        if rest.starts_with('#') && !shape.all_rows && shape.starts_with_comment(rest) {
+            records.skip_line();
+            return Ok(self.omit(Omitted::Comment));
         }
         let (start, first) = (records.at, self.spellings.len());
         self.spellings.resize(first + shape.mirrored.len(), String::new());
@@ -111,7 +138,12 @@ impl Piece {
             reach: 0,
         };
         records.read(&mut row)?;
-        let Row { found, reach, .. } = row;
+        let Row { mut found, reach, .. } = row;
+        if shape.pads_short_rows && reach > 0 && found < shape.width {
+            row.cells[found..].fill(MISSING);
+            row.digits[found..].fill(Digits::NONE);
+            found = shape.width;
+        }
         if found == shape.width && reach > 1 && records.at.line == start.line + 1 {
             self.trailing_blanks = 0;
             return Ok(true);
@@ -130,23 +162,22 @@ impl Piece {
     ) -> Result<bool, Problem> {
         let width = shape.width;
         if reach == 0 {
-            let is_row =
-                shape.keeps_blank_lines || shape.keeps_empty_rows && width > 1 && found >= width;
             // A lone empty cell in quotes is a row even at the end of the file.
-            let is_certain = width == 1 && record.contains('"');
-            self.trailing_blanks =
-                if is_certain && is_row { 0 } else { self.trailing_blanks + usize::from(is_row) };
-            return Ok(is_row);
+            if width == 1 && record.contains('"') || shape.all_rows && width > 1 && found >= width {
+                self.trailing_blanks = 0;
+                return Ok(true);
+            }
+            let is_row = if width == 1 { shape.keeps_blank_lines } else { shape.keeps_empty_rows };
+            if found < width {
+                return Ok(false);
+            }
+            self.trailing_blanks += usize::from(is_row);
+            return Ok(is_row || self.omit(Omitted::Empty));
         }
-        let is_ragged = found < width || reach > shape.margin;
-        let has_hash = record.starts_with('#') && !record.starts_with("#N/A");
-        if has_hash && width > 1 && (is_ragged || reach == 1) {
-            return Ok(self.omit(Omitted::Comment));
-        }
-        if is_multiline && swallows_rows(record, shape.delimiter, width) {
+        if is_multiline && !shape.all_rows && shape.swallows_rows(record) {
             return Err(Problem::SwallowedRows);
         }
-        if is_ragged {
+        if found < width || reach > shape.margin {
             let (delimiter, line) = (shape.delimiter.to_string(), record.trim_end().to_owned());
             return Err(Problem::Ragged { found, expected: width, delimiter, line });
         }
@@ -179,37 +210,39 @@ struct Row<'a> {
     reach: usize,
 }
 
+impl Row<'_> {
+    /// Adds a field. Padding inside quotes is no part of its value, but is part of its spelling.
+    #[inline]
+    fn push(&mut self, field: &str, is_quoted: bool) {
+        let spelling = without_apostrophe(field);
+        let value = unpadded(spelling);
+        if let Some(packed) = self.cells.get_mut(self.found) {
+            let cell = Cell::parse(value, self.decimal);
+            *packed = self.words.pack(cell);
+            self.digits[self.found] = match is_quoted && (cell.is_word() || value == "NA") {
+                true => Digits::QUOTED,
+                false => digits_of(value, cell, self.decimal),
+            };
+        }
+        if !value.is_empty() {
+            self.reach = self.found + 1;
+        }
+        if let Some(&Some(slot)) = self.slots.get(self.found) {
+            self.spellings[slot] = spelling.to_owned();
+        }
+        self.found += 1;
+    }
+}
+
 impl<'t> Fields<'t> for Row<'_> {
     #[inline]
     fn text(&mut self, field: Cow<'t, str>) {
-        if let Some(cell) = self.cells.get_mut(self.found) {
-            let parsed = Cell::parse(&field, self.decimal);
-            *cell = self.words.pack(parsed);
-            self.digits[self.found] = digits_of(&field, parsed, self.decimal);
-        }
-        if !field.is_empty() {
-            self.reach = self.found + 1;
-            if let Some(&Some(slot)) = self.slots.get(self.found) {
-                self.spellings[slot] = field.into_owned();
-            }
-        }
-        self.found += 1;
+        self.push(&field, false);
     }
 
     #[inline]
     fn quoted(&mut self, field: Cow<'t, str>) {
-        let (column, slot) = (self.found, self.slots.get(self.found).copied().flatten());
-        // Padding inside quotes is no part of the value, but it is part of the spelling.
-        let spelling = slot.map(|slot| (slot, field.clone()));
-        let field = without_padding(field);
-        let (is_na, length) = (field == "NA", field.len());
-        self.text(field);
-        if let Some((slot, spelling)) = spelling.filter(|(_, all)| all.len() > length) {
-            self.spellings[slot] = spelling.into_owned();
-        }
-        if is_na && let Some(digits) = self.digits.get_mut(column) {
-            *digits = Digits::QUOTED_NA;
-        }
+        self.push(&field, true);
     }
 
     #[inline(always)]

@@ -10,12 +10,12 @@ use memchr::{memchr_iter, memchr3, memchr3_iter};
 use crate::error::Problem;
 use crate::limits::{MAX_COLUMNS, MAX_LINE};
 use crate::read::options::Delimiter;
-use crate::table::cell::{Decimal, short_number};
+use crate::table::cell::{Decimal, is_long_integer, short_number};
 use crate::table::digits::Digits;
 
 /// A place in text: the bytes and the line ends before it.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Position {
+pub(in crate::read) struct Position {
     pub byte: usize,
     pub line: u64,
 }
@@ -69,16 +69,6 @@ impl<'a> Records<'a> {
         &self.text[byte..self.at.byte]
     }
 
-    /// Passes over the next line if it is a comment that no row could be mistaken for.
-    #[inline]
-    pub fn skip_comment(&mut self) -> bool {
-        let is_comment = is_comment(self.rest());
-        if is_comment {
-            self.skip_line();
-        }
-        is_comment
-    }
-
     /// Passes over the next line if it is `header`, as it is where files were joined. Each of those
     /// may have brought its own byte-order mark.
     #[inline]
@@ -92,12 +82,13 @@ impl<'a> Records<'a> {
         is_header
     }
 
+    /// The text that is yet to be read.
     #[inline]
-    fn rest(&self) -> &'a str {
+    pub fn rest(&self) -> &'a str {
         &self.text[self.at.byte..]
     }
 
-    fn skip_line(&mut self) {
+    pub fn skip_line(&mut self) {
         let (rest, length) = (self.rest(), first_line(self.rest()).len());
         let ending = if rest[length..].starts_with("\r\n") { 2 } else { 1 };
         self.at.byte += rest.len().min(length + ending);
@@ -200,6 +191,9 @@ impl<'a> Records<'a> {
     fn long_number(&self, start: usize, end: usize) -> Option<(f64, Digits)> {
         let field = &self.text[start..end];
         let has_point = field.bytes().any(|byte| byte == b'.');
+        if !has_point && is_long_integer(field) {
+            return None;
+        }
         let value = field.parse().ok().filter(|value: &f64| value.is_finite())?;
         Some((value, if has_point { Digits::UNCOUNTED_FRACTION } else { Digits::NONE }))
     }
@@ -297,7 +291,7 @@ pub(super) fn first_line(text: &str) -> &str {
 }
 
 #[inline]
-fn unpadded(field: &str) -> &str {
+pub(super) fn unpadded(field: &str) -> &str {
     match field.as_bytes() {
         [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => field,
         _ => field.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0'),
@@ -305,7 +299,7 @@ fn unpadded(field: &str) -> &str {
 }
 
 #[inline]
-pub(super) fn without_padding(field: Cow<'_, str>) -> Cow<'_, str> {
+fn without_padding(field: Cow<'_, str>) -> Cow<'_, str> {
     match field {
         Cow::Borrowed(field) => unpadded(field).into(),
         Cow::Owned(field) => unpadded(&field).to_owned().into(),

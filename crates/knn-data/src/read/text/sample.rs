@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::records::{Position, Records, first_line};
+use super::records::{Position, Records, first_line, is_comment};
 use crate::error::Problem;
 use crate::read::options::Delimiter;
 use crate::table::amount::Amount;
-use crate::table::cell::Decimal;
+use crate::table::cell::{Cell, Decimal};
 
 /// Among equally likely delimiters the later wins: a comma is the likeliest to be part of a value.
 const MARKS: [Delimiter; 4] =
@@ -47,7 +47,7 @@ impl<'a> Record<'a> {
 
 pub(super) struct Sample<'a> {
     pub delimiter: Delimiter,
-    /// The records that have any content and are not comments.
+    /// The records that have any content and do not look like comments.
     pub records: Vec<Record<'a>>,
     /// The last comment above them, which may be their header.
     pub comment: Option<Record<'a>>,
@@ -69,7 +69,8 @@ impl<'a> Sample<'a> {
             && (records.len() < FEWEST_RECORDS || reader.at.byte < MOST_BYTES)
         {
             let start = reader.at;
-            if reader.skip_comment() {
+            if is_comment(reader.rest()) {
+                reader.skip_line();
                 if records.is_empty() {
                     // It is read apart, so that a quote in it cannot reach into the rows.
                     let line = first_line(reader.since(start.byte));
@@ -101,8 +102,9 @@ impl<'a> Sample<'a> {
         }
     }
 
-    /// The sample under the delimiter that gives the most records one width.
-    pub fn detect(text: &'a str) -> Self {
+    /// The sample under the delimiter that gives the most records one width. `is_csv` tells whether
+    /// the file's name says that it has another delimiter than spaces.
+    pub fn detect(text: &'a str, is_csv: bool) -> Self {
         let merit = |sample: &Self| {
             (matches!(sample.fault, Some((Problem::TooManyColumns, _))), sample.agreeing)
         };
@@ -118,9 +120,28 @@ impl<'a> Sample<'a> {
                 if spaced.refines(&marked) { spaced } else { marked }
             }
             Some(marked) if marked.agreeing > 0 && marked.agreeing >= spaced.agreeing => marked,
-            _ if spaced.agreeing > 0 || merit(&spaced).0 => spaced,
+            _ if spaced.agreeing > 0 && !spaced.is_prose(is_csv) || merit(&spaced).0 => spaced,
             _ => Self::new(text, Delimiter::COMMA),
         }
+    }
+
+    /// Whether the spaces that split these records are those within one column of names or addresses.
+    fn is_prose(&self, is_csv: bool) -> bool {
+        let rows = self.records.iter().filter(|row| row.fields.len() == self.width);
+        let numbers = |row: &Record<'_>| row.fields.iter().filter(|field| is_number(field)).count();
+        if 2 * rows.clone().filter(|row| numbers(row) > 0).count() < self.agreeing {
+            // Words alone make a table only if all lines agree. R's quoted header may be one short.
+            let is_quoted = rows.clone().all(|row| row.text.starts_with('"'));
+            return !is_quoted && (is_csv || self.agreeing < self.records.len());
+        }
+        // A few numbers may be those of houses, if one name stands right above them.
+        matches!(&self.records[..], [top, next, ..] if top.fields.len() == 1 && numbers(next) > 0)
+            && 2 * rows.map(numbers).sum::<usize>() < self.agreeing * self.width
+    }
+
+    /// The records from this position on.
+    pub fn records_from(&self, start: Position) -> &[Record<'a>] {
+        &self.records[self.records.partition_point(|row| row.start.byte < start.byte)..]
     }
 
     /// Whether spaces are the true delimiter, because `marked` leaves several numbers in one field.
@@ -180,6 +201,23 @@ pub(super) fn announced(line: &str) -> Option<Delimiter> {
 pub(super) fn is_number(field: &str) -> bool {
     Decimal::BOTH.iter().any(|decimal| decimal.parse(field).is_some())
         || Amount::parse_either(field).is_some()
+}
+
+/// Whether a field is neither a number nor missing.
+pub(super) fn is_word(field: &str) -> bool {
+    Cell::text(field).is_word() && !is_number(field)
+}
+
+/// Whether bytes that are not plain UTF-8 are no text in another encoding either. Text has hardly
+/// any control characters, unless it is UTF-16, whose line ends then show.
+pub(super) fn is_binary(bytes: &[u8]) -> bool {
+    let start = &bytes[..bytes.len().min(4096)];
+    let is_control = |code: u16| code < 32 && !b"\t\n\x0c\r\x1b".contains(&(code as u8));
+    let is_utf16 = [u16::from_le_bytes, u16::from_be_bytes].into_iter().any(|unit| {
+        let mut units = start.as_chunks().0.iter().map(|&pair| unit(pair));
+        !units.clone().any(is_control) && units.any(|unit| matches!(unit, 9 | 10 | 13 | 44 | 59))
+    });
+    !is_utf16 && 32 * start.iter().filter(|&&byte| is_control(byte.into())).count() > start.len()
 }
 
 /// The name of another tool's text format, if the text is in one.

@@ -1,9 +1,9 @@
 //! Word vectors as GloVe, word2vec and fastText write them: on each line a word, and then its
-//! numbers, with a space before each. Nothing is quoted, so a word may be `"`, `#` or `12`.
+//! numbers, with a space before each, or a tab before the first. Nothing is quoted, so a word may be `"`, `#` or `12`.
 
 use std::collections::HashSet;
 
-use memchr::memchr_iter;
+use memchr::{memchr, memchr_iter};
 
 use super::by_line::{Grammar, LineReader, NewRow, utf8};
 use crate::error::{Error, Problem};
@@ -20,8 +20,8 @@ const FEWEST_NUMBERS: usize = 10;
 
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
-    /// Whether the first line counts the words and the numbers of each.
-    has_counts: bool,
+    /// The number of words, if the first line gives that and their dimension.
+    words: Option<usize>,
     dimension: usize,
 }
 
@@ -29,12 +29,13 @@ impl Layout {
     /// The layout of the text of a file called `name`, if it holds word vectors.
     pub fn find(text: &str, name: &str) -> Option<Self> {
         let mut lines = text.lines().map(str::trim_ascii_end).peekable();
-        let counted = lines.peek()?.split_once(' ').and_then(|(words, dimension)| {
-            words.parse::<u64>().and(dimension.parse::<usize>()).ok()
-        });
+        let counts = lines.peek()?.split_once(' ');
+        let counts =
+            counts.and_then(|(words, dimension)| words.parse().ok().zip(dimension.parse().ok()));
+        let (count, counted) = counts.unzip();
         let lines = lines.skip(usize::from(counted.is_some())).filter(|line| !line.is_empty());
-        let rows: Vec<_> =
-            lines.take(SAMPLE).map(|line| line.split_once(' ')).collect::<Option<_>>()?;
+        let rows = lines.take(SAMPLE).map(|line| line.split_once('\t').or(line.split_once(' ')));
+        let rows: Vec<_> = rows.collect::<Option<_>>()?;
         let dimension = rows.first()?.1.split(' ').count();
         let is_certain = counted == Some(dimension) && dimension > 1 || name.ends_with(".vec");
 
@@ -49,7 +50,7 @@ impl Layout {
         // In a certain file, a damaged line below the first is reported where it stands.
         let checked = if is_certain { &rows[..1] } else { &rows };
         ((is_certain || is_likely) && is_consistent && checked.iter().all(fits))
-            .then_some(Self { has_counts: counted.is_some(), dimension })
+            .then_some(Self { words: count, dimension })
     }
 }
 
@@ -57,7 +58,6 @@ fn is_number(field: &str) -> bool {
     Decimal::Point.parse(field).is_some()
 }
 
-/// The count of words is not checked, since people keep just the first lines of a large file.
 pub(super) fn open(
     layout: Layout,
     mut reader: LineReader,
@@ -66,9 +66,9 @@ pub(super) fn open(
     if layout.dimension >= MAX_COLUMNS {
         return Err(origin.error(Problem::TooManyColumns));
     }
-    origin.declared = [Declared { kind: None, part: Some(Part::Name) }].into();
+    origin.declared = [Declared::new(None, Some(Part::Name))].into();
     (origin.form, origin.width) = ("word vectors".into(), 1 + layout.dimension);
-    reader.skip(usize::from(layout.has_counts), origin)?;
+    reader.skip(usize::from(layout.words.is_some()), origin)?;
     Ok(reader.into_rows(layout, None, origin))
 }
 
@@ -78,14 +78,19 @@ impl Grammar for Layout {
         Problem::Ragged { found, expected, delimiter: "spaces".into(), line }
     }
 
+    fn check_count(&self, found: usize) -> Result<(), Problem> {
+        let announced = self.words.filter(|&expected| found < expected);
+        announced.map_or(Ok(()), |expected| Err(Problem::FewWords { found, expected }))
+    }
+
     fn parse(&self, line: &[u8], row: &mut NewRow<'_>) -> Result<(), Problem> {
         let line = line.trim_ascii_end();
         // A few of GloVe's words have spaces in them. A surplus of numbers is no such word.
         let surplus = memchr_iter(b' ', line).count().saturating_sub(self.dimension);
         let mut parts = line.split(|&byte| byte == b' ').skip(1).take(surplus);
         let inside = if parts.all(|part| utf8(part).is_ok_and(is_number)) { 0 } else { surplus };
-        let (word, numbers) =
-            line.split_at(memchr_iter(b' ', line).nth(inside).unwrap_or(line.len()));
+        let end = memchr(b'\t', line).or_else(|| memchr_iter(b' ', line).nth(inside));
+        let (word, numbers) = line.split_at(end.unwrap_or(line.len()));
         // word2vec cuts long words short, even within a character.
         row.push_word(&String::from_utf8_lossy(word))?;
         row.push_spaced(utf8(numbers)?)

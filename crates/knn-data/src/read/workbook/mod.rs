@@ -1,15 +1,16 @@
 //! Excel's workbooks, which calamine parses, and OpenDocument's.
 //!
-//! A sheet is laid out by hand as text is, with titles, units, notes and totals. So it is turned into
-//! the CSV that a spreadsheet would save, and [`text`](super::text) reads that.
+//! A sheet is laid out by hand as text is, with a title, a header and units, so the rules of
+//! [`text`](super::text) find where its rows start. Each cell then keeps the type that it was stored with.
 //!
 //! - `archive` tells the formats apart, and refuses a workbook that would not fit in memory.
 //! - `ods` reads the sheets of an OpenDocument file.
-//! - `sheet` collects a sheet's cells, and hands them out as CSV.
+//! - `sheet` collects a sheet's cells, and `rows` moves them into the table.
 //! - This file chooses the sheet.
 
 mod archive;
 mod ods;
+mod rows;
 mod sheet;
 
 use std::fs::File;
@@ -20,11 +21,9 @@ use calamine::{Data, Reader, SheetType, SheetVisible, Sheets};
 use self::sheet::Sheet;
 use super::format::Format;
 use super::input::Bytes;
-use super::options::{Delimiter, Expect, ReadOptions};
-use super::text;
+use super::options::{Expect, ReadOptions};
 use super::whole::{guarded, read_to_end};
 use crate::error::{Error, Problem, quoted};
-use crate::table::cell::Decimal;
 use crate::table::origin::Origin;
 use crate::table::words::composed;
 
@@ -81,13 +80,8 @@ pub(super) fn open(
         Ok((format!("sheet {}{others}", quoted(&name)), sheet))
     });
     let (title, sheet) = chosen.map_err(|problem| origin.error(problem))?;
-
-    let csv = BufReader::new(sheet.into_csv(options.decimal.unwrap_or_default()));
-    let options = ReadOptions { delimiter: Some(Delimiter::COMMA), ..options.clone() };
-    let format = text::open_delimited(Box::new(csv), &options, expect, origin)?;
-    origin.form = title + origin.form.find(',').map_or("", |rest| &origin.form[rest..]);
-    origin.marks.usual = Some(Decimal::Point);
-    Ok(format)
+    origin.form = title;
+    rows::open(sheet, options, expect, origin)
 }
 
 /// The sheet with this name, in any letter case, or failing that with this number from 1.

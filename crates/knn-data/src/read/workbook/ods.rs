@@ -8,13 +8,14 @@ use std::borrow::Cow;
 use std::io::BufRead;
 use std::ops::Range;
 
-use calamine::{Data, SheetType, SheetVisible};
+use calamine::{CellErrorType, Data, SheetType, SheetVisible};
+use jiff::SignedDuration;
 use quick_xml::XmlVersion;
 use quick_xml::escape::unescape;
 use quick_xml::events::attributes::Attribute;
 use quick_xml::events::{BytesStart, Event};
 
-use super::sheet::Sheet;
+use super::sheet::{Sheet, clock};
 use crate::error::Problem;
 use crate::table::store::require_memory;
 
@@ -29,12 +30,18 @@ struct Content<R> {
     size: u64,
     /// The size up to which there is known to be memory.
     allowed: u64,
+    /// The styles that show a time as a duration, whose hours do not start again after a day.
+    durations: Vec<String>,
 }
 
 /// Every sheet of a `content.xml`.
 pub(super) fn read(content: impl BufRead) -> Result<Vec<(calamine::Sheet, Sheet)>, Problem> {
-    let mut content =
-        Content { xml: quick_xml::Reader::from_reader(content), size: 0, allowed: SMALL };
+    let mut content = Content {
+        xml: quick_xml::Reader::from_reader(content),
+        size: 0,
+        allowed: SMALL,
+        durations: Vec::new(),
+    };
     content.xml.config_mut().expand_empty_elements = true;
     let (mut sheets, mut buffer) = (Vec::new(), Vec::new());
     // A sheet is hidden by its style, and the styles come first.
@@ -46,7 +53,17 @@ pub(super) fn read(content: impl BufRead) -> Result<Vec<(calamine::Sheet, Sheet)
             _ => continue,
         };
         match tag.name().0 {
-            "style:style" => style = attribute(&tag, "style:name")?,
+            "number:time-style" => {
+                let is_duration =
+                    attribute(&tag, "number:truncate-on-overflow")?.as_deref() == Some("false");
+                content.durations.extend(attribute(&tag, "style:name")?.filter(|_| is_duration));
+            }
+            "style:style" => {
+                style = attribute(&tag, "style:name")?;
+                if content.shows_duration(&tag, "style:data-style-name")? == Some(true) {
+                    content.durations.extend(style.clone());
+                }
+            }
             "style:table-properties" => {
                 let is_hidden = attribute(&tag, "table:display")?.as_deref() == Some("false");
                 hidden.extend(style.take().filter(|_| is_hidden));
@@ -77,19 +94,40 @@ impl<R: BufRead> Content<R> {
         }
     }
 
+    /// Whether the style that an attribute names is that of a duration, if there is that attribute.
+    fn shows_duration(&self, tag: &BytesStart<'_>, key: &str) -> Result<Option<bool>, Problem> {
+        Ok(attribute(tag, key)?.map(|style| self.durations.contains(&style)))
+    }
+
     fn sheet(&mut self) -> Result<Sheet, Problem> {
         let (mut sheet, mut buffer, mut inner) = (Sheet::default(), Vec::new(), Vec::new());
         // The rows that the present one stands for, and its values with the columns of each.
         let (mut rows, mut column, mut values) = (0..0, 0, Vec::new());
+        // The columns that have been described, and those whose cells are durations by default.
+        let (mut described, mut durations) = (0..0, Vec::new());
         loop {
             match self.next(&mut buffer)? {
                 Event::Start(tag) => match tag.name().0 {
+                    "table:table-column" => {
+                        described =
+                            span(described.end, count(&tag, "table:number-columns-repeated")?);
+                        if self.shows_duration(&tag, "table:default-cell-style-name")? == Some(true)
+                        {
+                            durations.push(described.clone());
+                        }
+                    }
                     "table:table-row" => {
                         rows = span(rows.end, count(&tag, "table:number-rows-repeated")?);
                         column = 0;
                     }
                     "table:table-cell" | "table:covered-table-cell" => {
-                        let (value, repeats) = self.cell(&tag, &mut inner)?;
+                        let (mut value, repeats) = self.cell(&tag, &mut inner)?;
+                        if let Data::DurationIso(text) = &value {
+                            let by_default =
+                                durations.iter().any(|columns| columns.contains(&column));
+                            let own = self.shows_duration(&tag, "table:style-name")?;
+                            value = time(text, own.unwrap_or(by_default));
+                        }
                         let columns = span(column, repeats);
                         column = columns.end;
                         if value != Data::Empty {
@@ -116,7 +154,7 @@ impl<R: BufRead> Content<R> {
     /// Refuses rows that would not fit, since a few bytes can repeat a cell a billion times.
     fn require_room(&mut self, rows: usize, values: &[(Range<u32>, Data)]) -> Result<(), Problem> {
         let text = values.iter().map(|(columns, value)| match value {
-            Data::String(text) | Data::DateTimeIso(text) | Data::DurationIso(text) => {
+            Data::String(text) | Data::DateTimeIso(text) => {
                 columns.len() as f64 * text.len() as f64
             }
             _ => 0.0,
@@ -134,7 +172,7 @@ impl<R: BufRead> Content<R> {
 
     /// Reads to the end of a cell, and returns its value and how many columns it fills.
     fn cell(&mut self, tag: &BytesStart<'_>, buffer: &mut Vec<u8>) -> Result<(Data, u32), Problem> {
-        let (mut value, mut repeats) = (Data::Empty, 1);
+        let (mut value, mut repeats, mut is_computed) = (Data::Empty, 1, false);
         for attribute in tag.attributes().with_checks(false) {
             let attribute = attribute.map_err(Problem::damaged)?;
             let written = &attribute.value;
@@ -146,20 +184,26 @@ impl<R: BufRead> Content<R> {
                 "office:boolean-value" => value = Data::Bool(written.eq_ignore_ascii_case("true")),
                 "office:date-value" => value = Data::DateTimeIso(written.to_string()),
                 "office:time-value" => value = Data::DurationIso(written.to_string()),
-                // An error such as `#N/A` has an empty string here, and its name in a paragraph.
                 "office:string-value" if !written.is_empty() => {
                     value = Data::String(unescaped(&attribute)?.into());
                 }
+                "office:string-value" | "table:formula" => is_computed = true,
                 _ => {}
             }
         }
-        if value != Data::Empty {
+        // An error such as `#N/A` has an empty string or a zero for its value. Only its text tells.
+        if value == Data::Empty || is_computed && value == Data::Float(0.0) {
+            let text = self.paragraphs(buffer)?;
+            let is_error = text.starts_with("Err:")
+                || text.strip_prefix('#').is_some_and(|name| name.starts_with(char::is_uppercase));
+            if is_computed && is_error {
+                value = Data::Error(CellErrorType::NA);
+            } else if value == Data::Empty && !text.trim().is_empty() {
+                value = Data::String(text);
+            }
+        } else {
             buffer.clear();
             self.xml.read_to_end_into(tag.name(), buffer).map_err(Problem::damaged)?;
-        } else if let text = self.paragraphs(buffer)?
-            && !text.trim().is_empty()
-        {
-            value = Data::String(text);
         }
         Ok((value, repeats))
     }
@@ -193,6 +237,16 @@ impl<R: BufRead> Content<R> {
                 _ => {}
             }
         }
+    }
+}
+
+/// A time value such as `PT7H5M0S`, as a number of seconds if it is a duration and otherwise as the
+/// time of day.
+fn time(text: &str, is_duration: bool) -> Data {
+    match text.parse().map(|time: SignedDuration| time.as_secs_f64()) {
+        Ok(seconds) if is_duration => Data::Float(seconds),
+        Ok(seconds) => Data::String(clock(seconds)),
+        Err(_) => Data::String(text.to_owned()),
     }
 }
 

@@ -158,15 +158,20 @@ fn with_copies<T: Float>(
 /// The distance from a group to the k-th nearest other group.
 ///
 /// With few groups that would be the farthest one for all of them, and none would stand out. So it
-/// then stops at half of the groups, as long as those hold k rows.
+/// then stops at half of the groups, as long as those and the group's own copies hold k rows.
+///
+/// If all other groups together have fewer than k rows, even the nearest may be an outlier. The radius
+/// then shrinks by their share, as if the copies were spread out as far as that row.
 fn radius<T: Float>(found: &Neighbors<T>, group: usize, sizes: &[usize], k: usize) -> f64 {
-    let (mut rows, mut radius) = (0, 0.0);
-    for (neighbor, groups) in found.of(group).iter().zip(1..) {
+    let (list, copies) = (found.of(group), sizes[group] - 1);
+    let (mut rows, mut radius) = (copies, 0.0);
+    for (neighbor, groups) in list.iter().zip(1..) {
         rows += sizes[neighbor.row];
         radius = neighbor.distance.to_f64();
         if rows >= k && groups >= sizes.len() / 2 {
             break;
         }
     }
-    radius
+    let others: usize = list.rows.iter().map(|&other| sizes[other]).sum();
+    if others < k && k <= copies { radius * others as f64 / copies as f64 } else { radius }
 }

@@ -43,6 +43,16 @@ fn many_equal_rows_make_no_huge_factor() {
 }
 
 #[test]
+fn a_far_row_stands_out_among_many_copies() {
+    let near = Vec::from_iter((0..19).map(noise));
+    for others in [&[][..], &[90.0], &near[..4], &near] {
+        let outliers = find(&line(&[&[100.0], others, &[0.0; 200]].concat()), Method::Factor, 20);
+        assert_eq!(outliers.ranking()[0], 0, "{others:?}");
+        assert!(outliers.score(0) > 10.0 && outliers.score(200) == 1.0, "{others:?}");
+    }
+}
+
+#[test]
 fn the_causes_are_the_columns_that_differ() {
     let kinds = Column::categories("kind", &["a", "b", "c"]);
     let columns = vec![Column::numbers("x"), kinds, Column::numbers("y")];

@@ -36,12 +36,15 @@ pub fn describe<T: Float>(model: &Model<T>, query: &Answer<'_, T>) -> Result<Str
     let identifiers = records.and_then(|records| records.identifiers.as_ref());
 
     let first = identifiers.map_or("row", |(name, _)| name).to_owned();
+    let is_adjusted = model.params().get_average() == Average::Linear;
     let mut lines = vec![vec![first, label(model.targets()), "share".into(), "distance".into()]];
+    lines[0].extend(is_adjusted.then(|| "adjusted".into()));
     lines[0].extend(shown.iter().map(|&column| names[column].clone()));
     lines[0].extend((!closeness.is_empty()).then(|| "near in".into()));
     if !shown.is_empty() {
         let row = features.aligned_to(model.schema())?;
         lines.push(["the query", "", "", ""].map(String::from).into());
+        lines[1].extend(is_adjusted.then(String::new));
         lines[1].extend(shown.iter().map(|&column| cell(&row, 0, column)));
     }
     for (at, reason) in listed.iter().enumerate() {
@@ -50,6 +53,7 @@ pub fn describe<T: Float>(model: &Model<T>, query: &Answer<'_, T>) -> Result<Str
         let target =
             values(model.targets().width(), |column| model.targets().get(reason.row, column));
         let mut line = vec![name, target, percent(reason.share), significant(reason.distance)];
+        line.extend(reason.adjusted.map(significant));
         line.extend(
             records.iter().flat_map(|all| shown.iter().map(|&at| cell(&all.table, reason.row, at))),
         );
@@ -66,8 +70,12 @@ pub fn describe<T: Float>(model: &Model<T>, query: &Answer<'_, T>) -> Result<Str
         predictions.shares(place, 0).iter().find(|pair| Some(pair.0) == predictions.code(place, 0))
     {
         text += &format!(", with {} of the vote", percent(share));
-    } else if model.params().get_average() == Average::Linear {
-        text += ", after correcting each neighbour for its differences from the query";
+    } else if is_adjusted {
+        text += ", after adjusting each neighbour for its differences from the query";
+        let mean: f64 = query.reasons.iter().filter_map(|it| Some(it.share * it.adjusted?)).sum();
+        if predictions.number(place, 0).map(significant) != Some(significant(mean)) {
+            text += &format!("; their mean, {}, is beyond the training range", significant(mean));
+        }
     }
     text += &format!("\n{}", table_with(&lines, |column| !matches!(column, 2 | 3)));
     if query.reasons.len() > LISTED {

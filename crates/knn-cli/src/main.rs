@@ -135,6 +135,7 @@ fn hint(error: &knn_data::Error) -> Option<&'static str> {
         Problem::MergedIntegers { .. } => {
             "subtract a common offset from the column, or --ignore it"
         }
+        Problem::SeveralLists { .. } => "choose one with --features",
         Problem::SeveralDates { .. } => "name the one to go by after --time-ordered",
         Problem::NotATarget { .. } => "if the labels are classes, give --task classify",
         Problem::NotANumber { .. } => {

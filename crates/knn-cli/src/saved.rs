@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use knn_data::Schema;
+use knn_data::columns::titles;
 use knn_data::lookup::Lookup;
 use knn_eval::model::prepare::Vocabulary;
 use knn_eval::{Model, Scale};
@@ -76,7 +77,10 @@ fn facts<T: Float>(reader: Reader) -> Result<Vec<(&'static str, String)>, file::
     };
     let mut columns = names.len().to_string();
     if names.iter().any(|name| !name.is_empty()) {
-        columns = format!("{columns}: {}", names.join(", "));
+        columns = format!(
+            "{columns}: {}",
+            Vec::from_iter(titles(&names).map(|title| title.0)).join(", ")
+        );
     }
     facts.extend([
         ("Index", header.kind.to_string()),

@@ -29,6 +29,8 @@ pub struct Study<T: Float> {
     pub test: Option<Rows<T>>,
     pub arrangement: Arrangement,
     pub times: Option<Times>,
+    /// An identifier that this split does not keep together, though its rows may be alike.
+    pub parted: Option<(String, Vec<u32>)>,
     pub score: Score,
 }
 
@@ -81,6 +83,7 @@ impl<T: Float> Study<T> {
                 return format!("Split in the order of {order}{gap}.");
             }
             Arrangement::Found { grouping, identifier } => match (identifier, grouping.copies()) {
+                (None, 0) if self.parted.is_some() => return "Split row by row.".into(),
                 (None, 0) => {
                     return "Split row by row, since no copies or identifiers tie rows together."
                         .into();
@@ -103,14 +106,25 @@ impl<T: Float> Study<T> {
     /// If the rows' neighbours are mostly their neighbours in time, the test of `params` in that
     /// order by these time-ordered `folds`. There is none if they leave too few rows to train on.
     pub fn test_in_time(&self, params: &Params<T>, folds: Folds) -> Option<(&str, Evaluation)> {
-        let (times, Rows { table, targets, .. }) = (self.times.as_ref()?, &self.train);
+        let (times, table) = (self.times.as_ref()?, &self.train.table);
         let is_shuffled = !matches!(self.arrangement, Arrangement::InTime { .. });
         if !(is_shuffled && follows_time(params, table, &times.values).ok()?) {
             return None;
         }
+        Some((&times.column, self.test_by(params, &folds.times(&times.values))?))
+    }
+
+    /// The test of `params` by these `folds`, with the rows of the [`parted`](Self::parted) identifier
+    /// kept together. There is none if that leaves too few rows to train on.
+    pub fn test_in_groups(&self, params: &Params<T>, folds: Folds) -> Option<(&str, Evaluation)> {
+        let ((column, groups), Rows { table, targets, .. }) = (self.parted.as_ref()?, &self.train);
+        let grouping = Grouping::find(table, targets, Some(groups)).ok()?;
+        Some((column, self.test_by(params, &folds.keeping_together(&grouping))?))
+    }
+
+    pub fn test_by(&self, params: &Params<T>, folds: &Folds) -> Option<Evaluation> {
         let evaluator = Evaluator::new(params.clone()).progress(Progress::new("Testing").counter());
-        let evaluation = evaluator.cross_validate(table, targets, &folds.times(&times.values));
-        Some((&times.column, evaluation.ok()?))
+        evaluator.cross_validate(&self.train.table, &self.train.targets, folds).ok()
     }
 
     /// Restates a refusal in terms of the file that it is about.

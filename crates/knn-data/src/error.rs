@@ -184,6 +184,8 @@ pub enum Problem {
     TwoRoles { first: &'static str, second: &'static str },
     #[error("no column is left to be a feature{left_out}")]
     NoFeatures { left_out: String },
+    #[error("more than one column holds long lists, such as embeddings: {columns}")]
+    SeveralLists { columns: String },
     #[error("there is only one column, so with that as the label there is no feature")]
     OnlyLabel,
     #[error("found {found} column(s), but expected {expected}")]

@@ -10,7 +10,7 @@ use crate::files;
 use crate::options::{Labelling, Modelling, Neighborhood, Reading, Splitting, Writing};
 use crate::plot::threshold_curves;
 use crate::progress::Progress;
-use crate::report::{Importances, InTime, Report, label};
+use crate::report::{Importances, Report, Stricter, label};
 use crate::study::Study;
 use crate::terminal::{print, print_json, printable};
 
@@ -116,7 +116,10 @@ impl Eval {
         let report = Report { evaluation: &evaluation, score: &study.score, shows_copies };
         let in_time =
             is_split.then(|| study.test_in_time(&params, splitting.in_time(splitting.holdout)));
-        let in_time = in_time.flatten().map(|test| InTime { test, score: &study.score });
+        let in_time = in_time.flatten().map(|test| Stricter { test, score: &study.score });
+        let grouped =
+            is_split.then(|| study.test_in_groups(&params, splitting.in_groups(splitting.holdout)));
+        let grouped = grouped.flatten().map(|test| Stricter { test, score: &study.score });
         let rule = is_split.then(|| study.split_rule());
         let is_learned = params.get_scale() == Scale::Learned;
         let importances = is_learned.then(|| Importances::of(train, None)).flatten();
@@ -124,12 +127,14 @@ impl Eval {
             let mut object = report.json();
             object["split"] = rule.into();
             object["time_ordered"] = in_time.map(|test| test.json()).into();
+            object["grouped"] = grouped.map(|test| test.json()).into();
             object["columns"] = importances.map(|all| all.json()).into();
             return print_json(&object);
         }
         let heading = [heading].into_iter().chain(rule).chain([params.to_string()]).map(printable);
         let mut parts = vec![Vec::from_iter(heading).join("\n"), report.text()];
-        parts.extend(in_time.map(|test| test.text()));
+        parts.extend(grouped.map(|test| test.in_groups()));
+        parts.extend(in_time.map(|test| test.in_time()));
         parts.extend(importances.and_then(|all| all.text()));
         parts.push("To look for better settings, run knn tune on the same data.".into());
         print(parts.join("\n\n"))

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use knn_data::LabelSource;
-use knn_data::columns::ColumnAccount;
+use knn_data::columns::titles;
 
 use crate::files;
 use crate::options::{Labelling, Reading};
@@ -37,21 +37,21 @@ impl Info {
         let account = table.account(&selection)?;
 
         let mut rows = vec![["Column", "Name", "Read as", "Missing", "Values"].map(String::from)];
-        for (ColumnAccount { name, role, missing, values }, at) in
-            account.columns.into_iter().zip(1..)
-        {
-            let role = match role {
+        let names =
+            Vec::from_iter(account.columns.iter().map(|it| it.name.clone().unwrap_or_default()));
+        for (title, places) in titles(&names) {
+            let (numbers, columns) = (places.start + 1..=places.end, &account.columns[places]);
+            let role = match columns[0].role {
                 Some(role) if role.is_left_out() => format!("left out: {role}"),
                 Some(role) => role.to_string(),
                 None => "refused".into(),
             };
-            rows.push([
-                format!("{at}"),
-                name.unwrap_or_default(),
-                role,
-                missing.to_string(),
-                values,
-            ]);
+            let (number, values) = match columns {
+                [column] => (numbers.start().to_string(), column.values.clone()),
+                _ => (format!("{}-{}", numbers.start(), numbers.end()), "a list".into()),
+            };
+            let missing: usize = columns.iter().map(|column| column.missing).sum();
+            rows.push([number, title, role, missing.to_string(), values]);
         }
         let mut lines: Vec<_> = account.summary.iter().map(printable).collect();
         lines.push(format!("\n{}", table_with(&rows, |column| column != 0 && column != 3)));

@@ -11,7 +11,7 @@ use crate::options::values::{Ks, ks, named};
 use crate::options::{Labelling, Reading, Splitting, Voting};
 use crate::plot::Curves;
 use crate::progress::Progress;
-use crate::report::{Importances, InTime, Report, label, shown, weaknesses};
+use crate::report::{Importances, Report, Stricter, label, shown, weaknesses};
 use crate::terminal::{is_watched, print, print_json, printable, table_with};
 
 #[derive(Args)]
@@ -137,14 +137,25 @@ impl Tune {
             .as_ref()
             .map(|(evaluation, name)| (Report { evaluation, score, shows_copies }, name));
         let in_time = study.test_in_time(&tuning.best().params, self.splitting.in_time(None));
-        let in_time = in_time.map(|test| InTime { test, score });
+        let in_time = in_time.map(|test| Stricter { test, score });
+        let grouped = study.test_in_groups(&tuning.best().params, self.splitting.in_groups(None));
+        let grouped = grouped.map(|test| Stricter { test, score });
+        // The grid keeps no predictions, so the winner is tested again if it may have met copies.
+        let has_copies = table.copies().repeats() > 0 && (study.is_unguarded() || self.json);
+        let again = has_copies.then(|| study.test_by(&tuning.best().params, &folds)).flatten();
+        let again =
+            again.as_ref().map(|evaluation| Report { evaluation, score, shows_copies: true });
         if self.json {
+            let again = again.map_or(json!({ "copies": 0 }), |report| report.json());
             return print_json(&json!({
                 "label": label(targets),
                 "task": targets.task().to_string(),
                 "score": score.to_string(),
                 "split": study.split_rule(),
                 "time_ordered": in_time.map(|test| test.json()),
+                "grouped": grouped.map(|test| test.json()),
+                "copies": again["copies"],
+                "without_copies": again["without_copies"],
                 "baseline": tuning.baseline(),
                 "columns": importances.map(|all| all.json()),
                 "sample": tuning.sample(),
@@ -158,13 +169,15 @@ impl Tune {
         let mut parts = vec![Vec::from_iter(heading).join("\n"), results(&tuning)];
         parts.extend(is_watched().then(|| curves.chart()).flatten());
         parts.push(verdict(&tuning));
+        parts.extend(again.and_then(|report| report.copies()));
+        parts.extend(grouped.map(|test| test.in_groups()));
         if test.is_none() {
             let best = tuning.best();
             let never = Vec::from_iter(&best.never_predicted);
             parts.extend(weaknesses(score, [best.scores.mean, tuning.baseline()], &never));
         }
         parts.extend(importances.and_then(|all| all.text()));
-        parts.extend(in_time.map(|test| test.text()));
+        parts.extend(in_time.map(|test| test.in_time()));
         parts.push(match test {
             Some((report, name)) => {
                 format!("On {name}, which had no part in the choice:\n\n{}", report.text())
@@ -246,13 +259,20 @@ fn results<T: Float>(tuning: &Tuning<T>) -> String {
 fn verdict<T: Float>(tuning: &Tuning<T>) -> String {
     let (score, best) = (tuning.score(), tuning.best());
     let [ours, baseline] = [best.scores.mean, tuning.baseline()].map(|value| shown(score, value));
-    let simpler = match tuning.trials().iter().any(|trial| beats(score, trial, best)) {
-        true => "\nSome settings score better, but this one is simpler, or steadier as k changes.",
-        false => "",
+    let (heading, simpler, reason) = match tuning
+        .trials()
+        .iter()
+        .any(|trial| beats(score, trial, best))
+    {
+        true => (
+            "Chosen",
+            "\nSome settings score a little better, but this one is simpler, or steadier as k changes.",
+            "these same scores chose it",
+        ),
+        false => ("Best", "", "it was chosen for being the best"),
     };
     format!(
-        "Best: {}{simpler}\nIts {} is {ours}, against a baseline of {baseline}. That is optimistic: it was \
-         chosen for being the best.",
+        "{heading}: {}{simpler}\nIts {} is {ours}, against a baseline of {baseline}. That is optimistic: {reason}.",
         printable(&best.params),
         printable(score),
     )

@@ -106,7 +106,7 @@ pub struct Modelling {
     #[arg(long, default_value_t, value_parser = named::<Weights>(Weights::NAMES))]
     weights: Weights,
 
-    /// How columns are brought to one size [default: minmax under the Minkowski metrics, else none]
+    /// How columns are brought to one size [default: minmax under Minkowski and squared-euclidean, else none]
     #[arg(long, value_parser = named::<Scale>(Scale::NAMES))]
     scale: Option<Scale>,
 

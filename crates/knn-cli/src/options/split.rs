@@ -113,23 +113,24 @@ impl Splitting {
         let times =
             if self.time_ordered.is_some() { data.times()? } else { data.times().ok().flatten() };
         let times = times.map(|(column, values)| Times { column, values });
+        // Leaving one row out at a time parts even individuals.
+        let is_each = self.folds == FoldCount::LeaveOneOut && self.holdout.is_none();
+        let is_told = self.no_group || self.group.is_some() || self.time_ordered.is_some();
+        let parted = identifier.clone().filter(|_| is_each).or_else(|| data.repeated_category());
+        let parted = parted.filter(|_| !is_told);
         let train = Rows::new(data)?;
 
         let arrangement = match (&self.group, groups) {
             _ if self.time_ordered.is_some() => Arrangement::InTime { gap: self.gap.unwrap_or(0) },
             (Some(column), Some(groups)) => Arrangement::Given { column: column.clone(), groups },
-            _ if self.no_group
-                || self.folds == FoldCount::LeaveOneOut && self.holdout.is_none() =>
-            {
-                Arrangement::RowByRow
-            }
+            _ if self.no_group || is_each => Arrangement::RowByRow,
             _ => {
                 let (identifier, codes) = identifier.unzip();
                 let grouping = Grouping::find(&train.table, &train.targets, codes.as_deref())?;
                 Arrangement::Found { grouping, identifier }
             }
         };
-        Ok(Study { train, test, arrangement, times, score })
+        Ok(Study { train, test, arrangement, times, parted, score })
     }
 
     /// The folds, and their name.
@@ -139,7 +140,12 @@ impl Splitting {
                 (Folds::time_ordered(count), format!("{count} folds in order of time"))
             }
             FoldCount::Some(count) => {
-                (Folds::stratified(count), format!("{count}-fold cross-validation"))
+                let groups = match &study.arrangement {
+                    Arrangement::Found { grouping, .. } => grouping.count(),
+                    _ => None,
+                };
+                let made = groups.map_or(count, |groups| count.min(groups));
+                (Folds::stratified(count), format!("{made}-fold cross-validation"))
             }
             FoldCount::LeaveOneOut => (Folds::leave_one_out(), "leave-one-out".into()),
         };
@@ -162,6 +168,16 @@ impl Splitting {
             (_, FoldCount::Some(count)) => Folds::time_ordered(count),
             (_, FoldCount::LeaveOneOut) => Folds::time_ordered(10),
         }
+    }
+
+    /// The split that `--group` would make of this holdout or of these folds, groups aside.
+    pub fn in_groups(&self, holdout: Option<f64>) -> Folds {
+        let folds = match (holdout, self.folds) {
+            (Some(fraction), _) => Folds::holdout(fraction),
+            (_, FoldCount::Some(count)) => Folds::plain(count),
+            (_, FoldCount::LeaveOneOut) => Folds::plain(10),
+        };
+        self.seed.into_iter().fold(folds, Folds::seed)
     }
 
     pub fn repeated(&self, (folds, name): (Folds, String)) -> (Folds, String) {

@@ -99,12 +99,14 @@ impl Report<'_> {
         text
     }
 
-    fn copies(&self) -> Option<String> {
+    /// Points out the tested rows that are copies of training rows.
+    pub fn copies(&self) -> Option<String> {
         let copies =
             Some(self.evaluation.copies()).filter(|&copies| self.shows_copies && copies > 0)?;
         let others = self.evaluation.without_copies().ok()?.score(self.score);
-        let mut text =
-            format!("{copies} of the tested rows have the same features as a training row.");
+        let mut text = format!(
+            "{copies} of the tested rows are copies, with the same features as a training row."
+        );
         if others.is_some() {
             text += &format!(
                 " Without them, {} is {}.",
@@ -126,27 +128,44 @@ impl Report<'_> {
     }
 }
 
-/// The test in order of time that is shown beside a shuffled one, with the name of the dates' column.
-pub struct InTime<'a> {
+/// A stricter test that is shown beside the main one, with the name of the column that it goes by.
+pub struct Stricter<'a> {
     pub test: (&'a str, Evaluation),
     pub score: &'a Score,
 }
 
-impl InTime<'_> {
-    pub fn text(&self) -> String {
-        let (column, evaluation) = &self.test;
-        let values = [evaluation.score(self.score), evaluation.baseline(self.score)];
-        let [ours, baseline] = values.map(|value| shown(self.score, value));
+impl Stricter<'_> {
+    /// The text for a test in order of time.
+    pub fn in_time(&self) -> String {
         format!(
             "Most rows' nearest neighbours are their neighbours in \"{}\", which a forecast would not have.\n\
-             With --time-ordered, {} is {ours}, against a baseline of {baseline}.",
-            printable(column),
-            printable(self.score),
+             With --time-ordered, {}",
+            printable(self.test.0),
+            self.outcome(),
         )
     }
 
+    /// The text for a test that keeps groups together.
+    pub fn in_groups(&self) -> String {
+        format!(
+            "That score is for new rows whose \"{}\" occurs in training.\n\
+             Grouped by it, as for new ones, {}",
+            printable(self.test.0),
+            self.outcome(),
+        )
+    }
+
+    fn outcome(&self) -> String {
+        let values = [self.test.1.score(self.score), self.test.1.baseline(self.score)];
+        let [ours, baseline] = values.map(|value| shown(self.score, value));
+        format!("{} is {ours}, against a baseline of {baseline}.", printable(self.score))
+    }
+
     pub fn json(&self) -> Value {
-        Report { evaluation: &self.test.1, score: self.score, shows_copies: false }.json()
+        let mut object =
+            Report { evaluation: &self.test.1, score: self.score, shows_copies: false }.json();
+        object["column"] = self.test.0.into();
+        object
     }
 }
 

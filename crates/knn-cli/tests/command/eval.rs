@@ -261,3 +261,11 @@ fn the_report_ends_by_pointing_to_tune() {
     let text = Folder::clusters().output("eval data --k 1 --folds loo");
     assert!(text.lines().last().unwrap().contains("knn tune"), "{text}");
 }
+
+#[test]
+fn squared_euclidean_distance_is_scaled_as_euclidean_distance_is() {
+    let errors = |metric| {
+        Folder::penguins().json(&format!("eval penguins --metric {metric}"))["errors"].clone()
+    };
+    assert_eq!(errors("squared-euclidean"), errors("euclidean"));
+}

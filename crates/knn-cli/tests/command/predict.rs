@@ -166,3 +166,17 @@ fn a_file_sorted_by_its_label_predicts_as_a_shuffled_one() {
 fn a_saved_model_knows_its_files_decimal_mark() {
     assert_eq!(predict("x;y\n1,5;a\n1.250,5;b\n", "--k 1", "x\n1.250\n", ""), "prediction\nb\n");
 }
+
+#[test]
+fn the_adjusted_targets_add_up_to_a_linear_prediction() {
+    let rows = (0..200).map(|row| format!("{},{}\n", row * row % 997, 3 * (row * row % 997)));
+    let data = format!("x,y\n{}", String::from_iter(rows));
+    let folder = Folder::with(&[("data", &data), ("new", "x\n500.5\n")]);
+    folder.output("fit data --scale learned --metric manhattan --average linear --out model");
+    let out = folder.output("predict model new --explain");
+    assert!(out.starts_with("prediction,query,rank,row,distance,label,share,adjusted\n"), "{out}");
+    let numbers = |line: &str| Vec::from_iter(line.split(',').map(|it| it.parse::<f64>().unwrap()));
+    let lines = Vec::from_iter(out.lines().skip(1).map(numbers));
+    let mean = |column: usize| lines.iter().map(|line| line[6] * line[column]).sum::<f64>();
+    assert!((mean(7) - lines[0][0]).abs() < 1e-9 && (mean(5) - lines[0][0]).abs() > 0.01, "{out}");
+}

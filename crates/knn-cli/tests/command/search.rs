@@ -197,3 +197,17 @@ fn scale_is_suggested_for_gaps_and_a_saved_index_names_the_one_it_has() {
         assert!(folder.output("info saved").contains(&format!("Scale\t{scale}\n")), "{options}");
     }
 }
+
+#[test]
+fn a_long_list_is_searched_alone() {
+    let list = |first: usize| format!("\"{:?}\"", [first, 0, 0, 0, 0, 0, 0, 0, 0]);
+    let rows = [(0, 1990), (1, 2020), (5, 1991)]
+        .map(|(at, year)| format!("{},{year},{}\n", list(at), list(9 - at)));
+    let folder = Folder::with(&[("data", &format!("emb,year,other\n{}", rows.concat()))]);
+    let (out, notes) = folder.run("search data --k 1 --ignore other", 0);
+    assert_eq!(out, "query,rank,row,distance\n0,1,1,1.0\n1,1,0,1.0\n2,1,1,4.0\n");
+    assert!(notes.contains("numbers: \"emb (9)\"\n  left out: \"year\""), "{notes}");
+    folder.refuses("search data --k 1", 1, "embeddings: \"emb (9)\", \"other (9)\"");
+    assert!(folder.output("search data --k 1 --features emb,year").contains("\n0,1,2,"));
+    assert!(folder.output("info data").contains("\n1-9\temb (9)\t"));
+}

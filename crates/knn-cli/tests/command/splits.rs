@@ -104,3 +104,73 @@ fn a_model_that_only_answers_the_commonest_class_says_so() {
         }
     }
 }
+
+/// Twenty alike visits for each of some people, whose classes are noise.
+fn visits(header: &str, people: usize, ids: impl Fn(usize, usize) -> String) -> Folder {
+    let visit = |row: usize| {
+        let person = row % people;
+        format!("{},{:.6},{}", ids(row, person), noise(person) + noise(row) / 1e4, case(person))
+    };
+    Folder::with(&[("data", &file(&format!("{header},weight,a,b,y"), 0..20 * people, visit))])
+}
+
+#[test]
+fn a_few_individuals_are_no_feature_and_still_stay_together() {
+    for (name, people) in [("subject#", 18), ("user_id", 4), ("id", 4)] {
+        let folder = visits(name, people, |_, person| (101 + person).to_string());
+        let (report, notes) = folder.run("eval data --k 1", 0);
+        assert!(notes.contains(&format!("left out: \"{name}\"")), "{notes}");
+        assert!(report.contains(&format!("{}-fold", people.min(10))), "{report}");
+        assert!(report.contains(&format!("with the same \"{name}\"")), "{report}");
+        assert!(accuracy(&folder, "data") < 0.8 && accuracy(&folder, "data --no-group") > 0.99);
+        folder.output("tune data --k 1 --scale minmax --holdout 0.3");
+        let each = folder.json("eval data --k 1 --folds loo");
+        assert!(each["grouped"]["accuracy"].as_f64().unwrap() < 0.8, "{each}");
+    }
+}
+
+#[test]
+fn among_several_identifiers_the_rows_that_are_most_alike_stay_together() {
+    let rule = |folder: Folder| folder.json("eval data --k 1")["split"].to_string();
+    let device = |row: usize| 500 + (30.0 * noise(row + 7777)) as usize;
+    assert!(
+        rule(visits("device_id,patient_id", 60, |row, person| format!("{},{person}", device(row))))
+            .contains("patient_id")
+    );
+    assert!(
+        rule(visits("user_id,movie_id", 60, |row, person| format!("{},{person}", device(row))))
+            .contains("movie_id")
+    );
+    assert!(
+        rule(visits("session_id,user_id", 60, |row, person| format!("{},{person}", row % 240)))
+            .contains("user_id")
+    );
+}
+
+#[test]
+fn a_few_shops_stay_a_category_and_get_a_grouped_score_too() {
+    let folder = visits("store_id", 18, |_, shop| shop.to_string());
+    let report = folder.json("eval data --k 1");
+    assert!(report["accuracy"] == 1.0 && report["grouped"]["column"] == "store_id", "{report}");
+    assert!(report["grouped"]["accuracy"].as_f64().unwrap() < 0.8, "{report}");
+    for command in ["eval data", "tune data --k 1 --scale minmax"] {
+        let text = folder.output(command);
+        assert!(
+            text.contains("Grouped by it") && !text.contains("no copies or identifiers"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn tune_counts_the_copies_that_eval_does() {
+    let folder = Folder::with(&[("data", &file("a,b,y", 0..600, |row| case(row % 300)))]);
+    let options = "data --no-group --k 1 --scale minmax --metric euclidean --weights uniform";
+    let [eval, tune] = ["eval", "tune"].map(|command| folder.json(&format!("{command} {options}")));
+    assert!(eval["copies"].as_u64().unwrap() > 500);
+    assert_eq!(
+        (&tune["copies"], &tune["without_copies"]),
+        (&eval["copies"], &eval["without_copies"])
+    );
+    assert!(folder.output(&format!("tune {options}")).contains("Without them, accuracy"));
+}

@@ -14,7 +14,7 @@ use super::{codes, identifiers, label_file, leaks, missing, totals};
 use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::cell::Cell;
-use crate::table::declared::Kind;
+use crate::table::declared::{Kind, LONG_LIST};
 
 /// A warning about a column, which holds only while the column keeps this role.
 struct Remark {
@@ -97,6 +97,12 @@ impl Table {
         let (mut decided, remarks) = self.type_columns(&roles, !is_mixed, on_fault)?;
         if is_mixed && counts_rows && decided[1..].iter().any(|role| role.is_feature()) {
             decided[0] = Role::Identifier;
+        }
+        if !is_mixed
+            && chosen.is_empty()
+            && let Err(fault) = self.keep_only_list(&mut decided)
+        {
+            on_fault(fault)?;
         }
         if let Some(targets) = &targets {
             warnings.extend(leaks::screen(&self, targets, &roles, &mut decided));
@@ -200,6 +206,23 @@ impl Table {
             remarks.extend(remark.map(|text| Remark { column, role, text }));
         }
         Ok((roles, remarks))
+    }
+
+    /// Leaves out all numbers beside a long list. Unscaled, a year would outweigh a whole embedding.
+    fn keep_only_list(&self, roles: &mut [Role]) -> Result<(), Error> {
+        let numbers = Vec::from_iter((0..self.width()).filter(|&at| roles[at] == Role::Number));
+        let list = |column: usize| self.origin.declared(column).list;
+        let runs = numbers.chunk_by(|&a, &b| list(a).is_some() && list(a) == list(b));
+        let (lists, others): (Vec<_>, Vec<_>) = runs.partition(|run| run.len() >= LONG_LIST);
+        match lists.len() {
+            0 => {}
+            1 => others.concat().into_iter().for_each(|column| roles[column] = Role::BesideList),
+            _ => {
+                let columns = self.origin.list(&lists.concat());
+                return Err(self.origin.error(Problem::SeveralLists { columns }));
+            }
+        }
+        Ok(())
     }
 
     fn weigh(&self, targets: Targets, column: usize) -> Result<Targets, Error> {

@@ -6,7 +6,7 @@ use knn_model::{BuiltinMetric, Float, Points, Targets};
 use super::features::Features;
 use super::places::Places;
 use super::role::Role;
-use super::{identifiers, numbers, spelling, times};
+use super::{numbers, spelling, times};
 use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::statistics::INEXACT;
@@ -179,17 +179,6 @@ impl Dataset {
         self.roles.iter().position(|&role| role == Role::Group).map(codes).transpose()
     }
 
-    /// The title of the one identifier that puts rows in groups, as a patient's number does with
-    /// that patient's visits, and each row's group as a code. A row whose identifier is missing is
-    /// a group of its own. There is none if no identifier does so, or if several do.
-    pub fn repeated_identifier(&self) -> Option<(String, Vec<u32>)> {
-        let table = &self.table;
-        let mut repeated = self.with_role(Role::Identifier);
-        repeated.retain(|&column| identifiers::has_groups(table, column));
-        let [column] = repeated[..] else { return None };
-        Some((table.origin.title(column), identifiers::group_codes(table, column)))
-    }
-
     /// The title of the column that puts the rows in order of time, and each row's time as a number
     /// that sorts in that order. Dates become seconds.
     ///
@@ -238,7 +227,7 @@ impl Dataset {
         (!columns.is_empty()).then(|| self.table.origin.list(&columns))
     }
 
-    fn with_role(&self, role: Role) -> Vec<usize> {
+    pub(super) fn with_role(&self, role: Role) -> Vec<usize> {
         (0..self.roles.len()).filter(|&column| self.roles[column] == role).collect()
     }
 }

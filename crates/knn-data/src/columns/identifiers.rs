@@ -12,10 +12,13 @@ use crate::table::cell::{is_long_integer, key};
 use crate::table::declared::is_index_name;
 use crate::table::statistics::{FEW, INEXACT};
 
-/// What identifiers commonly belong to.
-const OWNERS: &str = "account case client cust customer emp employee household invoice item member \
-    movie order participant patient person policy product record respondent sample serial session \
-    student subject ticket transaction user";
+/// Individuals, whose rows are alike and who will not come again among new rows.
+const INDIVIDUALS: &str = "account animal author case child client cust customer donor driver emp \
+    employee household individual member participant patient person player pupil respondent speaker \
+    student subj subject user worker writer";
+/// The other things that identifiers commonly belong to.
+const THINGS: &str =
+    "invoice item movie order policy product record sample serial session ticket transaction";
 /// Things whose number is a measurement, as in `week_no`.
 const MEASURES: &str = "day week month quarter year hour floor atomic children rooms bedrooms";
 /// Endings of ordinary words that also end as `loanid` does.
@@ -29,7 +32,9 @@ enum Name {
     /// It holds the row names of pandas or R. They repeat where frames were joined, but rows that
     /// share one have nothing else in common.
     RowIndex,
-    /// It is an identifier, as in `id` or `customer_no`.
+    /// It identifies individuals, as in `customer_no`, or does not say what it identifies, as in `id`.
+    Individual,
+    /// It identifies something else, as in `store_id`.
     Identifier,
     /// It may be an identifier or a measurement, as in `key` or `Reynolds number`.
     Doubtful,
@@ -57,9 +62,11 @@ fn name_of(table: &Table, column: usize) -> Option<Name> {
         return (!name.contains(char::is_numeric)).then_some(Name::Doubtful);
     };
     let owner = before.last().map_or("", String::as_str);
-    let has_owner = |ending: &str| {
-        last == ending && is_among(owner, OWNERS)
-            || last.strip_suffix(ending).is_some_and(|owner| is_among(owner, OWNERS))
+    let has_owner = |owners: &str| {
+        ["id", "no", "nr", "num", "number", "key"].into_iter().any(|ending| {
+            last == ending && is_among(owner, owners)
+                || last.strip_suffix(ending).is_some_and(|owner| is_among(owner, owners))
+        })
     };
     // `NO2` and `exhaled NO` are gases.
     let is_gas = name.ends_with("NO") && name.contains(char::is_lowercase);
@@ -70,16 +77,23 @@ fn name_of(table: &Table, column: usize) -> Option<Name> {
         let is_short_for_number = is_among(last, "no nr") && ending.ends_with(last) && !is_gas;
         is_short_for_number && !owner.is_empty() && !is_among(owner, MEASURES)
     };
-    // A subject that is text is more likely a topic than a person.
-    let is_person =
-        is_among(&joined, "subject patient participant") && table.tallies()[column].words == 0;
+    // Two values are a flag, and a subject that is text with no digits is more likely a topic.
+    let is_person = is_among(&joined, "subject subj patient participant respondent speaker user")
+        && table.levels(column).list.len() > 2
+        && (is_among(&joined, "patient participant")
+            || table.word_levels(column).all(|(word, _)| word.contains(char::is_numeric)));
+    if is_person || has_owner(INDIVIDUALS) || is_among(&joined, "id uid uuid guid identifier") {
+        return Some(Name::Individual);
+    }
     if words[0] == "id"
         || is_among(last, "id uid uuid guid identifier")
-        || ["id", "no", "nr", "num", "number", "key"].into_iter().any(has_owner)
+        || has_owner(THINGS)
         || is_numbered
-        || is_person
     {
-        return Some(Name::Identifier);
+        // The owner comes last, as `patient` does in `id_patient` but not in `patient_ward_id`.
+        let owner = words.iter().rfind(|word| !is_among(word, "id uid uuid guid identifier no nr"));
+        let is_individual = owner.is_some_and(|owner| is_among(owner, INDIVIDUALS));
+        return Some(if is_individual { Name::Individual } else { Name::Identifier });
     }
     let ends_in_id = last.ends_with("id") && !NOT_IDS.split(' ').any(|end| last.ends_with(end));
     let is_doubtful = ends_in_id
@@ -94,7 +108,7 @@ pub(super) fn is_named(table: &Table, column: usize) -> bool {
 }
 
 /// The role of a column that is an identifier. One with at most 20 values that each have many rows,
-/// such as a shop's number, is a category.
+/// such as a shop's number, is a category, unless it identifies individuals.
 pub(super) fn role(table: &Table, column: usize) -> Option<Role> {
     let name = name_of(table, column)?;
     let has_words = table.tallies()[column].words > 0;
@@ -110,6 +124,7 @@ pub(super) fn role(table: &Table, column: usize) -> Option<Role> {
             let is_long = table.levels(column).list.len() > FEW;
             (is_long && !repeats_often(table, column)).then_some(Role::Identifier)
         }
+        Name::Individual => Some(Role::Identifier),
         Name::Identifier => {
             let is_short = table.levels(column).list.len() <= FEW;
             let is_category = is_short && repeats_often(table, column);
@@ -127,15 +142,13 @@ pub(super) fn has_long_integers(table: &Table, column: usize) -> bool {
 
 /// Whether an identifier's rows come in groups.
 pub(super) fn has_groups(table: &Table, column: usize) -> bool {
-    name_of(table, column) == Some(Name::Identifier) && repeats_often(table, column)
+    matches!(name_of(table, column), Some(Name::Individual | Name::Identifier))
+        && repeats_often(table, column)
+        && table.levels(column).list.len() > 1
 }
 
-/// Each row's group. A row whose identifier is missing has one of its own.
-pub(super) fn group_codes(table: &Table, column: usize) -> Vec<u32> {
-    let levels = table.levels(column);
-    let mut unused = levels.list.len() as u32..;
-    let code = |cell| levels.place(cell).or_else(|| unused.next());
-    table.column(column).filter_map(code).collect()
+pub(super) fn names_individuals(table: &Table, column: usize) -> bool {
+    name_of(table, column) == Some(Name::Individual)
 }
 
 /// Whether a column has each whole number once, from 0 or 1 up to the number of rows.

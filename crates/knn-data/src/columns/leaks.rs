@@ -10,6 +10,7 @@ use super::role::Role;
 use crate::error::quoted;
 use crate::table::Table;
 use crate::table::cell::key;
+use crate::table::statistics::nearly_all;
 
 /// A column is tried on samples of these sizes before all its rows. Most fail on the first.
 const SAMPLES: [usize; 3] = [16, 512, usize::MAX];
@@ -20,7 +21,7 @@ const ROWS_PER_VALUE: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Leak {
-    /// Its values map one to one onto the classes.
+    /// Its values map one to one onto the classes, or its gaps mark one of them.
     Copy,
     /// The label follows from it, or it follows from the size of the label.
     Giveaway,
@@ -85,6 +86,7 @@ impl Pairing<'_> {
                 && is_telling(labels())
         };
         let gives_away = match (self.targets.task(), self.has_categories) {
+            (Task::Classify, _) if self.gaps_mark_a_class() => return Some(Leak::Copy),
             (Task::Classify, _) if tells_class() => {
                 return Some(if determines(labels()) { Leak::Copy } else { Leak::Giveaway });
             }
@@ -103,6 +105,25 @@ impl Pairing<'_> {
             }
         };
         gives_away.then_some(Leak::Giveaway)
+    }
+
+    /// Whether the column is blank for just one class, as a salary is for those who found no job, or
+    /// is filled for just one. A few other cells may be missing too, as they may in any column.
+    fn gaps_mark_a_class(&self) -> bool {
+        let (blanks, rows) = (self.table.tallies()[self.column].missing, self.table.rows());
+        if blanks.min(rows - blanks) < FEWEST_OTHERS {
+            return false;
+        }
+        // For each class, its filled cells and its blank ones.
+        let mut counts = vec![[0, 0]; self.targets.labels(self.label).len()];
+        for (cell, &class) in self.table.column(self.column).zip(self.targets.codes_in(self.label))
+        {
+            counts[class as usize][usize::from(self.table.words.is_missing(cell))] += 1;
+        }
+        counts.into_iter().any(|[filled, blank]| {
+            filled == 0 && nearly_all(blank, blanks)
+                || filled == rows - blanks && nearly_all(filled, filled + blank)
+        })
     }
 
     /// The feature and the label of about `size` evenly spaced rows. A missing category is one of

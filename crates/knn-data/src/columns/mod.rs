@@ -13,8 +13,8 @@
 //!    and categories that look like numbers.
 //! 5. `leaks` finds the features that give the label away.
 //!
-//! The result is a `dataset`. `account` describes it to the user, `times` reads its dates, and
-//! `features` turns its cells into points. `places` traces a later refusal back to the file.
+//! The result is a `dataset`. `account` describes it to the user, `times` reads its dates, `groups`
+//! finds the rows that belong together, and `features` turns its cells into points. `places` traces a later refusal back to the file.
 //! `queries` and `test_rows` read a second file with the columns of the first.
 
 mod account;
@@ -23,6 +23,7 @@ mod cleaning;
 pub(crate) mod codes;
 pub(crate) mod dataset;
 mod features;
+mod groups;
 mod identifiers;
 mod label_file;
 mod labels;
@@ -44,3 +45,4 @@ mod typing;
 pub use self::account::{Account, ColumnAccount};
 pub use self::names::nearest_name;
 pub use self::role::Role;
+pub use crate::table::declared::titles;

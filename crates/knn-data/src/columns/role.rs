@@ -24,13 +24,15 @@ pub enum Role {
     Ignored,
     /// Left out: it names or counts the rows, or the people or things that they belong to.
     Identifier,
-    /// Left out: its values map one to one onto the classes.
+    /// Left out: its values map one to one onto the classes, or its gaps mark one of them.
     LabelCopy,
     /// Left out: more than 20 different values and more than half its cells, or more than 1,000
     /// with fewer than ten rows each.
     FreeText,
     /// Left out of a search, which measures numbers alone.
     Text,
+    /// Left out of a search, which measures a long list such as an embedding alone.
+    BesideList,
     /// Left out: dates or times of day.
     Date,
     /// Left out: every cell is missing.
@@ -46,11 +48,12 @@ impl fmt::Display for Role {
 }
 
 impl Role {
-    pub(super) const LEFT_OUT: [Self; 8] = [
+    pub(super) const LEFT_OUT: [Self; 9] = [
         Self::Identifier,
         Self::LabelCopy,
         Self::FreeText,
         Self::Text,
+        Self::BesideList,
         Self::Date,
         Self::Empty,
         Self::Unread,
@@ -80,6 +83,7 @@ impl Role {
             Self::Identifier => "an identifier",
             Self::FreeText => "names or free text",
             Self::Text => "text",
+            Self::BesideList => "no part of the list",
             Self::Date => "a date",
             Self::Empty => "empty",
             Self::Unread => "nested or binary data",

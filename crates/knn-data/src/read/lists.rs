@@ -56,7 +56,12 @@ pub(super) fn spread(
         starts.push(headings.width());
         match *length {
             Some(length) => headings.push_list(name, length, Declared::default()),
-            None => headings.push(name, unspread.declared(column)),
+            None => {
+                // A list that the file stores as such moves to the right with its elements.
+                let declared = unspread.declared(column);
+                let list = declared.list.map(|first| starts[first]);
+                headings.push(name, Declared { list, ..declared })
+            }
         }
     });
     described.and_then(|()| headings.describe(origin)).map_err(|problem| origin.error(problem))?;

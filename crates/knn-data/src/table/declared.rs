@@ -1,15 +1,23 @@
 //! What a file says about its own columns. This wins over what their cells suggest.
 
+use std::ops::Range;
+
 use super::origin::Origin;
 use super::words::composed;
 use crate::error::Problem;
 use crate::limits::MAX_COLUMNS;
+
+/// A list of at least this many numbers is taken for an embedding. Shorter ones, such as a position
+/// or a colour, are like other columns of numbers.
+pub(crate) const LONG_LIST: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Declared {
     pub kind: Option<Kind>,
     pub part: Option<Part>,
     pub storage: Option<Storage>,
+    /// If it is an element of a list, the column of that list's first element.
+    pub list: Option<usize>,
 }
 
 /// The type in which a file stores a column's numbers, where that matters.
@@ -43,7 +51,7 @@ pub(crate) enum Kind {
 
 impl Declared {
     pub fn new(kind: Option<Kind>, part: Option<Part>) -> Self {
-        Self { kind, part, storage: None }
+        Self { kind, part, ..Self::default() }
     }
 
     /// Whether the column's cells are all missing because its type is not read.
@@ -94,7 +102,7 @@ impl Headings {
         if length > MAX_COLUMNS - self.width() {
             return Err(Problem::TooManyColumns);
         }
-        let declared = Declared { kind: Some(Kind::Element), ..declared };
+        let declared = Declared { kind: Some(Kind::Element), list: Some(self.width()), ..declared };
         (0..length).try_for_each(|at| self.push(&element_name(name, at), declared))
     }
 
@@ -113,6 +121,29 @@ impl Headings {
 /// The name of the column for one element of a list.
 pub(crate) fn element_name(list: &str, at: usize) -> String {
     format!("{list}[{at}]")
+}
+
+/// The name of the list that starts with the first of these column `names`, and its length, if it
+/// is a long one.
+fn long_list(names: &[String]) -> Option<(&str, usize)> {
+    let list = names.first()?.strip_suffix("[0]")?;
+    let length =
+        names.iter().zip(0..).take_while(|&(name, at)| *name == element_name(list, at)).count();
+    (length >= LONG_LIST).then_some((list, length))
+}
+
+/// The `names` of some columns, with one title such as `emb (384)` for each long list. Each title
+/// comes with the places of the names that it stands for.
+pub fn titles(names: &[String]) -> impl Iterator<Item = (String, Range<usize>)> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let (title, length) = match long_list(&names[end..]) {
+            Some((list, length)) => (format!("{list} ({length})"), length),
+            None => (names.get(end)?.clone(), 1),
+        };
+        end += length;
+        Some((title, end - length..end))
+    })
 }
 
 /// Whether this is a name that pandas or Dask gives to an index that had none.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cell::Decimal;
-use super::declared::{Declared, Part, Storage};
+use super::declared::{Declared, Part, Storage, titles};
 use crate::error::{Error, Place, Problem, Row, quoted};
 
 /// A list of columns in a message shows at most this many.
@@ -149,16 +149,21 @@ impl Origin {
 
     /// These columns for a message: by name where they have one, or else by number from 1.
     pub fn list(&self, columns: &[usize]) -> String {
-        let runs = columns.chunk_by(|a, b| self.header.is_none() && a + 1 == *b);
         let mut parts = Vec::new();
         let mut left = columns.len();
-        for run in runs.take(LISTED) {
-            left -= run.len();
-            parts.push(match (self.name(run[0]), run.len()) {
-                (Some(name), _) => quoted(name),
-                (None, 1) => format!("column {}", run[0] + 1),
-                (None, len) => format!("columns {} to {}", run[0] + 1, run[0] + len),
-            });
+        while left > 0 && parts.len() < LISTED {
+            let rest = &columns[columns.len() - left..];
+            let (first, run) =
+                (rest[0], rest.chunk_by(|a, b| a + 1 == *b).next().map_or(1, <[_]>::len));
+            let title =
+                self.header.as_ref().and_then(|names| titles(&names[first..first + run]).next());
+            let (part, length) = match title {
+                Some((title, places)) if !title.is_empty() => (quoted(&title), places.len()),
+                None if run > 1 => (format!("columns {} to {}", first + 1, first + run), run),
+                _ => (format!("column {}", first + 1), 1),
+            };
+            parts.push(part);
+            left -= length;
         }
         parts.join(", ") + &if left > 0 { format!(" and {left} more") } else { String::new() }
     }

@@ -34,7 +34,8 @@ pub struct Extras {
     pub keep: Vec<String>,
     /// Each class's share of the vote, under `probability_CLASS`.
     pub probabilities: bool,
-    /// A line for each neighbour, under `query,rank,row,distance,label,share`.
+    /// A line for each neighbour, under `query,rank,row,distance,label,share`. The linear average
+    /// adds its `adjusted` target.
     pub explain: bool,
     /// How the classes and the kept columns are written.
     pub escaping: Escaping,

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use knn_model::predict::Reason;
 use knn_model::table::Schema;
-use knn_model::{Float, Model, Predictions, Targets};
+use knn_model::{Average, Float, Model, Predictions, Targets};
 
 use super::answers::{Extras, each_answer};
 use super::{Escaping, WriteError, push_float};
@@ -23,7 +23,8 @@ pub fn write_predictions<T: Float>(
     progress: impl Fn(f64) + Send + Sync + 'static,
 ) -> Result<Vec<String>, WriteError> {
     queries.mirror(&extras.keep)?;
-    let lines = Lines::new(model.targets(), extras, model.schema());
+    let is_adjusted = model.params().get_average() == Average::Linear;
+    let lines = Lines { is_adjusted, ..Lines::new(model.targets(), extras, model.schema()) };
     let (mut text, mut line) = (lines.header(&queries.kept), Vec::new());
     let warnings = each_answer(model, &mut queries, extras, progress, |answer| {
         line.clear();
@@ -115,13 +116,15 @@ struct Lines<'a> {
     /// Each label column's classes as fields, and whether escaping has changed each.
     classes: Vec<Vec<(Vec<u8>, bool)>>,
     schema: &'a Schema,
+    /// Whether each neighbour has an adjusted target.
+    is_adjusted: bool,
 }
 
 impl<'a> Lines<'a> {
     fn new(targets: &'a Targets, extras: &'a Extras, schema: &'a Schema) -> Self {
         let field = |class| extras.escaping.class(class);
         let classes = (0..targets.width()).map(|at| targets.labels(at).iter().map(field).collect());
-        Self { targets, extras, classes: classes.collect(), schema }
+        Self { targets, extras, classes: classes.collect(), schema, is_adjusted: false }
     }
 
     /// Among several labels, a heading says which it is about.
@@ -145,6 +148,7 @@ impl<'a> Lines<'a> {
         if self.extras.explain {
             names.extend(["query", "rank", "row", "distance"].map(String::from));
             names.extend(columns.map(|column| of("label", column)).chain(["share".into()]));
+            names.extend(self.is_adjusted.then(|| "adjusted".into()));
         }
         let mut text = Vec::new();
         for (at, name) in names.iter().enumerate() {
@@ -179,7 +183,8 @@ impl<'a> Lines<'a> {
     fn reasons<T: Float>(&self, text: &mut Vec<u8>, start: &[u8], query: usize, all: &[Reason]) {
         if all.is_empty() {
             text.extend(start);
-            text.extend(format!("{query},,,,{}\n", ",".repeat(self.targets.width())).bytes());
+            let targets = self.targets.width() + usize::from(self.is_adjusted);
+            text.extend(format!("{query},,,,{}\n", ",".repeat(targets)).bytes());
         }
         for (reason, rank) in all.iter().zip(1..) {
             text.extend(start);
@@ -192,6 +197,10 @@ impl<'a> Lines<'a> {
                 self.target(text, reason.row, column);
             }
             push_float::<f64>(text, reason.share);
+            if let Some(adjusted) = reason.adjusted {
+                text.push(b',');
+                push_float::<f64>(text, adjusted);
+            }
             text.push(b'\n');
         }
     }

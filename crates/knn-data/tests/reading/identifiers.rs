@@ -59,7 +59,7 @@ fn a_model_leaves_out_a_first_column_that_counts_the_rows() {
 }
 
 #[test]
-fn the_one_identifier_with_rows_in_groups_is_offered() {
+fn an_identifier_with_rows_in_groups_is_offered() {
     let groups = |name, cell: &dyn Fn(usize) -> String| {
         with_column(name, cell).select(&last()).unwrap().repeated_identifier()
     };
@@ -69,8 +69,9 @@ fn the_one_identifier_with_rows_in_groups_is_offered() {
     assert_eq!(groups("id", &|i| (i % 39).to_string()), None);
     assert_eq!(groups("", &|i| (i % 25).to_string()), None);
 
-    let two = lines("userId,movieId,x,y", 90, |i| format!("{},{},{i}.5,{}", i % 30, i / 3, i % 2));
-    assert_eq!(labelled(two).unwrap().repeated_identifier(), None);
+    let two =
+        lines("userId,movieId,x,y", 90, |i| format!("{},{},{}.5,{}", i % 30, i / 3, i % 30, i % 2));
+    assert_eq!(labelled(two).unwrap().repeated_identifier().unwrap().0, "userId");
 }
 
 #[test]

@@ -65,3 +65,18 @@ fn classes_that_behave_like_a_scale_get_a_suggestion() {
     assert!(suggests(bell, None) && suggests(|i| i / 10, None));
     assert!(!suggests(bell, Some(Task::Classify)) && !suggests(|i| i % 10, None));
 }
+
+#[test]
+fn a_column_that_is_blank_or_filled_for_just_one_class_is_a_copy() {
+    let is_kept = |is_blank: fn(usize) -> bool| {
+        let pay =
+            |row| if is_blank(row) { String::new() } else { (200 + row * 7 % 31).to_string() };
+        let text = lines("x,pay,y", 120, |row| {
+            format!("0.{},{},{}", row % 7, pay(row), ["a", "b", "c"][row % 3])
+        });
+        labelled(text).unwrap().feature_titles().contains(&"pay".into())
+    };
+    assert!(!is_kept(|row| row % 3 == 0) && !is_kept(|row| row % 3 != 0));
+    assert!(!is_kept(|row| row % 3 == 0 || row == 1));
+    assert!(is_kept(|row| row % 6 == 0) && is_kept(|row| row % 4 == 0));
+}

@@ -35,6 +35,8 @@ pub struct Folds {
     groups: Option<Arc<[u32]>>,
     /// Whether each group is copies of one row. Such groups have one class, and can be stratified.
     are_copies: bool,
+    /// Whether the groups were found and not given, so that the user could not know their number.
+    are_found: bool,
     /// Each row's time, if the rows are not in order of time already.
     times: Option<Arc<[f64]>>,
     gap: usize,
@@ -114,13 +116,23 @@ impl Folds {
     /// Keeps the rows of each group on one side of every split, in place of stratifying. Folds come
     /// as near to equal as the groups allow, and leave-one-out leaves out a group at a time.
     pub fn grouped<G: Ord + Clone>(self, groups: &[G]) -> Self {
-        Self { groups: Some(Labels::new(groups).into_parts().1.into()), are_copies: false, ..self }
+        Self {
+            groups: Some(Labels::new(groups).into_parts().1.into()),
+            are_copies: false,
+            are_found: false,
+            ..self
+        }
     }
 
     /// Keeps the rows of the `grouping` together. If they are only copies, it still stratifies.
+    /// If there are fewer groups than folds, each group is a fold.
     pub fn keeping_together(self, grouping: &Grouping) -> Self {
         match &grouping.groups {
-            Some(groups) => Self { are_copies: !grouping.has_identifiers, ..self.grouped(groups) },
+            Some(groups) => Self {
+                are_copies: !grouping.has_identifiers,
+                are_found: true,
+                ..self.grouped(groups)
+            },
             None => self,
         }
     }
@@ -190,6 +202,7 @@ impl Folds {
             repeats: 1,
             groups,
             are_copies: false,
+            are_found: false,
             times,
             gap: 0,
         }
@@ -271,7 +284,13 @@ impl Folds {
                 }
                 (Some(groups), _) => {
                     let groups = rows_by_code(order, groups);
-                    assignment(rows).groups(groups, rows, random.as_mut(), repeat == 0)?
+                    let assignment = match assignment(rows) {
+                        Assignment::Folds(folds) if self.are_found => {
+                            Assignment::Folds(folds.min(groups.len().max(2)))
+                        }
+                        assignment => assignment,
+                    };
+                    assignment.groups(groups, rows, random.as_mut(), repeat == 0)?
                 }
                 (None, Some(codes)) => assignment(rows).strata(rows_by_code(order, codes), rows),
                 (None, None) => assignment(rows).strata(vec![order], rows),

@@ -65,6 +65,11 @@ impl Grouping {
         Ok(Self { groups, has_identifiers: identifiers.is_some(), copies })
     }
 
+    /// The number of groups, unless every row stands alone.
+    pub fn count(&self) -> Option<usize> {
+        self.groups.as_ref().map(|groups| knn_model::Labels::new(groups).into_parts().0.len())
+    }
+
     /// How many rows are copies of an earlier one. It is 0 where rows are equal only by chance.
     pub fn copies(&self) -> usize {
         self.copies

@@ -147,7 +147,12 @@ impl<'m, T: Float> Batch<'m, T> {
             let found = found?;
             let predictions = found.sweep(predictor, &[predictor.rule.reach], detail)?.remove(0);
             for query in 0..predictions.len() {
-                take(&predictions, query, predictor.reasons(&found.lists, &found.context, query)?)?;
+                let mut reasons = predictor.reasons(&found.lists, &found.context, query)?;
+                if let Some((heights, _)) = &found.heights {
+                    let adjusted = reasons.iter_mut().filter_map(|reason| reason.adjusted.as_mut());
+                    adjusted.for_each(|target| *target += heights[query]);
+                }
+                take(&predictions, query, reasons)?;
             }
         }
         Ok(())

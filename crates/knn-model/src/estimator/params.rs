@@ -63,7 +63,7 @@ impl<T: Float, For> Params<T, For> {
     }
 
     /// Sets the scaling, which is learned from the training rows. The default is min-max under the
-    /// Minkowski metrics, and none under the others.
+    /// Minkowski metrics and squared Euclidean distance, and none under the others.
     pub fn scale(self, scale: Scale) -> Self {
         Self { scale: Some(scale), ..self }
     }
@@ -131,16 +131,17 @@ impl<T: Float, For> Params<T, For> {
         self.metric.as_builtin().map_or_else(|| format!("{:?}", self.metric), ToString::to_string)
     }
 
-    /// The scaling. Unless one was set, it is [`Scale::MinMax`] under the Minkowski metrics, and
-    /// [`Scale::None`] under the others, which have their own view of units. Haversine and
-    /// a periodic box never scale.
+    /// The scaling. Unless one was set, it is [`Scale::MinMax`] under the Minkowski metrics and
+    /// squared Euclidean distance, and [`Scale::None`] under the others, which have their own view of
+    /// units. Haversine and a periodic box never scale.
     pub fn get_scale(&self) -> Scale {
         use BuiltinMetric::*;
         match self.metric.as_builtin() {
             Some(Haversine(_) | Periodic(_)) => Scale::None,
-            Some(Euclidean | Manhattan | Chebyshev | Minkowski(_) | WeightedMinkowski(_)) => {
-                self.scale.unwrap_or(Scale::MinMax)
-            }
+            Some(
+                Euclidean | SquaredEuclidean | Manhattan | Chebyshev | Minkowski(_)
+                | WeightedMinkowski(_),
+            ) => self.scale.unwrap_or(Scale::MinMax),
             _ => self.scale.unwrap_or(Scale::None),
         }
     }

@@ -71,6 +71,9 @@ pub struct Reason {
     pub distance: f64,
     /// Its share of all the weight, in the targets' first column.
     pub share: f64,
+    /// Under [`Average::Linear`], its target after the correction for its offset from the query. The
+    /// prediction is the mean of these by their shares, kept within the training targets' range.
+    pub adjusted: Option<f64>,
 }
 
 /// The weights of a query's places, nearest first.
@@ -222,7 +225,14 @@ impl Predictor {
         for entry in 0..cut.tied.end {
             let distance = work.neighborhood.distances[entry].to_f64();
             neighbors.each_row(entry, |row, weight| {
-                reasons.push(Reason { row, distance, share: weight * cut.fraction_of(entry) });
+                // The query's own part of the correction is added by the batch, which knows it.
+                let adjusted = self.training.residuals.as_ref().map(|residuals| residuals[row]);
+                reasons.push(Reason {
+                    row,
+                    distance,
+                    share: weight * cut.fraction_of(entry),
+                    adjusted,
+                });
             });
         }
         let total: f64 = reasons.iter().map(|reason| reason.share).sum();

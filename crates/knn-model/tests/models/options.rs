@@ -157,6 +157,7 @@ fn an_explanation_leaves_out_the_neighbor_that_sets_the_width() {
         row,
         distance,
         share,
+        adjusted: None,
     });
     assert_eq!(model.explain(&line(&[0.0])).unwrap(), [reasons]);
     assert_eq!(model.targets().get(2, 0), Some(Value::Class(&"z".into())));

@@ -67,7 +67,7 @@ pub(super) fn leaves(file: &dyn FileReader, origin: &mut Origin) -> Result<Vec<L
             }
             _ => None,
         };
-        let declared = Declared { kind, part: None, storage };
+        let declared = Declared { storage, ..Declared::new(kind, None) };
         match leaf.length {
             Some(length) => headings.push_list(&name, length, declared)?,
             None => headings.push(&name, declared)?,

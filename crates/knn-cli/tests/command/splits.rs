@@ -116,7 +116,7 @@ fn visits(header: &str, people: usize, ids: impl Fn(usize, usize) -> String) -> 
 
 #[test]
 fn a_few_individuals_are_no_feature_and_still_stay_together() {
-    for (name, people) in [("subject#", 18), ("user_id", 4), ("id", 4)] {
+    for (name, people) in [("subject#", 18), ("user_id", 8), ("id", 8)] {
         let folder = visits(name, people, |_, person| (101 + person).to_string());
         let (report, notes) = folder.run("eval data --k 1", 0);
         assert!(notes.contains(&format!("left out: \"{name}\"")), "{notes}");

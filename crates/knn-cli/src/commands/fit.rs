@@ -83,6 +83,11 @@ pub fn save<T: Float>(
         model = model.with_records(Records { table: rows.table.clone(), identifiers })?;
     }
     model.save(path).map_err(FileError::without_path).with_context(|| files::cannot(path))?;
+    if let blank @ 1.. = model.finder().blank_rows().len() {
+        note(format_args!(
+            "warning: {blank} row(s) have no token in their text, and so never vote"
+        ));
+    }
     let params = model.params();
     note(format_args!("saved {}: {} rows, {params}", path.display(), rows.table.len()));
     Ok(model)

@@ -54,6 +54,37 @@ fn trigrams_match_misspelt_names_with_or_without_a_saved_index() {
     );
 }
 
+#[test]
+fn a_text_with_no_known_token_matches_nothing() {
+    let firms = "name,town,r\nH&M,A,1\nred mill,B,0\nP&G,A,1\nred mill,B,1\nold inn,C,1\n";
+    let asked = "name,town,r\nC&A,A,1\nred mill,B,0\nnew,B,1\ninn,A,1\n";
+    let folder = Folder::with(&[("firms", firms), ("asked", asked), ("inn", "name\nold inn\n")]);
+    let pairs = |options: &str| {
+        let found = folder.output(&format!("search {options}"));
+        let lines = column(&found, 0).into_iter().zip(column(&found, 2));
+        Vec::from_iter(lines.map(|(query, row)| format!("{query}-{row}"))).join(" ")
+    };
+    assert_eq!(pairs("firms --text name --k 2"), "1-3 1-4 3-1 3-4 4-1 4-3");
+    assert_eq!(pairs("firms --text name --k 2 --by town"), "1-3 3-1");
+    assert_eq!(pairs("firms --text name --radius-column r"), "1-3 3-1 3-4 4-1 4-3");
+    assert_eq!(pairs("firms asked --text name --k 1 --by town"), "1-1");
+    assert_eq!(pairs("firms asked --text name --radius-column r"), "1-1 1-3 3-4 3-1 3-3");
+    assert_eq!(pairs("inn asked --text name --k 1"), "3-0");
+    folder.output("index firms --text name --out saved");
+    assert_eq!(pairs("saved asked --k 1"), "1-1 3-4");
+
+    let (found, _) = folder.run("search firms --text name --radius 0.1 --pairs", 0);
+    assert_eq!(column(&found, 0), ["1"]);
+    let (counts, notes) = folder.run("search saved asked --radius 1 --count", 0);
+    assert_eq!(column(&counts, 1), ["0", "3", "0", "3"]);
+    assert!(
+        notes.contains("2 row(s) have no token") && notes.contains("2 query row(s)"),
+        "{notes}"
+    );
+    let (_, notes) = folder.run("fit firms --text name --label town --k 1 --out model", 0);
+    assert!(notes.contains("2 row(s) have no token"), "{notes}");
+}
+
 const SVM: &str = "# A comment\r\n+1 1:3 2000000000:4\r\n-1 qid:7 2:1 # another\r\n\r\n-1\r\n+1 2000000000:4 1:2.5e0 \r\n";
 
 #[test]

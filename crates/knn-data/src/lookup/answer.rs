@@ -9,6 +9,7 @@ use knn_model::{Error as ModelError, Float, Search};
 
 use super::Lookup;
 use super::kept::Kept;
+use super::keys::Keys;
 use crate::columns::queries::Queries;
 use crate::error::{Place, quoted};
 use crate::table::Table;
@@ -71,7 +72,14 @@ impl<T: Float> Lookup<T> {
         let slots = self.kept.choose(queries.as_ref(), keep)?;
         let rows = Side { has_words: !self.words.is_empty(), kept: &self.kept, slots: &slots };
         let endings = rows.endings(&self.words, &self.kept.texts, &self.escaping);
-        let (mut groups, progress) = (self.groups()?, Arc::new(progress));
+        let (mut keys, codes) = self.kept.by_texts().map(Keys::new).unzip();
+        let blank_rows = self.finder.blank_rows().len();
+        let is_divided = keys.is_some() || blank_rows > 0;
+        let mut groups = is_divided.then(|| self.groups(codes.as_deref())).transpose()?;
+        let mut warnings = Vec::from_iter((blank_rows > 0).then(|| {
+            format!("{blank_rows} row(s) have no token in their text, and so match nothing")
+        }));
+        let progress = Arc::new(progress);
 
         let new_writer = |out, queries: &[String]| match report {
             Report::Counts => NeighborWriter::of_counts(out, queries, &self.escaping),
@@ -87,15 +95,13 @@ impl<T: Float> Lookup<T> {
             };
             let search = pairs(search).map_err(ModelError::from)?;
             match &groups {
-                Some((_, groups)) => {
-                    writer.write(groups.stream_rows(search), &endings, &endings)?
-                }
+                Some(groups) => writer.write(groups.stream_rows(search), &endings, &endings)?,
                 None if report == Report::Counts => {
                     writer.write_counts(index.count_rows(0..index.len(), search), &endings)?;
                 }
                 None => writer.write(index.stream_rows(search), &endings, &endings)?,
             }
-            return writer.finish().map(|()| Vec::new());
+            return writer.finish().map(|()| warnings);
         };
 
         let mut theirs = self.kept.counterparts(&mut queries, keep)?;
@@ -105,6 +111,7 @@ impl<T: Float> Lookup<T> {
         let titles = Side { has_words, kept: &theirs, slots: &their_slots }.titles();
         let mut writer = new_writer(out, &titles);
         let (mut remarks, mut strangers) = (Remarks::new(&self.schema), Strangers::default());
+        let mut blank_queries = 0;
 
         while let Some(mut batch) = queries.batch()? {
             let texts = Texts::of(width, std::mem::take(&mut batch.spellings));
@@ -112,7 +119,7 @@ impl<T: Float> Lookup<T> {
             let side = Side { has_words, kept: &theirs, slots: &their_slots };
             let query_endings = side.endings(&batch.row_words(), &theirs.texts, &self.escaping);
             let mut query_groups = Vec::new();
-            if let Some(((keys, _), cells)) = groups.as_mut().zip(theirs.by_texts()) {
+            if let Some((keys, cells)) = keys.as_mut().zip(theirs.by_texts()) {
                 for (row, cell) in cells.enumerate() {
                     query_groups.push(keys.find(cell));
                     if query_groups[row].is_none() {
@@ -121,11 +128,19 @@ impl<T: Float> Lookup<T> {
                 }
             }
             let points = self.points(&queries, batch, &mut remarks)?;
+            query_groups.resize(points.len(), Some(0));
+            for query in (0..points.len()).filter(|&query| self.finder.is_blank(&points, query)) {
+                query_groups[query] = None;
+                blank_queries += 1;
+            }
+            if groups.is_none() && blank_queries > 0 {
+                groups = Some(self.groups(None)?);
+            }
             let progress = progress_within(queries.span, points.len(), &progress);
             let first = writer.queries_written();
             let search = search.watch(&progress).for_queries(first..first + points.len());
             let blocks = match (&groups, &points) {
-                (Some((_, groups)), _) => groups.stream(points.clone(), &query_groups, search)?,
+                (Some(groups), _) => groups.stream(points.clone(), &query_groups, search)?,
                 (None, AnyPoints::Dense(points)) if report == Report::Counts => {
                     writer
                         .write_counts(self.index().count_batch(points, search), &query_endings)?;
@@ -136,7 +151,11 @@ impl<T: Float> Lookup<T> {
             writer.write(blocks, &query_endings, &endings)?;
         }
         writer.finish()?;
-        Ok(strangers.warning().into_iter().chain(remarks.into_warnings(&queries)).collect())
+        warnings.extend((blank_queries > 0).then(|| {
+            format!("{blank_queries} query row(s) have no known token, and so no neighbours")
+        }));
+        warnings.extend(strangers.warning().into_iter().chain(remarks.into_warnings(&queries)));
+        Ok(warnings)
     }
 
     /// A batch of queries as the index takes them. What is unusual in them goes to `remarks`.

@@ -36,7 +36,6 @@ use knn_model::{BuiltinMetric, Float, Index, IndexKind, Params};
 
 pub use self::answer::Report;
 use self::kept::Kept;
-use self::keys::Keys;
 pub use self::outliers::{Ranked, Ranking};
 use crate::columns::dataset::Dataset;
 use crate::columns::names::Names;
@@ -189,10 +188,11 @@ impl<T: Float> Lookup<T> {
         self.kept.by_name()
     }
 
-    /// The groups, if a column divides the rows into some.
-    fn groups(&self) -> Result<Option<(Keys, Groups<T>)>, knn_model::Error> {
-        let Some(texts) = self.kept.by_texts() else { return Ok(None) };
-        let (keys, codes) = Keys::new(texts);
-        Ok(Some((keys, Groups::new(self.index(), codes, self.group_index)?)))
+    /// The rows in the groups of these `codes`, or else all in group 0. A blank text is in no group.
+    fn groups(&self, codes: Option<&[u32]>) -> Result<Groups<T>, knn_model::Error> {
+        let code = |row| codes.map_or(0, |codes| codes[row]);
+        let group = |row| (!self.finder.is_blank_row(row)).then(|| code(row));
+        let groups = (0..self.index().len()).map(group).collect();
+        Groups::of_some_rows(self.index(), groups, self.group_index)
     }
 }

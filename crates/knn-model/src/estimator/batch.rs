@@ -10,8 +10,8 @@ use super::Model;
 use crate::error::Error;
 use crate::predict::{Context, Detail, Predictions, Predictor, Reach, Reason, Rule, Weights};
 use crate::prepare::Scaler;
-use crate::search::{LeaveOneOut, Queries, TieSearch, replace_lists};
-use crate::table::Table;
+use crate::search::{LeaveOneOut, Queries, TieSearch, empty_lists};
+use crate::table::{Copies, Table};
 
 /// One pass over the neighbours serves this many values of k. More would hold more predictions.
 const SWEEP: usize = 32;
@@ -51,6 +51,8 @@ enum Rows<'m, T: Float> {
 struct Found<T: Float> {
     first_query: usize,
     lists: Neighbors<T>,
+    /// The groups of identical queries, if there is one list for each group and not for each query.
+    copies: Option<Copies>,
     context: Context,
     /// Under the linear average, what is added to each prediction, and the range that it stays in.
     heights: Option<(Vec<f64>, (f64, f64))>,
@@ -114,9 +116,15 @@ impl<'m, T: Float> Batch<'m, T> {
         detail: Detail,
     ) -> Result<Predictions, Error> {
         self.gather(detail, |found| {
-            let Found { first_query, lists, context, .. } = found;
-            let weights = |query| weights(first_query + query);
-            let some = self.model.predictor.combine_weighted(lists, context, &weights, detail);
+            let weights = |query| weights(found.first_query + query);
+            // Identical queries may have different weights, so each needs a list of its own.
+            let mut lists = Neighbors::default();
+            for &group in found.copies.iter().flat_map(Copies::groups) {
+                lists.push(found.lists.of(group as usize));
+            }
+            let lists = if found.copies.is_some() { &lists } else { &found.lists };
+            let some =
+                self.model.predictor.combine_weighted(lists, &found.context, &weights, detail);
             found.finish(some.map(|some| vec![some]))
         })
     }
@@ -147,7 +155,8 @@ impl<'m, T: Float> Batch<'m, T> {
             let found = found?;
             let predictions = found.sweep(predictor, &[predictor.rule.reach], detail)?.remove(0);
             for query in 0..predictions.len() {
-                let mut reasons = predictor.reasons(&found.lists, &found.context, query)?;
+                let list = found.copies.as_ref().map_or(query, |all| all.groups()[query] as usize);
+                let mut reasons = predictor.reasons(&found.lists, &found.context, list)?;
                 if let Some((heights, _)) = &found.heights {
                     let adjusted = reasons.iter_mut().filter_map(|reason| reason.adjusted.as_mut());
                     adjusted.for_each(|target| *target += heights[query]);
@@ -256,7 +265,7 @@ impl<'m, T: Float> Batch<'m, T> {
         progress: Option<&Progress>,
     ) -> Result<Found<T>, Error> {
         let (finder, first_query) = (&self.model.finder, range.start);
-        let mut heights = None;
+        let (mut heights, mut copies) = (None, None);
         let mut search = |queries| {
             if let Some(trend) = &self.model.trend {
                 let each = match &queries {
@@ -268,9 +277,11 @@ impl<'m, T: Float> Batch<'m, T> {
                 };
                 heights = Some((each, trend.range));
             }
-            TieSearch { finder, rule, queries, progress }.run()
+            let search = TieSearch { finder, rule, queries, progress };
+            copies = search.copies();
+            copies.as_ref().map_or_else(|| search.run(), |copies| search.run_once_each(copies))
         };
-        let (mut lists, context) = match &self.rows {
+        let (lists, context) = match &self.rows {
             Rows::Own => search(Queries::Own(range.clone()))?,
             Rows::LeaveOneOut(rows) => rows.search(finder, rule, range.clone(), progress)?,
             Rows::Points(all, _) | Rows::Table(all, _) => {
@@ -292,18 +303,15 @@ impl<'m, T: Float> Batch<'m, T> {
             }
         };
         // A query with no features has nothing to be near to, whatever took the place of its missing values.
-        let blank = self.blank_rows(range);
-        if !blank.is_empty() {
-            let none = Neighbors::from_parts(Vec::new(), Vec::new(), vec![0; blank.len() + 1])?;
-            lists = replace_lists(&lists, &blank, &none);
-        }
-        Ok(Found { first_query, lists, context, heights })
+        let lists = empty_lists(lists, &self.blank_rows(range));
+        Ok(Found { first_query, lists, copies, context, heights })
     }
 
-    /// The places in `range` of the queries whose features are all missing.
+    /// The places in `range` of the queries whose features are all missing. The search itself deals
+    /// with missing texts.
     fn blank_rows(&self, range: Range<usize>) -> Vec<usize> {
-        let may_have_gaps =
-            |table: &&Table<T>| table.points().is_none() && table.sparse_points().is_none();
+        let is_dense = self.model.finder.preparation.sparse.is_none();
+        let may_have_gaps = |table: &&Table<T>| is_dense && table.points().is_none();
         let Some(table) = self.table().filter(may_have_gaps) else {
             return Vec::new();
         };
@@ -341,7 +349,11 @@ impl<T: Float> Found<T> {
         reaches: &[Reach],
         detail: Detail,
     ) -> Result<Vec<Predictions>, Error> {
-        self.finish(predictor.sweep(&self.lists, &self.context, reaches, detail))
+        let all = predictor.sweep(&self.lists, &self.context, reaches, detail);
+        let Some(copies) = &self.copies else { return self.finish(all) };
+        let groups = Vec::from_iter(copies.groups().iter().map(|&group| group as usize));
+        let all = all.map_err(|error| error.renumber(|group| copies.first_rows()[group]));
+        self.finish(all.and_then(|all| all.iter().map(|each| each.select(&groups)).collect()))
     }
 
     /// Adds any trend to what the predictor made of this block, or numbers its error as in the batch.
@@ -356,7 +368,7 @@ impl<T: Float> Found<T> {
 
 impl<T: Float> Block for Found<T> {
     fn size(&self) -> usize {
-        self.lists.size()
+        self.lists.size() + self.copies.as_ref().map_or(0, Copies::repeats)
     }
 }
 

@@ -148,7 +148,10 @@ impl<T: Float> Model<T> {
 
     /// Each query's k nearest rows, or those within the radius, with their distances after scaling.
     pub fn neighbors(&self, queries: impl Into<Table<T>>) -> Result<Neighbors<T>, Error> {
-        self.finder.search(queries, self.params.get_search())
+        let Self { finder, params, .. } = self;
+        finder.among_candidates(self.index(), params.get_search(), |search| {
+            finder.search(queries, search)
+        })
     }
 
     /// What was fitted.

@@ -112,21 +112,22 @@ impl<'a, T: Float> WeightedNeighbors<'a, T> {
 
     /// If `entry` is the [`REST`], its totals follow from those of all rows, where that serves.
     fn totals_of_the_rest(&self, entry: usize) -> Option<Vec<Total>> {
-        let Neighborhood { entries, training_rows, .. } = self.neighborhood;
-        if entries[entry] != REST || self.weighting == Weighting::Equal {
+        if self.neighborhood.entries[entry] != REST || self.weighting == Weighting::Equal {
             return None;
         }
-        let whole = self.whole.get_or_init(|| Summary::new(0..*training_rows, self.column));
+        let whole =
+            self.whole.get_or_init(|| Summary::new(self.neighborhood.candidates(), self.column));
         whole.totals_without(&self.neighborhood.outside_the_rest(), self.column)
     }
 
     /// A stack is taken by its summary where that serves, and otherwise row by row.
     #[inline]
     fn each_term(&self, entry: usize, mut take: impl FnMut(Term<'a>)) {
-        let Neighborhood { entries, stacks, own_row, training_rows, .. } = self.neighborhood;
+        let Neighborhood { entries, stacks, own_row, .. } = self.neighborhood;
         if entries[entry] == REST {
             let mut outside = self.neighborhood.outside_the_rest().into_iter().peekable();
-            let rows = (0..*training_rows).filter(|row| outside.next_if_eq(row).is_none());
+            let rows =
+                self.neighborhood.candidates().filter(|row| outside.next_if_eq(row).is_none());
             return rows.for_each(|row| take(Term::Row(row)));
         }
         let Some((stack, rows)) = stacks.and_then(|stacks| stacks.get(entries[entry])) else {

@@ -19,7 +19,8 @@ pub(super) struct Neighborhood<'a, T> {
     pub own_row: Option<usize>,
     pub is_refit: bool,
     /// The number of training rows, which only the rest needs.
-    pub training_rows: usize,
+    training_rows: usize,
+    blank_rows: &'a [usize],
     pub entries: Vec<usize>,
     pub distances: &'a [T],
     /// How many rows come before each entry, and then how many there are in all. It is empty if
@@ -57,6 +58,7 @@ impl<'a, T: Float> Neighborhood<'a, T> {
             own_row: None,
             is_refit,
             training_rows: context.rows,
+            blank_rows: context.blank_rows.as_deref().unwrap_or_default(),
             entries,
             distances: &[],
             starts,
@@ -85,7 +87,9 @@ impl<'a, T: Float> Neighborhood<'a, T> {
             let mut rows = 0;
             for &entry in &self.entries {
                 rows = match entry {
-                    REST => self.training_rows - usize::from(own_row.is_some()),
+                    REST => {
+                        self.training_rows - self.blank_rows.len() - usize::from(own_row.is_some())
+                    }
                     _ => rows + self.stacks.map_or(1, |stacks| stacks.rows_in(entry, own_row)),
                 };
                 self.starts.push(rows);
@@ -99,7 +103,13 @@ impl<'a, T: Float> Neighborhood<'a, T> {
         self.starts.is_empty()
     }
 
-    /// The training rows that are not in the [`REST`], in ascending order.
+    /// The training rows that can be neighbours at all, in ascending order.
+    pub fn candidates(&self) -> impl Iterator<Item = usize> {
+        let mut blank = self.blank_rows.iter().copied().peekable();
+        (0..self.training_rows).filter(move |row| blank.next_if_eq(row).is_none())
+    }
+
+    /// The candidates that are not in the [`REST`], in ascending order.
     pub fn outside_the_rest(&self) -> Vec<usize> {
         let mut rows = Vec::from_iter(self.own_row);
         for &entry in self.entries.iter().filter(|&&entry| entry != REST) {
@@ -126,7 +136,9 @@ impl<'a, T: Float> Neighborhood<'a, T> {
         };
         let next = self.entry_at(k);
         let Some(&boundary) = self.distances.get(next) else {
-            return whole(self.distances.len(), None);
+            // If only blank texts are left to be neighbour k + 1, it is infinitely far.
+            let width = (!self.blank_rows.is_empty()).then_some(f64::INFINITY);
+            return whole(self.distances.len(), width);
         };
         let width = Some(boundary.to_f64());
         if self.tied_rows == TiedRows::First || self.distances[self.entry_at(k - 1)] < boundary {

@@ -54,13 +54,15 @@ struct Training {
     /// The summaries of the first stacks that were met. A model only ever meets those of its finder.
     summaries: OnceLock<(Arc<Stacks>, Arc<Summaries>)>,
     /// For each column, the summary of all rows.
-    wholes: Vec<OnceLock<Summary>>,
+    wholes: Arc<Wholes>,
     /// Many columns of numbers a second time, once a batch has repaid that.
     wide: OnceLock<Option<WideTargets>>,
 }
 
 /// For each column, the summary of each stack.
 type Summaries = Vec<Vec<Summary>>;
+/// For each column, the summary of all rows that can be neighbours.
+type Wholes = [OnceLock<Summary>];
 
 /// One neighbour's part in a prediction.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -212,8 +214,8 @@ impl Predictor {
         context: &Context,
         query: usize,
     ) -> Result<Vec<Reason>, Error> {
-        let summaries = self.summaries(context);
-        let mut work = Work::new(self, context, summaries.as_deref());
+        let (summaries, wholes) = (self.summaries(context), self.wholes(context));
+        let mut work = Work::new(self, context, summaries.as_deref(), &wholes);
         work.neighborhood.load(lists.of(query), context.first_own_row.map(|first| first + query));
         let cut = work.neighborhood.cut(self.rule.reach);
         let weighed = work.neighborhood.weigh(&self.rule.weights, &cut);
@@ -266,6 +268,7 @@ impl Predictor {
         step: &Step<'_, T>,
     ) -> Result<Vec<Predictions>, Error> {
         let (summaries, none) = (self.summaries(context), Predictions::new(self.targets(), detail));
+        let wholes = self.wholes(context);
         let is_plain_mean = self.targets().task() == Task::Regress
             && self.rule.average == Average::Mean
             && self.training.is_plain;
@@ -284,7 +287,7 @@ impl Predictor {
         let shares: usize = (0..none.width()).map(classes).sum();
         let steps = (entries + outputs) * none.width();
         let mut runs = try_map_runs(lists.len(), steps, &|queries| {
-            let mut work = Work::new(self, context, summaries.as_deref());
+            let mut work = Work::new(self, context, summaries.as_deref(), &wholes);
             let mut out = with_room(queries.len(), queries.len() * shares)?;
             for query in queries.clone() {
                 if (query - queries.start).is_multiple_of(PREFETCHED) {
@@ -321,6 +324,14 @@ impl Predictor {
         Some(if Arc::ptr_eq(known, stacks) { summaries.clone() } else { summarize() })
     }
 
+    /// Which rows are blank depends on the finder, so summaries without those are not kept.
+    fn wholes(&self, context: &Context) -> Arc<Wholes> {
+        match context.blank_rows {
+            Some(_) => self.training.wholes.iter().map(|_| OnceLock::new()).collect(),
+            None => self.training.wholes.clone(),
+        }
+    }
+
     fn check<T: Float>(&self, lists: &Neighbors<T>) -> Result<(), Error> {
         let rows = self.targets().len();
         if let Some(&row) = lists.rows().iter().find(|&&row| row >= rows) {
@@ -346,6 +357,7 @@ type Step<'s, T> =
 struct Work<'a, T> {
     training: &'a Training,
     summaries: Option<&'a Summaries>,
+    wholes: &'a Wholes,
     neighborhood: Neighborhood<'a, T>,
     cuts: Vec<Cut>,
     combiner: Combiner,
@@ -356,10 +368,12 @@ impl<'a, T: Float> Work<'a, T> {
         predictor: &'a Predictor,
         context: &'a Context,
         summaries: Option<&'a Summaries>,
+        wholes: &'a Wholes,
     ) -> Self {
         Self {
             training: &predictor.training,
             summaries,
+            wholes,
             neighborhood: Neighborhood::new(predictor.rule.tied_rows, context),
             cuts: Vec::new(),
             combiner: Combiner::new(&predictor.rule),
@@ -367,7 +381,7 @@ impl<'a, T: Float> Work<'a, T> {
     }
 
     fn column(&self, column: usize) -> WeightedNeighbors<'_, T> {
-        weighted(self.training, self.summaries, &self.neighborhood, column)
+        weighted(self.training, self.summaries, self.wholes, &self.neighborhood, column)
     }
 
     /// Whether the nearest entry has a weight in every column.
@@ -388,7 +402,8 @@ impl<'a, T: Float> Work<'a, T> {
             return wide.average(&self.neighborhood, cut, &mut out[0]);
         }
         for column in 0..self.training.targets.width() {
-            let mut neighbors = weighted(self.training, self.summaries, &self.neighborhood, column);
+            let mut neighbors =
+                weighted(self.training, self.summaries, self.wholes, &self.neighborhood, column);
             neighbors.ensure_weight(&cuts[0]);
             self.combiner.combine(&neighbors, cuts, out);
         }
@@ -399,6 +414,7 @@ impl<'a, T: Float> Work<'a, T> {
 fn weighted<'a, T: Float>(
     training: &'a Training,
     summaries: Option<&'a Summaries>,
+    wholes: &'a Wholes,
     neighborhood: &'a Neighborhood<'a, T>,
     column: usize,
 ) -> WeightedNeighbors<'a, T> {
@@ -407,7 +423,7 @@ fn weighted<'a, T: Float>(
         column: training.column(column),
         classes: &training.classes[column],
         summaries: summaries.map_or(&[], |all| &all[column]),
-        whole: &training.wholes[column],
+        whole: &wholes[column],
         weighting: Weighting::Full,
         is_plain: training.is_plain,
     }

@@ -33,6 +33,8 @@ pub struct Finder<T: Float> {
     takes_points: bool,
     /// Whether the rows are sparse, and at most 1 away from any query that has no negative value.
     is_bounded: bool,
+    /// The training texts that have no token, in ascending order, if there are any.
+    pub(super) blank_rows: Option<Arc<[usize]>>,
     /// Made when a search first meets many rows at one distance.
     distinct: Arc<OnceLock<Option<Distinct<T>>>>,
 }
@@ -117,6 +119,10 @@ fn has_no_negative<T: Float>(points: &SparsePoints<T>) -> bool {
     points.values().iter().all(|&value| value > T::ZERO)
 }
 
+fn is_empty<T: Float>(points: &SparsePoints<T>, row: usize) -> bool {
+    points.row(row).values.is_empty()
+}
+
 /// Whether most rows seem to be in stacks. A sample takes at most one row in [`STACK`], so a row that
 /// still repeats in it probably has that many copies.
 fn is_mostly_stacks<T: Float>(points: &Points<T>) -> bool {
@@ -134,7 +140,13 @@ impl<T: Float> Finder<T> {
                 metric => metric == Some(&BuiltinMetric::Jaccard),
             }
         });
+        let is_text = preparation.sparse.as_ref().and_then(Sparse::vocabulary).is_some();
+        let texts = SparseIndex::of(&*index).filter(|_| is_text);
+        let blank_rows = texts.map(|texts| {
+            Arc::from_iter((0..texts.len()).filter(|&row| is_empty(texts.points(), row)))
+        });
         Self {
+            blank_rows: blank_rows.filter(|rows: &Arc<[usize]>| !rows.is_empty()),
             preparation: preparation.into(),
             index,
             takes_points,
@@ -153,14 +165,58 @@ impl<T: Float> Finder<T> {
     }
 
     /// Each query's neighbours, with their distances after scaling.
+    ///
+    /// A [blank](Self::is_blank) text has none, and is dropped from every answer. To get k rows in
+    /// spite of that, search [among](Search::among) those that are [not blank](Self::is_blank_row).
     pub fn search(
         &self,
         queries: impl Into<Table<T>>,
         search: Search<'_, T>,
     ) -> Result<Neighbors<T>, Error> {
         let (queries, places) = self.locate(queries.into())?;
-        let found = self.preparation.apply_any(&queries, &places)?.search(self.index(), search);
-        found.map_err(|error| self.preparation.restate(error.into(), &queries, &places))
+        let points = self.preparation.apply_any(&queries, &places)?;
+        let found = points.search(self.index(), search);
+        let found =
+            found.map_err(|error| self.preparation.restate(error.into(), &queries, &places))?;
+        if self.vocabulary().is_none() {
+            return Ok(found);
+        }
+        let mut lists = Neighbors::default();
+        for (query, list) in found.iter().enumerate() {
+            let has_neighbors = !self.is_blank(&points, query);
+            lists.push(list.iter().filter(|near| has_neighbors && !self.is_blank_row(near.row)));
+        }
+        Ok(lists)
+    }
+
+    /// Whether one of the [prepared](Self::prepare) `queries` is *blank*: a text with no known token.
+    /// All such texts become the same row of zeros, which says nothing about how alike they are.
+    pub fn is_blank(&self, queries: &AnyPoints<T>, query: usize) -> bool {
+        matches!(queries, AnyPoints::Sparse(points) if self.vocabulary().is_some() && is_empty(points, query))
+    }
+
+    /// Whether a training row is a [blank](Self::is_blank) text, and so no query's neighbour.
+    pub fn is_blank_row(&self, row: usize) -> bool {
+        self.blank_rows().binary_search(&row).is_ok()
+    }
+
+    /// All such rows, in ascending order.
+    pub fn blank_rows(&self) -> &[usize] {
+        self.blank_rows.as_deref().unwrap_or_default()
+    }
+
+    /// Gives `run` the `search` among the rows of `index` that are not blank. The index has all or
+    /// some of the training rows, and the search has no filter.
+    pub(crate) fn among_candidates<R>(
+        &self,
+        index: &dyn Index<T>,
+        search: Search<'_, T>,
+        run: impl FnOnce(Search<'_, T>) -> R,
+    ) -> R {
+        match self.blank_rows.as_ref().and_then(|_| SparseIndex::of(index)) {
+            Some(texts) => run(search.among(&|row| !is_empty(texts.points(), row))),
+            None => run(search),
+        }
     }
 
     /// The `queries` as points that its [`index`](Self::index) accepts.

@@ -20,7 +20,7 @@ const MOST_NEIGHBORS: usize = 1 << 25;
 ///
 /// The answers are those of the whole index [among](Search::among) the group's rows. But each group
 /// gets an index of its own when a query first needs it, so a search takes no longer for there being
-/// other groups. A search that is given to it must have no filter, and one radius at most.
+/// other groups. A search that is given to it must have no filter.
 ///
 /// ```
 /// # use knn_model::{Euclidean, IndexKind, Points, Search, search::Groups};
@@ -35,7 +35,7 @@ pub struct Groups<T: Float> {
     /// A linear scan of all the rows, from which those of a group can be copied at little cost.
     all: Box<dyn Index<T>>,
     kind: IndexKind,
-    group_of_row: Vec<u32>,
+    group_of_row: Vec<Option<u32>>,
     /// The rows of one group after another, each group's in ascending order.
     members: Vec<usize>,
     /// Where each group's rows end in `members`.
@@ -47,12 +47,24 @@ impl<T: Float> Groups<T> {
     /// Divides the rows of `index`. `groups` has each row's group, numbered from 0 without wide
     /// gaps, and each group's index will be of this `kind`.
     pub fn new(index: &dyn Index<T>, groups: Vec<u32>, kind: IndexKind) -> Result<Self, Error> {
+        Self::of_some_rows(index, groups.into_iter().map(Some).collect(), kind)
+    }
+
+    /// The same, where a row without a group has no neighbours and is no one's neighbour.
+    pub fn of_some_rows(
+        index: &dyn Index<T>,
+        groups: Vec<Option<u32>>,
+        kind: IndexKind,
+    ) -> Result<Self, Error> {
         if groups.len() != index.len() {
             return Err(Error::TargetCount { rows: index.len(), targets: groups.len() });
         }
-        let count = groups.iter().max().map_or(0, |&last| last as usize + 1);
-        let keyed = groups.iter().enumerate().map(|(row, &group)| (group as usize, row));
-        let (members, ends) = counting_sort(keyed, count);
+        let count = groups.iter().flatten().max().map_or(0, |&last| last as usize + 1);
+        // The rows without a group are sorted last, and no query reaches them.
+        let key = |group: &Option<u32>| group.map_or(count, |group| group as usize);
+        let keyed = groups.iter().enumerate().map(|(row, group)| (key(group), row));
+        let (members, mut ends) = counting_sort(keyed, count + 1);
+        ends.pop();
         let all = IndexKind::Linear.build_from(index, &Vec::from_iter(0..index.len()), 0)?;
         let indexes = (0..count).map(|_| OnceLock::new()).collect();
         Ok(Self { all, kind, group_of_row: groups, members, ends, indexes })
@@ -72,7 +84,7 @@ impl<T: Float> Groups<T> {
         }
         all.check(&*self.all)?;
         Ok(Blocks::for_index(&*self.all, groups.len(), search, move |block, search| {
-            self.answer(block, &|query| groups[query], &|index, _, queries| {
+            self.answer(block, search, &|query| groups[query], &|index, _, queries, search| {
                 all.select(queries)?.search(index, search)
             })
         }))
@@ -81,34 +93,50 @@ impl<T: Float> Groups<T> {
     /// As [`Index::stream_rows`]: each row's neighbours among the other rows of its group.
     pub fn stream_rows<'a>(&'a self, search: Search<'a, T>) -> Blocks<'a, Neighbors<T>> {
         Blocks::for_index(&*self.all, self.all.len(), search, move |block, search| {
-            self.answer(block, &|row| Some(self.group_of_row[row]), &|index, members, rows| {
-                // A block is a run of rows, so those of one group are a run of its members.
-                let first = members.partition_point(|&member| member < rows[0]);
-                index.search_rows(first..first + rows.len(), search)
-            })
+            self.answer(
+                block,
+                search,
+                &|row| self.group_of_row[row],
+                &|index, members, rows, search| {
+                    // A block is a run of rows, so those of one group are a run of its members.
+                    let first = members.partition_point(|&member| member < rows[0]);
+                    index.search_rows(first..first + rows.len(), search)
+                },
+            )
         })
     }
 
     /// Sorts a block of queries by group, and puts the groups' answers back in the queries' order.
-    /// `search` is given a group's index, its rows and its queries.
+    /// `search_group` is given a group's index, its rows, some of its queries and their `search`.
     fn answer(
         &self,
         block: Range<usize>,
+        search: Search<'_, T>,
         group_of: &dyn Fn(usize) -> Option<u32>,
-        search: &SearchGroup<'_, T>,
+        search_group: &SearchGroup<'_, T>,
     ) -> Result<Neighbors<T>, IndexError> {
         let with_group = |query| Some((group_of(query)? as usize, query));
         let mut pairs = Vec::from_iter(block.clone().filter_map(with_group));
-        pairs.retain(|&(group, _)| group < self.ends.len());
+        pairs.retain(|&(group, _)| group < self.ends.len() && !self.rows(group).is_empty());
         pairs.sort_unstable();
-        let runs = Vec::from_iter(pairs.chunk_by(|a, b| a.0 == b.0));
+        // A search that has a radius for each query can only be cut to consecutive queries.
+        let is_uniform = search.radii().len() <= 1;
+        let runs =
+            Vec::from_iter(pairs.chunk_by(|a, b| a.0 == b.0 && (is_uniform || a.1 + 1 == b.1)));
 
         let total = AtomicUsize::new(0);
         let steps = self.all.len() * self.all.dimension() / self.ends.len().max(1);
         let answers = try_map(runs.len(), steps, &|run| {
             let group = runs[run][0].0;
             let queries = Vec::from_iter(runs[run].iter().map(|&(_, query)| query));
-            let found = search(self.index(group, queries.len())?, self.rows(group), &queries)?;
+            let first = queries[0] - block.start;
+            let search = search.for_queries(first..first + queries.len());
+            let found = search_group(
+                self.index(group, queries.len())?,
+                self.rows(group),
+                &queries,
+                search,
+            )?;
             let neighbors = total.fetch_add(found.rows().len(), Relaxed);
             if neighbors > MOST_NEIGHBORS {
                 return Err(IndexError::ResultTooLarge { neighbors: neighbors as u64 });
@@ -150,5 +178,6 @@ impl<T: Float> Groups<T> {
     }
 }
 
-type SearchGroup<'a, T> =
-    dyn Fn(&dyn Index<T>, &[usize], &[usize]) -> Result<Neighbors<T>, IndexError> + Sync + 'a;
+type SearchGroup<'a, T> = dyn Fn(&dyn Index<T>, &[usize], &[usize], Search<'_, T>) -> Result<Neighbors<T>, IndexError>
+    + Sync
+    + 'a;

@@ -21,4 +21,4 @@ pub use given::pick;
 pub use groups::Groups;
 pub(crate) use leave_one_out::LeaveOneOut;
 pub(crate) use stacks::Stacks;
-pub(crate) use ties::{Queries, TieSearch, replace_lists};
+pub(crate) use ties::{Queries, TieSearch, empty_lists};

@@ -2,8 +2,8 @@
 //!
 //! ```text
 //! search all queries for their k + 1 nearest rows
-//! while some query's last row is only as far as its k-th:
-//!     search those queries again: first for about 1.5 k rows, then for four times as many each time
+//! for each query whose last row is only as far as its k-th:
+//!     search again, for all rows within that distance
 //! ```
 //!
 //! Without ties, that costs one more neighbour. If a list has so many rows at one distance that they
@@ -12,6 +12,9 @@
 //!
 //! Under cosine or Jaccard distance, a sparse query with few matches is tied with all the other rows,
 //! at 1. Its list then ends with one entry that stands for them all, the [`REST`].
+//!
+//! Texts that differ only in unknown tokens, such as serial numbers, are the same query, and are often
+//! tied with very many rows. So identical sparse queries are searched for, and predicted, only once.
 
 use std::ops::Range;
 
@@ -24,6 +27,7 @@ use super::Finder;
 use super::stacks::{STACK, Stacks};
 use crate::error::Error;
 use crate::predict::{Context, REST, Reach, Rule, TiedRows};
+use crate::table::Copies;
 
 /// The most neighbours in one search. A block that needs more is tried again in parts.
 const MOST_NEIGHBORS: usize = 1 << 25;
@@ -32,6 +36,9 @@ const MOST_NEIGHBORS: usize = 1 << 25;
 const MOST_PROBES: usize = 64;
 /// A batch has one probe for this many queries, so that probing adds little to its cost.
 const QUERIES_PER_PROBE: usize = 64;
+/// Queries share the work of a search only if they have one radius. This many of them are worth a
+/// search of their own. The number changes no answer.
+const QUERIES_PER_RADIUS: usize = 16;
 
 /// What to find neighbours for.
 #[derive(Clone)]
@@ -52,7 +59,8 @@ pub(crate) struct TieSearch<'a, T: Float> {
 impl<T: Float> TieSearch<'_, T> {
     /// Each query's neighbours, which are rows or stacks, and the context that tells which are which.
     pub fn run(&self) -> Result<(Neighbors<T>, Context), Error> {
-        let context = Context { first_own_row: self.own_row(0), ..Context::default() };
+        let blank_rows = self.finder.blank_rows.clone();
+        let context = Context { first_own_row: self.own_row(0), blank_rows, ..Context::default() };
         if self.rule.tied_rows == TiedRows::First {
             return Ok((self.first_pass()?, context));
         }
@@ -73,8 +81,26 @@ impl<T: Float> TieSearch<'_, T> {
         let Some(distinct) = self.finder.distinct()? else { unreachable!("there are stacks") };
         let searched =
             SearchedIndex { index: &*distinct.index, stacks: Some(&distinct.stacks), farthest };
-        let lists = self.search_past_ties(searched, Vec::from_iter(0..self.len()), 0, progress)?;
+        let all = Vec::from_iter(0..self.len());
+        let found = self.search(searched.index, &all, self.search_with_spare(0), progress)?;
+        let lists = self.complete_ties(searched, &all, &found)?;
         Ok((lists, Context { stacks: Some(distinct.stacks.clone()), ..context }))
+    }
+
+    /// The groups of identical queries, if they are sparse and any of them repeats.
+    pub fn copies(&self) -> Option<Copies> {
+        let Queries::Prepared(AnyPoints::Sparse(points)) = &self.queries else { return None };
+        Some(Copies::of_sparse(points.len(), |row| points.row(row))).filter(|all| all.repeats() > 0)
+    }
+
+    /// As [`run`](Self::run), with one list for each group of the [`copies`](Self::copies).
+    pub fn run_once_each(&self, copies: &Copies) -> Result<(Neighbors<T>, Context), Error> {
+        let Queries::Prepared(points) = &self.queries else { unreachable!("there are copies") };
+        let queries = Queries::Prepared(points.select(copies.first_rows())?);
+        let found = TieSearch { queries, ..*self }.run();
+        let found = found.map_err(|error| error.renumber(|group| copies.first_rows()[group]))?;
+        self.progress.map_or(Ok(()), |progress| progress.advance(copies.repeats() as u64))?;
+        Ok(found)
     }
 
     /// Lists in which each entry is a row, however many of them are identical.
@@ -104,18 +130,18 @@ impl<T: Float> TieSearch<'_, T> {
             return Ok(found);
         }
         let searched = SearchedIndex { index: self.finder.index(), stacks: None, farthest };
-        // Most ties are among a few rows, so the second try takes only a few more.
-        let spare = k / 2 + 6;
-        let longer = self.search_past_ties(searched, still_tied.clone(), spare, None)?;
+        let longer = self.complete_ties(searched, &still_tied, &found)?;
         Ok(replace_lists(&found, &still_tied, &longer))
     }
 
     fn first_pass(&self) -> Result<Neighbors<T>, Error> {
         let search = watched(self.rule.search().capped(MOST_NEIGHBORS), self.progress);
-        Ok(match &self.queries {
-            Queries::Prepared(points) => points.search(self.finder.index(), search)?,
-            Queries::Own(rows) => self.finder.index().search_rows(rows.clone(), search)?,
-        })
+        let index = self.finder.index();
+        let found = self.finder.among_candidates(index, search, |search| match &self.queries {
+            Queries::Prepared(points) => points.search(index, search),
+            Queries::Own(rows) => index.search_rows(rows.clone(), search),
+        })?;
+        Ok(self.without_blank_queries(found, |query| query))
     }
 
     fn probe_finds_stack(&self, probes: usize) -> Result<bool, Error> {
@@ -124,41 +150,79 @@ impl<T: Float> TieSearch<'_, T> {
         Ok(found.iter().any(may_hold_stack))
     }
 
-    /// The lists of some `queries`, each up to the first entry that is farther than its k-th row.
-    /// The first try takes `spare` more neighbours than it would without ties.
-    fn search_past_ties(
+    /// The lists of some `queries`, each with every entry that is as near as its k-th row. `found`
+    /// has the first k + 1 entries of all queries.
+    fn complete_ties(
         &self,
         searched: SearchedIndex<'_, T>,
-        queries: Vec<usize>,
-        spare: usize,
-        progress: Option<&Progress>,
+        queries: &[usize],
+        found: &Neighbors<T>,
     ) -> Result<Neighbors<T>, Error> {
-        let (k, search) = match self.rule.reach {
-            Reach::Nearest(k) => {
-                let own = usize::from(self.own_row(0).is_some());
-                (k, Search::nearest(k.saturating_add(1 + own + spare)))
-            }
-            within => (usize::MAX, within.search()),
+        let k = if let Reach::Nearest(k) = self.rule.reach { k } else { usize::MAX };
+        let mut list = Vec::new();
+        // A tie is open if it reaches the end of its list. This gives its distance and its query.
+        let mut open_tie = |query: usize, found: NeighborList<'_, T>| {
+            list.clear();
+            let is_closed =
+                k == usize::MAX || searched.expand(found, k, self.own_row(query), &mut list);
+            found.distances.last().filter(|_| !is_closed).map(|&distance| (distance, query))
         };
-        let found = self.search(searched.index, &queries, search, progress)?;
-        let (mut lists, mut still_tied, mut list) = (Neighbors::default(), Vec::new(), Vec::new());
-        for (place, (&query, found)) in queries.iter().zip(found.iter()).enumerate() {
-            let is_past_ties = searched.expand(found, k, self.own_row(query), &mut list);
-            let is_all = search.k().is_none() || found.rows.len() == searched.index.len();
-            if !(is_past_ties || is_all) {
-                still_tied.push(place);
-                list.clear();
+        let mut open = Vec::from_iter(queries.iter().filter_map(|&at| open_tie(at, found.of(at))));
+        open.sort_unstable_by_key(|&(distance, query)| (distance.bits(), query));
+
+        let mut neighbors = 0;
+        let mut search_again = |ties: &[(T, usize)], search: Search<'_, T>| {
+            let queries = Vec::from_iter(ties.iter().map(|&(_, query)| query));
+            let found = self.search(searched.index, &queries, search, None)?;
+            neighbors += found.rows().len();
+            self.check_size(neighbors).map(|()| (queries, found))
+        };
+        let (mut answers, mut rare) = (Vec::new(), Vec::new());
+        for ties in open.chunk_by(|a, b| a.0 == b.0) {
+            if ties.len() >= QUERIES_PER_RADIUS {
+                answers.push(search_again(ties, Search::within(ties[0].0))?);
+            } else {
+                rare.extend_from_slice(ties);
             }
-            lists.push(list.drain(..));
         }
-        if still_tied.is_empty() {
-            return Ok(lists);
+        if !rare.is_empty() {
+            // A tie at a rare distance is mostly among a few rows. One search for a few more rows
+            // closes those, and is quicker than one with a radius for each query.
+            let (tried, longer) = search_again(&rare, self.search_with_spare(k / 2 + 6))?;
+            let lists = tried.iter().zip(longer.iter());
+            let open = Vec::from_iter(lists.filter_map(|(&query, list)| open_tie(query, list)));
+            let radii = Vec::from_iter(open.iter().map(|&(distance, _)| distance));
+            answers.push((tried, longer));
+            answers.push(search_again(&open, Search::within_each(&radii))?);
         }
-        drop(found);
-        let again = still_tied.iter().map(|&place| queries[place]).collect();
-        let taken = k + 1 + spare;
-        let longer = self.search_past_ties(searched, again, 4 * taken - (k + 1), None)?;
-        Ok(replace_lists(&lists, &still_tied, &longer))
+
+        let mut latest = Vec::from_iter(found.iter());
+        for (queries, found) in &answers {
+            queries.iter().zip(found.iter()).for_each(|(&query, list)| latest[query] = list);
+        }
+        let mut lists = Neighbors::default();
+        for &query in queries {
+            list.clear();
+            searched.expand(latest[query], k, self.own_row(query), &mut list);
+            lists.push(list.iter().copied());
+        }
+        Ok(lists)
+    }
+
+    /// The search for k + 1 rows other than a query's own, and this many more.
+    fn search_with_spare(&self, spare: usize) -> Search<'static, T> {
+        let own = usize::from(self.own_row(0).is_some());
+        match self.rule.reach {
+            Reach::Nearest(k) => Search::nearest(k.saturating_add(1 + own + spare)),
+            within => within.search(),
+        }
+    }
+
+    fn check_size(&self, neighbors: usize) -> Result<(), Error> {
+        if self.len() > 1 && neighbors > MOST_NEIGHBORS {
+            return Err(IndexError::ResultTooLarge { neighbors: neighbors as u64 }.into());
+        }
+        Ok(())
     }
 
     /// Searches `index` for some of the queries, which count as done only if `progress` is given.
@@ -166,19 +230,18 @@ impl<T: Float> TieSearch<'_, T> {
         &self,
         index: &dyn Index<T>,
         queries: &[usize],
-        search: Search<'static, T>,
+        search: Search<'_, T>,
         progress: Option<&Progress>,
     ) -> Result<Neighbors<T>, Error> {
-        let neighbors = search.k().map_or(0, |k| k.min(index.len()).saturating_mul(queries.len()));
-        if queries.len() > 1 && neighbors > MOST_NEIGHBORS {
-            return Err(IndexError::ResultTooLarge { neighbors: neighbors as u64 }.into());
-        }
+        self.check_size(
+            search.k().map_or(0, |k| k.min(index.len()).saturating_mul(queries.len())),
+        )?;
         let stop = self.progress.map(Progress::uncounted);
         let search = watched(search.capped(MOST_NEIGHBORS), progress.or(stop.as_ref()));
-        match &self.queries {
+        let found = self.finder.among_candidates(index, search, |search| match &self.queries {
             Queries::Prepared(points) => {
-                let some =
-                    if queries.len() == points.len() { points } else { &points.select(queries)? };
+                let is_all = queries.iter().copied().eq(0..points.len());
+                let some = if is_all { points } else { &points.select(queries)? };
                 let found = some.search(index, search);
                 found.map_err(|error| Error::from(error).renumber(|at| queries[at]))
             }
@@ -186,7 +249,22 @@ impl<T: Float> TieSearch<'_, T> {
                 let all = AnyPoints::stored(self.finder.index(), rows.clone())?;
                 Ok(all.select(queries)?.search_entered(index, search)?)
             }
-        }
+        })?;
+        Ok(self.without_blank_queries(found, |at| queries[at]))
+    }
+
+    /// Empties the lists of the texts that have no known token. `query_at` gives each list's query.
+    fn without_blank_queries(
+        &self,
+        found: Neighbors<T>,
+        query_at: impl Fn(usize) -> usize,
+    ) -> Neighbors<T> {
+        let is_blank = |&at: &usize| match &self.queries {
+            Queries::Prepared(points) => self.finder.is_blank(points, query_at(at)),
+            Queries::Own(rows) => self.finder.is_blank_row(rows.start + query_at(at)),
+        };
+        let blank = Vec::from_iter((0..found.len()).filter(is_blank));
+        empty_lists(found, &blank)
     }
 
     fn len(&self) -> usize {
@@ -250,7 +328,7 @@ fn may_hold_stack<T: Float>(list: NeighborList<'_, T>) -> bool {
 }
 
 /// The `lists`, but with those at the ascending `places` replaced by the `others` in turn.
-pub(crate) fn replace_lists<T: Float>(
+fn replace_lists<T: Float>(
     lists: &Neighbors<T>,
     places: &[usize],
     others: &Neighbors<T>,
@@ -261,6 +339,16 @@ pub(crate) fn replace_lists<T: Float>(
         merged.push(others.next_if(|(at, _)| **at == place).map_or(list, |other| other.1).iter());
     }
     merged
+}
+
+/// The `lists`, but with nothing in those at the ascending `places`.
+pub(crate) fn empty_lists<T: Float>(lists: Neighbors<T>, places: &[usize]) -> Neighbors<T> {
+    if places.is_empty() {
+        return lists;
+    }
+    let mut none = Neighbors::default();
+    places.iter().for_each(|_| none.push([]));
+    replace_lists(&lists, places, &none)
 }
 
 fn watched<'p, T: Float>(search: Search<'p, T>, progress: Option<&'p Progress>) -> Search<'p, T> {

@@ -1,11 +1,14 @@
 //! Models of sparse rows and of texts.
 
-use knn_model::predict::Detail;
+use std::collections::BTreeSet;
+
+use knn_model::index::sparse::SparseIndex;
+use knn_model::predict::{Detail, Reason};
 use knn_model::prepare::Vocabulary;
 use knn_model::table::Tokens;
 use knn_model::{
-    Average, BuiltinMetric, ClassWeights, Cosine, Error, Euclidean, Manhattan, Model, Params,
-    Predictions, Scale, SparsePoints, Table, Targets, TiedRows, Weights,
+    Average, BuiltinMetric, ClassWeights, Cosine, Error, Euclidean, Manhattan, Model, Neighbors,
+    Params, Predictions, Scale, Search, SparsePoints, Table, Targets, TiedRows, Weights,
 };
 use rand::prelude::*;
 use rand::rngs::ChaCha8Rng;
@@ -24,7 +27,7 @@ fn rows(random: &mut ChaCha8Rng, count: usize) -> SparsePoints<f64> {
 fn assert_agree(found: &Predictions, expected: &Predictions, classes: bool, case: &str) {
     let values = |all: &Predictions| match classes {
         true => all.probabilities(0).unwrap(),
-        false => all.clone().into_numbers(),
+        false => all.numbers_or(-1.0),
     };
     let (found, expected) = (values(found), values(expected));
     assert_eq!(found.len(), expected.len());
@@ -116,6 +119,99 @@ fn a_text_becomes_its_counts_times_the_inverse_document_frequencies() {
     assert_eq!(refusal, Error::NoTokens { tokens: Tokens::Words });
 }
 
+/// Texts with few words and perhaps a serial number. One in four has no token.
+fn payments(random: &mut ChaCha8Rng, serials: std::ops::Range<usize>) -> Vec<String> {
+    let kinds = ["card payment", "card", "cash", "direct debit", "H&M", "fee", "tax", ""];
+    let text = |serial| match *kinds.choose(random).unwrap() {
+        kind @ ("card payment" | "direct debit") => format!("{kind} {}", 1000 + serial),
+        kind => kind.into(),
+    };
+    serials.map(text).collect()
+}
+
+/// The expected lists come from a scan of every row, from which the blank texts are then struck.
+#[test]
+fn texts_predict_as_if_every_row_with_a_token_had_been_listed() {
+    let random = &mut ChaCha8Rng::seed_from_u64(4);
+    // The longer table has stacks of identical rows, and the shorter has none.
+    for count in [40, 300] {
+        let (texts, mut asked) = (payments(random, 0..count), payments(random, 20..400));
+        asked.push("never seen".into());
+        let (vocabulary, points) =
+            Vocabulary::fit::<f64>(Tokens::Words, texts.iter().map(|text| &**text)).unwrap();
+        let queries = vocabulary.transform(asked.iter().map(|text| &**text)).unwrap();
+        let [table, asked] =
+            [texts, asked].map(|all| Table::<f64>::texts(&all, Tokens::Words).unwrap());
+        let numbers = Vec::from_iter((0..count).map(|_| random.random_range(0.0..9.0)));
+        let targets = Targets::numbers(numbers).unwrap();
+        let plain = Params::new().k(12);
+        let rules = [
+            plain.clone(),
+            plain.clone().k(2).weights(Weights::Triangular),
+            plain.clone().tied_rows(TiedRows::First),
+            plain.clone().average(Average::MEDIAN),
+            plain.radius(1.0),
+        ];
+        for metric in [Cosine, Euclidean] {
+            let scan = SparseIndex::scan(&points, metric.clone()).unwrap();
+            let listed = |queries: &SparsePoints<f64>, are_own: bool| {
+                let all = scan.search_sparse(queries, Search::nearest(count)).unwrap();
+                let mut lists = Neighbors::default();
+                for (query, list) in all.iter().enumerate() {
+                    let list = list.iter().filter(|near| !(are_own && near.row == query));
+                    let list = list.filter(|near| !points.row(near.row).values.is_empty());
+                    lists.push(list.filter(|_| !queries.row(query).values.is_empty()));
+                }
+                lists
+            };
+            for params in &rules {
+                let model = params.clone().metric(metric.clone()).fit(&table, &targets).unwrap();
+                let agree = |found: Predictions, lists: &Neighbors<f64>| {
+                    let expected = model.predictor().predict(lists, Detail::Answers).unwrap();
+                    assert_agree(&found, &expected, false, &model.params().to_string());
+                };
+                let lists = listed(&queries, false);
+                agree(model.predict(&asked).unwrap(), &lists);
+                let own = model.own_rows().unwrap().predict(Detail::Answers).unwrap();
+                agree(own, &listed(&points, true));
+
+                let rows =
+                    |reasons: Vec<Reason>| BTreeSet::from_iter(reasons.iter().map(|it| it.row));
+                let expected = model.predictor().explain(&lists).unwrap().into_iter().map(rows);
+                assert!(model.explain(&asked).unwrap().into_iter().map(rows).eq(expected));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_text_with_no_known_token_has_no_neighbours_and_is_no_ones_neighbour() {
+    let texts = |all: &[&str]| Table::<f64>::texts(all, Tokens::Words).unwrap();
+    let table = texts(&["H&M", "P&G", "red mill", "red mill", "old inn"]);
+    let targets = Targets::numbers([100.0, 200.0, 1.0, 2.0, 6.0]).unwrap();
+    let model = Params::new().k(2).metric(Cosine).fit(&table, &targets).unwrap();
+    #[cfg(feature = "serde")]
+    let model = Model::<f64>::from_bytes(&model.to_bytes().unwrap()).unwrap();
+
+    let queries = texts(&["C&A", "inn", "new", "inn"]);
+    assert_eq!(model.predict(&queries).unwrap().numbers_or(-1.0), [-1.0, 3.75, -1.0, 3.75]);
+    let found = model.neighbors(&queries).unwrap();
+    assert_eq!((found.of(0).rows, found.of(1).rows), (&[][..], &[4, 2][..]));
+    let weights = [[1.0, 1.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]];
+    let batch = model.batch(texts(&["inn"; 4])).unwrap();
+    let weighted = batch.predict_weighted(|query| &weights[query], Detail::Answers).unwrap();
+    assert_eq!(weighted.into_numbers(), [3.75, 6.0, 3.75, 1.5]);
+    // No row is left to give a kernel its width, so the three that have tokens count alike.
+    for &kernel in &["triangular", "epanechnikov", "gaussian"] {
+        let params = model.params().clone().k(4).weights(kernel.parse().unwrap());
+        let found = params.fit(&table, &targets).unwrap().predict(&queries).unwrap();
+        assert_eq!(found.numbers_or(-1.0), [-1.0, 3.0, -1.0, 3.0]);
+    }
+    // Without its own row, the last text has no known token either.
+    let left_out = model.leave_one_out(&table).unwrap().predict(Detail::Answers).unwrap();
+    assert_eq!(left_out.numbers_or(-1.0), [-1.0, -1.0, 4.0, 3.5, -1.0]);
+}
+
 const NAMES: [&str; 6] =
     ["Anna Berg", "Ann Berger", "Jon Smith", "John Smyth", "Anna Smith", "Zoë"];
 
@@ -131,13 +227,14 @@ fn leave_one_out_learns_the_vocabulary_without_the_row() {
     let (model, table) =
         (model_of_names(&NAMES, &numbers), Table::texts(&NAMES, Tokens::Trigrams).unwrap());
     let found = model.leave_one_out(&table).unwrap().predict(Detail::Answers).unwrap();
-    for row in 0..NAMES.len() {
+    for (row, name) in NAMES.into_iter().enumerate() {
         let (mut names, mut numbers) = (NAMES.to_vec(), numbers.to_vec());
         names.remove(row);
         numbers.remove(row);
         let expected =
             model_of_names(&names, &numbers).predict(table.select(&[row]).unwrap()).unwrap();
-        assert!((found.number(row, 0).unwrap() - expected.number(0, 0).unwrap()).abs() < 1e-12);
+        assert_eq!(found.is_answered(row), name != "Zoë", "only she shares no trigram");
+        assert!((found.numbers_or(-1.0)[row] - expected.numbers_or(-1.0)[0]).abs() < 1e-12);
     }
 }
 
@@ -154,7 +251,7 @@ fn saved_models_keep_their_vocabulary_and_their_sparse_rows() {
         let loaded = Model::<f64>::from_bytes(&model.to_bytes().unwrap()).unwrap();
         assert_eq!(loaded.neighbors(&queries), model.neighbors(&queries));
         let [found, expected] =
-            [loaded, model].map(|it| it.predict(&queries).unwrap().into_numbers());
+            [loaded, model].map(|it| it.predict(&queries).unwrap().numbers_or(-1.0));
         assert_eq!(found, expected);
     }
 }

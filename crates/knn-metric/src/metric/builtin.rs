@@ -13,8 +13,10 @@ use crate::points::float::Float;
 /// The metrics that come with the crate. They parse from and print as [`NAMES`](Self::NAMES).
 ///
 /// Cosine, correlation, haversine, Mahalanobis and weighted Minkowski map each row and then take a
-/// Minkowski distance, so every index serves them. Called on rows of a length that their parameters
-/// do not fit, they give NaN.
+/// Minkowski distance, so every index serves them.
+///
+/// The distance is NaN if the rows differ in length, if either holds NaN, or if their length does
+/// not fit the metric's parameters.
 // Saved files number the variants in this order.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -161,6 +163,13 @@ impl BuiltinMetric {
 
 impl<T: Float> Metric<T> for BuiltinMetric {
     fn distance(&self, a: &[T], b: &[T]) -> T {
+        // A plain sum carries NaN to its result, where a maximum, a cap or a count would drop it.
+        // Indexes do not pay for this check, since they take reduced distances of checked rows.
+        let carries_nan = matches!(self.norm(), Some(Norm::L1 | Norm::SquaredL2));
+        let has_nan = |row: &[T]| row.iter().any(|value| value.to_f64().is_nan());
+        if a.len() != b.len() || (!carries_nan && (has_nan(a) || has_nan(b))) {
+            return T::from_f64(f64::NAN);
+        }
         let reduced = self.reduced_distance(a, b);
         if self.is_squared() { reduced.sqrt() } else { reduced }
     }

@@ -53,6 +53,9 @@ pub use self::weighted::Weighted;
 pub trait Metric<T: Float>: Debug + Send + Sync + 'static {
     /// The distance between two rows of one length: the same for the same rows, and not negative.
     /// A search takes a negative result as 0, and NaN as infinity.
+    ///
+    /// A [`BuiltinMetric`] gives NaN for rows that differ in length or hold NaN. No index passes
+    /// such rows, so a metric of your own need not check for them.
     fn distance(&self, a: &[T], b: &[T]) -> T;
 
     /// What an index may assume of rows of this dimension. With the default, `None`, only the

@@ -14,7 +14,7 @@ use crate::points::float::Float;
 /// The squared gaps are summed over the columns that both rows have. The sum is then multiplied by
 /// the number of all columns over the number of those, to stand for the whole row. Two rows that
 /// have no column in common are infinitely far apart. Between rows that lack nothing, it has the bits
-/// of Euclidean distance.
+/// of Euclidean distance. Between rows of different lengths, it is NaN.
 ///
 /// [`Points`] cannot hold NaN, so there the largest float marks a missing coordinate.
 /// [`points`](Self::points) puts it in.
@@ -79,6 +79,9 @@ impl NanEuclidean {
 
 impl<T: Float> Metric<T> for NanEuclidean {
     fn distance(&self, a: &[T], b: &[T]) -> T {
+        if a.len() != b.len() {
+            return T::from_f64(f64::NAN);
+        }
         let (mut sums, mut shared) = ([T::ZERO; ACCUMULATORS], 0);
         for (column, (&x, &y)) in a.iter().zip(b).enumerate() {
             let is_shared = Self::is_present(x) & Self::is_present(y);

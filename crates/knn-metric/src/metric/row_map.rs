@@ -85,9 +85,9 @@ impl RowMap<'_> {
         }
     }
 
-    /// The distance between two unmapped rows, or NaN if the map does not take them.
+    /// The distance between two unmapped rows of one length, or NaN if the map does not take them.
     pub fn distance<T: Float>(self, a: &[T], b: &[T]) -> T {
-        let (Ok(width), true) = (self.width(a.len()), a.len() == b.len()) else {
+        let Ok(width) = self.width(a.len()) else {
             return T::from_f64(f64::NAN);
         };
         let mut mapped = vec![T::ZERO; 2 * width];

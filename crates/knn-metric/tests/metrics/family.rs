@@ -1,5 +1,6 @@
 //! The metrics beyond Minkowski's. Expected values are from SciPy 1.17 and scikit-learn 1.9.
 
+use knn_metric::metric::NanEuclidean;
 use knn_metric::space::Space;
 use knn_metric::{BuiltinMetric, Cosine, Covariance, Error, Float, Metric, Points, Sphere};
 
@@ -206,4 +207,20 @@ fn a_pole_in_f32_radians_is_a_latitude_in_f64_too() {
     };
     assert!(enter(90_f32.to_radians()).is_ok() && enter(-90_f32.to_radians()).is_ok());
     assert!(enter(90_f32.to_radians().next_up()).is_err());
+}
+
+#[test]
+fn rows_of_different_lengths_or_with_nan_have_no_distance() {
+    let names = "euclidean manhattan chebyshev minkowski:3 minkowski:2:1:0 cosine correlation \
+        haversine hamming jaccard canberra bray-curtis squared-euclidean periodic:9:9";
+    let clamped = BuiltinMetric::clamped_minkowski(2.0, [1.0, 1.0]).unwrap();
+    let row = [1.0, 2.0];
+    for metric in names.split(' ').map(named).chain([clamped]) {
+        assert!(metric.distance(&row, &[3.0, 5.0_f64]).is_finite(), "{metric}");
+        for bad in [&[][..], &[3.0], &[3.0, 5.0, 7.0], &[f64::NAN, 5.0], &[3.0, f64::NAN]] {
+            assert!(metric.distance(&row, bad).is_nan(), "{metric} to {bad:?}");
+            assert!(metric.distance(bad, &row).is_nan(), "{metric} from {bad:?}");
+        }
+    }
+    assert!(NanEuclidean::new().distance(&row, &[3.0]).is_nan());
 }

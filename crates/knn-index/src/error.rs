@@ -75,6 +75,8 @@ pub enum Error {
     UnknownIndex { name: String },
     #[error("unknown shape {name:?}")]
     UnknownShape { name: String },
+    #[error("the environment variable KNN_SIMD must be avx512, avx2 or baseline, not {name:?}")]
+    UnknownInstructionSet { name: String },
 }
 
 impl Error {

@@ -34,7 +34,7 @@ use self::tidy::Tidied;
 use crate::error::Error;
 use crate::kind::{IndexKind, UNKNOWN_QUERIES};
 use crate::search::Index;
-use crate::structure::enter;
+use crate::structure::{InstructionSet, enter};
 
 /// An index whose rows come and go, each under an id of your choice.
 ///
@@ -76,6 +76,7 @@ impl<T: Float> DynamicIndex<T> {
         if metric.as_builtin() == Some(&BuiltinMetric::Mahalanobis(Covariance::LEARNED)) {
             return Err(Error::NothingToLearnFrom);
         }
+        InstructionSet::chosen()?;
         Ok(Self::in_space(Space::restore(metric, dimension)?))
     }
 

@@ -43,6 +43,8 @@ pub enum FileError {
     Unsaveable { what: String },
     #[error("there is no memory for {bytes} more bytes")]
     OutOfMemory { bytes: usize },
+    #[error(transparent)]
+    Environment(Error),
 }
 
 impl FileError {

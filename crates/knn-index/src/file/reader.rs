@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use super::header::{MAGIC, Stored};
 use super::{Content, FileError, Header, Source, structures};
 use crate::search::Index;
-use crate::simd::for_float;
+use crate::simd::{InstructionSet, for_float};
 
 /// Whether `path` is a regular file that starts as a saved index or model does.
 pub fn is_saved(path: impl AsRef<Path>) -> bool {
@@ -71,6 +71,7 @@ impl<'a> Reader<'a> {
     }
 
     fn read_index<T: Float>(&mut self, content: Content) -> Result<Box<dyn Index<T>>, FileError> {
+        InstructionSet::chosen().map_err(FileError::Environment)?;
         let Self { source, header } = self;
         if header.content != content {
             return Err(FileError::Content { saved: header.content, wanted: content });

@@ -2,6 +2,8 @@ use std::sync::LazyLock;
 
 use fearless_simd::{Level, Simd};
 
+use crate::error::Error;
+
 /// A set of vector instructions that this machine has. All give the same answers.
 #[derive(Clone, Copy, Debug)]
 pub struct InstructionSet {
@@ -25,6 +27,22 @@ impl InstructionSet {
         sets.into_iter().filter_map(|(name, level)| Some(Self { name, level: level? })).collect()
     }
 
+    /// The fastest set, unless the environment variable `KNN_SIMD` names another available one.
+    ///
+    /// A value that is no set's [name](Self::name) is an error, with which building or loading any
+    /// index fails too. The variable is read once.
+    pub fn chosen() -> Result<Self, Error> {
+        static CHOSEN: LazyLock<Result<InstructionSet, Error>> = LazyLock::new(|| {
+            let name = std::env::var_os("KNN_SIMD").unwrap_or_default().display().to_string();
+            if !matches!(&*name, "" | "avx512" | "avx2" | "baseline") {
+                return Err(Error::UnknownInstructionSet { name });
+            }
+            let sets = InstructionSet::available();
+            Ok(*sets.iter().find(|set| set.name == name).unwrap_or(&sets[0]))
+        });
+        CHOSEN.clone()
+    }
+
     /// `"avx512"`, `"avx2"` or `"baseline"`, which is SSE2 on x86-64 and NEON on AArch64.
     pub fn name(self) -> &'static str {
         self.name
@@ -38,11 +56,11 @@ impl InstructionSet {
 }
 
 impl Default for InstructionSet {
-    /// The fastest set, unless the environment variable `KNN_SIMD` names another available one.
+    /// The [chosen](Self::chosen) set, or the fastest if that is an error.
     fn default() -> Self {
+        // Searches ask for it, and so should not have to clone a result.
         static CHOSEN: LazyLock<InstructionSet> = LazyLock::new(|| {
-            let (sets, wanted) = (InstructionSet::available(), std::env::var("KNN_SIMD"));
-            *sets.iter().find(|set| wanted.as_deref() == Ok(set.name)).unwrap_or(&sets[0])
+            InstructionSet::chosen().unwrap_or_else(|_| InstructionSet::available()[0])
         });
         *CHOSEN
     }

@@ -78,7 +78,7 @@ impl<T: Float> SparseIndex<T> {
             IndexKind::Linear | IndexKind::SparseScan => None,
             _ => Some(for_float!(Invert, Postings::new)(&points, metric)?.into()),
         };
-        Ok(Self { space, metric, points, postings, set: InstructionSet::default() })
+        Ok(Self { space, metric, points, postings, set: InstructionSet::chosen()? })
     }
 
     /// The same index, held to an instruction set.

@@ -147,6 +147,7 @@ pub fn enter<T: Float>(
     points: &Points<T>,
     metric: impl Metric<T>,
 ) -> Result<(Space<T>, Points<T>), Error> {
+    InstructionSet::chosen()?;
     check_row_count(points.len())?;
     Ok(Space::new(points, metric)?)
 }

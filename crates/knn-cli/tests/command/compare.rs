@@ -82,6 +82,8 @@ fn a_sweep_that_cannot_be_run_is_refused() {
         ("data.csv --plot a.svg", 2, "exactly one of"),
         ("data.csv --plot a.svg --k 1,2 --rows 5,9", 2, "exactly one of"),
         ("data.csv --k 1..200 --rows 1..200", 2, "at most 10000 settings"),
+        ("data.csv --index kd-tree --leaf-size 4", 2, "kd-tree index takes no --leaf-size"),
+        ("data.csv --leaf-size 2,4 --metric bray-curtis --plot a.svg", 1, "takes a leaf size"),
         ("data.csv --rows 5,271", 1, "only 270 rows"),
         ("data.csv --dimensions 3", 1, "only 2 columns"),
         ("--synthetic uniform --rows 10,9999999999", 1, "at most 2^30 values"),
@@ -93,4 +95,33 @@ fn a_sweep_that_cannot_be_run_is_refused() {
 #[test]
 fn a_refused_query_is_traced_to_its_own_file() {
     folder().refuses("compare data.csv queries.csv --metric haversine", 1, "queries.csv, line 2");
+}
+
+#[test]
+fn only_an_index_that_takes_a_leaf_size_is_labelled_with_one() {
+    let folder = folder();
+    let out = folder.output("compare data.csv --leaf-size 2,8 --runs 1 --plot leaves.svg");
+    let tables = out.split("\n\n").map(|table| {
+        let size = table.lines().next().unwrap().split_once("leaves of ").map(|parts| parts.1);
+        (size, table.contains("\nkd-tree\t"), table.contains("\nball-tree\t"))
+    });
+    let expected = [(None, true, false), (Some("2"), false, true), (Some("8"), false, true)];
+    assert_eq!(Vec::from_iter(tables), expected, "{out}");
+    let svg = folder.read("leaves.svg");
+    assert!(svg.contains(">ball-tree<") && !svg.contains(">kd-tree<"));
+}
+
+#[test]
+fn an_unknown_instruction_set_stops_building_and_loading() {
+    let folder = folder();
+    folder.output("index data.csv --out data.knn");
+    for arguments in
+        ["compare data.csv", "search data.csv --k 1", "search data.knn queries.csv --k 1"]
+    {
+        let output = folder.command(arguments).env("KNN_SIMD", "avx3").output().unwrap();
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(1), "{arguments}: {error}");
+        assert!(error.contains(r#"KNN_SIMD must be avx512, avx2 or baseline, not "avx3""#));
+        assert!(!error.contains("not valid"), "{error}");
+    }
 }

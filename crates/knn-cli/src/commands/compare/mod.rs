@@ -94,7 +94,7 @@ pub struct Compare {
 }
 
 /// The data and the search that all indexes get in one step of a sweep.
-#[derive(Clone, PartialEq)]
+#[derive(PartialEq)]
 struct Setting {
     shape: Option<Shape>,
     rows: usize,
@@ -123,8 +123,14 @@ fn values(list: Option<&Ks>) -> Vec<Option<usize>> {
 
 impl Compare {
     pub fn run(&self) -> anyhow::Result<()> {
-        if self.settings(self.synthetic.len().max(1)) > MOST_SETTINGS {
+        if self.settings() > MOST_SETTINGS {
             return Err(usage(format_args!("a sweep has at most {MOST_SETTINGS} settings")));
+        }
+        let ignores_leaf_size = |kind: &IndexKind| !kind.takes_leaf_size();
+        if let (Some(kind), Some(_)) =
+            (self.distance.index.filter(ignores_leaf_size), &self.leaf_size)
+        {
+            return Err(usage(format_args!("the {kind} index takes no --leaf-size")));
         }
         if let Some(path) = &self.plot {
             files::check_picture(path)?;
@@ -152,11 +158,11 @@ impl Compare {
         ]
     }
 
-    fn settings(&self, sources: usize) -> usize {
+    fn settings(&self) -> usize {
         self.variables()
             .iter()
             .map(|variable| variable.1.len())
-            .fold(sources, usize::saturating_mul)
+            .fold(self.synthetic.len().max(1), usize::saturating_mul)
     }
 
     /// The variable along a plot's horizontal axis.
@@ -199,11 +205,18 @@ impl Compare {
             }
         }
         let kinds = self.distance.index.as_ref().map_or(IndexKind::ALL, std::slice::from_ref);
+        // An index that takes no leaf size is measured once, in a setting that names none.
+        let (sized, plain): (Vec<_>, Vec<_>) =
+            kinds.iter().partition(|kind| kind.takes_leaf_size() && self.leaf_size.is_some());
+        let mut indexes = Vec::from_iter(plain.into_iter().map(|kind| (kind, None)));
+        for leaf_size in leaf_sizes {
+            indexes.extend(sized.iter().map(|&kind| (kind, leaf_size)));
+        }
         let (metric, machine) = (self.distance.metric(), Machine::this());
         note(format_args!("{machine}, seed {}", self.seed));
 
-        let (progress, steps) =
-            (Progress::new("Comparing"), self.settings(sources.len()) * kinds.len());
+        let progress = Progress::new("Comparing");
+        let steps = sizes.len() * ks.len() * indexes.len();
         let (mut outcomes, mut refused) = (Vec::new(), Vec::new());
         for (source, (rows, dimension)) in sizes {
             let (points, queries) = source.draw(Some(rows), Some(dimension), self.seed)?;
@@ -215,7 +228,7 @@ impl Compare {
                 let comparison = Comparison::new(&points, Some(&queries), metric.clone(), search)?;
                 let comparison =
                     self.runs.map(usize::from).into_iter().fold(comparison, Comparison::runs);
-                for &leaf_size in &leaf_sizes {
+                for &(kind, leaf_size) in &indexes {
                     let (shape, queries, radius) = (source.shape(), queries.len(), self.radius);
                     let setting = Setting {
                         shape,
@@ -227,20 +240,16 @@ impl Compare {
                         radius,
                         leaf_size,
                     };
-                    for &kind in kinds {
-                        progress.set((outcomes.len() + refused.len()) as f64 / steps as f64);
-                        match comparison.measure_kind(kind, leaf_size) {
-                            Ok(measured) => {
-                                outcomes.push(Outcome { setting: setting.clone(), kind, measured })
+                    progress.set((outcomes.len() + refused.len()) as f64 / steps as f64);
+                    match comparison.measure_kind(kind, leaf_size) {
+                        Ok(measured) => outcomes.push(Outcome { setting, kind, measured }),
+                        Err(error @ Error::Unsupported { .. }) if kinds.len() > 1 => {
+                            if !refused.contains(&kind) {
+                                note(error);
                             }
-                            Err(error @ Error::Unsupported { .. }) if kinds.len() > 1 => {
-                                if !refused.contains(&kind) {
-                                    note(error);
-                                }
-                                refused.push(kind);
-                            }
-                            Err(error) => Err(error)?,
+                            refused.push(kind);
                         }
+                        Err(error) => Err(error)?,
                     }
                 }
             }
@@ -258,16 +267,20 @@ impl Compare {
     fn finish(&self, report: &Report) -> anyhow::Result<()> {
         if let Some(path) = &self.plot {
             let (title, _, value) = self.varied()?;
+            // An index that takes no leaf size has no position on an axis of leaf sizes.
             let points =
-                report.outcomes.iter().map(|Outcome { setting, kind, measured }| sweep::Point {
-                    shape: setting.shape,
-                    x: value(setting).unwrap_or_default() as f64,
-                    queries: setting.queries,
-                    kind: *kind,
-                    measured,
+                report.outcomes.iter().filter_map(|Outcome { setting, kind, measured }| {
+                    Some(sweep::Point {
+                        shape: setting.shape,
+                        x: value(setting)? as f64,
+                        queries: setting.queries,
+                        kind: *kind,
+                        measured,
+                    })
                 });
-            let svg =
-                sweep::svg(&report.heading(), title, &Vec::from_iter(points), &report.conditions());
+            let points = Vec::from_iter(points);
+            ensure!(!points.is_empty(), "no index that takes a leaf size serves this metric");
+            let svg = sweep::svg(&report.heading(), title, &points, &report.conditions());
             files::write(path, |out| out.write_all(svg.as_bytes()))?;
         }
         report.print(if self.json {

@@ -81,7 +81,7 @@ type Row = Vec<(&'static str, Value)>;
 
 impl Report {
     /// Programs read these by their place, so a new one goes at the end.
-    fn row(&self, Outcome { setting, kind, measured }: &Outcome) -> Row {
+    fn row(&self, Outcome { setting, measured, .. }: &Outcome) -> Row {
         let ms = |time: &Duration| time.as_nanos() as f64 / 1e6;
         let each = |time: &Duration| time.as_nanos() as f64 / (setting.queries as f64 * 1e3);
         let (work, build, search) =
@@ -113,7 +113,7 @@ impl Report {
             ("queries", json!(setting.queries)),
             ("k", json!(setting.k)),
             ("radius", json!(setting.radius)),
-            ("leaf_size", json!(setting.leaf_size.filter(|_| kind.takes_leaf_size()))),
+            ("leaf_size", json!(setting.leaf_size)),
             ("metric", json!(self.metric)),
             ("float", json!(self.float)),
             ("processor", json!(self.machine.processor)),
@@ -172,10 +172,10 @@ impl Report {
         table(&Vec::from_iter([headings].into_iter().chain(outcomes.iter().map(line))))
     }
 
-    /// The value that all settings share, if they do.
+    /// The value that is shared by all the settings that have one, if they agree.
     fn common(&self, of: fn(&Setting) -> Option<usize>) -> Option<usize> {
-        let first = of(&self.outcomes.first()?.setting);
-        first.filter(|_| self.outcomes.iter().all(|outcome| of(&outcome.setting) == first))
+        let mut values = self.outcomes.iter().filter_map(|outcome| of(&outcome.setting));
+        values.next().filter(|&first| values.all(|value| value == first))
     }
 
     /// What is the same throughout a sweep.
@@ -185,7 +185,8 @@ impl Report {
             self.common(|setting| Some(setting.dimension)).map(|it| format!("{it} columns")),
             self.common(|setting| setting.k).map(|k| format!("k = {k}")),
             self.outcomes[0].setting.radius.map(|radius| format!("radius {radius}")),
-            self.common(|setting| setting.leaf_size).map(|size| format!("leaves of {size}")),
+            self.common(|setting| setting.leaf_size)
+                .map(|size| format!("reference leaves of {size}")),
             Some(format!("{}, {}", self.metric, self.float)),
         ];
         Vec::from_iter(parts.into_iter().flatten()).join(", ")

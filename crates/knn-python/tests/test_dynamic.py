@@ -84,3 +84,32 @@ def test_a_search_sees_all_of_an_edit_or_none():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(4)))
     assert len(index) == 0
+
+
+@pytest.mark.parametrize(
+    ("asked", "given", "expected"),
+    [
+        (None, "float64", "float64"),
+        (None, "int64", "float64"),
+        (None, "float32", "float32"),
+        ("float32", "float64", "float32"),
+        ("float64", "float32", "float64"),
+    ],
+)
+def test_the_first_rows_decide_the_precision_unless_it_is_given(asked, given, expected):
+    index = DynamicIndex(1, "manhattan", asked)
+    # Neither an empty batch, a refused one nor a pickle decides it.
+    index.add(np.empty((0, 1), "float32"), [])
+    with pytest.raises(ValueError, match="row 0"):
+        index.add(np.float32([[np.nan]]), [1])
+    index = pickle.loads(pickle.dumps(index))
+    index.add(np.array([[0]], given), [1])
+    index.remove(1)
+    index.add(np.float32([[2]]), [2])
+    assert index.dtype == expected
+
+
+def test_float64_rows_are_not_rounded():
+    index = DynamicIndex(1)
+    index.add([[1.7e9], [1.7e9 + 1]], [1, 2])
+    assert_array_equal(index.search([1.7e9 + 1], 2), ([[0, 1]], [[2, 1]]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
+import threading
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,8 +31,9 @@ class DynamicIndex:
     metric : str, default="euclidean"
         A metric by the name that the `knn` command gives it, such as "euclidean", "cosine",
         "manhattan", "minkowski:3" or "haversine", which takes degrees and gives kilometres.
-    dtype : "float32" or "float64", default="float32"
-        The precision to which rows and queries are rounded.
+    dtype : "float32" or "float64", optional
+        The precision to which rows and queries are rounded. Without it, the first rows that are
+        added decide: it is float32 if they are float32 or float16, and otherwise float64.
     $n_jobs
 
     Attributes
@@ -39,7 +41,7 @@ class DynamicIndex:
     dimension : int
         The number of columns.
     dtype : numpy.dtype
-        The precision of the rows.
+        The precision of the rows. It is float64 while it waits for the first rows to decide.
     n_jobs : int or None
         The number of threads for one call, which may be changed.
 
@@ -52,18 +54,30 @@ class DynamicIndex:
     (array([[5.]]), array([[12]], dtype=uint64))
     """
 
+    # While the precision is undecided, `_index` is an empty stand-in, and `_pending_metric` is the
+    # metric for the index that the first rows will make. Another thread may replace the stand-in at
+    # any time, so each method reads `_index` once.
+    _index: _native.Dynamic
+    _pending_metric: str | None
+
     def __init__(
         self,
         dimension: int,
         metric: str = "euclidean",
-        dtype: DTypeLike = "float32",
+        dtype: DTypeLike | None = None,
         n_jobs: int | None = None,
     ) -> None:
         if np.dtype(dtype) not in (np.float32, np.float64):
             raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
         if dimension < 1:
             raise ValueError(f"dimension must be at least 1, not {dimension}")
-        self._adopt(_native.Dynamic(dimension, metric, np.dtype(dtype) == np.float32), n_jobs)
+        index = _native.Dynamic(dimension, metric, np.dtype(dtype) == np.float32)
+        self._start(index, n_jobs, metric if dtype is None else None)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The precision of the rows."""
+        return _dtype(self._index)
 
     def add(self, X: ArrayLike, ids: ArrayLike) -> None:
         """Adds rows.
@@ -75,7 +89,17 @@ class DynamicIndex:
         ids : int or array-like of shape (n_rows,)
             An id for each row: an integer from 0 to 2**64 - 1 that is not in use.
         """
-        self._index.edit(_ids(ids), self._rows(X), False, self.n_jobs)
+        ids = _ids(ids)
+        rows = np.asarray(X)
+        with self._deciding:
+            if self._pending_metric is not None and rows.size:
+                is_single = rows.dtype.type in (np.float16, np.float32)
+                index = _native.Dynamic(self.dimension, self._pending_metric, is_single)
+                index.edit(ids, self._rows(rows, index), False, self.n_jobs)
+                self._index, self._pending_metric = index, None
+                return
+        index = self._index
+        index.edit(ids, self._rows(rows, index), False, self.n_jobs)
 
     def replace(self, X: ArrayLike, ids: ArrayLike) -> None:
         """Gives new coordinates to rows that are in the index.
@@ -87,7 +111,8 @@ class DynamicIndex:
         ids : int or array-like of shape (n_rows,)
             The id of each row, which must be in use.
         """
-        self._index.edit(_ids(ids), self._rows(X), True, self.n_jobs)
+        index = self._index
+        index.edit(_ids(ids), self._rows(X, index), True, self.n_jobs)
 
     def remove(self, ids: ArrayLike | set[int] | frozenset[int]) -> None:
         """Removes rows. Their ids may then be used again.
@@ -118,8 +143,9 @@ class DynamicIndex:
         """
         if k < 1:
             raise ValueError(f"k must be at least 1, not {k}")
-        queries = self._rows(Q)
-        distances, ids, found = self._index.search(queries, k, self.n_jobs)
+        index = self._index
+        queries = self._rows(Q, index)
+        distances, ids, found = index.search(queries, k, self.n_jobs)
         return distances.reshape(len(queries), found), ids.reshape(len(queries), found)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -159,17 +185,24 @@ class DynamicIndex:
         return 0 <= id < 1 << 64 and id in self._index
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"saved": self._index.to_bytes(), "n_jobs": self.n_jobs}
+        with self._deciding:
+            index, metric = self._index, self._pending_metric
+        return {"saved": index.to_bytes(), "n_jobs": self.n_jobs, "pending_metric": metric}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._adopt(_native.Dynamic.from_bytes(state["saved"]), state["n_jobs"])
+        index = _native.Dynamic.from_bytes(state["saved"])
+        self._start(index, state["n_jobs"], state.get("pending_metric"))
 
-    def _adopt(self, index: _native.Dynamic, n_jobs: int | None) -> None:
-        self._index, self.n_jobs = index, n_jobs
-        self.dimension, is_single = index.shape()
-        self.dtype = np.dtype(np.float32 if is_single else np.float64)
+    def _start(
+        self, index: _native.Dynamic, n_jobs: int | None, pending_metric: str | None
+    ) -> None:
+        self._index = index
+        self.n_jobs: int | None = n_jobs
+        self.dimension: int = index.shape()[0]
+        self._pending_metric = pending_metric
+        self._deciding: threading.Lock = threading.Lock()
 
-    def _rows(self, X: ArrayLike) -> Matrix:
+    def _rows(self, X: ArrayLike, index: _native.Dynamic) -> Matrix:
         """The rows as a matrix of the index's type. One row may come without its outer list."""
         rows = np.asarray(X)
         if rows.dtype.kind == "c":
@@ -180,8 +213,12 @@ class DynamicIndex:
             raise ValueError(
                 f"expected rows of {self.dimension} columns, not the shape {rows.shape}"
             )
-        rows = np.ascontiguousarray(rows, self.dtype)
+        rows = np.ascontiguousarray(rows, _dtype(index))
         return rows if rows.flags.aligned else rows.copy()
+
+
+def _dtype(index: _native.Dynamic) -> np.dtype[Any]:
+    return np.dtype(np.float32 if index.shape()[1] else np.float64)
 
 
 def _ids(ids: Any) -> NDArray[np.uint64]:

@@ -1,5 +1,8 @@
 """The usual mistakes with a data frame get a message that says where, and what to do."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -51,3 +54,11 @@ def test_numbers_as_text_get_a_warning_unless_they_are_declared_categories():
         knn_rs.AutoKNNClassifier(cv=2).fit(table, LABELS)
     assert caught[0].filename == __file__
     knn_rs.AutoKNNClassifier(cv=2).fit(table.astype({"charges": "category"}), LABELS)
+
+
+def test_an_unknown_instruction_set_is_refused(monkeypatch):
+    monkeypatch.setenv("KNN_SIMD", "avx3")
+    for call in ("spatial.KDTree([[0]])", "DynamicIndex(1)"):
+        code = f"from knn_rs import DynamicIndex, spatial; {call}"
+        run = subprocess.run([sys.executable, "-c", code], check=False, capture_output=True)
+        assert b"ValueError: the environment variable KNN_SIMD must be" in run.stderr

@@ -10,6 +10,7 @@ import pytest
 import scipy.spatial
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import neighbors
+from sklearn.metrics import DistanceMetric
 
 import knn_rs
 from knn_rs.spatial import KDTree
@@ -60,6 +61,57 @@ def test_a_point_at_exactly_the_upper_bound_is_left_out(bound):
     assert_array_equal(KDTree(points).query([0.0], 2, distance_upper_bound=bound), expected)
 
 
+@pytest.mark.parametrize("boxsize", [None, 7, [7, 0]])
+@pytest.mark.parametrize("p", [1, 2, np.inf])
+def test_the_upper_bound_cuts_a_grid_where_scipys_does(boxsize, p):
+    grid = np.indices((7, 7)).reshape(2, -1).T
+    ours, theirs = KDTree(grid, boxsize=boxsize), scipy.spatial.KDTree(grid, boxsize=boxsize)
+    for bound in [*np.sqrt(np.arange(40)), np.nan]:
+        found, expected = (
+            t.query(grid - 2, 49, p=p, distance_upper_bound=bound) for t in (ours, theirs)
+        )
+        assert_array_equal(found[0], expected[0])
+        assert_array_equal(np.sort(found[1]), np.sort(expected[1]))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda t: t.query(t.data[:2], k=3.0)[1].tolist(),
+        lambda t: t.query(t.data[0], k=np.float32(1), workers=None),
+        lambda t: t.query_ball_point(t.data[0], np.nan, workers=None),
+        lambda t: t.query_ball_point(t.data[:2], [np.nan, 0]).tolist(),
+        lambda t: t.query_ball_point(t.data[:2], [0, np.nan], return_length=True).tolist(),
+        lambda t: sorted(t.query_ball_point(t.data[0], np.array([0.3]))),
+        lambda t: t.query_ball_point(t.data[:2], np.array([[0.3]])).tolist(),
+        lambda t: t.query_ball_tree(t, np.nan),
+        lambda t: t.query_pairs(np.nan),
+        lambda t: t.query_pairs(np.nan, output_type="ndarray").shape,
+        lambda t: t.sparse_distance_matrix(t, np.nan).toarray().tolist(),
+        lambda t: t.sparse_distance_matrix(t, np.nan, output_type="dict"),
+    ],
+)
+def test_the_loose_arguments_that_scipy_takes_mean_the_same(call):
+    ours, theirs = trees(rows=50)
+    assert call(ours) == call(theirs)
+
+
+def test_no_pair_is_counted_within_a_radius_of_nan():
+    tree = KDTree([[0], [1]])
+    assert tree.count_neighbors(tree, [np.nan, 1]).tolist() == [0, 4]
+
+
+def test_a_fractional_k_is_refused():
+    with pytest.raises(TypeError, match="integer"):
+        KDTree([[0], [1]]).query([0], k=1.5)
+
+
+def test_a_kd_tree_refuses_the_distance_metrics_that_scikit_learns_does():
+    for module in (knn_rs, neighbors):
+        with pytest.raises(ValueError, match="not valid for KDTree"):
+            module.KDTree([[0, 0]], metric=DistanceMetric.get_metric("haversine"))
+
+
 def test_the_box_of_the_first_tree_counts():
     (ours, theirs), (plain, theirs_plain) = trees(1.0), trees(None, 200, seed=1)
     assert ours.count_neighbors(plain, 0.2) == theirs.count_neighbors(theirs_plain, 0.2)
@@ -98,6 +150,13 @@ def test_importing_needs_only_numpy():
         ("KDTree", {}),
         ("KDTree", {"p": 3}),
         ("KDTree", {"metric": "chebyshev"}),
+        ("KDTree", {"metric": DistanceMetric.get_metric("euclidean")}),
+        ("KDTree", {"metric": DistanceMetric.get_metric("manhattan")}),
+        ("KDTree", {"metric": DistanceMetric.get_metric("chebyshev")}),
+        ("KDTree", {"metric": DistanceMetric.get_metric("minkowski", p=3)}),
+        ("KDTree", {"metric": DistanceMetric.get_metric("minkowski", p=2, w=[1.0, 3.0])}),
+        ("BallTree", {"metric": DistanceMetric.get_metric("manhattan")}),
+        ("BallTree", {"metric": DistanceMetric.get_metric("haversine")}),
         ("BallTree", {"metric": "haversine"}),
         ("BallTree", {"metric": "seuclidean", "V": np.array([1.0, 3.0])}),
         ("BallTree", {"metric": lambda a, b: np.abs(a - b).sum()}),

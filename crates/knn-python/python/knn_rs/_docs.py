@@ -310,8 +310,8 @@ _PARTS = {
             The error that would be tolerated. It is ignored, since every answer is exact.
     """,
     "workers": """
-        workers : int, default=1
-            The number of threads, or -1 for all cores.
+        workers : int or None, default=1
+            The number of threads, or -1 for all cores. `None` means 1.
     """,
 }
 

@@ -15,6 +15,7 @@ from sklearn.utils._param_validation import Interval, MissingValues, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _input, _mistakes, _native
+from ._checksum import Checksummed, State, verified, with_checksum
 from ._docs import documented
 from ._types import Dense, Floats, HasArray, Matrix, WeightsFunction
 
@@ -22,6 +23,7 @@ from ._types import Dense, Floats, HasArray, Matrix, WeightsFunction
 class Donors:
     """The fitted rows with their tree. It pickles as the rows, and builds the tree again."""
 
+    # The pickles of earlier releases call this, so its parameters must stay.
     def __init__(self, rows: Floats, k: int, weights: str, jobs: int | None) -> None:
         self.width, self.settings = rows.shape[1], (k, weights)
         self.native = _native.Imputer(rows, k, weights, jobs)
@@ -29,12 +31,17 @@ class Donors:
     def rows(self) -> Floats:
         return self.native.rows().reshape(-1, self.width)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Donors, (self.rows(), *self.settings, 1)
+    def __getstate__(self) -> State:
+        return with_checksum({"rows": self.rows(), "settings": self.settings})
+
+    def __setstate__(self, state: State) -> None:
+        state = verified(state)
+        k, weights = state["settings"]
+        Donors.__init__(self, state["rows"], k, weights, 1)
 
 
 @documented
-class KNNImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class KNNImputer(Checksummed, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Fills each gap with the mean of the nearest rows that have a value there.
 
     It does not scale the columns. Of rows that are equally far, it takes the first. If no row with

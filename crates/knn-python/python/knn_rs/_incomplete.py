@@ -24,7 +24,7 @@ class Incomplete(Measured):
         self._tree: _native.IncompleteIndex | None = _native.IncompleteIndex(self._rows, jobs)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_tree": None}
+        return {**super().__getstate__(), "_tree": None}
 
     def _blocks(
         self, queries: Checked, reach: float | list[float], tied_rows: str, jobs: int | None

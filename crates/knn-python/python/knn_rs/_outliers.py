@@ -15,6 +15,7 @@ from sklearn.utils.metaestimators import available_if
 
 from . import _native
 from ._base import KNeighborsBase
+from ._checksum import Checksummed
 from ._docs import documented
 from ._types import Algorithm, Checked, Data, Floats, Matrix, Metric, MetricParams
 
@@ -38,7 +39,7 @@ def _needs_novelty(method: str, novelty: bool = True) -> Callable[[Method], Meth
 
 
 @documented
-class LocalOutlierFactor(OutlierMixin, KNeighborsBase):
+class LocalOutlierFactor(Checksummed, OutlierMixin, KNeighborsBase):
     """Finds rows that lie in emptier places than their neighbours do.
 
     A row's factor is its neighbours' mean density over its own: about 1 for a usual row, and more

@@ -12,6 +12,7 @@ from scipy.sparse import issparse
 from sklearn.utils import gen_batches
 
 from . import _input, _native
+from ._checksum import Checksummed
 from ._metrics import Effective
 from ._types import Answers, Checked, Csr, Floats, Lists, Matrix, Ragged, Rows, UserWeights
 
@@ -90,7 +91,7 @@ def _near_one(rows: Any) -> Any:
     return rows
 
 
-class Measured:
+class Measured(Checksummed):
     """Picks neighbours from distances that were precomputed, or that scikit-learn computes."""
 
     name = "brute"

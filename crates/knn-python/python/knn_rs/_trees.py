@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Generic, Literal, SupportsFloat, TypeVar, overload
+from typing import Any, ClassVar, Generic, Literal, SupportsFloat, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from sklearn import neighbors
 from sklearn.utils import check_array
 
 from . import _input, _native
+from ._checksum import Checksummed
 from ._docs import documented
 from ._metrics import Effective
 from ._search import Indexed, Measured, split
@@ -19,20 +20,30 @@ from ._types import BallTreeName, Dense, Floats, MinkowskiName, Pairwise, Ragged
 #: The metrics that one kind of tree takes.
 _Metric = TypeVar("_Metric")
 
+#: The names of the `DistanceMetric` classes that a kd-tree takes. Each is a Minkowski distance.
+_MINKOWSKI_CLASSES = {
+    f"{name}Distance64" for name in ("Euclidean", "Manhattan", "Chebyshev", "Minkowski")
+}
 
-class _Tree(Generic[_Metric]):
+
+class _Tree(Checksummed, Generic[_Metric]):
     valid_metrics: ClassVar[list[str]]
 
     def __init__(
         self,
         X: Dense,
         leaf_size: int = 40,
-        metric: _Metric | MinkowskiName = "minkowski",
+        metric: _Metric | MinkowskiName | Pairwise = "minkowski",
         sample_weight: ArrayLike | None = None,
         **kwargs: Any,
     ) -> None:
         if leaf_size < 1:
             raise ValueError("leaf_size must be greater than or equal to 1")
+        if (kind := type(metric).__name__) in _MINKOWSKI_CLASSES:
+            # Such an object shows its exponent and its weights only in the state that it pickles.
+            p, weights, _ = cast(tuple[float, Floats, Floats], metric.__getstate__())
+            metric = "minkowski"
+            kwargs = {"p": p, "w": weights if "Minkowski" in kind and len(weights) else None}
         self._check_metric(metric)
         self.data: Floats = _input.matrix(check_array(X, ensure_all_finite=False), float)
         if metric in ("minkowski", "p"):
@@ -265,9 +276,9 @@ class KDTree(_Tree[MinkowskiName]):
     Parameters
     ----------
     $tree
-    metric : str, default="minkowski"
+    metric : str or DistanceMetric, default="minkowski"
         "minkowski" ("p"), "euclidean" ("l2"), "manhattan" ("cityblock", "l1") or "chebyshev"
-        ("infinity").
+        ("infinity"), or the `DistanceMetric` of one of them.
     $tree_weights
     **kwargs : dict
         The arguments of "minkowski": the exponent `p`, which is 2 by default, and `w`, a weight
@@ -287,7 +298,7 @@ class KDTree(_Tree[MinkowskiName]):
 
 
 @documented
-class BallTree(_Tree[BallTreeName | Callable[..., SupportsFloat] | Pairwise]):
+class BallTree(_Tree[BallTreeName | Callable[..., SupportsFloat]]):
     """Finds the nearest points under any of many metrics, in place of scikit-learn's `BallTree`.
 
     It builds whichever index suits the data, and searches on all cores.
@@ -298,8 +309,8 @@ class BallTree(_Tree[BallTreeName | Callable[..., SupportsFloat] | Pairwise]):
     metric : str, callable or DistanceMetric, default="minkowski"
         "minkowski", "euclidean", "manhattan", "chebyshev", "seuclidean", "mahalanobis", "hamming",
         "jaccard", "canberra", "braycurtis" and "haversine", which works in radians, are indexed.
-        Under the rest of `valid_metrics`, a `DistanceMetric` or a function of two rows, every pair
-        is measured, which is slow.
+        So is a `DistanceMetric` of the first four. Under any other, the rest of `valid_metrics` or
+        a function of two rows, every pair is measured, which is slow.
     $tree_weights
     **kwargs : dict
         The metric's arguments: the exponent `p` and the columns' weights `w` for "minkowski", the

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
+from ._checksum import Checksummed
 from ._docs import documented
 from ._types import Floats, Ragged, Rows
 
@@ -28,7 +29,7 @@ _MatrixType: TypeAlias = Literal[
 _PairWeights: TypeAlias = ArrayLike | tuple[ArrayLike | None, ArrayLike | None] | None
 
 
-class KDTree:
+class KDTree(Checksummed):
     """Finds the nearest points, in place of `scipy.spatial.KDTree`. Every answer is exact.
 
     Parameters
@@ -112,7 +113,7 @@ class KDTree:
         eps: float = ...,
         p: float = ...,
         distance_upper_bound: float = ...,
-        workers: int = ...,
+        workers: int | None = ...,
     ) -> tuple[float, np.intp]: ...
     @overload
     def query(
@@ -122,7 +123,7 @@ class KDTree:
         eps: float = ...,
         p: float = ...,
         distance_upper_bound: float = ...,
-        workers: int = ...,
+        workers: int | None = ...,
     ) -> tuple[Floats | Any, Rows | Any]: ...
     @documented
     def query(
@@ -132,7 +133,7 @@ class KDTree:
         eps: float = 0.0,
         p: float = 2.0,
         distance_upper_bound: float = math.inf,
-        workers: int = 1,
+        workers: int | None = 1,
     ) -> tuple[Any, Any]:
         """Finds each query's nearest points.
 
@@ -144,7 +145,8 @@ class KDTree:
         $eps
         $spatial_p
         distance_upper_bound : float, default=inf
-            Only points nearer than this are returned.
+            Only points nearer than this are returned. Under `p=2` the squares are compared, as in
+            SciPy, so a bound of `sqrt(2)` keeps the diagonal of a unit grid.
         $workers
 
         Returns
@@ -160,15 +162,18 @@ class KDTree:
         queries, shape = self._queries(x)
         if most < 1:
             raise ValueError(f"k must be at least 1, not {most}")
-        # SciPy leaves out a point at exactly the bound, where a radius takes it in.
         bound = float(distance_upper_bound)
-        radius = bound if bound == math.inf else math.nextafter(bound, -math.inf)
-        jobs = _jobs(workers)
+        radius = bound if bound > 0 else 0.0
         distances, rows = _native.padded_nearest(
-            self._index(p), queries, most, max(radius, 0), jobs
+            self._index(p), queries, most, radius, _jobs(workers)
         )
-        if radius < 0:
-            distances[:], rows[:] = math.inf, self.n
+        # A radius takes in the points at exactly its distance. SciPy leaves them out, unless their
+        # squared distance is below the square of the bound.
+        if radius < math.inf and len(edge := (distances == radius).nonzero()[0]):
+            if p == 2:
+                squares = self._squared_distances(queries[edge // most], rows[edge])
+                edge = edge[squares >= radius * radius]
+            distances[edge], rows[edge] = math.inf, self.n
         if ranks is not None:
             return distances.reshape(*shape, most)[..., ranks], rows.reshape(*shape, most)[
                 ..., ranks
@@ -188,7 +193,7 @@ class KDTree:
         r: ArrayLike,
         p: float = ...,
         eps: float = ...,
-        workers: int = ...,
+        workers: int | None = ...,
         return_sorted: bool | None = ...,
         return_length: Literal[False] = ...,
     ) -> list[int]: ...
@@ -199,7 +204,7 @@ class KDTree:
         r: ArrayLike,
         p: float = ...,
         eps: float = ...,
-        workers: int = ...,
+        workers: int | None = ...,
         return_sorted: bool | None = ...,
         *,
         return_length: Literal[True],
@@ -211,7 +216,7 @@ class KDTree:
         r: ArrayLike,
         p: float = ...,
         eps: float = ...,
-        workers: int = ...,
+        workers: int | None = ...,
         return_sorted: bool | None = ...,
         return_length: Literal[False] = ...,
     ) -> Ragged | Any: ...
@@ -222,7 +227,7 @@ class KDTree:
         r: ArrayLike,
         p: float = ...,
         eps: float = ...,
-        workers: int = ...,
+        workers: int | None = ...,
         return_sorted: bool | None = ...,
         *,
         return_length: Literal[True],
@@ -234,7 +239,7 @@ class KDTree:
         r: ArrayLike,
         p: float = ...,
         eps: float = ...,
-        workers: int = ...,
+        workers: int | None = ...,
         return_sorted: bool | None = ...,
         return_length: bool = ...,
     ) -> list[int] | np.intp | Ragged | Rows: ...
@@ -245,7 +250,7 @@ class KDTree:
         r: ArrayLike,
         p: float = 2.0,
         eps: float = 0.0,
-        workers: int = 1,
+        workers: int | None = 1,
         return_sorted: bool | None = None,
         return_length: bool = False,
     ) -> Any:
@@ -255,7 +260,7 @@ class KDTree:
         ----------
         $spatial_queries
         r : float or array-like
-            One radius, or one for each query.
+            One radius, or one for each query. No point is within a radius of NaN.
         $spatial_p
         $eps
         $workers
@@ -271,11 +276,15 @@ class KDTree:
             many. Under `return_length`, each list's length stands in its place.
         """
         queries, shape = self._queries(x)
-        radii = r if type(r) is float else _radii(r, shape)
+        radii, unanswered = _radii(r, shape)
         if return_length:
             counts = _native.counts(self._index(p), queries, radii, _jobs(workers))
+            if unanswered:
+                counts[unanswered] = 0
             return counts.reshape(shape) if shape else counts[0]
         lists = _native.row_lists(self._index(p), queries, radii, _jobs(workers))
+        for query in unanswered:
+            lists[query].clear()
         return np.fromiter(lists, object, len(lists)).reshape(shape) if shape else lists[0]
 
     @documented
@@ -297,7 +306,10 @@ class KDTree:
         rows : list of lists of int
             For each of this tree's points, its neighbours' positions in `other.data`, rising.
         """
-        return _native.row_lists(self._partner(other, p), self.data, float(r), None)
+        index = self._partner(other, p)
+        if math.isnan(r):
+            return [[] for _ in range(self.n)]
+        return _native.row_lists(index, self.data, float(r), None)
 
     @overload
     def query_pairs(
@@ -336,8 +348,10 @@ class KDTree:
             Each pair of rows `(i, j)` with `i < j`. As in SciPy, their order follows the tree.
         """
         if output_type == "set":
-            return _native.pair_set(self._index(p), float(r))
+            return set() if math.isnan(r) else _native.pair_set(self._index(p), float(r))
         if output_type == "ndarray":
+            if math.isnan(r):
+                return np.empty((0, 2), np.intp)
             return _native.pair_array(self._index(p), float(r)).reshape(-1, 2)
         raise ValueError(f"Invalid output type {output_type!r}: use 'set' or 'ndarray'")
 
@@ -414,11 +428,11 @@ class KDTree:
             weights = (weights, weights)
         counts: NDArray[Any]
         if weights[0] is None and weights[1] is None:
-            counts = np.array(_native.count_pairs(index, self.data, np.maximum(radii, 0)), np.intp)
+            counts = np.array(_native.count_pairs(index, self.data, np.fmax(radii, 0)), np.intp)
         else:
             both = self._weights(weights[0]), other._weights(weights[1])
-            counts = np.array(_native.weigh_pairs(index, self.data, np.maximum(radii, 0), both))
-        counts[radii < 0] = 0
+            counts = np.array(_native.weigh_pairs(index, self.data, np.fmax(radii, 0), both))
+        counts[(radii < 0) | np.isnan(radii)] = 0
         if not cumulative:
             counts = np.diff(counts, prepend=0)
         return counts if np.ndim(r) else counts.item()
@@ -499,10 +513,12 @@ class KDTree:
         sparse_types = ("dok_matrix", "coo_matrix", "dok_array", "coo_array")
         if output_type not in (*sparse_types, "dict", "ndarray"):
             raise ValueError(f"Invalid output type {output_type!r}")
-        distances, columns, starts = self._partner(other, p).lists(
-            self.data, float(max_distance), None
+        # No point is within a radius of NaN, so then there is nothing to search for.
+        queries, radius = (
+            (self.data[:0], 0) if math.isnan(max_distance) else (self.data, max_distance)
         )
-        rows = np.repeat(np.arange(self.n), np.diff(starts))
+        distances, columns, starts = self._partner(other, p).lists(queries, float(radius), None)
+        rows = np.repeat(np.arange(len(queries)), np.diff(starts))
         if output_type == "dict":
             pairs = zip(rows.tolist(), columns.tolist(), strict=True)
             return dict(zip(pairs, distances.tolist(), strict=True))
@@ -518,7 +534,7 @@ class KDTree:
 
     def __getstate__(self) -> dict[str, Any]:
         # Building takes about as long as loading would, so only the points are stored.
-        return {**vars(self), "_indexes": {}}
+        return {**super().__getstate__(), "_indexes": {}}
 
     def _index(self, p: float) -> _native.Index:
         """The index for this exponent, which is built on first use."""
@@ -556,6 +572,14 @@ class KDTree:
             )
         return queries.reshape(-1, self.m), queries.shape[:-1]
 
+    def _squared_distances(self, queries: Floats, rows: Rows) -> Floats:
+        """The square of the Euclidean distance from each query to the row that goes with it."""
+        sides = np.zeros(self.m) if self.boxsize is None else self.boxsize
+        gaps = np.abs(np.mod(queries, sides, queries.copy(), where=sides > 0) - self.data[rows])
+        # Where a side is 0, the other way round is as long as the direct one.
+        squares: Floats = np.square(np.minimum(gaps, sides - gaps)).sum(axis=1)
+        return squares
+
     def _weights(self, weights: ArrayLike | None) -> Floats:
         values = np.ones(self.n) if weights is None else _floats(weights)
         if values.shape != (self.n,):
@@ -592,18 +616,28 @@ def _ranks(k: Any) -> tuple[int, NDArray[np.intp] | None]:
     if k is None:
         raise ValueError("k must be an integer or a sequence of integers")
     if np.ndim(k) == 0:
-        return operator.index(k), None
+        return int(k) if k % 1 == 0 else operator.index(k), None
     ranks = np.asarray(k, np.intp)
     if ranks.ndim != 1 or not len(ranks) or ranks.min() < 1:
         raise ValueError("k must be an integer or a sequence of integers, counting from 1")
     return int(ranks.max()), ranks - 1
 
 
-def _radii(r: Any, shape: tuple[int, ...]) -> float | Floats:
-    return float(r) if np.ndim(r) == 0 else _floats(np.broadcast_to(r, shape)).ravel()
+def _radii(r: Any, shape: tuple[int, ...]) -> tuple[float | Floats, list[int]]:
+    """One radius or one for each query, with 0 in place of NaN, and the queries that had NaN."""
+    if type(r) is not float:
+        r = _floats(r)
+        r = r.item() if r.size == 1 else r
+    if type(r) is float and not math.isnan(r):
+        return r, []
+    radii = np.broadcast_to(r, shape).ravel()
+    is_nan = np.isnan(radii)
+    return np.where(is_nan, 0.0, radii), np.flatnonzero(is_nan).tolist()
 
 
-def _jobs(workers: int) -> int:
+def _jobs(workers: int | None) -> int:
+    if workers is None:
+        return 1
     if workers < 1 and workers != -1:
         raise ValueError(f"Invalid number of workers {workers}, must be -1 or > 0")
     return workers

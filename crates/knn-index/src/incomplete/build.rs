@@ -42,6 +42,8 @@ pub(super) struct Node {
     pub children: Vec<Child>,
     /// For each child, the most columns that any of its rows has.
     pub most_columns: [f32; LANES],
+    /// For each column, a bit for each child in which some row has that column.
+    pub children_with: Vec<u16>,
 }
 
 /// A place in the list of nodes, or in that of leaves.
@@ -55,6 +57,8 @@ pub(super) enum Child {
 struct Extent {
     bounds: Vec<(f32, f32)>,
     most_columns: f32,
+    /// Whether any of the rows has each column.
+    has: Vec<bool>,
 }
 
 impl Layout {
@@ -73,7 +77,8 @@ impl Layout {
     }
 
     pub fn bytes(&self) -> usize {
-        let children = self.nodes.len() * LANES * size_of::<Child>();
+        let of_node = LANES * size_of::<Child>() + self.width * size_of::<u16>();
+        let children = self.nodes.len() * of_node;
         let lanes = size_of_val(&*self.boxes) + size_of_val(&*self.values);
         size_of_val(&*self.nodes) + children + lanes + size_of_val(&*self.leaves)
     }
@@ -93,7 +98,7 @@ impl Builder<'_> {
     /// Adds a node for a run, at this depth, and all that is below it.
     fn node(&mut self, run: Range<usize>, depth: usize) -> Result<(Child, Extent), Error> {
         let (width, place) = (self.caps.len(), self.layout.nodes.len());
-        self.layout.nodes.push(Node::default());
+        self.layout.nodes.push(Node { children_with: vec![0; width], ..Node::default() });
         extend(&mut self.layout.boxes, width, 0.0)?;
 
         let mut runs = vec![run];
@@ -118,6 +123,10 @@ impl Builder<'_> {
                 lows[lane] = low;
                 highs[lane] = high;
             }
+            for (column, &has) in extent.has.iter().enumerate() {
+                node.children_with[column] |= u16::from(has) << lane;
+                whole.has[column] |= has;
+            }
             whole.include(extent.bounds.into_iter(), extent.most_columns);
         }
         Ok((Child::Node(place as u32), whole))
@@ -136,6 +145,7 @@ impl Builder<'_> {
             let everywhere = (f32::NEG_INFINITY, f32::INFINITY);
             let bounds = sketch.iter().map(|&at| if at.is_nan() { everywhere } else { (at, at) });
             extent.include(bounds, sketch.iter().filter(|value| !value.is_nan()).count() as f32);
+            extent.has.iter_mut().zip(sketch).for_each(|(has, value)| *has |= !value.is_nan());
         }
         self.layout.leaves.push((rows, run.len() as u32));
         Ok((Child::Leaf(place as u32), extent))
@@ -180,7 +190,8 @@ impl Builder<'_> {
 
 impl Extent {
     fn empty(width: usize) -> Self {
-        Self { bounds: vec![(f32::INFINITY, f32::NEG_INFINITY); width], most_columns: 0.0 }
+        let bounds = vec![(f32::INFINITY, f32::NEG_INFINITY); width];
+        Self { bounds, most_columns: 0.0, has: vec![false; width] }
     }
 
     fn include(&mut self, bounds: impl Iterator<Item = (f32, f32)>, columns: f32) {

@@ -55,6 +55,14 @@ pub(super) struct Query {
     pub slack: f32,
 }
 
+impl Query {
+    /// The columns that it has.
+    #[inline(always)]
+    pub fn columns(&self) -> impl Iterator<Item = usize> {
+        self.plain.iter().map(|it| it.0).chain(self.capped.iter().map(|it| it.0))
+    }
+}
+
 impl Sketcher {
     pub fn new<T: Float>(points: &Points<T>, metric: &NanEuclidean) -> Self {
         let width = points.dimension();

@@ -53,8 +53,12 @@ fn walk_with<S: Simd>(
                 let needed = needed_reach(simd, sums, shared, query);
                 let within = bits(needed.simd_le(reach)) & first_lanes(node.children.len());
                 let (needed, start): ([f32; LANES], _) = (needed.into(), stack.len());
+                // A child that has none of the query's columns is infinitely far, whatever its box.
+                let sharing = query.columns().fold(0, |all, at| all | node.children_with[at]);
                 for lane in set_bits(within) {
-                    stack.push((needed[lane], node.children[lane]));
+                    let needed =
+                        if sharing >> lane & 1 == 1 { needed[lane] } else { f32::INFINITY };
+                    stack.push((needed, node.children[lane]));
                 }
                 stack[start..].sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
             }
@@ -141,7 +145,7 @@ fn row_gaps<S: Simd>(simd: S, values: &[f32; LANES], value: f32) -> f32x16<S> {
 fn shared_columns<S: Simd>(simd: S, values: &[Lanes], group: usize, query: &Query) -> f32x16<S> {
     let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
     let mut counts = zero;
-    for column in query.plain.iter().map(|it| it.0).chain(query.capped.iter().map(|it| it.0)) {
+    for column in query.columns() {
         let cells = f32x16::from_slice(simd, &values[column].0[group]);
         counts += cells.simd_eq(cells).select(one, zero);
     }

@@ -20,6 +20,12 @@ const REPAYS_A_TREE: usize = 128;
 
 type TakeList<'a, T> = dyn FnMut(usize, &mut dyn Iterator<Item = Neighbor<T>>) + 'a;
 
+/// The search for `count` rows that share a column with the query. Any other row is infinitely far
+/// and is no donor, so a finite radius lets the tree skip all such rows together.
+pub(super) fn nearest_sharing<T: Float>(count: usize, progress: &Progress) -> Search<'_, T> {
+    Search::within(T::MAX / T::from_f64(2.0)).at_most(count).watch(progress)
+}
+
 /// The donors of some gaps in one column.
 pub(super) struct Donors<T> {
     /// The query that each list belongs to.
@@ -34,9 +40,9 @@ impl<T: Float> Donors<T> {
         Self { queries: Vec::new(), rows: Vec::new(), distances: Vec::new(), starts: vec![0] }
     }
 
-    /// Adds a query's list. A row that shares no column with it is no donor.
+    /// Adds a query's list.
     pub fn push(&mut self, query: usize, list: impl Iterator<Item = Neighbor<T>>) {
-        for Neighbor { row, distance } in list.filter(|donor| donor.distance < T::INFINITY) {
+        for Neighbor { row, distance } in list {
             self.rows.push(row);
             self.distances.push(distance);
         }
@@ -67,26 +73,27 @@ impl<T: Float> Imputer<T> {
         }
 
         let (mut donors, mut numbers) = (Vec::new(), 0..);
-        let share = |length| self.tree.stream(queries, Search::nearest(length).watch(progress));
-        for block in length.into_iter().flat_map(share) {
-            for (list, query) in block?.iter().zip(&mut numbers) {
-                // No row past one at an infinite distance is a donor.
-                let is_whole =
-                    list.len() == self.tree.len() || list.distances.contains(&T::INFINITY);
-                for column in self.gaps(queries.row(query)) {
-                    donors.clear();
-                    donors.extend(list.iter().filter(|it| self.has(it.row, column)).take(wanted));
-                    if is_whole || donors.len() == wanted.min(self.present[column]) {
-                        found[column].push(query, donors.iter().copied());
-                    } else {
-                        waiting[column].push(query);
+        if let Some(length) = length {
+            for block in self.tree.stream(queries, nearest_sharing(length, progress)) {
+                for (list, query) in block?.iter().zip(&mut numbers) {
+                    // A list that falls short has every row that could be a donor.
+                    let is_whole = list.len() < length;
+                    for column in self.gaps(queries.row(query)) {
+                        donors.clear();
+                        donors
+                            .extend(list.iter().filter(|it| self.has(it.row, column)).take(wanted));
+                        if is_whole || donors.len() == wanted.min(self.present[column]) {
+                            found[column].push(query, donors.iter().copied());
+                        } else {
+                            waiting[column].push(query);
+                        }
                     }
                 }
             }
         }
 
         for (column, waiting) in waiting.iter().enumerate().filter(|(_, all)| !all.is_empty()) {
-            let search = Search::nearest(wanted).watch(progress);
+            let search = nearest_sharing(wanted, progress);
             self.search_column(column, &queries.select(waiting)?, search, &mut |at, list| {
                 found[column].push(waiting[at], list);
             })?;

@@ -1,9 +1,9 @@
 //! Measures how well a column's gaps can be filled, on cells whose values are known.
 
-use knn_index::{Float, Points, Progress, Search};
+use knn_index::{Float, Points, Progress};
 
 use super::Imputer;
-use super::donors::Donors;
+use super::donors::{Donors, nearest_sharing};
 use crate::error::Error;
 use crate::prepare::median;
 
@@ -41,7 +41,7 @@ impl<T: Float> Imputer<T> {
         let queries = Points::new(cells, self.table.width())?;
 
         let (mut donors, wanted) = (Donors::new(), self.wanted());
-        let search = Search::nearest(wanted + 1).watch(progress);
+        let search = nearest_sharing(wanted + 1, progress);
         self.search_column(column, &queries, search, &mut |at, list| {
             donors.push(at, list.filter(|donor| donor.row != rows[at]).take(wanted));
         })?;

@@ -80,7 +80,7 @@ impl Imputer {
             weights,
             scale: Scale::None,
             average: Average::Mean,
-            places: Vec::new(),
+            ..Imputation::default()
         };
         run_detached(rows.py(), jobs, move |_| Ok(Self(settings.fit(&table)?)))
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use clap::Args;
 use knn_data::impute::{Filled, FilledColumn, Sheet};
-use knn_data::{Reader, Selection};
+use knn_data::{LabelSource, Reader, Selection};
 use knn_eval::model::impute::Imputation;
 use knn_eval::{Average, Scale, Weights};
 
@@ -19,7 +19,7 @@ use crate::terminal::{CANNOT_WRITE, aligned, note};
 #[derive(Args)]
 #[command(after_help = "Examples:
   knn impute survey.csv --out whole.csv
-  knn impute survey.csv --k 5 --average mean --ignore outcome > whole.csv")]
+  knn impute survey.csv --k 5 --average mean --label outcome > whole.csv")]
 #[command(mut_args(Reading::hide_text))]
 pub struct Impute {
     /// The rows to fill: a table or an array, or - for standard input
@@ -45,6 +45,14 @@ pub struct Impute {
     #[arg(long, default_value = "standard", value_parser = unlearned_scales())]
     scale: Scale,
 
+    /// The column that a model will predict, or several. It fills no other column [default: the last, or as declared]
+    #[arg(long, value_name = "COLUMNS")]
+    label: Vec<String>,
+
+    /// There is no label, so every column helps to fill the others
+    #[arg(long, conflicts_with = "label")]
+    no_label: bool,
+
     /// Features that are categories, such as numeric codes
     #[arg(long, value_name = "COLUMNS")]
     categories: Vec<String>,
@@ -59,13 +67,20 @@ pub struct Impute {
 impl Impute {
     pub fn run(&self) -> anyhow::Result<()> {
         files::check([&self.data], &self.out)?;
+        let label = match self.label.is_empty() && !self.no_label {
+            true => LabelSource::Last,
+            false => LabelSource::Columns(self.label.clone()),
+        };
         let selection =
-            Selection { categories: self.categories.clone(), ..self.reading.selection() };
+            Selection { label, categories: self.categories.clone(), ..self.reading.selection() };
         let reader = Reader::open(&self.data, self.reading.dialect.options())?;
         let progress = Progress::new("Reading");
         let sheet = Sheet::read(reader, &selection, &|done| progress.set(done))?;
         drop(progress);
         announce(sheet.data());
+        if let Some(label) = sheet.label() {
+            note(format_args!("  label: {label}, which fills no other column"));
+        }
 
         let k = k_or(self.k, Imputation::default().k, sheet.rows());
         let settings = Imputation {

@@ -44,3 +44,30 @@ fn the_report_compares_hidden_cells_with_the_median() {
     assert!(folder.read("whole").ends_with("6,40,\n3,21,?\n"));
     folder.refuses("impute data --out data", 2, "is an input");
 }
+
+#[test]
+fn the_label_is_filled_but_fills_nothing() {
+    let rows = "1,10,0\n4,50,1\n2,?,1\n5,60,?\n";
+    let table = format!("x,y,z\n{rows}");
+    let (kept_out, used) = ("2,10,1\n5,60,1\n", "2,50,1\n5,60,1\n");
+    let (out, notes) = Folder::with(&[("data", &table)]).run("impute data --k 1", 0);
+    assert!(out.ends_with(kept_out) && notes.contains("label: \"z\""), "{out}{notes}");
+    assert!(filled(&table, "--k 1 --label z").ends_with(kept_out));
+    assert!(filled(&table, "--k 1 --ignore z").ends_with("2,10,1\n5,60,?\n"));
+    assert!(filled(&table, "--k 1 --label x").contains("\n2,50,1\n"));
+    assert!(filled(&table, "--k 1 --no-label").ends_with(used));
+
+    let declared = "@relation r\n@attribute class real\n@attribute x real\n@attribute y real\n\
+                    @data\n0,1,10\n1,4,50\n1,2,?\n?,5,60\n";
+    assert!(filled(declared, "--k 1").ends_with("1,2,10\n1,5,60\n"));
+    assert!(filled(declared, "--k 1 --no-label").ends_with("1,2,50\n1,5,60\n"));
+}
+
+#[test]
+fn an_array_has_no_label_by_default() {
+    let folder = Folder::with(&[]);
+    let cells = [10.0, 0.0, 50.0, 7.0, 90.0, 1.0, f32::NAN, 6.0].map(f32::to_le_bytes);
+    folder.write_npy("data.npy", "<f4", "(4, 2)", &cells);
+    let (out, notes) = folder.run("impute data.npy --k 1", 0);
+    assert!(out.lines().last().unwrap().starts_with("50") && !notes.contains("label"), "{out}");
+}

@@ -19,15 +19,19 @@
 mod style;
 mod write;
 
+use std::sync::Arc;
+
 use knn_model::Error as ModelError;
 use knn_model::impute::{Imputation, Trial};
 
 use self::style::Style;
 use crate::columns::dataset::Dataset;
-use crate::columns::selection::Selection;
+use crate::columns::selection::{Given, LabelSource, Selection};
 use crate::error::{Error, Problem};
 use crate::read::reader::Reader;
+use crate::table::Table;
 use crate::table::cell::Cell;
+use crate::table::declared::{Kind, Part};
 use crate::table::digits::Digits;
 use crate::table::origin::Origin;
 use crate::table::texts::Texts;
@@ -44,6 +48,8 @@ pub struct Sheet {
     data: Dataset,
     /// Every row of the file, with any totals that are not among the features' rows.
     texts: Texts,
+    /// The file's columns that are labels.
+    labels: Vec<usize>,
 }
 
 /// A file whose features have no gaps left.
@@ -80,18 +86,31 @@ pub struct FilledColumn {
 
 impl Sheet {
     /// Reads a file. The features of `selection`, categories included, are measured and filled.
+    ///
+    /// The selection's label is filled too, but is not measured, and a row that lacks it stays. With
+    /// an empty list of label columns, even a class that the file declares is a feature.
     pub fn read(
         reader: Reader,
         selection: &Selection,
         progress: &dyn Fn(f64),
     ) -> Result<Self, Error> {
         let columns = Vec::from_iter(0..reader.origin.width);
-        let (table, texts) = reader.read_spelt(columns, progress)?;
-        let data = table.select(&Selection { mixed: true, ..selection.clone() })?;
+        let (mut table, texts) = reader.read_spelt(columns, progress)?;
+        let labels = labels(&table, &selection.label)?;
+        let is_sparse = (0..table.width()).any(|column| table.origin.has_pairs(column));
+        if matches!(selection.label, LabelSource::Last | LabelSource::Columns(_)) && !is_sparse {
+            // Labels are read as features, from which a declared class would be left out. Sparse
+            // rows must stay the only feature, to be refused as such.
+            for column in Arc::make_mut(&mut table.origin.declared) {
+                column.part.take_if(|part| *part == Part::Label);
+            }
+        }
+        let selection = Selection { label: LabelSource::None, mixed: true, ..selection.clone() };
+        let data = table.select(&selection)?;
         // Such a column has no text, so writing the table again would lose it unseen.
         match data.table.origin.declared.iter().position(|column| column.is_unread()) {
             Some(column) => Err(data.table.origin.column_error(column, Problem::Unwritable)),
-            None => Ok(Self { data, texts }),
+            None => Ok(Self { data, texts, labels }),
         }
     }
 
@@ -105,17 +124,23 @@ impl Sheet {
         &self.data
     }
 
+    /// The columns that are labels as a list in words, if there are any.
+    pub fn label(&self) -> Option<String> {
+        (!self.labels.is_empty()).then(|| self.data.table.origin.list(&self.labels))
+    }
+
     /// Fills the gaps. A number is rounded to the most decimal places that its column has, and is
     /// written with the column's decimal mark and unit. `progress` is told what share is done.
     pub fn fill(
         self,
-        settings: Imputation,
+        mut settings: Imputation,
         progress: impl Fn(f64) + Send + Sync + 'static,
     ) -> Result<Filled, Error> {
         let (columns, quoted) = (self.data.features.places.clone(), self.quoted_words());
         let styles = Vec::from_iter((0..columns.len()).map(|feature| self.style(feature)));
         let places = styles.iter().map(Style::places).collect();
-        let Self { data, texts } = self;
+        let Self { data, texts, labels } = self;
+        settings.labels.extend((0..columns.len()).filter(|&at| labels.contains(&columns[at])));
         let titles = data.feature_titles();
         let (table, origin) = data.into_table::<f64>()?;
 
@@ -131,6 +156,11 @@ impl Sheet {
         let hidden = (HIDDEN / tried.len().max(1)).clamp(200, 1000);
         let searches = searches + tried.len() * table.len().min(hidden);
         let progress = progress_within((0.0, 1.0), searches, &progress.into());
+        let is_blank = |row: &&[f64]| {
+            let mut features = (0..row.len()).filter(|at| !settings.labels.contains(at));
+            features.all(|at| row[at].is_nan()) && row.iter().any(|cell| cell.is_nan())
+        };
+        let blank_rows = rows().filter(is_blank).count();
         let work = || {
             let imputer = Imputation { places, ..settings }.fit(&table)?;
             let describe = |gaps @ &(at, filled): &(usize, usize)| {
@@ -154,7 +184,6 @@ impl Sheet {
             }
         }
         cells.sort_unstable();
-        let blank_rows = rows().filter(|row| row.iter().all(|cell| cell.is_nan())).count();
         Ok(Filled {
             origin: origin.origin,
             texts,
@@ -185,4 +214,18 @@ impl Sheet {
             written.map(|(at, _)| (at / table.width(), at % table.width())).filter(is_quoted);
         cells.map(|(row, column)| (schema.file_row(row), column)).collect()
     }
+}
+
+/// The columns of `table` that `source` makes labels. An array or a cloud holds only points, and a
+/// list is one too, so neither has a label by default.
+fn labels(table: &Table, source: &LabelSource) -> Result<Vec<usize>, Error> {
+    let find = || Given::new(table, &Selection { label: source.clone(), ..Selection::default() });
+    let is_no_element = |&at: &usize| table.origin.declared(at).kind != Some(Kind::Element);
+    Ok(match source {
+        LabelSource::Columns(names) if !names.is_empty() => find()?.labels,
+        LabelSource::Last if !table.holds_points() => {
+            find()?.labels.into_iter().filter(is_no_element).collect()
+        }
+        _ => Vec::new(),
+    })
 }

@@ -45,12 +45,23 @@ pub struct Imputation {
     pub average: Average,
     /// For each column, the decimal places that its filled numbers are rounded to, if any.
     pub places: Vec<Option<u8>>,
+    /// The columns that a model will later predict, by default none. They are no part of any
+    /// distance, since features that were filled from a label would give it away. Their own gaps are
+    /// filled from the other columns.
+    pub labels: Vec<usize>,
 }
 
 impl Default for Imputation {
     fn default() -> Self {
         let (weights, average) = (Weights::Uniform, Average::MEDIAN);
-        Self { k: 10, scale: Scale::Standard, weights, average, places: Vec::new() }
+        Self {
+            k: 10,
+            scale: Scale::Standard,
+            weights,
+            average,
+            places: Vec::new(),
+            labels: Vec::new(),
+        }
     }
 }
 
@@ -61,7 +72,7 @@ pub struct Imputer<T: Float> {
     table: Table<T>,
     /// For each column of numbers that is scaled, how.
     scalers: Vec<Option<Scaler>>,
-    /// The rows after scaling.
+    /// The rows after scaling, in which every label is missing.
     points: Points<T>,
     metric: NanEuclidean,
     tree: IncompleteTree<T>,
@@ -92,20 +103,56 @@ impl Imputation {
             let values = Vec::from_iter(table.column(column).filter(|cell| !cell.is_nan()));
             present.push(values.len());
             caps.push(if kind.categories.is_some() { 1.0 } else { f64::INFINITY });
-            let is_scaled = kind.categories.is_none() && self.scale != Scale::None;
+            let is_scaled = kind.categories.is_none()
+                && self.scale != Scale::None
+                && !self.labels.contains(&column);
             let values = Some(Points::new(values, 1)?).filter(|all| is_scaled && !all.is_empty());
             scalers.push(values.map(|values| Scaler::fit(self.scale, &values)).transpose()?);
         }
-        let (points, metric) = (scaled(table, &scalers)?, NanEuclidean::clamped(&caps)?);
+        let points = self.scaled(table, &scalers, f64::NAN)?;
+        let metric = NanEuclidean::clamped(&caps)?;
         let tree = IncompleteTree::build(&points, metric.clone())?;
         let mut presence = vec![vec![0; table.len().div_ceil(64)]; table.width()];
-        for (row, point) in points.rows().enumerate() {
-            for (bits, &value) in presence.iter_mut().zip(point) {
-                bits[row / 64] |= u64::from(NanEuclidean::is_present(value)) << (row % 64);
+        for row in 0..table.len() {
+            for (bits, cell) in presence.iter_mut().zip(table.row(row)) {
+                bits[row / 64] |= u64::from(!cell.to_f64().is_nan()) << (row % 64);
             }
         }
         let (settings, table) = (self.clone(), table.clone());
         Ok(Imputer { settings, table, scalers, points, metric, tree, present, presence })
+    }
+
+    /// A table's rows as the tree takes them. Each label that is present becomes `stand_in`.
+    fn scaled<T: Float>(
+        &self,
+        table: &Table<T>,
+        scalers: &[Option<Scaler>],
+        stand_in: f64,
+    ) -> Result<Points<T>, Error> {
+        let (mut cells, width) = (table.cells().to_vec(), table.width());
+        for (column, scaler) in scalers.iter().enumerate() {
+            if self.labels.contains(&column) {
+                let labels = cells.iter_mut().skip(column).step_by(width);
+                labels
+                    .filter(|cell| !cell.to_f64().is_nan())
+                    .for_each(|cell| *cell = T::from_f64(stand_in));
+            }
+            let Some(scaler) = scaler else { continue };
+            let rows = Vec::from_iter(
+                (0..table.len()).filter(|&at| !table.row(at)[column].to_f64().is_nan()),
+            );
+            let values = Points::new(rows.iter().map(|&row| table.row(row)[column]).collect(), 1)?;
+            let values = scaler.transform(&values).map_err(|error| match error {
+                Error::OutOfScale { row, value, .. } => {
+                    Error::OutOfScale { row: rows[row], column, value }
+                }
+                error => error,
+            })?;
+            rows.iter()
+                .zip(values.as_slice())
+                .for_each(|(row, &value)| cells[row * width + column] = value);
+        }
+        Ok(NanEuclidean::points(&cells, width)?)
     }
 
     fn params(&self) -> Params<f64> {
@@ -123,7 +170,8 @@ impl<T: Float> Imputer<T> {
     pub fn fill(&self, queries: &Table<T>, progress: &Progress) -> Result<Table<T>, Error> {
         let (queries, width) =
             (queries.clone().in_form(false)?.aligned_to(self.table.schema())?, self.table.width());
-        let points = scaled(&queries, &self.scalers)?;
+        // No fitted point has a label, so a query's label only has to show whether it is a gap.
+        let points = self.settings.scaled(&queries, &self.scalers, 0.0)?;
         let has_gap = |&row: &usize| self.gaps(points.row(row)).next().is_some();
         let rows = Vec::from_iter((0..queries.len()).filter(has_gap));
         // Equal rows get equal answers. They are also the ones that meet many ties, which are slow.
@@ -212,25 +260,4 @@ impl<T: Float> Imputer<T> {
         // Adding zero turns -0 into 0.
         Some((value * factor).round() / factor + 0.0).filter(|it| it.is_finite()).unwrap_or(value)
     }
-}
-
-/// A table's rows as the tree takes them.
-fn scaled<T: Float>(table: &Table<T>, scalers: &[Option<Scaler>]) -> Result<Points<T>, Error> {
-    let (mut cells, width) = (table.cells().to_vec(), table.width());
-    for (column, scaler) in scalers.iter().enumerate() {
-        let Some(scaler) = scaler else { continue };
-        let rows =
-            Vec::from_iter((0..table.len()).filter(|&at| !table.row(at)[column].to_f64().is_nan()));
-        let values = Points::new(rows.iter().map(|&row| table.row(row)[column]).collect(), 1)?;
-        let values = scaler.transform(&values).map_err(|error| match error {
-            Error::OutOfScale { row, value, .. } => {
-                Error::OutOfScale { row: rows[row], column, value }
-            }
-            error => error,
-        })?;
-        rows.iter()
-            .zip(values.as_slice())
-            .for_each(|(row, &value)| cells[row * width + column] = value);
-    }
-    Ok(NanEuclidean::points(&cells, width)?)
 }

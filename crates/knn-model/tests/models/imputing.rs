@@ -94,3 +94,30 @@ fn a_hidden_cell_is_filled_without_its_own_row() {
     let trial = imputer.trial(1, 1000, &Progress::new()).unwrap().unwrap();
     assert_eq!((trial.hidden, trial.error, trial.baseline), (3, 32.0 / 3.0, 10.0));
 }
+
+#[test]
+fn a_label_is_filled_but_fills_nothing() {
+    let cell = |at: usize| if noise(at) < 0.3 { NONE } else { noise(at + 77_777) };
+    let table = Table::new((0..1200).map(cell).collect(), Schema::numbers(4)).unwrap();
+    let found = filled(&Imputation { labels: vec![1], ..unscaled(4) }, &table);
+    let blank = |(at, &cell): (usize, &f64)| if at % 4 == 1 { NONE } else { cell };
+    let features = table.cells().iter().enumerate().map(blank).collect();
+    let features = Table::new(features, Schema::numbers(4)).unwrap();
+    for at in (0..1200).filter(|&at| table.cells()[at].is_nan()) {
+        let known = if at % 4 == 1 { &table } else { &features };
+        assert!((found[at] - by_definition(known, at / 4, at % 4, 4)).abs() < 1e-12, "{at}");
+    }
+}
+
+#[test]
+fn stacked_surveys_are_filled_only_through_rows_that_are_in_both() {
+    for in_both in [0, 2, 30] {
+        let is_asked = |row: usize, column: usize| row < in_both || row / 300 == column / 2;
+        let cell = |at: usize| if is_asked(at / 4, at % 4) { noise(at) } else { NONE };
+        let table = Table::new((0..2400).map(cell).collect(), Schema::numbers(4)).unwrap();
+        let found = filled(&unscaled(4), &table);
+        for at in (0..2400).filter(|&at| table.cells()[at].is_nan()) {
+            assert!((found[at] - by_definition(&table, at / 4, at % 4, 4)).abs() < 1e-12, "{at}");
+        }
+    }
+}

@@ -39,30 +39,45 @@ impl Cutoff {
     }
 }
 
+/// Some rows that were given one probability.
+#[derive(Clone, Copy)]
+pub(super) struct Tied {
+    pub probability: f64,
+    pub rows: u32,
+    /// How many of them are positive.
+    pub positives: u32,
+}
+
 impl Ranking {
     /// Takes, for at least one row, whether it is positive and the probability that it was given.
     pub fn new(positive: &[bool], probabilities: &[f64]) -> Result<Self, Error> {
         check_pairs(positive.len(), probabilities.len())?;
         check(probabilities)?;
         let positives = positive.iter().filter(|&&positive| positive).count();
-        let rows = probabilities.iter().copied().zip(positive.iter().copied()).collect();
-        Ok(Self::sparse(rows, positives, positive.len() - positives))
+        let rows = probabilities.iter().zip(positive);
+        let rows = rows.map(|(&probability, &positive)| Tied {
+            probability,
+            rows: 1,
+            positives: positive.into(),
+        });
+        Ok(Self::sparse(rows.collect(), positives, positive.len() - positives))
     }
 
     /// Ranks this many rows of each kind. Those that are not listed in `rows` have probability zero.
-    pub(crate) fn sparse(mut rows: Vec<(f64, bool)>, positives: usize, negatives: usize) -> Self {
-        rows.retain(|&(probability, _)| probability > 0.0);
-        rows.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+    pub(super) fn sparse(mut rows: Vec<Tied>, positives: usize, negatives: usize) -> Self {
+        rows.retain(|tied| tied.probability > 0.0);
+        rows.sort_unstable_by(|a, b| b.probability.total_cmp(&a.probability));
         let mut cutoffs = Vec::new();
         let mut cutoff = Cutoff::NONE;
-        for tied in rows.chunk_by(|a, b| a.0 == b.0) {
-            let found = tied.iter().filter(|&&(_, positive)| positive).count();
-            cutoff.threshold = tied[0].0;
-            cutoff.true_positives += found;
-            cutoff.false_positives += tied.len() - found;
+        for level in rows.chunk_by(|a, b| a.probability == b.probability) {
+            cutoff.threshold = level[0].probability;
+            for tied in level {
+                cutoff.true_positives += tied.positives as usize;
+                cutoff.false_positives += (tied.rows - tied.positives) as usize;
+            }
             cutoffs.push(cutoff);
         }
-        if rows.len() < positives + negatives {
+        if cutoff.true_positives + cutoff.false_positives < positives + negatives {
             let all =
                 Cutoff { threshold: 0.0, true_positives: positives, false_positives: negatives };
             cutoffs.push(all);

@@ -3,6 +3,7 @@
 use knn_model::{Predictions, Targets};
 
 use super::probability::mean_loss;
+use super::ranking::Tied;
 use super::{Baseline, ClassScores, Over, Ranking, RegressionScores, Score, mean_of_some};
 
 /// Predictions with their truths, row for row and over the same classes.
@@ -101,16 +102,24 @@ impl<'a> Sample<'a> {
     }
 
     /// Each class's ranking against the rest. Only the shares that are not zero are sorted, so many
-    /// classes cost no more than few.
+    /// classes cost no more than few. Rows that have the very same slice of shares are ranked together.
     pub fn rankings(self, column: usize) -> impl Iterator<Item = Ranking> {
         let classes = self.classes(column);
         let mut ranked = vec![Vec::new(); classes.len()];
         // The baseline ranks every row alike, as no shares at all do.
         if let (Some(predictions), None) = (self.predictions, self.baseline) {
-            for (row, &truth) in self.truths.codes_in(column).iter().enumerate() {
-                for &(code, share) in predictions.shares(row, column) {
-                    ranked[code as usize].push((share, code == truth));
+            let truths = self.truths.codes_in(column);
+            let shares = |row: usize| predictions.shares(row, column);
+            let mut rows = Vec::from_iter((0..truths.len()).filter(|&row| !shares(row).is_empty()));
+            rows.sort_by_key(|&row| shares(row).as_ptr());
+            let mut positives = vec![0; classes.len()];
+            for alike in rows.chunk_by(|&a, &b| std::ptr::eq(shares(a), shares(b))) {
+                alike.iter().for_each(|&row| positives[truths[row] as usize] += 1);
+                for &(code, probability) in shares(alike[0]) {
+                    let (rows, positives) = (alike.len() as u32, positives[code as usize]);
+                    ranked[code as usize].push(Tied { probability, rows, positives });
                 }
+                alike.iter().for_each(|&row| positives[truths[row] as usize] = 0);
             }
         }
         let rows: usize = classes.iter().map(|class| class.rows).sum();
@@ -125,7 +134,7 @@ impl<'a> Sample<'a> {
             return baseline.shares[column][truth as usize];
         }
         let shares = self.predictions.map_or(&[][..], |all| all.shares(row, column));
-        shares.iter().find(|share| share.0 == truth).map_or(0.0, |share| share.1)
+        shares.binary_search_by_key(&truth, |share| share.0).map_or(0.0, |at| shares[at].1)
     }
 
     #[inline]

@@ -1,8 +1,10 @@
 //! Cross-validation and grids, against scikit-learn and on cases worked by hand.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
+use knn_eval::score::Ranking;
 use knn_eval::{
     Average, Chebyshev, Error, Euclidean, Evaluation, Evaluator, Folds, Grid, Manhattan,
     ModelError, Params, Points, Scale, Score, Targets, Task, Ties, Value, Weights,
@@ -370,4 +372,30 @@ fn an_automatic_grid_lowers_the_threshold_of_a_rare_class_for_its_f1() {
         validate(best.params.clone(), &points, &labels, folds).fold_scores(&score),
         best.scores
     );
+}
+
+#[test]
+fn a_vote_among_many_classes_is_kept_once_for_all_rows_that_get_it() {
+    let points = Points::new((0..600).map(|row| f64::from(row % 3)).collect(), 1).unwrap();
+    let codes = Vec::from_iter((0..600_u32).map(|row| row * row / 7 % 101));
+    let (targets, params) = (Targets::classes(&codes), Params::new().k(5));
+    let folds = Folds::plain(4);
+    let result = validate(params.clone(), &points, &targets, folds.clone());
+    let shares = |row| result.predictions().shares(row, 0);
+    let votes = HashSet::<_>::from_iter((0..600).map(|row| shares(row).as_ptr()));
+    assert_eq!(votes.len(), 3 * 4);
+
+    for (train, test) in folds.split_targets(&targets).unwrap().iter() {
+        let model = params.fit(&points.select(&train).unwrap(), &targets.select(&train).unwrap());
+        let model = model.unwrap();
+        for &row in test.iter() {
+            assert_eq!(shares(row), model.predict_one(points.row(row)).unwrap().shares(0, 0));
+        }
+    }
+    let (labels, all) = (targets.labels(0), result.predictions().probabilities(0).unwrap());
+    for (code, class) in labels.iter().enumerate() {
+        let positive = Vec::from_iter(targets.codes_in(0).iter().map(|&it| it as usize == code));
+        let column = Vec::from_iter(all.chunks(labels.len()).map(|row| row[code]));
+        assert_eq!(result.ranking(class), Ranking::new(&positive, &column).ok());
+    }
 }

@@ -1,6 +1,8 @@
+use std::ops::Range;
 use std::sync::Arc;
 
 use knn_index::MetricError;
+use rustc_hash::FxHashMap;
 
 use super::combine::SAME_VOTES;
 use crate::error::Error;
@@ -8,6 +10,8 @@ use crate::table::{Heading, Targets, Task, Value};
 
 /// The code that stands for no answer.
 const NO_CLASS: u32 = u32::MAX;
+/// Up to this many classes, a vote is about as quick to repeat or to copy as it is to look up.
+pub(super) const FEW_CLASSES: usize = 16;
 
 /// How much a prediction tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,8 +31,9 @@ pub struct Predictions {
     codes: Vec<u32>,
     /// In regression, the number of each cell. NaN stands for no answer.
     numbers: Vec<f64>,
-    /// Where each cell's `shares` start, then where the last one's end. Empty without shares.
-    starts: Vec<usize>,
+    /// Where each cell's `shares` are, if there are shares. Cells that had the same vote may have
+    /// one span, or a vote among thousands of classes would be stored for each of thousands of queries.
+    spans: Option<Vec<Range<usize>>>,
     shares: Vec<(u32, f64)>,
 }
 
@@ -107,13 +112,11 @@ impl Predictions {
     }
 
     /// The codes that have a share of one query's vote, in ascending order, with their shares.
-    /// There are none unless [`Detail::Shares`] was asked for.
+    /// There are none unless [`Detail::Shares`] was asked for. Queries that have the same
+    /// neighbours may get the very same slice.
     #[inline]
     pub fn shares(&self, row: usize, column: usize) -> &[(u32, f64)] {
-        match self.cell(row, column).and_then(|cell| self.starts.get(cell..)) {
-            Some(&[start, end, ..]) => &self.shares[start..end],
-            _ => &[],
-        }
+        &self.shares[self.span(row, column).unwrap_or_default()]
     }
 
     /// Each class's share of the vote, query after query, in the order of [`Targets::labels`].
@@ -148,7 +151,10 @@ impl Predictions {
         self.reserve(later.len(), later.shares.len())?;
         self.codes.extend(later.codes);
         self.numbers.extend(later.numbers);
-        self.starts.extend(later.starts.iter().skip(1).map(|start| start + self.shares.len()));
+        if let Some((spans, later)) = self.spans.as_mut().zip(later.spans) {
+            let offset = self.shares.len();
+            spans.extend(later.into_iter().map(|span| span.start + offset..span.end + offset));
+        }
         self.shares.extend(later.shares);
         Ok(())
     }
@@ -157,18 +163,26 @@ impl Predictions {
     pub fn select(&self, rows: &[usize]) -> Result<Self, Error> {
         let (mut picked, len) = (self.empty_like(), self.len());
         picked.reserve(rows.len(), 0)?;
+        // The new place of each long span that has been copied.
+        let mut copied = FxHashMap::default();
         for &row in rows {
             if row >= len {
                 return Err(MetricError::NoSuchRow { row, rows: len }.into());
             }
             for column in 0..self.width() {
-                if self.are_classes() {
-                    picked.push_class(
-                        self.code(row, column),
-                        self.shares(row, column).iter().copied(),
-                    );
-                } else {
-                    picked.push_number(self.number(row, column));
+                match self.are_classes() {
+                    true => picked.codes.push(self.code(row, column).unwrap_or(NO_CLASS)),
+                    false => picked.push_number(self.number(row, column)),
+                }
+                if let Some((span, spans)) = self.span(row, column).zip(picked.spans.as_mut()) {
+                    let mut copy = || {
+                        picked.shares.extend_from_slice(&self.shares[span.clone()]);
+                        picked.shares.len() - span.len()..picked.shares.len()
+                    };
+                    spans.push(match span.len() > FEW_CLASSES {
+                        true => copied.entry(span.start).or_insert_with(copy).clone(),
+                        false => copy(),
+                    });
                 }
             }
         }
@@ -227,8 +241,12 @@ impl Predictions {
             true => self.codes.try_reserve(cells),
             false => self.numbers.try_reserve(cells),
         };
-        let (starts, shares) = if self.has_shares() { (cells, shares) } else { (0, 0) };
-        let all = values.and(self.starts.try_reserve(starts)).and(self.shares.try_reserve(shares));
+        let all = match &mut self.spans {
+            Some(spans) => {
+                values.and(spans.try_reserve(cells)).and(self.shares.try_reserve(shares))
+            }
+            None => values,
+        };
         all.map_err(|_| Error::ResultTooLarge { rows: self.len().saturating_add(rows), columns })
     }
 
@@ -239,10 +257,11 @@ impl Predictions {
         shares: impl Iterator<Item = (u32, f64)>,
     ) {
         self.codes.push(code.unwrap_or(NO_CLASS));
-        if let Some(&start) = self.starts.last() {
+        if let Some(spans) = &mut self.spans {
+            let start = self.shares.len();
             self.shares.extend(shares);
             self.shares[start..].sort_unstable_by_key(|&(code, _)| code);
-            self.starts.push(self.shares.len());
+            spans.push(start..self.shares.len());
         }
     }
 
@@ -252,8 +271,8 @@ impl Predictions {
     }
 
     fn of(headings: Arc<[Heading]>, has_shares: bool) -> Self {
-        let starts = if has_shares { vec![0] } else { Vec::new() };
-        Self { headings, codes: Vec::new(), numbers: Vec::new(), starts, shares: Vec::new() }
+        let spans = has_shares.then(Vec::new);
+        Self { headings, codes: Vec::new(), numbers: Vec::new(), spans, shares: Vec::new() }
     }
 
     fn are_classes(&self) -> bool {
@@ -261,7 +280,12 @@ impl Predictions {
     }
 
     fn has_shares(&self) -> bool {
-        !self.starts.is_empty()
+        self.spans.is_some()
+    }
+
+    #[inline]
+    fn span(&self, row: usize, column: usize) -> Option<Range<usize>> {
+        self.spans.as_ref()?.get(self.cell(row, column)?).cloned()
     }
 
     fn cells(&self) -> usize {

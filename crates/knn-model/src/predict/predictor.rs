@@ -6,6 +6,7 @@ use super::class_weights::Classes;
 use super::combine::{Combiner, WeightedNeighbors, Weighting};
 use super::context::Context;
 use super::neighborhood::{Cut, Neighborhood};
+use super::predictions::FEW_CLASSES;
 use super::rule::{Reach, Rule};
 use super::summary::{Column, Summary};
 use super::weights::normalize;
@@ -14,7 +15,7 @@ use super::{Average, ClassWeights, Detail, Predictions, Weights};
 use crate::error::Error;
 use crate::parallel::try_map_runs;
 use crate::search::Stacks;
-use crate::table::{Targets, Task};
+use crate::table::{Copies, Targets, Task};
 
 /// The targets of this many queries' neighbours are read into the cache together.
 const PREFETCHED: usize = 32;
@@ -166,7 +167,36 @@ impl Predictor {
     }
 
     /// The predictions at each of the ascending `reaches`.
+    ///
+    /// An entry that stands for many rows can bring as many classes to a vote. So if there are such
+    /// entries and many classes, the queries that have the same list take one vote together.
     pub(crate) fn sweep<T: Float>(
+        &self,
+        lists: &Neighbors<T>,
+        context: &Context,
+        reaches: &[Reach],
+        detail: Detail,
+    ) -> Result<Vec<Predictions>, Error> {
+        let targets = self.targets();
+        let has_long_votes = (0..targets.width()).any(|at| targets.labels(at).len() > FEW_CLASSES)
+            && lists.rows().iter().any(|&entry| entry >= targets.len());
+        // A row that is left out of its own list gets a vote that no other row does.
+        if !has_long_votes || context.first_own_row.is_some() {
+            return self.sweep_each(lists, context, reaches, detail);
+        }
+        let copies = Copies::by_keys(lists.len(), |query| {
+            lists.of(query).iter().flat_map(|near| [near.row as u64, near.distance.bits()])
+        });
+        let (firsts, mut distinct) = (copies.first_rows(), Neighbors::default());
+        firsts.iter().for_each(|&query| distinct.push(lists.of(query).iter()));
+        let all = self.sweep_each(&distinct, context, reaches, detail);
+        let all = all.map_err(|error| error.renumber(|group| firsts[group]))?;
+        let groups = Vec::from_iter(copies.groups().iter().map(|&group| group as usize));
+        all.iter().map(|predictions| predictions.select(&groups)).collect()
+    }
+
+    /// The same, query by query.
+    fn sweep_each<T: Float>(
         &self,
         lists: &Neighbors<T>,
         context: &Context,

@@ -31,7 +31,7 @@ impl Copies {
     }
 
     /// Two rows are identical if they have the same `keys`.
-    fn by_keys<K: Iterator<Item = u64>>(rows: usize, keys: impl Fn(usize) -> K) -> Self {
+    pub(crate) fn by_keys<K: Iterator<Item = u64>>(rows: usize, keys: impl Fn(usize) -> K) -> Self {
         let hashes = Vec::from_iter((0..rows).map(|number| {
             let mut hasher = FxHasher::default();
             keys(number).for_each(|key| hasher.write_u64(key));

@@ -241,7 +241,7 @@ proptest! {
     fn leave_one_out_measures_enough_rows_again(
         rows in vec(([0..250_u8, 0..9, 0..250, 0..5], 0..4_u8, 0..3_u8), 60..90),
         shape in shapes(),
-        metric in select(vec![Euclidean, Manhattan, Chebyshev]),
+        metric in select(vec![Euclidean, Manhattan, Chebyshev, BuiltinMetric::SquaredEuclidean]),
         scale in select(vec![Scale::MinMax, Scale::Standard, Scale::Robust, Scale::None]),
         radius in select(vec![None, None, Some(0.9)]),
     ) {
@@ -250,19 +250,49 @@ proptest! {
         let cube = |(at, &cell): (usize, &f32)| if at % 2 == 0 { (cell - 125.0).powi(3) } else { cell };
         let table = Table::new(plain.cells().iter().enumerate().map(cube).collect(), plain.schema().clone())?;
         let params = radius.into_iter().fold(Params::new().k(3).metric(metric).scale(scale), Params::radius);
-        let targets = targets(&rows, Task::Regress);
-        let model = params.fit(&table, &targets)?;
-        let mut found = Vec::new();
-        model.leave_one_out(&table)?.explain(Detail::Answers, |_, _, reasons| {
-            found.push(reasons);
-            Ok::<_, knn_eval::ModelError>(())
-        })?;
-        for (row, found) in found.into_iter().enumerate() {
-            let others = Vec::from_iter((0..rows.len()).filter(|&other| other != row));
-            let refit = params.fit(table.select(&others)?, &targets.select(&others)?)?;
-            let mut expected = refit.explain(table.select(&[row])?)?.remove(0);
-            expected.iter_mut().for_each(|reason| reason.row = others[reason.row]);
-            prop_assert_eq!(found, expected, "row {}", row);
-        }
+        check_left_out(&params, &table, &targets(&rows, Task::Regress))?;
     }
+
+    /// Each row has its opposite, so the centre is at zero. The long rows hold the deviations still,
+    /// while leaving out a middling row moves the centre enough to turn the short ones far.
+    #[test]
+    fn leave_one_out_under_cosine_measures_enough_rows_again(
+        rows in vec(([0..250_u8, 0..250, 0..8, 0..40], 0..4_u8, 0..3_u8), 50..70),
+        has_gaps in any::<bool>(),
+        scale in select(vec![Scale::Standard, Scale::Standard, Scale::Robust, Scale::MinMax]),
+        radius in select(vec![None, None, Some(0.01)]),
+    ) {
+        let rows = rows.repeat(2);
+        let cells = rows.iter().enumerate().flat_map(|(row, &([a, b, size, gap], ..))| {
+            let sign = if row < rows.len() / 2 { 1.0 } else { -1.0 };
+            let size = sign * [1.0, 1.0, 1.0, 2.0, 4.0, 100.0, 300.0, 1e4][usize::from(size)];
+            let [a, b] = [a, b].map(|cell| size * (f32::from(cell) - 125.0));
+            [a, if has_gaps && gap < 4 { f32::NAN } else { b }]
+        });
+        let table = Table::new(cells.collect(), Vec::from(["a", "b"].map(Column::numbers)).into())?;
+        let params = radius.into_iter().fold(Params::new().k(3).metric(Cosine).scale(scale), Params::radius);
+        check_left_out(&params, &table, &targets(&rows, Task::Regress))?;
+    }
+}
+
+/// Each row that is left out must get the neighbours that a model of the other rows gives it.
+fn check_left_out(
+    params: &Params<f32>,
+    table: &Table<f32>,
+    targets: &Targets,
+) -> Result<(), TestCaseError> {
+    let model = params.fit(table, targets)?;
+    let mut found = Vec::new();
+    model.leave_one_out(table)?.explain(Detail::Answers, |_, _, reasons| {
+        found.push(reasons);
+        Ok::<_, knn_eval::ModelError>(())
+    })?;
+    for (row, found) in found.into_iter().enumerate() {
+        let others = Vec::from_iter((0..table.len()).filter(|&other| other != row));
+        let refit = params.fit(table.select(&others)?, &targets.select(&others)?)?;
+        let mut expected = refit.explain(table.select(&[row])?)?.remove(0);
+        expected.iter_mut().for_each(|reason| reason.row = others[reason.row]);
+        prop_assert_eq!(found, expected, "row {}", row);
+    }
+    Ok(())
 }

@@ -34,4 +34,4 @@ pub use scale::Scale;
 pub use scaler::{Scaler, unit_of};
 pub(crate) use sparse::Sparse;
 pub use vocabulary::Vocabulary;
-pub(crate) use without::{Change, Statistics};
+pub(crate) use without::{Change, Movement, Statistics};

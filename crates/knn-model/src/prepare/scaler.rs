@@ -106,6 +106,13 @@ impl Scaler {
         Some(factor / self.spreads[column])
     }
 
+    /// How far from zero it puts the value that `other` puts at zero, in a column that both have
+    /// scaled by the same range.
+    pub(super) fn offset_from(&self, other: &Self, column: usize) -> f64 {
+        let offset = |spread| (self.origins[column] - other.origins[column]) / spread;
+        self.spreads.get(column).map_or(0.0, offset)
+    }
+
     pub(crate) fn none(dimension: usize) -> Self {
         let (factors, origins, spreads) = Default::default();
         Self { scale: Scale::None, dimension, factors, origins, spreads, start: 0.0 }

@@ -33,16 +33,24 @@ struct Numbers {
 /// What changes without a row.
 pub(crate) enum Change {
     Nothing,
-    /// The medians or the scaling change to these. No distance `d` of the whole table then falls
-    /// below `shrink * d - shift`, but for rounding, and no coordinate grows more than `grow` times.
-    Slight {
-        preparation: Box<Preparation>,
-        shrink: f64,
-        grow: f64,
-        shift: f64,
-    },
+    /// The medians or the scaling change to these, which moves the prepared rows.
+    Slight(Box<Preparation>, Movement),
     /// Everything has to be learned again.
     Unknown,
+}
+
+/// How far the prepared rows can move, but for rounding. So no distance `d` under a norm falls below
+/// `shrink * d - shift`.
+#[derive(Clone, Copy)]
+pub(crate) struct Movement {
+    /// The least factor that a coordinate is multiplied by, or 1 if that is less.
+    pub shrink: f64,
+    /// The greatest such factor, or 1 if that is greater.
+    pub grow: f64,
+    /// The Euclidean length of a vector that is then added to every row.
+    pub offset: f64,
+    /// The most that new medians add to a row's filled coordinates, all together.
+    pub shift: f64,
 }
 
 impl Statistics {
@@ -88,6 +96,7 @@ impl Statistics {
             return Change::Nothing;
         };
         let (mut medians, mut shrink, mut grow, mut shift) = (Vec::new(), 1_f64, 1_f64, 0.0);
+        let mut offset = 0.0;
         for (at, numbers) in self.numbers.iter().enumerate().filter(|all| !all.1.values.is_empty())
         {
             let own = Some(table.row(row)[numbers.column].to_f64()).filter(|cell| !cell.is_nan());
@@ -98,6 +107,7 @@ impl Statistics {
             let factor =
                 scaler.stretch(at).zip(old.stretch(at)).map_or(1.0, |(new, old)| new / old);
             (shrink, grow) = (shrink.min(factor), grow.max(factor));
+            offset = libm::hypot(offset, scaler.offset_from(old, at));
             if let Step::Number { fill: Fill::Median(old), .. } = whole.steps[numbers.column]
                 && numbers.missing > 0
                 && fill != T::from_f64(old).to_f64()
@@ -114,7 +124,7 @@ impl Statistics {
         for (column, median) in medians {
             preparation.steps[column] = Step::Number { fill: Fill::Median(median), range: None };
         }
-        Change::Slight { preparation: preparation.into(), shrink, grow, shift }
+        Change::Slight(preparation.into(), Movement { shrink, grow, offset, shift })
     }
 }
 

@@ -1,5 +1,6 @@
 use std::ops::Range;
 
+use knn_index::BuiltinMetric::{Chebyshev, Cosine, Euclidean, Manhattan, SquaredEuclidean};
 use knn_index::structure::{search_entered, stored_rows};
 use knn_index::{BuiltinMetric, Float, Neighbor, Neighbors, Progress, Search};
 
@@ -8,7 +9,7 @@ use super::{Finder, Geometry};
 use crate::error::Error;
 use crate::parallel::try_map;
 use crate::predict::{Context, Reach, Rule};
-use crate::prepare::{Change, Preparation, Statistics};
+use crate::prepare::{Change, Movement, Preparation, Statistics};
 use crate::table::{Table, Targets};
 
 /// Finds for each training row the neighbours that a [`Finder`] fitted on the other rows would.
@@ -19,6 +20,7 @@ use crate::table::{Table, Targets};
 ///    of the whole table serves all such rows.
 /// 2. If only the medians or the scaling change, distances change by a bounded amount. Its nearest
 ///    rows in the whole table are then measured again, until no farther row could come close.
+///    Under cosine distance so are the shortest rows, which a small change can turn in any direction.
 /// 3. Otherwise a finder is fitted without it.
 #[derive(Debug)]
 pub(crate) struct LeaveOneOut<T: Float> {
@@ -29,6 +31,10 @@ pub(crate) struct LeaveOneOut<T: Float> {
     statistics: Option<Statistics>,
     /// The largest magnitude of a prepared number.
     largest: f64,
+    /// Under cosine distance, the length of each prepared row.
+    lengths: Vec<f64>,
+    /// The rows that have such a length, shortest first.
+    by_length: Vec<usize>,
 }
 
 impl<T: Float> LeaveOneOut<T> {
@@ -38,13 +44,20 @@ impl<T: Float> LeaveOneOut<T> {
         geometry: Geometry<T>,
         whole: &Finder<T>,
     ) -> Result<Self, Error> {
-        if table.is_sparse() {
-            return Ok(Self { table, targets, geometry, statistics: None, largest: 0.0 });
+        let (mut statistics, mut largest, mut lengths) = (None, 0.0, Vec::new());
+        if !table.is_sparse() {
+            statistics = Some(Statistics::new(&whole.preparation, &table));
+            let values = stored_rows(whole.index(), 0..table.len())?;
+            largest = values.iter().fold(0.0, |most, value| value.to_f64().abs().max(most));
+            if geometry.metric.as_builtin() == Some(&Cosine) {
+                let points = whole.preparation.apply(&table, &Vec::from_iter(0..table.width()))?;
+                let length = |row: &[T]| row.iter().map(|it| it.to_f64()).fold(0.0, libm::hypot);
+                lengths.extend(points.rows().map(|row| length(row).min(f64::MAX)));
+            }
         }
-        let statistics = Some(Statistics::new(&whole.preparation, &table));
-        let values = stored_rows(whole.index(), 0..table.len())?;
-        let largest = values.iter().fold(T::ZERO, |largest, value| largest.greater(value.abs()));
-        Ok(Self { table, targets, geometry, statistics, largest: largest.to_f64() })
+        let mut by_length = Vec::from_iter(0..lengths.len());
+        by_length.sort_unstable_by(|&a, &b| lengths[a].total_cmp(&lengths[b]));
+        Ok(Self { table, targets, geometry, statistics, largest, lengths, by_length })
     }
 
     pub fn search(
@@ -65,14 +78,15 @@ impl<T: Float> LeaveOneOut<T> {
                 Some(statistics) => statistics.without(&whole.preparation, &self.table, row),
                 None => Change::Nothing,
             };
-            use BuiltinMetric::{Chebyshev, Euclidean, Manhattan};
             let list = match change {
                 Change::Nothing => return Ok(None),
-                Change::Slight { preparation, shrink, grow, shift }
-                    if matches!(metric, Some(Euclidean | Manhattan | Chebyshev)) =>
+                Change::Slight(preparation, movement)
+                    if matches!(
+                        metric,
+                        Some(Euclidean | Manhattan | Chebyshev | SquaredEuclidean | Cosine)
+                    ) =>
                 {
-                    let bound = self.bound(whole, shrink, grow, shift);
-                    self.remeasure(whole, &preparation, bound, rule.reach, row)?
+                    self.remeasure(whole, &preparation, movement, rule.reach, row)?
                 }
                 _ => self.refit(rule, row, stop.as_ref())?,
             };
@@ -102,23 +116,46 @@ impl<T: Float> LeaveOneOut<T> {
         Ok((lists, context))
     }
 
-    /// A lower bound on a distance without the row, from that distance in the whole table.
+    /// A lower bound on a distance from `row` once it is left out, from that `distance` in the whole
+    /// table. Under cosine distance, the other row must not be among the `count` shortest.
     ///
     /// A norm of n gaps is computed to within (n + 8) roundings, and a scaled coordinate to within
     /// four roundings of the largest one. Both are allowed for several times over, since a looser
     /// bound only measures a few more rows.
-    fn bound(&self, whole: &Finder<T>, shrink: f64, grow: f64, shift: f64) -> impl Fn(f64) -> f64 {
+    fn bound(
+        &self,
+        whole: &Finder<T>,
+        movement: Movement,
+        row: usize,
+        count: usize,
+        distance: f64,
+    ) -> f64 {
+        let Movement { shrink, grow, offset, shift } = movement;
         let rounding = 8.0 * (whole.index().dimension() + 8) as f64 * T::EPSILON.to_f64();
         let slack = shift * (1.0 + rounding) + 4.0 * rounding * grow * (self.largest + 1.0);
-        move |distance| distance * shrink * (1.0 - rounding) - slack
+        let under_a_norm = |distance: f64| distance * shrink * (1.0 - rounding) - slack;
+        // The most that a row's unit vector moves. If a vector x moves by e, that is 2 |e| / |x|.
+        let turn = |row: usize| {
+            let stretched = (grow - 1.0).max(1.0 - shrink) + rounding * grow;
+            2.0 * (stretched + (offset + shift + rounding) / self.lengths[row]) * (1.0 + rounding)
+        };
+        match self.geometry.metric.as_builtin() {
+            // This distance is half the square of the chord between two unit vectors.
+            Some(Cosine) => {
+                let chord = (2.0 * distance).sqrt() * (1.0 - rounding);
+                (chord - turn(row) - turn(self.by_length[count])).max(0.0).powi(2) / 2.0
+            }
+            Some(SquaredEuclidean) => under_a_norm(distance.sqrt()).max(0.0).powi(2),
+            _ => under_a_norm(distance),
+        }
     }
 
-    /// The neighbours of `row` under a `preparation` for which distances have this `bound`.
+    /// The neighbours of `row` under a `preparation` that causes this `movement`.
     fn remeasure(
         &self,
         whole: &Finder<T>,
         preparation: &Preparation,
-        bound: impl Fn(f64) -> f64,
+        movement: Movement,
         reach: Reach,
         row: usize,
     ) -> Result<Vec<Neighbor<T>>, Error> {
@@ -127,7 +164,10 @@ impl<T: Float> LeaveOneOut<T> {
         let mut count = if let Reach::Nearest(k) = reach { k + k / 4 + 6 } else { 16 };
         loop {
             let found = search_entered(index, &query, Search::nearest(count))?;
-            let others = found.rows().iter().copied().filter(|&other| other != row);
+            let others = found.rows().iter().chain(self.by_length.iter().take(count));
+            let mut others = Vec::from_iter(others.copied().filter(|&other| other != row));
+            others.sort_unstable();
+            others.dedup();
             let rows = Vec::from_iter([row].into_iter().chain(others));
             let points = preparation.apply(&self.table.select(&rows)?, &places);
             let points = points.and_then(|points| Ok(index.space().enter(&points)?));
@@ -143,7 +183,9 @@ impl<T: Float> LeaveOneOut<T> {
                 Reach::Within(radius) => T::from_f64(radius),
             };
             let farthest = found.distances()[found.distances().len() - 1].to_f64();
-            if count >= index.len() || bound(farthest) > needed.to_f64() {
+            if count >= index.len()
+                || self.bound(whole, movement, row, count, farthest) > needed.to_f64()
+            {
                 let list = rows
                     .into_iter()
                     .zip(distances)

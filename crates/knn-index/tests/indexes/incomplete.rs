@@ -96,6 +96,18 @@ fn few_rows_are_measured() {
 }
 
 #[test]
+fn rows_that_share_no_column_with_the_query_still_fill_its_list() {
+    let mut cells = values::<f64>(0, 1200, 4, 0.0, 1);
+    (0..cells.len()).filter(|at| at / 2400 != at % 4 / 2).for_each(|at| cells[at] = f64::NAN);
+    let points = NanEuclidean::points(&cells, 4).unwrap();
+    let tree = IncompleteTree::build(&points, NanEuclidean::new()).unwrap();
+    let scan = LinearScan::build(&points, NanEuclidean::new()).unwrap();
+    for (row, k) in [(0, 5), (0, 700), (1199, 5), (1199, 700)] {
+        assert_eq!(tree.nearest(points.row(row), k), scan.nearest(points.row(row), k));
+    }
+}
+
+#[test]
 fn values_that_could_overflow_are_refused() {
     for value in [f64::INFINITY, -1e200, f64::MAX] {
         let error = NanEuclidean::points(&[0.0, f64::NAN, 1.0, value], 2).unwrap_err();

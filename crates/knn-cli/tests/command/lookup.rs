@@ -53,10 +53,10 @@ fn kept_text_stays_text_and_no_title_is_used_twice() {
 fn keeping_a_column_changes_no_row_number() {
     let data = "name,x,y\na,1,2\n,,\nb,2,4\nc,7,9\nTotal,10,15\n";
     let folder = Folder::with(&[("data", data), ("queries", "name,x,y\n,,\nq,7,8\n")]);
-    assert_eq!(found(&folder, "data queries --k 1"), "query,rank,row 0,1,2");
+    assert_eq!(found(&folder, "data queries --k 1"), "query,rank,row 1,1,2");
     assert_eq!(
         found(&folder, "data queries --k 1 --keep name"),
-        "query,rank,row,query_name,name 0,1,2,q,c"
+        "query,rank,row,query_name,name 1,1,2,q,c"
     );
 }
 
@@ -163,5 +163,28 @@ fn a_look_up_in_format_2_still_opens() {
     assert_eq!(
         found(&folder, "saved stores --k 1"),
         "query,rank,row,city 0,1,1,Freiburg 1,1,3,Mulhouse"
+    );
+}
+
+#[test]
+fn a_query_without_coordinates_has_no_neighbours() {
+    let folder = Folder::with(&[
+        ("stores", "lat,lon\n48,7\n49,8\n50,9\n"),
+        ("blank", "name,lat,lon\na,48,7\nb,,\n,,\nd,50,9\n"),
+        ("half", "name,lat,lon\na,48,7\nb,49,\nc,,8\nd,50,9\n"),
+    ]);
+    for arguments in
+        ["blank", "blank --scale", "blank --metric haversine", "half --metric haversine"]
+    {
+        let (output, notes) = folder.run(&format!("search stores {arguments} --k 1"), 0);
+        assert_eq!(output, "query,rank,row,distance\n0,1,0,0.0\n3,1,2,0.0\n", "{arguments}");
+        assert!(notes.contains("2 query row(s) have no coordinates"), "{notes}");
+    }
+    let counts = folder.output("search stores blank --radius 100 --count");
+    assert_eq!(counts, "query,count\n0,3\n1,0\n2,0\n3,3\n");
+    folder.refuses(
+        "search stores half --k 1",
+        1,
+        "line 3, column 3 (\"lon\"): the value is missing",
     );
 }

@@ -30,7 +30,8 @@ fn a_blank_line_in_one_column_of_queries_is_a_row() {
         folder.write("new", text);
         assert_eq!(folder.output("predict model new").lines().count(), 1 + rows, "{text}");
     }
-    folder.refuses("search data new --k 1", 1, "line 4, column 1 (\"x\"): the value is missing");
+    let (output, notes) = folder.run("search data new --k 1", 0);
+    assert!(output.lines().count() == 3 && notes.contains("1 query row(s) have no coordinates"));
 }
 
 #[test]

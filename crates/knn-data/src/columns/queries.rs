@@ -16,6 +16,7 @@ use crate::error::{Error, Problem};
 use crate::read::options::{Expect, ReadOptions};
 use crate::read::reader::Reader;
 use crate::table::Table;
+use crate::table::cell::Cell;
 use crate::table::declared::Part;
 use crate::table::origin::Origin;
 
@@ -82,7 +83,10 @@ impl Queries {
             }
         };
         let renamed = pairs.iter().map(orient).collect::<Result<_, _>>()?;
-        Self::start(path.as_ref(), options, schema, &[], renamed)
+        let mut queries = Self::start(path.as_ref(), options, schema, &[], renamed)?;
+        // An empty row is a query too, or the later ones would get the wrong numbers.
+        queries.reader.mirror(Vec::new());
+        Ok(queries)
     }
 
     fn start(
@@ -210,6 +214,17 @@ impl Queries {
         }
         self.span = (self.span.1, self.reader.done().unwrap_or(0.0));
         Ok(batch)
+    }
+
+    /// For each row of a batch, whether it is nowhere: it lacks all its features, or a latitude or a
+    /// longitude. Sparse rows and texts have rules of their own.
+    pub(crate) fn rows_without_position(&self, batch: &Table, is_on_sphere: bool) -> Vec<bool> {
+        let is_nowhere = |row: usize| {
+            let mut cells = self.features.places.iter().map(|&column| batch.cell(row, column));
+            let is_missing = |cell| matches!(cell, Cell::Missing);
+            if is_on_sphere { cells.any(is_missing) } else { cells.all(is_missing) }
+        };
+        (0..batch.rows()).map(|row| !self.features.is_sparse() && is_nowhere(row)).collect()
     }
 
     /// Whether the file names its rows, as word vectors do.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use knn_model::index::pairs;
 use knn_model::index::sparse::AnyPoints;
-use knn_model::{Error as ModelError, Float, Search};
+use knn_model::{BuiltinMetric, Error as ModelError, Float, Search};
 
 use super::Lookup;
 use super::kept::Kept;
@@ -111,7 +111,9 @@ impl<T: Float> Lookup<T> {
         let titles = Side { has_words, kept: &theirs, slots: &their_slots }.titles();
         let mut writer = new_writer(out, &titles);
         let (mut remarks, mut strangers) = (Remarks::new(&self.schema), Strangers::default());
-        let mut blank_queries = 0;
+        let (mut blank_queries, mut nowhere_queries) = (0, 0);
+        let metric = self.index().space().metric().as_builtin();
+        let is_on_sphere = matches!(metric, Some(BuiltinMetric::Haversine(_)));
 
         while let Some(mut batch) = queries.batch()? {
             let texts = Texts::of(width, std::mem::take(&mut batch.spellings));
@@ -127,13 +129,20 @@ impl<T: Float> Lookup<T> {
                     }
                 }
             }
-            let points = self.points(&queries, batch, &mut remarks)?;
+            let is_nowhere = queries.rows_without_position(&batch, is_on_sphere);
+            let points = self.points(&queries, batch, &is_nowhere, &mut remarks)?;
+            // A query that is in no group gets no neighbours.
             query_groups.resize(points.len(), Some(0));
-            for query in (0..points.len()).filter(|&query| self.finder.is_blank(&points, query)) {
-                query_groups[query] = None;
-                blank_queries += 1;
+            for (query, group) in query_groups.iter_mut().enumerate() {
+                if is_nowhere[query] {
+                    *group = None;
+                    nowhere_queries += 1;
+                } else if self.finder.is_blank(&points, query) {
+                    *group = None;
+                    blank_queries += 1;
+                }
             }
-            if groups.is_none() && blank_queries > 0 {
+            if groups.is_none() && blank_queries + nowhere_queries > 0 {
                 groups = Some(self.groups(None)?);
             }
             let progress = progress_within(queries.span, points.len(), &progress);
@@ -154,6 +163,9 @@ impl<T: Float> Lookup<T> {
         warnings.extend((blank_queries > 0).then(|| {
             format!("{blank_queries} query row(s) have no known token, and so no neighbours")
         }));
+        warnings.extend((nowhere_queries > 0).then(|| {
+            format!("{nowhere_queries} query row(s) have no coordinates, and so no neighbours")
+        }));
         warnings.extend(strangers.warning().into_iter().chain(remarks.into_warnings(&queries)));
         Ok(warnings)
     }
@@ -162,10 +174,22 @@ impl<T: Float> Lookup<T> {
     fn points(
         &self,
         queries: &Queries,
-        batch: Table,
+        mut batch: Table,
+        is_nowhere: &[bool],
         remarks: &mut Remarks<'_>,
     ) -> Result<AnyPoints<T>, WriteError> {
         if !self.is_scaled {
+            // A point cannot have missing values, so the rows that will not be searched for get zeros.
+            let columns =
+                if is_nowhere.contains(&true) { &queries.features.places[..] } else { &[] };
+            for &column in columns {
+                let mut rows = is_nowhere.iter();
+                batch.rewrite(column, |cell, _, _| {
+                    if rows.next() == Some(&true) {
+                        *cell = 0.0;
+                    }
+                });
+            }
             let (points, places) = queries.features.points(batch)?;
             self.index().space().enter(&points).map_err(|error| places.locate(error))?;
             return Ok(points.into());

@@ -1,6 +1,10 @@
 //! Runs the Rust examples of the manual as doctests.
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/learn.md")]
+mod learn {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/tutorial.md")]
 mod tutorial {}
 

@@ -40,6 +40,20 @@ pub fn open(
     agreed.with_context(|| path.display().to_string())
 }
 
+/// Tells the reader about how many rows the file of `queries` has, so that loading makes no codes
+/// that so few would not amortize. Without that file, the queries are the saved rows themselves.
+pub fn planned<'a>(reader: Reader<'a>, queries: Option<&Path>) -> Reader<'a> {
+    /// A number takes this many bytes in an array of `f32`, and seldom far fewer in text.
+    const BYTES_PER_NUMBER: usize = 4;
+    let row_bytes = BYTES_PER_NUMBER * reader.header().columns.len().max(1);
+    let rows = match queries.map(Path::metadata) {
+        None => reader.header().rows,
+        Some(Ok(file)) if file.is_file() => file.len() as usize / row_bytes,
+        Some(_) => usize::MAX,
+    };
+    reader.for_queries(rows)
+}
+
 /// What a file holds. It is loaded whole, so that a damaged one is reported.
 pub fn describe(path: &Path) -> anyhow::Result<String> {
     let facts = Reader::open(path).and_then(|reader| {

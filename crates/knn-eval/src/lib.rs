@@ -3,6 +3,7 @@
 mod error;
 pub mod score;
 pub mod split;
+pub mod textbook;
 mod tune;
 mod validate;
 

@@ -1,3 +1,6 @@
+use std::str::FromStr;
+
+use knn_engine::Error as EngineError;
 use knn_metric::space::Space;
 use knn_metric::{Error as MetricError, Float, Metric};
 
@@ -106,9 +109,22 @@ pub(crate) fn short_name<T: Float>(metric: &dyn Metric<T>) -> String {
     }
 }
 
-/// As `Vec::reserve`, which would abort the process where this fails.
-#[inline]
-pub(crate) fn reserve<E>(values: &mut Vec<E>, more: usize) -> Result<(), Error> {
-    let bytes = values.len().saturating_add(more).saturating_mul(size_of::<E>());
-    Ok(values.try_reserve(more).map_err(|_| knn_metric::Error::OutOfMemory { bytes })?)
+impl From<EngineError> for Error {
+    fn from(error: EngineError) -> Self {
+        match error {
+            EngineError::Metric(error) => Self::Metric(error),
+            EngineError::Cancelled => Self::Cancelled,
+            EngineError::ResultTooLarge(neighbors) => Self::ResultTooLarge { neighbors },
+            EngineError::UnknownInstructionSet(name) => Self::UnknownInstructionSet { name },
+        }
+    }
+}
+
+impl FromStr for IndexKind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let kind = Self::ALL.iter().chain(Self::SPARSE).find(|kind| kind.name() == name);
+        kind.copied().ok_or_else(|| Error::UnknownIndex { name: name.to_owned() })
+    }
 }

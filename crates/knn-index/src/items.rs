@@ -18,14 +18,14 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::sync::Arc;
 
+use knn_engine::collect::{Best, Candidates, Counts, Goal};
+use knn_engine::parallel;
 use knn_metric::{Metric, Points, Rounding, Shortcuts};
 
 use crate::error::Error;
 use crate::linear::LinearScan;
-use crate::parallel;
-use crate::reference::VpTree;
 use crate::search::{Index, Neighbor, Search};
-use crate::structure::{Best, Candidates, Counts, Goal};
+use crate::trees::VpTree;
 
 /// An index of items of type `I`, under a distance between values of type `Q`.
 ///
@@ -121,10 +121,10 @@ where
         let (found, distance) = (&mut storage.get()[0], self.table.distance_from(query));
         match &self.numbers {
             _ if goal.k == 0 => {}
-            Numbers::Scan(scan) => scan.search_by(distance, &goal, found),
+            Numbers::Scan(scan) => scan.scan(distance, &goal, found),
             Numbers::Tree(tree) => Best::collect(&goal, found, |best| tree.walk_by(distance, best)),
         }
-        goal.progress.map(|progress| progress.advance(1)).transpose()?;
+        goal.advance(1)?;
         let distances = &mut found.distances[..found.len];
         self.index().space().to_true_distances(distances);
         let pairs = found.rows.iter().zip(&*distances);
@@ -155,7 +155,7 @@ where
         let distance = self.table.distance_from(query);
         Ok(match &self.numbers {
             _ if goal.k == 0 => Counts::default(),
-            Numbers::Scan(_) => Counts { distances: rows as u64, ..Counts::default() },
+            Numbers::Scan(_) => Counts::of_distances(rows),
             Numbers::Tree(tree) => Best::count(&goal, rows, |best| tree.walk_by(distance, best)),
         })
     }
@@ -176,7 +176,7 @@ where
         let index = self.index();
         search.check(1)?;
         // This refuses a set that was made for another number of rows.
-        search.row_set.map(|set| set.stand_in(index, 0)).transpose()?;
+        search.row_set.map(|set| set.index_in_place_of(index.engine())).transpose()?;
         Ok(search.goal(0, index.space(), index.len()))
     }
 }

@@ -1,49 +1,56 @@
 #![doc = include_str!("../README.md")]
-#![allow(clippy::type_complexity, reason = "a kernel's signature reads best where it is stored")]
-#![allow(clippy::needless_range_loop, reason = "a kernel's counted loops are there to be unrolled")]
+#![allow(clippy::type_complexity, reason = "a function's signature reads best where it is stored")]
 #![cfg_attr(
     not(feature = "all-indexes"),
     allow(dead_code, unused_imports, reason = "only the other indexes use some shared code")
 )]
 
+// Each group of modules imports only from the groups before it. First comes what a search is.
+mod error;
+mod kind;
+mod search;
+
+// What an index implements.
+pub mod structure;
+
+// The indexes.
+mod classic;
+#[cfg(feature = "all-indexes")]
+pub mod incomplete;
+mod linear;
+#[cfg(feature = "all-indexes")]
+pub mod sparse;
+#[cfg(feature = "all-indexes")]
+mod trees;
+mod tuned;
+
+// Choosing among them at run time, and what is built on that.
+#[cfg(feature = "all-indexes")]
+mod auto;
+#[cfg(feature = "all-indexes")]
+mod build;
+#[cfg(feature = "serde")]
+pub mod file;
+#[cfg(all(feature = "all-indexes", feature = "f64"))]
+pub mod items;
+#[cfg(feature = "all-indexes")]
+pub mod part;
+mod subset;
+
+// The dynamic index, and the tools that measure and test any index.
 #[cfg(feature = "all-indexes")]
 pub mod compare;
 #[cfg(feature = "conformance")]
 pub mod conformance;
-mod counting_sort;
 #[cfg(feature = "all-indexes")]
 mod dynamic;
-mod error;
-#[cfg(feature = "serde")]
-pub mod file;
-#[cfg(feature = "all-indexes")]
-pub mod incomplete;
-#[cfg(all(feature = "all-indexes", feature = "f64"))]
-pub mod items;
-mod kd_tree;
-mod kind;
-mod linear;
 #[cfg(feature = "all-indexes")]
 mod noise;
-#[cfg(feature = "all-indexes")]
-mod on_demand;
-mod parallel;
-#[cfg(feature = "all-indexes")]
-mod reference;
-#[cfg(feature = "all-indexes")]
-mod sample;
-#[cfg(feature = "all-indexes")]
-mod scan;
-mod search;
-mod simd;
-#[cfg(feature = "all-indexes")]
-pub mod sparse;
-pub mod structure;
 
+pub use classic::ClassicKdTree;
 #[cfg(feature = "all-indexes")]
 pub use dynamic::DynamicIndex;
 pub use error::{Error, MAX_NEIGHBORS, MAX_ROWS};
-pub use kd_tree::KdTree;
 pub use kind::IndexKind;
 #[doc(no_inline)]
 pub use knn_metric::{
@@ -52,12 +59,11 @@ pub use knn_metric::{
     SparseRow, Sphere, metric, space,
 };
 pub use linear::LinearScan;
-#[cfg(feature = "all-indexes")]
-pub use reference::{BallTree, BucketKdTree, ClassicKdTree, CoverTree, SplitRule, VpTree};
-#[cfg(feature = "all-indexes")]
-pub use scan::QuantizedScan;
-#[cfg(feature = "all-indexes")]
-pub use search::part;
 pub use search::{
     Index, Neighbor, NeighborList, Neighbors, Progress, RowSet, Search, pairs, stream,
 };
+#[cfg(feature = "all-indexes")]
+pub use trees::{BallTree, BucketKdTree, CoverTree, SplitRule, VpTree};
+pub use tuned::KdTree;
+#[cfg(feature = "all-indexes")]
+pub use tuned::QuantizedScan;

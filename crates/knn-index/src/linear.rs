@@ -1,17 +1,19 @@
+//! The linear scan, which is the definition of the right answer.
+
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::ops::Range;
 
+use knn_engine::collect::{Candidates, Counts, Goal};
 use knn_metric::space::Space;
 use knn_metric::{Float, Metric, Points};
 
 use crate::error::Error;
 use crate::search::Index;
-use crate::structure::{Candidates, Counts, Engine, Goal, StaticEngine, enter};
+use crate::search::engine::Engine;
+use crate::structure::enter;
 
-/// The rows that are measured between two looks at whether the search has been cancelled.
-const BLOCK: usize = 256;
-
-/// The definition of the right answer: measures every row, and sorts.
+/// Finds neighbours by measuring the distance to every row. All other indexes are tested against it.
 ///
 /// It serves any metric. Building costs nothing, and a query O(rows x dimension).
 ///
@@ -23,60 +25,62 @@ const BLOCK: usize = 256;
 /// ```
 #[derive(Clone, Debug)]
 pub struct LinearScan<T: Float> {
-    space: Space<T>,
-    points: Points<T>,
+    /// The metric, bound to points of this dimension.
+    pub(crate) space: Space<T>,
+    pub(crate) points: Points<T>,
 }
 
 impl<T: Float> LinearScan<T> {
-    /// Checks the points' range for `metric`, and shares them.
+    /// Checks that the points are within the range of `metric`, and shares them.
     pub fn build(points: &Points<T>, metric: impl Metric<T>) -> Result<Self, Error> {
         let (space, points) = enter(points, metric)?;
-        Ok(Self::in_space(space, points))
+        Ok(Self { space, points })
     }
 
-    pub(crate) fn in_space(space: Space<T>, points: Points<T>) -> Self {
-        Self { space, points }
-    }
-
-    /// The search, for a query that is known only by its reduced `distance` to each point.
-    pub(crate) fn search_by(
+    /// Puts the nearest rows in `found`. The function `distance` measures a point from the query. The
+    /// `goal` says how many rows are wanted, how far away they may be, and which are allowed.
+    pub(crate) fn scan(
         &self,
         distance: impl Fn(&[T]) -> T,
         goal: &Goal<T>,
         found: &mut Candidates<T>,
     ) {
-        let width = self.points.dimension();
-        let mut all: Vec<(u64, u32)> = Vec::with_capacity(self.len());
+        // Measure every row. A scan can take long, so it stops if the user cancels the search.
+        let mut neighbors = Vec::new();
         let mut values_read = 0;
-        for block in self.points.as_slice().chunks(BLOCK * width) {
-            if goal.is_cancelled_after(block.len(), &mut values_read) {
+        for (point, row) in self.points.rows().zip(0..) {
+            if goal.is_cancelled_after(point.len(), &mut values_read) {
                 return;
             }
-            // Distances are not negative, so their bits sort as they do.
-            let distances = block.chunks_exact(width).map(|point| distance(point).bits());
-            all.extend(distances.zip(all.len() as u32..));
+            let distance = distance(point);
+            if distance <= goal.limit && goal.allows(row) {
+                neighbors.push((distance, row));
+            }
         }
-        all.retain(|&(distance, row)| distance <= goal.limit.bits() && goal.allows(row));
-        if all.len() > goal.k {
-            all.select_nth_unstable(goal.k);
-            all.truncate(goal.k);
+
+        // Keep the k nearest, and put those in order.
+        if neighbors.len() > goal.k {
+            neighbors.select_nth_unstable_by(goal.k, nearest_first);
+            neighbors.truncate(goal.k);
         }
-        all.sort_unstable();
-        for (distance, row) in all {
-            found.push(T::from_bits(distance), row);
+        neighbors.sort_unstable_by(nearest_first);
+        for (distance, row) in neighbors {
+            found.push(distance, row);
         }
     }
 }
 
-impl<T: Float> Index<T> for LinearScan<T> {}
+/// Orders by distance. Of two rows at the same distance, the one with the lower number comes first,
+/// so that every search has exactly one right answer.
+fn nearest_first<T: Float>(a: &(T, u32), b: &(T, u32)) -> Ordering {
+    a.partial_cmp(b).expect("a distance is never NaN")
+}
+
+// The rest gives the scan the methods of `Index`, such as `nearest` and `search_batch`.
 
 impl<T: Float> Engine<T> for LinearScan<T> {
     fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
-        self.search_by(|point| self.space.reduced_distance(query, point), goal, found);
-    }
-
-    fn structure_name(&self) -> &'static str {
-        "linear"
+        self.scan(|point| self.space.reduced_distance(query, point), goal, found);
     }
 
     fn metric_space(&self) -> &Space<T> {
@@ -88,24 +92,33 @@ impl<T: Float> Engine<T> for LinearScan<T> {
     }
 }
 
-impl<T: Float> StaticEngine<T> for LinearScan<T> {
-    fn bytes(&self) -> usize {
+#[allow(private_interfaces, reason = "the engine is not for users")]
+impl<T: Float> Index<T> for LinearScan<T> {
+    fn name(&self) -> &'static str {
+        "linear"
+    }
+
+    fn memory(&self) -> usize {
         size_of_val(self.points.as_slice())
     }
 
-    fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [T]> {
+    fn build_calls(&self) -> Option<u64> {
+        Some(0)
+    }
+
+    fn rows_in_space(&self, rows: Range<usize>) -> Cow<'_, [T]> {
         self.points.range(rows).into()
+    }
+
+    fn count_work(&self, _: &[T], _: &Goal<T>) -> Counts {
+        Counts::of_distances(self.len())
+    }
+
+    fn engine(&self) -> &dyn Engine<T> {
+        self
     }
 
     fn boxed_clone(&self) -> Box<dyn Index<T>> {
         Box::new(self.clone())
-    }
-
-    fn profile_one(&self, _: &[T], _: &Goal<T>) -> Counts {
-        Counts { distances: self.len() as u64, ..Counts::default() }
-    }
-
-    fn calls_to_build(&self) -> Option<u64> {
-        Some(0)
     }
 }

@@ -4,11 +4,11 @@ mod error;
 pub mod estimator;
 pub mod impute;
 pub mod outliers;
-pub mod parallel;
 pub mod predict;
 pub mod prepare;
 pub mod search;
 pub mod table;
+pub mod textbook;
 
 pub use error::Error;
 #[doc(inline)]

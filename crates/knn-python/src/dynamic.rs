@@ -17,7 +17,7 @@ use crate::lists::Array;
 use crate::settings::Metric;
 use crate::threads::{Jobs, Threads};
 
-/// A search of fewer values than this, in all its queries' work, does not repay waking a thread.
+/// A search of fewer values than this, in all its queries' work, is not worth waking a thread.
 const LEAST_SHARED: usize = 1 << 21;
 
 enum Either {

@@ -15,7 +15,7 @@ use crate::lists::{Array, Arrays, Lists};
 use crate::settings::Reaches;
 use crate::threads::{Jobs, Threads, run_detached};
 
-/// Comparing fewer pairs of cells than this does not repay waking a pool.
+/// Comparing fewer pairs of cells than this is not worth waking a pool.
 const SHARED: usize = 1 << 22;
 
 #[pyclass(frozen, module = "knn_rs._native")]

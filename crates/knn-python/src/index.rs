@@ -21,6 +21,7 @@ use crate::settings::{Metric, Reaches};
 use crate::threads::{Jobs, Threads, run_detached};
 
 /// The index is kept in a finder, which remembers its groups of identical rows between calls.
+#[derive(Clone)]
 enum Either {
     Single(Finder<f32>),
     Double(Finder<f64>),
@@ -73,6 +74,17 @@ impl Index {
             let wide = index.rebuild(index.points().cast::<f64>()?)?;
             Ok(Some(Self(Either::Double(Finder::of_index(Arc::new(wide))))))
         }))
+    }
+
+    /// The same index, ready for predictions that share ties among many copies of a row.
+    fn grouped(&self, py: Python<'_>, jobs: Jobs) -> Result<Self> {
+        let index = self.0.clone();
+        run_detached(py, jobs, move |_| {
+            Ok(Self(match index {
+                Either::Single(finder) => Either::Single(finder.with_duplicates_grouped()?),
+                Either::Double(finder) => Either::Double(finder.with_duplicates_grouped()?),
+            }))
+        })
     }
 
     fn nearest<'py>(
@@ -167,11 +179,10 @@ fn build<T: Real>(
 ) -> Result<Finder<T>> {
     let (points, metric) = (rows.points(jobs)?, metric.builtin()?);
     run_detached(rows.py(), jobs, move |_| {
-        // Nobody knows yet how many queries will come.
         let build = |kind: &String| {
             let (kind, metric) = (kind.parse::<IndexKind>()?, metric.clone());
             match &points {
-                AnyPoints::Dense(points) => kind.build_for(points, metric, usize::MAX),
+                AnyPoints::Dense(points) => kind.build(points, metric),
                 AnyPoints::Sparse(points) => {
                     Ok(Box::new(SparseIndex::build(kind, points, metric)?) as _)
                 }

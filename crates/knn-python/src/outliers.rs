@@ -12,7 +12,7 @@ use crate::threads::{Jobs, Threads};
 /// The distances and the rows of each query's k neighbours.
 type Nearest<'py> = (PyReadonlyArray1<'py, f64>, PyReadonlyArray1<'py, usize>);
 
-/// Fewer neighbours than this do not repay waking a pool.
+/// Fewer neighbours than this are not worth waking a pool.
 const SHARED: usize = 1 << 16;
 
 #[pyclass(frozen, module = "knn_rs._native")]

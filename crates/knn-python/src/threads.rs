@@ -37,7 +37,7 @@ pub type Jobs = Option<isize>;
 pub struct Threads(Option<Arc<ThreadPool>>);
 
 impl Threads {
-    /// The calling thread alone, for a search or a vote that would not repay waking another.
+    /// The calling thread alone, for a search or a vote that is not worth waking another.
     pub fn here(_: Python<'_>) -> Self {
         start_global_pool();
         Self(None)

@@ -13,7 +13,7 @@ use crate::options::{Dialect, Writing};
 use crate::progress::Progress;
 use crate::report::label;
 use crate::terminal::{is_watched, note};
-use crate::{files, unwritten};
+use crate::{files, saved, unwritten};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -54,7 +54,8 @@ impl Predict {
     pub fn run(&self) -> anyhow::Result<()> {
         files::check([&self.model, &self.data], [])?;
         let name = || self.model.display().to_string();
-        let reader = Reader::open(&self.model).with_context(name)?;
+        let reader =
+            saved::planned(Reader::open(&self.model).with_context(name)?, Some(&self.data));
         if reader.header().is_f32() {
             self.predict(&Model::<f32>::read(reader).with_context(name)?)
         } else {

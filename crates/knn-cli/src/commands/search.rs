@@ -81,6 +81,7 @@ impl Search {
         }
         if is_saved(&self.data) {
             let file = saved::open(&self.data, &self.distance, &self.reading, &self.looking)?;
+            let file = saved::planned(file, self.queries.as_deref());
             let load = if file.header().is_f32() { Self::load::<f32> } else { Self::load::<f64> };
             return load(self, file);
         }

@@ -35,7 +35,7 @@ use crate::table::declared::{Kind, Part};
 use crate::table::digits::Digits;
 use crate::table::origin::Origin;
 use crate::table::texts::Texts;
-use crate::write::{Escaping, progress_within};
+use crate::write::{Escaping, reporting};
 
 /// No more columns than this get a trial, since each hidden cell costs a search.
 const MOST_TRIALS: usize = 50;
@@ -155,7 +155,7 @@ impl Sheet {
         let searches = rows().filter(|row| row.iter().any(|cell| cell.is_nan())).count();
         let hidden = (HIDDEN / tried.len().max(1)).clamp(200, 1000);
         let searches = searches + tried.len() * table.len().min(hidden);
-        let progress = progress_within((0.0, 1.0), searches, &progress.into());
+        let progress = reporting(searches, progress);
         let is_blank = |row: &&[f64]| {
             let mut features = (0..row.len()).filter(|at| !settings.labels.contains(at));
             features.all(|at| row[at].is_nan()) && row.iter().any(|cell| cell.is_nan())

@@ -1,7 +1,6 @@
 //! Runs queries through a look-up, a batch at a time.
 
 use std::io::Write;
-use std::sync::Arc;
 
 use knn_model::index::pairs;
 use knn_model::index::sparse::AnyPoints;
@@ -16,7 +15,7 @@ use crate::table::Table;
 use crate::table::texts::Texts;
 use crate::write::neighbors::{Endings, NeighborWriter};
 use crate::write::remarks::Remarks;
-use crate::write::{Escaping, WriteError, progress_within};
+use crate::write::{Escaping, WriteError, each_batch, reporting};
 
 /// What to write of a search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +78,6 @@ impl<T: Float> Lookup<T> {
         let mut warnings = Vec::from_iter((blank_rows > 0).then(|| {
             format!("{blank_rows} row(s) have no token in their text, and so match nothing")
         }));
-        let progress = Arc::new(progress);
 
         let new_writer = |out, queries: &[String]| match report {
             Report::Counts => NeighborWriter::of_counts(out, queries, &self.escaping),
@@ -88,7 +86,7 @@ impl<T: Float> Lookup<T> {
 
         let Some(mut queries) = queries else {
             let (index, mut writer) = (self.index(), new_writer(out, &rows.titles()));
-            let progress = progress_within((0.0, 1.0), index.len(), &progress);
+            let progress = reporting(index.len(), progress);
             let search = search.watch(&progress);
             let pairs = |search| {
                 if report == Report::Pairs { pairs::once_each(search) } else { Ok(search) }
@@ -115,7 +113,7 @@ impl<T: Float> Lookup<T> {
         let metric = self.index().space().metric().as_builtin();
         let is_on_sphere = matches!(metric, Some(BuiltinMetric::Haversine(_)));
 
-        while let Some(mut batch) = queries.batch()? {
+        each_batch(&mut queries, progress, |queries, mut batch, progress| {
             let texts = Texts::of(width, std::mem::take(&mut batch.spellings));
             theirs.texts = texts.map_err(|problem| batch.origin.error(problem))?;
             let side = Side { has_words, kept: &theirs, slots: &their_slots };
@@ -130,7 +128,7 @@ impl<T: Float> Lookup<T> {
                 }
             }
             let is_nowhere = queries.rows_without_position(&batch, is_on_sphere);
-            let points = self.points(&queries, batch, &is_nowhere, &mut remarks)?;
+            let points = self.points(queries, batch, &is_nowhere, &mut remarks)?;
             // A query that is in no group gets no neighbours.
             query_groups.resize(points.len(), Some(0));
             for (query, group) in query_groups.iter_mut().enumerate() {
@@ -145,20 +143,18 @@ impl<T: Float> Lookup<T> {
             if groups.is_none() && blank_queries + nowhere_queries > 0 {
                 groups = Some(self.groups(None)?);
             }
-            let progress = progress_within(queries.span, points.len(), &progress);
             let first = writer.queries_written();
-            let search = search.watch(&progress).for_queries(first..first + points.len());
+            let search = search.watch(progress).for_queries(first..first + points.len());
             let blocks = match (&groups, &points) {
                 (Some(groups), _) => groups.stream(points.clone(), &query_groups, search)?,
                 (None, AnyPoints::Dense(points)) if report == Report::Counts => {
-                    writer
-                        .write_counts(self.index().count_batch(points, search), &query_endings)?;
-                    continue;
+                    let counts = self.index().count_batch(points, search);
+                    return writer.write_counts(counts, &query_endings);
                 }
                 (None, _) => points.stream(self.index(), search),
             };
-            writer.write(blocks, &query_endings, &endings)?;
-        }
+            writer.write(blocks, &query_endings, &endings)
+        })?;
         writer.finish()?;
         warnings.extend((blank_queries > 0).then(|| {
             format!("{blank_queries} query row(s) have no known token, and so no neighbours")

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::Rows;
 use crate::error::{Error, Problem};
 use crate::table::texts::Texts;
-use crate::write::{Escaping, progress_within, push_float};
+use crate::write::{Escaping, push_float, reporting};
 
 /// At most this many columns are named for each row.
 const NAMED: usize = 3;
@@ -65,7 +65,7 @@ impl Rows {
             texts = Texts::of(1, names).map_err(|problem| kept.origin.error(problem))?;
         }
         let (table, places) = data.into_table()?;
-        let progress = progress_within((0.0, 1.0), rows, &progress.into());
+        let progress = reporting(rows, progress);
         let outliers = Outliers::find(table, params, method, k, &progress);
         let outliers = outliers.map_err(|error| places.locate(error))?;
         Ok(Ranking {

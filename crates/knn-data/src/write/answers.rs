@@ -1,12 +1,10 @@
 //! Runs a file of queries through a model, a batch at a time.
 
-use std::sync::Arc;
-
 use knn_model::predict::{Detail, Reason};
 use knn_model::{Float, Model, Predictions, Table};
 
 use super::remarks::Remarks;
-use super::{Escaping, WriteError, progress_within};
+use super::{Escaping, WriteError, each_batch};
 use crate::columns::queries::Queries;
 
 /// What a model says of one query.
@@ -53,9 +51,7 @@ pub fn each_answer<T: Float>(
     queries.mirror(&extras.keep)?;
     let detail = if extras.probabilities { Detail::Shares } else { Detail::Answers };
     let (mut number, mut remarks) = (0, Remarks::new(model.schema()));
-    let progress = Arc::new(progress);
-
-    while let Some(mut batch) = queries.batch()? {
+    each_batch(queries, progress, |queries, mut batch, progress| {
         if remarks.new_category.is_none() && model.finder().vocabulary().is_none() {
             remarks.new_category = queries.features.new_category(&batch);
         }
@@ -73,7 +69,7 @@ pub fn each_answer<T: Float>(
             Ok::<_, WriteError>(())
         };
         let answered = model.batch(&rows).map_err(WriteError::from).and_then(|batch| {
-            let batch = batch.watch(&progress_within(queries.span, rows.len(), &progress));
+            let batch = batch.watch(progress);
             if extras.explain {
                 return batch.explain(detail, |block, at, reasons| answer(block, at, &reasons));
             }
@@ -87,6 +83,7 @@ pub fn each_answer<T: Float>(
             error => error,
         })?;
         remarks.count(model.finder().anomalies(&rows)?);
-    }
+        Ok(())
+    })?;
     Ok(remarks.into_warnings(queries))
 }

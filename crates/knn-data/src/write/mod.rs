@@ -1,5 +1,6 @@
 //! Results as CSV, written while their queries are still being read.
 //!
+//! `each_batch` takes every file of queries through its search or its model.
 //! `neighbors.rs` writes a search's results and `predictions.rs` a model's. `answers.rs` runs the
 //! queries through the model, and `remarks.rs` counts what was unusual in them. `escaping.rs`
 //! keeps users' text from acting as a formula.
@@ -20,7 +21,9 @@ pub use self::answers::{Answer, Extras, each_answer};
 pub use self::escaping::Escaping;
 pub use self::neighbors::write_neighbors;
 pub use self::predictions::{write_predictions, write_tested, write_tested_with};
+use crate::columns::queries::Queries;
 use crate::error::Error;
+use crate::table::Table;
 
 /// Why results could not be written.
 #[derive(Debug, thiserror::Error)]
@@ -36,16 +39,26 @@ pub enum WriteError {
     Io(#[from] io::Error),
 }
 
-/// Tells `report` what share of a file is done, while a batch of this many `queries` is searched.
-/// The batch takes that share from the start of `span` to its end.
-pub(crate) fn progress_within(
-    span: (f64, f64),
-    queries: usize,
-    report: &Arc<impl Fn(f64) + Send + Sync + 'static>,
-) -> Progress {
-    let report = report.clone();
+/// Reads `queries` a batch at a time, and has `answer` deal with each. That is given a progress to
+/// watch, through which `report` is told what fraction of the file is done.
+pub(crate) fn each_batch(
+    queries: &mut Queries,
+    report: impl Fn(f64) + Send + Sync + 'static,
+    mut answer: impl FnMut(&Queries, Table, &Progress) -> Result<(), WriteError>,
+) -> Result<(), WriteError> {
+    let report = Arc::new(report);
+    while let Some(batch) = queries.batch()? {
+        let (report, (start, end)) = (report.clone(), queries.span);
+        let progress = reporting(batch.rows(), move |done| report(start + (end - start) * done));
+        answer(queries, batch, &progress)?;
+    }
+    Ok(())
+}
+
+/// A progress that tells `report` what fraction of this many `queries` is done.
+pub(crate) fn reporting(queries: usize, report: impl Fn(f64) + Send + Sync + 'static) -> Progress {
     Progress::with_callback(move |done| {
-        report(span.0 + (span.1 - span.0) * (done as f64 / queries as f64).min(1.0));
+        report((done as f64 / queries as f64).min(1.0));
         ControlFlow::Continue(())
     })
 }

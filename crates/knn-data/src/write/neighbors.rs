@@ -2,13 +2,12 @@
 
 use std::io::{self, Write};
 use std::ops::Range;
-use std::sync::Arc;
 
 use knn_model::index::stream::Blocks;
 use knn_model::{Error as ModelError, Float, Index, IndexError, Neighbors, Search};
 use rayon::prelude::*;
 
-use super::{Escaping, WriteError, progress_within, push_float};
+use super::{Escaping, WriteError, each_batch, push_float, reporting};
 use crate::columns::queries::Queries;
 
 /// The lines that a thread formats at a time: few enough that their text stays in its cache.
@@ -31,16 +30,14 @@ pub fn write_neighbors<T: Float>(
 ) -> Result<(), WriteError> {
     let (mut writer, none) =
         (NeighborWriter::new(out, &[], &[], &Escaping::default()), Endings::default());
-    let progress = Arc::new(progress);
     if let Some(mut queries) = queries {
-        while let Some(batch) = queries.batch()? {
+        each_batch(&mut queries, progress, |queries, batch, progress| {
             let (points, places) = queries.features.points::<T>(batch)?;
             index.space().enter(&points).map_err(|error| places.locate(error))?;
-            let progress = progress_within(queries.span, points.len(), &progress);
-            writer.write(index.stream(&points, search.watch(&progress)), &none, &none)?;
-        }
+            writer.write(index.stream(&points, search.watch(progress)), &none, &none)
+        })?;
     } else {
-        let progress = progress_within((0.0, 1.0), index.len(), &progress);
+        let progress = reporting(index.len(), progress);
         writer.write(index.stream_rows(search.watch(&progress)), &none, &none)?;
     }
     writer.finish()

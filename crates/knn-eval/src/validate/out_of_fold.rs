@@ -1,7 +1,7 @@
 //! Fits a model on each fold's training rows alone.
 
+use knn_engine::parallel::try_map;
 use knn_model::estimator::Batch;
-use knn_model::parallel::try_map;
 use knn_model::{
     Average, Error as ModelError, Float, Model, Params, Progress, Scale, Table, Targets,
 };
@@ -59,7 +59,7 @@ impl<T: Float> SplitRows<'_, T> {
                 None,
             )?]);
         }
-        // Learning a scale or a vocabulary repays a thread even for a small table.
+        // Learning a scale or a vocabulary is worth a thread even for a small table.
         let learns = params.get_scale() == Scale::Learned || table.tokens().is_some();
         let steps_per_cell = if learns { 1000 } else { 1 };
         let cells = table.sparse_points().map_or(table.cells(), |points| points.values());

@@ -5,6 +5,7 @@ mod properties;
 mod scores;
 mod sparse;
 mod splits;
+mod textbook;
 
 use proptest::test_runner::{Config, RngSeed};
 

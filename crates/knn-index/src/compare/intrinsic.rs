@@ -1,8 +1,8 @@
+use knn_engine::sample::positions;
 use knn_metric::{Float, Metric, Points};
 
 use crate::error::Error;
 use crate::kind::IndexKind;
-use crate::sample::places;
 use crate::search::Search;
 use crate::structure::{enter, search_entered};
 
@@ -21,8 +21,9 @@ pub fn intrinsic_dimension<T: Float>(
     metric: impl Metric<T>,
 ) -> Result<Option<f64>, Error> {
     let (space, points) = enter(points, metric)?;
-    let sample = points.select(&Vec::from_iter(places(points.len(), SAMPLE.min(points.len()))))?;
-    let index = IndexKind::Auto.build_entered(space.clone(), points.clone(), sample.len())?;
+    let sample =
+        points.select(&Vec::from_iter(positions(points.len(), SAMPLE.min(points.len()))))?;
+    let index = IndexKind::Auto.build_transformed(space.clone(), points.clone(), sample.len())?;
     let found = search_entered(&*index, sample.as_slice(), Search::nearest(NEIGHBORS + 1))?;
 
     let (mut count, mut logs) = (0, 0.0);

@@ -55,8 +55,9 @@ impl Suite {
     /// With the claim that fails and the rows that show it, or if the points are refused or too few.
     pub fn check_metric<T: Float>(&self, metric: impl Metric<T>, points: &Points<T>) {
         let metric: SharedMetric<T> = Arc::new(metric);
-        let (space, entered) = enter(points, metric.clone()).expect("the points should be valid");
-        let rows = Vec::from_iter(entered.rows());
+        let (space, transformed) =
+            enter(points, metric.clone()).expect("the points should be valid");
+        let rows = Vec::from_iter(transformed.rows());
         let distance = |a: &[T], b: &[T]| match space.entered_metric() {
             Some(_) => space.entered_distance(space.reduced_distance(a, b)).to_f64(),
             None => metric.distance(a, b).to_f64(),

@@ -10,11 +10,12 @@ use std::sync::Arc;
 use knn_metric::{Float, Points};
 
 use super::DynamicIndex;
-use super::recent::Recent;
+use super::buffer::{CAPACITY, WriteBuffer};
 use super::rows::{Marks, Source, Values, merge, with_capacity};
 use super::segment::Segment;
+use crate::auto;
 use crate::error::Error;
-use crate::kind::{IndexKind, UNKNOWN_QUERIES};
+use crate::kind::{IndexKind, MANY_QUERIES};
 use crate::structure::check_row_count;
 
 /// A segment has at least this many times the live rows of all later ones together. A larger factor
@@ -24,9 +25,9 @@ const GROWTH: usize = 4;
 /// and rebuilds more often.
 const ROWS_PER_DEAD: usize = 8;
 
-/// Where a live row is. The recent rows count as one more segment.
+/// Where a live row is. The write buffer counts as one more segment.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct Location {
     segment: usize,
     row: usize,
 }
@@ -37,34 +38,35 @@ impl<T: Float> DynamicIndex<T> {
         &mut self,
         removed: &[u64],
         added: &[u64],
-        entered: &[T],
+        transformed: &[T],
     ) -> Result<(), Error> {
         let width = self.space.width();
-        if added.len() != entered.len() / width {
-            return Err(Error::IdCount { ids: added.len(), rows: entered.len() / width });
+        if added.len() != transformed.len() / width {
+            return Err(Error::IdCount { ids: added.len(), rows: transformed.len() / width });
         }
-        self.adopt_tidied();
         let mut marked = with_capacity(removed.len())?;
         let prepared =
-            self.mark(removed, &mut marked).and_then(|()| self.prepare_merge(added, entered));
+            self.mark(removed, &mut marked).and_then(|()| self.prepare_merge(added, transformed));
         let merged = prepared.inspect_err(|_| {
-            marked.iter().for_each(|&place| self.marks(place.segment).set(place.row, false));
+            marked
+                .iter()
+                .for_each(|&position| self.marks(position.segment).set(position.row, false));
         })?;
 
         let kept = merged.as_ref().map_or(self.segments.len(), |&(first, _)| first);
         self.segments.truncate(kept);
-        for place in marked.iter().filter(|place| place.segment < kept) {
-            Arc::make_mut(&mut self.segments[place.segment]).erase(place.row);
+        for position in marked.iter().filter(|position| position.segment < kept) {
+            Arc::make_mut(&mut self.segments[position.segment]).erase(position.row);
         }
         match merged {
             Some((_, segment)) => {
-                self.recent.clear();
+                self.buffer.clear();
                 self.segments.extend(segment.map(Arc::new));
             }
             None => {
-                self.recent.drop_dead(width);
-                for (&id, row) in added.iter().zip(entered.chunks_exact(width)) {
-                    self.recent.insert(id, row);
+                self.buffer.drop_dead(width);
+                for (&id, row) in added.iter().zip(transformed.chunks_exact(width)) {
+                    self.buffer.insert(id, row);
                 }
             }
         }
@@ -72,26 +74,27 @@ impl<T: Float> DynamicIndex<T> {
         Ok(())
     }
 
-    pub(super) fn find(&self, id: u64) -> Option<Place> {
+    pub(super) fn find(&self, id: u64) -> Option<Location> {
         let mut segments = self.segments.iter().enumerate();
         segments
-            .find_map(|(at, segment)| Some(Place { segment: at, row: segment.find(id)? }))
+            .find_map(|(at, segment)| Some(Location { segment: at, row: segment.find(id)? }))
             .or_else(|| {
-                let row = self.recent.find(id).ok()?;
-                (!self.recent.dead.has(row)).then_some(Place { segment: self.segments.len(), row })
+                let row = self.buffer.find(id).ok()?;
+                (!self.buffer.dead.has(row))
+                    .then_some(Location { segment: self.segments.len(), row })
             })
     }
 
     fn marks(&mut self, segment: usize) -> &mut Marks {
         self.segments
             .get_mut(segment)
-            .map_or(&mut self.recent.dead, |segment| &mut Arc::make_mut(segment).dead)
+            .map_or(&mut self.buffer.dead, |segment| &mut Arc::make_mut(segment).dead)
     }
 
     /// Marks these rows as dead, and lists each one in `marked` as it goes.
-    fn mark(&mut self, ids: &[u64], marked: &mut Vec<Place>) -> Result<(), Error> {
+    fn mark(&mut self, ids: &[u64], marked: &mut Vec<Location>) -> Result<(), Error> {
         for (at, &id) in ids.iter().enumerate() {
-            let Some(place) = self.find(id) else {
+            let Some(position) = self.find(id) else {
                 let is_repeated = ids[..at].contains(&id);
                 return Err(if is_repeated {
                     Error::RepeatedId { id }
@@ -100,24 +103,24 @@ impl<T: Float> DynamicIndex<T> {
                 });
             };
             self.segments
-                .get_mut(place.segment)
+                .get_mut(position.segment)
                 .map(|segment| Arc::make_mut(segment).prepare_to_erase())
                 .transpose()?;
-            self.marks(place.segment).set(place.row, true);
-            marked.push(place);
+            self.marks(position.segment).set(position.row, true);
+            marked.push(position);
         }
         Ok(())
     }
 
-    /// Checks the new rows. If segments are due for a merge, it returns the place of the first of
-    /// them, and the one that replaces them all, which also takes in the recent and the new rows.
+    /// Checks the new rows. If segments are due for a merge, it returns the position of the first of
+    /// them, and the one that replaces them all, which also takes in the buffered and the new rows.
     fn prepare_merge(
         &mut self,
         ids: &[u64],
-        entered: &[T],
+        transformed: &[T],
     ) -> Result<Option<(usize, Option<Segment<T>>)>, Error> {
         let width = self.space.width();
-        let (ids, entered) = sorted_by_id(ids, entered, width)?;
+        let (ids, transformed) = sorted_by_id(ids, transformed, width)?;
         if let Some(&id) = ids.iter().find(|&&id| self.contains(id)) {
             return Err(Error::IdInUse { id });
         }
@@ -125,25 +128,21 @@ impl<T: Float> DynamicIndex<T> {
             return Err(Error::IdTooLarge { id });
         }
         let stored: usize = self.segments.iter().map(|segment| segment.ids.len()).sum();
-        check_row_count(stored.saturating_add(self.recent.ids.len() + ids.len()))?;
+        check_row_count(stored.saturating_add(self.buffer.ids.len() + ids.len()))?;
         let Some(first) = self.first_to_merge(ids.len()) else {
-            return self.recent.reserve(&self.space, ids.len()).map(|()| None);
+            return self.buffer.reserve(&self.space, ids.len()).map(|()| None);
         };
 
         let none = Marks::default();
-        let new = Source { ids: &ids, values: Values::Borrowed(entered), dead: &none };
-        Ok(Some((first, self.merge_from(first, Some(new))?)))
+        let new = Source { ids: &ids, values: Values::Borrowed(transformed), dead: &none };
+        Ok(Some((first, self.merge_from(first, new)?)))
     }
 
-    /// One segment of the live rows from the segment `first` on, of the recent ones and of `new` ones,
+    /// One segment of the live rows from the segment `first` on, of the buffered ones and of `new` ones,
     /// unless there are none.
-    pub(super) fn merge_from(
-        &self,
-        first: usize,
-        new: Option<Source<T>>,
-    ) -> Result<Option<Segment<T>>, Error> {
+    fn merge_from(&self, first: usize, new: Source<T>) -> Result<Option<Segment<T>>, Error> {
         let mut sources = self.sources(first)?;
-        sources.extend(new);
+        sources.push(new);
         let (ids, points) = merge(self.space.width(), &sources)?;
         drop(sources);
         if ids.is_empty() {
@@ -154,10 +153,10 @@ impl<T: Float> DynamicIndex<T> {
     }
 
     /// The first segment that has to be rebuilt when this many rows are added, if anything has to be.
-    /// One past the last segment stands for the recent rows alone.
+    /// One past the last segment stands for the buffered rows alone.
     fn first_to_merge(&self, added: usize) -> Option<usize> {
-        let unindexed = self.recent.ids.len() - self.recent.dead.count + added;
-        let is_full = unindexed > Recent::capacity(&self.space);
+        let unindexed = self.buffer.ids.len() - self.buffer.dead.count + added;
+        let is_full = unindexed > CAPACITY;
         let mut first = is_full.then_some(self.segments.len());
         let mut later = if is_full { unindexed } else { 0 };
         for (at, segment) in self.segments.iter().enumerate().rev() {
@@ -171,18 +170,18 @@ impl<T: Float> DynamicIndex<T> {
         first
     }
 
-    /// The segments from `first` on, and the recent rows, as lists to merge.
+    /// The segments from `first` on, and the buffered rows, as lists to merge.
     pub(super) fn sources(&self, first: usize) -> Result<Vec<Source<'_, T>>, Error> {
-        let Recent { ids, values, dead, .. } = &self.recent;
-        let recent = Source { ids, values: Values::Borrowed(values.into()), dead };
-        self.segments[first..].iter().map(|segment| segment.source()).chain([Ok(recent)]).collect()
+        let WriteBuffer { ids, values, dead, .. } = &self.buffer;
+        let buffer = Source { ids, values: Values::Borrowed(values.into()), dead };
+        self.segments[first..].iter().map(|segment| segment.source()).chain([Ok(buffer)]).collect()
     }
 
     /// Choosing a structure takes trials, so only the largest segment chooses, and the others follow.
-    fn kind_for(&self, place: usize, points: &Points<T>) -> Result<IndexKind, Error> {
-        match self.segments[..place].first().and_then(|largest| largest.index.kind()) {
+    fn kind_for(&self, position: usize, points: &Points<T>) -> Result<IndexKind, Error> {
+        match self.segments[..position].first().and_then(|largest| largest.index.kind()) {
             Some(kind) => Ok(kind),
-            None => crate::kind::choose(&self.space, points, UNKNOWN_QUERIES),
+            None => auto::choose(&self.space, points, MANY_QUERIES),
         }
     }
 }

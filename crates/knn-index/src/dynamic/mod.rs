@@ -11,28 +11,26 @@
 //! A `segment` is a static index whose rows are in the order of their ids, so it breaks ties as the
 //! whole must. The segments shrink geometrically, so there are few of them, and a row is rebuilt only
 //! a logarithmic number of times. `edit` has the first three steps, and `search` the last. The
-//! buffer is in `recent`. Where queries far outnumber edits, `tidy` merges sooner.
+//! write buffer is in `buffer`.
 
+mod buffer;
 mod edit;
-mod recent;
 mod rows;
 #[cfg(feature = "serde")]
 mod save;
 mod search;
 mod segment;
-mod tidy;
 
 use std::sync::Arc;
 
 use knn_metric::space::Space;
 use knn_metric::{BuiltinMetric, Covariance, Float, Metric, Points};
 
-use self::recent::Recent;
+use self::buffer::WriteBuffer;
 use self::rows::merge;
 use self::segment::Segment;
-use self::tidy::Tidied;
 use crate::error::Error;
-use crate::kind::{IndexKind, UNKNOWN_QUERIES};
+use crate::kind::{IndexKind, MANY_QUERIES};
 use crate::search::Index;
 use crate::structure::{InstructionSet, enter};
 
@@ -62,9 +60,8 @@ pub struct DynamicIndex<T: Float> {
     space: Space<T>,
     /// From the largest to the smallest. Clones share each one until they edit it.
     segments: Vec<Arc<Segment<T>>>,
-    recent: Recent<T>,
+    buffer: WriteBuffer<T>,
     len: usize,
-    tidied: Tidied<T>,
 }
 
 impl<T: Float> DynamicIndex<T> {
@@ -82,19 +79,13 @@ impl<T: Float> DynamicIndex<T> {
 
     /// An index that starts with these rows. Whatever the metric learns from them stays fixed.
     pub fn build(ids: &[u64], points: &Points<T>, metric: impl Metric<T>) -> Result<Self, Error> {
-        let (space, entered) = enter(points, metric)?;
+        let (space, transformed) = enter(points, metric)?;
         let mut index = Self::in_space(space);
-        index.edit(&[], ids, entered.as_slice()).map(|()| index)
+        index.edit(&[], ids, transformed.as_slice()).map(|()| index)
     }
 
     fn in_space(space: Space<T>) -> Self {
-        Self {
-            recent: Recent::default(),
-            space,
-            segments: Vec::new(),
-            len: 0,
-            tidied: Tidied::default(),
-        }
+        Self { buffer: WriteBuffer::default(), space, segments: Vec::new(), len: 0 }
     }
 
     /// Adds a row under an id that no live row has.
@@ -135,7 +126,7 @@ impl<T: Float> DynamicIndex<T> {
     /// [`search_rows`](Index::search_rows) and [`pairs`](crate::pairs).
     pub fn to_static(&self) -> Result<(Box<dyn Index<T>>, Vec<u64>), Error> {
         let (ids, points) = merge(self.space.width(), &self.sources(0)?)?;
-        Ok((IndexKind::Auto.build_entered(self.space.clone(), points, UNKNOWN_QUERIES)?, ids))
+        Ok((IndexKind::Auto.build_transformed(self.space.clone(), points, MANY_QUERIES)?, ids))
     }
 
     /// Whether a live row has this id.
@@ -161,6 +152,6 @@ impl<T: Float> DynamicIndex<T> {
     /// The bytes that the index keeps, its rows and ids included.
     pub fn memory(&self) -> usize {
         let segments: usize = self.segments.iter().map(|segment| segment.memory()).sum();
-        segments + self.recent.memory() + self.tidied.memory()
+        segments + self.buffer.memory()
     }
 }

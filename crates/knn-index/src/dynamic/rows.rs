@@ -40,7 +40,7 @@ impl Marks {
     }
 }
 
-/// Entered rows in the order of their ids, some of which may be dead.
+/// Transformed rows in the order of their ids, some of which may be dead.
 pub(super) struct Source<'a, T: Float> {
     pub ids: &'a [u64],
     pub values: Values<'a, T>,

@@ -21,7 +21,7 @@ impl<T: Float> DynamicIndex<T> {
     /// Writes the same to any stream. Equal rows and ids give equal bytes, whatever edits led to them.
     pub fn write(&self, mut out: impl Write) -> Result<(), FileError> {
         let (ids, points) = merge(self.space.width(), &self.sources(0)?)?;
-        let rows = LinearScan::in_space(self.space.clone(), points);
+        let rows = LinearScan { space: self.space.clone(), points };
         let mut writer = Writer::new(&mut out, Content::Dynamic, &rows, &[])?;
         writer.array(&ids)?;
         writer.finish()
@@ -41,7 +41,7 @@ impl<T: Float> DynamicIndex<T> {
             return Err(FileError::invalid("a dynamic index has no sparse rows"));
         }
         let mut index = Self::in_space(rows.space().clone());
-        index.edit(&[], &ids, &rows.stored_rows(0..rows.len()))?;
+        index.edit(&[], &ids, &rows.rows_in_space(0..rows.len()))?;
         Ok(index)
     }
 }

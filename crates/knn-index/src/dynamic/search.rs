@@ -1,20 +1,21 @@
 //! Searches every segment, and merges their answers.
 //!
-//! While a search lasts, each row has a *slot*: its place when the segments' rows and then the recent
+//! While a search lasts, each row has a *slot*: its position when the segments' rows and then the buffered
 //! ones are numbered in turn. Slots fit the 32 bits that batches work in, and become ids at the end.
 //! The largest segment goes first, and its k-th distance is a limit for the others.
 
+use knn_engine::collect::{Answers, Candidates, Goal, RaggedChunk, Shared, Store};
+use knn_engine::{Error as EngineError, parallel};
 use knn_metric::space::Space;
 use knn_metric::{Float, Points};
 
 use super::DynamicIndex;
 use super::segment::Segment;
 use crate::error::Error;
-use crate::parallel;
-use crate::search::batch::{self, Entered};
-use crate::search::stream::{Block, Blocks};
-use crate::search::{Index, Neighbor, Neighbors, Search, count};
-use crate::structure::{Answers, Candidates, Engine, Goal, RaggedRun, Shared, Store};
+use crate::search::batch::{self, Transformed};
+use crate::search::engine::Engine;
+use crate::search::stream::{Block, BlockError, Blocks};
+use crate::search::{Neighbor, Neighbors, Search, count};
 
 /// A block of queries that has found this many rows in one segment is tried again with fewer.
 const MOST_HELD: usize = 1 << 25;
@@ -28,7 +29,7 @@ impl<T: Float> DynamicIndex<T> {
             let (goal, mapped) = (search.goal(0, &self.space, self.len), &mut Vec::new());
             let query = self.space.enter_row(query, mapped)?;
             self.nearest_slots(query, &goal, &mut Candidates::lease(1).get()[0], &mut neighbors);
-            goal.progress.map_or(Ok(()), |progress| progress.advance(1))
+            Ok(goal.advance(1)?)
         })?;
         for neighbor in &mut neighbors {
             neighbor.row = self.id_of(neighbor.row) as usize;
@@ -44,12 +45,12 @@ impl<T: Float> DynamicIndex<T> {
         search: Search<T>,
     ) -> Result<Neighbors<T>, Error> {
         let queries = self.space.enter(queries)?;
-        let index = self.tidied_for(queries.len());
-        let queries = Entered::Dense(queries.as_slice());
+        let queries = Transformed::Dense(queries.as_slice());
         let mut found =
-            index.by_slot(search, |search| batch::answer(index, queries, None, search))?;
-        parallel::for_each(&mut Vec::from_iter(found.rows.chunks_mut(1 << 13)), &|rows| {
-            rows.iter_mut().for_each(|row| *row = index.id_of(*row) as usize);
+            self.by_slot(search, |search| batch::answer(self, queries, None, search))?;
+        let chunks = found.rows.chunks_mut(parallel::chunk_len(4));
+        parallel::for_each(&mut Vec::from_iter(chunks), &|rows| {
+            rows.iter_mut().for_each(|row| *row = self.id_of(*row) as usize);
         });
         Ok(found)
     }
@@ -58,7 +59,7 @@ impl<T: Float> DynamicIndex<T> {
     pub fn count_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Vec<usize>, Error> {
         let queries = self.space.enter(queries)?;
         self.by_slot(search, |search| {
-            count::each(self, Entered::Dense(queries.as_slice()), None, search)
+            count::each(self, Transformed::Dense(queries.as_slice()), None, search)
         })
     }
 
@@ -84,7 +85,7 @@ impl<T: Float> DynamicIndex<T> {
             }
             slot -= segment.ids.len();
         }
-        self.recent.ids[slot]
+        self.buffer.ids[slot]
     }
 
     /// Each segment with its first slot.
@@ -111,7 +112,7 @@ impl<T: Float> DynamicIndex<T> {
             let len = std::mem::take(&mut scratch.len);
             self.add_list(best, goal.k, first, (&scratch.rows[..len], &scratch.distances[..len]));
         }
-        self.add_recent(best, query, goal);
+        self.add_buffered(best, query, goal);
     }
 
     /// Merges a segment's answer into `best`, and keeps the first k.
@@ -143,14 +144,14 @@ impl<T: Float> DynamicIndex<T> {
         best.truncate(k);
     }
 
-    /// Measures the recent rows, and merges those that belong there into `best`.
+    /// Measures the buffered rows, and merges those that belong there into `best`.
     #[inline]
-    fn add_recent(&self, best: &mut Vec<Neighbor<T>>, query: &[T], goal: &Goal<T>) {
-        if self.recent.ids.is_empty() {
+    fn add_buffered(&self, best: &mut Vec<Neighbor<T>>, query: &[T], goal: &Goal<T>) {
+        if self.buffer.ids.is_empty() {
             return;
         }
         let first: u32 = self.segments.iter().map(|segment| segment.ids.len() as u32).sum();
-        self.recent.search(&self.space, query, limit_after(best, goal), |row, distance| {
+        self.buffer.search(&self.space, query, limit_after(best, goal), |row, distance| {
             if goal.allows(first + row as u32) {
                 self.add_list(best, goal.k, first, (&[row as u32], &[distance]));
             }
@@ -158,17 +159,21 @@ impl<T: Float> DynamicIndex<T> {
         });
     }
 
-    /// Searches each segment for a block of queries, as a batch of its own.
-    fn search_segments(&self, queries: &[T], goal: &Goal<T>) -> Result<Parts<T>, Error> {
-        let count = queries.len() / self.space.width();
-        let (mut parts, mut limits) = (Vec::new(), vec![goal.limit; count]);
+    /// Searches each segment for a block of queries, as a batch of its own. Each query has its limit.
+    fn search_segments(
+        &self,
+        queries: &[T],
+        goal: &Goal<T>,
+        mut limits: Vec<T>,
+    ) -> Result<Parts<T>, EngineError> {
+        let (mut parts, count) = (Vec::new(), limits.len());
         for (segment, first) in self.numbered() {
             let shared = Shared::new(MOST_HELD.max(segment.ids.len()) as u64, None, 1);
-            let mut part = RaggedRun::new(count);
+            let mut part = RaggedChunk::new(count);
             let mut answers = Answers::new(goal.k, None, Store::Ragged(&mut part), &shared);
             answers.limits = &limits;
             segment.with_goal(goal, first, |goal| {
-                segment.index.search_run(queries, goal, &mut answers)
+                segment.index.search_chunk(queries, goal, &mut answers)
             });
             shared.check()?;
             for (query, limit) in limits.iter_mut().enumerate() {
@@ -188,13 +193,19 @@ fn limit_after<T: Float>(best: &[Neighbor<T>], goal: &Goal<T>) -> T {
 
 /// Each segment's answers to a block of queries, and a limit on each query's whole answer.
 struct Parts<T> {
-    lists: Vec<RaggedRun<T>>,
+    lists: Vec<RaggedChunk<T>>,
     limits: Vec<T>,
 }
 
 impl<T: Float> Block for Parts<T> {
     fn size(&self) -> usize {
-        self.lists.iter().map(RaggedRun::neighbors).sum()
+        self.lists.iter().map(RaggedChunk::neighbors).sum()
+    }
+}
+
+impl BlockError for EngineError {
+    fn is_too_large(&self) -> bool {
+        matches!(self, Self::ResultTooLarge(_))
     }
 }
 
@@ -206,21 +217,17 @@ impl<T: Float> Engine<T> for DynamicIndex<T> {
         best.into_iter().for_each(|neighbor| found.push(neighbor.distance, neighbor.row as u32));
     }
 
-    fn prepare(&self, queries: &[T], goal: &Goal<T>) -> Option<&dyn Index<T>> {
-        for (segment, first) in self.numbered() {
-            segment.with_goal(goal, first, |goal| segment.index.prepare(queries, goal).is_some());
-        }
-        None
-    }
-
-    fn search_run(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
-        if let ([only], []) = (&self.segments[..], &self.recent.ids[..]) {
-            return only.with_goal(goal, 0, |goal| only.index.search_run(queries, goal, answers));
+    fn search_chunk(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
+        if let ([only], []) = (&self.segments[..], &self.buffer.ids[..]) {
+            return only.with_goal(goal, 0, |goal| only.index.search_chunk(queries, goal, answers));
         }
         let (width, mut number) = (self.space.width(), 0);
         let (mut best, mut found) = (Vec::new(), Candidates::default());
+        let own_limits = answers.limits;
         let blocks = Blocks::new(queries.len() / width, goal.k, |block| {
-            self.search_segments(&queries[block.start * width..block.end * width], goal)
+            let limits = own_limits.get(block.clone()).map(<[T]>::to_vec);
+            let limits = limits.unwrap_or_else(|| vec![goal.limit; block.len()]);
+            self.search_segments(&queries[block.start * width..block.end * width], goal, limits)
         });
         for parts in blocks {
             let parts = match parts {
@@ -235,7 +242,8 @@ impl<T: Float> Engine<T> for DynamicIndex<T> {
                         self.add_list(&mut best, goal.k, first, (&rows[..len], &distances[..len]));
                     }
                 }
-                self.add_recent(&mut best, &queries[number * width..][..width], goal);
+                let point = &queries[number * width..][..width];
+                self.add_buffered(&mut best, point, &Goal { limit, ..*goal });
                 found.reserve(best.len());
                 for (at, neighbor) in best.iter().enumerate() {
                     found.rows[at] = neighbor.row as u32;
@@ -251,8 +259,8 @@ impl<T: Float> Engine<T> for DynamicIndex<T> {
         }
     }
 
-    fn shortest_run(&self, per_thread: usize) -> usize {
-        self.segments.first().map_or(1, |largest| largest.index.shortest_run(per_thread))
+    fn shortest_chunk(&self, per_thread: usize) -> usize {
+        self.segments.first().map_or(1, |largest| largest.index.shortest_chunk(per_thread))
     }
 
     fn metric_space(&self) -> &Space<T> {
@@ -261,9 +269,5 @@ impl<T: Float> Engine<T> for DynamicIndex<T> {
 
     fn row_count(&self) -> usize {
         self.len
-    }
-
-    fn structure_name(&self) -> &'static str {
-        "dynamic"
     }
 }

@@ -1,14 +1,11 @@
-use std::any::Any;
-
+use knn_engine::collect::{Filter, Goal};
 use knn_metric::space::Space;
 use knn_metric::{Buffer, Float, Points};
 
 use super::rows::{Marks, Source, Values};
 use crate::error::Error;
-use crate::kd_tree::KdTree;
-use crate::kind::{IndexKind, UNKNOWN_QUERIES};
+use crate::kind::IndexKind;
 use crate::search::Index;
-use crate::structure::{Filter, Goal};
 
 /// A static index of some of the rows.
 ///
@@ -33,7 +30,9 @@ impl<T: Float> Segment<T> {
         ids: Vec<u64>,
         points: Points<T>,
     ) -> Result<Self, Error> {
-        let index = kind.build_entered(space.clone(), points, UNKNOWN_QUERIES)?;
+        // A segment lasts for a number of edits that is in proportion to its rows. It is built for as
+        // many queries, so that a small one, which will soon be merged, is quick to build.
+        let index = kind.build_transformed(space.clone(), points, ids.len())?;
         let consecutive_from = match ids[..] {
             [first, .., last] if last - first == ids.len() as u64 - 1 => Some(first),
             _ => None,
@@ -70,14 +69,10 @@ impl<T: Float> Segment<T> {
         (!self.dead.has(row)).then_some(row)
     }
 
-    fn tree(&self) -> Option<&KdTree<T>> {
-        (&*self.index as &dyn Any).downcast_ref()
-    }
-
     /// Gets the memory that [`erase`](Self::erase) needs.
     pub fn prepare_to_erase(&mut self) -> Result<(), Error> {
         if self.positions.is_empty()
-            && let Some(tree) = self.tree()
+            && let Some(tree) = self.index.kd_tree()
         {
             self.positions = tree.positions()?;
         }
@@ -86,15 +81,20 @@ impl<T: Float> Segment<T> {
 
     /// Finishes the removal of a row that has been marked as dead.
     pub fn erase(&mut self, row: usize) {
-        if let Some(tree) = (&mut *self.index as &mut dyn Any).downcast_mut::<KdTree<T>>() {
+        if let Some(tree) = self.index.kd_tree_mut() {
             tree.erase(self.positions[row] as usize);
         }
     }
 
     pub fn source(&self) -> Result<Source<'_, T>, Error> {
-        let values = match self.tree() {
-            Some(tree) => Values::Copied(tree.all_rows()?),
-            None => Values::Borrowed(self.index.stored_rows(0..self.ids.len())),
+        let rows = 0..self.ids.len();
+        let values = match self.index.kd_tree() {
+            Some(tree) => {
+                let mut values = Buffer::zeroed(rows.len() * tree.space().width())?;
+                tree.copy_rows(rows, &mut values);
+                Values::Copied(values)
+            }
+            None => Values::Borrowed(self.index.rows_in_space(rows)),
         };
         Ok(Source { ids: &self.ids, values, dead: &self.dead })
     }

@@ -78,6 +78,12 @@ impl From<Error> for FileError {
     }
 }
 
+impl From<knn_engine::Error> for FileError {
+    fn from(error: knn_engine::Error) -> Self {
+        Error::from(error).into()
+    }
+}
+
 impl From<MetricError> for FileError {
     fn from(error: MetricError) -> Self {
         match error {

@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use knn_metric::space::Space;
 use knn_metric::{BuiltinMetric, Float};
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +13,7 @@ use crate::search::Index;
 /// As in PNG's signature, these bytes do not survive being treated as text.
 pub(super) const MAGIC: [u8; 8] = *b"\x89KNN\r\n\x1a\n";
 
-/// The newest format that this release reads.
+/// The format that this release writes, and the newest that it reads.
 pub const VERSION: u32 = 2;
 
 /// What a file is for.
@@ -113,17 +114,6 @@ impl Stored {
         Ok(Self { content, float, kind, rows, columns, origin, metric })
     }
 
-    /// The oldest format that holds this, so that older releases read whatever they can.
-    pub fn version(&self) -> u32 {
-        use BuiltinMetric::{ClampedMinkowski, Correlation, Periodic, SquaredEuclidean};
-        let is_new = matches!(
-            self.metric,
-            ClampedMinkowski(_) | SquaredEuclidean | Correlation | Periodic(_)
-        );
-        let is_sparse = IndexKind::SPARSE.iter().any(|kind| kind.name() == self.kind);
-        if self.content != Content::Index || is_new || is_sparse { 2 } else { 1 }
-    }
-
     pub fn check(self, version: u32) -> Result<Header, FileError> {
         let Self { content, float, kind, rows, columns, origin, metric } = self;
         origin.iter().try_for_each(|origin| origin.check(columns.len()))?;
@@ -139,6 +129,11 @@ impl Stored {
 }
 
 impl Header {
+    /// The space of a dense index.
+    pub(super) fn space<T: Float>(&self) -> Result<Space<T>, FileError> {
+        Ok(Space::restore(self.metric.clone(), self.columns.len())?)
+    }
+
     /// Whether the file is to be loaded as `f32`, rather than `f64`.
     pub fn is_f32(&self) -> bool {
         self.float == f32::NAME

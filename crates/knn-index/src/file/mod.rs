@@ -16,11 +16,13 @@
 //! that hold more than an index, as a model's does.
 
 // A file is a `header` and then sections, which `writer` writes and `source` checks and reads.
-// `structures` says which sections each index has, and `codec` turns values into bytes.
+// `structures` and `others` say which sections each index has, and `codec` turns values into bytes.
 mod codec;
 mod error;
 mod header;
 mod order;
+#[cfg(feature = "all-indexes")]
+mod others;
 mod reader;
 // A browser has no files.
 #[cfg(not(target_os = "unknown"))]
@@ -38,11 +40,9 @@ use crate::search::Index;
 
 pub use error::FileError;
 pub use header::{Content, Header, Origin, VERSION};
-pub(crate) use order::check_permutation;
 pub use reader::{Reader, is_saved};
 #[cfg(not(target_os = "unknown"))]
 pub use replace::replace;
-pub(crate) use source::Source;
 pub use writer::Writer;
 
 /// Saves an index. A file that is already at `path` stays whole until the new one is.

@@ -4,14 +4,15 @@ use std::io::Read;
 use std::path::Path;
 
 use bytemuck::Pod;
+use knn_engine::{InstructionSet, for_float};
 use knn_metric::Float;
-use knn_metric::space::Space;
 use serde::de::DeserializeOwned;
 
 use super::header::{MAGIC, Stored};
-use super::{Content, FileError, Header, Source, structures};
+use super::source::Source;
+use super::{Content, FileError, Header, structures};
+use crate::kind::MANY_QUERIES;
 use crate::search::Index;
-use crate::simd::{InstructionSet, for_float};
 
 /// Whether `path` is a regular file that starts as a saved index or model does.
 pub fn is_saved(path: impl AsRef<Path>) -> bool {
@@ -26,6 +27,7 @@ pub fn is_saved(path: impl AsRef<Path>) -> bool {
 pub struct Reader<'a> {
     source: Source<'a>,
     header: Header,
+    queries: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -49,7 +51,14 @@ impl<'a> Reader<'a> {
     fn start(input: Box<dyn Read + 'a>, size: Option<u64>) -> Result<Self, FileError> {
         let (mut source, version) = Source::start(input, size)?;
         let header = source.value::<Stored>()?.check(version)?;
-        Ok(Self { source, header })
+        Ok(Self { source, header, queries: MANY_QUERIES })
+    }
+
+    /// Says that the index will answer about this many queries. A quantized scan makes its codes while
+    /// it is loaded, and leaves out those that would take longer to make than they save.
+    #[must_use]
+    pub fn for_queries(self, queries: usize) -> Self {
+        Self { queries, ..self }
     }
 
     /// What the file holds.
@@ -71,21 +80,15 @@ impl<'a> Reader<'a> {
     }
 
     fn read_index<T: Float>(&mut self, content: Content) -> Result<Box<dyn Index<T>>, FileError> {
-        InstructionSet::chosen().map_err(FileError::Environment)?;
-        let Self { source, header } = self;
+        InstructionSet::chosen().map_err(|error| FileError::Environment(error.into()))?;
+        let Self { source, header, queries } = self;
         if header.content != content {
             return Err(FileError::Content { saved: header.content, wanted: content });
         }
         if header.float != T::NAME {
             return Err(FileError::Float { saved: header.float, wanted: T::NAME });
         }
-        #[cfg(feature = "all-indexes")]
-        if crate::IndexKind::SPARSE.contains(&header.kind) {
-            return Ok(Box::new(crate::sparse::SparseIndex::read(source, header)?));
-        }
-        let (space, rows) =
-            (Space::restore(header.metric.clone(), header.columns.len())?, header.rows);
-        structures::read(header.kind, source, space, rows)
+        structures::read(source, header, *queries)
     }
 
     /// Reads a section that [`Writer::value`](super::Writer::value) wrote.

@@ -102,22 +102,14 @@ impl<'a> Source<'a> {
     }
 
     /// A section that tells which leaf size a tree's order is for.
-    pub fn leaf_size(&mut self, expected: usize) -> Result<(), FileError> {
-        match self.value::<u32>()? {
-            size if size as usize == expected => Ok(()),
-            size => Err(FileError::invalid(format!("its leaves have {size} rows, not {expected}"))),
-        }
-    }
-
-    /// The same section, for a tree whose leaves may have any size.
-    pub fn any_leaf_size(&mut self) -> Result<usize, FileError> {
+    pub fn leaf_size(&mut self) -> Result<usize, FileError> {
         match self.value::<u32>()? {
             0 => Err(FileError::invalid("its leaves have no rows")),
             size => Ok(size as usize),
         }
     }
 
-    /// A section of rows that have entered `space`.
+    /// A section of rows that `space` has transformed.
     pub fn points<T: Float>(
         &mut self,
         space: &Space<T>,

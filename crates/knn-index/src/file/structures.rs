@@ -2,20 +2,20 @@
 
 use std::any::Any;
 
+use knn_engine::kd_tree::{self, LEAF, Leaves};
+use knn_engine::{for_float, parallel};
 use knn_metric::Float;
 use knn_metric::space::Space;
 
+use super::order::{check_permutation, read_in_order};
 use super::source::Source;
-use super::{FileError, Writer};
-use crate::kd_tree::KdTree;
+use super::{FileError, Header, Writer};
+use crate::classic::{ClassicKdTree, parts};
+use crate::error::Error;
 use crate::kind::IndexKind;
 use crate::linear::LinearScan;
-#[cfg(feature = "all-indexes")]
-use crate::reference::{BallTree, BucketKdTree, ClassicKdTree, CoverTree, VpTree};
 use crate::search::Index;
-use crate::simd::for_float;
-#[cfg(feature = "all-indexes")]
-use crate::sparse::SparseIndex;
+use crate::tuned::KdTree;
 
 pub(super) fn write<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<(), FileError> {
     // Through this, every structure's writer is compiled once, in this crate.
@@ -24,62 +24,119 @@ pub(super) fn write<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<
 }
 
 fn write_structure<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<(), FileError> {
-    fn cast<S: Any>(index: &dyn Any) -> Result<&S, FileError> {
-        let what = || "an index that takes the name of a built-in one".into();
-        index.downcast_ref().ok_or_else(|| FileError::Unsaveable { what: what() })
-    }
     match index.kind() {
-        Some(IndexKind::KdTree) => cast::<KdTree<T>>(index)?.write(out),
-        #[cfg(feature = "all-indexes")]
-        Some(IndexKind::ClassicKdTree) => cast::<ClassicKdTree<T>>(index)?.write(out),
-        #[cfg(feature = "all-indexes")]
-        Some(IndexKind::BucketKdTree) => cast::<BucketKdTree<T>>(index)?.write(out),
-        #[cfg(feature = "all-indexes")]
-        Some(IndexKind::BallTree) => cast::<BallTree<T>>(index)?.write(out),
-        #[cfg(feature = "all-indexes")]
-        Some(IndexKind::VpTree) => cast::<VpTree<T>>(index)?.write(out),
-        #[cfg(feature = "all-indexes")]
-        Some(IndexKind::CoverTree) => cast::<CoverTree<T>>(index)?.write(out),
-        #[cfg(feature = "all-indexes")]
-        Some(IndexKind::Inverted | IndexKind::SparseScan) => {
-            cast::<SparseIndex<T>>(index)?.write(out)
-        }
         // A scan is its rows. The quantized one makes its codes again when it is loaded.
-        _ => out.array(&index.stored_rows(0..index.len())),
+        Some(IndexKind::Linear | IndexKind::Quantized) => {
+            return out.array(&index.rows_in_space(0..index.len()));
+        }
+        Some(IndexKind::KdTree) => return write_kd_tree(&built_in::<KdTree<T>>(index)?.0, out),
+        Some(IndexKind::ClassicKdTree) => {
+            let tree = built_in::<ClassicKdTree<T>>(index)?;
+            let rows = Vec::from_iter(tree.order.iter().map(|&row| row as usize));
+            out.array(&tree.order)?;
+            out.array(tree.points.select(&rows)?.as_slice())?;
+            return out.value(&(tree.leaf_size as u32));
+        }
+        _ => {}
     }
+    #[cfg(feature = "all-indexes")]
+    return super::others::write(index, out);
+    #[cfg(not(feature = "all-indexes"))]
+    Err(FileError::Unsaveable { what: format!("the index {:?}", index.name()) })
 }
 
+/// The index as the built-in type whose name it has.
+pub(super) fn built_in<S: Any>(index: &dyn Any) -> Result<&S, FileError> {
+    let what = || "an index that takes the name of a built-in one".into();
+    index.downcast_ref().ok_or_else(|| FileError::Unsaveable { what: what() })
+}
+
+/// Reads the structure that the header names, to be searched for about this many queries.
+#[cfg_attr(not(feature = "all-indexes"), allow(unused_variables, reason = "only a scan uses them"))]
 pub(super) fn read<T: Float>(
-    kind: IndexKind,
+    source: &mut Source,
+    header: &Header,
+    queries: usize,
+) -> Result<Box<dyn Index<T>>, FileError> {
+    Ok(match header.kind {
+        IndexKind::Linear => {
+            let space = header.space()?;
+            Box::new(LinearScan { points: source.points(&space, header.rows)?, space })
+        }
+        IndexKind::KdTree => Box::new(read_kd_tree(source, header.space()?, header.rows)?),
+        IndexKind::ClassicKdTree => Box::new(read_classic(source, header.space()?, header.rows)?),
+        #[cfg(feature = "all-indexes")]
+        _ => super::others::read(source, header, queries)?,
+        #[cfg(not(feature = "all-indexes"))]
+        kind => return Err(FileError::NotCompiled { kind }),
+    })
+}
+
+fn write_kd_tree<T: Float>(tree: &kd_tree::KdTree<T>, out: &mut Writer) -> Result<(), FileError> {
+    out.value(&(LEAF as u32))?;
+    out.array(tree.order())?;
+    let bytes = tree.len() * tree.space().width() * size_of::<T>();
+    out.section(bytes, |out| tree.write_leaves(|points| out.put(points)))
+}
+
+fn read_kd_tree<T: Float>(
     source: &mut Source,
     space: Space<T>,
     rows: usize,
-) -> Result<Box<dyn Index<T>>, FileError> {
-    Ok(match kind {
-        // A file does not say who chose its tree, and most are `Auto`'s.
-        #[cfg(feature = "all-indexes")]
-        IndexKind::KdTree => Box::new(KdTree::read(source, space, rows)?.with_stand_in()),
-        #[cfg(not(feature = "all-indexes"))]
-        IndexKind::KdTree => Box::new(KdTree::read(source, space, rows)?),
-        #[cfg(feature = "all-indexes")]
-        IndexKind::ClassicKdTree => Box::new(ClassicKdTree::read(source, space, rows)?),
-        #[cfg(feature = "all-indexes")]
-        IndexKind::BucketKdTree => Box::new(BucketKdTree::read(source, space, rows)?),
-        #[cfg(feature = "all-indexes")]
-        IndexKind::BallTree => Box::new(BallTree::read(source, space, rows)?),
-        #[cfg(feature = "all-indexes")]
-        IndexKind::VpTree => Box::new(VpTree::read(source, space, rows)?),
-        #[cfg(feature = "all-indexes")]
-        IndexKind::CoverTree => Box::new(CoverTree::read(source, space, rows)?),
-        #[cfg(feature = "all-indexes")]
-        IndexKind::Quantized => {
-            let points = source.points(&space, rows)?;
-            kind.build_entered(space, points, crate::kind::UNKNOWN_QUERIES)?
-        }
-        IndexKind::Linear | IndexKind::Auto => {
-            let points = source.points(&space, rows)?;
-            Box::new(LinearScan::in_space(space, points))
-        }
-        _ => return Err(FileError::NotCompiled { kind }),
-    })
+) -> Result<KdTree<T>, FileError> {
+    let leaf_size = source.leaf_size()?;
+    if leaf_size != LEAF {
+        return Err(FileError::invalid(format!("its leaves have {leaf_size} rows, not {LEAF}")));
+    }
+    if !kd_tree::KdTree::serves(&space) {
+        return Err(Error::unsupported(IndexKind::KdTree.name(), &space).into());
+    }
+    let order: Vec<u32> = source.array(rows as u64)?;
+    source.begin::<T>((rows as u64).saturating_mul(space.width() as u64))?;
+    let read_leaves = || Leaves::read(space, rows, |points| source.fill(points));
+    let (leaves, permutation) = parallel::beside(rows, read_leaves, || check_permutation(&order));
+    let leaves = leaves?;
+    source.end()?;
+    permutation?;
+    let tree = leaves.into_tree(&order)?;
+    tree.misplaced_node().map_or(Ok(KdTree(tree)), |node| Err(FileError::wrong_side(node)))
+}
+
+fn read_classic<T: Float>(
+    source: &mut Source,
+    space: Space<T>,
+    rows: usize,
+) -> Result<ClassicKdTree<T>, FileError> {
+    if !space.shortcuts().is_some_and(|shortcuts| shortcuts.boxes) {
+        return Err(Error::unsupported(IndexKind::ClassicKdTree.name(), &space).into());
+    }
+    let (order, points, positions) = read_in_order(source, &space, rows)?;
+    let points = points.select(&Vec::from_iter(positions.iter().map(|&at| at as usize)))?;
+    let leaf_size = if source.version > 1 { source.leaf_size()? } else { 1 };
+    let tree = ClassicKdTree { space, points, order, leaf_size };
+    check_sides(&tree, &tree.order, 0, 0)?;
+    Ok(tree)
+}
+
+/// Checks that every row of a subtree, which starts at the position `first`, is on the right side of
+/// each plane above it.
+fn check_sides<T: Float>(
+    tree: &ClassicKdTree<T>,
+    subtree: &[u32],
+    first: usize,
+    depth: usize,
+) -> Result<(), FileError> {
+    if subtree.len() <= tree.leaf_size {
+        return Ok(());
+    }
+    let (left, root, right) = parts(subtree);
+    let coordinate = |row: &u32| tree.points.row(*row as usize)[depth % tree.points.dimension()];
+    let plane = coordinate(&root);
+    if left.iter().any(|row| coordinate(row) > plane)
+        || right.iter().any(|row| coordinate(row) < plane)
+    {
+        return Err(FileError::wrong_side(first + left.len()));
+    }
+    check_sides(tree, left, first, depth + 1)?;
+    check_sides(tree, right, first + left.len() + 1, depth + 1)
 }

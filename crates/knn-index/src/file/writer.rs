@@ -6,15 +6,13 @@ use knn_metric::Float;
 use serde::Serialize;
 
 use super::header::{MAGIC, Stored};
-use super::{Content, FileError, Origin, codec, structures};
+use super::{Content, FileError, Origin, VERSION, codec, structures};
 use crate::search::Index;
 
 /// Writes a file section by section. A [`Reader`](super::Reader) takes them in the same order.
 pub struct Writer<'a> {
     out: BufWriter<&'a mut dyn Write>,
     checksum: Hasher,
-    /// The file's format.
-    pub(crate) version: u32,
 }
 
 impl<'a> Writer<'a> {
@@ -37,13 +35,10 @@ impl<'a> Writer<'a> {
         origin: Option<Origin>,
     ) -> Result<Self, FileError> {
         let header = Stored::of(content, index, names, origin)?;
-        let version = header.version();
-        #[cfg(feature = "all-indexes")]
-        let version = version.max(crate::reference::oldest_format(index));
         let mut writer =
-            Self { out: BufWriter::with_capacity(1 << 16, out), checksum: Hasher::new(), version };
+            Self { out: BufWriter::with_capacity(1 << 16, out), checksum: Hasher::new() };
         writer.put(&MAGIC)?;
-        writer.put(&[version])?;
+        writer.put(&[VERSION])?;
         writer.value(&header)?;
         structures::write(index, &mut writer)?;
         Ok(writer)

@@ -5,35 +5,36 @@
 
 use std::ops::AddAssign;
 
+use knn_engine::collect::Store;
 use knn_metric::Float;
 use knn_metric::space::Space;
 
-use super::batch::{self, Batch, Entered};
+use super::batch::{self, Batch, Transformed};
+use super::engine::Engine;
 use super::request::Search;
 use crate::error::Error;
-use crate::structure::{Engine, Store};
 
 /// The number of neighbours of each entered query. If the queries are the index's own rows,
 /// `first_row` is the first one's number.
 pub(crate) fn each<T: Float>(
     index: &dyn Engine<T>,
-    queries: Entered<T>,
+    queries: Transformed<T>,
     first_row: Option<usize>,
     search: Search<T>,
 ) -> Result<Vec<usize>, Error> {
     if search.higher_only {
         // No subtree is known to hold only higher rows, so they are listed.
         return batch::run(index, queries, first_row, search, &|batch: &Batch<T>| {
-            Ok(count_runs(batch)?.into_iter().map(|count| count as usize).collect())
+            Ok(count_chunks(batch)?.into_iter().map(|count| count as usize).collect())
         });
     }
-    let counts = batch::run(index, queries, None, search.without_k(), &count_runs)?;
+    let counts = batch::run(index, queries, None, search.without_k(), &count_chunks)?;
     // A row was counted among its own neighbours wherever it passes the test that other rows do.
     let space = index.metric_space();
     let counted_itself = |number: usize, first_row: usize| {
         let goal = search.goal(number, space, index.row_count());
         // Only a metric of the user's can put a row at some distance from itself, and none is sparse.
-        let Entered::Dense(queries) = queries else {
+        let Transformed::Dense(queries) = queries else {
             return goal.allows((first_row + number) as u32);
         };
         let query = &queries[number * space.width()..][..space.width()];
@@ -47,13 +48,13 @@ pub(crate) fn each<T: Float>(
     Ok(counts.collect())
 }
 
-fn count_runs<T: Float>(batch: &Batch<T>) -> Result<Vec<u64>, Error> {
+fn count_chunks<T: Float>(batch: &Batch<T>) -> Result<Vec<u64>, Error> {
     let mut counts = vec![0; batch.count];
-    batch.search_runs(counts.chunks_mut(batch.run).map(Store::Counts))?;
+    batch.search_chunks(counts.chunks_mut(batch.chunk).map(Store::Counts))?;
     Ok(counts)
 }
 
-/// For each radius of the search, the pairs of an entered query and a row that are within it.
+/// For each radius of the search, the pairs of a transformed query and a row that are within it.
 pub(super) fn totals<T: Float>(
     index: &dyn Engine<T>,
     queries: &[T],
@@ -63,12 +64,13 @@ pub(super) fn totals<T: Float>(
         return Ok(Vec::new());
     };
     let limits = &edges.limits;
-    let runs = batch::run(index, Entered::Dense(queries), None, search, &|batch: &Batch<T>| {
-        let mut runs = vec![vec![0; limits.len()]; batch.count.div_ceil(batch.run)];
-        batch.search_runs(runs.iter_mut().map(|bins| Store::Bins { limits, bins }))?;
-        Ok(runs)
-    })?;
-    Ok(edges.totals(&runs))
+    let chunks =
+        batch::run(index, Transformed::Dense(queries), None, search, &|batch: &Batch<T>| {
+            let mut chunks = vec![vec![0; limits.len()]; batch.count.div_ceil(batch.chunk)];
+            batch.search_chunks(chunks.iter_mut().map(|bins| Store::Bins { limits, bins }))?;
+            Ok(chunks)
+        })?;
+    Ok(edges.totals(&chunks))
 }
 
 /// Radii as the edges of *bins*. A bin has the distances within its limit and beyond the one before.
@@ -98,11 +100,11 @@ impl<T: Float> Edges<T> {
         Ok(widest.map(|widest| (Self { given, limits }, search.with_radius(widest))))
     }
 
-    /// For each given radius, the sum of all the runs' bins up to its own.
-    pub fn totals<N: Copy + Default + AddAssign>(&self, runs: &[Vec<N>]) -> Vec<N> {
+    /// For each given radius, the sum of all the chunks' bins up to its own.
+    pub fn totals<N: Copy + Default + AddAssign>(&self, chunks: &[Vec<N>]) -> Vec<N> {
         let mut total = N::default();
         let within = Vec::from_iter((0..self.limits.len()).map(|bin| {
-            runs.iter().for_each(|bins| total += bins[bin]);
+            chunks.iter().for_each(|bins| total += bins[bin]);
             total
         }));
         let bin_of = |given| self.limits.partition_point(|limit| limit < given);

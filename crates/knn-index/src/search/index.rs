@@ -1,16 +1,18 @@
+use std::borrow::Cow;
 use std::ops::Range;
 
+use knn_engine::collect::{Candidates, Counts, Goal};
 use knn_metric::space::Space;
 use knn_metric::{Float, Points, Row};
 
-use super::batch::{self, Entered};
+use super::batch::{self, Transformed};
+use super::engine::Engine;
 use super::neighbors::{Neighbor, Neighbors};
 use super::request::Search;
 use super::stream::Blocks;
 use super::{count, stream};
 use crate::error::Error;
 use crate::kind::IndexKind;
-use crate::structure::{Candidates, Counts, Goal, StaticEngine};
 
 /// Finds the neighbours of queries among the rows that it was built on.
 ///
@@ -27,8 +29,12 @@ use crate::structure::{Candidates, Counts, Goal, StaticEngine};
 /// | Each close pair of rows once | The module [`pairs`](crate::pairs) |
 ///
 /// To write an index of your own, implement [`Structure`](crate::structure::Structure).
-#[allow(private_bounds, reason = "the supertrait keeps the internals out of users' sight")]
-pub trait Index<T: Float>: StaticEngine<T> {
+#[allow(
+    private_bounds,
+    private_interfaces,
+    reason = "the supertrait keeps the internals out of users' sight"
+)]
+pub trait Index<T: Float>: Engine<T> {
     /// The `k` nearest rows, or all of them if there are fewer.
     fn nearest(&self, query: &[T], k: usize) -> Result<Vec<Neighbor<T>>, Error> {
         self.search(query, Search::nearest(k))
@@ -69,9 +75,9 @@ pub trait Index<T: Float>: StaticEngine<T> {
         let space = self.space();
         search.check(1)?;
         if let Some(set) = search.row_set
-            && let Some(stand_in) = set.stand_in(self, 1)?
+            && let Some(subset) = set.index_in_place_of(self.engine())?
         {
-            stand_in.search_into(query, search.without_filter(), neighbors)?;
+            subset.search_into(query, search.without_filter(), neighbors)?;
             let numbers = set.members.rows();
             neighbors.iter_mut().for_each(|found| found.row = numbers[found.row] as usize);
             return Ok(());
@@ -86,9 +92,7 @@ pub trait Index<T: Float>: StaticEngine<T> {
         }
         found.mapped_query = mapped;
         neighbors.clear();
-        if let Some(progress) = goal.progress {
-            progress.advance(1)?;
-        }
+        goal.advance(1)?;
         let distances = &mut found.distances[..found.len];
         space.to_true_distances(distances);
         let pairs = found.rows.iter().zip(&*distances);
@@ -99,19 +103,15 @@ pub trait Index<T: Float>: StaticEngine<T> {
     /// Answers many queries, on all threads of the current rayon pool. Each gets the answer that it
     /// would get alone.
     fn search_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Neighbors<T>, Error> {
-        batch::answer(
-            self.as_engine(),
-            Entered::Dense(self.space().enter(queries)?.as_slice()),
-            None,
-            search,
-        )
+        let queries = self.space().enter(queries)?;
+        batch::answer(self.engine(), Transformed::Dense(queries.as_slice()), None, search)
     }
 
     /// Answers a batch whose queries are the index's own `rows`, each without itself. A row is left
     /// out by its number, so its duplicates are still found.
     fn search_rows(&self, rows: Range<usize>, search: Search<T>) -> Result<Neighbors<T>, Error> {
         batch::with_own_rows(self, rows.clone(), |own| {
-            batch::answer(self.as_engine(), own, Some(rows.start), search)
+            batch::answer(self.engine(), own, Some(rows.start), search)
         })
     }
 
@@ -140,24 +140,20 @@ pub trait Index<T: Float>: StaticEngine<T> {
     /// ```
     fn count(&self, query: &[T], search: Search<T>) -> Result<usize, Error> {
         let mapped = &mut Vec::new();
-        let query = Entered::Dense(self.space().enter_row(query, mapped)?);
-        Ok(count::each(self.as_engine(), query, None, search)?[0])
+        let query = Transformed::Dense(self.space().enter_row(query, mapped)?);
+        Ok(count::each(self.engine(), query, None, search)?[0])
     }
 
     /// The length of each list that [`search_batch`](Self::search_batch) would give.
     fn count_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Vec<usize>, Error> {
-        count::each(
-            self.as_engine(),
-            Entered::Dense(self.space().enter(queries)?.as_slice()),
-            None,
-            search,
-        )
+        let queries = self.space().enter(queries)?;
+        count::each(self.engine(), Transformed::Dense(queries.as_slice()), None, search)
     }
 
     /// The length of each list that [`search_rows`](Self::search_rows) would give.
     fn count_rows(&self, rows: Range<usize>, search: Search<T>) -> Result<Vec<usize>, Error> {
         batch::with_own_rows(self, rows.clone(), |own| {
-            count::each(self.as_engine(), own, Some(rows.start), search)
+            count::each(self.engine(), own, Some(rows.start), search)
         })
     }
 
@@ -177,40 +173,51 @@ pub trait Index<T: Float>: StaticEngine<T> {
     }
 
     /// The structure's name, such as `"kd-tree"`.
-    fn name(&self) -> &'static str {
-        self.structure_name()
-    }
+    fn name(&self) -> &'static str;
 
     /// Which built-in structure this is, if it is one. That is never `Auto`.
     fn kind(&self) -> Option<IndexKind> {
         IndexKind::of_structure(self.name())
     }
 
-    /// The bytes that the index keeps, its points included.
-    fn memory(&self) -> usize {
-        self.bytes()
-    }
+    /// The bytes that the index was built with, its points included.
+    fn memory(&self) -> usize;
 
     /// Runs one search to count its work, which other searches spend no time on.
     fn profile(&self, query: &[T], search: Search<T>) -> Result<Counts, Error> {
         search.check(1)?;
-        search.row_set.map(|set| set.stand_in(self, 0)).transpose()?;
+        search.row_set.map(|set| set.index_in_place_of(self.engine())).transpose()?;
         let goal = Goal { progress: None, ..search.goal(0, self.space(), self.len()) };
         let mapped = &mut Vec::new();
         let query = self.space().enter_row(query, mapped)?;
-        Ok(if goal.k == 0 { Counts::default() } else { self.profile_one(query, &goal) })
+        Ok(if goal.k == 0 { Counts::default() } else { self.count_work(query, &goal) })
     }
 
     /// The calls of the metric that building or loading the structure took, unless it did not
     /// count them.
     fn build_calls(&self) -> Option<u64> {
-        self.calls_to_build()
+        None
     }
 
     /// The metric, as it is bound to the points.
     fn space(&self) -> &Space<T> {
         self.metric_space()
     }
+
+    /// These rows as the space transformed them, one after another. The range is within the rows.
+    #[doc(hidden)]
+    fn rows_in_space(&self, rows: Range<usize>) -> Cow<'_, [T]>;
+
+    /// The work that the engine does for one query.
+    #[doc(hidden)]
+    fn count_work(&self, query: &[T], goal: &Goal<T>) -> Counts;
+
+    /// Forgets the index's type, so that the code of a batch is compiled once for all structures.
+    #[doc(hidden)]
+    fn engine(&self) -> &dyn Engine<T>;
+
+    #[doc(hidden)]
+    fn boxed_clone(&self) -> Box<dyn Index<T>>;
 }
 
 impl<T: Float> Clone for Box<dyn Index<T>> {

@@ -36,9 +36,9 @@ impl<'a, T: Float> NeighborList<'a, T> {
         self.rows.is_empty()
     }
 
-    /// The neighbour at this place, if there are that many. The nearest is at 0.
-    pub fn get(self, place: usize) -> Option<Neighbor<T>> {
-        Some(Neighbor { row: *self.rows.get(place)?, distance: self.distances[place] })
+    /// The neighbour at this position, if there are that many. The nearest is at 0.
+    pub fn get(self, position: usize) -> Option<Neighbor<T>> {
+        Some(Neighbor { row: *self.rows.get(position)?, distance: self.distances[position] })
     }
 
     /// Each row with its distance.
@@ -75,11 +75,11 @@ impl<'a, T: Float> IntoIterator for NeighborList<'a, T> {
 pub struct Neighbors<T: Float> {
     pub(crate) rows: Buffer<usize>,
     pub(crate) distances: Buffer<T>,
-    pub(crate) layout: Layout,
+    pub(crate) lengths: Lengths,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Layout {
+pub(crate) enum Lengths {
     Fixed {
         queries: usize,
         k: usize,
@@ -88,7 +88,7 @@ pub(crate) enum Layout {
     Ragged(Vec<usize>),
 }
 
-impl Default for Layout {
+impl Default for Lengths {
     fn default() -> Self {
         Self::Fixed { queries: 0, k: 0 }
     }
@@ -106,15 +106,19 @@ impl<T: Float> Neighbors<T> {
         if !(covered && starts.is_sorted() && distances.len() == rows.len()) {
             return Err(Error::Lists);
         }
-        Ok(Self { rows: rows.into(), distances: distances.into(), layout: Layout::Ragged(starts) })
+        Ok(Self {
+            rows: rows.into(),
+            distances: distances.into(),
+            lengths: Lengths::Ragged(starts),
+        })
     }
 
     /// The three arrays that [`from_parts`](Self::from_parts) takes. Those of a search are copied,
     /// so prefer to borrow them.
     pub fn into_parts(self) -> (Vec<usize>, Vec<T>, Vec<usize>) {
-        let starts = match self.layout {
-            Layout::Fixed { queries, k } => (0..=queries).map(|query| query * k).collect(),
-            Layout::Ragged(starts) => starts,
+        let starts = match self.lengths {
+            Lengths::Fixed { queries, k } => (0..=queries).map(|query| query * k).collect(),
+            Lengths::Ragged(starts) => starts,
         };
         (self.rows.into(), self.distances.into(), starts)
     }
@@ -127,15 +131,18 @@ impl<T: Float> Neighbors<T> {
             distances.push(neighbor.distance);
         }
         starts.push(rows.len());
-        *self =
-            Self { rows: rows.into(), distances: distances.into(), layout: Layout::Ragged(starts) };
+        *self = Self {
+            rows: rows.into(),
+            distances: distances.into(),
+            lengths: Lengths::Ragged(starts),
+        };
     }
 
     /// The number of queries.
     pub fn len(&self) -> usize {
-        match &self.layout {
-            Layout::Fixed { queries, .. } => *queries,
-            Layout::Ragged(starts) => starts.len() - 1,
+        match &self.lengths {
+            Lengths::Fixed { queries, .. } => *queries,
+            Lengths::Ragged(starts) => starts.len() - 1,
         }
     }
 
@@ -169,9 +176,9 @@ impl<T: Float> Neighbors<T> {
     /// Where one query's neighbours are in [`rows`](Self::rows) and [`distances`](Self::distances).
     #[inline]
     pub fn span(&self, query: usize) -> Range<usize> {
-        match &self.layout {
-            Layout::Fixed { k, .. } => query * k..(query + 1) * k,
-            Layout::Ragged(starts) => starts[query]..starts[query + 1],
+        match &self.lengths {
+            Lengths::Fixed { k, .. } => query * k..(query + 1) * k,
+            Lengths::Ragged(starts) => starts[query]..starts[query + 1],
         }
     }
 }

@@ -1,8 +1,7 @@
-use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use knn_engine::progress::Meter;
 
 use crate::error::Error;
 
@@ -21,18 +20,8 @@ use crate::error::Error;
 /// assert_eq!(tree.search_rows(0..3, search), Err(Error::Cancelled));
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Clone, Default)]
-pub struct Progress(Arc<State>);
-
-#[derive(Default)]
-struct State {
-    cancelled: AtomicBool,
-    /// The queries finished, less those of batches that then failed.
-    count: AtomicU64,
-    /// The highest `count` so far. Users see this one, so that it never falls.
-    highest: AtomicU64,
-    callback: Option<Box<dyn Fn(u64) -> ControlFlow<()> + Send + Sync>>,
-}
+#[derive(Clone, Debug, Default)]
+pub struct Progress(pub(super) Arc<Meter>);
 
 impl Progress {
     /// A count of zero that is not cancelled.
@@ -46,7 +35,7 @@ impl Progress {
     pub fn with_callback(
         callback: impl Fn(u64) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        Self(Arc::new(State { callback: Some(Box::new(callback)), ..State::default() }))
+        Self(Arc::new(Meter::with_callback(Box::new(callback))))
     }
 
     /// A handle for work whose queries are counted elsewhere. Cancelling this one cancels it too, and
@@ -61,39 +50,23 @@ impl Progress {
 
     /// Makes running and later searches fail with [`Error::Cancelled`].
     pub fn cancel(&self) {
-        self.0.cancelled.store(true, Relaxed);
+        self.0.cancel();
     }
 
     /// Whether it has been cancelled.
     #[inline]
     pub fn is_cancelled(&self) -> bool {
-        self.0.cancelled.load(Relaxed)
+        self.0.is_cancelled()
     }
 
     /// The number of finished queries. Those of a batch that failed are not counted a second time
     /// when they are searched again.
     pub fn done(&self) -> u64 {
-        self.0.highest.load(Relaxed)
+        self.0.done()
     }
 
     /// Counts more finished queries, calls the callback, and fails if the work has been cancelled.
     pub fn advance(&self, queries: u64) -> Result<(), Error> {
-        let count = self.0.count.fetch_add(queries, Relaxed).saturating_add(queries);
-        let done = self.0.highest.fetch_max(count, Relaxed).max(count);
-        if self.0.callback.as_ref().is_some_and(|callback| callback(done).is_break()) {
-            self.cancel();
-        }
-        if self.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
-    }
-
-    /// Takes back the queries of a batch that failed.
-    pub(crate) fn retract(&self, queries: u64) {
-        self.0.count.fetch_sub(queries, Relaxed);
-    }
-}
-
-impl fmt::Debug for Progress {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "Progress {{ done: {}, cancelled: {} }}", self.done(), self.is_cancelled())
+        Ok(self.0.advance(queries)?)
     }
 }

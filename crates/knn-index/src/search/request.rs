@@ -1,10 +1,10 @@
+use knn_engine::collect::{Filter, Goal};
 use knn_metric::Float;
 use knn_metric::space::Space;
 
 use super::progress::Progress;
 use super::row_set::RowSet;
 use crate::error::{Error, MAX_NEIGHBORS};
-use crate::structure::{Filter, Goal};
 
 /// What to look for: the k nearest rows, those within a radius, or both; among all rows, or some.
 ///
@@ -56,8 +56,7 @@ impl<'f, T: Float> Search<'f, T> {
         Self { k: None, radius: Some(radius), ..Self::nearest(0) }
     }
 
-    /// As [`within`](Self::within), with one radius for each query of a batch or a stream. The
-    /// queries share no work, so this is slower than one radius for all.
+    /// As [`within`](Self::within), with one radius for each query of a batch or a stream.
     pub fn within_each(radii: &'f [T]) -> Self {
         Self { k: None, radii: Some(radii), ..Self::nearest(0) }
     }
@@ -165,6 +164,6 @@ impl<'f, T: Float> Search<'f, T> {
         let limit = radius.map_or(T::MAX, |radius| space.reduced_radius(radius));
         let rows = self.row_set.map_or(rows, |set| set.len().min(rows));
         let k = self.k.map_or(rows, |k| k.min(rows));
-        Goal { k, limit, filter: self.filter.as_ref(), progress: self.progress }
+        Goal { k, limit, filter: self.filter.as_ref(), progress: self.progress.map(|it| &*it.0) }
     }
 }

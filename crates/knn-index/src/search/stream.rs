@@ -24,7 +24,6 @@ use super::index::Index;
 use super::neighbors::Neighbors;
 use super::request::Search;
 use crate::error::Error;
-use crate::structure::row_size;
 
 pub use super::neighbors::Lists;
 
@@ -107,7 +106,7 @@ impl<'a, B, E> Blocks<'a, B, E> {
             }
             answer(range.clone(), search.capped(4 * BLOCK).for_queries(range))
         };
-        Self::new(queries, most, answer).with_width(row_size(index))
+        Self::new(queries, most, answer).with_width(index.row_size())
     }
 }
 

@@ -3,19 +3,19 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use knn_engine::collect::{Best, Candidates, Counts, Goal};
+use knn_engine::postings::Postings;
+use knn_engine::{Error as EngineError, InstructionSet, for_float};
 use knn_metric::metric::SparseMetric;
 use knn_metric::space::Space;
 use knn_metric::{Float, Metric, SparsePoints, SparseRow};
 
-use super::bound::Bound;
-use super::postings::Postings;
-use super::walk::Walk;
 use crate::error::Error;
 use crate::kind::IndexKind;
-use crate::search::batch::{self, Entered};
+use crate::search::batch::{self, Transformed};
+use crate::search::engine::Engine;
 use crate::search::{Index, Neighbors, Search};
-use crate::simd::{InstructionSet, for_float};
-use crate::structure::{Best, Candidates, Counts, Engine, Goal, StaticEngine, check_row_count};
+use crate::structure::check_row_count;
 
 /// An index of sparse rows: an [inverted](Self::inverted) one, or the [scan](Self::scan) that defines
 /// its answers. A clone shares the rows.
@@ -56,7 +56,7 @@ impl<T: Float> SparseIndex<T> {
         Self::in_space(kind, space, points)
     }
 
-    /// An index of the same kind and metric, of `points` that have entered such a space already.
+    /// An index of the same kind and metric, of `points` that such a space has transformed already.
     /// They are not mapped again, so each distance between two of them keeps its bits.
     pub fn rebuild<U: Float>(&self, points: SparsePoints<U>) -> Result<SparseIndex<U>, Error> {
         let metric = self.space.metric().as_builtin().cloned().unwrap_or_default();
@@ -69,7 +69,7 @@ impl<T: Float> SparseIndex<T> {
         points: SparsePoints<T>,
     ) -> Result<Self, Error> {
         // Through this, the lists' code is compiled once, here, and not in each crate that asks.
-        type Invert<T> = fn(&SparsePoints<T>, SparseMetric) -> Result<Postings, Error>;
+        type Invert<T> = fn(&SparsePoints<T>, SparseMetric) -> Result<Postings, EngineError>;
         check_row_count(points.len())?;
         space.check_entered_sparse(&points)?;
         space.check_extent_sparse(&points)?;
@@ -92,7 +92,7 @@ impl<T: Float> SparseIndex<T> {
         (index as &dyn Any).downcast_ref()
     }
 
-    /// The rows as they entered the space. Under cosine distance they are unit vectors.
+    /// The rows as the space transformed them. Under cosine distance they are unit vectors.
     pub fn points(&self) -> &SparsePoints<T> {
         &self.points
     }
@@ -106,7 +106,7 @@ impl<T: Float> SparseIndex<T> {
         self.answer(&self.space.enter_sparse(queries)?, search)
     }
 
-    /// The same for queries that have entered the space already.
+    /// The same for queries that the space has transformed already.
     pub(super) fn search_entered(
         &self,
         queries: &SparsePoints<T>,
@@ -117,7 +117,12 @@ impl<T: Float> SparseIndex<T> {
     }
 
     fn answer(&self, points: &SparsePoints<T>, search: Search<T>) -> Result<Neighbors<T>, Error> {
-        batch::answer(self, Entered::Sparse { points, first: 0, count: points.len() }, None, search)
+        batch::answer(
+            self,
+            Transformed::Sparse { points, first: 0, count: points.len() },
+            None,
+            search,
+        )
     }
 
     fn own_kind(&self) -> IndexKind {
@@ -130,11 +135,9 @@ impl<T: Float> SparseIndex<T> {
         goal: &Goal<'g, T>,
         best: &mut Best<'g, T, COUNTING>,
     ) {
-        let Self { points, set, .. } = self;
-        if let Some(postings) = &self.postings
-            && let Some(bound) = Bound::new(postings, query.values)
-        {
-            return Walk { points, postings, set: *set, query, bound, goal, best }.run();
+        let Self { points, set, postings, .. } = self;
+        if postings.as_ref().is_some_and(|lists| lists.search(*set, points, query, goal, best)) {
+            return;
         }
         let mut values_read = 0;
         for (point, row) in points.rows().zip(0..) {
@@ -146,13 +149,11 @@ impl<T: Float> SparseIndex<T> {
         }
     }
 
-    /// A dense query that has entered the space, in sparse form.
+    /// A dense query that the space has transformed, in sparse form.
     fn sparse_form(&self, query: &[T]) -> SparsePoints<T> {
         SparsePoints::from_dense([query], self.space.dimension()).expect("the query is in range")
     }
 }
-
-impl<T: Float> Index<T> for SparseIndex<T> {}
 
 impl<T: Float> Engine<T> for SparseIndex<T> {
     fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>) {
@@ -168,10 +169,6 @@ impl<T: Float> Engine<T> for SparseIndex<T> {
         collect(self, query, goal, found);
     }
 
-    fn structure_name(&self) -> &'static str {
-        self.own_kind().name()
-    }
-
     fn metric_space(&self) -> &Space<T> {
         &self.space
     }
@@ -185,13 +182,18 @@ impl<T: Float> Engine<T> for SparseIndex<T> {
     }
 }
 
-impl<T: Float> StaticEngine<T> for SparseIndex<T> {
-    fn bytes(&self) -> usize {
-        self.points.memory() + self.postings.as_deref().map_or(0, Postings::bytes)
+#[allow(private_interfaces, reason = "the engine is not for users")]
+impl<T: Float> Index<T> for SparseIndex<T> {
+    fn name(&self) -> &'static str {
+        self.own_kind().name()
+    }
+
+    fn memory(&self) -> usize {
+        self.points.memory() + self.postings.as_deref().map_or(0, Postings::memory)
     }
 
     /// The rows as a dense index would store them.
-    fn stored_rows(&self, rows: Range<usize>) -> Cow<'_, [T]> {
+    fn rows_in_space(&self, rows: Range<usize>) -> Cow<'_, [T]> {
         let (width, dimension) = (self.space.width(), self.space.dimension());
         let mut values = vec![T::ZERO; rows.len() * width];
         for (row, dense) in rows.zip(values.chunks_exact_mut(width)) {
@@ -202,11 +204,15 @@ impl<T: Float> StaticEngine<T> for SparseIndex<T> {
         values.into()
     }
 
+    fn engine(&self) -> &dyn Engine<T> {
+        self
+    }
+
     fn boxed_clone(&self) -> Box<dyn Index<T>> {
         Box::new(self.clone())
     }
 
-    fn profile_one(&self, query: &[T], goal: &Goal<T>) -> Counts {
+    fn count_work(&self, query: &[T], goal: &Goal<T>) -> Counts {
         let query = self.sparse_form(query);
         Best::count(goal, self.points.len(), |best| self.walk(query.row(0), goal, best))
     }

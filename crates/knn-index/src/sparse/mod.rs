@@ -15,18 +15,10 @@
 //! # Ok::<(), knn_index::Error>(())
 //! ```
 
-// `index` holds the rows and the plain scan, and joins them to the rest of the crate. The inverted
-// index adds `postings`, which hold the `lists`. It searches them by a `walk`, which adds up `scores`
-// and compares them with a `bound`. `any` lets other code handle points of either form.
+// `index` holds the rows and the plain scan, and takes the inverted index's lists from the engine.
+// `any` lets other code handle points of either form.
 mod any;
-mod bound;
 mod index;
-mod lists;
-mod postings;
-#[cfg(feature = "serde")]
-mod save;
-mod scores;
-mod walk;
 
 pub use self::any::AnyPoints;
 pub use self::index::SparseIndex;

@@ -82,17 +82,16 @@ fn an_index_of_chosen_rows_has_the_distance_bits_of_its_source() {
 }
 
 #[test]
-fn a_few_stored_rows_are_found_through_a_table_that_is_made_once() {
+fn stored_rows_are_the_same_whether_few_or_all_are_asked_for() {
     let points = uniform::<f64>(1000, 2, 1);
     for kind in [IndexKind::KdTree, IndexKind::BallTree, IndexKind::ClassicKdTree] {
         let index = kind.build(&points, Euclidean).unwrap();
         let before = index.memory();
         assert_eq!(stored_rows(&*index, 0..1000).unwrap(), points.as_slice());
-        assert_eq!(index.memory(), before);
         for row in 0..999 {
             assert_eq!(stored_rows(&*index, row..row + 2).unwrap(), points.range(row..row + 2));
         }
-        assert_eq!(index.memory(), before + 4 * 1000);
+        assert_eq!(index.memory(), before);
     }
 }
 

@@ -13,12 +13,14 @@ mod files;
 mod hard_cases;
 mod incomplete;
 mod items;
+mod kd_tree_equals_scan;
 mod pairs;
 mod progress;
 mod shortcuts;
 mod sparse;
 mod streams;
 mod trees;
+mod unchanging;
 
 use knn_index::{Float, Points};
 use proptest::test_runner::{Config as ProptestConfig, RngSeed};

@@ -57,7 +57,9 @@ fn a_projection_is_kept_only_where_few_directions_hold_the_variance() {
         let scan = QuantizedScan::build_with(&points, Euclidean, set).unwrap();
         let full =
             QuantizedScan::build_with(&uniform::<f32>(rows, width, 1), Euclidean, set).unwrap();
-        assert!(scan.memory() + 100 * rows < full.memory());
+        // Both have the codes of all columns, and the first has a short projection as well.
+        let projection = scan.memory() - full.memory();
+        assert!((8 * rows..100 * rows).contains(&projection), "{set:?}: {projection}");
         assert!(most_measured(&scan, &points, Euclidean, &queries) < 200, "{set:?}");
     }
 }
@@ -92,18 +94,14 @@ fn codes_that_stop_early_lose_no_row_of_any_kind_of_search() {
 }
 
 #[test]
-fn whole_codes_give_way_to_a_projection_and_return_for_queries_that_it_fails() {
-    let (points, search) = (flat(6000, 200, 6, 1), Search::nearest(3));
-    let scan = IndexKind::Quantized.build_for(&points, Euclidean, 100).unwrap();
-    let whole = scan.memory();
-    scan.search_batch(&flat(5000, 200, 6, 2), search).unwrap();
-    let projected = scan.memory();
-    assert!(projected < whole);
-
+fn whole_codes_serve_the_queries_that_a_projection_fails() {
+    let points = flat(6000, 200, 6, 1);
+    let scan = QuantizedScan::build(&points, Euclidean).unwrap();
     // These queries are so far from the rows' space that the projection rules out nothing.
     let (queries, linear) = (uniform(100, 200, 3), LinearScan::build(&points, Euclidean).unwrap());
+    let search = Search::nearest(3);
     assert!(scan.search_batch(&queries, search) == linear.search_batch(&queries, search));
-    assert_eq!(scan.memory(), projected + whole - size_of_val(points.as_slice()));
+    assert!(scan.profile(queries.row(0), search).unwrap().distances < 3000);
 }
 
 /// Rows in tight clusters that lie far apart along a diagonal, one cluster after another in turn.
@@ -172,21 +170,6 @@ fn rows_of_equal_magnitudes_do_not_overflow_a_sum_of_codes() {
 }
 
 #[test]
-fn a_few_wide_columns_leave_the_codes_of_the_others_fine() {
-    let uneven = |rows: usize, seed| {
-        let values = noise(seed).zip(0..rows * 512);
-        let values = values.map(|(value, i)| if i % 512 < 2 { 12.0 * value } else { value });
-        Points::new(values.collect(), 512).unwrap()
-    };
-    let points = uneven(3000, 1);
-    for set in InstructionSet::available() {
-        let scan = QuantizedScan::build_with(&points, Euclidean, set).unwrap();
-        let measured = most_measured(&scan, &points, Euclidean, &uneven(9, 2));
-        assert!(measured < 100, "{set:?}: {measured}");
-    }
-}
-
-#[test]
 fn the_coarse_code_of_a_query_with_one_huge_value_still_discards_most_rows() {
     let points = uniform(20_000, 100, 1);
     for size in [100.0, -300.0] {
@@ -202,45 +185,16 @@ fn the_coarse_code_of_a_query_with_one_huge_value_still_discards_most_rows() {
 }
 
 #[test]
-fn codes_wait_for_queries_if_their_number_is_unknown() {
-    let (points, queries) = (uniform::<f32>(5000, 40, 1), uniform(100, 40, 2));
-    let build = || IndexKind::Quantized.build_for(&points, Euclidean, usize::MAX).unwrap();
-    let (batched, singly, bare) = (build(), build(), size_of_val(points.as_slice()));
-    singly.nearest(queries.row(0), 3).unwrap();
-    assert_eq!((batched.memory(), singly.memory()), (bare, bare));
-
-    let found = batched.search_batch(&queries, Search::nearest(3)).unwrap();
-    for (query, list) in queries.rows().zip(&found) {
-        assert_eq!(singly.nearest(query, 3).unwrap(), Vec::from_iter(list.iter()));
-    }
-    let eager = IndexKind::Quantized.build(&points, Euclidean).unwrap().memory();
-    assert!(eager > bare);
-    assert_eq!((batched.memory(), singly.memory()), (eager, eager));
-}
-
-#[test]
-fn a_tree_that_auto_chose_hands_over_only_the_batches_that_it_would_be_slow_for() {
-    let mut values = uniform::<f32>(30_000, 50, 1).as_slice().to_vec();
-    values[..27_000 * 50].fill(0.0);
-    let (points, search) = (Points::new(values, 50).unwrap(), Search::nearest(3));
-    let auto = IndexKind::Auto.build(&points, Euclidean).unwrap();
-    let tree = IndexKind::KdTree.build(&points, Euclidean).unwrap();
-    assert_eq!(auto.name(), "kd-tree");
-    assert!(auto.search_rows(0..200, search) == tree.search_rows(0..200, search));
-    assert_eq!(auto.memory(), tree.memory());
-
-    let queries = uniform(200, 50, 2);
-    assert!(auto.search_batch(&queries, search) == tree.search_batch(&queries, search));
-    assert!(auto.memory() > tree.memory() + size_of_val(points.as_slice()));
-
-    #[cfg(feature = "serde")]
-    {
-        let mut bytes = Vec::new();
-        knn_index::file::write(&*auto, &mut bytes).unwrap();
-        let loaded = knn_index::file::read::<f32>(&bytes[..]).unwrap();
-        assert!(loaded.search_batch(&queries, search) == tree.search_batch(&queries, search));
-        assert!(loaded.memory() > tree.memory() + size_of_val(points.as_slice()));
-    }
+fn a_scan_has_the_codes_for_the_number_of_queries_that_it_was_told() {
+    let points = uniform::<f32>(5000, 40, 1);
+    let memory =
+        |queries| IndexKind::Quantized.build_for(&points, Euclidean, queries).unwrap().memory();
+    assert_eq!(memory(5), size_of_val(points.as_slice()));
+    assert!(memory(usize::MAX) > memory(5));
+    assert_eq!(
+        memory(usize::MAX),
+        IndexKind::Quantized.build(&points, Euclidean).unwrap().memory()
+    );
 }
 
 #[test]

@@ -37,7 +37,7 @@ impl SparseMetric {
         }
     }
 
-    /// The reduced distance between two entered rows.
+    /// The reduced distance between two transformed rows.
     #[inline]
     pub fn reduced_distance<T: Float>(self, a: SparseRow<T>, b: SparseRow<T>) -> T {
         let (sum, common) = match self {

@@ -29,7 +29,7 @@ pub use crate::metric::norm::{ACCUMULATORS, Norm};
 #[derive(Clone, Debug)]
 pub struct Space<T: Float> {
     metric: SharedMetric<T>,
-    /// The metric between entered rows. It is `metric` itself unless the rows are `mapped`.
+    /// The metric between transformed rows. It is `metric` itself unless the rows are `mapped`.
     inner: SharedMetric<T>,
     mapped: bool,
     norm: Option<Norm>,
@@ -37,7 +37,7 @@ pub struct Space<T: Float> {
     caps: Vec<T>,
     periodic_norm: Option<Norm>,
     sides: Vec<T>,
-    /// Whether a reduced distance is the square of the distance between entered rows.
+    /// Whether a reduced distance is the square of the distance between transformed rows.
     squared: bool,
     dimension: usize,
     width: usize,
@@ -46,7 +46,7 @@ pub struct Space<T: Float> {
 }
 
 impl<T: Float> Space<T> {
-    /// The space of `points` under `metric`, and the points as they entered it.
+    /// The space of `points` under `metric`, and the points as it transformed them.
     pub fn new(points: &Points<T>, metric: impl Metric<T>) -> Result<(Self, Points<T>), Error> {
         let dimension = points.dimension();
         let space = if let Some(BuiltinMetric::Mahalanobis(covariance)) = metric.as_builtin() {
@@ -114,7 +114,7 @@ impl<T: Float> Space<T> {
         })
     }
 
-    /// Checks a batch of queries, and returns them as entered rows.
+    /// Checks a batch of queries, and returns them as transformed rows.
     pub fn enter(&self, queries: &Points<T>) -> Result<Points<T>, Error> {
         self.check_dimension(queries.dimension())?;
         if let Some(map) = self.map() {
@@ -128,7 +128,7 @@ impl<T: Float> Space<T> {
         Ok(queries.clone())
     }
 
-    /// Checks one query, and returns it as an entered row. A mapped one is kept in `storage`.
+    /// Checks one query, and returns it as a transformed row. A mapped one is kept in `storage`.
     #[inline(always)]
     pub fn enter_row<'q>(&self, query: &'q [T], storage: &'q mut Vec<T>) -> Result<&'q [T], Error> {
         self.check_dimension(query.len())?;
@@ -212,14 +212,14 @@ impl<T: Float> Space<T> {
         Ok(())
     }
 
-    /// Refuses entered points that differ, but only by gaps whose squares underflow. Unit vectors
+    /// Refuses transformed points that differ, but only by gaps whose squares underflow. Unit vectors
     /// are let through: no change of scale would part them.
     pub fn check_extent(&self, points: &Points<T>) -> Result<(), Error> {
         let unit = self.map().is_some_and(RowMap::makes_unit_vectors);
         if self.squared && !unit { underflow::check_extent(points) } else { Ok(()) }
     }
 
-    /// The reduced distance between two entered rows: finite, and not negative.
+    /// The reduced distance between two transformed rows: finite, and not negative.
     #[inline]
     pub fn reduced_distance(&self, a: &[T], b: &[T]) -> T {
         match self.norm {
@@ -264,7 +264,7 @@ impl<T: Float> Space<T> {
         }
     }
 
-    /// Turns a reduced distance into the distance between entered rows, for which the
+    /// Turns a reduced distance into the distance between transformed rows, for which the
     /// [`shortcuts`](Self::shortcuts) hold. A larger argument never gives a smaller result.
     #[inline]
     pub fn entered_distance(&self, reduced: T) -> T {
@@ -360,12 +360,12 @@ impl<T: Float> Space<T> {
         &self.sides
     }
 
-    /// The metric between entered rows, if it is a built-in one.
+    /// The metric between transformed rows, if it is a built-in one.
     pub fn entered_metric(&self) -> Option<&BuiltinMetric> {
         self.inner.as_builtin()
     }
 
-    /// What an index may assume of the distance between entered rows.
+    /// What an index may assume of the distance between transformed rows.
     pub fn shortcuts(&self) -> Option<Shortcuts> {
         self.inner.shortcuts(self.width)
     }
@@ -376,7 +376,7 @@ impl<T: Float> Space<T> {
         self.dimension
     }
 
-    /// The number of values in an entered row. Under cosine and haversine distance, that is one more
+    /// The number of values in a transformed row. Under cosine and haversine distance, that is one more
     /// than the dimension.
     #[inline]
     pub fn width(&self) -> usize {

@@ -43,7 +43,7 @@ pub struct Classifier<T: Float, L> {
     pub(super) classes: Vec<L>,
 }
 
-/// CategoryEncoding the [`Params`] that fit a [`Classifier`].
+/// Marks the [`Params`] that fit a [`Classifier`].
 #[derive(Clone, Copy, Debug)]
 pub struct ForClassifier;
 

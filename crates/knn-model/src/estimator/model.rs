@@ -43,17 +43,17 @@ impl<T: Float> Params<T> {
     }
 
     /// The same, for a model that will predict just these `queries`. It may skip an index or a
-    /// median that they would not repay, and gives them the same answers.
+    /// median whose cost they would not amortize, and gives them the same answers.
     pub fn fit_for(
         &self,
         rows: &Table<T>,
         targets: &Targets,
         queries: &Table<T>,
     ) -> Result<Model<T>, Error> {
-        let stacks = self.rule.tied_rows == TiedRows::Share;
+        let shares_ties = self.rule.tied_rows == TiedRows::Share;
         let params = self.suited_to(rows);
         params.assemble(rows.len(), targets, || {
-            params.geometry().fit_for(rows, targets, queries, stacks)
+            params.geometry().fit_for(rows, targets, queries, shares_ties)
         })
     }
 
@@ -77,12 +77,13 @@ impl<T: Float> Params<T> {
         } else {
             (self.predictor(targets)?, finder()?, None)
         };
-        Ok(Model { params: self.clone(), finder, predictor, trend, records: None })
+        Model::joined(self.clone(), finder, predictor, trend)
     }
 }
 
 impl<T: Float> Model<T> {
-    /// Joins two halves of the same training rows, at no cost.
+    /// Joins two halves of the same training rows. That costs nothing if the finder has its
+    /// [duplicates grouped](Finder::with_duplicates_grouped), or if the predictor shares no ties.
     pub fn from_parts(finder: Finder<T>, predictor: Predictor) -> Result<Self, Error> {
         predictor.targets().check_rows(finder.index().len())?;
         let mut params = Params::new();
@@ -95,7 +96,23 @@ impl<T: Float> Model<T> {
         if params.rule.average == Average::Linear {
             return params.assemble(finder.index().len(), predictor.targets(), || Ok(finder));
         }
-        Ok(Self { params, finder, predictor, trend: None, records: None })
+        Self::joined(params, finder, predictor, None)
+    }
+
+    /// Groups and sums up any duplicate rows now, so that no prediction has to.
+    fn joined(
+        params: Params<T>,
+        mut finder: Finder<T>,
+        predictor: Predictor,
+        trend: Option<Arc<Trend>>,
+    ) -> Result<Self, Error> {
+        if params.rule.tied_rows == TiedRows::Share {
+            finder = finder.with_duplicates_grouped()?;
+            if let Some(duplicates) = finder.duplicates() {
+                predictor.summaries(duplicates);
+            }
+        }
+        Ok(Self { params, finder, predictor, trend, records: None })
     }
 
     /// The same regressor with another average. It shares the index, and learns no scale again.

@@ -19,7 +19,7 @@ pub struct Regressor<T: Float> {
     model: Model<T>,
 }
 
-/// CategoryEncoding the [`Params`] that fit a [`Regressor`].
+/// Marks the [`Params`] that fit a [`Regressor`].
 #[derive(Clone, Copy, Debug)]
 pub struct ForRegressor;
 

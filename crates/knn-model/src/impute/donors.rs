@@ -16,7 +16,7 @@ use crate::error::Error;
 /// that, few rows have the columns, and searching only among those is quicker.
 const LONGEST: f64 = 8.0;
 /// Building a tree of some rows takes about as long as this many filtered searches among as many.
-const REPAYS_A_TREE: usize = 128;
+const AMORTIZES_A_TREE: usize = 128;
 
 type TakeList<'a, T> = dyn FnMut(usize, &mut dyn Iterator<Item = Neighbor<T>>) + 'a;
 
@@ -118,7 +118,7 @@ impl<T: Float> Imputer<T> {
             }
             Ok(())
         };
-        if queries.len() * self.tree.len() < REPAYS_A_TREE * self.present[column] {
+        if queries.len() * self.tree.len() < AMORTIZES_A_TREE * self.present[column] {
             return run(&self.tree, search.among(&has), &|row| row);
         }
         let rows = Vec::from_iter((0..self.tree.len()).filter(|&row| has(row)));

@@ -3,7 +3,7 @@
 use knn_index::{Error as IndexError, MetricError};
 
 use crate::error::Error;
-use crate::parallel::try_map_runs;
+use knn_engine::parallel::try_map_chunks;
 
 /// scikit-learn adds this to each spread, so that equal rows do not divide by zero.
 const FLOOR: f64 = 1e-10;
@@ -99,7 +99,7 @@ impl Densities {
             }
             Ok(finish(sum / k as f64 + self.floor, rows))
         };
-        let runs = try_map_runs(rows.len() / k, k, &|run| {
+        let runs = try_map_chunks(rows.len() / k, k, &|run| {
             run.map(of_query).collect::<Result<Vec<_>, _>>()
         })?;
         Ok(runs.concat())

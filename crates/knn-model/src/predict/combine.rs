@@ -31,7 +31,7 @@ pub(super) struct WeightedNeighbors<'a, T> {
     pub neighborhood: &'a Neighborhood<'a, T>,
     pub column: Column<'a>,
     pub classes: &'a Classes,
-    /// The summary of each stack.
+    /// The summary of each group of duplicates.
     pub summaries: &'a [Summary],
     /// The summary of all training rows, which is made when a list first ends with the rest of them.
     pub whole: &'a OnceLock<Summary>,
@@ -43,7 +43,7 @@ pub(super) struct WeightedNeighbors<'a, T> {
 /// What an entry consists of.
 enum Term<'a> {
     Row(usize),
-    Stack { rows: &'a [u32], summary: &'a Summary, left_out: Option<usize> },
+    Duplicates { rows: &'a [u32], summary: &'a Summary, left_out: Option<usize> },
 }
 
 impl<'a, T: Float> WeightedNeighbors<'a, T> {
@@ -74,7 +74,7 @@ impl<'a, T: Float> WeightedNeighbors<'a, T> {
         };
         self.each_term(entry, |term| match term {
             Term::Row(row) => take(row),
-            Term::Stack { rows, left_out, .. } => others(rows, left_out).for_each(&mut take),
+            Term::Duplicates { rows, left_out, .. } => others(rows, left_out).for_each(&mut take),
         });
     }
 
@@ -102,7 +102,7 @@ impl<'a, T: Float> WeightedNeighbors<'a, T> {
             }
             self.each_term(entry, |term| match term {
                 Term::Row(row) => take(self.total_of(row)),
-                Term::Stack { summary, left_out, .. } => {
+                Term::Duplicates { summary, left_out, .. } => {
                     let totals = summary.totals(left_out.map(|row| self.total_of(row)));
                     totals.filter(|total| total.weight > 0.0).for_each(&mut take);
                 }
@@ -120,26 +120,28 @@ impl<'a, T: Float> WeightedNeighbors<'a, T> {
         whole.totals_without(&self.neighborhood.outside_the_rest(), self.column)
     }
 
-    /// A stack is taken by its summary where that serves, and otherwise row by row.
+    /// A group of duplicates is taken by its summary where that serves, and otherwise row by row.
     #[inline]
     fn each_term(&self, entry: usize, mut take: impl FnMut(Term<'a>)) {
-        let Neighborhood { entries, stacks, own_row, .. } = self.neighborhood;
+        let Neighborhood { entries, duplicates, own_row, .. } = self.neighborhood;
         if entries[entry] == REST {
             let mut outside = self.neighborhood.outside_the_rest().into_iter().peekable();
             let rows =
                 self.neighborhood.candidates().filter(|row| outside.next_if_eq(row).is_none());
             return rows.for_each(|row| take(Term::Row(row)));
         }
-        let Some((stack, rows)) = stacks.and_then(|stacks| stacks.get(entries[entry])) else {
+        let Some((large_group, rows)) =
+            duplicates.and_then(|duplicates| duplicates.get(entries[entry]))
+        else {
             return take(Term::Row(entries[entry]));
         };
-        let summary = &self.summaries[stack];
+        let summary = &self.summaries[large_group];
         let left_out = own_row.filter(|&row| rows.binary_search(&(row as u32)).is_ok());
         let dominates = left_out.is_some_and(|row| summary.is_dominated_by(self.total_of(row)));
         if dominates || self.weighting == Weighting::Equal {
             others(rows, left_out).for_each(|row| take(Term::Row(row)));
         } else {
-            take(Term::Stack { rows, summary, left_out });
+            take(Term::Duplicates { rows, summary, left_out });
         }
     }
 
@@ -267,7 +269,7 @@ impl Combiner {
             let factor = neighbors.factor(entry, 0) * cut.fraction_of(entry);
             neighbors.each_term(entry, |term| match term {
                 Term::Row(row) => self.single_rows.push(pair(row).0, factor * pair(row).1),
-                Term::Stack { rows, summary, left_out } => {
+                Term::Duplicates { rows, summary, left_out } => {
                     let numbers = summary.distribution(rows, neighbors.column);
                     parts.push(numbers.part(factor, left_out.map(pair)));
                 }

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::search::Stacks;
+use crate::search::Duplicates;
 
 /// The last entry of a list that stands for all training rows that the list does not have, apart from
 /// blank texts and one that is left out. They are all equally far, and no row is farther.
@@ -9,8 +9,8 @@ pub(crate) const REST: usize = usize::MAX;
 /// How to read the lists that a model's own search gives.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Context {
-    /// The stacks that entries past the last row stand for.
-    pub stacks: Option<Arc<Stacks>>,
+    /// The groups of duplicates that entries past the last row stand for.
+    pub duplicates: Option<Arc<Duplicates>>,
     /// The number of training rows, if a list may end with the [`REST`] of them.
     pub rows: usize,
     /// The training texts that have no token, in ascending order. They are not in the [`REST`].

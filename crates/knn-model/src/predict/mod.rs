@@ -9,7 +9,7 @@
 //! 3. Classes are settled by a [`Vote`], and numbers by an [`Average`] (`combine.rs`).
 //!
 //! The answers collect in [`Predictions`]. Where many training rows are identical, the search lists
-//! them as one *stack*, and their targets are summed up beforehand (`summary.rs`).
+//! them as one *group of duplicates*, and their targets are summed up beforehand (`summary.rs`).
 
 mod average;
 mod class_weights;

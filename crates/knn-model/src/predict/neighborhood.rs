@@ -8,13 +8,13 @@ use super::context::{Context, REST};
 use super::rule::{Reach, TiedRows};
 use super::weights::{Weights, normalize};
 use crate::error::Error;
-use crate::search::Stacks;
+use crate::search::Duplicates;
 
-/// A query's list of neighbours, nearest first. Each *entry* is a training row, a whole stack or the
-/// [`REST`]. The storage is kept from query to query.
+/// A query's list of neighbours, nearest first. Each *entry* is a training row, a whole group of
+/// duplicates or the [`REST`]. The storage is kept from query to query.
 pub(super) struct Neighborhood<'a, T> {
     pub tied_rows: TiedRows,
-    pub stacks: Option<&'a Stacks>,
+    pub duplicates: Option<&'a Duplicates>,
     /// The training row that the query is, if it was left out.
     pub own_row: Option<usize>,
     pub is_refit: bool,
@@ -50,11 +50,11 @@ impl Cut {
 
 impl<'a, T: Float> Neighborhood<'a, T> {
     pub fn new(tied_rows: TiedRows, context: &'a Context) -> Self {
-        let (stacks, is_refit) = (context.stacks.as_deref(), context.is_refit);
+        let (duplicates, is_refit) = (context.duplicates.as_deref(), context.is_refit);
         let (entries, starts, weights) = Default::default();
         Self {
             tied_rows,
-            stacks,
+            duplicates,
             own_row: None,
             is_refit,
             training_rows: context.rows,
@@ -82,7 +82,7 @@ impl<'a, T: Float> Neighborhood<'a, T> {
             }
         }
         self.starts.clear();
-        if self.stacks.is_some() || self.entries.last() == Some(&REST) {
+        if self.duplicates.is_some() || self.entries.last() == Some(&REST) {
             self.starts.push(0);
             let mut rows = 0;
             for &entry in &self.entries {
@@ -90,7 +90,11 @@ impl<'a, T: Float> Neighborhood<'a, T> {
                     REST => {
                         self.training_rows - self.blank_rows.len() - usize::from(own_row.is_some())
                     }
-                    _ => rows + self.stacks.map_or(1, |stacks| stacks.rows_in(entry, own_row)),
+                    _ => {
+                        rows + self
+                            .duplicates
+                            .map_or(1, |duplicates| duplicates.rows_in(entry, own_row))
+                    }
                 };
                 self.starts.push(rows);
             }
@@ -113,8 +117,8 @@ impl<'a, T: Float> Neighborhood<'a, T> {
     pub fn outside_the_rest(&self) -> Vec<usize> {
         let mut rows = Vec::from_iter(self.own_row);
         for &entry in self.entries.iter().filter(|&&entry| entry != REST) {
-            match self.stacks.and_then(|stacks| stacks.get(entry)) {
-                Some((_, stack)) => rows.extend(stack.iter().map(|&row| row as usize)),
+            match self.duplicates.and_then(|duplicates| duplicates.get(entry)) {
+                Some((_, large_group)) => rows.extend(large_group.iter().map(|&row| row as usize)),
                 None => rows.push(entry),
             }
         }

@@ -13,9 +13,9 @@ use super::weights::normalize;
 use super::wide::WideTargets;
 use super::{Average, ClassWeights, Detail, Predictions, Weights};
 use crate::error::Error;
-use crate::parallel::try_map_runs;
-use crate::search::Stacks;
+use crate::search::Duplicates;
 use crate::table::{Copies, Targets, Task};
+use knn_engine::parallel::try_map_chunks;
 
 /// The targets of this many queries' neighbours are read into the cache together.
 const PREFETCHED: usize = 32;
@@ -52,15 +52,16 @@ struct Training {
     threshold: Option<(u32, f64)>,
     /// For each column.
     classes: Vec<Classes>,
-    /// The summaries of the first stacks that were met. A model only ever meets those of its finder.
-    summaries: OnceLock<(Arc<Stacks>, Arc<Summaries>)>,
+    /// The summaries of the first groups of duplicates that were met. A model only ever meets those of
+    /// its finder.
+    summaries: OnceLock<(Arc<Duplicates>, Arc<Summaries>)>,
     /// For each column, the summary of all rows.
     wholes: Arc<Wholes>,
-    /// Many columns of numbers a second time, once a batch has repaid that.
+    /// Many columns of numbers a second time, once a batch is large enough to amortize that.
     wide: OnceLock<Option<WideTargets>>,
 }
 
-/// For each column, the summary of each stack.
+/// For each column, the summary of each group of duplicates.
 type Summaries = Vec<Vec<Summary>>;
 /// For each column, the summary of all rows that can be neighbours.
 type Wholes = [OnceLock<Summary>];
@@ -244,7 +245,8 @@ impl Predictor {
         context: &Context,
         query: usize,
     ) -> Result<Vec<Reason>, Error> {
-        let (summaries, wholes) = (self.summaries(context), self.wholes(context));
+        let summaries = context.duplicates.as_ref().map(|duplicates| self.summaries(duplicates));
+        let wholes = self.wholes(context);
         let mut work = Work::new(self, context, summaries.as_deref(), &wholes);
         work.neighborhood.load(lists.of(query), context.first_own_row.map(|first| first + query));
         let cut = work.neighborhood.cut(self.rule.reach);
@@ -297,7 +299,8 @@ impl Predictor {
         detail: Detail,
         step: &Step<'_, T>,
     ) -> Result<Vec<Predictions>, Error> {
-        let (summaries, none) = (self.summaries(context), Predictions::new(self.targets(), detail));
+        let summaries = context.duplicates.as_ref().map(|duplicates| self.summaries(duplicates));
+        let none = Predictions::new(self.targets(), detail);
         let wholes = self.wholes(context);
         let is_plain_mean = self.targets().task() == Task::Regress
             && self.rule.average == Average::Mean
@@ -316,7 +319,7 @@ impl Predictor {
         let classes = |column| self.targets().labels(column).len().min(entries);
         let shares: usize = (0..none.width()).map(classes).sum();
         let steps = (entries + outputs) * none.width();
-        let mut runs = try_map_runs(lists.len(), steps, &|queries| {
+        let mut runs = try_map_chunks(lists.len(), steps, &|queries| {
             let mut work = Work::new(self, context, summaries.as_deref(), &wholes);
             let mut out = with_room(queries.len(), queries.len() * shares)?;
             for query in queries.clone() {
@@ -340,18 +343,18 @@ impl Predictor {
         Ok(all)
     }
 
-    fn summaries(&self, context: &Context) -> Option<Arc<Summaries>> {
-        let stacks = context.stacks.as_ref()?;
+    /// The summaries of these groups of duplicates. It keeps the first that it makes.
+    pub(crate) fn summaries(&self, duplicates: &Arc<Duplicates>) -> Arc<Summaries> {
         let summarize = || {
             let of_column = |column| {
-                let rows = stacks.iter().map(|rows| rows.iter().map(|&row| row as usize));
+                let rows = duplicates.iter().map(|rows| rows.iter().map(|&row| row as usize));
                 rows.map(|rows| Summary::new(rows, self.training.column(column))).collect()
             };
             Arc::new((0..self.targets().width()).map(of_column).collect())
         };
         let (known, summaries) =
-            self.training.summaries.get_or_init(|| (stacks.clone(), summarize()));
-        Some(if Arc::ptr_eq(known, stacks) { summaries.clone() } else { summarize() })
+            self.training.summaries.get_or_init(|| (duplicates.clone(), summarize()));
+        if Arc::ptr_eq(known, duplicates) { summaries.clone() } else { summarize() }
     }
 
     /// Which rows are blank depends on the finder, so summaries without those are not kept.

@@ -1,4 +1,4 @@
-//! The targets of a stack of identical rows, summed up once so that no query has to read them all.
+//! The targets of a group of duplicate rows, summed up once so that no query has to read them all.
 
 use std::sync::OnceLock;
 
@@ -60,9 +60,9 @@ pub(super) struct Total {
     magnitude: f64,
 }
 
-/// One stack's targets in one column.
+/// One group's targets in one column.
 #[derive(Debug)]
-pub(super) struct Summary {
+pub(crate) struct Summary {
     /// In ascending order of class.
     totals: Vec<Total>,
     /// Only a quantile needs this.
@@ -70,7 +70,7 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub fn new(rows: impl Iterator<Item = usize>, column: Column<'_>) -> Self {
+    pub(super) fn new(rows: impl Iterator<Item = usize>, column: Column<'_>) -> Self {
         let mut totals = FxHashMap::<u32, Total>::default();
         for Total { class, weight, sum, magnitude } in rows.map(|row| column.total(row)) {
             let total = totals.entry(class).or_insert(Total { class, ..Total::default() });
@@ -85,7 +85,7 @@ impl Summary {
 
     /// Each class's total, less that of one row that is left out.
     #[inline]
-    pub fn totals(&self, left_out: Option<Total>) -> impl Iterator<Item = Total> {
+    pub(super) fn totals(&self, left_out: Option<Total>) -> impl Iterator<Item = Total> {
         self.totals.iter().map(move |&total| match left_out {
             Some(row) if row.class == total.class => {
                 Total { weight: total.weight - row.weight, sum: total.sum - row.sum, ..total }
@@ -96,7 +96,7 @@ impl Summary {
 
     /// Each class's total without some of its `rows`. There is none if taking them away would leave
     /// little but rounding errors.
-    pub fn totals_without(&self, rows: &[usize], column: Column<'_>) -> Option<Vec<Total>> {
+    pub(super) fn totals_without(&self, rows: &[usize], column: Column<'_>) -> Option<Vec<Total>> {
         let (mut left, gone) = (self.totals.clone(), Self::new(rows.iter().copied(), column));
         for gone in gone.totals {
             let place = left.partition_point(|total| total.class < gone.class);
@@ -113,13 +113,13 @@ impl Summary {
 
     /// Whether this row makes up most of a total. Taking it away would then leave only rounding
     /// errors, so the others have to be added up anew. At most two rows of a class can be such.
-    pub fn is_dominated_by(&self, row: Total) -> bool {
+    pub(super) fn is_dominated_by(&self, row: Total) -> bool {
         let total = self.totals[self.totals.partition_point(|total| total.class < row.class)];
         2.0 * row.weight > total.weight || 2.0 * row.magnitude > total.magnitude
     }
 
     /// The numbers of the `rows` that this was made of.
-    pub fn distribution(&self, rows: &[u32], column: Column<'_>) -> &Distribution {
+    pub(super) fn distribution(&self, rows: &[u32], column: Column<'_>) -> &Distribution {
         self.distribution.get_or_init(|| {
             let mut distribution = Distribution::default();
             for row in rows.iter().map(|&row| row as usize) {

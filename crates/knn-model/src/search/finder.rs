@@ -1,4 +1,4 @@
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 #[cfg(feature = "serde")]
 use knn_index::file::{FileError, Reader, Writer};
@@ -8,7 +8,7 @@ use knn_index::{
     BuiltinMetric, Float, Index, IndexKind, Neighbors, Points, Search, SharedMetric, SparsePoints,
 };
 
-use super::stacks::{Distinct, STACK};
+use super::duplicates::{Distinct, Duplicates, LARGE_GROUP};
 use crate::error::Error;
 use crate::prepare::{Anomalies, Preparation, Scale, Scaler, Sparse, Vocabulary};
 use crate::table::{Copies, Schema, Table, Targets};
@@ -35,8 +35,10 @@ pub struct Finder<T: Float> {
     is_bounded: bool,
     /// The training texts that have no token, in ascending order, if there are any.
     pub(super) blank_rows: Option<Arc<[usize]>>,
-    /// Made when a search first meets many rows at one distance.
-    distinct: Arc<OnceLock<Option<Distinct<T>>>>,
+    /// Whether the rows have been checked for many copies of one row.
+    is_grouped: bool,
+    /// A second index, if there are such copies. It has each different row once.
+    pub(super) distinct: Option<Arc<Distinct<T>>>,
 }
 
 /// The parameters of a finder.
@@ -55,7 +57,7 @@ impl<T: Float> Geometry<T> {
     }
 
     /// As [`fit`](Self::fit), with no more work than these `queries` need. It looks only at their
-    /// number and at whether they are plain points, so they change no answer. If `stacks` is true,
+    /// number and at whether they are plain points, so they change no answer. If `shares_ties` is true,
     /// searches will take identical rows together. Where most rows are copies, only the distinct rows
     /// then get a fast index.
     pub fn fit_for(
@@ -63,10 +65,10 @@ impl<T: Float> Geometry<T> {
         table: &Table<T>,
         targets: &Targets,
         queries: &Table<T>,
-        stacks: bool,
+        shares_ties: bool,
     ) -> Result<Finder<T>, Error> {
         let fills = table.points().is_none() || queries.points().is_none();
-        self.build(table, Some(targets), fills, queries.len(), stacks)
+        self.build(table, Some(targets), fills, queries.len(), shares_ties)
     }
 
     fn build(
@@ -75,7 +77,7 @@ impl<T: Float> Geometry<T> {
         targets: Option<&Targets>,
         fills: bool,
         queries: usize,
-        stacks: bool,
+        shares_ties: bool,
     ) -> Result<Finder<T>, Error> {
         if table.is_empty() {
             return Err(Error::NoRows);
@@ -88,16 +90,13 @@ impl<T: Float> Geometry<T> {
         let (preparation, points) =
             Preparation::fit(table, targets, &self.metric, self.scale, fills)?;
         let metric = preparation.metric(self.learned_metric(&points))?;
-        let groups = stacks && self.index == IndexKind::Auto && is_mostly_stacks(&points);
+        let groups = shares_ties && self.index == IndexKind::Auto && is_mostly_duplicates(&points);
         let index =
             if groups { IndexKind::Linear } else { self.index }.build_for(&points, metric, queries);
         let places = || Vec::from_iter(0..table.width());
         let index = index.map_err(|error| preparation.restate(error.into(), table, &places()))?;
         let finder = Finder::new(preparation, index.into());
-        if groups {
-            finder.distinct()?;
-        }
-        Ok(finder)
+        if shares_ties { finder.grouped_for(queries) } else { Ok(finder) }
     }
 
     /// A covariance is learned from the rows in sorted order, so that their own order does not
@@ -123,10 +122,10 @@ fn is_empty<T: Float>(points: &SparsePoints<T>, row: usize) -> bool {
     points.row(row).values.is_empty()
 }
 
-/// Whether most rows seem to be in stacks. A sample takes at most one row in [`STACK`], so a row that
-/// still repeats in it probably has that many copies.
-fn is_mostly_stacks<T: Float>(points: &Points<T>) -> bool {
-    let step = (points.len() / 1024).max(STACK);
+/// Whether most rows seem to have many copies. A sample takes at most one row in [`LARGE_GROUP`], so a
+/// row that still repeats in it probably has that many copies.
+fn is_mostly_duplicates<T: Float>(points: &Points<T>) -> bool {
+    let step = (points.len() / 1024).max(LARGE_GROUP);
     let sample = points.len() / step;
     sample > 32 && 2 * Copies::find(sample, |at| points.row(at * step)).repeats() > sample
 }
@@ -151,7 +150,8 @@ impl<T: Float> Finder<T> {
             index,
             takes_points,
             is_bounded,
-            distinct: Arc::default(),
+            is_grouped: false,
+            distinct: None,
         }
     }
 
@@ -289,21 +289,26 @@ impl<T: Float> Finder<T> {
         self.scaler().filter(|_| fits)
     }
 
-    /// Groups the identical rows, unless that has been done. There is nothing if they make no stack.
-    pub(super) fn distinct(&self) -> Result<Option<&Distinct<T>>, Error> {
-        // Threads that race both do the work. Waiting for the other could deadlock a rayon pool.
-        if !self.is_grouped() {
-            let _ = self.distinct.set(Distinct::of(self.index(), IndexKind::Auto)?);
+    /// The same finder, ready to take many copies of one row together, as a model that shares ties does.
+    ///
+    /// That takes a pass over the rows, and a second index if any row has many copies. A model does it
+    /// by itself, so call this only to spare repeated calls of
+    /// [`Model::from_parts`](crate::Model::from_parts) that work.
+    pub fn with_duplicates_grouped(self) -> Result<Self, Error> {
+        self.grouped_for(usize::MAX)
+    }
+
+    /// The rows that have many copies, if they have been grouped and there are any.
+    pub(crate) fn duplicates(&self) -> Option<&Arc<Duplicates>> {
+        self.distinct.as_ref().map(|distinct| &distinct.duplicates)
+    }
+
+    fn grouped_for(self, queries: usize) -> Result<Self, Error> {
+        if self.is_grouped {
+            return Ok(self);
         }
-        Ok(self.distinct.get().and_then(Option::as_ref))
-    }
-
-    pub(super) fn is_grouped(&self) -> bool {
-        self.distinct.get().is_some()
-    }
-
-    pub(super) fn has_stacks(&self) -> bool {
-        matches!(self.distinct.get(), Some(Some(_)))
+        let distinct = Distinct::of(self.index(), queries)?.map(Arc::new);
+        Ok(Self { is_grouped: true, distinct, ..self })
     }
 }
 

@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use knn_engine::counting_sort;
 use knn_index::sparse::AnyPoints;
 use knn_index::stream::Blocks;
-use knn_index::structure::counting_sort;
 use knn_index::{Error as IndexError, Float, Index, IndexKind, Neighbors, Search};
 
 use crate::error::Error;
-use crate::parallel::try_map;
+use knn_engine::parallel::try_map;
 
 /// A block that has found this many neighbours is tried again with fewer queries.
 const MOST_NEIGHBORS: usize = 1 << 25;

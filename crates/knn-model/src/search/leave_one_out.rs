@@ -7,10 +7,10 @@ use knn_index::{BuiltinMetric, Float, Neighbor, Neighbors, Progress, Search};
 use super::ties::{Queries, TieSearch};
 use super::{Finder, Geometry};
 use crate::error::Error;
-use crate::parallel::try_map;
 use crate::predict::{Context, Reach, Rule};
 use crate::prepare::{Change, Movement, Preparation, Statistics};
 use crate::table::{Table, Targets};
+use knn_engine::parallel::try_map;
 
 /// Finds for each training row the neighbours that a [`Finder`] fitted on the other rows would.
 ///

@@ -6,9 +6,9 @@
 //!     search again, for all rows within that distance
 //! ```
 //!
-//! Without ties, that costs one more neighbour. If a list has so many rows at one distance that they
-//! may be a [stack](super::stacks), the training rows are grouped, once and for all, and the search
-//! starts again among the different rows. So a stack is always taken as one, whatever the batch.
+//! Without ties, that costs one more neighbour. If some training rows have many
+//! [duplicates](super::duplicates), the search runs among the different rows, and takes each large group
+//! of them as one entry.
 //!
 //! Under cosine or Jaccard distance, a sparse query with few matches is tied with all the other rows,
 //! at 1. Its list then ends with one entry that stands for them all, the [`REST`].
@@ -24,18 +24,13 @@ use knn_index::{
 };
 
 use super::Finder;
-use super::stacks::{STACK, Stacks};
+use super::duplicates::Duplicates;
 use crate::error::Error;
 use crate::predict::{Context, REST, Reach, Rule, TiedRows};
 use crate::table::Copies;
 
 /// The most neighbours in one search. A block that needs more is tried again in parts.
 const MOST_NEIGHBORS: usize = 1 << 25;
-/// Stacks make the index of all rows slow. So a few of a batch's queries, the *probes*, are searched
-/// first to find out whether there are any stacks. This is the largest number of probes.
-const MOST_PROBES: usize = 64;
-/// A batch has one probe for this many queries, so that probing adds little to its cost.
-const QUERIES_PER_PROBE: usize = 64;
 /// Queries share the work of a search only if they have one radius. This many of them are worth a
 /// search of their own. The number changes no answer.
 const QUERIES_PER_RADIUS: usize = 16;
@@ -57,34 +52,28 @@ pub(crate) struct TieSearch<'a, T: Float> {
 }
 
 impl<T: Float> TieSearch<'_, T> {
-    /// Each query's neighbours, which are rows or stacks, and the context that tells which are which.
+    /// Each query's neighbours, which are rows or groups of duplicates, and the context that tells
+    /// which are which.
     pub fn run(&self) -> Result<(Neighbors<T>, Context), Error> {
         let blank_rows = self.finder.blank_rows.clone();
         let context = Context { first_own_row: self.own_row(0), blank_rows, ..Context::default() };
         if self.rule.tied_rows == TiedRows::First {
             return Ok((self.first_pass()?, context));
         }
-        let probes = (self.len() / QUERIES_PER_PROBE).min(MOST_PROBES);
-        if !self.finder.is_grouped() && probes > 0 && self.probe_finds_stack(probes)? {
-            self.finder.distinct()?;
-        }
-        let (mut progress, farthest) = (self.progress, self.farthest());
+        let (progress, farthest) = (self.progress, self.farthest());
         let context = Context { rows: self.finder.index().len(), ..context };
-        if !self.finder.has_stacks() {
-            let lists = self.without_stacks(farthest)?;
-            if !lists.iter().any(may_hold_stack) || self.finder.distinct()?.is_none() {
-                return Ok((lists, context));
-            }
-            // That pass has counted these queries already.
-            progress = None;
-        }
-        let Some(distinct) = self.finder.distinct()? else { unreachable!("there are stacks") };
-        let searched =
-            SearchedIndex { index: &*distinct.index, stacks: Some(&distinct.stacks), farthest };
+        let Some(distinct) = &self.finder.distinct else {
+            return Ok((self.without_duplicates(farthest)?, context));
+        };
+        let searched = SearchedIndex {
+            index: &*distinct.index,
+            duplicates: Some(&distinct.duplicates),
+            farthest,
+        };
         let all = Vec::from_iter(0..self.len());
         let found = self.search(searched.index, &all, self.search_with_spare(0), progress)?;
         let lists = self.complete_ties(searched, &all, &found)?;
-        Ok((lists, Context { stacks: Some(distinct.stacks.clone()), ..context }))
+        Ok((lists, Context { duplicates: Some(distinct.duplicates.clone()), ..context }))
     }
 
     /// The groups of identical queries, if they are sparse and any of them repeats.
@@ -105,7 +94,7 @@ impl<T: Float> TieSearch<'_, T> {
 
     /// Lists in which each entry is a row, however many of them are identical.
     pub fn rows_alone(&self) -> Result<Neighbors<T>, Error> {
-        self.without_stacks(None)
+        self.without_duplicates(None)
     }
 
     /// The distance from which on rows are taken together as the [`REST`], if there is one.
@@ -116,7 +105,7 @@ impl<T: Float> TieSearch<'_, T> {
     }
 
     /// The lists from the index of all rows, each made long enough to hold its ties.
-    fn without_stacks(&self, farthest: Option<T>) -> Result<Neighbors<T>, Error> {
+    fn without_duplicates(&self, farthest: Option<T>) -> Result<Neighbors<T>, Error> {
         let found = self.first_pass()?;
         let (Reach::Nearest(k), TiedRows::Share) = (self.rule.reach, self.rule.tied_rows) else {
             return Ok(found);
@@ -129,7 +118,7 @@ impl<T: Float> TieSearch<'_, T> {
         if still_tied.is_empty() {
             return Ok(found);
         }
-        let searched = SearchedIndex { index: self.finder.index(), stacks: None, farthest };
+        let searched = SearchedIndex { index: self.finder.index(), duplicates: None, farthest };
         let longer = self.complete_ties(searched, &still_tied, &found)?;
         Ok(replace_lists(&found, &still_tied, &longer))
     }
@@ -142,12 +131,6 @@ impl<T: Float> TieSearch<'_, T> {
             Queries::Own(rows) => index.search_rows(rows.clone(), search),
         })?;
         Ok(self.without_blank_queries(found, |query| query))
-    }
-
-    fn probe_finds_stack(&self, probes: usize) -> Result<bool, Error> {
-        let sample = Vec::from_iter((0..probes).map(|probe| probe * (self.len() / probes)));
-        let found = self.search(self.finder.index(), &sample, Search::nearest(STACK), None)?;
-        Ok(found.iter().any(may_hold_stack))
     }
 
     /// The lists of some `queries`, each with every entry that is as near as its k-th row. `found`
@@ -282,11 +265,11 @@ impl<T: Float> TieSearch<'_, T> {
     }
 }
 
-/// An index of all training rows or, with `stacks`, of the different ones.
+/// An index of all training rows or, with `duplicates`, of the different ones.
 #[derive(Clone, Copy)]
 struct SearchedIndex<'a, T: Float> {
     index: &'a dyn Index<T>,
-    stacks: Option<&'a Stacks>,
+    duplicates: Option<&'a Duplicates>,
     /// The distance of the [`REST`], if lists may end with that.
     farthest: Option<T>,
 }
@@ -303,8 +286,9 @@ impl<T: Float> SearchedIndex<'_, T> {
     ) -> bool {
         let mut rows = 0;
         for Neighbor { row, distance } in found.iter() {
-            let grouped = self.stacks.into_iter().flat_map(|stacks| stacks.entries(row));
-            let entries = grouped.chain(self.stacks.is_none().then_some(row));
+            let grouped =
+                self.duplicates.into_iter().flat_map(|duplicates| duplicates.entries(row));
+            let entries = grouped.chain(self.duplicates.is_none().then_some(row));
             for entry in entries.filter(|&entry| Some(entry) != left_out) {
                 if let Some(distance) = self.farthest.filter(|&farthest| distance >= farthest) {
                     list.push(Neighbor { row: REST, distance });
@@ -315,16 +299,11 @@ impl<T: Float> SearchedIndex<'_, T> {
                 if is_past {
                     return true;
                 }
-                rows += self.stacks.map_or(1, |stacks| stacks.rows_in(entry, left_out));
+                rows += self.duplicates.map_or(1, |duplicates| duplicates.rows_in(entry, left_out));
             }
         }
         false
     }
-}
-
-/// Whether a list has as many rows at one distance as a stack has without the query's own row.
-fn may_hold_stack<T: Float>(list: NeighborList<'_, T>) -> bool {
-    list.distances.windows(STACK - 1).any(|run| run[0] == run[STACK - 2])
 }
 
 /// The `lists`, but with those at the ascending `places` replaced by the `others` in turn.

@@ -11,6 +11,7 @@ mod saving;
 mod scaling;
 mod sparse;
 mod tables;
+mod textbook;
 mod ties;
 mod voting;
 

@@ -30,6 +30,8 @@ _BLOCK = 1 << 21
 class Indexed:
     """Searches one of our indexes."""
 
+    _is_grouped = False
+
     def __init__(
         self, rows: Matrix | Csr, metric: str | list[float], algorithm: str, jobs: int | None
     ) -> None:
@@ -40,6 +42,10 @@ class Indexed:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_wide": None}
+
+    def group_duplicates(self, jobs: int | None) -> None:
+        """Finds the rows that have many copies, so that no prediction has to look for them."""
+        self.index, self._is_grouped = self.index.grouped(jobs), True
 
     def nearest(
         self, queries: Any, k: int, distances: bool, jobs: int | None
@@ -73,10 +79,11 @@ class Indexed:
             # Cosine rounds each direction to the index's precision in any case.
             return self.index, _input.rows(_near_one(queries), self._dtype)
         if self._wide is None:
-            self._wide = self.index.widened_sparse()
-        if self._wide is None:
-            rows = self.index.values().reshape(-1, queries.shape[1])
-            self._wide = _native.Index(rows, self._metric, ALGORITHMS[self._algorithm], jobs)
+            wide = self.index.widened_sparse()
+            if wide is None:
+                rows = self.index.values().reshape(-1, queries.shape[1])
+                wide = _native.Index(rows, self._metric, ALGORITHMS[self._algorithm], jobs)
+            self._wide = wide.grouped(jobs) if self._is_grouped else wide
         return self._wide, _input.rows(queries, float)
 
 

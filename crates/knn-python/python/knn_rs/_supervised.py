@@ -9,7 +9,8 @@ from sklearn.utils._param_validation import StrOptions
 
 from . import _native
 from ._base import NeighborsBase
-from ._search import check_counts, split
+from ._metrics import Effective
+from ._search import Indexed, check_counts, split
 from ._types import Answers, Checked, Floats, TiedRows, Weights
 
 
@@ -48,6 +49,19 @@ class Supervised(NeighborsBase):
     # pickled, and those that search by radius and so have no k-th neighbour.
     tied_rows: TiedRows = "first"
     _votes: Votes
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._group_duplicates()
+
+    def _fit_search(self, X: Checked, metric: Effective | None = None) -> None:
+        super()._fit_search(X, metric)
+        self._group_duplicates()
+
+    def _group_duplicates(self) -> None:
+        search = vars(self).get("_search")
+        if isinstance(search, Indexed) and self.tied_rows == "share":
+            search.group_duplicates(self.n_jobs)
 
     def _reach(self, queries: Checked) -> float:
         """The k as an `int`, or the radius as a `float`."""

@@ -48,14 +48,11 @@ fn filter(
     let among = || {
         index.search_batch(
             queries,
-            nearest.among_rows(&RowSet::from_list(index, rows.iter().copied())?),
+            nearest.among_rows(&RowSet::for_queries(index, rows.iter().copied(), queries.len())?),
         )
     };
     report("ours", among, neighbors);
     let kept = RowSet::from_list(index, rows.iter().copied())?;
-    for _ in 0..50 {
-        index.search_batch(queries, nearest.among_rows(&kept))?;
-    }
     batch("ours, set kept", index, queries, nearest.among_rows(&kept));
     batch("no filter", index, queries, nearest);
     if rows.len() * queries.as_slice().len() < 1 << 28 {

@@ -4,7 +4,7 @@
 //! - `records` splits text into records and their fields.
 //! - `sample` tries each delimiter on the first records, and `layout` finds the header among them.
 //! - `block` cuts a block into pieces, one for each thread at a time, and `piece` parses one.
-//! - `strays` tells comments, footers and stray quotes from rows.
+//! - `non_data` tells comments, footers and stray quotes from rows.
 //! - This file joins the pieces into the table's rows.
 //!
 //! The other formats' layouts need no guessing. `orange` reads a header above delimited text, and
@@ -16,11 +16,11 @@ pub(super) mod by_line;
 pub(super) mod layout;
 mod libsvm;
 mod lines;
+mod non_data;
 mod orange;
 mod piece;
 mod records;
 mod sample;
-mod strays;
 mod vectors;
 
 use std::borrow::Cow;

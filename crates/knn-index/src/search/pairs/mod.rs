@@ -19,6 +19,7 @@
 mod unordered;
 mod weighted;
 
+use knn_engine::reserve;
 use knn_metric::{Float, Points};
 
 pub use self::unordered::unordered;
@@ -28,7 +29,7 @@ use super::index::Index;
 use super::neighbors::Neighbors;
 use super::request::Search;
 use super::stream::Blocks;
-use crate::error::{Error, MAX_NEIGHBORS, reserve};
+use crate::error::{Error, MAX_NEIGHBORS};
 
 /// Two rows, and the distance between them.
 #[derive(Clone, Copy, Debug, PartialEq)]

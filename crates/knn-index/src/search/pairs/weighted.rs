@@ -40,11 +40,14 @@ pub fn count_weighted<T: Float>(
 
     // The tree needs the total of every subtree, which must not overflow.
     #[cfg(feature = "all-indexes")]
-    if let Some(tree) = (index as &dyn std::any::Any).downcast_ref()
+    if let Some(tree) = index.kd_tree()
         && search.filter.is_none()
         && weights[1].iter().map(|weight| weight.abs()).sum::<f64>() < f64::MAX / 2.0
     {
-        return Ok(edges.totals(&by_subtrees(tree, others, weights, &edges.limits, search)?));
+        let others = index.space().enter(others)?;
+        let goal = search.goal(0, index.space(), index.len());
+        let bins = tree.weighted_bins(others.as_slice(), weights, &edges.limits, &goal)?;
+        return Ok(edges.totals(&bins));
     }
     let (mut bins, mut ends) = (vec![0.0; edges.limits.len()], edges.limits.clone());
     index.space().to_true_distances(&mut ends);
@@ -53,28 +56,4 @@ pub fn count_weighted<T: Float>(
         bins[bin] += weights[0][pair.first] * weights[1][pair.second];
     })?;
     Ok(edges.totals(&[bins]))
-}
-
-/// The bins of each run of `others`.
-#[cfg(feature = "all-indexes")]
-fn by_subtrees<T: Float>(
-    tree: &crate::KdTree<T>,
-    others: &Points<T>,
-    [other_weights, row_weights]: [&[f64]; 2],
-    limits: &[T],
-    search: Search<T>,
-) -> Result<Vec<Vec<f64>>, Error> {
-    /// The number of runs is fixed, so that the sums round alike on any number of threads.
-    const RUNS: usize = 256;
-    const SHORTEST_RUN: usize = 64;
-    let (entered, goal) = (tree.space().enter(others)?, search.goal(0, tree.space(), tree.len()));
-    let weighted = crate::kd_tree::WeightedTree::new(tree, row_weights)?;
-    let run = others.len().div_ceil(RUNS).max(SHORTEST_RUN);
-    let runs = entered.as_slice().chunks(run * entered.dimension()).zip(other_weights.chunks(run));
-    let mut jobs = Vec::from_iter(runs.map(|run| (run, Ok(Vec::new()))));
-    crate::parallel::for_each(&mut jobs, &|((queries, weights), bins)| {
-        let sums = weighted.weigh(queries, weights, limits, &goal);
-        *bins = goal.progress.map_or(Ok(()), |it| it.advance(weights.len() as u64)).map(|()| sums);
-    });
-    jobs.into_iter().map(|(_, bins)| bins).collect()
 }

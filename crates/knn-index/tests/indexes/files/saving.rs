@@ -77,12 +77,12 @@ fn an_error_of_saving_or_loading_names_the_path() {
 }
 
 #[test]
-fn an_index_is_written_in_format_1_and_a_model_in_format_2() {
+fn every_file_is_written_in_the_newest_format() {
     let tree = KdTree::build(&points::<f32>(5), Euclidean).unwrap();
-    for (content, version) in [(file::Content::Index, 1), (file::Content::Model, 2)] {
+    for content in [file::Content::Index, file::Content::Model] {
         let mut bytes = Vec::new();
         file::Writer::new(&mut bytes, content, &tree, &[]).unwrap().finish().unwrap();
-        assert_eq!(file::Reader::from_bytes(&bytes).unwrap().header().version, version);
+        assert_eq!(file::Reader::from_bytes(&bytes).unwrap().header().version, file::VERSION);
     }
 }
 

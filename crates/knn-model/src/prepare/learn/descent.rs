@@ -62,7 +62,7 @@ pub(super) struct Descent<'a> {
 }
 
 /// The bins at one moment.
-pub(super) struct Layout {
+pub(super) struct Coordinates {
     pub widths: Vec<f32>,
     /// The position at which each bin starts on its axis.
     offsets: Vec<f32>,
@@ -120,12 +120,12 @@ impl<'a> Descent<'a> {
         Ok(())
     }
 
-    pub fn layout(&self) -> Layout {
+    pub fn layout(&self) -> Coordinates {
         let (bins, overall) = (self.bins(), self.logarithms[self.logarithms.len() - 1]);
         // At first a row's shares are spread over a few dozen candidates, however many columns it has.
         let first = 2.7 / (self.columns as f32).sqrt();
         let caps = vec![f32::INFINITY; self.padded()];
-        let mut layout = Layout { widths: Vec::new(), offsets: Vec::new(), caps };
+        let mut layout = Coordinates { widths: Vec::new(), offsets: Vec::new(), caps };
         for (number, axis) in self.axes.iter().enumerate() {
             let mut end = 0.0;
             for (width, own) in axis.widths.iter().zip(&self.logarithms[self.starts[number]..]) {
@@ -153,7 +153,7 @@ impl<'a> Descent<'a> {
     }
 
     /// Every row as a candidate, one after another.
-    pub fn points(&self, layout: &Layout) -> Vec<f32> {
+    pub fn points(&self, layout: &Coordinates) -> Vec<f32> {
         let mut points = vec![0.0; self.goal.numbers.len() * self.padded()];
         let rows = self.as_candidates.chunks_exact(self.axes.len());
         rows.zip(points.chunks_exact_mut(self.padded()))
@@ -162,7 +162,7 @@ impl<'a> Descent<'a> {
     }
 
     /// Writes the coordinates that a row has as an anchor.
-    pub fn place_anchor(&self, layout: &Layout, row: usize, out: &mut [f32]) {
+    pub fn place_anchor(&self, layout: &Coordinates, row: usize, out: &mut [f32]) {
         layout.place(self.anchor(row), out);
     }
 
@@ -261,7 +261,7 @@ impl<'a> Descent<'a> {
     /// Carries the slopes from the bins to the logarithms, and adds those of the penalties.
     fn by_logarithm(
         &self,
-        layout: &Layout,
+        layout: &Coordinates,
         by_bin: &BinSlopes,
         by_cap: &[f32],
         loss_scale: f32,
@@ -306,7 +306,7 @@ impl<'a> Descent<'a> {
     }
 }
 
-impl Layout {
+impl Coordinates {
     #[inline]
     fn place(&self, row: &[Located], out: &mut [f32]) {
         for (out, &(bin, part)) in out.iter_mut().zip(row) {

@@ -1,0 +1,90 @@
+//! Moves rows to the data's centre, and scales them to where `f32` holds their squares.
+
+use std::ops::Range;
+
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+use knn_metric::{Float, Points};
+
+use super::matrix::Matrix;
+use crate::sample::sample;
+use crate::simd::{LANES, Lanes, Real, kernel, load_first, prefetch, window};
+
+/// An upper bound on the coordinates of an indexed row, once it is normalized.
+const LARGEST: f64 = (1_u64 << 40) as f64;
+/// A normalized coordinate that is smaller counts as rounding error.
+pub(crate) const TINY: f32 = 1.0 / LARGEST as f32;
+/// The centre is the trimmed mean of at most this many rows.
+const SAMPLE: usize = 96;
+/// A row is fetched about this many values before its turn.
+const AHEAD: usize = 1024;
+
+/// Maps a row x to `(x - center) * factor`, which multiplies every distance by `factor`.
+///
+/// Three roundings lead there, so a normalized coordinate is off by less than 2 `f32::EPSILON` of
+/// itself, plus [`TINY`]. Any centre gives exact answers. A good one makes the codes finer.
+#[derive(Clone, Debug)]
+pub(crate) struct Normalizer<T> {
+    /// Filled up with zeros to whole groups of lanes.
+    center: Vec<T>,
+    pub width: usize,
+    pub factor: T,
+}
+
+impl<T: Float> Normalizer<T> {
+    pub fn new(points: &Points<T>) -> Self {
+        let rows: Vec<_> = sample(points, SAMPLE.min(points.len().div_ceil(32))).collect();
+        let mut column = Vec::new();
+        let center = (0..points.dimension()).map(|axis| {
+            column.clear();
+            column.extend(rows.iter().map(|row| row[axis].to_f64()));
+            column.sort_unstable_by(f64::total_cmp);
+            let kept = &column[rows.len() / 16..rows.len() - rows.len() / 16];
+            T::from_f64(kept.iter().map(|value| value / kept.len() as f64).sum())
+        });
+        let factor = (LARGEST / 2.0 / points.largest().to_f64()).min(T::MAX.to_f64());
+        let (mut center, width) = (center.collect::<Vec<_>>(), points.dimension());
+        center.resize(width.next_multiple_of(LANES), T::ZERO);
+        Self { center, width, factor: T::from_f64(factor) }
+    }
+
+    pub fn memory(&self) -> usize {
+        size_of_val(&*self.center)
+    }
+}
+
+impl<T: Real> Normalizer<T> {
+    /// The rows at these positions in the endless [`sample`] of the points, normalized.
+    pub fn sample<S: Simd>(&self, simd: S, points: &Points<T>, positions: Range<usize>) -> Matrix {
+        let rows: Vec<_> = sample(points, positions.end).skip(positions.start).collect();
+        let mut normalized = Matrix::default();
+        self.normalize(simd, &rows, &mut normalized);
+        normalized
+    }
+
+    /// Replaces what `normalized` holds by these rows, normalized. A row's slice may be longer than
+    /// the row.
+    #[inline(never)]
+    pub fn normalize<S: Simd>(&self, simd: S, rows: &[&[T]], normalized: &mut Matrix) {
+        let (width, factor) = (self.width, T::Lanes::splat(simd, self.factor));
+        normalized.reshape(rows.len(), width);
+        let ahead = AHEAD.div_ceil(width);
+        kernel!(simd, {
+            for (i, (row, out)) in rows.iter().zip(normalized.rows_mut()).enumerate() {
+                let later = rows.get(i + ahead).unwrap_or(row);
+                let groups = out.as_chunks_mut().0.iter_mut().zip(self.center.as_chunks().0);
+                for (start, (out, center)) in (0..).step_by(LANES).zip(groups) {
+                    let values = match row[..width].get(start..start + LANES) {
+                        Some(_) => T::Lanes::load(simd, window(row, start)),
+                        None => load_first(simd, &row[start..], width - start),
+                    };
+                    if let Some(later) = later.get(start) {
+                        prefetch(simd, later);
+                    }
+                    let normalized = values.sub(T::Lanes::load(simd, center)).mul(factor);
+                    *out = normalized.keys().bitcast::<f32x16<S>>().into();
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,137 @@
+//! One code for each of many rows, laid out for the filter.
+
+use fearless_simd::Simd;
+use knn_metric::space::Norm;
+use knn_metric::{Float, Points};
+
+use super::blocks::{Blocks, pack};
+use super::cells::Cells;
+use super::matrix::{Matrix, dot};
+use super::normalize::Normalizer;
+use super::project::{Fitted, Projection};
+use super::quantize::{MARGIN, Quantized, Quantizer};
+use crate::error::Error;
+use crate::parallel;
+use crate::scan::tile::BLOCK;
+use crate::simd::{LANES, Real, kernel};
+
+#[derive(Debug)]
+pub(crate) struct CodeTable<T> {
+    pub normalizer: Normalizer<T>,
+    pub encoder: Encoder,
+    pub blocks: Blocks,
+    pub len: usize,
+    /// The row at each position, unless the table holds all rows of an index in their own order.
+    pub members: Option<Vec<u32>>,
+    pub cells: Option<Cells>,
+}
+
+/// Takes normalized rows to their codes.
+#[derive(Debug)]
+pub(crate) struct Encoder {
+    /// The linear map between normalizing a row and rounding it, if there is one.
+    pub projection: Option<Projection>,
+    pub quantizer: Quantizer,
+}
+
+impl Encoder {
+    pub fn encode<S: Simd>(&self, simd: S, normalized: &Matrix, levels: u8, out: &mut Quantized) {
+        let Some(projection) = &self.projection else {
+            return self.quantizer.quantize(simd, normalized, levels, out);
+        };
+        let (mut mapped, rounding) = (Matrix::default(), projection.rounding());
+        projection.apply(simd, normalized, &mut mapped);
+        self.quantizer.quantize(simd, &mapped, levels, out);
+        kernel!(simd, {
+            for (code, row) in out.codes.iter_mut().zip(normalized.rows()) {
+                // Add the map's rounding. Any underflow here is far below the `TINY` that the error
+                // already includes.
+                let more = rounding * dot(simd, row, row).sqrt();
+                code.error = (code.error + more) * (1.0 + MARGIN);
+            }
+        });
+    }
+}
+
+impl<T: Real> CodeTable<T> {
+    /// Encodes every column of the points, of which there is at least one row.
+    pub fn whole<S: Simd>(simd: S, points: &Points<T>, norm: Norm) -> Result<Self, Error> {
+        let normalizer = Normalizer::new(points);
+        let rows = if norm == Norm::SquaredL2 { LANES } else { BLOCK };
+        let sample = normalizer.sample(simd, points, 0..rows);
+        let encoder = Encoder { projection: None, quantizer: Quantizer::new(norm, &sample) };
+        Self::new(simd, points, normalizer, encoder, None)
+    }
+
+    /// Encodes a projection of the points, in cells, if that would speed up Euclidean searches.
+    pub fn projected<S: Simd>(simd: S, points: &Points<T>) -> Result<Option<Self>, Error> {
+        let normalizer = Normalizer::new(points);
+        let Some(Fitted { projection, ends, leading }) = Projection::fit(simd, points, &normalizer)
+        else {
+            return Ok(None);
+        };
+        let (cells, order) = Cells::new(simd, points, &normalizer, leading);
+        let quantizer = Quantizer::in_dimension_blocks(&ends);
+        let encoder = Encoder { projection: Some(projection), quantizer };
+        let table = Self::new(simd, points, normalizer, encoder, Some(order))?;
+        Ok(Some(Self { cells: Some(cells), ..table }))
+    }
+
+    /// Encodes all the points, in the order of `members` if there is one.
+    fn new<S: Simd>(
+        simd: S,
+        points: &Points<T>,
+        normalizer: Normalizer<T>,
+        encoder: Encoder,
+        members: Option<Vec<u32>>,
+    ) -> Result<Self, Error> {
+        let (len, width) = (points.len(), points.dimension());
+        let mut blocks = Blocks::new(len, &encoder.quantizer.dimension_blocks)?;
+        let row = |position: usize| members.as_ref().map_or(position, |all| all[position] as usize);
+
+        // Few long jobs, so that two threads seldom wait for the same fresh page.
+        let job = parallel::chunk_len(BLOCK * width / 4)
+            .max(blocks.len().div_ceil(4 * parallel::threads()));
+        let Blocks { dimension_blocks, depth, stripes, largest_errors } = &mut blocks;
+        let parts = stripes.chunks_mut(job * *depth).zip(largest_errors.chunks_mut(job));
+        let mut jobs: Vec<_> = parts.zip((0..).step_by(job * BLOCK)).collect();
+        parallel::for_each(&mut jobs, &|((stripes, errors), first)| {
+            let (mut normalized, mut quantized, mut rows) = <(_, _, Vec<_>)>::default();
+            for ((block, error), first) in
+                stripes.chunks_mut(*depth).zip(&mut **errors).zip((*first..).step_by(BLOCK))
+            {
+                let positions = first..len.min(first + BLOCK);
+                rows.clear();
+                rows.extend(positions.map(|position| &points.as_slice()[row(position) * width..]));
+                normalizer.normalize(simd, &rows, &mut normalized);
+                encoder.encode(simd, &normalized, 127, &mut quantized);
+                *error = pack(simd, &quantized, dimension_blocks, block);
+            }
+        });
+        Ok(Self { normalizer, encoder, blocks, len, members, cells: None })
+    }
+}
+
+impl<T: Float> CodeTable<T> {
+    /// The number of directions in the codes, if they leave any out.
+    pub fn shortened_to(&self) -> Option<usize> {
+        self.encoder
+            .projection
+            .as_ref()
+            .map(Projection::size)
+            .filter(|&size| size < self.normalizer.width)
+    }
+
+    /// The row at this position.
+    pub fn row(&self, position: usize) -> u32 {
+        self.members.as_ref().map_or(position as u32, |members| members[position])
+    }
+
+    pub fn memory(&self) -> usize {
+        let projection = self.encoder.projection.as_ref().map_or(0, Projection::memory);
+        let members = self.members.as_deref().map_or(0, size_of_val);
+        let codes =
+            size_of_val(&*self.blocks.stripes) + self.cells.as_ref().map_or(0, Cells::memory);
+        self.normalizer.memory() + projection + members + codes
+    }
+}

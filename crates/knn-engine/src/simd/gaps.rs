@@ -7,7 +7,7 @@ use knn_metric::space::{ACCUMULATORS, Norm, Space};
 
 use super::{Lanes, Real};
 
-/// The distances that have vector kernels, each named after its implementation of [`Gaps`].
+/// The distances that have vector kernels, each named after its implementation of `Gaps`.
 #[derive(Clone, Copy, PartialEq)]
 #[allow(missing_docs, reason = "the variants are named after their kernels")]
 pub enum VectorNorm {

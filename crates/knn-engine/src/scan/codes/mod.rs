@@ -9,7 +9,6 @@
 mod blocks;
 pub(crate) mod cells;
 pub(crate) mod clusters;
-pub(crate) mod hadamard;
 pub(crate) mod matrix;
 pub(crate) mod normalize;
 pub(crate) mod project;

@@ -10,7 +10,7 @@ use knn_metric::{Float, Points};
 use super::cells::SKETCH;
 use super::matrix::{Matrix, Packed, add_multiple, dot, to_unit_length};
 use super::normalize::Normalizer;
-use super::{hadamard, trial};
+use super::trial;
 use crate::simd::{LANES, Real, kernel};
 
 /// There is at most one direction for every two columns, but within these limits. More take too long
@@ -85,8 +85,6 @@ impl Projection {
         let ends = trial::best_dimension_blocks(simd, points, &held_out, &projected)?;
         basis.reshape(*ends.last()?, width);
         let leading = Packed::new(width, SKETCH.min(basis.len()), |i, j| basis.row(j)[i]);
-        // The first directions get equal shares of their variance, so none makes the others' codes coarse.
-        hadamard::across_rows(simd, &mut basis, ends[0] / 2 * 2);
 
         let operator_norm = kernel!(simd, operator_norm(simd, &basis));
         let projection = Self { directions: Packed::of_rows(&basis), operator_norm };

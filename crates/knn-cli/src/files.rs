@@ -8,7 +8,7 @@ use anyhow::{Context, bail, ensure};
 use knn_index::file::{self, FileError};
 use same_file::Handle;
 
-use crate::usage;
+use crate::terminal::usage;
 
 /// Refuses, before any work, outputs that are inputs or each other, or that cannot be written.
 /// Standard output is an output too.

@@ -12,35 +12,16 @@ mod study;
 mod terminal;
 
 use std::ffi::OsString;
-use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
 
 use anyhow::anyhow;
 use clap::Parser;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use knn_data::{Problem, WriteError};
+use knn_data::Problem;
 
-use crate::commands::Command;
-
-/// Exact k-nearest-neighbour search, classification and regression.
-#[derive(Parser)]
-#[command(name = "knn", version)]
-#[command(after_help = "Examples:
-  knn demo
-  knn eval flowers.csv --label species
-  knn tune flowers.csv --label species --out flowers.knn
-  knn predict flowers.knn new.csv
-  knn search points.npy --k 10")]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-
-    /// The number of threads [default: all cores]
-    #[arg(long, global = true, value_name = "N", display_order = 100)]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
-}
+use crate::commands::Cli;
+use crate::terminal::usage;
 
 fn main() -> ExitCode {
     let Err(error) = run() else { return ExitCode::SUCCESS };
@@ -93,21 +74,6 @@ fn with_tip(mut error: clap::Error) -> clap::Error {
         error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
     }
     error
-}
-
-/// An error in the arguments themselves, which ends the run with status 2.
-fn usage(message: impl Display) -> anyhow::Error {
-    let message = terminal::printable(message) + "\n";
-    clap::Error::raw(ErrorKind::ArgumentConflict, message).into()
-}
-
-/// The error inside, where `main` can tell its kind.
-fn unwritten(error: WriteError) -> anyhow::Error {
-    match error {
-        WriteError::Queries(error) => error.into(),
-        WriteError::Search(error) => error.into(),
-        WriteError::Io(error) => anyhow::Error::from(error).context(terminal::CANNOT_WRITE),
-    }
 }
 
 /// The option that settles a problem with a file.

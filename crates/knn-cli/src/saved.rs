@@ -13,8 +13,7 @@ use knn_index::{Float, IndexKind};
 
 use crate::options::{Distance, Looking, Reading};
 use crate::report::label;
-use crate::terminal::table_with;
-use crate::usage;
+use crate::terminal::{table_with, usage};
 
 /// Opens an index that the options do not contradict.
 pub fn open(

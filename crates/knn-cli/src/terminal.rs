@@ -5,7 +5,8 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Context;
-use clap::error::{ContextKind, ContextValue};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use knn_data::WriteError;
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
@@ -46,6 +47,26 @@ pub fn note(message: impl Display) {
     let _ = progress::suspend(|| writeln!(io::stderr(), "{}", printable(message)));
 }
 
+/// Writes a warning to standard error.
+pub fn warn(warning: impl Display) {
+    note(format_args!("warning: {warning}"));
+}
+
+/// An error in the arguments themselves, which ends the run with status 2.
+pub fn usage(message: impl Display) -> anyhow::Error {
+    let message = printable(message) + "\n";
+    clap::Error::raw(ErrorKind::ArgumentConflict, message).into()
+}
+
+/// The error inside, where `main` can tell its kind.
+pub fn unwritten(error: WriteError) -> anyhow::Error {
+    match error {
+        WriteError::Queries(error) => error.into(),
+        WriteError::Search(error) => error.into(),
+        WriteError::Io(error) => anyhow::Error::from(error).context(CANNOT_WRITE),
+    }
+}
+
 /// Writes an error in the arguments to standard error. clap would quote them as they are.
 pub fn note_usage(mut error: clap::Error) {
     for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand]
@@ -60,12 +81,8 @@ pub fn note_usage(mut error: clap::Error) {
 
 /// The text with its control characters spelt out.
 pub fn printable(text: impl Display) -> String {
-    spell_out(&text.to_string())
-}
-
-fn spell_out(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
+    let mut shown = String::new();
+    for character in text.to_string().chars() {
         if acts_on_terminal(character) {
             shown.extend(character.escape_default());
         } else {

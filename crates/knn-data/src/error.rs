@@ -6,7 +6,6 @@ use knn_index::MAX_ROWS;
 use knn_model::Error as ModelError;
 
 use crate::limits::{MAX_COLUMNS, MAX_LINE};
-use crate::table::declared::Kind;
 
 /// Why a file was refused, and where.
 #[derive(Debug, thiserror::Error)]
@@ -263,14 +262,6 @@ pub enum Problem {
 }
 
 impl Problem {
-    /// The problem with a word in a column of numbers, which the file may declare to be of a `kind`.
-    pub(crate) fn not_a_number(word: String, kind: Option<Kind>) -> Self {
-        match kind {
-            Some(Kind::Element) => Self::OtherList { word },
-            _ => Self::NotANumber { word },
-        }
-    }
-
     pub(crate) fn damaged(why: impl fmt::Display) -> Self {
         // A library's message may quote any amount of the file.
         Self::Damaged { why: why.to_string().chars().take(200).collect() }

@@ -114,12 +114,11 @@ impl Eval {
         let is_split = study.test.is_none();
         let shows_copies = !is_split || study.is_unguarded();
         let report = Report { evaluation: &evaluation, score: &study.score, shows_copies };
-        let in_time =
-            is_split.then(|| study.test_in_time(&params, splitting.in_time(splitting.holdout)));
-        let in_time = in_time.flatten().map(|test| Stricter { test, score: &study.score });
-        let grouped =
-            is_split.then(|| study.test_in_groups(&params, splitting.in_groups(splitting.holdout)));
-        let grouped = grouped.flatten().map(|test| Stricter { test, score: &study.score });
+        let stricter =
+            is_split.then(|| splitting.stricter_tests(&study, &params, splitting.holdout));
+        let [in_time, grouped] = stricter
+            .unwrap_or_default()
+            .map(|test| Some(Stricter { test: test?, score: &study.score }));
         let rule = is_split.then(|| study.split_rule());
         let is_learned = params.get_scale() == Scale::Learned;
         let importances = is_learned.then(|| Importances::of(train, None)).flatten();

@@ -10,7 +10,7 @@ use knn_index::file::FileError;
 use crate::files;
 use crate::options::{Labelling, Modelling, Neighborhood, Reading};
 use crate::study::Rows;
-use crate::terminal::note;
+use crate::terminal::{note, warn};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -40,11 +40,8 @@ pub struct Fit {
 impl Fit {
     pub fn run(&self) -> anyhow::Result<()> {
         files::check(self.labelling.labels.iter().chain([&self.data]), [&self.out])?;
-        let data = self.reading.data(
-            &self.data,
-            &self.labelling.selection(&self.reading),
-            [&self.modelling.metric],
-        )?;
+        let selection = self.labelling.selection(&self.reading);
+        let data = self.reading.data(&self.data, &selection, [&self.modelling.metric])?;
         if data.is_f32() { self.fit::<f32>(data) } else { self.fit::<f64>(data) }
     }
 
@@ -84,9 +81,7 @@ pub fn save<T: Float>(
     }
     model.save(path).map_err(FileError::without_path).with_context(|| files::cannot(path))?;
     if let blank @ 1.. = model.finder().blank_rows().len() {
-        note(format_args!(
-            "warning: {blank} row(s) have no token in their text, and so never vote"
-        ));
+        warn(format_args!("{blank} row(s) have no token in their text, and so never vote"));
     }
     let params = model.params();
     note(format_args!("saved {}: {} rows, {params}", path.display(), rows.table.len()));

@@ -14,7 +14,7 @@ use crate::options::values::{k_or, named};
 use crate::options::{Reading, Writing, announce, unlearned_scales};
 use crate::progress::Progress;
 use crate::report::{percent, significant};
-use crate::terminal::{CANNOT_WRITE, aligned, note};
+use crate::terminal::{CANNOT_WRITE, aligned, note, warn};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -122,21 +122,21 @@ impl Impute {
         );
         note("categories. The baseline fills in the median, or the commonest category.");
 
-        let warn = |what: &str, applies: fn(&&FilledColumn) -> bool| {
+        let warn_of = |what: &str, applies: fn(&&FilledColumn) -> bool| {
             let titles = Vec::from_iter(filled.columns.iter().filter(applies).map(|it| &*it.title));
             if !titles.is_empty() {
-                note(format_args!("warning: {what}: {}", titles.join(", ")));
+                warn(format_args!("{what}: {}", titles.join(", ")));
             }
         };
-        warn("no better than the baseline", |column| {
+        warn_of("no better than the baseline", |column| {
             column.trial.is_some_and(|trial| trial.error >= trial.baseline && trial.error > 0.0)
         });
-        warn("mostly gaps, which --ignore would leave empty", |column| {
+        warn_of("mostly gaps, which --ignore would leave empty", |column| {
             column.filled > column.present
         });
         if filled.blank_rows > 0 {
-            note(format_args!(
-                "warning: {} row(s) have no features, and took the means and commonest categories",
+            warn(format_args!(
+                "{} row(s) have no features, and took the means and commonest categories",
                 filled.blank_rows
             ));
         }

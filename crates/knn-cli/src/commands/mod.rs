@@ -13,11 +13,29 @@ mod predict;
 mod search;
 mod tune;
 
-use clap::CommandFactory;
+use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
 
-use crate::Cli;
 use crate::terminal::print;
+
+/// Exact k-nearest-neighbour search, classification and regression.
+#[derive(Parser)]
+#[command(name = "knn", version)]
+#[command(after_help = "Examples:
+  knn demo
+  knn eval flowers.csv --label species
+  knn tune flowers.csv --label species --out flowers.knn
+  knn predict flowers.knn new.csv
+  knn search points.npy --k 10")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+
+    /// The number of threads [default: all cores]
+    #[arg(long, global = true, value_name = "N", display_order = 100)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -7,12 +7,12 @@ use knn_eval::model::predict::Detail;
 use knn_eval::{Euclidean, Points, Predictions, Table, Targets};
 use knn_index::{BucketKdTree, SplitRule};
 
+use crate::files;
 use crate::options::values::{Ks, ks, radius};
 use crate::options::{Labelling, Modelling, Reading, announce};
 use crate::plot::{Map, Scatter, Thinning};
 use crate::progress::Progress;
-use crate::terminal::note;
-use crate::{files, usage};
+use crate::terminal::{note, usage};
 
 const MOST_PANELS: usize = 12;
 /// A tree is drawn down to this depth, or until a cell has about `LEAF` rows.

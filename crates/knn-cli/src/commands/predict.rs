@@ -12,8 +12,8 @@ use crate::explanation::describe;
 use crate::options::{Dialect, Writing};
 use crate::progress::Progress;
 use crate::report::label;
-use crate::terminal::{is_watched, note};
-use crate::{files, saved, unwritten};
+use crate::terminal::{is_watched, note, unwritten, warn};
+use crate::{files, saved};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -90,9 +90,7 @@ impl Predict {
             };
             written.map_err(unwritten)
         })?;
-        for warning in warnings {
-            note(format_args!("warning: {warning}"));
-        }
+        warnings.iter().for_each(warn);
         Ok(())
     }
 }

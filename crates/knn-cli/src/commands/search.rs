@@ -12,8 +12,8 @@ use knn_index::{BuiltinMetric, RowSet};
 use crate::options::values::{Pairs, pairs, radius};
 use crate::options::{Distance, Looking, Reading, Writing};
 use crate::progress::Progress;
-use crate::terminal::note;
-use crate::{files, saved, unwritten, usage};
+use crate::terminal::{note, unwritten, usage, warn};
+use crate::{files, saved};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("wanted").required(true).multiple(true))]
@@ -85,12 +85,8 @@ impl Search {
             let load = if file.header().is_f32() { Self::load::<f32> } else { Self::load::<f64> };
             return load(self, file);
         }
-        let rows = self.looking.rows(
-            &self.data,
-            &self.reading,
-            &self.distance,
-            self.radius_column.clone(),
-        )?;
+        let radii = self.radius_column.clone();
+        let rows = self.looking.rows(&self.data, &self.reading, &self.distance, radii)?;
         if rows.data().is_f32() { self.build::<f32>(rows) } else { self.build::<f64>(rows) }
     }
 
@@ -156,9 +152,7 @@ impl Search {
         let report = move |done| progress.set(done);
         let written =
             lookup.write(queries, &self.looking.keep, wanted, kind, &mut io::stdout(), report);
-        for warning in written.map_err(unwritten)? {
-            note(format_args!("warning: {warning}"));
-        }
+        written.map_err(unwritten)?.iter().for_each(warn);
         Ok(())
     }
 }

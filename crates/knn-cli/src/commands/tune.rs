@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use knn_data::Dataset;
-use knn_eval::{Average, BuiltinMetric, Float, Grid, Scale, Score, Trial, Tuning, Weights};
+use knn_eval::{BuiltinMetric, Float, Grid, Scale, Score, Trial, Tuning, Weights};
 use serde_json::{Value, json};
 
 use super::fit::{self, Kept};
@@ -11,7 +11,7 @@ use crate::options::values::{Ks, ks, named};
 use crate::options::{Labelling, Reading, Splitting, Voting};
 use crate::plot::Curves;
 use crate::progress::Progress;
-use crate::report::{Importances, Report, Stricter, label, shown, weaknesses};
+use crate::report::{Importances, Report, Stricter, label, scaling, shown, weaknesses};
 use crate::terminal::{is_watched, print, print_json, printable, table_with};
 
 #[derive(Args)]
@@ -88,12 +88,8 @@ impl Tune {
     pub fn run(&self) -> anyhow::Result<()> {
         self.plot.as_deref().map_or(Ok(()), files::check_picture)?;
         let outputs = self.plot.iter().chain(&self.out);
-        let data = self.splitting.data(
-            &self.data,
-            (&self.labelling, &self.reading),
-            &self.lists.metric,
-            outputs,
-        )?;
+        let columns = (&self.labelling, &self.reading);
+        let data = self.splitting.data(&self.data, columns, &self.lists.metric, outputs)?;
         if data.is_f32() { self.tune::<f32>(data) } else { self.tune::<f64>(data) }
     }
 
@@ -136,10 +132,8 @@ impl Tune {
         let test = test
             .as_ref()
             .map(|(evaluation, name)| (Report { evaluation, score, shows_copies }, name));
-        let in_time = study.test_in_time(&tuning.best().params, self.splitting.in_time(None));
-        let in_time = in_time.map(|test| Stricter { test, score });
-        let grouped = study.test_in_groups(&tuning.best().params, self.splitting.in_groups(None));
-        let grouped = grouped.map(|test| Stricter { test, score });
+        let stricter = self.splitting.stricter_tests(&study, &tuning.best().params, None);
+        let [in_time, grouped] = stricter.map(|test| Some(Stricter { test: test?, score }));
         // The grid keeps no predictions, so the winner is tested again if it may have met copies.
         let has_copies = table.copies().repeats() > 0 && (study.is_unguarded() || self.json);
         let again = has_copies.then(|| study.test_by(&tuning.best().params, &folds)).flatten();
@@ -231,13 +225,12 @@ fn results<T: Float>(tuning: &Tuning<T>) -> String {
     }
     let heading = ["metric", "weights", "scale", "k", &score.to_string(), "spread"];
     let mut rows = vec![heading.map(String::from)];
-    for Trial { k, metric, weights, scale, scores, params, .. } in &trials {
+    for trial @ Trial { k, metric, weights, scores, .. } in &trials {
         let [mean, spread] = [scores.mean, scores.spread].map(|value| shown(score, value));
-        let average = if params.get_average() == Average::Linear { ", linear" } else { "" };
         rows.push([
             metric.clone(),
             weights.to_string(),
-            format!("{scale}{average}"),
+            scaling(trial),
             k.to_string(),
             mean,
             spread,
@@ -259,11 +252,8 @@ fn results<T: Float>(tuning: &Tuning<T>) -> String {
 fn verdict<T: Float>(tuning: &Tuning<T>) -> String {
     let (score, best) = (tuning.score(), tuning.best());
     let [ours, baseline] = [best.scores.mean, tuning.baseline()].map(|value| shown(score, value));
-    let (heading, simpler, reason) = match tuning
-        .trials()
-        .iter()
-        .any(|trial| beats(score, trial, best))
-    {
+    let is_beaten = tuning.trials().iter().any(|trial| beats(score, trial, best));
+    let (heading, simpler, reason) = match is_beaten {
         true => (
             "Chosen",
             "\nSome settings score a little better, but this one is simpler, or steadier as k changes.",

@@ -11,7 +11,7 @@ use knn_eval::BuiltinMetric;
 
 use super::values::{encoding, named};
 use crate::progress::Progress;
-use crate::terminal::note;
+use crate::terminal::{note, warn};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
@@ -214,8 +214,8 @@ pub fn announce(data: &Dataset) {
     const WARNINGS: usize = 5;
     data.to_string().lines().for_each(note);
     let warnings = data.warnings();
-    warnings.iter().take(WARNINGS).for_each(|warning| note(format_args!("warning: {warning}")));
+    warnings.iter().take(WARNINGS).for_each(warn);
     if warnings.len() > WARNINGS {
-        note(format_args!("warning: knn info lists {} more", warnings.len() - WARNINGS));
+        warn(format_args!("knn info lists {} more", warnings.len() - WARNINGS));
     }
 }

@@ -3,12 +3,13 @@ use std::path::PathBuf;
 use clap::Args;
 use knn_data::{Dataset, Selection};
 use knn_eval::split::Grouping;
-use knn_eval::{BuiltinMetric, Float, Folds, Score};
+use knn_eval::{BuiltinMetric, Evaluation, Float, Folds, Params, Score};
 
 use super::values::{fraction, named};
 use super::{Labelling, Reading, announce};
+use crate::files;
 use crate::study::{Arrangement, Rows, Study, Times};
-use crate::{files, usage};
+use crate::terminal::usage;
 
 #[derive(Args)]
 #[command(next_help_heading = "Testing")]
@@ -135,7 +136,7 @@ impl Splitting {
 
     /// The folds, and their name.
     pub fn folds<T: Float>(&self, study: &Study<T>) -> (Folds, String) {
-        let folds = match self.folds {
+        let (folds, name) = match self.folds {
             FoldCount::Some(count) if self.time_ordered.is_some() => {
                 (Folds::time_ordered(count), format!("{count} folds in order of time"))
             }
@@ -149,7 +150,7 @@ impl Splitting {
             }
             FoldCount::LeaveOneOut => (Folds::leave_one_out(), "leave-one-out".into()),
         };
-        self.repeated(self.arranged(folds, study))
+        self.repeated((self.arranged(folds, study), name))
     }
 
     /// A single split that holds out this fraction, and its name.
@@ -158,26 +159,26 @@ impl Splitting {
             Some(_) => Folds::time_ordered_holdout(fraction),
             None => Folds::stratified_holdout(fraction),
         };
-        self.arranged((folds, format!("a holdout of {fraction}")), study)
+        (self.arranged(folds, study), format!("a holdout of {fraction}"))
     }
 
-    /// The split that `--time-ordered` would make of this holdout or of these folds, times aside.
-    pub fn in_time(&self, holdout: Option<f64>) -> Folds {
-        match (holdout, self.folds) {
-            (Some(fraction), _) => Folds::time_ordered_holdout(fraction),
-            (_, FoldCount::Some(count)) => Folds::time_ordered(count),
-            (_, FoldCount::LeaveOneOut) => Folds::time_ordered(10),
-        }
-    }
-
-    /// The split that `--group` would make of this holdout or of these folds, groups aside.
-    pub fn in_groups(&self, holdout: Option<f64>) -> Folds {
-        let folds = match (holdout, self.folds) {
-            (Some(fraction), _) => Folds::holdout(fraction),
-            (_, FoldCount::Some(count)) => Folds::plain(count),
-            (_, FoldCount::LeaveOneOut) => Folds::plain(10),
+    /// The tests of `params` that `--time-ordered` and `--group` would make of this holdout or of these
+    /// folds, each with the column that it goes by, where the study calls for them.
+    pub fn stricter_tests<'a, T: Float>(
+        &self,
+        study: &'a Study<T>,
+        params: &Params<T>,
+        holdout: Option<f64>,
+    ) -> [Option<(&'a str, Evaluation)>; 2] {
+        let (in_time, in_groups) = match (holdout, self.folds) {
+            (Some(fraction), _) => {
+                (Folds::time_ordered_holdout(fraction), Folds::holdout(fraction))
+            }
+            (_, FoldCount::Some(count)) => (Folds::time_ordered(count), Folds::plain(count)),
+            (_, FoldCount::LeaveOneOut) => (Folds::time_ordered(10), Folds::plain(10)),
         };
-        self.seed.into_iter().fold(folds, Folds::seed)
+        let in_groups = self.seed.into_iter().fold(in_groups, Folds::seed);
+        [study.test_in_time(params, in_time), study.test_in_groups(params, in_groups)]
     }
 
     pub fn repeated(&self, (folds, name): (Folds, String)) -> (Folds, String) {
@@ -187,12 +188,8 @@ impl Splitting {
         }
     }
 
-    fn arranged<T: Float>(
-        &self,
-        (folds, name): (Folds, String),
-        study: &Study<T>,
-    ) -> (Folds, String) {
+    fn arranged<T: Float>(&self, folds: Folds, study: &Study<T>) -> Folds {
         let folds = if self.no_shuffle { folds.unshuffled() } else { folds };
-        (study.arrange(self.seed.into_iter().fold(folds, Folds::seed)), name)
+        study.arrange(self.seed.into_iter().fold(folds, Folds::seed))
     }
 }

@@ -5,7 +5,7 @@ const TICKS: u8 = 6;
 /// The room at each end, as a share of the values' range.
 const MARGIN: f64 = 0.04;
 
-#[derive(Clone)]
+#[derive(Default)]
 pub struct Axis {
     pub title: String,
     pub low: f64,
@@ -23,13 +23,7 @@ impl Axis {
         let ends = finite.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
         let (low, high) = ends.unwrap_or((0.0, 1.0));
         let room = if low < high { MARGIN * high - MARGIN * low } else { low.abs().max(1.0) / 2.0 };
-        Self {
-            title: title.to_owned(),
-            low: low - room,
-            high: high + room,
-            whole: false,
-            labels: Vec::new(),
-        }
+        Self { title: title.to_owned(), low: low - room, high: high + room, ..Self::default() }
     }
 
     /// An axis for the logarithms to base 10 of these positive values. Its ticks are at powers of
@@ -37,22 +31,17 @@ impl Axis {
     pub fn logarithmic(title: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let axis = Self::around(title, values.into_iter().map(f64::log10));
         let powers = axis.low.floor() as i32..=axis.high.floor() as i32;
+        let tick = |digit: f64, power: i32| {
+            let text = match power {
+                -3..6 => format!("{:.*}", (-power).max(0) as usize, digit * 10_f64.powi(power)),
+                _ => format!("{digit}e{power}"),
+            };
+            (digit.log10() + f64::from(power), text)
+        };
         let with = |digits: &[f64]| {
-            let values = powers.clone().flat_map(|power| {
-                digits.iter().map(move |digit| {
-                    (
-                        digit.log10() + f64::from(power),
-                        match power {
-                            -3..6 => format!(
-                                "{:.*}",
-                                (-power).max(0) as usize,
-                                digit * 10_f64.powi(power)
-                            ),
-                            _ => format!("{digit}e{power}"),
-                        },
-                    )
-                })
-            });
+            let values = powers
+                .clone()
+                .flat_map(|power| digits.iter().map(move |&digit| tick(digit, power)));
             Vec::from_iter(values.filter(|(at, _)| (axis.low..=axis.high).contains(at)))
         };
         let choices = [with(&[1.0]), with(&[1.0, 2.0, 5.0])];

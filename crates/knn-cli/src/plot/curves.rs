@@ -1,11 +1,11 @@
 //! Error against k.
 
-use knn_eval::{Average, Float, Score, Trial, Tuning};
+use knn_eval::{Float, Score, Trial, Tuning};
 
 use super::axis::Axis;
 use super::palette::{LINES, colour, shape};
 use super::svg::Page;
-use crate::report::is_share;
+use crate::report::{is_share, scaling};
 use crate::terminal::printable;
 
 const FRAME: (f64, f64) = (520.0, 320.0);
@@ -40,10 +40,7 @@ impl Curves {
             let error = if score.higher_is_better() { 1.0 - mean } else { mean };
             Some([trial.k as f64, unit * error, unit * spread])
         };
-        let name = |of: &Trial<T>| {
-            let average = if of.params.get_average() == Average::Linear { ", linear" } else { "" };
-            format!("{}, {}, {}{average}", of.metric, of.weights, of.scale)
-        };
+        let name = |of: &Trial<T>| format!("{}, {}, {}", of.metric, of.weights, scaling(of));
         let curve = |run: &[Trial<T>]| Curve {
             name: name(&run[0]),
             points: run.iter().filter_map(point).collect(),
@@ -92,8 +89,7 @@ impl Curves {
 
         page.legend_title("metric, weights, scale");
         for (at, curve) in self.curves.iter().enumerate() {
-            let (x, y) = page.key(&curve.name);
-            page.path(&format!("M{} {y}h20", x - 10.0), &stroke(at));
+            let (x, y) = page.line_key(&curve.name, &stroke(at));
             page.path(&format!("M{x} {y}{}", shape(at)), &fill(at));
         }
         if first.iter().any(|point| point[2] > 0.0) {

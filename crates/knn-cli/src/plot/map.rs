@@ -12,7 +12,6 @@ use super::thinning::Thinning;
 const SIDE: usize = 360;
 /// More rows than this would hide the regions, so their marks are small and are thinned.
 const CROWD: usize = 500;
-const NO_ANSWER: &str = "white";
 
 /// The rows to draw, and how values map to colours.
 pub struct Scatter {
@@ -104,7 +103,7 @@ impl Scatter {
 
 /// Round numbers that cut a range into about ten bands.
 fn bands(low: f64, high: f64) -> Vec<(f64, String)> {
-    let axis = Axis { title: String::new(), low, high, whole: false, labels: Vec::new() };
+    let axis = Axis { low, high, ..Axis::default() };
     let mut edges = if low < high { axis.ticks_near(10) } else { Vec::new() };
     edges.retain(|&(edge, _)| low < edge && edge < high);
     edges
@@ -175,13 +174,8 @@ impl<'a> Map<'a> {
                 }
             }
             for (number, steps) in paths.iter().enumerate() {
-                page.path(
-                    steps,
-                    &format!(
-                        r#"fill="{}" shape-rendering="crispEdges""#,
-                        colours.background(number)
-                    ),
-                );
+                let fill = colours.background(number);
+                page.path(steps, &format!(r#"fill="{fill}" shape-rendering="crispEdges""#));
             }
         });
     }
@@ -204,8 +198,7 @@ impl<'a> Map<'a> {
                 page.path(&(panel.step('M', from) + &panel.step('L', to)), &style);
             }
         });
-        let (x, y) = self.page.key("a split, thinner if deeper");
-        self.page.path(&format!("M{} {y}h20", x - 10.0), r##"stroke="#444" stroke-width="1.5""##);
+        self.page.line_key("a split, thinner if deeper", r##"stroke="#444" stroke-width="1.5""##);
     }
 
     fn panel(&mut self, title: &str, background: impl FnOnce(&mut Page, &Panel<'_>)) {
@@ -254,10 +247,7 @@ impl<'a> Map<'a> {
         if self.has_gaps {
             let (x, y) = page.key("no answer");
             let square = format!("M{} {}h18v18h-18z", x - 9.0, y - 9.0);
-            page.path(
-                &square,
-                &format!(r##"fill="{NO_ANSWER}" stroke="#444" stroke-width="0.5""##),
-            );
+            page.path(&square, r##"fill="white" stroke="#444" stroke-width="0.5""##);
         }
         if marks.len() < *rows {
             page.key(&format!("({} of {rows} rows drawn)", marks.len()));

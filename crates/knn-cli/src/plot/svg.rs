@@ -101,17 +101,21 @@ impl Page {
         self.text((middle, top - 8.0), title, centred);
         self.text((middle, bottom + 38.0), &axes[0].title, centred);
         let turned = format!(r#"{centred} transform="rotate(-90)""#);
-        self.text(
-            (-top - height / 2.0, left - (20.0 + 7.0 * widest as f64).min(LEFT - 12.0)),
-            &axes[1].title,
-            &turned,
-        );
+        let title_x = left - (20.0 + 7.0 * widest as f64).min(LEFT - 12.0);
+        self.text((-top - height / 2.0, title_x), &axes[1].title, &turned);
     }
 
     /// Adds a line to the legend, and returns the middle of the room for its symbol.
     pub fn key(&mut self, text: &str) -> (f64, f64) {
         let (x, y) = self.legend_line(LINE + 6.0, text, "");
         (x + LINE / 2.0, y)
+    }
+
+    /// Adds a line to the legend whose symbol is a stroke in this style, and returns its middle.
+    pub fn line_key(&mut self, text: &str, style: &str) -> (f64, f64) {
+        let (x, y) = self.key(text);
+        self.path(&format!("M{} {y}h{LINE}", x - LINE / 2.0), style);
+        (x, y)
     }
 
     pub fn legend_title(&mut self, text: &str) {

@@ -66,8 +66,8 @@ pub fn svg(heading: &str, variable: &str, points: &[Point], conditions: &str) ->
         }
     }
     for kind in kinds {
-        let ((x, y), style) = (page.key(kind.name()), Style::of(kind));
-        page.path(&format!("M{} {y}h20", x - 10.0), &style.stroke);
+        let style = Style::of(kind);
+        let (x, y) = page.line_key(kind.name(), &style.stroke);
         page.path(&format!("M{x} {y}{}", style.mark), &style.fill);
     }
     page.footnote(&format!("{conditions}. Bars go from the fastest run to the slowest."));

@@ -54,10 +54,8 @@ pub fn threshold_curves(evaluation: &Evaluation, score: &Score, heading: &str) -
     precision_recall.draw(&mut page, 1);
 
     page.legend_title(&format!("positive class: {class}"));
-    let (x, y) = page.key("the model, at every threshold");
-    page.path(&format!("M{} {y}h20", x - 10.0), &solid());
-    let (x, y) = page.key("the baseline");
-    page.path(&format!("M{} {y}h20", x - 10.0), DASHED);
+    page.line_key("the model, at every threshold", &solid());
+    page.line_key("the baseline", DASHED);
     page.key(&format!("area 0.5, precision {}", percent(prevalence)));
     let (x, y) = page.key("the model's answers");
     page.path(&format!("M{x} {y}{DISC}"), &marker());

@@ -8,7 +8,7 @@ mod confusion;
 mod json;
 mod numbers;
 
-use knn_eval::{Class, Evaluation, Over, Score, Targets, Task};
+use knn_eval::{Average, Class, Evaluation, Float, Over, Score, Targets, Task, Trial};
 use serde_json::Value;
 
 pub use self::columns::Importances;
@@ -202,4 +202,10 @@ pub fn weaknesses(
 pub fn label(targets: &Targets) -> String {
     let names = (0..targets.width()).map(|column| targets.name(column).unwrap_or("the label"));
     names.collect::<Vec<_>>().join(", ")
+}
+
+/// A trial's scale, and its average if that is the linear one.
+pub fn scaling<T: Float>(trial: &Trial<T>) -> String {
+    let average = if trial.params.get_average() == Average::Linear { ", linear" } else { "" };
+    format!("{}{average}", trial.scale)
 }

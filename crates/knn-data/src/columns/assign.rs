@@ -29,9 +29,11 @@ impl Table {
     pub fn select(self, selection: &Selection) -> Result<Dataset, Error> {
         let data = self.assign(selection, &mut Err)?;
         if data.features.places.is_empty() {
+            let left_out =
+                data.reasons().map(|why| format!("; left out: {why}")).unwrap_or_default();
             return Err(data.table.origin.error(match data.roles[..] {
                 [Role::Label] => Problem::OnlyLabel,
-                _ => Problem::NoFeatures { left_out: data.left_out() },
+                _ => Problem::NoFeatures { left_out },
             }));
         }
         Ok(data)

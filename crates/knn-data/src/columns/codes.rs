@@ -9,10 +9,9 @@ use rustc_hash::FxHashMap;
 use super::markers;
 use crate::table::Table;
 use crate::table::amount::Amount;
-use crate::table::cell::{Cell, is_long_integer, key};
+use crate::table::cell::{Cell, INEXACT, is_long_integer, key};
 use crate::table::digits::Digits;
 use crate::table::formula::without_apostrophe;
-use crate::table::statistics::INEXACT;
 
 /// If any number in a column of codes has telling zeros, turns all of them into words as they were
 /// spelt. `6` and `6.0000` are still one, in the spelling that comes first. So it is in a sheet that
@@ -54,6 +53,17 @@ impl Meaning {
             None => Self::Word(word.to_lowercase()),
         }
     }
+
+    /// Each code under the meaning of its spelling. A meaning that several codes have leads to none of them.
+    pub fn index<'a, C>(
+        codes: impl Iterator<Item = (&'a String, C)>,
+    ) -> FxHashMap<Self, Option<C>> {
+        let mut index = FxHashMap::default();
+        for (spelling, code) in codes {
+            index.entry(Self::of(spelling)).and_modify(|all| *all = None).or_insert(Some(code));
+        }
+        index
+    }
 }
 
 /// Spells a second file's codes as the `known` ones of the first file. A cell is the code that is
@@ -65,12 +75,7 @@ pub(super) fn match_spelling(table: &mut Table, column: usize, known: &[Class]) 
     if table.number_count(column) == 0 && table.word_levels(column).all(is_known) {
         return;
     }
-    // A meaning that several codes share leads to none of them.
-    let mut by_meaning = FxHashMap::default();
-    for (spelling, &code) in &by_spelling {
-        by_meaning.entry(Meaning::of(spelling)).and_modify(|all| *all = None).or_insert(Some(code));
-    }
-
+    let by_meaning = Meaning::index(by_spelling.iter().map(|(spelling, &code)| (spelling, code)));
     let (mark, mut matched) = (table.origin.marks.parsed.mark(), FxHashMap::default());
     table.rewrite(column, |cell, digits, words| {
         let original = *cell;

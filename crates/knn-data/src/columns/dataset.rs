@@ -9,7 +9,7 @@ use super::role::Role;
 use super::{numbers, spelling, times};
 use crate::error::{Error, Problem};
 use crate::table::Table;
-use crate::table::statistics::INEXACT;
+use crate::table::cell::INEXACT;
 
 /// A table whose columns have their roles. It prints as a few lines that say how the file was read.
 #[derive(Debug)]
@@ -137,11 +137,6 @@ impl Dataset {
         Some((table.origin.title(column), texts.collect()))
     }
 
-    /// Each row's word, if the file holds word vectors. Otherwise there are none.
-    pub fn row_words(&self) -> Vec<String> {
-        self.table.row_words()
-    }
-
     /// What may be amiss in the file, one line each.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
@@ -210,11 +205,7 @@ impl Dataset {
         self.features.points(self.table)
     }
 
-    /// The columns that play no part and why, as a clause that follows another.
-    pub(crate) fn left_out(&self) -> String {
-        self.reasons().map_or_else(String::new, |reasons| format!("; left out: {reasons}"))
-    }
-
+    /// The columns that play no part, and why.
     pub(super) fn reasons(&self) -> Option<String> {
         let reasons = Role::LEFT_OUT
             .iter()

@@ -113,7 +113,7 @@ impl Features {
             let known: HashSet<_> = column.categories.as_ref()?.iter().collect();
             let mut found = table.categories(at).into_iter().zip(&table.levels(at).list);
             let (new, level) = found.find(|(category, _)| !known.contains(category))?;
-            let place = table.origin.place(Some(table.origin.row(level.first_row)), Some(at));
+            let place = table.origin.row_place(level.first_row, Some(at));
             Some(format!("{place}: {} is unlike every category in training", quoted(&new)))
         })
     }
@@ -237,18 +237,16 @@ impl Conversion<'_> {
         let suspect = (0..).step_by(RUN).zip(cells.chunks(RUN)).filter(|(_, run)| !is_clean(run));
         for (at, &cell) in suspect.flat_map(|(start, run)| (start..).zip(run)) {
             if !cast(cell).to_f64().is_finite() {
+                let column = self.columns[at % width];
                 let problem = match self.words.unpack(cell.to_f64()) {
                     Cell::Missing if self.gaps => continue,
                     Cell::Missing if self.origin.is_cloud => Problem::InvalidPoint,
                     Cell::Missing => Problem::Missing,
-                    Cell::Word(word) => {
-                        let kind = self.origin.declared(self.columns[at % width]).kind;
-                        Problem::not_a_number(word.to_owned(), kind)
-                    }
+                    Cell::Word(word) => self.origin.declared(column).not_a_number(word.to_owned()),
                     Cell::Number(value) if value.is_infinite() => Problem::NotFinite { value },
                     Cell::Number(value) => Problem::TooLarge { value, limit: T::MAX.to_f64() },
                 };
-                return Err(self.origin.cell_error(at / width, self.columns[at % width], problem));
+                return Err(self.origin.cell_error(at / width, column, problem));
             }
         }
         cells.into_buffer().map_err(|problem| self.origin.error(problem))

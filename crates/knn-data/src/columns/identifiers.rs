@@ -8,9 +8,9 @@ use rustc_hash::FxHashSet;
 use super::role::Role;
 use super::spelling::{is_among, words_of};
 use crate::table::Table;
-use crate::table::cell::{is_long_integer, key};
+use crate::table::cell::{INEXACT, is_long_integer, key};
 use crate::table::declared::is_index_name;
-use crate::table::statistics::{FEW, INEXACT};
+use crate::table::statistics::FEW;
 
 /// Individuals, whose rows are alike and who will not come again among new rows.
 const INDIVIDUALS: &str = "account animal author case child client cust customer donor driver emp \

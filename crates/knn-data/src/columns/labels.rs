@@ -160,7 +160,7 @@ impl Labels<'_> {
         let origin = &self.table.origin;
         let mut lone = levels.list.iter().filter(|level| level.rows == 1);
         let first = lone.next()?;
-        let place = origin.place(Some(origin.row(first.first_row)), None);
+        let place = origin.row_place(first.first_row, None);
         let more = match lone.count() {
             0 => String::new(),
             1 => ", and one more class has only one row".into(),

@@ -53,11 +53,8 @@ struct Evidence {
 impl Evidence {
     fn mark(&self) -> Option<Decimal> {
         let [points, commas] = self.shown;
-        (points + commas > 0).then_some(if commas > points {
-            Decimal::Comma
-        } else {
-            Decimal::Point
-        })
+        let commoner = if commas > points { Decimal::Comma } else { Decimal::Point };
+        (points + commas > 0).then_some(commoner)
     }
 
     /// The mark that its unclear cells are written with, if they agree.
@@ -95,11 +92,11 @@ pub(super) fn settle(
     }
     let other = Some(marks.parsed.other());
     let is_disputed = evidence.iter().any(|column| column.mark() == other)
-        || wanted.iter().any(|column| column.first_mark() == other);
+        || wanted.iter().any(|column| Decimal::of(column.first) == other);
     survey_numbers(table, &mut evidence, is_disputed);
 
     let agrees = |column: &Wanted<'_>| {
-        column.first_mark().zip(evidence[column.column].mark()).is_none_or(|(a, b)| a == b)
+        Decimal::of(column.first).zip(evidence[column.column].mark()).is_none_or(|(a, b)| a == b)
     };
     let file = File {
         shows_any: evidence.iter().any(|column| column.mark().is_some()),
@@ -142,7 +139,7 @@ impl File {
     fn mark_of(&self, evidence: &Evidence, wanted: &Wanted<'_>) -> Option<Decimal> {
         use Decimal::{Comma, Point};
         let written = evidence.written();
-        let first = wanted.first_mark().filter(|_| self.is_like_first);
+        let first = Decimal::of(wanted.first).filter(|_| self.is_like_first);
         if let Some(own) = evidence.mark() {
             return Some(own);
         }
@@ -163,11 +160,6 @@ impl File {
 }
 
 impl Wanted<'_> {
-    fn first_mark(&self) -> Option<Decimal> {
-        let mark = self.first?.decimal?;
-        Decimal::BOTH.into_iter().find(|decimal| char::from(decimal.mark()) == mark)
-    }
-
     /// A currency may be left off in either file. A `%` may not, since 12% could also be 0.12.
     fn check_unit(&self, table: &Table, unit: Option<&str>) -> Result<(), Error> {
         let Some(first) = self.first.map(|first| first.unit.as_deref()) else { return Ok(()) };
@@ -269,11 +261,8 @@ fn convert(table: &mut Table, column: usize, mark: Decimal, evidence: &Evidence)
             && first.trim_start_matches(['+', '0']) != word.trim_start_matches(['+', '0'])
         {
             let problem = Problem::MergedIntegers { first: first.into(), second: word.into() };
-            outcome.rounding.get_or_insert(table.origin.cell_error(
-                level.first_row,
-                column,
-                problem,
-            ));
+            let error = table.origin.cell_error(level.first_row, column, problem);
+            outcome.rounding.get_or_insert(error);
         }
         let fits = unit.is_empty()
             || !(unit == "%" && has_plain)

@@ -51,6 +51,10 @@ impl Places {
             }
         };
         let column = column.and_then(|column| self.columns.get(column).copied());
-        Error { place: self.origin.place(row.map(|row| self.origin.row(row)), column), problem }
+        let place = row.map_or_else(
+            || self.origin.place(None, column),
+            |row| self.origin.row_place(row, column),
+        );
+        Error { place, problem }
     }
 }

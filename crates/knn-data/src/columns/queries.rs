@@ -19,6 +19,7 @@ use crate::table::Table;
 use crate::table::cell::Cell;
 use crate::table::declared::Part;
 use crate::table::origin::Origin;
+use crate::table::texts::Texts;
 
 /// A file of rows to search for or to predict, which is read a batch at a time with the columns of
 /// the rows that were indexed or fitted. It prints as a line that says how.
@@ -85,7 +86,7 @@ impl Queries {
         let renamed = pairs.iter().map(orient).collect::<Result<_, _>>()?;
         let mut queries = Self::start(path.as_ref(), options, schema, &[], renamed)?;
         // An empty row is a query too, or the later ones would get the wrong numbers.
-        queries.reader.mirror(Vec::new());
+        queries.reader.format.keep_empty_rows();
         Ok(queries)
     }
 
@@ -163,19 +164,21 @@ impl Queries {
     /// All the rows at once, which must be numbers with none missing.
     pub fn into_points<T: Float>(self) -> Result<(Points<T>, Places), Error> {
         let first = self.ahead.unwrap_or_else(|| Table::new(self.reader.origin.clone()));
-        let mut table = self.reader.read_after(first, &|_| {})?;
+        let mut table = self.reader.read_into(first, &mut Texts::default(), &|_| {})?;
         cleaning::conform(&mut table, &self.features.known(), &self.missing)?;
         let skipped = table.skipped();
         self.features.points(table).map(|(points, places)| (points, Places { skipped, ..places }))
     }
 
-    /// Makes the batches mirror the file, with the spelling of the columns in `keep`.
+    /// Makes the batches mirror the file: the columns in `keep` keep their spelling, and a line of bare
+    /// delimiters above a row is a row of missing cells.
     pub(crate) fn mirror(&mut self, keep: &[String]) -> Result<(), Error> {
         let mut columns = Names::new(&self.reader.origin).lists(keep)?;
         let mut seen = vec![false; self.reader.origin.width];
         columns.retain(|&column| !std::mem::replace(&mut seen[column], true));
         self.kept = columns.iter().map(|&column| self.reader.origin.title(column)).collect();
-        self.reader.mirror(columns);
+        self.reader.format.keep_empty_rows();
+        self.reader.format.mirror(columns);
         Ok(())
     }
 
@@ -186,7 +189,7 @@ impl Queries {
             return Err(self.origin().error(Problem::KeptTooLate));
         }
         self.spelt.clone_from(&columns);
-        self.reader.spell(columns);
+        self.reader.format.mirror(columns);
         Ok(())
     }
 

@@ -248,7 +248,7 @@ impl<'a> Search<'a> {
             (self.named.iter().filter(|named| named.1 == name).count() == 1).then_some(row)
         };
         let row = [0, last].into_iter().chain(largest).find(is_summary).or_else(lone_name)?;
-        let place = table.origin.place(Some(table.origin.row(row)), None);
+        let place = table.origin.row_place(row, None);
         Some(format!(
             "{place}: this row is kept, but it may hold totals or averages; if so, remove it"
         ))
@@ -331,7 +331,7 @@ impl Table {
             && (0..self.width()).any(|at| self.number_count(at) > 0)
             && categories.all(|category| **category != *word)
             && (0..last).all(|row| self.cell(row, column) != cell);
-        let place = self.origin.place(Some(self.origin.row(last)), None);
+        let place = self.origin.row_place(last, None);
         is_total.then(|| Error { place, problem: Problem::Totals { word: word.to_owned() } })
     }
 }

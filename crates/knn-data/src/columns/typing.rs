@@ -7,7 +7,7 @@ use super::times::holds_dates;
 use crate::error::{Error, Problem, quoted};
 use crate::table::Table;
 use crate::table::amount::Amount;
-use crate::table::declared::Kind;
+use crate::table::declared::{Declared, Kind};
 use crate::table::statistics::{FEW, Tally, nearly_all};
 
 /// Text with more values than this is names, such as surnames, unless each value has many rows.
@@ -27,7 +27,7 @@ impl Table {
             true => (words[second], words[first]),
             false => (words[first], words[second]),
         };
-        let place = self.origin.place(Some(self.origin.row(rare.1.first_row)), Some(column));
+        let place = self.origin.row_place(rare.1.first_row, Some(column));
         let [rare, common] = [rare.0, common.0].map(quoted);
         Some(format!("{place}: {rare} is spelt unlike {common}, so it counts as another value"))
     }
@@ -51,7 +51,7 @@ impl Candidate<'_> {
     /// Applies the first rule that fits the cells that are present.
     pub fn role(&self) -> Result<Verdict, Error> {
         let (table, column) = (self.table, self.column);
-        let kind = table.origin.declared(column).kind;
+        let declared @ Declared { kind, .. } = table.origin.declared(column);
         match (kind, self.chosen) {
             (Some(Kind::SparseVectors), _) => {
                 return Err(table.origin.column_error(column, Problem::SparseVectors));
@@ -87,7 +87,7 @@ impl Candidate<'_> {
                 Err(table.origin.cell_error(row, column, Problem::StrayWord { word }))
             }
             (Some(Kind::Element), Some((row, word))) => {
-                Err(table.origin.cell_error(row, column, Problem::not_a_number(word, kind)))
+                Err(table.origin.cell_error(row, column, declared.not_a_number(word)))
             }
             (Some(Kind::Element), None) => Ok((Role::Number, None)),
             (_, Some((row, word))) => self.role_of_words(row, word),
@@ -135,7 +135,7 @@ impl Candidate<'_> {
 
         // Free text such as ticket codes often has many cells that are all digits.
         let percent = if is_free { 80 } else { 50 };
-        let place = table.origin.place(Some(table.origin.row(row)), Some(column));
+        let place = table.origin.row_place(row, Some(column));
         let warning = if is_numeral && (is_free || self.numbers_only || word.contains(['.', ','])) {
             Some(format!(
                 "{place}: {} is stored as text; to read such text as numbers, give --decimal",

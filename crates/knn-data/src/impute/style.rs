@@ -19,16 +19,7 @@ impl Sheet {
             );
         }
         let notation = schema.source.as_ref().and_then(|source| source.notations.get(feature));
-        let decimal = match notation.and_then(|notation| notation.decimal) {
-            Some(mark) => {
-                if mark == ',' {
-                    Decimal::Comma
-                } else {
-                    Decimal::Point
-                }
-            }
-            None => table.origin.marks.parsed,
-        };
+        let decimal = Decimal::of(notation).unwrap_or(table.origin.marks.parsed);
         let (mut places, mut affixes) = (0, Default::default());
         let has_gaps = table.tallies()[column].missing > 0;
         let mut needs_unit = notation.is_some_and(|notation| notation.unit.is_some());

@@ -4,10 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use super::Filled;
-use crate::write::Escaping;
-
-/// Text is written once there is this much.
-const BUFFER: usize = 1 << 16;
+use crate::write::{Escaping, write_if_full};
 
 impl Filled {
     /// Chooses how the table's text is written.
@@ -51,9 +48,7 @@ impl Filled {
                 }
                 text.push(after(column));
             }
-            if text.len() >= BUFFER {
-                out.write_all(text.drain(..).as_slice())?;
-            }
+            write_if_full(&mut text, out)?;
         }
         out.write_all(&text)?;
         out.flush()

@@ -10,7 +10,7 @@ use super::Lookup;
 use super::kept::Kept;
 use super::keys::Keys;
 use crate::columns::queries::Queries;
-use crate::error::{Place, quoted};
+use crate::error::quoted;
 use crate::table::Table;
 use crate::table::texts::Texts;
 use crate::write::neighbors::{Endings, NeighborWriter};
@@ -79,19 +79,17 @@ impl<T: Float> Lookup<T> {
             format!("{blank_rows} row(s) have no token in their text, and so match nothing")
         }));
 
-        let new_writer = |out, queries: &[String]| match report {
-            Report::Counts => NeighborWriter::of_counts(out, queries, &self.escaping),
-            _ => NeighborWriter::new(out, queries, &rows.titles(), &self.escaping),
-        };
-
+        let row_titles = rows.titles();
+        let shown = (report != Report::Counts).then_some(&row_titles[..]);
         let Some(mut queries) = queries else {
-            let (index, mut writer) = (self.index(), new_writer(out, &rows.titles()));
+            let index = self.index();
+            let mut writer = NeighborWriter::new(out, &row_titles, shown, &self.escaping);
             let progress = reporting(index.len(), progress);
             let search = search.watch(&progress);
-            let pairs = |search| {
-                if report == Report::Pairs { pairs::once_each(search) } else { Ok(search) }
+            let search = match report {
+                Report::Pairs => pairs::once_each(search).map_err(ModelError::from)?,
+                _ => search,
             };
-            let search = pairs(search).map_err(ModelError::from)?;
             match &groups {
                 Some(groups) => writer.write(groups.stream_rows(search), &endings, &endings)?,
                 None if report == Report::Counts => {
@@ -107,8 +105,10 @@ impl<T: Float> Lookup<T> {
         let their_slots = Vec::from_iter(0..theirs.shown.len());
         let has_words = queries.has_row_words();
         let titles = Side { has_words, kept: &theirs, slots: &their_slots }.titles();
-        let mut writer = new_writer(out, &titles);
-        let (mut remarks, mut strangers) = (Remarks::new(&self.schema), Strangers::default());
+        let mut writer = NeighborWriter::new(out, &titles, shown, &self.escaping);
+        let mut remarks = Remarks::new(&self.schema);
+        // The number of queries whose group no row is in, and a message about the first.
+        let (mut unmatched, mut first_unmatched) = (0, None);
         let (mut blank_queries, mut nowhere_queries) = (0, 0);
         let metric = self.index().space().metric().as_builtin();
         let is_on_sphere = matches!(metric, Some(BuiltinMetric::Haversine(_)));
@@ -123,7 +123,14 @@ impl<T: Float> Lookup<T> {
                 for (row, cell) in cells.enumerate() {
                     query_groups.push(keys.find(cell));
                     if query_groups[row].is_none() {
-                        strangers.add(|| batch.origin.place(Some(batch.origin.row(row)), by), cell);
+                        unmatched += 1;
+                        first_unmatched.get_or_insert_with(|| {
+                            format!(
+                                "{}: no row shares {}",
+                                batch.origin.row_place(row, by),
+                                quoted(cell)
+                            )
+                        });
                     }
                 }
             }
@@ -143,7 +150,7 @@ impl<T: Float> Lookup<T> {
             if groups.is_none() && blank_queries + nowhere_queries > 0 {
                 groups = Some(self.groups(None)?);
             }
-            let first = writer.queries_written();
+            let first = writer.written;
             let search = search.watch(progress).for_queries(first..first + points.len());
             let blocks = match (&groups, &points) {
                 (Some(groups), _) => groups.stream(points.clone(), &query_groups, search)?,
@@ -162,7 +169,11 @@ impl<T: Float> Lookup<T> {
         warnings.extend((nowhere_queries > 0).then(|| {
             format!("{nowhere_queries} query row(s) have no coordinates, and so no neighbours")
         }));
-        warnings.extend(strangers.warning().into_iter().chain(remarks.into_warnings(&queries)));
+        warnings.extend(
+            first_unmatched
+                .map(|first| format!("{first}; {unmatched} such row(s) have no neighbours")),
+        );
+        warnings.extend(remarks.into_warnings(&queries));
         Ok(warnings)
     }
 
@@ -194,23 +205,5 @@ impl<T: Float> Lookup<T> {
         let points = self.finder.prepare(&table).map_err(|error| places.locate(error))?;
         remarks.count(self.finder.anomalies(&table)?);
         Ok(points)
-    }
-}
-
-/// The queries whose group no row is in.
-#[derive(Default)]
-struct Strangers {
-    count: usize,
-    first: Option<String>,
-}
-
-impl Strangers {
-    fn add(&mut self, place: impl FnOnce() -> Box<Place>, cell: &str) {
-        self.count += 1;
-        self.first.get_or_insert_with(|| format!("{}: no row shares {}", place(), quoted(cell)));
-    }
-
-    fn warning(self) -> Option<String> {
-        Some(format!("{}; {} such row(s) have no neighbours", self.first?, self.count))
     }
 }

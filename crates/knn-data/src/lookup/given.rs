@@ -88,10 +88,7 @@ impl Table {
         let values = data.into_points::<f64>().map_err(reworded)?.0.as_slice().to_vec();
         match values.iter().position(|&value| !is_valid(value)) {
             None => Ok(values),
-            Some(row) => {
-                let place = origin.place(Some(origin.row(row)), Some(column));
-                Err(Error { place, problem: problem(values[row]) })
-            }
+            Some(row) => Err(origin.cell_error(row, column, problem(values[row]))),
         }
     }
 }

@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use crate::columns::codes::Meaning;
-use crate::table::cell::{Cell, read_field};
-use crate::table::statistics::INEXACT;
+use crate::table::cell::{Cell, INEXACT, read_field};
 use crate::table::words::composed;
 
 /// The different values of a column, each with the number of its group.
@@ -34,14 +33,8 @@ impl Keys {
     pub fn find(&mut self, cell: &str) -> Option<u32> {
         let key = key(cell);
         self.by_spelling.get(&*key).copied().or_else(|| {
-            let by_meaning = self.by_meaning.get_or_insert_with(|| {
-                let mut all = FxHashMap::default();
-                for (spelling, &group) in &self.by_spelling {
-                    let entry = all.entry(Meaning::of(spelling));
-                    entry.and_modify(|several| *several = None).or_insert(Some(group));
-                }
-                all
-            });
+            let groups = self.by_spelling.iter().map(|(spelling, &group)| (spelling, group));
+            let by_meaning = self.by_meaning.get_or_insert_with(|| Meaning::index(groups));
             // Large numbers that differ can have one value as floats.
             let is_inexact = matches!(read_field(&key).0, Cell::Number(n) if n.abs() >= INEXACT);
             *by_meaning.get(&Meaning::of(&key)).filter(|_| !is_inexact)?

@@ -64,7 +64,9 @@ pub(super) fn spread(
             }
         }
     });
-    described.and_then(|()| headings.describe(origin)).map_err(|problem| origin.error(problem))?;
+    described
+        .and_then(|()| origin.set_columns(headings))
+        .map_err(|problem| origin.error(problem))?;
     origin.header = origin.header.take().filter(|_| unspread.header.is_some());
     Ok(Box::new(Lists {
         text,

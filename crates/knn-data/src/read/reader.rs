@@ -24,7 +24,7 @@ use crate::table::texts::Texts;
 pub struct Reader {
     /// The columns, without any rows.
     pub(crate) origin: Origin,
-    format: Box<dyn Format>,
+    pub(crate) format: Box<dyn Format>,
     /// The bytes that have been taken from the file.
     taken: Arc<AtomicU64>,
     /// About how many of those bytes have become rows.
@@ -148,7 +148,7 @@ impl Reader {
     /// All the remaining rows. `progress` is told what share of the file is done, if that is known.
     pub fn read_all(self, progress: &dyn Fn(f64)) -> Result<Table, Error> {
         let table = Table::new(self.origin.clone());
-        self.read_after(table, progress)
+        self.read_into(table, &mut Texts::default(), progress)
     }
 
     /// All the remaining rows, and the spelling of their cells in these columns.
@@ -158,17 +158,13 @@ impl Reader {
         progress: &dyn Fn(f64),
     ) -> Result<(Table, Texts), Error> {
         let (table, mut texts) = (Table::new(self.origin.clone()), Texts::new(columns.len()));
-        self.spell(columns);
+        self.format.mirror(columns);
         self.read_into(table, &mut texts, progress).map(|table| (table, texts))
     }
 
-    /// Adds all the remaining rows to the batch before them.
-    pub(crate) fn read_after(self, table: Table, progress: &dyn Fn(f64)) -> Result<Table, Error> {
-        self.read_into(table, &mut Texts::default(), progress)
-    }
-
-    /// Each batch's spellings are moved to `texts`, where they take far less memory.
-    fn read_into(
+    /// Adds all the remaining rows to `table`. Each batch's spellings are moved to `texts`, where they
+    /// take far less memory.
+    pub(crate) fn read_into(
         mut self,
         mut table: Table,
         texts: &mut Texts,
@@ -194,18 +190,6 @@ impl Reader {
     /// The share of the file that has been read, if its size is known.
     pub(crate) fn done(&self) -> Option<f64> {
         self.format.done().or_else(|| Some((self.used as f64 / self.size? as f64).min(1.0)))
-    }
-
-    /// Makes each batch mirror the file: these columns keep their spelling, and a line of bare
-    /// delimiters above a row is a row of missing cells.
-    pub(crate) fn mirror(&mut self, columns: Vec<usize>) {
-        self.format.keep_empty_rows();
-        self.spell(columns);
-    }
-
-    /// Makes each batch keep the spelling of these columns.
-    pub(crate) fn spell(&mut self, columns: Vec<usize>) {
-        self.format.mirror(columns);
     }
 
     /// Adds a batch to the table. Returns whether there may be more.

@@ -5,17 +5,16 @@
 
 use std::str::FromStr;
 
-use super::digits::Digits;
-use super::statistics::INEXACT;
+use knn_model::table::Notation;
+
+use super::digits::{Digits, MARKERS};
 use crate::error::Problem;
 
 /// A quiet NaN, whose bits survive copying. Those with a payload are words.
 pub(crate) const MISSING: f64 = f64::from_bits(0x7ff8 << 48);
 
-/// The usual ways to write that a cell is missing, besides leaving it empty.
-pub(crate) const MARKERS: [&str; 9] =
-    ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "?"];
-
+/// From this size on, different whole numbers may be rounded to the same `f64`.
+pub(crate) const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 /// The bytes in a number of 15 digits, with its minus and its decimal mark.
 const LONGEST_SHORT: usize = 17;
 
@@ -43,6 +42,11 @@ impl FromStr for Decimal {
 
 impl Decimal {
     pub(crate) const BOTH: [Self; 2] = [Self::Point, Self::Comma];
+
+    /// The one that a column's notation names by its character.
+    pub(crate) fn of(notation: Option<&Notation>) -> Option<Self> {
+        notation?.decimal?.encode_utf8(&mut [0; 4]).parse().ok()
+    }
 
     pub(crate) fn other(self) -> Self {
         if self == Self::Comma { Self::Point } else { Self::Comma }

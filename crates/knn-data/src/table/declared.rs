@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::origin::Origin;
 use super::words::composed;
 use crate::error::Problem;
 use crate::limits::MAX_COLUMNS;
@@ -54,6 +53,14 @@ impl Declared {
         Self { kind, part, ..Self::default() }
     }
 
+    /// The problem with a word in this column, where a number is needed.
+    pub fn not_a_number(self, word: String) -> Problem {
+        match self.kind {
+            Some(Kind::Element) => Problem::OtherList { word },
+            _ => Problem::NotANumber { word },
+        }
+    }
+
     /// Whether the column's cells are all missing because its type is not read.
     pub fn is_unread(self) -> bool {
         matches!(self.kind, Some(Kind::Unread | Kind::SparseVectors))
@@ -74,8 +81,8 @@ pub(crate) enum Part {
 /// A header that is put together one column, or one list, at a time.
 #[derive(Default)]
 pub(crate) struct Headings {
-    names: Vec<String>,
-    declared: Vec<Declared>,
+    pub(super) names: Vec<String>,
+    pub(super) declared: Vec<Declared>,
 }
 
 impl Headings {
@@ -104,17 +111,6 @@ impl Headings {
         }
         let declared = Declared { kind: Some(Kind::Element), list: Some(self.width()), ..declared };
         (0..length).try_for_each(|at| self.push(&element_name(name, at), declared))
-    }
-
-    /// Makes these the columns of a file, which must have at least one.
-    pub fn describe(self, origin: &mut Origin) -> Result<(), Problem> {
-        if self.names.is_empty() {
-            return Err(Problem::damaged("it has no columns"));
-        }
-        origin.width = self.width();
-        origin.header = Some(self.names.into());
-        origin.declared = self.declared.into();
-        Ok(())
     }
 }
 

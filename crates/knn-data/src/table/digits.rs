@@ -4,7 +4,9 @@
 //! where a column turns out to hold codes, or its points turn out to separate thousands, and neither
 //! is known until the whole file has been read.
 
-use super::cell::MARKERS;
+/// The usual ways to write that a cell is missing, besides leaving it empty.
+pub(crate) const MARKERS: [&str; 9] =
+    ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "null", "NULL", "?"];
 
 /// The number of digits before the decimal mark, in the high four bits, and after it. If there are
 /// none before it, the number is spelt in the usual way, or its spelling is not known.

@@ -90,11 +90,6 @@ impl Table {
         self.origin.width
     }
 
-    /// Whether it came from text or from a workbook, and not from binary data such as an array.
-    pub fn is_text(&self) -> bool {
-        self.origin.has_lines
-    }
-
     /// Whether it holds points alone, as arrays, word vectors and point clouds do. Other files hold
     /// records, which often have a label.
     pub fn holds_points(&self) -> bool {

@@ -1,7 +1,6 @@
 //! Counts the parts of a file that are not taken for rows, so that the user can be told.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Omitted {
@@ -28,20 +27,14 @@ impl Omissions {
         more.0.iter().for_each(|(&kind, &(count, line))| self.add_many(kind, count, offset + line));
     }
 
-    /// The line of a report that tells of them, if there are any.
-    pub fn note(&self) -> Option<String> {
-        (!self.0.is_empty()).then(|| format!("skipped: {self}"))
-    }
-
     pub fn add_many(&mut self, kind: Omitted, more: usize, line: u64) {
         let (count, first) = self.0.entry(kind).or_insert((0, line));
         *count += more;
         *first = line.min(*first);
     }
-}
 
-impl fmt::Display for Omissions {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// The line of a report that tells of them, if there are any.
+    pub fn note(&self) -> Option<String> {
         let describe = |(kind, &(count, line)): (&Omitted, &(usize, u64))| {
             let what = match kind {
                 Omitted::Comment => "a comment",
@@ -54,6 +47,7 @@ impl fmt::Display for Omissions {
             let more = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
             format!("{what} (line {line}{more})")
         };
-        out.write_str(&self.0.iter().map(describe).collect::<Vec<_>>().join("; "))
+        let parts = Vec::from_iter(self.0.iter().map(describe));
+        (!parts.is_empty()).then(|| format!("skipped: {}", parts.join("; ")))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cell::Decimal;
-use super::declared::{Declared, Part, Storage, titles};
+use super::declared::{Declared, Headings, Part, Storage, titles};
 use crate::error::{Error, Place, Problem, Row, quoted};
 
 /// A list of columns in a message shows at most this many.
@@ -97,9 +97,15 @@ impl Origin {
         Self { file: file.to_owned(), ..Self::default() }
     }
 
-    pub fn row(&self, row: usize) -> Row {
-        let number = self.numbering.get(row);
-        if self.has_lines { Row::Line(number) } else { Row::Index(number as usize) }
+    /// Makes these the columns of the file, which must have at least one.
+    pub fn set_columns(&mut self, headings: Headings) -> Result<(), Problem> {
+        if headings.width() == 0 {
+            return Err(Problem::damaged("it has no columns"));
+        }
+        self.width = headings.width();
+        self.header = Some(headings.names.into());
+        self.declared = headings.declared.into();
+        Ok(())
     }
 
     pub fn name(&self, column: usize) -> Option<&str> {
@@ -125,6 +131,13 @@ impl Origin {
         Box::new(Place { file: self.file.clone(), row, column, name })
     }
 
+    /// The place of one of the table's rows, or of a cell in it.
+    pub fn row_place(&self, row: usize, column: Option<usize>) -> Box<Place> {
+        let number = self.numbering.get(row);
+        let row = if self.has_lines { Row::Line(number) } else { Row::Index(number as usize) };
+        self.place(Some(row), column)
+    }
+
     pub fn error(&self, problem: impl Into<Problem>) -> Error {
         Error { place: self.place(None, None), problem: problem.into() }
     }
@@ -133,8 +146,13 @@ impl Origin {
         Error { place: self.place(None, Some(column)), problem }
     }
 
+    /// An error in a line of the file, which need not be a row.
+    pub fn line_error(&self, line: u64, column: Option<usize>, problem: Problem) -> Error {
+        Error { place: self.place(Some(Row::Line(line)), column), problem }
+    }
+
     pub fn cell_error(&self, row: usize, column: usize, problem: Problem) -> Error {
-        Error { place: self.place(Some(self.row(row)), Some(column)), problem }
+        Error { place: self.row_place(row, Some(column)), problem }
     }
 
     /// A column's name, or else its number from 1.

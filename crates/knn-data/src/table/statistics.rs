@@ -8,13 +8,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Table;
-use super::cell::{MISSING, key};
+use super::cell::{INEXACT, MISSING, key};
 use crate::error::{Error, Problem};
 
 /// A column with at most this many different values is a short list of codes or categories.
 pub(crate) const FEW: usize = 20;
-/// From this size on, different whole numbers may be rounded to the same `f64`.
-pub(crate) const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 /// Fewer cells than this are not worth handing to another thread.
 const SHARE: usize = 1 << 20;
 /// At least this many cells are tallied side by side.

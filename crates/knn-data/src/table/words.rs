@@ -6,8 +6,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::cell::{Cell, MISSING};
-use super::statistics::INEXACT;
+use super::cell::{Cell, INEXACT, MISSING};
 use super::store::grow;
 use crate::error::Problem;
 

@@ -54,19 +54,26 @@ impl Escaping {
         (text, is_changed)
     }
 
-    /// A header's line. A title that an earlier column has gets `row_` before it.
+    /// A header's line.
+    pub(crate) fn header(&self, titles: &[String]) -> Vec<u8> {
+        let mut line = Vec::new();
+        for (at, title) in titles.iter().enumerate() {
+            self.push(&mut line, title);
+            line.push(if at + 1 < titles.len() { b',' } else { b'\n' });
+        }
+        line
+    }
+
+    /// The same, in which a title that an earlier column has gets `row_` before it.
     pub(crate) fn unique_titles(&self, titles: impl IntoIterator<Item = String>) -> Vec<u8> {
-        let (mut line, mut taken) = (Vec::new(), HashSet::new());
-        for mut title in titles {
+        let mut titles = Vec::from_iter(titles);
+        let mut taken = HashSet::new();
+        for title in &mut titles {
             while !taken.insert(title.clone()) {
                 title.insert_str(0, "row_");
             }
-            self.push(&mut line, &title);
-            line.push(b',');
         }
-        line.pop();
-        line.push(b'\n');
-        line
+        self.header(&titles)
     }
 
     /// Appends text as one field among others that `delimiter` separates. Returns whether it was

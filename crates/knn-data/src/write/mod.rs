@@ -63,6 +63,14 @@ pub(crate) fn reporting(queries: usize, report: impl Fn(f64) + Send + Sync + 'st
     })
 }
 
+/// Writes `text` and empties it, once it is long enough to be worth a call to the system.
+pub(crate) fn write_if_full(text: &mut Vec<u8>, out: &mut dyn io::Write) -> io::Result<()> {
+    if text.len() >= 1 << 16 {
+        out.write_all(text.drain(..).as_slice())?;
+    }
+    Ok(())
+}
+
 /// Appends the fewest digits that read back as the same `T`.
 #[inline]
 pub(crate) fn push_float<T: Float>(text: &mut Vec<u8>, value: f64) {

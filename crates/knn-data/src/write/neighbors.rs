@@ -7,7 +7,7 @@ use knn_model::index::stream::Blocks;
 use knn_model::{Error as ModelError, Float, Index, IndexError, Neighbors, Search};
 use rayon::prelude::*;
 
-use super::{Escaping, WriteError, each_batch, push_float, reporting};
+use super::{Escaping, WriteError, each_batch, push_float, reporting, write_if_full};
 use crate::columns::queries::Queries;
 
 /// The lines that a thread formats at a time: few enough that their text stays in its cache.
@@ -28,8 +28,8 @@ pub fn write_neighbors<T: Float>(
     out: &mut (dyn Write + Send),
     progress: impl Fn(f64) + Send + Sync + 'static,
 ) -> Result<(), WriteError> {
-    let (mut writer, none) =
-        (NeighborWriter::new(out, &[], &[], &Escaping::default()), Endings::default());
+    let mut writer = NeighborWriter::new(out, &[], Some(&[]), &Escaping::default());
+    let none = Endings::default();
     if let Some(mut queries) = queries {
         each_batch(&mut queries, progress, |queries, batch, progress| {
             let (points, places) = queries.features.points::<T>(batch)?;
@@ -91,48 +91,30 @@ pub(crate) struct NeighborWriter<'a> {
     /// Text being written, and text being formatted. Kept, since fresh buffers fragment the heap.
     texts: [Vec<Vec<u8>>; 2],
     /// The queries that have been answered.
-    written: usize,
+    pub written: usize,
     /// Whether each query gets one line, with the number of its neighbours.
     only_counts: bool,
 }
 
 impl<'a> NeighborWriter<'a> {
-    /// The lines will end with these columns of the queries, and then with these of the rows.
+    /// The lines will end with these columns of the `queries`, and then with these of the `rows`.
+    /// Without `rows`, each query gets one line with its number of neighbours.
     pub fn new(
         out: &'a mut (dyn Write + Send),
         queries: &[String],
-        rows: &[String],
+        rows: Option<&[String]>,
         escaping: &Escaping,
     ) -> Self {
-        Self::headed(out, &["query", "rank", "row", "distance"], queries, rows, escaping)
-    }
-
-    /// A writer of each query's number of neighbours, and then of these columns of the queries.
-    pub fn of_counts(
-        out: &'a mut (dyn Write + Send),
-        queries: &[String],
-        escaping: &Escaping,
-    ) -> Self {
-        Self { only_counts: true, ..Self::headed(out, &["query", "count"], queries, &[], escaping) }
-    }
-
-    fn headed(
-        out: &'a mut (dyn Write + Send),
-        own: &[&str],
-        queries: &[String],
-        rows: &[String],
-        escaping: &Escaping,
-    ) -> Self {
+        let only_counts = rows.is_none();
+        let own: &[_] =
+            if only_counts { &["query", "count"] } else { &["query", "rank", "row", "distance"] };
         let own = own.iter().map(ToString::to_string);
+        let rows = rows.unwrap_or_default().iter().cloned();
         let queries = queries.iter().map(|title| format!("query_{title}"));
-        let header = escaping.unique_titles(own.chain(queries).chain(rows.iter().cloned()));
+        let header = escaping.unique_titles(own.chain(queries).chain(rows));
         let texts =
             [(); 2].map(|()| vec![Vec::new(); BLOCKS_PER_THREAD * rayon::current_num_threads()]);
-        Self { out, header, texts, written: 0, only_counts: false }
-    }
-
-    pub fn queries_written(&self) -> usize {
-        self.written
+        Self { out, header, texts, written: 0, only_counts }
     }
 
     /// Writes the counts of a batch, whose queries have these endings.
@@ -149,9 +131,7 @@ impl<'a> NeighborWriter<'a> {
             text.extend_from_slice(integers.format(count).as_bytes());
             text.extend_from_slice(queries.of(query));
             text.push(b'\n');
-            if query % BLOCK == BLOCK - 1 {
-                self.out.write_all(text.drain(..).as_slice())?;
-            }
+            write_if_full(&mut text, self.out)?;
         }
         self.written += counts.len();
         Ok(self.out.write_all(&text)?)

@@ -7,11 +7,8 @@ use knn_model::table::Schema;
 use knn_model::{Average, Float, Model, Predictions, Targets};
 
 use super::answers::{Extras, each_answer};
-use super::{Escaping, WriteError, push_float};
+use super::{Escaping, WriteError, push_float, write_if_full};
 use crate::columns::queries::Queries;
-
-/// Text is written once there is this much.
-const BUFFER: usize = 1 << 16;
 
 /// Writes a `prediction` for each of `queries`, in order, and returns warnings about them. A row with
 /// no answer has empty cells. `progress` is told what share of the queries is done.
@@ -25,7 +22,8 @@ pub fn write_predictions<T: Float>(
     queries.mirror(&extras.keep)?;
     let is_adjusted = model.params().get_average() == Average::Linear;
     let lines = Lines { is_adjusted, ..Lines::new(model.targets(), extras, model.schema()) };
-    let (mut text, mut line) = (lines.header(&queries.kept), Vec::new());
+    let mut text = extras.escaping.header(&lines.titles(&queries.kept));
+    let mut line = Vec::new();
     let warnings = each_answer(model, &mut queries, extras, progress, |answer| {
         line.clear();
         lines.prediction(&mut line, answer.kept, answer.prediction.0, answer.prediction.1);
@@ -36,10 +34,7 @@ pub fn write_predictions<T: Float>(
             text.extend(if line.len() > 1 { &line[..line.len() - 1] } else { b"\"\"" });
             text.push(b'\n');
         }
-        if text.len() >= BUFFER {
-            out.write_all(text.drain(..).as_slice())?;
-        }
-        Ok(())
+        Ok(write_if_full(&mut text, out)?)
     })?;
     out.write_all(&text)?;
     out.flush()?;
@@ -76,16 +71,13 @@ pub fn write_tested_with(
     let abridged = if has_few_classes { 0..0 } else { columns.clone() };
 
     let labels = columns.clone().map(|column| lines.name("label", column));
-    let mut text = lines.header(&Vec::from_iter(["row".into()].into_iter().chain(labels)));
-    text.pop();
+    let mut titles = lines.titles(&Vec::from_iter(["row".into()].into_iter().chain(labels)));
     for column in abridged.clone() {
-        for stem in ["label_probability", "prediction_probability"] {
-            text.push(b',');
-            extras.escaping.push(&mut text, &lines.name(stem, column));
-        }
+        titles.extend(
+            ["label_probability", "prediction_probability"].map(|stem| lines.name(stem, column)),
+        );
     }
-    text.push(b'\n');
-
+    let mut text = extras.escaping.header(&titles);
     for (at, &row) in rows.iter().enumerate() {
         write!(text, "{},", schema.file_row(row))?;
         for column in columns.clone() {
@@ -102,9 +94,7 @@ pub fn write_tested_with(
         }
         text.pop();
         text.push(b'\n');
-        if text.len() >= BUFFER {
-            out.write_all(text.drain(..).as_slice())?;
-        }
+        write_if_full(&mut text, out)?;
     }
     out.write_all(&text)
 }
@@ -136,7 +126,7 @@ impl<'a> Lines<'a> {
         }
     }
 
-    fn header(&self, kept: &[String]) -> Vec<u8> {
+    fn titles(&self, kept: &[String]) -> Vec<String> {
         let (targets, columns) = (self.targets, 0..self.targets.width());
         let of = |stem, column| self.name(stem, column);
         let mut names = kept.to_vec();
@@ -150,12 +140,7 @@ impl<'a> Lines<'a> {
             names.extend(columns.map(|column| of("label", column)).chain(["share".into()]));
             names.extend(self.is_adjusted.then(|| "adjusted".into()));
         }
-        let mut text = Vec::new();
-        for (at, name) in names.iter().enumerate() {
-            self.extras.escaping.push(&mut text, name);
-            text.push(if at + 1 < names.len() { b',' } else { b'\n' });
-        }
-        text
+        names
     }
 
     fn prediction(&self, line: &mut Vec<u8>, kept: &[String], block: &Predictions, at: usize) {

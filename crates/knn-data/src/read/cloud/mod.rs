@@ -14,7 +14,7 @@ use super::array::read_exact;
 use super::format::{BATCH, Format};
 use super::input::Bytes;
 use super::text::by_line::{Grammar, LineReader, NewRow, utf8};
-use crate::error::{Error, Problem, Row};
+use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::declared::{Declared, Headings, Part};
 use crate::table::origin::Origin;
@@ -85,10 +85,8 @@ pub(super) fn open(
     origin: &mut Origin,
 ) -> Result<Box<dyn Format>, Error> {
     let mut lines = HeaderLines::new(bytes).map_err(|error| origin.error(error))?;
-    let header = read_header(&mut lines).map_err(|problem| Error {
-        place: origin.place(Some(Row::Line(lines.count)), None),
-        problem,
-    })?;
+    let header =
+        read_header(&mut lines).map_err(|problem| origin.line_error(lines.count, None, problem))?;
     header.describe(origin).map_err(|problem| origin.error(problem))?;
     let bytes = lines.bytes.into_inner();
     if let Body::Text(others) = header.body {
@@ -115,7 +113,7 @@ impl Header {
         origin.has_words = self.fields.iter().any(|field| field.number.is_long);
         origin.form = format!("{}, {}", self.format, if is_text { "text" } else { "binary" });
         origin.is_cloud = true;
-        headings.describe(origin)
+        origin.set_columns(headings)
     }
 }
 

@@ -5,12 +5,13 @@ use std::fmt::Write;
 use jiff::civil::Time;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
+use num_bigint::BigInt;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::schema::types::ColumnDescriptor;
 
 use crate::error::Problem;
 use crate::read::array::number::half;
-use crate::table::statistics::INEXACT;
+use crate::table::cell::INEXACT;
 
 const SECOND: i64 = 1_000_000_000;
 /// The most bytes in a decimal. Arrow's and BigQuery's longest, of 76 digits, take half as many.
@@ -75,33 +76,11 @@ impl<'a> Stored<'a> {
         match (self.integer(), self) {
             (Some(whole), _) => Ok(whole.to_string()),
             (None, Self::Bytes(bytes)) if (1..=LONGEST_DECIMAL).contains(&bytes.len()) => {
-                Ok(long_digits(bytes))
+                Ok(BigInt::from_signed_bytes_be(bytes).to_string())
             }
             _ => Err(misfit()),
         }
     }
-}
-
-/// Writes out an integer that is too long for `i128`, by long multiplication.
-fn long_digits(bytes: &[u8]) -> String {
-    let is_negative = bytes[0].cast_signed() < 0;
-    // The least significant digit comes first.
-    let mut digits = vec![0; 3 * bytes.len()];
-    let mut multiply_and_add = |factor: u32, mut carry: u32| {
-        for digit in &mut digits {
-            carry += *digit * factor;
-            *digit = carry % 10;
-            carry /= 10;
-        }
-    };
-    // To negate a number in two's complement, invert its bits and add one.
-    for &byte in bytes {
-        multiply_and_add(256, u32::from(if is_negative { !byte } else { byte }));
-    }
-    multiply_and_add(1, is_negative.into());
-    let digits = digits.into_iter().rev().skip_while(|&digit| digit == 0);
-    let sign = is_negative.then_some('-');
-    sign.into_iter().chain(digits.filter_map(|digit| char::from_digit(digit, 10))).collect()
 }
 
 fn misfit() -> Problem {

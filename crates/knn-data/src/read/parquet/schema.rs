@@ -74,7 +74,7 @@ pub(super) fn leaves(file: &dyn FileReader, origin: &mut Origin) -> Result<Vec<L
         }
         leaves.push(leaf);
     }
-    headings.describe(origin).map(|()| leaves)
+    origin.set_columns(headings).map(|()| leaves)
 }
 
 /// If `column` is the list of `indices` in a field that also has a list of `values`, the path of that

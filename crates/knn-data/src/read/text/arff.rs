@@ -6,7 +6,7 @@ use std::str::Chars;
 use rustc_hash::FxHashSet;
 
 use super::by_line::{Grammar, LineReader, NewRow, utf8};
-use crate::error::{Error, Problem, Row};
+use crate::error::{Error, Problem};
 use crate::read::format::Format;
 use crate::table::declared::{Declared, Headings, Kind, Part};
 use crate::table::origin::Origin;
@@ -23,14 +23,13 @@ pub(super) fn open(mut reader: LineReader, origin: &mut Origin) -> Result<Box<dy
     loop {
         let (number, line) =
             reader.next(origin)?.ok_or_else(|| origin.error(Problem::Truncated))?;
-        let place = || origin.place(Some(Row::Line(number)), None);
         let rest = header_line(line, &mut headings, &mut attributes);
-        if let Some(rest) = rest.map_err(|problem| Error { place: place(), problem })? {
+        if let Some(rest) = rest.map_err(|problem| origin.line_error(number, None, problem))? {
             reader.put_back(rest);
             break;
         }
     }
-    headings.describe(origin).map_err(|problem| origin.error(problem))?;
+    origin.set_columns(headings).map_err(|problem| origin.error(problem))?;
     (origin.form, origin.is_table) = ("ARFF".into(), true);
     let nominals = (0..attributes.len()).filter(|&at| attributes[at].values.is_some()).collect();
     Ok(reader.into_rows(Arff { attributes, nominals }, None, origin))

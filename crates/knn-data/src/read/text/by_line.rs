@@ -4,7 +4,7 @@ use memchr::memchr2;
 
 use super::lines::{Ahead, Lines};
 use super::records::Position;
-use crate::error::{Error, Problem, Row};
+use crate::error::{Error, Problem};
 use crate::read::format::{BATCH, Format, slots};
 use crate::read::input::Bytes;
 use crate::table::Table;
@@ -241,10 +241,7 @@ impl<G: Grammar> Format for ByLine<G> {
                 Err(problem @ Problem::Undeclared { .. }) => (problem, Some(found)),
                 Err(problem) => (problem, None),
             };
-            return Err(Error {
-                place: table.origin.place(Some(Row::Line(number)), column),
-                problem,
-            });
+            return Err(table.origin.line_error(number, column, problem));
         }
         Ok(self.rows_left != Some(0))
     }

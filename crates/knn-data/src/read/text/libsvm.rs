@@ -50,7 +50,7 @@ pub(super) fn open(reader: LineReader, origin: &mut Origin) -> Result<Box<dyn Fo
     let described = headings
         .push("label", Declared::new(None, Some(Part::Label)))
         .and_then(|()| headings.push(TITLE, Declared::new(Some(Kind::Pairs), None)))
-        .and_then(|()| headings.describe(origin));
+        .and_then(|()| origin.set_columns(headings));
     described.map_err(|problem| origin.error(problem))?;
     (origin.form, origin.is_table) = ("LIBSVM".into(), true);
     Ok(reader.into_rows(Libsvm, None, origin))

@@ -8,7 +8,7 @@ use memchr::{memchr2_iter, memrchr2};
 
 use super::records::{Position, line_ends};
 use super::sample::FEWEST_RECORDS;
-use crate::error::{Error, Problem, Row};
+use crate::error::{Error, Problem};
 use crate::limits::MAX_LINE;
 use crate::read::format::BATCH;
 use crate::read::input::Bytes;
@@ -88,6 +88,6 @@ impl Lines {
 
     /// An error this many lines into the buffer.
     pub fn error(&self, origin: &Origin, lines: u64, column: Option<usize>, why: Problem) -> Error {
-        Error { place: origin.place(Some(Row::Line(self.line + lines)), column), problem: why }
+        origin.line_error(self.line + lines, column, why)
     }
 }

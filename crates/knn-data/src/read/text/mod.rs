@@ -87,10 +87,8 @@ pub(super) fn lay_out_sheet(
         return Err(origin.error(sample.fault.map_or(Problem::NoRows, |fault| fault.0)));
     }
     let layout = layout::find(&mut sample, Decimal::Point, options, expect);
-    let layout = layout.map_err(|(problem, at, column)| Error {
-        place: origin.place(Some(crate::error::Row::Line(at.line + 1)), Some(column)),
-        problem,
-    })?;
+    let layout = layout
+        .map_err(|(problem, at, column)| origin.line_error(at.line + 1, Some(column), problem))?;
     let lengths = layout.list_lengths(&sample);
     Ok((layout, lengths))
 }
@@ -296,11 +294,8 @@ impl Format for Text {
         lines.consume(end);
         let Some(next) = next else {
             if let count @ 1.. = std::mem::take(blanks) {
-                table.omissions.add_many(
-                    Omitted::Empty,
-                    count,
-                    lines.line.saturating_sub(count as u64),
-                );
+                let first = lines.line.saturating_sub(count as u64);
+                table.omissions.add_many(Omitted::Empty, count, first);
             }
             table.values.wide.finish();
             return Ok(false);

@@ -93,7 +93,7 @@ impl Header {
         origin.form = "Orange's format".into();
         origin.markers = &["~", "."];
         (self.columns.iter().try_for_each(|(name, declared)| headings.push(name, *declared)))
-            .and_then(|()| headings.describe(origin))
+            .and_then(|()| origin.set_columns(headings))
             .map_err(|problem| origin.error(problem))
     }
 }

@@ -119,12 +119,9 @@ impl Labels<'_> {
                     warnings.extend(self.table.misspelling(column));
                     warnings.extend(self.lone_classes(levels));
                     warnings.extend(self.only_class(levels, column));
-                    let mut codes = Vec::with_capacity(self.table.rows());
-                    self.table.visit_column(column, |_, cell| codes.extend(levels.place(cell)));
-                    Targets::codes(
-                        &codes,
-                        levels.list.iter().map(|l| self.table.class(l)).collect(),
-                    )
+                    let codes = self.table.column(column).filter_map(|cell| levels.place(cell));
+                    let classes = levels.list.iter().map(|level| self.table.class(level));
+                    Targets::codes(&Vec::from_iter(codes), classes.collect())
                 }
             };
             parts.push(part.map_err(refused)?.named(&origin.title(column)));

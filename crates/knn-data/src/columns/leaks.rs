@@ -98,7 +98,7 @@ impl Pairing<'_> {
                 holds(&|size| separates(self.pairs(size))) && is_telling(features())
             }
             (Task::Regress, false) => {
-                keeps_direction(features()) && holds(&|size| is_monotone(self.pairs(size))) && {
+                holds(&|size| is_monotone(self.pairs(size))) && {
                     let (rows, _, commonest) = count_values(labels());
                     rows >= commonest + 2 * FEWEST_OTHERS
                 }
@@ -180,18 +180,4 @@ fn is_monotone(pairs: impl Iterator<Item = (f64, f64)>) -> bool {
     pairs.dedup();
     pairs.is_sorted_by(|a, b| a.0 < b.0 && a.1 <= b.1)
         || pairs.is_sorted_by(|a, b| a.0 < b.0 && a.1 >= b.1)
-}
-
-/// Whether the two values always move the same way from one pair to the next, or always opposite
-/// ways. Monotone pairs do, and most others fail within a few rows, which spares sorting them.
-fn keeps_direction(mut pairs: impl Iterator<Item = (f64, f64)>) -> bool {
-    let Some(mut last) = pairs.next() else { return true };
-    let (mut rises, mut falls) = (false, false);
-    pairs.all(|pair| {
-        let slope = (pair.0 - last.0) * (pair.1 - last.1);
-        rises |= slope > 0.0;
-        falls |= slope < 0.0;
-        last = pair;
-        !(rises && falls)
-    })
 }

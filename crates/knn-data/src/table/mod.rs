@@ -167,20 +167,6 @@ impl Table {
         self.column_part(column, 0..self.rows())
     }
 
-    /// Visits a column's rows and packed cells. Each cell lies in another cache line, so many are
-    /// fetched at a time in a tight loop, where the waits for memory overlap.
-    #[inline]
-    pub(crate) fn visit_column(&self, column: usize, mut visit: impl FnMut(usize, f64)) {
-        const AHEAD: usize = 1024;
-        let (rows, mut cells) = (self.rows(), Vec::new());
-        for start in (0..rows).step_by(AHEAD) {
-            cells.extend(self.column_part(column, start..rows.min(start + AHEAD)));
-            for (at, cell) in cells.drain(..).enumerate() {
-                visit(start + at, cell);
-            }
-        }
-    }
-
     #[inline]
     pub(crate) fn column_part(
         &self,

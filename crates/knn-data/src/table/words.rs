@@ -19,8 +19,7 @@ pub(crate) struct Words {
     /// All of them, end to end: a column of names costs no allocation for each.
     text: String,
     ends: Vec<usize>,
-    /// Each word's place. A short word is its own key, and so needs no comparing. A long one is
-    /// under its hash, or else under the first free number after that.
+    /// Each word's place, under its hash or else under the first free number after that.
     places: FxHashMap<u64, usize>,
 }
 
@@ -71,19 +70,13 @@ impl Words {
     /// The word as it is packed, or else the key that it would get.
     #[inline]
     fn find(&self, word: &str) -> Result<f64, u64> {
-        let packed = |place: usize| f64::from_bits(FIRST + place as u64);
-        if word.len() < 8 {
-            // The leading 1 tells the length, and keeps the key under those of long words.
-            let key = word.bytes().fold(1, |key, byte| key << 8 | u64::from(byte));
-            return self.places.get(&key).copied().map(packed).ok_or(key);
-        }
-        let mut key = FxBuildHasher.hash_one(word.as_bytes()) >> 2 | 1 << 62;
+        let mut key = FxBuildHasher.hash_one(word.as_bytes());
         loop {
             let place = *self.places.get(&key).ok_or(key)?;
             if self.get(place) == Some(word) {
-                return Ok(packed(place));
+                return Ok(f64::from_bits(FIRST + place as u64));
             }
-            key += 1;
+            key = key.wrapping_add(1);
         }
     }
 

@@ -67,11 +67,6 @@ impl Block {
                 self.take(reader, job, |time| Integer(time.to_micros().into()))
             }
             Reader::FloatColumnReader(reader) => self.take(reader, job, |&number| Single(number)),
-            Reader::DoubleColumnReader(reader) if !self.wants_texts => {
-                let is_whole = self.copy(reader, rows)?;
-                self.cells.iter_mut().for_each(|cell| *cell = number_cell(*cell));
-                is_whole.then_some(()).ok_or_else(too_few_rows)
-            }
             Reader::DoubleColumnReader(reader) => self.take(reader, job, |&number| Double(number)),
             Reader::ByteArrayColumnReader(reader) => {
                 self.take(reader, job, |bytes| Bytes(bytes.data()))
@@ -103,7 +98,7 @@ impl Block {
         definitions.clear();
         repetitions.clear();
         if reader.read_records(rows, Some(definitions), Some(repetitions), &mut values)?.0 < rows {
-            return Err(too_few_rows());
+            return Err(Problem::damaged("a column has too few rows"));
         }
         cells.resize(values.len(), MISSING);
         digits.clear();
@@ -143,10 +138,6 @@ impl Block {
 /// A NaN's own bits could be mistaken for a word.
 fn number_cell(number: f64) -> f64 {
     if number.is_nan() { MISSING } else { number }
-}
-
-fn too_few_rows() -> Problem {
-    Problem::damaged("a column has too few rows")
 }
 
 pub(super) fn skip(reader: &mut ColumnReader, rows: usize) -> Result<usize, Problem> {

@@ -23,13 +23,7 @@ pub(super) fn parse(
     for (at, text) in texts.iter().enumerate() {
         starts.push(starts[at] + most_cells(text, shape));
     }
-    let room = starts[texts.len()] - starts[0];
-    cells.reserve(room, false)?;
-    match cells {
-        // Touching fresh pages takes as long as parsing, so all threads share that work.
-        Store::Growing(list) => list.par_extend(rayon::iter::repeat_n(0.0, room)),
-        Store::Sized(..) => cells.advance(room)?,
-    }
+    cells.advance(starts[texts.len()] - starts[0])?;
 
     let mut rest = &mut cells[starts[0]..];
     let rooms = starts.windows(2).filter_map(|ends| rest.split_off_mut(..ends[1] - ends[0]));

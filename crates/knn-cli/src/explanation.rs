@@ -63,17 +63,19 @@ pub fn describe<T: Float>(model: &Model<T>, query: &Answer<'_, T>) -> Result<Str
         }));
         lines.push(line);
     }
-    let (predictions, place) = query.prediction;
-    let answer = values(predictions.width(), |column| predictions.get(place, column));
+    let (predictions, position) = query.prediction;
+    let answer = values(predictions.width(), |column| predictions.get(position, column));
     let mut text = printable(format!("{heading}: {answer}"));
-    if let Some(&(_, share)) =
-        predictions.shares(place, 0).iter().find(|pair| Some(pair.0) == predictions.code(place, 0))
+    if let Some(&(_, share)) = predictions
+        .shares(position, 0)
+        .iter()
+        .find(|pair| Some(pair.0) == predictions.code(position, 0))
     {
         text += &format!(", with {} of the vote", percent(share));
     } else if is_adjusted {
         text += ", after adjusting each neighbour for its differences from the query";
         let mean: f64 = query.reasons.iter().filter_map(|it| Some(it.share * it.adjusted?)).sum();
-        if predictions.number(place, 0).map(significant) != Some(significant(mean)) {
+        if predictions.number(position, 0).map(significant) != Some(significant(mean)) {
             text += &format!("; their mean, {}, is beyond the training range", significant(mean));
         }
     }
@@ -84,11 +86,11 @@ pub fn describe<T: Float>(model: &Model<T>, query: &Answer<'_, T>) -> Result<Str
     Ok(text)
 }
 
-/// The places of `values`, from that of the greatest.
+/// The positions of `values`, from that of the greatest.
 fn most(values: &[f64]) -> Vec<usize> {
-    let mut places = Vec::from_iter(0..values.len());
-    places.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
-    places
+    let mut positions = Vec::from_iter(0..values.len());
+    positions.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+    positions
 }
 
 fn values<'a>(columns: usize, value: impl Fn(usize) -> Option<Value<'a>>) -> String {

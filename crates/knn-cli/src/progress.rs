@@ -36,7 +36,7 @@ impl Progress {
         Self { wanted: !io::stdout().is_terminal(), ..Self::new(doing) }
     }
 
-    /// Says what share of the work is done.
+    /// Says what fraction of the work is done.
     pub fn set(&self, done: f64) {
         if self.wanted && done > 0.0 && self.bar.elapsed() >= PATIENCE {
             self.shown.call_once(|| drop(SCREEN.add(self.bar.clone())));

@@ -1,6 +1,6 @@
 //! Files' rows, as models and their tests take them.
 
-use knn_data::{Dataset, Places};
+use knn_data::{Dataset, Locator};
 use knn_eval::split::{Grouping, follows_time};
 use knn_eval::{Error, Evaluation, Evaluator, Float, Folds, Params, Score, Table, Targets};
 
@@ -10,7 +10,7 @@ use crate::progress::Progress;
 pub struct Rows<T: Float> {
     pub table: Table<T>,
     pub targets: Targets,
-    pub places: Places,
+    pub locator: Locator,
     /// What each feature is called.
     pub titles: Vec<String>,
 }
@@ -18,8 +18,8 @@ pub struct Rows<T: Float> {
 impl<T: Float> Rows<T> {
     pub fn new(data: Dataset) -> anyhow::Result<Self> {
         let (targets, titles) = (data.targets()?.clone(), data.feature_titles());
-        let (table, places) = data.into_table()?;
-        Ok(Self { table, targets, places, titles })
+        let (table, locator) = data.into_table()?;
+        Ok(Self { table, targets, locator, titles })
     }
 }
 
@@ -130,8 +130,8 @@ impl<T: Float> Study<T> {
     /// Restates a refusal in terms of the file that it is about.
     pub fn locate(&self, error: Error) -> anyhow::Error {
         match (error, &self.test) {
-            (Error::Model(error), _) => self.train.places.locate(error).into(),
-            (Error::TestRows(error), Some(test)) => test.places.locate(error).into(),
+            (Error::Model(error), _) => self.train.locator.locate(error).into(),
+            (Error::TestRows(error), Some(test)) => test.locator.locate(error).into(),
             (error, _) => error.into(),
         }
     }

@@ -10,7 +10,7 @@ mod table;
 pub mod write;
 
 pub use columns::dataset::Dataset;
-pub use columns::places::Places;
+pub use columns::locator::Locator;
 pub use columns::queries::Queries;
 pub use columns::selection::{LabelSource, Selection};
 pub use error::{Error, Problem};

@@ -74,7 +74,7 @@ pub fn save<T: Float>(
     path: &Path,
 ) -> anyhow::Result<Model<T>> {
     let mut model =
-        params.fit(&rows.table, &rows.targets).map_err(|error| rows.places.locate(error))?;
+        params.fit(&rows.table, &rows.targets).map_err(|error| rows.locator.locate(error))?;
     if let (Kept::Rows(identifiers), None) = (kept, rows.table.sparse_points()) {
         let identifiers = identifiers.map(|(title, names)| (title, names.into()));
         model = model.with_records(Records { table: rows.table.clone(), identifiers })?;

@@ -39,8 +39,8 @@ impl Info {
         let mut rows = vec![["Column", "Name", "Read as", "Missing", "Values"].map(String::from)];
         let names =
             Vec::from_iter(account.columns.iter().map(|it| it.name.clone().unwrap_or_default()));
-        for (title, places) in titles(&names) {
-            let (numbers, columns) = (places.start + 1..=places.end, &account.columns[places]);
+        for (title, range) in titles(&names) {
+            let (numbers, columns) = (range.start + 1..=range.end, &account.columns[range]);
             let role = match columns[0].role {
                 Some(role) if role.is_left_out() => format!("left out: {role}"),
                 Some(role) => role.to_string(),

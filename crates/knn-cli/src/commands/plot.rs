@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::Args;
-use knn_data::{Dataset, Places};
+use knn_data::{Dataset, Locator};
 use knn_eval::model::predict::Detail;
 use knn_eval::{Euclidean, Points, Predictions, Table, Targets};
 use knn_index::{BucketKdTree, SplitRule};
@@ -80,14 +80,14 @@ impl Plot {
     fn draw(&self, data: Dataset) -> anyhow::Result<String> {
         let (targets, titles) = (data.targets().ok().cloned(), data.feature_titles());
         ensure!(targets.as_ref().is_none_or(|all| all.width() == 1), "a plot shows one label");
-        let (table, places) = data.into_table::<f64>()?;
+        let (table, locator) = data.into_table::<f64>()?;
         let has_regions = targets.is_some() && !self.cells;
         let thinning = if has_regions { Thinning::Spaced } else { Thinning::Even };
         let titles = [0, 1].map(|at| titles[at].clone());
         let scatter = Scatter::new(&table, titles, targets.as_ref(), thinning)?;
         match targets.filter(|_| has_regions) {
-            Some(targets) => self.regions(&scatter, (&table, &targets), &places),
-            None => cells(&scatter, &table, &places),
+            Some(targets) => self.regions(&scatter, (&table, &targets), &locator),
+            None => cells(&scatter, &table, &locator),
         }
     }
 
@@ -95,7 +95,7 @@ impl Plot {
         &self,
         scatter: &Scatter,
         (table, targets): (&Table<f64>, &Targets),
-        places: &Places,
+        locator: &Locator,
     ) -> anyhow::Result<String> {
         let base = self.modelling.params::<f64>();
         let (metric, weights, scale) = (base.metric_name(), base.get_weights(), base.get_scale());
@@ -106,13 +106,13 @@ impl Plot {
         let progress = Progress::new("Drawing");
         for (panel, &k) in self.k.0.iter().enumerate() {
             let params =
-                self.radius.iter().fold(base.clone().k(k), |all, &reach| all.radius(reach));
-            let model = params.fit(table, targets).map_err(|error| places.locate(error))?;
+                self.radius.iter().fold(base.clone().k(k), |all, &radius| all.radius(radius));
+            let model = params.fit(table, targets).map_err(|error| locator.locate(error))?;
             let mut answers = Predictions::new(targets, Detail::Answers);
             for block in model.predict_blocks(&pixels, Detail::Answers)? {
                 answers.append(block?)?;
-                let share = answers.len() as f64 / pixels.len() as f64;
-                progress.set((panel as f64 + share) / self.k.0.len() as f64);
+                let fraction = answers.len() as f64 / pixels.len() as f64;
+                progress.set((panel as f64 + fraction) / self.k.0.len() as f64);
             }
             let title = self.radius.map_or(format!("k = {k}"), |radius| format!("radius {radius}"));
             map.regions(&title, &answers);
@@ -121,7 +121,7 @@ impl Plot {
     }
 }
 
-fn cells(scatter: &Scatter, table: &Table<f64>, places: &Places) -> anyhow::Result<String> {
+fn cells(scatter: &Scatter, table: &Table<f64>, locator: &Locator) -> anyhow::Result<String> {
     let whole = table.cells().chunks(2).filter(|row| !row[0].is_nan() && !row[1].is_nan());
     let points = Points::new(whole.flatten().copied().collect(), 2)?;
     // With this many rows in a leaf, halving makes a complete tree.
@@ -129,6 +129,6 @@ fn cells(scatter: &Scatter, table: &Table<f64>, places: &Places) -> anyhow::Resu
     let tree = BucketKdTree::build_with(&points, Euclidean, leaf, SplitRule::AxesInTurn);
     let mut map = Map::new(scatter, "The cells of a kd-tree", 1);
     let title = format!("axes in turn, at most {leaf} rows in a cell");
-    map.cells(&title, tree.map_err(|error| places.locate(error))?.splits());
+    map.cells(&title, tree.map_err(|error| locator.locate(error))?.splits());
     Ok(map.finish())
 }

@@ -2,7 +2,7 @@
 
 /// About this many ticks mark an axis.
 const TICKS: u8 = 6;
-/// The room at each end, as a share of the values' range.
+/// The room at each end, as a fraction of the values' range.
 const MARGIN: f64 = 0.04;
 
 #[derive(Default)]
@@ -53,13 +53,13 @@ impl Axis {
     }
 
     /// How far along a value is, from 0 to 1.
-    pub fn share(&self, value: f64) -> f64 {
+    pub fn fraction(&self, value: f64) -> f64 {
         (value / 2.0 - self.low / 2.0) / (self.high / 2.0 - self.low / 2.0)
     }
 
     /// The value that is this far along.
-    pub fn value(&self, share: f64) -> f64 {
-        self.low * (1.0 - share) + self.high * share
+    pub fn value(&self, fraction: f64) -> f64 {
+        self.low * (1.0 - fraction) + self.high * fraction
     }
 
     /// Round values on the axis, each with its text.

@@ -5,7 +5,7 @@ use knn_eval::{Float, Score, Trial, Tuning};
 use super::axis::Axis;
 use super::palette::{LINES, colour, shape};
 use super::svg::Page;
-use crate::report::{is_share, scaling};
+use crate::report::{is_fraction, scaling};
 use crate::terminal::printable;
 
 const FRAME: (f64, f64) = (520.0, 320.0);
@@ -31,7 +31,7 @@ impl Curves {
         let score = tuning.score();
         let (error, unit) = match score {
             Score::Accuracy => ("error rate (%)".into(), 100.0),
-            _ if is_share(score) => (format!("100% − {score}"), 100.0),
+            _ if is_fraction(score) => (format!("100% − {score}"), 100.0),
             _ if score.higher_is_better() => (format!("1 − {score}"), 1.0),
             _ => (score.to_string(), 1.0),
         };
@@ -106,8 +106,9 @@ impl Curves {
         let (points, (width, height)) = (&self.curves[0].points, CHART);
         let [first, .., last] = &points[..] else { return None };
         let errors = Axis::around("", points.iter().map(|point| point[1]));
-        let line =
-            |error| ((1.0 - errors.share(error)) * height as f64).min(height as f64 - 1.0) as usize;
+        let line = |error| {
+            ((1.0 - errors.fraction(error)) * height as f64).min(height as f64 - 1.0) as usize
+        };
         // The values of k are evenly spaced, however their steps widen, in whole columns if they fit.
         let span = (points.len() - 1) as f64;
         let each = (width as f64 / span).min(4.0);
@@ -130,9 +131,9 @@ impl Curves {
             text += format!("\n{tick:>margin$} {side}{}", String::from_iter(cells)).trim_end();
         }
         let (from, to) = (format!("k = {}", first[0]), format!(" {}", last[0]));
-        let gap = width.saturating_sub(from.len());
+        let room = width.saturating_sub(from.len());
         Some(format!(
-            "{text}\n{0:margin$} └{1}\n{0:margin$}  {from}{to:>gap$}",
+            "{text}\n{0:margin$} └{1}\n{0:margin$}  {from}{to:>room$}",
             "",
             "─".repeat(width)
         ))

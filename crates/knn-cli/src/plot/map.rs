@@ -16,7 +16,7 @@ const CROWD: usize = 500;
 /// The rows to draw, and how values map to colours.
 pub struct Scatter {
     axes: [Axis; 2],
-    /// Each row's place and its colour's number.
+    /// Each row's position and its colour's number.
     marks: Vec<([f64; 2], usize)>,
     colours: Colours,
     label: String,
@@ -65,7 +65,7 @@ impl Scatter {
         let rows = drawn.len();
         if rows > CROWD {
             let pixel =
-                |row, at: usize| (axes[at].share(table.row(row)[at]) * SIDE as f64) as usize;
+                |row, at: usize| (axes[at].fraction(table.row(row)[at]) * SIDE as f64) as usize;
             thinning.apply(&mut drawn, SIDE, |row| [pixel(row, 0), pixel(row, 1)]);
         }
         let mark = |&row: &usize| {
@@ -147,13 +147,13 @@ pub struct Map<'a> {
     page: Page,
     panels: usize,
     has_regions: bool,
-    has_gaps: bool,
+    has_unanswered: bool,
 }
 
 impl<'a> Map<'a> {
     pub fn new(scatter: &'a Scatter, heading: &str, panels: usize) -> Self {
         let page = Page::new(heading, panels, (SIDE as f64, SIDE as f64));
-        Self { scatter, page, panels: 0, has_regions: false, has_gaps: false }
+        Self { scatter, page, panels: 0, has_regions: false, has_unanswered: false }
     }
 
     /// Adds a panel of the answers for [`Scatter::pixels`].
@@ -161,7 +161,8 @@ impl<'a> Map<'a> {
         let colours = &self.scatter.colours;
         let pixel = |at| colours.number(answers.code(at, 0), answers.number(at, 0));
         let pixels: Vec<_> = (0..answers.len()).map(pixel).collect();
-        (self.has_regions, self.has_gaps) = (true, self.has_gaps || pixels.contains(&None));
+        (self.has_regions, self.has_unanswered) =
+            (true, self.has_unanswered || pixels.contains(&None));
         self.panel(title, |page, panel| {
             let mut paths = vec![String::new(); colours.count()];
             for (line, y) in pixels.chunks(SIDE).zip(panel.corner.1 as usize..) {
@@ -244,7 +245,7 @@ impl<'a> Map<'a> {
             let shape = shape(if is_ramp { 0 } else { number });
             page.path(&format!("M{x} {y}{shape}"), &colours.mark(number));
         }
-        if self.has_gaps {
+        if self.has_unanswered {
             let (x, y) = page.key("no answer");
             let square = format!("M{} {}h18v18h-18z", x - 9.0, y - 9.0);
             page.path(&square, r##"fill="white" stroke="#444" stroke-width="0.5""##);

@@ -45,16 +45,16 @@ pub fn small_shape(class: usize) -> &'static str {
 }
 
 /// The colour of a quantity, from 0 to 1.
-pub fn ramp(share: f64) -> String {
-    let along = share.clamp(0.0, 1.0) * (RAMP.len() - 1) as f64;
+pub fn ramp(fraction: f64) -> String {
+    let along = fraction.clamp(0.0, 1.0) * (RAMP.len() - 1) as f64;
     let below = (along as usize).min(RAMP.len() - 2);
     mix(RAMP[below], RAMP[below + 1], along - below as f64)
 }
 
-fn mix(from: u32, to: u32, share: f64) -> String {
+fn mix(from: u32, to: u32, fraction: f64) -> String {
     let [red, green, blue] = [16, 8, 0].map(|shift| {
         let [from, to] = [from, to].map(|colour| f64::from(colour >> shift & 0xff));
-        (from + share * (to - from)).round() as u8
+        (from + fraction * (to - from)).round() as u8
     });
     format!("#{red:02x}{green:02x}{blue:02x}")
 }

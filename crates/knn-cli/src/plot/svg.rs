@@ -38,14 +38,14 @@ pub struct Panel<'a> {
 
 impl Panel<'_> {
     /// Where a point is on the page.
-    pub fn place(&self, [x, y]: [f64; 2]) -> (f64, f64) {
-        let (across, up) = (self.axes[0].share(x), self.axes[1].share(y));
+    pub fn position(&self, [x, y]: [f64; 2]) -> (f64, f64) {
+        let (across, up) = (self.axes[0].fraction(x), self.axes[1].fraction(y));
         (self.corner.0 + across * self.size.0, self.corner.1 + (1.0 - up) * self.size.1)
     }
 
     /// A step of a path to a point: `M` moves there, and `L` draws a line.
     pub fn step(&self, command: char, point: [f64; 2]) -> String {
-        let (x, y) = self.place(point);
+        let (x, y) = self.position(point);
         format!("{command}{x:.1} {y:.1}")
     }
 
@@ -85,14 +85,14 @@ impl Page {
 
         let mut lines = format!("M{left} {top}h{width}v{height}h-{width}z");
         for (value, text) in axes[0].ticks() {
-            let (x, _) = panel.place([value, 0.0]);
+            let (x, _) = panel.position([value, 0.0]);
             lines += &format!("M{x:.1} {bottom}v5");
             self.text((x, bottom + 18.0), &text, r#"font-size="11" text-anchor="middle""#);
         }
         let mut widest = 0;
         for (value, text) in axes[1].ticks() {
             widest = widest.max(text.len());
-            let (_, y) = panel.place([0.0, value]);
+            let (_, y) = panel.position([0.0, value]);
             lines += &format!("M{left} {y:.1}h-5");
             self.text((left - 8.0, y + 4.0), &text, r#"font-size="11" text-anchor="end""#);
         }

@@ -80,7 +80,7 @@ fn sizes(title: &str, points: &[Point]) -> Axis {
     sizes.dedup();
     let axis = Axis::logarithmic(title, sizes.iter().copied());
     let is_crowded = |pair: &[f64]| {
-        let width = (axis.share(pair[1].log10()) - axis.share(pair[0].log10())) * FRAME.0;
+        let width = (axis.fraction(pair[1].log10()) - axis.fraction(pair[0].log10())) * FRAME.0;
         width < 7.0 * pair[1].to_string().len() as f64 + 4.0
     };
     if sizes.len() > MOST_TICKS || sizes.windows(2).any(is_crowded) {

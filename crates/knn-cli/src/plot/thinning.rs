@@ -7,17 +7,17 @@ const EVEN_ROWS: usize = 3000;
 /// 2⁶⁴ over the golden ratio. Its multiples fall in with no period that the rows' order may have.
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// How a crowd is thinned. Either way, the rows at one place all have the same chance.
+/// How a crowd is thinned. Either way, the rows at one position all have the same chance.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Thinning {
     /// Marks stay apart, so a lone row is always drawn and regions show through the densest crowd.
     Spaced,
-    /// The same share of the rows is drawn everywhere, which shows why a tree's cells differ in size.
+    /// The same fraction of the rows is drawn everywhere, which shows why a tree's cells differ in size.
     Even,
 }
 
 impl Thinning {
-    /// Keeps the `rows` that are to be drawn. `pixel` gives a row's place in a square of this `side`.
+    /// Keeps the `rows` that are to be drawn. `pixel` gives a row's position in a square of this `side`.
     pub fn apply(self, rows: &mut Vec<usize>, side: usize, pixel: impl Fn(usize) -> [usize; 2]) {
         rows.sort_unstable_by_key(|&row| (row as u64).wrapping_mul(GOLDEN));
         match self {

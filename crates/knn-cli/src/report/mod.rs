@@ -12,7 +12,7 @@ use knn_eval::{Average, Class, Evaluation, Float, Over, Score, Targets, Task, Tr
 use serde_json::Value;
 
 pub use self::columns::Importances;
-pub use self::numbers::{is_share, percent, shown, significant};
+pub use self::numbers::{is_fraction, percent, shown, significant};
 use crate::terminal::{printable, table};
 
 const LISTED_CLASSES: usize = 5;

@@ -2,8 +2,8 @@
 
 use knn_eval::{Score, Task};
 
-/// Whether a score is a share of rows, and so reads best as a percentage.
-pub fn is_share(score: &Score) -> bool {
+/// Whether a score is a fraction of the rows, and so reads best as a percentage.
+pub fn is_fraction(score: &Score) -> bool {
     score.task() == Task::Classify
         && !matches!(score, Score::RocAuc | Score::AveragePrecision(_) | Score::LogLoss)
 }
@@ -13,7 +13,7 @@ pub fn shown(score: &Score, value: Option<f64>) -> String {
     let has_no_unit = score.task() == Task::Classify || *score == Score::R2;
     match value {
         None => "-".into(),
-        Some(value) if is_share(score) => percent(value),
+        Some(value) if is_fraction(score) => percent(value),
         Some(value) if has_no_unit && value.abs() < 1e5 => {
             // Adding zero turns -0 into 0.
             format!("{:.4}", (value * 1e4).round() / 1e4 + 0.0)

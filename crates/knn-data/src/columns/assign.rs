@@ -28,7 +28,7 @@ impl Table {
     /// feature must remain.
     pub fn select(self, selection: &Selection) -> Result<Dataset, Error> {
         let data = self.assign(selection, &mut Err)?;
-        if data.features.places.is_empty() {
+        if data.features.positions.is_empty() {
             let left_out =
                 data.reasons().map(|why| format!("; left out: {why}")).unwrap_or_default();
             return Err(data.table.origin.error(match data.roles[..] {
@@ -85,7 +85,7 @@ impl Table {
             notes.extend(more);
         }
 
-        // Once the rows without a label are gone, a count of the rows has gaps.
+        // Once the rows without a label are gone, a count of the rows skips numbers.
         let counts_rows = roles[0].is_none()
             && self.origin.declared(0).kind != Some(Kind::Element)
             && identifiers::counts_rows(&self, 0);

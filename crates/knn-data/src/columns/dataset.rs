@@ -4,7 +4,7 @@ use knn_model::table::{Notation, Schema};
 use knn_model::{BuiltinMetric, Float, Points, Targets};
 
 use super::features::Features;
-use super::places::Places;
+use super::locator::Locator;
 use super::role::Role;
 use super::{numbers, spelling, times};
 use crate::error::{Error, Problem};
@@ -26,7 +26,7 @@ pub struct Dataset {
     pub(crate) targets: Option<Targets>,
     /// The rows that were left out for having no label.
     pub(crate) unlabelled: usize,
-    /// Whether a metric would lose the gaps between the rows in `f32`.
+    /// Whether a metric would lose the differences between the rows in `f32`.
     pub(crate) needs_f64: bool,
     /// The columns of the latitude and the longitude, under haversine distance.
     pub(crate) coordinates: Option<[usize; 2]>,
@@ -44,8 +44,8 @@ impl Dataset {
         let columns = &self.features.schema.columns;
         let numbers = (0..columns.len()).filter(|&at| columns[at].categories.is_none());
         let kept = self.features.pick(&Vec::from_iter(numbers.take(count)));
-        if kept.places.len() < count {
-            let found = kept.places.len();
+        if kept.positions.len() < count {
+            let found = kept.positions.len();
             return Err(self.table.origin.error(Problem::FewNumbers { found, expected: count }));
         }
         self.keep_only(kept);
@@ -54,8 +54,11 @@ impl Dataset {
 
     /// Leaves out all other features, if just one is named as a latitude and one as a longitude.
     pub(crate) fn keep_coordinates(&mut self) {
-        let names =
-            self.features.places.iter().map(|&at| self.table.origin.name(at).unwrap_or_default());
+        let names = self
+            .features
+            .positions
+            .iter()
+            .map(|&at| self.table.origin.name(at).unwrap_or_default());
         let pair = [spelling::angle_of, spelling::axis_of].into_iter().find_map(|angle_of| {
             let angles = Vec::from_iter(names.clone().map(angle_of));
             let named = Vec::from_iter((0..angles.len()).filter(|&at| angles[at] != 0));
@@ -67,31 +70,34 @@ impl Dataset {
     }
 
     fn keep_only(&mut self, kept: Features) {
-        for &column in self.features.places.iter().filter(|column| !kept.places.contains(column)) {
+        for &column in
+            self.features.positions.iter().filter(|column| !kept.positions.contains(column))
+        {
             self.roles.get_mut(column).into_iter().for_each(|role| *role = Role::Ignored);
         }
         self.features = kept;
     }
 
     /// Prepares the features for `metric`. Haversine takes the latitude first, so two features that
-    /// are named as a longitude and then a latitude, or as X and then Y, change places. Rows of `f32` that are too close
-    /// together for the metric no longer count as [`f32`](Self::is_f32).
+    /// are named as a longitude and then a latitude, or as X and then Y, are swapped. Rows of `f32` that are
+    /// too close together for the metric no longer count as [`f32`](Self::is_f32).
     #[must_use]
     pub fn for_metric(mut self, metric: &BuiltinMetric) -> Self {
         let name = |column| self.table.origin.name(column).unwrap_or_default();
-        if let (BuiltinMetric::Haversine(_), &[first, second]) = (metric, &self.features.places[..])
+        if let (BuiltinMetric::Haversine(_), &[first, second]) =
+            (metric, &self.features.positions[..])
         {
             if spelling::is_longitude_first(name(first), name(second)) {
                 self.features = self.features.pick(&[1, 0]);
             }
-            self.coordinates = self.features.places[..].try_into().ok();
+            self.coordinates = self.features.positions[..].try_into().ok();
         }
-        self.needs_f64 = self.needs_f64 || self.has_tiny_gaps(metric);
+        self.needs_f64 = self.needs_f64 || self.has_tiny_differences(metric);
         self
     }
 
-    fn has_tiny_gaps(&self, metric: &BuiltinMetric) -> bool {
-        let (table, columns) = (&self.table, &self.features.places);
+    fn has_tiny_differences(&self, metric: &BuiltinMetric) -> bool {
+        let (table, columns) = (&self.table, &self.features.positions);
         if table.is_f32() && columns.len() == table.width() {
             return metric.needs_f64(&table.values.narrow, &[], table.width());
         }
@@ -115,7 +121,7 @@ impl Dataset {
 
     /// Each feature's name, or else its column's number.
     pub fn feature_titles(&self) -> Vec<String> {
-        self.features.places.iter().map(|&column| self.table.origin.title(column)).collect()
+        self.features.positions.iter().map(|&column| self.table.origin.title(column)).collect()
     }
 
     /// The title of the column that best names the rows, and each row's text there. It is the first
@@ -145,7 +151,7 @@ impl Dataset {
     /// Whether the file holds its numeric features as `f32`, and `f64` points would gain nothing under any metric that was
     /// given to [`for_metric`](Self::for_metric).
     pub fn is_f32(&self) -> bool {
-        let features = self.features.places.iter().zip(&self.features.schema.columns);
+        let features = self.features.positions.iter().zip(&self.features.schema.columns);
         let numbers = features.filter(|(_, column)| column.categories.is_none());
         let mut are_f32 = numbers.map(|(&at, _)| self.table.holds_f32(at)).peekable();
         let holds_f32 =
@@ -169,7 +175,7 @@ impl Dataset {
             let levels = self.table.exact_levels(column)?;
             let missing = |row| self.table.origin.cell_error(row, column, Problem::Missing);
             let cells = self.table.column(column).enumerate();
-            cells.map(|(row, cell)| levels.place(cell).ok_or_else(|| missing(row))).collect()
+            cells.map(|(row, cell)| levels.position(cell).ok_or_else(|| missing(row))).collect()
         };
         self.roles.iter().position(|&role| role == Role::Group).map(codes).transpose()
     }
@@ -196,12 +202,12 @@ impl Dataset {
     }
 
     /// The features for a model, and the means to trace them back to the file.
-    pub fn into_table<T: Float>(self) -> Result<(knn_model::Table<T>, Places), Error> {
+    pub fn into_table<T: Float>(self) -> Result<(knn_model::Table<T>, Locator), Error> {
         self.features.table(self.table)
     }
 
     /// The features for an index: they must all be numbers, with none missing.
-    pub fn into_points<T: Float>(self) -> Result<(Points<T>, Places), Error> {
+    pub fn into_points<T: Float>(self) -> Result<(Points<T>, Locator), Error> {
         self.features.points(self.table)
     }
 

@@ -6,8 +6,8 @@ use knn_model::table::{Schema, Source, Tokens};
 use knn_model::{Buffer, Class, Column, Float, Points};
 
 use super::cleaning::Known;
+use super::locator::Locator;
 use super::names::Names;
-use super::places::Places;
 use super::spelling;
 use crate::error::{Error, Problem, quoted};
 use crate::table::cell::Cell;
@@ -23,7 +23,7 @@ const RUN: usize = 256;
 /// Columns of a file, and what each is called and holds.
 #[derive(Clone, Debug)]
 pub(crate) struct Features {
-    pub places: Vec<usize>,
+    pub positions: Vec<usize>,
     pub schema: Schema,
     /// What the one feature is split into, if it is text.
     pub tokens: Option<Tokens>,
@@ -31,8 +31,8 @@ pub(crate) struct Features {
 
 impl Features {
     pub fn new(columns: Vec<Column>, source: Source) -> Self {
-        let places = source.features.clone();
-        Self { places, schema: Schema { columns, source: Some(source) }, tokens: None }
+        let positions = source.features.clone();
+        Self { positions, schema: Schema { columns, source: Some(source) }, tokens: None }
     }
 
     /// Whether they are text or sparse rows, which only a model's table can hold.
@@ -76,27 +76,27 @@ impl Features {
             ..source.clone()
         });
         let schema = Schema { columns: pick(&self.schema.columns, features), source };
-        Self { places: pick(&self.places, features), schema, tokens: self.tokens }
+        Self { positions: pick(&self.positions, features), schema, tokens: self.tokens }
     }
 
     /// If a second file has two features, puts first the one whose name says that it is the
     /// latitude, and returns their columns.
     pub fn latitude_first(&mut self, origin: &Origin) -> Option<[usize; 2]> {
-        let places: &mut [usize; 2] = self.places.as_mut_slice().try_into().ok()?;
-        let [first, second] = places.map(|column| origin.name(column).unwrap_or_default());
+        let positions: &mut [usize; 2] = self.positions.as_mut_slice().try_into().ok()?;
+        let [first, second] = positions.map(|column| origin.name(column).unwrap_or_default());
         // Columns that were matched by name are in the order that the first file settled.
         let is_matched = self.schema.columns.iter().all(|column| column.name.is_some());
         if !is_matched && spelling::is_longitude_first(first, second) {
-            places.reverse();
+            positions.reverse();
         }
-        Some(*places)
+        Some(*positions)
     }
 
     /// What the first file says of each of these columns of a second one.
     pub(super) fn known(&self) -> Vec<Known<'_>> {
         let notations = self.schema.source.as_ref().map_or(&[][..], |source| &source.notations);
         let known = |(at, column): (usize, &Column)| Known {
-            column: self.places[at],
+            column: self.positions[at],
             notation: notations.get(at),
             codes: column
                 .categories
@@ -109,7 +109,7 @@ impl Features {
 
     /// Points out the first category in another file that the first file did not have.
     pub fn new_category(&self, table: &Table) -> Option<String> {
-        self.schema.columns.iter().zip(&self.places).find_map(|(column, &at)| {
+        self.schema.columns.iter().zip(&self.positions).find_map(|(column, &at)| {
             let known: HashSet<_> = column.categories.as_ref()?.iter().collect();
             let mut found = table.categories(at).into_iter().zip(&table.levels(at).list);
             let (new, level) = found.find(|(category, _)| !known.contains(category))?;
@@ -122,52 +122,53 @@ impl Features {
     pub fn table<T: Float>(
         &self,
         mut table: Table,
-    ) -> Result<(knn_model::Table<T>, Places), Error> {
+    ) -> Result<(knn_model::Table<T>, Locator), Error> {
         if holds_pairs(&self.schema) {
-            let points = table.sparse_points(self.places[0]).map_err(Into::into);
-            let places = Places::new(table.origin, Vec::new());
+            let points = table.sparse_points(self.positions[0]).map_err(Into::into);
+            let locator = Locator::new(table.origin, Vec::new());
             let table =
                 points.and_then(|points| knn_model::Table::sparse(&points, self.schema.clone()));
-            return Ok((table.map_err(|error| places.locate(error))?, places));
+            return Ok((table.map_err(|error| locator.locate(error))?, locator));
         }
         let (mut schema, mut categories) = (self.schema.clone(), Vec::new());
         for (at, column) in schema.columns.iter_mut().enumerate() {
             if let Some(list) = &mut column.categories {
-                table.exact_levels(self.places[at])?;
-                *list = table.categories(self.places[at]);
-                categories.push((at, table.take_levels(self.places[at])));
+                table.exact_levels(self.positions[at])?;
+                *list = table.categories(self.positions[at]);
+                categories.push((at, table.take_levels(self.positions[at])));
             }
         }
-        let (cells, places) = self.cells(table, &categories, true)?;
+        let (cells, locator) = self.cells(table, &categories, true)?;
         let table = knn_model::Table::from_buffer(cells, schema).and_then(|table| {
             self.tokens.into_iter().try_fold(table, knn_model::Table::into_texts)
         });
-        Ok((table.map_err(|error| places.locate(error))?, places))
+        Ok((table.map_err(|error| locator.locate(error))?, locator))
     }
 
     /// The features, which must all be numbers.
-    pub fn points<T: Float>(&self, table: Table) -> Result<(Points<T>, Places), Error> {
+    pub fn points<T: Float>(&self, table: Table) -> Result<(Points<T>, Locator), Error> {
         if self.is_sparse() {
             return Err(table.origin.error(Problem::Refused(knn_model::Error::NeedsColumns)));
         }
-        let (cells, places) = self.cells(table, &[], false)?;
-        let points =
-            Points::from_buffer(cells, self.places.len()).map_err(|error| places.locate(error))?;
-        Ok((points, places))
+        let (cells, locator) = self.cells(table, &[], false)?;
+        let points = Points::from_buffer(cells, self.positions.len())
+            .map_err(|error| locator.locate(error))?;
+        Ok((points, locator))
     }
 
     fn cells<T: Float>(
         &self,
         table: Table,
         categories: &[(usize, Levels)],
-        gaps: bool,
-    ) -> Result<(Buffer<T>, Places), Error> {
+        allows_missing: bool,
+    ) -> Result<(Buffer<T>, Locator), Error> {
         let Table { origin, words, values: Values { narrow, wide }, digits, .. } = table;
         drop(digits);
-        let job = Conversion { origin: &origin, words: &words, columns: &self.places, gaps };
+        let job =
+            Conversion { origin: &origin, words: &words, columns: &self.positions, allows_missing };
         let cells =
             if narrow.is_empty() { job.run(wide, categories) } else { job.run(narrow, categories) };
-        Ok((cells?, Places::new(origin, self.places.clone())))
+        Ok((cells?, Locator::new(origin, self.positions.clone())))
     }
 }
 
@@ -212,7 +213,7 @@ struct Conversion<'a> {
     words: &'a Words,
     columns: &'a [usize],
     /// Whether a cell may be missing.
-    gaps: bool,
+    allows_missing: bool,
 }
 
 impl Conversion<'_> {
@@ -225,8 +226,8 @@ impl Conversion<'_> {
         if !categories.is_empty() {
             for row in cells.chunks_exact_mut(width) {
                 for (at, levels) in categories {
-                    let place = levels.place(row[*at].to_f64());
-                    row[*at] = S::from_f64(place.map_or(f64::NAN, f64::from));
+                    let code = levels.position(row[*at].to_f64());
+                    row[*at] = S::from_f64(code.map_or(f64::NAN, f64::from));
                 }
             }
         }
@@ -240,7 +241,7 @@ impl Conversion<'_> {
             if !cast(cell).to_f64().is_finite() {
                 let column = self.columns[at % width];
                 let problem = match self.words.unpack(cell.to_f64()) {
-                    Cell::Missing if self.gaps => continue,
+                    Cell::Missing if self.allows_missing => continue,
                     Cell::Missing if self.origin.is_cloud => Problem::InvalidPoint,
                     Cell::Missing => Problem::Missing,
                     Cell::Word(word) => self.origin.declared(column).not_a_number(word.to_owned()),

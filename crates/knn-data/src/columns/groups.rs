@@ -45,7 +45,7 @@ impl Dataset {
         Some((table.origin.title(*column), groups.clone()))
     }
 
-    /// How much two rows of one group differ, as a share of how much any two rows do, summed over
+    /// How much two rows of one group differ, as a fraction of how much any two rows do, summed over
     /// the features and the labels.
     fn difference_within(&self, groups: &[u32]) -> f64 {
         // Rows that are close in the file are often alike for other reasons, so they are scrambled.
@@ -61,7 +61,7 @@ impl Dataset {
         let within = Vec::from_iter(within.take(PAIRS));
         let any = Vec::from_iter(rows.windows(2).take(PAIRS).map(|pair| [pair[0], pair[1]]));
 
-        let share = |&column: &usize| {
+        let ratio = |&column: &usize| {
             let mean_difference = |pairs: &[[usize; 2]]| {
                 let differences =
                     pairs.iter().map(|pair| match pair.map(|row| self.table.packed(row, column)) {
@@ -78,11 +78,11 @@ impl Dataset {
         };
         // A constant column says nothing.
         self.features
-            .places
+            .positions
             .iter()
             .chain(&self.labels)
-            .map(share)
-            .filter(|share| share.is_finite())
+            .map(ratio)
+            .filter(|ratio| ratio.is_finite())
             .sum()
     }
 }
@@ -91,7 +91,7 @@ impl Dataset {
 fn group_codes(table: &Table, column: usize) -> Vec<u32> {
     let levels = table.levels(column);
     let mut unused = levels.list.len() as u32..;
-    let code = |cell| levels.place(cell).or_else(|| unused.next());
+    let code = |cell| levels.position(cell).or_else(|| unused.next());
     table.column(column).filter_map(code).collect()
 }
 

@@ -68,13 +68,13 @@ pub(super) fn remove_unlabelled(
 ) -> Result<usize, Error> {
     let table = apart.as_deref().unwrap_or(data);
     let lacks = |row| columns.iter().any(|&column| table.cell(row, column) == Cell::Missing);
-    let has_gaps = columns.iter().any(|&column| table.tallies()[column].missing > 0);
-    let gaps: Vec<_> = (0..table.rows()).filter(|&row| has_gaps && lacks(row)).collect();
-    if gaps.len() == table.rows() {
+    let has_missing = columns.iter().any(|&column| table.tallies()[column].missing > 0);
+    let unlabelled: Vec<_> = (0..table.rows()).filter(|&row| has_missing && lacks(row)).collect();
+    if unlabelled.len() == table.rows() {
         return Err(table.origin.column_error(columns[0], Problem::Unlabelled));
     }
-    apart.into_iter().chain([data]).for_each(|table| table.remove(&gaps));
-    Ok(gaps.len())
+    apart.into_iter().chain([data]).for_each(|table| table.remove(&unlabelled));
+    Ok(unlabelled.len())
 }
 
 /// Columns of a table that are labels.
@@ -119,7 +119,7 @@ impl Labels<'_> {
                     warnings.extend(self.table.misspelling(column));
                     warnings.extend(self.lone_classes(levels));
                     warnings.extend(self.only_class(levels, column));
-                    let codes = self.table.column(column).filter_map(|cell| levels.place(cell));
+                    let codes = self.table.column(column).filter_map(|cell| levels.position(cell));
                     let classes = levels.list.iter().map(|level| self.table.class(level));
                     Targets::codes(&Vec::from_iter(codes), classes.collect())
                 }

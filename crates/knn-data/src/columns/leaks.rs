@@ -21,7 +21,7 @@ const ROWS_PER_VALUE: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Leak {
-    /// Its values map one to one onto the classes, or its gaps mark one of them.
+    /// Its values map one to one onto the classes, or its missing cells mark one of them.
     Copy,
     /// The label follows from it, or it follows from the size of the label.
     Giveaway,
@@ -86,7 +86,7 @@ impl Pairing<'_> {
                 && is_telling(labels())
         };
         let gives_away = match (self.targets.task(), self.has_categories) {
-            (Task::Classify, _) if self.gaps_mark_a_class() => return Some(Leak::Copy),
+            (Task::Classify, _) if self.blanks_mark_a_class() => return Some(Leak::Copy),
             (Task::Classify, _) if tells_class() => {
                 return Some(if determines(labels()) { Leak::Copy } else { Leak::Giveaway });
             }
@@ -109,7 +109,7 @@ impl Pairing<'_> {
 
     /// Whether the column is blank for just one class, as a salary is for those who found no job, or
     /// is filled for just one. A few other cells may be missing too, as they may in any column.
-    fn gaps_mark_a_class(&self) -> bool {
+    fn blanks_mark_a_class(&self) -> bool {
         let (blanks, rows) = (self.table.tallies()[self.column].missing, self.table.rows());
         if blanks.min(rows - blanks) < FEWEST_OTHERS {
             return false;

@@ -35,13 +35,13 @@ pub(super) fn settle(table: &mut Table, columns: &[usize]) -> Vec<String> {
             restore(table, column, |written| written == Digits::QUOTED);
         }
     }
-    let marks_gaps = !codes.is_empty()
+    let marks_missing = !codes.is_empty()
         && (0..table.width())
             .any(|column| !codes.contains(&column) && count(table, column, bare) > 0);
-    let (words, gaps): (Vec<_>, Vec<_>) = codes.into_iter().partition(|&column| {
+    let (words, missing): (Vec<_>, Vec<_>) = codes.into_iter().partition(|&column| {
         let is_frequent = count(table, column, bare) >= table.rows().div_ceil(RAREST).max(2);
         let has_quotes = (0..table.rows()).any(|row| table.digits(row, column) == Digits::QUOTED);
-        is_frequent && !has_quotes && !marks_gaps
+        is_frequent && !has_quotes && !marks_missing
     });
     words.iter().for_each(|&column| restore(table, column, |written| written == bare));
     let note = |columns: Vec<usize>, reading: &str, otherwise: &str| {
@@ -50,7 +50,7 @@ pub(super) fn settle(table: &mut Table, columns: &[usize]) -> Vec<String> {
             .then(|| format!("read as {reading}: NA in {list} (if it is not, give {otherwise})"))
     };
     let notes =
-        [note(words, "a value", "--missing NA"), note(gaps, "missing", "--only-empty-missing")];
+        [note(words, "a value", "--missing NA"), note(missing, "missing", "--only-empty-missing")];
     notes.into_iter().flatten().collect()
 }
 
@@ -70,8 +70,8 @@ pub(super) fn follow(table: &mut Table, column: usize, known: impl Fn(&str) -> b
         return;
     }
     // A file that quotes the word has no need to write it bare, except for a missing cell.
-    let gap = (count(table, column, Digits::QUOTED) > 0).then(|| Digits::of_marker("NA"));
-    restore(table, column, |written| Some(written) != gap && written.marker().is_some_and(&known));
+    let bare = (count(table, column, Digits::QUOTED) > 0).then(|| Digits::of_marker("NA"));
+    restore(table, column, |written| Some(written) != bare && written.marker().is_some_and(&known));
 }
 
 /// How many of a column's missing cells were written so.

@@ -56,9 +56,9 @@ pub(super) fn may_have_codes(table: &Table, column: usize) -> bool {
         && table.origin.declared(column).kind != Some(Kind::Number)
 }
 
-/// The well-known codes that a column's numbers are nowhere near, whether or not it has them. They
-/// are nowhere near if the gap is wider than their own range, or if many are there and none is
-/// negative.
+/// Returns those of -999 and -9999 that lie far outside the column's range, and so can only mean
+/// "missing", whether or not the column has them. A code is far if its distance from the numbers exceeds
+/// their own range, or if there are many numbers and none is negative.
 pub(super) fn far_codes(table: &Table, column: usize) -> Vec<String> {
     let tally = table.tallies()[column];
     let (mut low, mut count) = (tally.low, table.number_count(column));
@@ -79,9 +79,9 @@ pub(super) fn far_codes(table: &Table, column: usize) -> Vec<String> {
 struct Extreme {
     column: usize,
     value: f64,
-    /// Half the column's range. Any other value this near makes the gap smaller than the others'
+    /// Half the column's range. Any other value this near makes the distance smaller than the others'
     /// own range.
-    reach: f64,
+    half_range: f64,
     repeats: usize,
     /// The first few different values among the others.
     others: Vec<f64>,
@@ -93,7 +93,7 @@ impl Extreme {
         for cell in table.column_part(self.column, rows) {
             if cell == self.value {
                 self.repeats += 1;
-            } else if (cell - self.value).abs() <= self.reach {
+            } else if (cell - self.value).abs() <= self.half_range {
                 return false;
             } else if self.others.len() <= FEW && !cell.is_nan() && !self.others.contains(&cell) {
                 self.others.push(cell);
@@ -111,13 +111,14 @@ pub(super) fn far_values(table: &Table, columns: &[usize]) -> Vec<String> {
     let search = |columns: &[usize]| {
         let ends = |&column: &usize| {
             let tally = tallies[column];
-            let reach = (tally.high - tally.low) / 2.0;
-            let extreme = |value| Extreme { column, value, reach, repeats: 0, others: Vec::new() };
+            let half_range = (tally.high - tally.low) / 2.0;
+            let extreme =
+                |value| Extreme { column, value, half_range, repeats: 0, others: Vec::new() };
             [tally.low, tally.high].map(extreme)
         };
         let mut suspects: Vec<_> = columns.iter().flat_map(ends).collect();
         // A range of one is most often that of yes and no, which would be searched to the end.
-        suspects.retain(|end| end.reach > 0.5);
+        suspects.retain(|end| end.half_range > 0.5);
         for start in (0..rows).step_by(BLOCK) {
             suspects.retain_mut(|end| end.survives(table, start..rows.min(start + BLOCK)));
         }

@@ -14,8 +14,9 @@
 //! 5. `leaks` finds the features that give the label away.
 //!
 //! The result is a `dataset`. `account` describes it to the user, `times` reads its dates, `groups`
-//! finds the rows that belong together, and `features` turns its cells into points. `places` traces a later refusal back to the file.
-//! `queries` and `test_rows` read a second file with the columns of the first.
+//! finds the rows that belong together, and `features` turns its cells into points. `locator` traces
+//! a later refusal back to the file. `queries` and `test_rows` read a second file with
+//! the columns of the first.
 
 mod account;
 mod assign;
@@ -28,11 +29,11 @@ mod identifiers;
 mod label_file;
 mod labels;
 mod leaks;
+pub(crate) mod locator;
 mod markers;
 mod missing;
 pub(crate) mod names;
 mod numbers;
-pub(crate) mod places;
 pub(crate) mod queries;
 mod role;
 pub(crate) mod selection;

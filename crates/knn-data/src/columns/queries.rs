@@ -10,8 +10,8 @@ use knn_model::{BuiltinMetric, Column, Float, Points};
 
 use super::cleaning::{self, MissingValues};
 use super::features::Features;
+use super::locator::Locator;
 use super::names::{Names, loosely};
-use super::places::Places;
 use crate::error::{Error, Problem};
 use crate::read::options::{Expect, ReadOptions};
 use crate::read::reader::Reader;
@@ -43,7 +43,7 @@ pub struct Queries {
     coordinates: Option<[usize; 2]>,
     /// The next batch, if it has already been read for an estimate.
     ahead: Option<Table>,
-    /// The share of the file before the last batch that was handed out, and after it.
+    /// The fraction of the file before the last batch that was handed out, and after it.
     pub(crate) span: (f64, f64),
 }
 
@@ -162,12 +162,14 @@ impl Queries {
     }
 
     /// All the rows at once, which must be numbers with none missing.
-    pub fn into_points<T: Float>(self) -> Result<(Points<T>, Places), Error> {
+    pub fn into_points<T: Float>(self) -> Result<(Points<T>, Locator), Error> {
         let first = self.ahead.unwrap_or_else(|| Table::new(self.reader.origin.clone()));
         let mut table = self.reader.read_into(first, &mut Texts::default(), &|_| {})?;
         cleaning::conform(&mut table, &self.features.known(), &self.missing)?;
         let skipped = table.skipped();
-        self.features.points(table).map(|(points, places)| (points, Places { skipped, ..places }))
+        self.features
+            .points(table)
+            .map(|(points, locator)| (points, Locator { skipped, ..locator }))
     }
 
     /// Makes the batches mirror the file: the columns in `keep` keep their spelling, and a line of bare
@@ -223,7 +225,7 @@ impl Queries {
     /// longitude. Sparse rows and texts have rules of their own.
     pub(crate) fn rows_without_position(&self, batch: &Table, is_on_sphere: bool) -> Vec<bool> {
         let is_nowhere = |row: usize| {
-            let mut cells = self.features.places.iter().map(|&column| batch.cell(row, column));
+            let mut cells = self.features.positions.iter().map(|&column| batch.cell(row, column));
             let is_missing = |cell| matches!(cell, Cell::Missing);
             if is_on_sphere { cells.any(is_missing) } else { cells.all(is_missing) }
         };
@@ -237,7 +239,7 @@ impl Queries {
 
     /// One of the features, as a message names it.
     pub(crate) fn describe(&self, feature: usize) -> String {
-        self.reader.origin.list(&self.features.places[feature..=feature])
+        self.reader.origin.list(&self.features.positions[feature..=feature])
     }
 
     fn take(&mut self) -> Result<Option<Table>, Error> {
@@ -253,7 +255,7 @@ impl fmt::Display for Queries {
             Some([latitude, longitude]) => {
                 write!(out, "latitude: {latitude}; longitude: {longitude}")
             }
-            None => out.write_str(&origin.list(&self.features.places)),
+            None => out.write_str(&origin.list(&self.features.positions)),
         }
     }
 }

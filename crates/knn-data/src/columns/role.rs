@@ -24,7 +24,7 @@ pub enum Role {
     Ignored,
     /// Left out: it names or counts the rows, or the people or things that they belong to.
     Identifier,
-    /// Left out: its values map one to one onto the classes, or its gaps mark one of them.
+    /// Left out: its values map one to one onto the classes, or its missing cells mark one of them.
     LabelCopy,
     /// Left out: more than 20 different values and more than half its cells, or more than 1,000
     /// with fewer than ten rows each.

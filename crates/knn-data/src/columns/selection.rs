@@ -26,7 +26,7 @@ pub struct Selection {
     pub task: Option<Task>,
     /// The features, in this order. If there are none, any column without a role may be one.
     pub features: Vec<String>,
-    /// A column of text that is the only feature, and the pieces by which its texts are compared.
+    /// A column of text that is the only feature, and the tokens by which its texts are compared.
     pub text: Option<(String, Tokens)>,
     /// Columns that are not features.
     pub ignore: Vec<String>,

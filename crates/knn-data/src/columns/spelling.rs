@@ -154,7 +154,7 @@ pub(crate) fn folded(word: &str) -> String {
     word.nfkc().collect::<String>().to_lowercase().trim_end_matches('.').to_owned()
 }
 
-/// The places of the first two words that are probably one, spelt in two ways. Single letters are
+/// The positions of the first two words that are probably one, spelt in two ways. Single letters are
 /// codes, whose case may matter.
 pub(crate) fn lookalikes<'a>(words: impl Iterator<Item = &'a str>) -> Option<(usize, usize)> {
     let mut seen = HashMap::new();

@@ -78,8 +78,8 @@ pub(super) fn read(table: &Table, column: usize) -> Result<Vec<f64>, Error> {
         return Ok(table.column(column).collect());
     }
     let levels = table.levels(column);
-    let fault = |place: usize, problem: fn(String) -> Problem| {
-        let level = &levels.list[place];
+    let fault = |position: usize, problem: fn(String) -> Problem| {
+        let level = &levels.list[position];
         table.origin.cell_error(level.first_row, column, problem(table.class(level).to_string()))
     };
     let is_clock = is_clock(table, column);
@@ -94,12 +94,12 @@ pub(super) fn read(table: &Table, column: usize) -> Result<Vec<f64>, Error> {
         return Err(fault(seconds.len(), |word| Problem::NotADate { word }));
     }
     if day_first.len() == month_first.len()
-        && let Some(place) = day_first.iter().zip(&month_first).position(|(a, b)| a != b)
+        && let Some(position) = day_first.iter().zip(&month_first).position(|(a, b)| a != b)
     {
-        return Err(fault(place, |word| Problem::UnclearDate { word }));
+        return Err(fault(position, |word| Problem::UnclearDate { word }));
     }
-    let places = table.column(column).filter_map(|cell| levels.place(cell));
-    Ok(places.map(|place| seconds[place as usize]).collect())
+    let positions = table.column(column).filter_map(|cell| levels.position(cell));
+    Ok(positions.map(|position| seconds[position as usize]).collect())
 }
 
 /// Whether a column holds times of day alone. `10.11.12` could be either, and is taken for a date.

@@ -1,4 +1,4 @@
-//! Fills a file's gaps, and writes it again with every other cell as it was spelt.
+//! Fills a file's missing cells, and writes it again with every other cell as it was spelt.
 //!
 //! ```
 //! use knn_data::impute::Sheet;
@@ -52,7 +52,7 @@ pub struct Sheet {
     labels: Vec<usize>,
 }
 
-/// A file whose features have no gaps left.
+/// A file whose features have no missing cells left.
 #[derive(Debug)]
 pub struct Filled {
     origin: Origin,
@@ -62,7 +62,7 @@ pub struct Filled {
     /// The cells that are the word `NA`, in the same terms. They keep their quotes.
     quoted: Vec<(usize, usize)>,
     escaping: Escaping,
-    /// What was done in each column that had gaps.
+    /// What was done in each column that had missing cells.
     pub columns: Vec<FilledColumn>,
     /// The number of rows that had no feature at all, and so took each column's usual value.
     pub blank_rows: usize,
@@ -80,7 +80,7 @@ pub struct FilledColumn {
     pub filled: usize,
     /// The number of its cells that had a value.
     pub present: usize,
-    /// The error on its hidden cells. Only the 50 columns with the most gaps are tried.
+    /// The error on its hidden cells. Only the 50 columns with the most missing cells are tried.
     pub trial: Option<Trial>,
 }
 
@@ -129,26 +129,27 @@ impl Sheet {
         (!self.labels.is_empty()).then(|| self.data.table.origin.list(&self.labels))
     }
 
-    /// Fills the gaps. A number is rounded to the most decimal places that its column has, and is
-    /// written with the column's decimal mark and unit. `progress` is told what share is done.
+    /// Fills the missing cells. A number is rounded to the most decimal places that its column has,
+    /// and is written with the column's decimal mark and unit. `progress` is told what fraction
+    /// is done.
     pub fn fill(
         self,
         mut settings: Imputation,
         progress: impl Fn(f64) + Send + Sync + 'static,
     ) -> Result<Filled, Error> {
-        let (columns, quoted) = (self.data.features.places.clone(), self.quoted_words());
+        let (columns, quoted) = (self.data.features.positions.clone(), self.quoted_words());
         let styles = Vec::from_iter((0..columns.len()).map(|feature| self.style(feature)));
         let places = styles.iter().map(Style::places).collect();
         let Self { data, texts, labels } = self;
         settings.labels.extend((0..columns.len()).filter(|&at| labels.contains(&columns[at])));
         let titles = data.feature_titles();
-        let (table, origin) = data.into_table::<f64>()?;
+        let (table, locator) = data.into_table::<f64>()?;
 
         let rows = || table.cells().chunks_exact(table.width());
-        let gaps = |at: usize| rows().filter(|row| row[at].is_nan()).count();
-        let mut gaps = Vec::from_iter((0..table.width()).map(|at| (at, gaps(at))));
-        gaps.retain(|&(_, count)| 0 < count && count < table.len());
-        let mut tried = gaps.clone();
+        let missing = |at: usize| rows().filter(|row| row[at].is_nan()).count();
+        let mut missing = Vec::from_iter((0..table.width()).map(|at| (at, missing(at))));
+        missing.retain(|&(_, count)| 0 < count && count < table.len());
+        let mut tried = missing.clone();
         tried.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         tried.truncate(MOST_TRIALS);
 
@@ -163,17 +164,20 @@ impl Sheet {
         let blank_rows = rows().filter(is_blank).count();
         let work = || {
             let imputer = Imputation { places, ..settings }.fit(&table)?;
-            let describe = |gaps @ &(at, filled): &(usize, usize)| {
-                let trial =
-                    if tried.contains(gaps) { imputer.trial(at, hidden, &progress)? } else { None };
+            let describe = |missing @ &(at, filled): &(usize, usize)| {
+                let trial = if tried.contains(missing) {
+                    imputer.trial(at, hidden, &progress)?
+                } else {
+                    None
+                };
                 let is_category = table.schema().columns[at].categories.is_some();
                 let (title, present) = (titles[at].clone(), table.len() - filled);
                 Ok(FilledColumn { title, is_category, filled, present, trial })
             };
-            let columns = gaps.iter().map(describe).collect::<Result<_, ModelError>>()?;
+            let columns = missing.iter().map(describe).collect::<Result<_, ModelError>>()?;
             Ok::<_, ModelError>((imputer.fill(&table, &progress)?, columns))
         };
-        let (whole, report) = work().map_err(|error| origin.locate(error))?;
+        let (whole, report) = work().map_err(|error| locator.locate(error))?;
 
         let mut cells = Vec::new();
         for (row, old) in rows().enumerate() {
@@ -185,7 +189,7 @@ impl Sheet {
         }
         cells.sort_unstable();
         Ok(Filled {
-            origin: origin.origin,
+            origin: locator.origin,
             texts,
             cells,
             quoted,

@@ -11,7 +11,7 @@ impl Sheet {
     /// How the file writes a feature.
     pub(super) fn style(&self, feature: usize) -> Style {
         let (table, schema) = (&self.data.table, self.data.schema());
-        let column = self.data.features.places[feature];
+        let column = self.data.features.positions[feature];
         if schema.columns[feature].categories.is_some() {
             let levels = table.levels(column).list.iter();
             return Style::Categories(
@@ -21,9 +21,9 @@ impl Sheet {
         let notation = schema.source.as_ref().and_then(|source| source.notations.get(feature));
         let decimal = Decimal::of(notation).unwrap_or(table.origin.marks.parsed);
         let (mut places, mut affixes) = (0, Default::default());
-        let has_gaps = table.tallies()[column].missing > 0;
+        let has_missing = table.tallies()[column].missing > 0;
         let mut needs_unit = notation.is_some_and(|notation| notation.unit.is_some());
-        for row in (0..table.rows()).take_while(|_| has_gaps) {
+        for row in (0..table.rows()).take_while(|_| has_missing) {
             if let Cell::Number(_) = table.cell(row, column) {
                 let text = self.text(row, column).trim();
                 places = places.max(places_of(text, decimal));
@@ -37,7 +37,7 @@ impl Sheet {
 }
 
 /// The decimal places that a number needs. Zeros at its end do not count, since pandas writes whole
-/// numbers as `3.0` in a column that has gaps.
+/// numbers as `3.0` in a column that has missing cells.
 fn places_of(text: &str, decimal: Decimal) -> usize {
     if let Some(value) = text.contains(['e', 'E']).then(|| decimal.parse(text)).flatten() {
         return places_of(&value.to_string(), Decimal::Point);

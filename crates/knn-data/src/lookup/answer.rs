@@ -188,7 +188,7 @@ impl<T: Float> Lookup<T> {
         if !self.is_scaled {
             // A point cannot have missing values, so the rows that will not be searched for get zeros.
             let columns =
-                if is_nowhere.contains(&true) { &queries.features.places[..] } else { &[] };
+                if is_nowhere.contains(&true) { &queries.features.positions[..] } else { &[] };
             for &column in columns {
                 let mut rows = is_nowhere.iter();
                 batch.rewrite(column, |cell, _, _| {
@@ -197,12 +197,12 @@ impl<T: Float> Lookup<T> {
                     }
                 });
             }
-            let (points, places) = queries.features.points(batch)?;
-            self.index().space().enter(&points).map_err(|error| places.locate(error))?;
+            let (points, locator) = queries.features.points(batch)?;
+            self.index().space().enter(&points).map_err(|error| locator.locate(error))?;
             return Ok(points.into());
         }
-        let (table, places) = queries.features.table(batch)?;
-        let points = self.finder.prepare(&table).map_err(|error| places.locate(error))?;
+        let (table, locator) = queries.features.table(batch)?;
+        let points = self.finder.prepare(&table).map_err(|error| locator.locate(error))?;
         remarks.count(self.finder.anomalies(&table)?);
         Ok(points)
     }

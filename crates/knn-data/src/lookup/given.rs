@@ -75,7 +75,7 @@ impl Table {
     ) -> Result<Vec<f64>, Error> {
         let column = Names::new(&self.origin).find(name)?;
         let features = vec![self.origin.reference(column)];
-        // The usual remedies for a word or a gap are for features, and would mislead here.
+        // The usual remedies for a word or a missing cell are for features, and would mislead here.
         let reworded = |error: Error| match error.problem {
             Problem::NotANumber { .. } | Problem::StrayWord { .. } | Problem::Missing => {
                 Error { problem: Problem::NotGiven { wanted }, ..error }

@@ -30,7 +30,7 @@ impl Kept {
         self.shown.iter().copied().chain(by).collect()
     }
 
-    /// The places in `shown` of the columns in `keep`, or all places if it is empty. A column that
+    /// The positions in `shown` of the columns in `keep`, or all positions if it is empty. A column that
     /// is not there must be one of the queries'.
     pub fn choose(&self, queries: Option<&Queries>, keep: &[String]) -> Result<Vec<usize>, Error> {
         if keep.is_empty() {
@@ -65,7 +65,7 @@ impl Kept {
         queries.spell(theirs.spelt_columns()).map(|()| theirs)
     }
 
-    /// The places in `shown` of those columns in `lists` that are there, and the others' names.
+    /// The positions in `shown` of those columns in `lists` that are there, and the others' names.
     fn find(&self, lists: &[String]) -> Result<(Vec<usize>, Vec<String>), Error> {
         let (columns, mut lacking) = Names::new(&self.origin).some(lists)?;
         let mut slots = Vec::new();

@@ -134,12 +134,12 @@ impl<T: Float> Lookup<T> {
         // With groups, the whole is never searched.
         let kind = if kept.by.is_some() { IndexKind::Linear } else { params.get_index() };
         let finder = if is_scaled {
-            let (table, places) = data.into_table()?;
-            params.clone().index(kind).finder(table).map_err(|error| places.locate(error))?
+            let (table, locator) = data.into_table()?;
+            params.clone().index(kind).finder(table).map_err(|error| locator.locate(error))?
         } else {
-            let (points, places) = data.into_points()?;
+            let (points, locator) = data.into_points()?;
             let index = kind.build_for(&points, params.get_metric().clone(), queries);
-            Finder::of_index(index.map_err(|error| places.locate(error))?.into())
+            Finder::of_index(index.map_err(|error| locator.locate(error))?.into())
         };
         Ok(Self {
             finder,

@@ -45,7 +45,7 @@ pub struct Ranked<'a> {
 
 impl Rows {
     /// Scores the rows as [`Outliers::find`] does. They are named by the kept columns, or else by an
-    /// identifier if there is one. `progress` is told what share of them is done.
+    /// identifier if there is one. `progress` is told what fraction of them is done.
     pub fn rank<T: Float>(
         self,
         params: &Params<T>,
@@ -64,10 +64,10 @@ impl Rows {
             titles.push(title);
             texts = Texts::of(1, names).map_err(|problem| kept.origin.error(problem))?;
         }
-        let (table, places) = data.into_table()?;
+        let (table, locator) = data.into_table()?;
         let progress = reporting(rows, progress);
         let outliers = Outliers::find(table, params, method, k, &progress);
-        let outliers = outliers.map_err(|error| places.locate(error))?;
+        let outliers = outliers.map_err(|error| locator.locate(error))?;
         Ok(Ranking {
             order: outliers.ranking(),
             outliers,
@@ -91,9 +91,9 @@ impl<T: Float> Ranking<T> {
         &self.titles
     }
 
-    /// The row at this place, counted from 0, if there are that many.
-    pub fn get(&self, place: usize) -> Option<Ranked<'_>> {
-        let (&row, table) = (self.order.get(place)?, self.outliers.table());
+    /// The row at this position, counted from 0, if there are that many.
+    pub fn get(&self, position: usize) -> Option<Ranked<'_>> {
+        let (&row, table) = (self.order.get(position)?, self.outliers.table());
         let causes = self.outliers.causes(row).into_iter().take(NAMED).map(|cause| {
             let [own, usual] =
                 [table.row(row)[cause.column], cause.usual].map(|cell| {
@@ -129,10 +129,12 @@ impl<T: Float> Ranking<T> {
         out.flush()
     }
 
-    fn lines(&self, places: std::ops::Range<usize>) -> Vec<u8> {
+    fn lines(&self, positions: std::ops::Range<usize>) -> Vec<u8> {
         let mut text = Vec::new();
-        for (place, ranked) in places.filter_map(|place| Some((place, self.get(place)?))) {
-            text.extend(format!("{},{},", place + 1, ranked.row).bytes());
+        for (position, ranked) in
+            positions.filter_map(|position| Some((position, self.get(position)?)))
+        {
+            text.extend(format!("{},{},", position + 1, ranked.row).bytes());
             push_float::<f64>(&mut text, ranked.score);
             for field in ranked.names.into_iter().chain([&*ranked.causes]) {
                 text.push(b',');

@@ -14,7 +14,7 @@ use crate::table::origin::Origin;
 use crate::table::texts::Texts;
 use crate::write::Escaping;
 
-/// The value after the index. It has each kept column's place in the table and its name; how many of
+/// The value after the index. It has each kept column's position in the table and its name; how many of
 /// those can be shown; which divides the rows into groups; the bytes in all their cells; and whether
 /// the rows are scaled.
 type Stored = (Vec<(usize, String)>, usize, Option<usize>, usize, bool);
@@ -32,10 +32,10 @@ impl<T: Float> Lookup<T> {
         } else {
             let columns = self.schema.columns.iter();
             let names = Vec::from_iter(columns.map(|it| it.name.clone().unwrap_or_default()));
-            let places =
+            let positions =
                 |it: &Source| file::Origin { width: it.width, places: it.features.clone() };
-            let places = self.schema.source.as_ref().map(places);
-            Writer::with_origin(out, content, self.index(), &names, places)?
+            let positions = self.schema.source.as_ref().map(positions);
+            Writer::with_origin(out, content, self.index(), &names, positions)?
         };
         if content == Content::Lookup {
             let named = |&at: &usize| (at, origin.name(at).unwrap_or_default().to_owned());
@@ -88,18 +88,18 @@ fn read_kept(reader: &mut Reader<'_>, name: &str, rows: usize) -> Result<(Kept, 
     let texts = Texts::from_parts(columns.len(), reader.array(bytes)?, &ends);
 
     let unsound = || FileError::invalid("its kept columns make no sense");
-    let places = Vec::from_iter(columns.iter().map(|column| column.0));
-    let last = places.iter().copied().max().unwrap_or(0);
+    let positions = Vec::from_iter(columns.iter().map(|column| column.0));
+    let last = positions.iter().copied().max().unwrap_or(0);
     if last >= MAX_COLUMNS {
         return Err(unsound());
     }
     let mut header = vec![String::new(); last + 1];
-    columns.into_iter().for_each(|(place, name)| header[place] = name);
+    columns.into_iter().for_each(|(position, name)| header[position] = name);
     let origin = Origin { width: last + 1, header: Some(header.into()), ..Origin::new(name) };
-    let shown = places.get(..shown).ok_or_else(unsound)?.to_vec();
-    let by = by.map(|slot| places.get(slot).copied().ok_or_else(unsound)).transpose()?;
+    let shown = positions.get(..shown).ok_or_else(unsound)?.to_vec();
+    let by = by.map(|slot| positions.get(slot).copied().ok_or_else(unsound)).transpose()?;
     let kept = Kept { origin, shown, by, texts: texts.ok_or_else(unsound)? };
-    if kept.spelt_columns() == places { Ok((kept, is_scaled)) } else { Err(unsound()) }
+    if kept.spelt_columns() == positions { Ok((kept, is_scaled)) } else { Err(unsound()) }
 }
 
 /// The columns of numbers that a header names.

@@ -24,7 +24,7 @@ pub(crate) trait Format: Send {
     /// From now on, takes a line of bare delimiters above a row for a row of missing cells.
     fn keep_empty_rows(&mut self) {}
 
-    /// The share of the rows that have been read, if the bytes taken from the file do not show it.
+    /// The fraction of the rows that have been read, if the bytes taken from the file do not show it.
     fn done(&self) -> Option<f64> {
         None
     }
@@ -35,7 +35,7 @@ pub(crate) trait Format: Send {
     }
 }
 
-/// For each column up to the last that is `mirrored`, its place among those, if it is one of them.
+/// For each column up to the last that is `mirrored`, its position among those, if it is one of them.
 pub(super) fn slots(mirrored: &[usize]) -> Vec<Option<usize>> {
     let mut slots = vec![None; mirrored.iter().max().map_or(0, |last| last + 1)];
     mirrored.iter().enumerate().for_each(|(slot, &column)| slots[column] = Some(slot));

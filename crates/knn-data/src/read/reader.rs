@@ -145,7 +145,7 @@ impl Reader {
         Ok((table.rows() > 0).then_some(table))
     }
 
-    /// All the remaining rows. `progress` is told what share of the file is done, if that is known.
+    /// All the remaining rows. `progress` is told what fraction of the file is done, if that is known.
     pub fn read_all(self, progress: &dyn Fn(f64)) -> Result<Table, Error> {
         let table = Table::new(self.origin.clone());
         self.read_into(table, &mut Texts::default(), progress)
@@ -187,7 +187,7 @@ impl Reader {
         Ok(table)
     }
 
-    /// The share of the file that has been read, if its size is known.
+    /// The fraction of the file that has been read, if its size is known.
     pub(crate) fn done(&self) -> Option<f64> {
         self.format.done().or_else(|| Some((self.used as f64 / self.size? as f64).min(1.0)))
     }

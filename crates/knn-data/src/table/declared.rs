@@ -129,7 +129,7 @@ fn long_list(names: &[String]) -> Option<(&str, usize)> {
 }
 
 /// The `names` of some columns, with one title such as `emb (384)` for each long list. Each title
-/// comes with the places of the names that it stands for.
+/// comes with the positions of the names that it stands for.
 pub fn titles(names: &[String]) -> impl Iterator<Item = (String, Range<usize>)> {
     let mut end = 0;
     std::iter::from_fn(move || {

@@ -59,7 +59,7 @@ impl Marks {
         Self { parsed: Decimal::Point, is_given: true, usual: Some(Decimal::Point) };
 }
 
-/// A table's file, and its rows' and columns' places and names there.
+/// A table's file, and its rows' and columns' positions and names there.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Origin {
     pub file: String,
@@ -176,7 +176,7 @@ impl Origin {
             let title =
                 self.header.as_ref().and_then(|names| titles(&names[first..first + run]).next());
             let (part, length) = match title {
-                Some((title, places)) if !title.is_empty() => (quoted(&title), places.len()),
+                Some((title, positions)) if !title.is_empty() => (quoted(&title), positions.len()),
                 None if run > 1 => (format!("columns {} to {}", first + 1, first + run), run),
                 _ => (format!("column {}", first + 1), 1),
             };

@@ -15,7 +15,7 @@ use crate::error::{Error, Problem};
 pub(crate) const FEW: usize = 20;
 /// Fewer cells than this are not worth handing to another thread. With a second one, a large array
 /// becomes points 1.2 times as fast.
-const SHARE: usize = 1 << 20;
+const FEWEST_PER_THREAD: usize = 1 << 20;
 /// At least this many cells are tallied side by side.
 const LANES: usize = 128;
 
@@ -57,7 +57,7 @@ impl Tally {
 #[derive(Debug)]
 pub(crate) struct Levels {
     pub list: Vec<Level>,
-    places: FxHashMap<u64, u32>,
+    positions: FxHashMap<u64, u32>,
 }
 
 /// One of a column's different values.
@@ -70,23 +70,23 @@ pub(crate) struct Level {
 
 impl Levels {
     fn new(table: &Table, column: usize) -> Self {
-        let (mut list, mut places) = (Vec::new(), FxHashMap::default());
+        let (mut list, mut positions) = (Vec::new(), FxHashMap::default());
         for (first_row, packed) in table.column(column).enumerate() {
             if !table.words.is_missing(packed) {
-                let place = *places.entry(key(packed)).or_insert_with(|| {
+                let position = *positions.entry(key(packed)).or_insert_with(|| {
                     list.push(Level { packed, first_row, rows: 0 });
                     list.len() as u32 - 1
                 });
-                list[place as usize].rows += 1;
+                list[position as usize].rows += 1;
             }
         }
-        Self { list, places }
+        Self { list, positions }
     }
 
-    /// A cell's place in the list, unless it is missing.
+    /// A cell's position in the list, unless it is missing.
     #[inline]
-    pub fn place(&self, packed: f64) -> Option<u32> {
-        self.places.get(&key(packed)).copied()
+    pub fn position(&self, packed: f64) -> Option<u32> {
+        self.positions.get(&key(packed)).copied()
     }
 }
 
@@ -118,7 +118,7 @@ impl Table {
 
     fn tally<S: Float>(&self, cells: &[S], width: usize) -> Vec<Tally> {
         let half = cells.len() / width / 2 * width;
-        if half >= SHARE {
+        if half >= FEWEST_PER_THREAD {
             let (ours, theirs) = rayon::join(
                 || self.tally(&cells[..half], width),
                 || self.tally(&cells[half..], width),

@@ -19,8 +19,8 @@ pub(crate) struct Words {
     /// All of them, end to end: a column of names costs no allocation for each.
     text: String,
     ends: Vec<usize>,
-    /// Each word's place, under its hash or else under the first free number after that.
-    places: FxHashMap<u64, usize>,
+    /// Each word's position, under its hash or else under the first free number after that.
+    positions: FxHashMap<u64, usize>,
 }
 
 impl Words {
@@ -57,13 +57,13 @@ impl Words {
 
     /// Every word, in the order that they first appeared.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        (0..).map_while(|place| self.get(place))
+        (0..).map_while(|position| self.get(position))
     }
 
     #[inline]
     fn reserve(&mut self, words: usize, bytes: usize) -> Result<(), Problem> {
         grow(&mut self.ends, words)?;
-        let room = self.places.try_reserve(words);
+        let room = self.positions.try_reserve(words);
         room.and(self.text.try_reserve(bytes)).map_err(|_| Problem::OutOfMemory)
     }
 
@@ -72,9 +72,9 @@ impl Words {
     fn find(&self, word: &str) -> Result<f64, u64> {
         let mut key = FxBuildHasher.hash_one(word.as_bytes());
         loop {
-            let place = *self.places.get(&key).ok_or(key)?;
-            if self.get(place) == Some(word) {
-                return Ok(f64::from_bits(FIRST + place as u64));
+            let position = *self.positions.get(&key).ok_or(key)?;
+            if self.get(position) == Some(word) {
+                return Ok(f64::from_bits(FIRST + position as u64));
             }
             key = key.wrapping_add(1);
         }
@@ -82,11 +82,11 @@ impl Words {
 
     fn add(&mut self, word: &str) -> f64 {
         self.find(word).unwrap_or_else(|key| {
-            let place = self.ends.len();
-            self.places.insert(key, place);
+            let position = self.ends.len();
+            self.positions.insert(key, position);
             self.text.push_str(word);
             self.ends.push(self.text.len());
-            f64::from_bits(FIRST + place as u64)
+            f64::from_bits(FIRST + position as u64)
         })
     }
 
@@ -98,7 +98,7 @@ impl Words {
         self.reserve(other.ends.len(), other.text.len())?;
         let repacked: Vec<_> = other.iter().map(|word| self.add(word)).collect();
         for cell in cells {
-            if let Some(&new) = repacked.get(place(*cell)) {
+            if let Some(&new) = repacked.get(position(*cell)) {
                 *cell = new;
             }
         }
@@ -106,19 +106,19 @@ impl Words {
     }
 
     #[inline]
-    fn get(&self, place: usize) -> Option<&str> {
-        let end = *self.ends.get(place)?;
-        self.text.get(place.checked_sub(1).map_or(0, |before| self.ends[before])..end)
+    fn get(&self, position: usize) -> Option<&str> {
+        let end = *self.ends.get(position)?;
+        self.text.get(position.checked_sub(1).map_or(0, |before| self.ends[before])..end)
     }
 
     #[inline]
     pub fn word(&self, packed: f64) -> Option<&str> {
-        self.get(place(packed))
+        self.get(position(packed))
     }
 
     #[inline]
     pub fn is_missing(&self, packed: f64) -> bool {
-        packed.is_nan() && place(packed) >= self.ends.len()
+        packed.is_nan() && position(packed) >= self.ends.len()
     }
 
     #[inline]
@@ -130,9 +130,9 @@ impl Words {
     }
 }
 
-/// A packed word's place among the words. For any other cell it is past the end of the list.
+/// A packed word's position among the words. For any other cell it is past the end of the list.
 #[inline]
-fn place(packed: f64) -> usize {
+fn position(packed: f64) -> usize {
     usize::try_from(packed.to_bits().wrapping_sub(FIRST)).unwrap_or(usize::MAX)
 }
 

@@ -40,7 +40,7 @@ pub struct Extras {
 }
 
 /// Gives `take` the answer to each of `queries`, in order and with these `extras`, and returns
-/// warnings about them. `progress` is told what share of the queries is done.
+/// warnings about them. `progress` is told what fraction of the queries is done.
 pub fn each_answer<T: Float>(
     model: &Model<T>,
     queries: &mut Queries,
@@ -57,7 +57,7 @@ pub fn each_answer<T: Float>(
         }
         remarks.totals = batch.totals(&model.schema().columns).map(|totals| totals.to_string());
         let spellings = std::mem::take(&mut batch.spellings);
-        let (rows, places) = queries.features.table::<T>(batch)?;
+        let (rows, locator) = queries.features.table::<T>(batch)?;
         let (first, kept_names) = (number, &queries.kept[..]);
         let mut answer = |block: &Predictions, at: usize, reasons: &[Reason]| {
             let row = number - first;
@@ -79,7 +79,7 @@ pub fn each_answer<T: Float>(
             })
         });
         answered.map_err(|error| match error {
-            WriteError::Search(error) => places.locate(error).into(),
+            WriteError::Search(error) => locator.locate(error).into(),
             error => error,
         })?;
         remarks.count(model.finder().anomalies(&rows)?);

@@ -19,7 +19,7 @@ const BLOCKS_PER_THREAD: usize = 4;
 /// `query,rank,row,distance`. Queries and rows count from 0, ranks from 1, and distances round-trip.
 ///
 /// It works in batches on the current rayon pool, so memory grows with neither the queries nor the
-/// output. `progress` is told what share of the queries is done. A
+/// output. `progress` is told what fraction of the queries is done. A
 /// [`Lookup`](crate::lookup::Lookup) can also write the files' own columns.
 pub fn write_neighbors<T: Float>(
     index: &dyn Index<T>,
@@ -32,8 +32,8 @@ pub fn write_neighbors<T: Float>(
     let none = Endings::default();
     if let Some(mut queries) = queries {
         each_batch(&mut queries, progress, |queries, batch, progress| {
-            let (points, places) = queries.features.points::<T>(batch)?;
-            index.space().enter(&points).map_err(|error| places.locate(error))?;
+            let (points, locator) = queries.features.points::<T>(batch)?;
+            index.space().enter(&points).map_err(|error| locator.locate(error))?;
             writer.write(index.stream(&points, search.watch(progress)), &none, &none)
         })?;
     } else {

@@ -11,7 +11,7 @@ use super::{Escaping, WriteError, push_float, write_if_full};
 use crate::columns::queries::Queries;
 
 /// Writes a `prediction` for each of `queries`, in order, and returns warnings about them. A row with
-/// no answer has empty cells. `progress` is told what share of the queries is done.
+/// no answer has empty cells. `progress` is told what fraction of the queries is done.
 pub fn write_predictions<T: Float>(
     model: &Model<T>,
     mut queries: Queries,

@@ -41,7 +41,7 @@ enum Order {
 
 impl Array {
     pub fn npy(mut input: Bytes, origin: &mut Origin) -> Result<Self, Error> {
-        let npy::Layout { descr, by_column, shape } =
+        let npy::Header { descr, by_column, shape } =
             npy::header(&mut input).map_err(|problem| origin.error(problem))?;
         let (rows, width) = match shape[..] {
             [rows] => (rows, 1),

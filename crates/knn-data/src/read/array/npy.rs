@@ -11,13 +11,13 @@ use crate::error::Problem;
 /// NumPy itself refuses a longer dictionary than 10,000 bytes.
 const LONGEST: u32 = 1 << 16;
 
-pub(super) struct Layout {
+pub(super) struct Header {
     pub descr: String,
     pub by_column: bool,
     pub shape: Vec<usize>,
 }
 
-pub(super) fn header(input: &mut impl Read) -> Result<Layout, Problem> {
+pub(super) fn header(input: &mut impl Read) -> Result<Header, Problem> {
     let (mut start, mut length) = ([0; 8], [0; 4]);
     read_exact(input, &mut start)?;
     match start.strip_prefix(b"\x93NUMPY") {
@@ -28,10 +28,10 @@ pub(super) fn header(input: &mut impl Read) -> Result<Layout, Problem> {
     let length @ ..=LONGEST = u32::from_le_bytes(length) else { return Err(Problem::NpyHeader) };
     let mut bytes = vec![0; length as usize];
     read_exact(input, &mut bytes)?;
-    layout(&String::from_utf8_lossy(&bytes).replace('"', "'")).ok_or(Problem::NpyHeader)
+    parse(&String::from_utf8_lossy(&bytes).replace('"', "'")).ok_or(Problem::NpyHeader)
 }
 
-fn layout(dictionary: &str) -> Option<Layout> {
+fn parse(dictionary: &str) -> Option<Header> {
     let after = |key| dictionary.split_once(key)?.1.trim().strip_prefix(':').map(str::trim);
     let descr = match after("'descr'")?.strip_prefix('\'') {
         Some(name) => name.split_once('\'')?.0,
@@ -46,5 +46,5 @@ fn layout(dictionary: &str) -> Option<Layout> {
     // Python 2 wrote its long integers with an L.
     let sides = sides.trim().split_terminator(',').map(|side| side.trim().trim_end_matches('L'));
     let shape = sides.map(|side| side.parse().ok()).collect::<Option<_>>()?;
-    Some(Layout { descr: descr.to_owned(), by_column, shape })
+    Some(Header { descr: descr.to_owned(), by_column, shape })
 }

@@ -34,7 +34,7 @@ pub(super) struct Block {
 }
 
 impl Block {
-    /// Each row's places in the levels. A list that is null or empty has none.
+    /// Each row's positions in the levels. A list that is null or empty has none.
     pub fn lists(&self, column: &ColumnDescriptor) -> impl Iterator<Item = Range<usize>> {
         let (mut end, filled) = (0, column.repeated_ancestor_def_level());
         self.repetitions.chunk_by(|_, &next| next > 0).map(move |list| {

@@ -1,7 +1,7 @@
 //! Reads a column of words or dates by way of its dictionary.
 //!
 //! Most writers start such a column with a page of its different values, and the other pages hold
-//! only places in that dictionary. So the dictionary alone is turned into cells, and the library is
+//! only positions in that dictionary. So the dictionary alone is turned into cells, and the library is
 //! handed those as a dictionary of doubles. It then looks up each row's cell, and no text is touched.
 //! A table with nine columns of categories and six of numbers is read 7.5 times as fast.
 

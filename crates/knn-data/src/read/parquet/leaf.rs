@@ -25,7 +25,7 @@ const SAMPLE: usize = 200;
 const SUSPECT_RATIO: i64 = 20;
 
 pub(super) struct Leaf {
-    /// Its place among the file's columns.
+    /// Its position among the file's columns.
     index: usize,
     /// Its first column in the table.
     start: usize,
@@ -224,13 +224,13 @@ impl Leaf {
                 zip(cells.chunks_mut(width), block.cells.chunks(length))
                     .for_each(|(row, list)| row[..length].copy_from_slice(list));
             }
-            _ => self.place(block, column, rows, target)?,
+            _ => self.scatter(block, column, rows, target)?,
         }
         Ok(())
     }
 
     /// Puts each value where the levels say that it belongs.
-    fn place(
+    fn scatter(
         &self,
         block: &Block,
         column: &ColumnDescriptor,

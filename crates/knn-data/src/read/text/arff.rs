@@ -97,7 +97,7 @@ struct Attribute {
 
 struct Arff {
     attributes: Vec<Attribute>,
-    /// The places of the nominal ones.
+    /// The positions of the nominal ones.
     nominals: Vec<usize>,
 }
 

@@ -1,23 +1,23 @@
-//! Shares a block of lines among threads, which write its cells straight into the table.
+//! Divides a block of lines among threads, which write its cells straight into the table.
 
 use memchr::memchr2;
 use rayon::prelude::*;
 
-use super::piece::{Piece, Shape};
+use super::chunk::{Chunk, Shape};
 use super::records::line_ends;
 use crate::error::Problem;
 use crate::table::store::Store;
 
 /// The bytes that a thread parses at a time.
-const PIECE: usize = 1 << 16;
+const CHUNK: usize = 1 << 16;
 
-/// Appends the block's cells, and returns its pieces, each with the place of its first cell. A
-/// piece has room for a row on each line, so blank lines leave a gap after it.
+/// Appends the block's cells, and returns its chunks, each with the position of its first cell. A
+/// chunk has room for a row on each line, so blank lines leave unused room after it.
 pub(super) fn parse(
     block: &[u8],
     shape: &Shape,
     cells: &mut Store<f64>,
-) -> Result<Vec<(usize, Piece)>, Problem> {
+) -> Result<Vec<(usize, Chunk)>, Problem> {
     let mut starts = vec![cells.len()];
     let texts = cut(block);
     for (at, text) in texts.iter().enumerate() {
@@ -29,20 +29,20 @@ pub(super) fn parse(
     let rooms = starts.windows(2).filter_map(|ends| rest.split_off_mut(..ends[1] - ends[0]));
     let jobs: Vec<_> = texts.into_iter().zip(rooms).collect();
     let jobs = jobs.into_par_iter().with_max_len(1);
-    let pieces: Vec<_> = jobs.map(|(text, room)| Piece::parse(text, shape, room)).collect();
-    let mut pieces: Vec<_> = starts.into_iter().zip(pieces).collect();
+    let chunks: Vec<_> = jobs.map(|(text, room)| Chunk::parse(text, shape, room)).collect();
+    let mut chunks: Vec<_> = starts.into_iter().zip(chunks).collect();
 
-    // A cut may have fallen inside quotes, which spoils every piece after it.
-    if let Some(at) = pieces.iter().position(|(_, piece)| piece.fault.is_some())
-        && matches!(pieces[at].1.fault, Some(Problem::OpenQuote))
+    // A cut may have fallen inside quotes, which spoils every chunk after it.
+    if let Some(at) = chunks.iter().position(|(_, chunk)| chunk.fault.is_some())
+        && matches!(chunks[at].1.fault, Some(Problem::OpenQuote))
     {
-        pieces.truncate(at + 1);
-        pieces[at].1.fault = None;
-        let done: usize = pieces.iter().map(|(_, piece)| piece.end.byte).sum();
-        let start = pieces[at].0 + pieces[at].1.rows * shape.width;
-        pieces.push((start, Piece::parse(&block[done..], shape, &mut cells[start..])));
+        chunks.truncate(at + 1);
+        chunks[at].1.fault = None;
+        let done: usize = chunks.iter().map(|(_, chunk)| chunk.end.byte).sum();
+        let start = chunks[at].0 + chunks[at].1.rows * shape.width;
+        chunks.push((start, Chunk::parse(&block[done..], shape, &mut cells[start..])));
     }
-    Ok(pieces)
+    Ok(chunks)
 }
 
 /// The most cells that the rows in `text` can have.
@@ -59,15 +59,15 @@ fn most_cells(text: &[u8], shape: &Shape) -> usize {
     lines.saturating_mul(shape.width).min(text.len() + 1)
 }
 
-/// Cuts a block at line ends, into pieces of about `PIECE` bytes.
+/// Cuts a block at line ends, into chunks of about `CHUNK` bytes.
 fn cut(mut block: &[u8]) -> Vec<&[u8]> {
-    let mut pieces = Vec::new();
-    while let Some(at) = block.get(PIECE..).and_then(|rest| memchr2(b'\n', b'\r', rest)) {
-        let pair = block[PIECE + at..].starts_with(b"\r\n");
-        let piece;
-        (piece, block) = block.split_at(PIECE + at + 1 + usize::from(pair));
-        pieces.push(piece);
+    let mut chunks = Vec::new();
+    while let Some(at) = block.get(CHUNK..).and_then(|rest| memchr2(b'\n', b'\r', rest)) {
+        let pair = block[CHUNK + at..].starts_with(b"\r\n");
+        let chunk;
+        (chunk, block) = block.split_at(CHUNK + at + 1 + usize::from(pair));
+        chunks.push(chunk);
     }
-    pieces.push(block);
-    pieces
+    chunks.push(block);
+    chunks
 }

@@ -107,7 +107,7 @@ pub(crate) struct NewRow<'a> {
     digits: &'a mut [Digits],
     words: &'a mut Words,
     spellings: &'a mut [String],
-    /// For each column, its place in `spellings` if its text is kept.
+    /// For each column, its position in `spellings` if its text is kept.
     slots: &'a [Option<usize>],
     /// The number of cells so far.
     pub found: usize,

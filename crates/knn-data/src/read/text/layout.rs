@@ -56,7 +56,7 @@ impl Layout {
     pub(super) fn numeric_columns(&self, sample: &Sample<'_>) -> Vec<usize> {
         let is_sure = |row: &&Record<'_>| {
             row.fields.len() >= self.width
-                && (row.reach() > 1 || self.width == 1)
+                && (row.extent() > 1 || self.width == 1)
                 && !row.text.starts_with('#')
                 && Some(row.text) != self.header_line.as_deref()
         };
@@ -116,13 +116,13 @@ pub(super) fn find(
         }
     };
     // Delimiters at the ends of lines make no columns, unless those are expected.
-    let mut reaches: Vec<_> = below.iter().map(Record::reach).collect();
-    reaches.sort_unstable();
+    let mut extents: Vec<_> = below.iter().map(Record::extent).collect();
+    extents.sort_unstable();
     if !is_header {
-        let reach = reaches.last().copied().unwrap_or(0);
+        let extent = extents.last().copied().unwrap_or(0);
         let all = top.fields.len();
         let expected = matches!(expect, Expect::Like(schema) if schema.positions(all).is_some());
-        let width = if expected { all } else { top.reach().max(reach).min(all) };
+        let width = if expected { all } else { top.extent().max(extent).min(all) };
         // What looks like a comment may be a row, and in one column so may a blank line.
         let is_whole = first == 0 && (width == 1 || has_comments);
         let (rows, title) = if is_whole { (Position::default(), 0) } else { (top.start, title) };
@@ -139,9 +139,9 @@ pub(super) fn find(
     let mut names = judge.names(first);
     let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     // An unnamed column at the right counts if at least half of the rows have a cell in it.
-    let reach = if options.all_rows { reaches.last() } else { reaches.get(reaches.len() / 2) };
+    let extent = if options.all_rows { extents.last() } else { extents.get(extents.len() / 2) };
     let all = names.len();
-    names.truncate(named.max(reach.copied().unwrap_or(0)).max(1));
+    names.truncate(named.max(extent.copied().unwrap_or(0)).max(1));
     let margin = if options.all_rows { names.len() } else { all };
     let is_unlike_rows = names.iter().any(|name| judge.cell(name).is_word())
         || names.len() > 2 && names[0].is_empty();
@@ -198,7 +198,7 @@ impl Judge<'_> {
         });
         let lone = |record: &&Record<'_>| {
             record.fields.len() < width
-                && record.reach() == 1
+                && record.extent() == 1
                 && self.cell(&record.fields[0]).is_word()
         };
         // A title cut up by spaces can have any width, so only rows of the full width count here.
@@ -257,7 +257,7 @@ impl Judge<'_> {
             names[0] = name.to_owned();
         }
         if names.len() + 1 == width {
-            if below.iter().all(|row| row.reach() < width) {
+            if below.iter().all(|row| row.extent() < width) {
                 names.push(String::new());
             } else if names.len() > 1 && self.has_row_names(below) {
                 names.insert(0, String::new());
@@ -267,7 +267,7 @@ impl Judge<'_> {
     }
 
     /// R's `write.table` starts each row with its number or name, and gives that column no header.
-    /// The numbers have gaps after a filter, but they are in quotes unless R was told otherwise.
+    /// Some numbers are skipped after a filter, but they are in quotes unless R was told otherwise.
     fn has_row_names(&self, rows: &[Record<'_>]) -> bool {
         let firsts = || rows.iter().map(|row| self.cell(&row.fields[0]));
         let number = |cell| match cell {

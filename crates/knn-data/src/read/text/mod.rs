@@ -3,9 +3,9 @@
 //! - `lines` decodes the bytes, and hands out blocks of whole lines.
 //! - `records` splits text into records and their fields.
 //! - `sample` tries each delimiter on the first records, and `layout` finds the header among them.
-//! - `block` cuts a block into pieces, one for each thread at a time, and `piece` parses one.
+//! - `block` cuts a block into chunks, one for each thread at a time, and `chunk` parses one.
 //! - `non_data` tells comments, footers and stray quotes from rows.
-//! - This file joins the pieces into the table's rows.
+//! - This file joins the chunks into the table's rows.
 //!
 //! The other formats' layouts need no guessing. `orange` reads a header above delimited text, and
 //! `by_line` reads the rows of `arff`, `libsvm` and `vectors`.
@@ -13,12 +13,12 @@
 mod arff;
 mod block;
 pub(super) mod by_line;
+mod chunk;
 pub(super) mod layout;
 mod libsvm;
 mod lines;
 mod non_data;
 mod orange;
-mod piece;
 mod records;
 mod sample;
 mod vectors;
@@ -27,8 +27,8 @@ use std::borrow::Cow;
 use std::iter::repeat_n;
 
 use self::by_line::LineReader;
+use self::chunk::{Chunk, Shape};
 use self::lines::{Ahead, Lines};
-use self::piece::{Piece, Shape};
 use self::records::{Position, first_line, line_ends};
 use self::sample::{Sample, announced, foreign_format, is_binary};
 use super::format::Format;
@@ -67,8 +67,8 @@ pub(super) fn open(
         Text::open_orange(&header, lines, ahead, origin)
     } else if !is_told && libsvm::starts(&start) {
         libsvm::open(LineReader::resume(lines, ahead), origin)
-    } else if let Some(layout) = vectors::Layout::find(&start, name).filter(|_| !is_told) {
-        vectors::open(layout, LineReader::resume(lines, ahead), origin)
+    } else if let Some(found) = vectors::WordVectors::find(&start, name).filter(|_| !is_told) {
+        vectors::open(found, LineReader::resume(lines, ahead), origin)
     } else {
         Text::open(lines, ahead, options, expect, origin)
     }
@@ -263,16 +263,16 @@ impl Format for Text {
     fn append(&mut self, table: &mut Table) -> Result<bool, Error> {
         let Self { shape, lines, ahead, blanks } = self;
         let before = table.rows();
-        let (next, pieces) = rayon::join(
+        let (next, chunks) = rayon::join(
             || (!lines.ended).then(|| ahead.read()),
             || block::parse(lines.whole(), shape, &mut table.values.wide),
         );
-        let mut pieces = pieces.map_err(|problem| table.origin.error(problem))?;
+        let mut chunks = chunks.map_err(|problem| table.origin.error(problem))?;
 
         let mut end = Position::default();
-        for (at, (_, piece)) in pieces.iter_mut().enumerate() {
-            end = Position { byte: end.byte + piece.end.byte, line: end.line + piece.end.line };
-            let Some(problem) = piece.fault.take() else { continue };
+        for (at, (_, chunk)) in chunks.iter_mut().enumerate() {
+            end = Position { byte: end.byte + chunk.end.byte, line: end.line + chunk.end.line };
+            let Some(problem) = chunk.fault.take() else { continue };
             let footer = (matches!(problem, Problem::Ragged { .. }) && !shape.all_rows)
                 .then(|| shape.footer_lines(&lines.whole()[end.byte..]))
                 .flatten();
@@ -286,10 +286,10 @@ impl Format for Text {
                 _ if may_wait && lines.may_finish(end.byte) => {}
                 _ => return Err(lines.error(&table.origin, end.line, None, problem)),
             }
-            pieces.truncate(at + 1);
+            chunks.truncate(at + 1);
             break;
         }
-        join(pieces, shape, (before, lines.line), blanks, table)
+        join(chunks, shape, (before, lines.line), blanks, table)
             .map_err(|problem| table.origin.error(problem))?;
         lines.consume(end);
         let Some(next) = next else {
@@ -304,17 +304,17 @@ impl Format for Text {
     }
 }
 
-/// Makes the pieces' cells the table's rows, from this row and line on. Of their blank rows, those
+/// Makes the chunks' cells the table's rows, from this row and line on. Of their blank rows, those
 /// at the end are held back and counted in `blanks`.
 fn join(
-    pieces: Vec<(usize, Piece)>,
+    chunks: Vec<(usize, Chunk)>,
     shape: &Shape,
     (mut row, mut line): (usize, u64),
     blanks: &mut usize,
     table: &mut Table,
 ) -> Result<(), Problem> {
     let (cells, width) = (&mut table.values.wide, shape.width);
-    let last = pieces.iter().rposition(|(_, piece)| piece.rows > piece.trailing_blanks);
+    let last = chunks.iter().rposition(|(_, chunk)| chunk.rows > chunk.trailing_blanks);
     let held = if last.is_some() { std::mem::take(blanks) } else { 0 };
     cells.advance(held * width)?;
     cells[row * width..].rotate_right(held * width);
@@ -325,27 +325,27 @@ fn join(
     }
     row += held;
 
-    for (at, (start, piece)) in pieces.into_iter().enumerate() {
+    for (at, (start, chunk)) in chunks.into_iter().enumerate() {
         let rows = match last {
-            Some(last) if at < last => piece.rows,
-            _ => piece.rows - piece.trailing_blanks,
+            Some(last) if at < last => chunk.rows,
+            _ => chunk.rows - chunk.trailing_blanks,
         };
         let (from, to, len) = (start + held * width, row * width, rows * width);
         if from != to {
             cells.copy_within(from..from + len, to);
         }
-        table.words.adopt(&piece.words, &mut cells[to..to + len])?;
-        if !piece.digits.is_empty() {
+        table.words.adopt(&chunk.words, &mut cells[to..to + len])?;
+        if !chunk.digits.is_empty() {
             let more = to + len - table.digits.len();
             grow(&mut table.digits, more)?;
             table.digits.resize(to, Digits::NONE);
-            table.digits.extend_from_slice(&piece.digits[..len]);
+            table.digits.extend_from_slice(&chunk.digits[..len]);
         }
-        table.omissions.extend(&piece.omissions, line);
-        table.origin.numbering.extend(&piece.lines, row, rows, line);
-        table.spellings.extend(piece.spellings.into_iter().take(rows * shape.mirrored.len()));
-        *blanks += piece.rows - rows;
-        (row, line) = (row + rows, line + piece.end.line);
+        table.omissions.extend(&chunk.omissions, line);
+        table.origin.numbering.extend(&chunk.lines, row, rows, line);
+        table.spellings.extend(chunk.spellings.into_iter().take(rows * shape.mirrored.len()));
+        *blanks += chunk.rows - rows;
+        (row, line) = (row + rows, line + chunk.end.line);
     }
     cells.truncate(row * width);
     Ok(())

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use super::piece::Shape;
+use super::chunk::Shape;
 use super::records::{Records, first_line, is_comment};
 use super::sample::{is_number, is_word};
 use crate::read::options::Delimiter;

@@ -13,7 +13,7 @@ use crate::read::options::Delimiter;
 use crate::table::cell::{Decimal, short_number};
 use crate::table::digits::Digits;
 
-/// A place in text: the bytes and the line ends before it.
+/// A position in text: the bytes and the line ends before it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::read) struct Position {
     pub byte: usize,

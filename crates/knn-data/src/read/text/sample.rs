@@ -40,7 +40,7 @@ impl<'a> Record<'a> {
     }
 
     /// The number of fields up to the last that is not empty.
-    pub fn reach(&self) -> usize {
+    pub fn extent(&self) -> usize {
         self.fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1)
     }
 }

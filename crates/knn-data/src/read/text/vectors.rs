@@ -19,14 +19,14 @@ const SAMPLE: usize = 20;
 const FEWEST_NUMBERS: usize = 10;
 
 #[derive(Clone, Copy)]
-pub(super) struct Layout {
+pub(super) struct WordVectors {
     /// The number of words, if the first line gives that and their dimension.
     words: Option<usize>,
     dimension: usize,
 }
 
-impl Layout {
-    /// The layout of the text of a file called `name`, if it holds word vectors.
+impl WordVectors {
+    /// How many words and numbers the text of a file called `name` has, if it holds word vectors.
     pub fn find(text: &str, name: &str) -> Option<Self> {
         let mut lines = text.lines().map(str::trim_ascii_end).peekable();
         let counts = lines.peek()?.split_once(' ');
@@ -59,20 +59,20 @@ fn is_number(field: &str) -> bool {
 }
 
 pub(super) fn open(
-    layout: Layout,
+    vectors: WordVectors,
     mut reader: LineReader,
     origin: &mut Origin,
 ) -> Result<Box<dyn Format>, Error> {
-    if layout.dimension >= MAX_COLUMNS {
+    if vectors.dimension >= MAX_COLUMNS {
         return Err(origin.error(Problem::TooManyColumns));
     }
     origin.declared = [Declared::new(None, Some(Part::Name))].into();
-    (origin.form, origin.width) = ("word vectors".into(), 1 + layout.dimension);
-    reader.skip(usize::from(layout.words.is_some()), origin)?;
-    Ok(reader.into_rows(layout, None, origin))
+    (origin.form, origin.width) = ("word vectors".into(), 1 + vectors.dimension);
+    reader.skip(usize::from(vectors.words.is_some()), origin)?;
+    Ok(reader.into_rows(vectors, None, origin))
 }
 
-impl Grammar for Layout {
+impl Grammar for WordVectors {
     /// Nothing declares the width here, and the file may be an ordinary table after all.
     fn ragged(found: usize, expected: usize, line: String) -> Problem {
         Problem::Ragged { found, expected, delimiter: "spaces".into(), line }

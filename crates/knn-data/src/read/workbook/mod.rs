@@ -47,11 +47,11 @@ impl Book {
         }
     }
 
-    /// Hands over the sheet at this place in the contents.
-    fn take(&mut self, place: usize) -> Result<Sheet, Problem> {
+    /// Hands over the sheet at this position in the contents.
+    fn take(&mut self, position: usize) -> Result<Sheet, Problem> {
         match self {
-            Self::Excel(book) => load(book, &book.sheets_metadata()[place].name.clone()),
-            Self::OpenDocument(sheets) => Ok(std::mem::take(&mut sheets[place].1)),
+            Self::Excel(book) => load(book, &book.sheets_metadata()[position].name.clone()),
+            Self::OpenDocument(sheets) => Ok(std::mem::take(&mut sheets[position].1)),
         }
     }
 }
@@ -88,22 +88,22 @@ pub(super) fn open(
 fn named_sheet(book: &mut Book, wanted: &str) -> Result<(String, Sheet), Problem> {
     let names = Vec::from_iter(book.contents().into_iter().map(|about| about.name));
     let loosely = |name: &str| composed(name.trim()).to_lowercase();
-    let place = (names.iter().position(|name| loosely(name) == loosely(wanted)))
+    let position = (names.iter().position(|name| loosely(name) == loosely(wanted)))
         .or_else(|| wanted.parse::<usize>().ok()?.checked_sub(1));
-    let Some(place) = place.filter(|&place| place < names.len()) else {
+    let Some(position) = position.filter(|&position| position < names.len()) else {
         let sheets = Vec::from_iter(names.iter().map(|name| quoted(name))).join(", ");
         return Err(Problem::NoSuchSheet { name: wanted.to_owned(), sheets });
     };
-    Ok((names[place].clone(), book.take(place)?))
+    Ok((names[position].clone(), book.take(position)?))
 }
 
 /// The first visible sheet with a table on it, or else the first with anything. A cover or a sheet of
 /// notes often comes before the data.
 fn first_table(book: &mut Book) -> Result<(String, Sheet), Problem> {
     let mut fallback = None;
-    for (place, about) in book.contents().into_iter().enumerate() {
+    for (position, about) in book.contents().into_iter().enumerate() {
         if about.visible == SheetVisible::Visible && about.typ == SheetType::WorkSheet {
-            let sheet = book.take(place)?;
+            let sheet = book.take(position)?;
             if sheet.has_table() {
                 return Ok((about.name, sheet));
             }

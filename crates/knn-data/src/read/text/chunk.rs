@@ -1,4 +1,4 @@
-//! Turns whole lines into packed rows, apart from the rest of their file, so that threads can share
+//! Turns whole lines into packed rows, apart from the rest of their file, so that threads can divide
 //! the work.
 
 use std::borrow::Cow;
@@ -58,7 +58,7 @@ impl Shape {
 
 /// All that is found in some lines, but for the cells themselves.
 #[derive(Default)]
-pub(super) struct Piece {
+pub(super) struct Chunk {
     pub rows: usize,
     /// How each cell is written, row after row. It is empty if there is nothing to say of any.
     pub digits: Vec<Digits>,
@@ -66,47 +66,47 @@ pub(super) struct Piece {
     pub words: Words,
     /// The mirrored columns' text, row after row.
     pub spellings: Vec<String>,
-    /// Each row's line, counted from the piece's start.
+    /// Each row's line, counted from the chunk's start.
     pub lines: Numbering,
-    /// How many of the last rows are blank. They count only if a later piece has a row.
+    /// How many of the last rows are blank. They count only if a later chunk has a row.
     pub trailing_blanks: usize,
     /// How far the rows go: to the end, or to the record at fault.
     pub end: Position,
     pub fault: Option<Problem>,
 }
 
-impl Piece {
+impl Chunk {
     /// Writes the rows at the start of `cells`, which has room for them.
     pub fn parse(bytes: &[u8], shape: &Shape, cells: &mut [f64]) -> Self {
-        let mut piece = Self { digits: vec![Digits::NONE; cells.len()], ..Self::default() };
+        let mut chunk = Self { digits: vec![Digits::NONE; cells.len()], ..Self::default() };
         let text = match str::from_utf8(bytes) {
             Ok(text) => text,
             Err(error) => {
-                piece.end.line = line_ends(&bytes[..error.valid_up_to()]);
-                return Self { fault: Some(Problem::Encoding), ..piece };
+                chunk.end.line = line_ends(&bytes[..error.valid_up_to()]);
+                return Self { fault: Some(Problem::Encoding), ..chunk };
             }
         };
         let mut records = Records::new(text, shape.delimiter, shape.decimal);
         let mirrored = &shape.mirrored;
         let slots = slots(mirrored);
 
-        while !records.is_done() && piece.fault.is_none() {
-            let (start, end) = (piece.rows * shape.width, cells.len());
+        while !records.is_done() && chunk.fault.is_none() {
+            let (start, end) = (chunk.rows * shape.width, cells.len());
             let row = &mut cells[start..end.min(start + shape.width)];
-            match piece.row(&mut records, shape, &slots, row) {
+            match chunk.row(&mut records, shape, &slots, row) {
                 Ok(true) => {
-                    piece.lines.set(piece.rows, piece.end.line);
-                    (piece.rows, piece.end) = (piece.rows + 1, records.at);
+                    chunk.lines.set(chunk.rows, chunk.end.line);
+                    (chunk.rows, chunk.end) = (chunk.rows + 1, records.at);
                 }
-                Ok(false) => piece.end = records.at,
-                Err(problem) => piece.fault = Some(problem),
+                Ok(false) => chunk.end = records.at,
+                Err(problem) => chunk.fault = Some(problem),
             }
-            piece.spellings.truncate(piece.rows * mirrored.len());
+            chunk.spellings.truncate(chunk.rows * mirrored.len());
         }
-        if piece.digits.iter().fold(true, |all, &digits| all & (digits == Digits::NONE)) {
-            piece.digits = Vec::new();
+        if chunk.digits.iter().fold(true, |all, &digits| all & (digits == Digits::NONE)) {
+            chunk.digits = Vec::new();
         }
-        piece
+        chunk
     }
 
     /// Adds the next record, and returns whether it is a row.
@@ -135,21 +135,21 @@ impl Piece {
             decimal: shape.decimal,
             slots,
             found: 0,
-            reach: 0,
+            extent: 0,
         };
         records.read(&mut row)?;
-        let Row { mut found, reach, .. } = row;
-        if shape.pads_short_rows && reach > 0 && found < shape.width {
+        let Row { mut found, extent, .. } = row;
+        if shape.pads_short_rows && extent > 0 && found < shape.width {
             row.cells[found..].fill(MISSING);
             row.digits[found..].fill(Digits::NONE);
             found = shape.width;
         }
-        if found == shape.width && reach > 1 && records.at.line == start.line + 1 {
+        if found == shape.width && extent > 1 && records.at.line == start.line + 1 {
             self.trailing_blanks = 0;
             return Ok(true);
         }
         let is_multiline = records.at.line > start.line + 1;
-        self.odd_row(records.since(start.byte), is_multiline, shape, (found, reach))
+        self.odd_row(records.since(start.byte), is_multiline, shape, (found, extent))
     }
 
     /// Decides on a record that has the wrong number of fields, several lines, or at most one cell.
@@ -158,10 +158,10 @@ impl Piece {
         record: &str,
         is_multiline: bool,
         shape: &Shape,
-        (found, reach): (usize, usize),
+        (found, extent): (usize, usize),
     ) -> Result<bool, Problem> {
         let width = shape.width;
-        if reach == 0 {
+        if extent == 0 {
             // A lone empty cell in quotes is a row even at the end of the file.
             if width == 1 && record.contains('"') || shape.all_rows && width > 1 && found >= width {
                 self.trailing_blanks = 0;
@@ -177,11 +177,11 @@ impl Piece {
         if is_multiline && !shape.all_rows && shape.swallows_rows(record) {
             return Err(Problem::SwallowedRows);
         }
-        if found < width || reach > shape.margin {
+        if found < width || extent > shape.margin {
             let (delimiter, line) = (shape.delimiter.to_string(), record.trim_end().to_owned());
             return Err(Problem::Ragged { found, expected: width, delimiter, line });
         }
-        if reach > width {
+        if extent > width {
             self.omit(Omitted::Margin);
         }
         self.trailing_blanks = 0;
@@ -195,19 +195,19 @@ impl Piece {
     }
 }
 
-/// A record on its way into a piece.
+/// A record on its way into a chunk.
 struct Row<'a> {
     cells: &'a mut [f64],
     digits: &'a mut [Digits],
     words: &'a mut Words,
     spellings: &'a mut [String],
     decimal: Decimal,
-    /// For each column, its place in `spellings` if its text is kept.
+    /// For each column, its position in `spellings` if its text is kept.
     slots: &'a [Option<usize>],
     /// The number of fields so far.
     found: usize,
     /// The number of fields up to the last that is not empty.
-    reach: usize,
+    extent: usize,
 }
 
 impl Row<'_> {
@@ -225,7 +225,7 @@ impl Row<'_> {
             };
         }
         if !value.is_empty() {
-            self.reach = self.found + 1;
+            self.extent = self.found + 1;
         }
         if let Some(&Some(slot)) = self.slots.get(self.found) {
             self.spellings[slot] = spelling.to_owned();
@@ -253,7 +253,7 @@ impl<'t> Fields<'t> for Row<'_> {
         self.cells[self.found] = value;
         self.digits[self.found] = digits;
         self.found += 1;
-        self.reach = self.found;
+        self.extent = self.found;
     }
 
     #[inline(always)]
@@ -261,7 +261,7 @@ impl<'t> Fields<'t> for Row<'_> {
         let room = self.cells.get_mut(self.found..).filter(|_| self.found >= self.slots.len());
         if let Some(count @ 1..) = room.map(|cells| fill(cells, &mut self.digits[self.found..])) {
             self.found += count;
-            self.reach = self.found;
+            self.extent = self.found;
         }
     }
 }

@@ -5,15 +5,15 @@ use knn_model::{Error as ModelError, IndexError, MetricError};
 use crate::error::{Error, Problem};
 use crate::table::origin::Origin;
 
-/// Where some features were in their file.
+/// Where some features were in their file, so that a refusal of them can name the line and column.
 #[derive(Debug)]
-pub struct Places {
+pub struct Locator {
     pub(crate) origin: Origin,
     pub(crate) columns: Vec<usize>,
     pub(crate) skipped: Option<String>,
 }
 
-impl Places {
+impl Locator {
     pub(crate) fn new(origin: Origin, columns: Vec<usize>) -> Self {
         Self { origin, columns, skipped: None }
     }
@@ -39,7 +39,7 @@ impl Places {
             ModelError::Index(IndexError::Metric(MetricError::Singular { .. })) => {
                 Problem::Singular
             }
-            // These name the column themselves, but by its place among the features.
+            // These name the column themselves, but by its position among the features.
             mut error => {
                 if let ModelError::TooManyCategories { name, .. }
                 | ModelError::CategoriesTooLarge { name, .. }

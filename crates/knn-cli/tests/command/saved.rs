@@ -42,7 +42,7 @@ fn options_that_contradict_the_file_are_errors() {
 fn info_describes_a_saved_file_and_notices_damage() {
     let folder = Folder::with(&[("shops.csv", SHOPS)]);
     folder.output("index shops.csv --features x,y --metric cosine --index linear -o a.knn");
-    let facts = "Holds\tan index, in format 1\nMetric\tcosine\nIndex\tlinear\nRows\t4\n\
+    let facts = "Holds\tan index, in format 2\nMetric\tcosine\nIndex\tlinear\nRows\t4\n\
                  Columns\t2: x, y\nFloat\tf64\nMemory\t96 bytes\n";
     assert_eq!(folder.output("info a.knn"), facts);
 

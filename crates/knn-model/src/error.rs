@@ -129,6 +129,7 @@ pub enum Error {
 impl Error {
     /// The row that the error names, if it names one. Whoever passed a selection of rows can put
     /// the original number here.
+    #[doc(hidden)]
     pub fn row_mut(&mut self) -> Option<&mut usize> {
         match self {
             Self::Target { row, .. }
@@ -167,6 +168,7 @@ impl Error {
 
     /// The same error, with any row that it names passed through `original`.
     #[must_use]
+    #[doc(hidden)]
     pub fn renumber(mut self, original: impl FnOnce(usize) -> usize) -> Self {
         if let Some(row) = self.row_mut() {
             *row = original(*row);

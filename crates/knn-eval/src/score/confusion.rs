@@ -115,12 +115,12 @@ pub struct ClassScores {
 }
 
 impl ClassScores {
-    /// The share of its predictions that are right.
+    /// The fraction of its predictions that are right.
     pub fn precision(&self) -> Option<f64> {
         ratio(self.right as f64, self.predicted as f64)
     }
 
-    /// The share of its rows that were found.
+    /// The fraction of its rows that were found.
     pub fn recall(&self) -> Option<f64> {
         ratio(self.right as f64, self.rows as f64)
     }

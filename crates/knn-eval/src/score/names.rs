@@ -14,13 +14,13 @@ use crate::error::Error;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Score {
-    /// The share of rows that are right.
+    /// The fraction of rows that are right.
     Accuracy,
     /// The mean recall of the classes that occur.
     BalancedAccuracy,
-    /// The share of a class's predictions that are right.
+    /// The fraction of a class's predictions that are right.
     Precision(Over),
-    /// The share of a class's rows that were found.
+    /// The fraction of a class's rows that were found.
     Recall(Over),
     /// The harmonic mean of precision and recall.
     F1(Over),
@@ -37,7 +37,7 @@ pub enum Score {
     Mse,
     /// The mean absolute error.
     Mae,
-    /// The share of the true values' variance that is explained.
+    /// The fraction of the true values' variance that is explained.
     R2,
 }
 
@@ -95,7 +95,7 @@ impl Score {
         "average-precision:CLASS",
     ];
 
-    /// Two scores that differ by at most this share are equal.
+    /// Two scores that differ by at most this fraction are equal.
     pub(crate) const ROUNDING: f64 = 1e-13;
 
     /// Accuracy or RMSE.

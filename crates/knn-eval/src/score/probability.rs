@@ -1,6 +1,6 @@
 //! Scores of class probabilities.
 
-use super::Ranking;
+use super::ranking::{Ranking, check};
 use super::summary::mean_of_some;
 use crate::error::Error;
 
@@ -36,9 +36,4 @@ pub fn log_loss(likelihoods: &[f64]) -> Result<f64, Error> {
 
 pub(crate) fn mean_loss(likelihoods: impl Iterator<Item = f64>) -> Option<f64> {
     mean_of_some(likelihoods.map(|p| Some(-libm::log(p.clamp(f64::EPSILON, 1.0 - f64::EPSILON)))))
-}
-
-pub(super) fn check(probabilities: &[f64]) -> Result<(), Error> {
-    let row = probabilities.iter().position(|value| !(0.0..=1.0).contains(value));
-    row.map_or(Ok(()), |row| Err(Error::Probability { row, value: probabilities[row] }))
 }

@@ -1,6 +1,5 @@
 //! What happens at each threshold on one class's probability.
 
-use super::probability::check;
 use crate::error::{Error, check_pairs};
 
 /// Rows in the order of their probability of being positive. It gives the ROC curve, the
@@ -143,4 +142,9 @@ impl Ranking {
     fn steps(&self) -> impl Iterator<Item = (&Cutoff, &Cutoff)> {
         [&Cutoff::NONE].into_iter().chain(&self.cutoffs).zip(&self.cutoffs)
     }
+}
+
+pub(super) fn check(probabilities: &[f64]) -> Result<(), Error> {
+    let row = probabilities.iter().position(|value| !(0.0..=1.0).contains(value));
+    row.map_or(Ok(()), |row| Err(Error::Probability { row, value: probabilities[row] }))
 }

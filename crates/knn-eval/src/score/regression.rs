@@ -20,7 +20,7 @@ pub struct RegressionScores {
     pub rmse: f64,
     /// The mean absolute error.
     pub mae: f64,
-    /// The share of the true values' variance that is explained, or `None` if they are all equal.
+    /// The fraction of the true values' variance that is explained, or `None` if they are all equal.
     pub r2: Option<f64>,
 }
 
@@ -35,10 +35,10 @@ impl RegressionScores {
     pub(crate) fn of(truths: &[f64], predictions: &[f64]) -> Self {
         let errors = truths.iter().zip(predictions).map(|(truth, prediction)| truth - prediction);
         let rmse = root_mean_square(errors.clone());
-        // Gaps from one of the values are all exactly 0 if the values are equal.
-        let gaps = truths.iter().map(|truth| truth - truths[0]);
-        let center = mean(gaps.clone());
-        let deviation = root_mean_square(gaps.map(|gap| gap - center));
+        // Differences from one of the values are all exactly 0 if the values are equal.
+        let differences = truths.iter().map(|truth| truth - truths[0]);
+        let center = mean(differences.clone());
+        let deviation = root_mean_square(differences.map(|difference| difference - center));
         let r2 = (deviation > 0.0).then(|| 1.0 - (rmse / deviation) * (rmse / deviation));
         Self { rows: truths.len(), rmse, mae: mean(errors.map(f64::abs)), r2 }
     }

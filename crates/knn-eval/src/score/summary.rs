@@ -16,8 +16,8 @@ pub struct FoldScores {
 impl FoldScores {
     pub(crate) fn new(folds: Vec<Option<f64>>) -> Self {
         let mean = mean_of_some(folds.iter().copied());
-        let gaps: Vec<_> = folds.iter().filter_map(|&score| Some(score? - mean?)).collect();
-        let spread = (gaps.len() > 1).then(|| root_mean_square(gaps.iter().copied()));
+        let deviations: Vec<_> = folds.iter().filter_map(|&score| Some(score? - mean?)).collect();
+        let spread = (deviations.len() > 1).then(|| root_mean_square(deviations.iter().copied()));
         Self { folds, mean, spread: spread.filter(|spread| spread.is_finite()) }
     }
 }

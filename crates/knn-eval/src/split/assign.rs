@@ -20,12 +20,12 @@ impl Assignment {
     /// laid end to end, the folds take turns along that line, and each stratum gets the turns that
     /// fall within it.
     pub fn strata(self, strata: Vec<Vec<usize>>, rows: usize) -> (Vec<usize>, usize) {
-        let fold_at = |place: usize| match self {
-            Self::Folds(folds) => place % folds,
-            Self::LeaveOneOut => place,
+        let fold_at = |position: usize| match self {
+            Self::Folds(folds) => position % folds,
+            Self::LeaveOneOut => position,
             Self::Holdout(held) => {
-                let before = |place: usize| place as u128 * held as u128 / rows as u128;
-                usize::from(before(place + 1) == before(place))
+                let before = |position: usize| position as u128 * held as u128 / rows as u128;
+                usize::from(before(position + 1) == before(position))
             }
         };
         let (mut fold_of, mut start) = (vec![0; rows], 0);
@@ -132,14 +132,14 @@ impl Assignment {
 
 /// The rows of each code, with both rows and codes in the `order` in which they appear.
 pub(super) fn rows_by_code(order: Vec<usize>, codes: &[u32]) -> Vec<Vec<usize>> {
-    let mut places = vec![None; codes.iter().max().map_or(0, |&code| code as usize + 1)];
+    let mut positions = vec![None; codes.iter().max().map_or(0, |&code| code as usize + 1)];
     let mut all = Vec::new();
     for row in order {
-        let place = *places[codes[row] as usize].get_or_insert_with(|| {
+        let position = *positions[codes[row] as usize].get_or_insert_with(|| {
             all.push(Vec::new());
             all.len() - 1
         });
-        all[place].push(row);
+        all[position].push(row);
     }
     all
 }

@@ -15,7 +15,7 @@ pub(crate) const MAX_REPEATS: usize = 1000;
 /// A way to split rows for training and testing. Rows are shuffled with seed 0 unless told
 /// otherwise, and a seed gives the same split on every platform.
 ///
-/// A stratified split keeps each class's share in every fold, to within one row. A class may have
+/// A stratified split keeps each class's fraction in every fold, to within one row. A class may have
 /// fewer rows than there are folds. Without classes, as in regression, it is the plain split.
 ///
 /// ```
@@ -185,9 +185,9 @@ impl Folds {
         if let Kind::Given(folds) = &mut kind {
             // They must be valid for all rows, and then lose those that are not selected.
             self.split(all)?;
-            let mut places = vec![None; all];
-            rows.iter().enumerate().for_each(|(place, &row)| places[row] = Some(place));
-            let kept = |rows: &[usize]| rows.iter().filter_map(|&row| places[row]).collect();
+            let mut positions = vec![None; all];
+            rows.iter().enumerate().for_each(|(position, &row)| positions[row] = Some(position));
+            let kept = |rows: &[usize]| rows.iter().filter_map(|&row| positions[row]).collect();
             *folds = folds.iter().map(|(train, test)| (kept(train), kept(test))).collect();
         }
         Ok(Self { kind, groups, times, ..self.clone() })
@@ -306,14 +306,14 @@ impl Folds {
         splits: Splits,
         starts: impl Iterator<Item = usize>,
     ) -> Result<Splits, Error> {
-        let rows = splits.rows();
+        let rows = splits.rows;
         let order = match &self.times {
             Some(times) => in_order_of(times, rows)?,
             None => Vec::from_iter(0..rows),
         };
-        let first_at_same_time = |place: usize| match &self.times {
-            Some(times) => order.partition_point(|&row| times[row] < times[order[place]]),
-            None => place,
+        let first_at_same_time = |position: usize| match &self.times {
+            Some(times) => order.partition_point(|&row| times[row] < times[order[position]]),
+            None => position,
         };
         let bounds = Vec::from_iter(starts.map(first_at_same_time).chain([rows]));
         let folds = bounds

@@ -8,13 +8,13 @@ use rand::{RngExt, SeedableRng};
 
 use crate::error::Error;
 
-/// Fewer copies than this share of the rows, or than this number, cannot move a score much.
+/// Fewer copies than this fraction of the rows, or than this number, cannot move a score much.
 const FEW_COPIES: (f64, usize) = (0.025, 5);
 /// With fewer different rows than this, each is a kind of case that is sure to come up again.
 const FEW_ROWS: usize = 30;
 /// Copies must be this many times as common as chance makes them.
 const FAR_COMMONER: usize = 4;
-/// Copies differ in their targets at most this share as often as any two rows do.
+/// Copies differ in their targets at most this fraction as often as any two rows do.
 const RARELY_DIFFER: f64 = 0.2;
 
 /// The rows that an honest split keeps on one side: copies of a row, and rows with one identifier.
@@ -86,15 +86,15 @@ fn are_copies<T: Float>(equal: &Copies, table: &Table<T>, targets: &Targets) -> 
     let mut shuffled = Vec::from_iter(0..rows);
     shuffled.shuffle(&mut random);
 
-    let share_that_differ = |other: &dyn Fn(usize) -> usize, pairs: usize| {
+    let fraction_that_differ = |other: &dyn Fn(usize) -> usize, pairs: usize| {
         let differ = |&row: &usize| {
             (0..targets.width()).any(|at| targets.get(row, at) != targets.get(other(row), at))
         };
         (0..rows).filter(differ).count() as f64 / pairs as f64
     };
     let among_equal =
-        share_that_differ(&|row| equal.first_rows()[equal.groups()[row] as usize], repeats);
-    let agree = among_equal <= RARELY_DIFFER * share_that_differ(&|row| shuffled[row], rows);
+        fraction_that_differ(&|row| equal.first_rows()[equal.groups()[row] as usize], repeats);
+    let agree = among_equal <= RARELY_DIFFER * fraction_that_differ(&|row| shuffled[row], rows);
     // A sparse row or a text is one column, whose repeats no shuffle would change. Whether they are
     // copies is then left to the targets.
     if table.is_sparse() {
@@ -118,9 +118,9 @@ fn repeats_by_chance<T: Float>(
     let hasher = BuildHasherDefault::<DefaultHasher>::default();
     // A new row is known by the sum of its cells' hashes.
     let mut sums = vec![0_u64; rows];
-    for (place, &row) in shuffled.iter().enumerate() {
+    for (position, &row) in shuffled.iter().enumerate() {
         for (column, (cell, &start)) in table.row(row).iter().zip(&starts).enumerate() {
-            let sum = &mut sums[(place + start as usize) % rows];
+            let sum = &mut sums[(position + start as usize) % rows];
             *sum = sum.wrapping_add(hasher.hash_one((column, cell.bits())));
         }
     }

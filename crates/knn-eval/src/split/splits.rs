@@ -7,7 +7,7 @@ use crate::error::Error;
 /// Rows divided into folds, each of which tests some rows and trains on others.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Splits {
-    rows: usize,
+    pub(super) rows: usize,
     /// Each fold's test rows in turn.
     tested: Vec<usize>,
     /// Where each fold's rows start, then where the last one's end.
@@ -107,10 +107,6 @@ impl Splits {
             Training::Earlier { lengths, .. } => lengths[0],
             Training::Given(trains) => trains.iter().map(Vec::len).min().unwrap_or(0),
         }
-    }
-
-    pub(super) fn rows(&self) -> usize {
-        self.rows
     }
 
     /// Each fold's test rows in turn.

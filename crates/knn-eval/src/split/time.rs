@@ -2,7 +2,7 @@ use knn_model::{Float, Params, Scale, Search, Table};
 
 use crate::error::Error;
 
-/// Two rows are near in time if fewer than this share of all rows lie between them.
+/// Two rows are near in time if fewer than this fraction of all rows lie between them.
 const NEAR: f64 = 0.05;
 /// This many rows have their nearest neighbour looked up.
 const SAMPLE: usize = 1000;
@@ -19,7 +19,7 @@ pub fn follows_time<T: Float>(
     let rows = table.len();
     let order = in_order_of(times, rows)?;
     let sorted = Vec::from_iter(order.iter().map(|&row| times[row]));
-    // The places in `sorted` that are near a row. Rows at one time are always near each other.
+    // The positions in `sorted` that are near a row. Rows at one time are always near each other.
     let window = |row: usize| {
         let margin = (NEAR * rows as f64) as usize;
         let start = sorted.partition_point(|&time| time < times[row]).saturating_sub(margin);

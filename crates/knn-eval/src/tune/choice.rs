@@ -22,7 +22,7 @@ pub(super) const SMOOTHING: usize = 4;
 /// A loss in each fold. Less is better.
 type Losses = Vec<f64>;
 
-/// The place of the chosen trial, unless no fold gives every trial a score. The trials come in runs
+/// The position of the chosen trial, unless no fold gives every trial a score. The trials come in groups
 /// of this many `weights`, each with this many `ks`.
 pub(super) fn choose<T: Float>(
     trials: &[Trial<T>],
@@ -71,8 +71,9 @@ fn first_within(candidates: &[&Losses], errors: f64) -> usize {
     let folds = candidates[best].len() as f64;
     let rounding = Score::ROUNDING * total(best).abs() / folds;
     let is_within = |losses: &&Losses| {
-        let gaps = losses.iter().zip(candidates[best]).map(|(ours, least)| Some(ours - least));
-        let FoldScores { mean, spread, .. } = FoldScores::new(gaps.collect());
+        let differences =
+            losses.iter().zip(candidates[best]).map(|(ours, least)| Some(ours - least));
+        let FoldScores { mean, spread, .. } = FoldScores::new(differences.collect());
         let noise = spread.map_or(0.0, |spread| errors * spread / (folds - 1.0).sqrt());
         mean <= Some(noise + rounding)
     };

@@ -9,15 +9,13 @@ use knn_model::{
 
 use super::choice::{SMOOTHING, choose};
 use super::outcome::Judge;
-use super::plan::Lists;
-use super::{Trial, Tuning};
+use super::plan::{Lists, MAX_TRIALS};
+use super::tuning::{Trial, Tuning, best_among};
 use crate::error::Error;
 use crate::score::{Sample, Score, mean_of_some};
 use crate::split::Folds;
 use crate::validate::{Evaluation, Evaluator, SplitRows, with_named_threshold};
 
-/// The most settings in a grid, so that an endless range is an error.
-pub(crate) const MAX_TRIALS: usize = 1 << 16;
 /// An automatic grid tests an even sample of about this many rows. That measures an accuracy to
 /// within 0.3%, and keeps a table of millions quick.
 const MOST_TESTED: usize = 30_000;
@@ -66,8 +64,8 @@ impl<T: Float> Grid<T> {
 
     /// Sets the metrics.
     pub fn metrics<M: Metric<T>>(mut self, metrics: impl IntoIterator<Item = M>) -> Self {
-        let share = |metric| Arc::new(metric) as SharedMetric<T>;
-        self.lists.metrics = Some(list(metrics.into_iter().map(share)));
+        let shared = |metric| Arc::new(metric) as SharedMetric<T>;
+        self.lists.metrics = Some(list(metrics.into_iter().map(shared)));
         self
     }
 
@@ -115,7 +113,7 @@ impl<T: Float> Grid<T> {
 
     /// Searches, and fits a classifier with the best setting on all rows.
     ///
-    /// Scores, thresholds and trials name a class by its place among the sorted labels, which
+    /// Scores, thresholds and trials name a class by its position among the sorted labels, which
     /// [`Labels::class`] gives.
     pub fn fit_classifier<L>(
         &self,
@@ -178,7 +176,7 @@ impl<T: Float> Grid<T> {
     }
 
     fn finalist(&self, tuning: &Tuning<T>) -> Evaluator<T> {
-        self.base.of(tuning.best().params.clone())
+        Evaluator { params: tuning.best().params.clone(), ..self.base.clone() }
     }
 
     fn tune(&self, table: &Table<T>, targets: &Targets, folds: &Folds) -> Result<Tuning<T>, Error> {
@@ -211,11 +209,11 @@ impl<T: Float> Grid<T> {
                     batch.sweep(&plan.ks, &plan.weights, judge.detail(), take).map(|()| outcomes)
                 },
             )?;
-            for (place, &average) in space.averages.iter().enumerate() {
+            for (position, &average) in space.averages.iter().enumerate() {
                 let settings =
                     plan.weights.iter().flat_map(|w| plan.ks.iter().map(move |&k| (k, w)));
                 trials.extend(settings.enumerate().map(|(at, (k, weights))| {
-                    let folds = Vec::from_iter(by_fold.iter().map(|fold| &fold[place][at][..]));
+                    let folds = Vec::from_iter(by_fold.iter().map(|fold| &fold[position][at][..]));
                     let verdict = judge.verdict(&folds, targets);
                     let params =
                         space.params.clone().k(k).weights(weights.clone()).average(average);
@@ -237,13 +235,15 @@ impl<T: Float> Grid<T> {
                 .score(&judge.score))
         });
         let baseline = mean_of_some(baseline.collect::<Result<Vec<_>, Error>>()?.into_iter());
-        let tuning = Tuning::new(trials, judge.score, baseline, (step > 1).then_some(tested))?;
+
+        let Judge { score, .. } = judge;
+        let Some(top) = best_among(&trials, &score) else { return Err(Error::NoScore { score }) };
         // Values of k that were given may be far apart, and say nothing of each other.
         let smoothing = if self.lists.ks.is_none() { SMOOTHING } else { 0 };
         let shape = (plan.weights.len(), plan.ks.len());
-        let chosen =
-            is_automatic.then(|| choose(tuning.trials(), tuning.score(), shape, smoothing));
-        Ok(tuning.choosing(chosen.flatten()))
+        let chosen = is_automatic.then(|| choose(&trials, &score, shape, smoothing));
+        let best = chosen.flatten().unwrap_or(top);
+        Ok(Tuning { trials, best, score, baseline, sample: (step > 1).then_some(tested) })
     }
 }
 

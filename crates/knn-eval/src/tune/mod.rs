@@ -10,5 +10,5 @@ mod plan;
 mod tuning;
 
 pub use grid::Grid;
-pub(crate) use grid::MAX_TRIALS;
+pub(crate) use plan::MAX_TRIALS;
 pub use tuning::{Trial, Tuning};

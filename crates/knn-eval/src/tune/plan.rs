@@ -6,10 +6,11 @@ use knn_model::{
     Scale, Table, Targets, Task, Weights,
 };
 
-use super::MAX_TRIALS;
 use crate::error::Error;
 use crate::split::Splits;
 
+/// The most settings in a grid, so that an endless range is an error.
+pub(crate) const MAX_TRIALS: usize = 1 << 16;
 /// The largest k that a plain grid tries by default.
 const LARGEST_K: usize = 30;
 /// The values of k in an automatic grid. A step matters less the larger k is.

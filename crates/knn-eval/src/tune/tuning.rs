@@ -1,6 +1,5 @@
 use knn_model::{Class, Float, Params, Scale, Weights};
 
-use crate::error::Error;
 use crate::score::{FoldScores, Score};
 
 /// How one setting of a [`Grid`](crate::Grid) did.
@@ -26,31 +25,14 @@ pub struct Trial<T: Float> {
 /// The result of a [`Grid`](crate::Grid)'s search.
 #[derive(Clone, Debug)]
 pub struct Tuning<T: Float> {
-    trials: Vec<Trial<T>>,
-    best: usize,
-    score: Score,
-    baseline: Option<f64>,
-    sample: Option<usize>,
+    pub(super) trials: Vec<Trial<T>>,
+    pub(super) best: usize,
+    pub(super) score: Score,
+    pub(super) baseline: Option<f64>,
+    pub(super) sample: Option<usize>,
 }
 
 impl<T: Float> Tuning<T> {
-    pub(crate) fn new(
-        trials: Vec<Trial<T>>,
-        score: Score,
-        baseline: Option<f64>,
-        sample: Option<usize>,
-    ) -> Result<Self, Error> {
-        match best_among(&trials, &score) {
-            Some(best) => Ok(Self { trials, best, score, baseline, sample }),
-            None => Err(Error::NoScore { score }),
-        }
-    }
-
-    /// The same trials with another one as the best, if one was `chosen`.
-    pub(super) fn choosing(self, chosen: Option<usize>) -> Self {
-        Self { best: chosen.unwrap_or(self.best), ..self }
-    }
-
     /// The trial with the best mean score, which is optimistic for having been chosen as the best.
     /// Among equal scores the largest k, the smoothest model, wins, and then the earliest trial.
     /// [`Grid::auto`](crate::Grid::auto) takes a simpler or steadier one that is nearly as good.
@@ -58,7 +40,8 @@ impl<T: Float> Tuning<T> {
         &self.trials[self.best]
     }
 
-    /// The place of that trial among [`trials`](Self::trials).
+    /// The position of that trial among [`trials`](Self::trials).
+    #[doc(hidden)]
     pub fn best_place(&self) -> usize {
         self.best
     }
@@ -98,7 +81,7 @@ impl<T: Float> Tuning<T> {
     }
 }
 
-fn best_among<T: Float>(trials: &[Trial<T>], score: &Score) -> Option<usize> {
+pub(super) fn best_among<T: Float>(trials: &[Trial<T>], score: &Score) -> Option<usize> {
     let means = trials.iter().filter_map(|trial| trial.scores.mean);
     let top = means.reduce(if score.higher_is_better() { f64::max } else { f64::min })?;
     let is_top =

@@ -43,7 +43,7 @@ impl Evaluation {
             return Ok(this);
         }
         let mut order = Vec::from_iter(0..tested.len());
-        order.sort_by_key(|&place| tested[place]);
+        order.sort_by_key(|&position| tested[position]);
         this.select(&order)
     }
 
@@ -85,7 +85,9 @@ impl Evaluation {
 
     /// The evaluation of the other rows, which says how the model does on rows that are new to it.
     pub fn without_copies(&self) -> Result<Self, Error> {
-        self.select(&Vec::from_iter((0..self.rows.len()).filter(|&place| !self.are_copies[place])))
+        self.select(&Vec::from_iter(
+            (0..self.rows.len()).filter(|&position| !self.are_copies[position]),
+        ))
     }
 
     /// The score of all predictions together.
@@ -117,13 +119,13 @@ impl Evaluation {
     /// Each fold's score. The rows of leave-one-out are scored together, as one fold.
     pub fn fold_scores(&self, score: &Score) -> FoldScores {
         let score = &self.settled(score);
-        let mut places = vec![Vec::new(); self.fold_count];
-        self.folds.iter().enumerate().for_each(|(place, &fold)| places[fold].push(place));
-        let score = |places: &Vec<usize>| {
-            let truths = self.truths.select(places).ok()?;
-            Sample::new(&truths, &self.predictions.select(places).ok()?).score(score)
+        let mut positions = vec![Vec::new(); self.fold_count];
+        self.folds.iter().enumerate().for_each(|(position, &fold)| positions[fold].push(position));
+        let score = |positions: &Vec<usize>| {
+            let truths = self.truths.select(positions).ok()?;
+            Sample::new(&truths, &self.predictions.select(positions).ok()?).score(score)
         };
-        FoldScores::new(places.iter().map(score).collect())
+        FoldScores::new(positions.iter().map(score).collect())
     }
 
     /// The first column's confusion matrix, over the classes of all rows, tested or not. There is
@@ -153,14 +155,14 @@ impl Evaluation {
         score.against(&self.baseline, &self.truths)
     }
 
-    fn select(&self, places: &[usize]) -> Result<Self, Error> {
+    fn select(&self, positions: &[usize]) -> Result<Self, Error> {
         Ok(Self {
-            rows: places.iter().map(|&place| self.rows[place]).collect(),
-            truths: self.truths.select(places)?,
-            predictions: self.predictions.select(places)?,
-            folds: places.iter().map(|&place| self.folds[place]).collect(),
+            rows: positions.iter().map(|&position| self.rows[position]).collect(),
+            truths: self.truths.select(positions)?,
+            predictions: self.predictions.select(positions)?,
+            folds: positions.iter().map(|&position| self.folds[position]).collect(),
             fold_count: self.fold_count,
-            are_copies: places.iter().map(|&place| self.are_copies[place]).collect(),
+            are_copies: positions.iter().map(|&position| self.are_copies[position]).collect(),
             baseline: self.baseline.clone(),
         })
     }

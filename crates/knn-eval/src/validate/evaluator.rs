@@ -29,7 +29,7 @@ type Report = dyn Fn(u64, u64) -> ControlFlow<()> + Send + Sync;
 #[must_use]
 pub struct Evaluator<T: Float> {
     pub(crate) params: Params<T>,
-    report: Option<Arc<Report>>,
+    pub(crate) report: Option<Arc<Report>>,
 }
 
 impl<T: Float> Evaluator<T> {
@@ -39,7 +39,8 @@ impl<T: Float> Evaluator<T> {
     }
 
     /// Calls `report` with the rows searched so far and in all, from any thread: before each fold's
-    /// fit, and many times a second while searching. A break ends the job with [`Error::Stopped`].
+    /// fit, and many times a second while searching. It is the callback of the [`Progress`] that the
+    /// searches watch, with the total added, so a break cancels them. The job then ends with [`Error::Stopped`].
     pub fn progress(
         self,
         report: impl Fn(u64, u64) -> ControlFlow<()> + Send + Sync + 'static,
@@ -97,11 +98,6 @@ impl<T: Float> Evaluator<T> {
         })?;
         let (tested, copies) = (&rows[..queries.len()], copies_of(&train, &queries)?);
         Evaluation::new(&truths, tested, vec![predictions], copies, Baseline::new(&known))
-    }
-
-    /// The same evaluator with other parameters.
-    pub(crate) fn of(&self, params: Params<T>) -> Self {
-        Self { params, report: self.report.clone() }
     }
 
     /// A new count of searched rows, out of this `total`.

@@ -1,22 +1,21 @@
+use std::borrow::Borrow;
 use std::ops::Range;
 
 use knn_index::sparse::AnyPoints;
 use knn_index::stream::{Block, BlockError, Blocks};
-use knn_index::structure::row_size;
-use knn_index::structure::stored_rows;
+use knn_index::structure::{row_size, stored_rows};
 use knn_index::{Float, Neighbors, Progress, Search};
 
 use super::Model;
 use crate::error::Error;
-use crate::predict::{Context, Detail, Predictions, Predictor, Reach, Reason, Rule, Weights};
-use crate::prepare::Scaler;
-use crate::search::{LeaveOneOut, Queries, TieSearch, empty_lists};
+use crate::predict::{Detail, Predictions, Predictor, Reason, Weights};
+use crate::search::{Context, Extent, LeaveOneOut, Queries, Request, TieSearch, empty_lists};
 use crate::table::{Copies, Table};
 
-/// One pass over the neighbours serves this many values of k. More would hold more predictions.
+/// One loop over the neighbours serves this many values of k. More would hold more predictions.
 const SWEEP: usize = 32;
 /// A sweep keeps this many neighbours more than it would without ties. Past that, it searches again
-/// for each pass.
+/// for each such loop.
 const SPARE_NEIGHBORS: usize = 1 << 24;
 
 /// Queries for a [`Model`], which it works through in blocks so that memory stays bounded.
@@ -33,15 +32,13 @@ const SPARE_NEIGHBORS: usize = 1 << 24;
 #[must_use]
 pub struct Batch<'m, T: Float> {
     model: &'m Model<T>,
-    rows: Rows<'m, T>,
+    rows: Rows<T>,
     progress: Option<Progress>,
 }
 
 #[derive(Debug)]
-enum Rows<'m, T: Float> {
-    /// Points that need only to be scaled.
-    Points(Table<T>, &'m Scaler),
-    /// With the place of each training column in it.
+enum Rows<T: Float> {
+    /// With the position of each training column in it.
     Table(Table<T>, Vec<usize>),
     Own,
     LeaveOneOut(Box<LeaveOneOut<T>>),
@@ -61,12 +58,8 @@ struct Found<T: Float> {
 impl<T: Float> Model<T> {
     /// These queries as a [`Batch`], which can also report progress, stop, and try other settings.
     pub fn batch(&self, queries: impl Into<Table<T>>) -> Result<Batch<'_, T>, Error> {
-        let table = queries.into();
-        let rows = match self.finder.scaler_of(&table) {
-            Some(scaler) => Rows::Points(table, scaler),
-            None => self.finder.locate(table).map(|(table, places)| Rows::Table(table, places))?,
-        };
-        Ok(Batch { model: self, rows, progress: None })
+        let (table, positions) = self.finder.locate(queries.into())?;
+        Ok(Batch { model: self, rows: Rows::Table(table, positions), progress: None })
     }
 
     /// The training rows as a batch, in which no row is its own neighbour. The scaling and the
@@ -105,7 +98,7 @@ impl<'m, T: Float> Batch<'m, T> {
     /// The prediction for each query.
     pub fn predict(&self, detail: Detail) -> Result<Predictions, Error> {
         let predictor = &self.model.predictor;
-        self.gather(detail, |found| found.sweep(predictor, &[predictor.rule.reach], detail))
+        self.gather(detail, |found| found.predict(predictor, detail))
     }
 
     /// The same with your own `weights` for each query's places, as in
@@ -125,7 +118,7 @@ impl<'m, T: Float> Batch<'m, T> {
             let lists = if found.copies.is_some() { &lists } else { &found.lists };
             let some =
                 self.model.predictor.combine_weighted(lists, &found.context, &weights, detail);
-            found.finish(some.map(|some| vec![some]))
+            Ok(found.finish(some)?.remove(0))
         })
     }
 
@@ -135,15 +128,12 @@ impl<'m, T: Float> Batch<'m, T> {
         detail: Detail,
     ) -> impl Iterator<Item = Result<Predictions, Error>> + Send + use<'m, T> {
         let predictor = &self.model.predictor;
-        let blocks = self
-            .shape()
-            .blocks(move |range| self.find(&predictor.rule, range, self.progress.as_ref()));
-        blocks.map(move |found| {
-            Ok(found?.sweep(predictor, &[predictor.rule.reach], detail)?.remove(0))
-        })
+        let progress = self.progress.clone();
+        let blocks = Self::blocks(self, predictor, progress);
+        blocks.map(move |found| found?.predict(predictor, detail))
     }
 
-    /// Gives `take` each query in turn: a block of predictions, the query's place in that block, and
+    /// Gives `take` each query in turn: a block of predictions, the query's position in that block, and
     /// the neighbours behind its prediction.
     pub fn explain<E: From<Error>>(
         &self,
@@ -151,9 +141,9 @@ impl<'m, T: Float> Batch<'m, T> {
         mut take: impl FnMut(&Predictions, usize, Vec<Reason>) -> Result<(), E>,
     ) -> Result<(), E> {
         let predictor = &self.model.predictor;
-        for found in self.blocks(&predictor.rule, self.progress.as_ref()) {
+        for found in Self::blocks(self, predictor, self.progress.clone()) {
             let found = found?;
-            let predictions = found.sweep(predictor, &[predictor.rule.reach], detail)?.remove(0);
+            let predictions = found.predict(predictor, detail)?;
             for query in 0..predictions.len() {
                 let list = found.copies.as_ref().map_or(query, |all| all.groups()[query] as usize);
                 let mut reasons = predictor.reasons(&found.lists, &found.context, list)?;
@@ -182,27 +172,27 @@ impl<'m, T: Float> Batch<'m, T> {
         let (Some(1..), Some(&largest)) = (ks.first(), ks.last()) else { return Err(Error::ZeroK) };
         let with = |weights| self.model.predictor.with(Search::<T>::nearest(largest), weights);
         let kernel = weights.iter().find(|weights| weights.is_kernel());
-        let farthest = with(kernel.unwrap_or(&Weights::Uniform))?.rule;
+        let farthest = with(kernel.unwrap_or(&Weights::Uniform))?;
         let is_own = matches!(self.rows, Rows::Own | Rows::LeaveOneOut(_));
-        farthest.check(self.model.index().len() - usize::from(is_own))?;
+        farthest.rule.check(self.model.index().len() - usize::from(is_own))?;
 
         let most_kept = self.len().saturating_mul(largest + 2).saturating_add(SPARE_NEIGHBORS);
         let (mut kept, mut progress) = (None::<Vec<Found<T>>>, self.progress.clone());
         for weights in weights {
             let predictor = with(weights)?;
             for ks in ks.chunks(SWEEP) {
-                let reaches = Vec::from_iter(ks.iter().copied().map(Reach::Nearest));
+                let extents = Vec::from_iter(ks.iter().copied().map(Extent::Nearest));
                 let mut all = vec![Predictions::new(predictor.targets(), detail); ks.len()];
                 let mut predict = |found: &Found<T>| {
                     self.progress.as_ref().map_or(Ok(()), |progress| progress.advance(0))?;
-                    let more = found.sweep(&predictor, &reaches, detail)?;
+                    let more = found.sweep(&predictor, &extents, detail)?;
                     all.iter_mut().zip(more).try_for_each(|(all, more)| all.append(more))
                 };
                 if let Some(kept) = &kept {
                     kept.iter().try_for_each(predict)?;
                 } else {
                     let (mut blocks, mut neighbors) = (Vec::new(), 0);
-                    for found in self.blocks(&farthest, progress.as_ref()) {
+                    for found in Self::blocks(self, &farthest, progress.clone()) {
                         let found = found?;
                         predict(&found)?;
                         neighbors += found.size();
@@ -223,7 +213,7 @@ impl<'m, T: Float> Batch<'m, T> {
 
     fn table(&self) -> Option<&Table<T>> {
         match &self.rows {
-            Rows::Points(table, _) | Rows::Table(table, _) => Some(table),
+            Rows::Table(table, _) => Some(table),
             Rows::LeaveOneOut(rows) => Some(&rows.table),
             Rows::Own => None,
         }
@@ -233,34 +223,34 @@ impl<'m, T: Float> Batch<'m, T> {
     fn gather(
         &self,
         detail: Detail,
-        predict: impl Fn(&Found<T>) -> Result<Vec<Predictions>, Error>,
+        predict: impl Fn(&Found<T>) -> Result<Predictions, Error>,
     ) -> Result<Predictions, Error> {
         let mut all = Predictions::new(self.model.targets(), detail);
-        for found in self.blocks(&self.model.predictor.rule, self.progress.as_ref()) {
-            all.append(predict(&found?)?.remove(0))?;
+        for found in Self::blocks(self, &self.model.predictor, self.progress.clone()) {
+            all.append(predict(&found?)?)?;
         }
         Ok(all)
     }
 
+    /// The neighbours that `predictor` needs, a block at a time. The `batch` is borrowed or owned.
     fn blocks<'a>(
-        &'a self,
-        rule: &'a Rule,
-        progress: Option<&'a Progress>,
+        batch: impl Borrow<Self> + Send + 'a,
+        predictor: &Predictor,
+        progress: Option<Progress>,
     ) -> Blocks<'a, Found<T>, Error> {
-        let entries = rule.search::<T>().k().unwrap_or(usize::MAX).min(self.model.index().len());
-        Shape { entries, ..self.shape() }.blocks(move |range| self.find(rule, range, progress))
-    }
-
-    fn shape(&self) -> Shape {
-        let index = self.model.index();
-        let entries = self.model.predictor.search::<T>().k().unwrap_or(usize::MAX).min(index.len());
-        let width = row_size(index).max(self.model.targets().width());
-        Shape { queries: self.len(), entries, width }
+        let (this, request): (&Self, _) = (batch.borrow(), predictor.rule.request());
+        let (index, queries) = (this.model.index(), this.len());
+        // A block's length depends on the most neighbours of a query, ties aside, and on its coordinates or
+        // its predictions, whichever are more.
+        let entries = request.search::<T>().k().unwrap_or(usize::MAX).min(index.len());
+        let width = row_size(index).max(this.model.targets().width());
+        let find = move |range| Self::find(batch.borrow(), request, range, progress.as_ref());
+        Blocks::new(queries, entries, find).with_width(width)
     }
 
     fn find(
         &self,
-        rule: &Rule,
+        request: Request,
         range: Range<usize>,
         progress: Option<&Progress>,
     ) -> Result<Found<T>, Error> {
@@ -277,27 +267,19 @@ impl<'m, T: Float> Batch<'m, T> {
                 };
                 heights = Some((each, trend.range));
             }
-            let search = TieSearch { finder, rule, queries, progress };
+            let search = TieSearch { finder, request, queries, progress };
             copies = search.copies();
             copies.as_ref().map_or_else(|| search.run(), |copies| search.run_once_each(copies))
         };
         let (lists, context) = match &self.rows {
             Rows::Own => search(Queries::Own(range.clone()))?,
-            Rows::LeaveOneOut(rows) => rows.search(finder, rule, range.clone(), progress)?,
-            Rows::Points(all, _) | Rows::Table(all, _) => {
+            Rows::LeaveOneOut(rows) => rows.search(finder, request, range.clone(), progress)?,
+            Rows::Table(all, positions) => {
                 let is_all = range.len() == all.len();
                 let table = if is_all { all } else { &all.select(&Vec::from_iter(range.clone()))? };
-                let places = || self.model.schema().locate(all.schema());
-                let points = match (&self.rows, table.points()) {
-                    (Rows::Points(_, scaler), Some(points)) => {
-                        scaler.transform(points).map(Into::into)
-                    }
-                    (Rows::Table(_, places), _) => finder.preparation.apply_any(table, places),
-                    _ => finder.preparation.apply_any(table, &places()?),
-                };
-                let found = points.and_then(|points| {
+                let found = finder.preparation.apply_any(table, positions).and_then(|points| {
                     let found = search(Queries::Prepared(points));
-                    found.or_else(|error| Err(finder.preparation.restate(error, table, &places()?)))
+                    found.map_err(|error| finder.preparation.restate(error, table, positions))
                 });
                 found.map_err(|error| error.renumber(|row| first_query + row))?
             }
@@ -307,53 +289,39 @@ impl<'m, T: Float> Batch<'m, T> {
         Ok(Found { first_query, lists, copies, context, heights })
     }
 
-    /// The places in `range` of the queries whose features are all missing. The search itself deals
+    /// The positions in `range` of the queries whose features are all missing. The search itself deals
     /// with missing texts.
     fn blank_rows(&self, range: Range<usize>) -> Vec<usize> {
         let is_dense = self.model.finder.preparation.sparse.is_none();
-        let may_have_gaps = |table: &&Table<T>| is_dense && table.points().is_none();
-        let Some(table) = self.table().filter(may_have_gaps) else {
+        let may_lack_cells = |table: &&Table<T>| is_dense && table.points().is_none();
+        let Some(table) = self.table().filter(may_lack_cells) else {
             return Vec::new();
         };
         let is_missing = |cell: &T| cell.to_f64().is_nan();
         let is_blank = |row: &[T]| match &self.rows {
-            Rows::Table(_, places) => places.iter().all(|&place| is_missing(&row[place])),
+            Rows::Table(_, positions) => {
+                positions.iter().all(|&position| is_missing(&row[position]))
+            }
             _ => row.iter().all(is_missing),
         };
-        (0..range.len()).filter(|&place| is_blank(table.row(range.start + place))).collect()
-    }
-}
-
-/// What decides the length of a batch's blocks.
-struct Shape {
-    queries: usize,
-    /// The most neighbours of a query, ties aside.
-    entries: usize,
-    /// The coordinates or the predictions of a query, whichever are more.
-    width: usize,
-}
-
-impl Shape {
-    fn blocks<'a, T: Float>(
-        self,
-        find: impl FnMut(Range<usize>) -> Result<Found<T>, Error> + Send + 'a,
-    ) -> Blocks<'a, Found<T>, Error> {
-        Blocks::new(self.queries, self.entries, find).with_width(self.width)
+        (0..range.len()).filter(|&position| is_blank(table.row(range.start + position))).collect()
     }
 }
 
 impl<T: Float> Found<T> {
+    fn predict(&self, predictor: &Predictor, detail: Detail) -> Result<Predictions, Error> {
+        Ok(self.sweep(predictor, &[predictor.rule.extent], detail)?.remove(0))
+    }
+
     fn sweep(
         &self,
         predictor: &Predictor,
-        reaches: &[Reach],
+        extents: &[Extent],
         detail: Detail,
     ) -> Result<Vec<Predictions>, Error> {
-        let all = predictor.sweep(&self.lists, &self.context, reaches, detail);
+        let all = predictor.sweep(&self.lists, &self.context, extents, detail);
         let Some(copies) = &self.copies else { return self.finish(all) };
-        let groups = Vec::from_iter(copies.groups().iter().map(|&group| group as usize));
-        let all = all.map_err(|error| error.renumber(|group| copies.first_rows()[group]));
-        self.finish(all.and_then(|all| all.iter().map(|each| each.select(&groups)).collect()))
+        self.finish(Predictions::for_copies(all, copies))
     }
 
     /// Adds any trend to what the predictor made of this block, or numbers its error as in the batch.

@@ -38,7 +38,7 @@ use crate::table::{Labels, Table};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Classifier<T: Float, L> {
-    /// Each of its classes is a number, the place of a label in `classes`.
+    /// Each of its classes is a number, the position of a label in `classes`.
     pub(super) model: Model<T>,
     pub(super) classes: Vec<L>,
 }
@@ -102,7 +102,7 @@ impl<T: Float, L> Classifier<T, L> {
         &self.classes
     }
 
-    /// The model beneath, whose classes are places in [`classes`](Self::classes).
+    /// The model beneath, whose classes are positions in [`classes`](Self::classes).
     pub fn model(&self) -> &Model<T> {
         &self.model
     }

@@ -6,8 +6,9 @@ use knn_index::BuiltinMetric;
 use serde::Deserialize;
 
 use super::save::Stored;
-use crate::predict::{Average, ClassWeights, Reach, Rule, TiedRows, Ties, Weights};
+use crate::predict::{Average, ClassWeights, Rule, TiedRows, Ties, Weights};
 use crate::prepare::{CategoryEncoding, Fill, Preparation, Scale, Scaler, Slots, Step};
+use crate::search::Extent;
 use crate::table::{Column, Heading, Schema, Source};
 
 /// The order of fields and variants, at any depth, is the format.
@@ -15,7 +16,7 @@ use crate::table::{Column, Heading, Schema, Source};
 pub(super) struct Format1 {
     metric: BuiltinMetric,
     scale: Scale,
-    reach: Reach,
+    extent: Extent,
     weights: Weights,
     ties: Ties,
     class_weights: ClassWeights,
@@ -83,7 +84,7 @@ impl From<Format1> for Stored {
             metric: old.metric,
             scale: old.scale,
             rule: Rule {
-                reach: old.reach,
+                extent: old.extent,
                 weights: old.weights,
                 ties: old.ties,
                 class_weights: old.class_weights,

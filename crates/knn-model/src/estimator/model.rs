@@ -134,7 +134,7 @@ impl<T: Float> Model<T> {
     }
 
     /// The prediction for one row, with any shares. The row is written as those of the training
-    /// table were: NaN is a missing cell, and a category is its place in its column's list.
+    /// table were: NaN is a missing cell, and a category is its position in its column's list.
     /// A model that was fitted on [`Points`](crate::Points) has learned no medians, and refuses NaN.
     pub fn predict_one(&self, query: &[T]) -> Result<Predictions, Error> {
         if let Some(Sparse::Given) = self.finder.preparation.sparse {

@@ -5,11 +5,9 @@ use std::sync::Arc;
 use knn_index::{BuiltinMetric, Euclidean, Float, IndexKind, Metric, Search, SharedMetric};
 
 use crate::error::Error;
-use crate::predict::{
-    Average, ClassWeights, Predictor, Reach, Rule, Threshold, TiedRows, Ties, Weights,
-};
+use crate::predict::{Average, ClassWeights, Predictor, Rule, Threshold, TiedRows, Ties, Weights};
 use crate::prepare::Scale;
-use crate::search::{Finder, Geometry};
+use crate::search::{Extent, Finder, Geometry};
 use crate::table::{Table, Targets};
 
 /// What to fit. The values are checked by `fit`, which gives a [`Model`](crate::Model), or the
@@ -46,14 +44,14 @@ impl<T: Float> Default for Params<T> {
 impl<T: Float, For> Params<T, For> {
     /// Takes the `k` nearest rows.
     pub fn k(mut self, k: usize) -> Self {
-        self.rule.reach = Reach::Nearest(k);
+        self.rule.extent = Extent::Nearest(k);
         self
     }
 
     /// Takes the rows within `radius`, after scaling, in place of the k nearest. A query with no
     /// such row gets no answer. Zero gives the rote classifier, which knows exact matches only.
     pub fn radius(mut self, radius: f64) -> Self {
-        self.rule.reach = Reach::Within(radius);
+        self.rule.extent = Extent::Within(radius);
         self
     }
 
@@ -118,7 +116,7 @@ impl<T: Float, For> Params<T, For> {
 
     /// The k or the radius.
     pub fn get_search(&self) -> Search<'static, T> {
-        self.rule.reach.search()
+        self.rule.extent.search()
     }
 
     /// The distance.
@@ -152,6 +150,7 @@ impl<T: Float, For> Params<T, For> {
     }
 
     /// These parameters as they apply to `table`. Sparse rows and texts are not scaled by default.
+    #[doc(hidden)]
     pub fn suited_to(&self, table: &Table<T>) -> Params<T> {
         let scale = self.scale.or(table.is_sparse().then_some(Scale::None));
         let (metric, rule) = (self.metric.clone(), self.rule.clone());
@@ -213,10 +212,10 @@ impl<T: Float, For> Params<T, For> {
 /// The four main settings, and any other that is not at its default.
 impl<T: Float, For> fmt::Display for Params<T, For> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Rule { reach, weights, ties, class_weights, average, tied_rows, threshold } =
+        let Rule { extent, weights, ties, class_weights, average, tied_rows, threshold } =
             &self.rule;
         let (metric, scale) = (self.metric_name(), self.get_scale());
-        write!(out, "{reach}, metric {metric}, weights {weights}, scale {scale}")?;
+        write!(out, "{extent}, metric {metric}, weights {weights}, scale {scale}")?;
         if *ties != Ties::default() {
             write!(out, ", ties {ties}")?;
         }

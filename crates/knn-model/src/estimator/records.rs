@@ -52,28 +52,32 @@ impl<T: Float> Model<T> {
         rows: &[usize],
     ) -> Result<Option<Vec<Vec<f64>>>, Error> {
         let (preparation, index) = (&self.finder.preparation, self.index());
-        let has_gaps = crate::prepare::exponent(self.params.metric.as_builtin()).is_some();
-        if !has_gaps || preparation.sparse.is_some() || query.is_empty() {
+        let compares_columns = crate::prepare::exponent(self.params.metric.as_builtin()).is_some();
+        if !compares_columns || preparation.sparse.is_some() || query.is_empty() {
             return Ok(None);
         }
-        let (query, places) = self.finder.locate(query.clone())?;
-        let query = preparation.apply(&query, &places)?;
+        let (query, positions) = self.finder.locate(query.clone())?;
+        let query = preparation.apply(&query, &positions)?;
         let coordinates = preparation.coordinates();
-        let gaps = |row: usize| {
-            let (point, mut gaps) =
+        let differences = |row: usize| {
+            let (point, mut differences) =
                 (stored_rows(index, row..row + 1)?, vec![0.0; preparation.steps.len()]);
             for ((a, b), &(column, cap)) in point.iter().zip(query.row(0)).zip(&coordinates) {
-                gaps[column] += (*a - *b).abs().to_f64().min(cap);
+                differences[column] += (*a - *b).abs().to_f64().min(cap);
             }
-            Ok::<_, Error>(gaps)
+            Ok::<_, Error>(differences)
         };
         let sample = (0..index.len()).step_by(index.len().div_ceil(TYPICAL_ROWS));
-        let sample = sample.map(gaps).collect::<Result<Vec<_>, _>>()?;
+        let sample = sample.map(differences).collect::<Result<Vec<_>, _>>()?;
         let typical = |column: usize| {
-            sample.iter().map(|gaps| gaps[column]).sum::<f64>() / sample.len() as f64
+            sample.iter().map(|differences| differences[column]).sum::<f64>() / sample.len() as f64
         };
         let closeness = |&row: &usize| {
-            Ok(gaps(row)?.iter().enumerate().map(|(column, gap)| typical(column) - gap).collect())
+            Ok(differences(row)?
+                .iter()
+                .enumerate()
+                .map(|(column, difference)| typical(column) - difference)
+                .collect())
         };
         rows.iter().map(closeness).collect::<Result<_, _>>().map(Some)
     }

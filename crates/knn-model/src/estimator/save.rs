@@ -213,9 +213,9 @@ impl<T: Float, L: Ord + Clone + Serialize + DeserializeOwned> Classifier<T, L> {
             label_of(class).ok_or_else(|| FileError::invalid(format!("\"{class}\" is no {label}")))
         };
         let labels = model.targets().labels(0).iter().map(read).collect::<Result<Vec<L>, _>>()?;
-        let (classes, places) = Labels::new(&labels).into_parts();
+        let (classes, positions) = Labels::new(&labels).into_parts();
         Ok(Self {
-            model: model.relabelled(places.into_iter().map(Class::from).collect())?,
+            model: model.relabelled(positions.into_iter().map(Class::from).collect())?,
             classes,
         })
     }

@@ -1,7 +1,7 @@
-//! Fills a table's gaps from the nearest rows that have a value there.
+//! Fills a table's missing cells from the nearest rows that have a value there.
 //!
-//! Those rows are a gap's *donors*. They are found under [`NanEuclidean`] distance, which needs no
-//! gap to be filled first. A number becomes their average, and a category the winner of their vote.
+//! Those rows are a missing cell's *donors*. They are found under [`NanEuclidean`] distance, which needs no
+//! missing cell to be filled first. A number becomes their average, and a category the winner of their vote.
 //!
 //! ```
 //! use knn_model::impute::Imputation;
@@ -15,7 +15,7 @@
 //! # Ok::<(), knn_model::Error>(())
 //! ```
 
-// `donors` finds each gap's donors, and `trial` measures the error on cells that it hides.
+// `donors` finds each missing cell's donors, and `trial` measures the error on cells that it hides.
 mod donors;
 mod trial;
 
@@ -29,15 +29,15 @@ use crate::predict::{Average, Detail, Predictor, TiedRows, Weights};
 use crate::prepare::{Scale, Scaler, unit_of};
 use crate::table::{Class, Copies, Table, Targets};
 
-/// How gaps are filled. Of rows that are equally far, the first are taken.
+/// How missing cells are filled. Of rows that are equally far, the first are taken.
 #[derive(Clone, Debug)]
 pub struct Imputation {
-    /// The number of donors, by default 10. A gap takes fewer if there are no more.
+    /// The number of donors, by default 10. A missing cell takes fewer if there are no more.
     pub k: usize,
     /// How numbers are brought to one size, by default [`Scale::Standard`]. Two different categories
     /// are 1 apart.
     pub scale: Scale,
-    /// How much each donor counts by its distance. A kernel is refused, since a gap may have no
+    /// How much each donor counts by its distance. A kernel is refused, since a missing cell may have no
     /// further donor to take its width from.
     pub weights: Weights,
     /// How the donors' numbers are combined, by default as their median. On real tables, whose
@@ -46,7 +46,7 @@ pub struct Imputation {
     /// For each column, the decimal places that its filled numbers are rounded to, if any.
     pub places: Vec<Option<u8>>,
     /// The columns that a model will later predict, by default none. They are no part of any
-    /// distance, since features that were filled from a label would give it away. Their own gaps are
+    /// distance, since features that were filled from a label would give it away. Their own missing cells are
     /// filled from the other columns.
     pub labels: Vec<usize>,
 }
@@ -65,7 +65,7 @@ impl Default for Imputation {
     }
 }
 
-/// The rows that gaps are filled from, scaled and indexed. Its memory grows with their cells.
+/// The rows that missing cells are filled from, scaled and indexed. Its memory grows with their cells.
 #[derive(Clone, Debug)]
 pub struct Imputer<T: Float> {
     settings: Imputation,
@@ -78,8 +78,6 @@ pub struct Imputer<T: Float> {
     tree: IncompleteTree<T>,
     /// For each column, the number of rows that have it.
     present: Vec<usize>,
-    /// For each column, a bit for each row that has it. Unlike the rows, these stay in the cache.
-    presence: Vec<Vec<u64>>,
 }
 
 impl Imputation {
@@ -112,14 +110,8 @@ impl Imputation {
         let points = self.scaled(table, &scalers, f64::NAN)?;
         let metric = NanEuclidean::clamped(&caps)?;
         let tree = IncompleteTree::build(&points, metric.clone())?;
-        let mut presence = vec![vec![0; table.len().div_ceil(64)]; table.width()];
-        for row in 0..table.len() {
-            for (bits, cell) in presence.iter_mut().zip(table.row(row)) {
-                bits[row / 64] |= u64::from(!cell.to_f64().is_nan()) << (row % 64);
-            }
-        }
         let (settings, table) = (self.clone(), table.clone());
-        Ok(Imputer { settings, table, scalers, points, metric, tree, present, presence })
+        Ok(Imputer { settings, table, scalers, points, metric, tree, present })
     }
 
     /// A table's rows as the tree takes them. Each label that is present becomes `stand_in`.
@@ -162,33 +154,31 @@ impl Imputation {
 }
 
 impl<T: Float> Imputer<T> {
-    /// The rows of `queries`, with the columns of the fitted table and with their gaps filled.
+    /// The rows of `queries`, with the columns of the fitted table and with their missing cells filled.
     ///
     /// A row that shares no column with any donor gets the column's mean, or its commonest category.
     /// A column that no fitted row has stays as it is. `progress` counts about one query for each
-    /// different row that has a gap.
+    /// different row that has a missing cell.
     pub fn fill(&self, queries: &Table<T>, progress: &Progress) -> Result<Table<T>, Error> {
         let (queries, width) =
             (queries.clone().in_form(false)?.aligned_to(self.table.schema())?, self.table.width());
-        // No fitted point has a label, so a query's label only has to show whether it is a gap.
+        // No fitted point has a label, so a query's label only has to show whether it is a missing cell.
         let points = self.settings.scaled(&queries, &self.scalers, 0.0)?;
-        let has_gap = |&row: &usize| self.gaps(points.row(row)).next().is_some();
-        let rows = Vec::from_iter((0..queries.len()).filter(has_gap));
+        let is_incomplete = |&row: &usize| self.missing_columns(points.row(row)).next().is_some();
+        let rows = Vec::from_iter((0..queries.len()).filter(is_incomplete));
         // Equal rows get equal answers. They are also the ones that meet many ties, which are slow.
         let copies = Copies::find(rows.len(), |at| points.row(rows[at]));
         let firsts = Vec::from_iter(copies.first_rows().iter().map(|&at| rows[at]));
 
         let mut cells = queries.cells().to_vec();
-        for (column, found) in
-            self.donors(&points.select(&firsts)?, progress)?.into_iter().enumerate()
-        {
-            let (asked, lists) = found.finish()?;
+        let donors = self.donors(&points.select(&firsts)?, progress)?;
+        for (column, (asked, lists)) in donors.into_iter().enumerate() {
             for (query, value) in asked.into_iter().zip(self.combine(column, &lists)?) {
                 cells[firsts[query] * width + column] = T::from_f64(value);
             }
         }
         for (&row, &group) in rows.iter().zip(copies.groups()) {
-            for column in self.gaps(points.row(row)) {
+            for column in self.missing_columns(points.row(row)) {
                 cells[row * width + column] = cells[firsts[group as usize] * width + column];
             }
         }
@@ -201,13 +191,13 @@ impl<T: Float> Imputer<T> {
     }
 
     /// The columns that a scaled row lacks, and that some fitted row has.
-    fn gaps(&self, point: &[T]) -> impl Iterator<Item = usize> {
-        let is_gap =
+    fn missing_columns(&self, point: &[T]) -> impl Iterator<Item = usize> {
+        let is_missing =
             move |&at: &usize| !NanEuclidean::is_present(point[at]) && self.present[at] > 0;
-        (0..point.len()).filter(is_gap)
+        (0..point.len()).filter(is_missing)
     }
 
-    /// How many donors a gap needs.
+    /// How many donors a missing cell needs.
     fn wanted(&self) -> usize {
         self.settings.k.min(self.tree.len())
     }

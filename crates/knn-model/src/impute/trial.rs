@@ -1,14 +1,14 @@
-//! Measures how well a column's gaps can be filled, on cells whose values are known.
+//! Measures how well a column's missing cells can be filled, on cells whose values are known.
 
-use knn_index::{Float, Points, Progress};
+use knn_index::{Float, Neighbors, Points, Progress};
 
 use super::Imputer;
-use super::donors::{Donors, nearest_sharing};
+use super::donors::nearest_sharing;
 use crate::error::Error;
 use crate::prepare::median;
 
 /// The errors on some hidden cells of one column. For numbers, an error is the mean absolute
-/// difference. For categories, it is the share that are wrong.
+/// difference. For categories, it is the fraction that are wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Trial {
@@ -40,19 +40,21 @@ impl<T: Float> Imputer<T> {
         cells.chunks_exact_mut(self.table.width()).for_each(|row| row[column] = T::MAX);
         let queries = Points::new(cells, self.table.width())?;
 
-        let (mut donors, wanted) = (Donors::new(), self.wanted());
+        let (mut donors, wanted) = (Neighbors::default(), self.wanted());
         let search = nearest_sharing(wanted + 1, progress);
         self.search_column(column, &queries, search, &mut |at, list| {
-            donors.push(at, list.filter(|donor| donor.row != rows[at]).take(wanted));
+            donors.push(list.filter(|donor| donor.row != rows[at]).take(wanted));
         })?;
-        let filled = self.combine(column, &donors.finish()?.1)?;
+        let filled = self.combine(column, &donors)?;
 
         let is_category = self.categories(column).is_some();
         let middle = median(self.table.column(column)).filter(|_| !is_category);
         let usual = middle.unwrap_or_else(|| self.usual(column));
         let error = |guess: &dyn Fn(usize) -> f64| {
-            let gap = |at: usize| (guess(at) - self.table.row(rows[at])[column].to_f64()).abs();
-            let errors = (0..hidden).map(|at| if is_category { gap(at).min(1.0) } else { gap(at) });
+            let difference =
+                |at: usize| (guess(at) - self.table.row(rows[at])[column].to_f64()).abs();
+            let errors = (0..hidden)
+                .map(|at| if is_category { difference(at).min(1.0) } else { difference(at) });
             errors.sum::<f64>() / hidden as f64
         };
         Ok(Some(Trial { hidden, error: error(&|at| filled[at]), baseline: error(&|_| usual) }))

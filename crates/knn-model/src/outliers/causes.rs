@@ -9,7 +9,7 @@ use crate::prepare::unit_of;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Cause<T> {
-    /// Its place in the table.
+    /// Its position in the table.
     pub column: usize,
     /// Its share of the squared distance from the row to the middle of its neighbours, after scaling.
     pub share: f64,
@@ -26,21 +26,22 @@ impl<T: Float> Outliers<T> {
         let others = self.neighbors[group * self.k..][..self.k].iter().filter(|&&it| it != group);
         let others = Vec::from_iter(others.map(|&other| self.copies.first_rows()[other]));
 
-        let mut gaps = vec![0.0; self.coordinates.len()];
+        let mut differences = vec![0.0; self.coordinates.len()];
         for &other in &others {
             let pairs = self.points.row(row).iter().zip(self.points.row(other));
             for ((sum, (&ours, &theirs)), &(_, cap)) in
-                gaps.iter_mut().zip(pairs).zip(&self.coordinates)
+                differences.iter_mut().zip(pairs).zip(&self.coordinates)
             {
-                let gap = ours.to_f64() - theirs.to_f64();
+                let difference = ours.to_f64() - theirs.to_f64();
                 // Neighbours on both sides of a number cancel out, but categories have no sides.
-                *sum += if cap.is_finite() { gap.abs().min(cap) } else { gap };
+                *sum += if cap.is_finite() { difference.abs().min(cap) } else { difference };
             }
         }
-        let unit = unit_of(gaps.iter().fold(0.0, |most, gap| gap.abs().max(most)));
+        let unit =
+            unit_of(differences.iter().fold(0.0, |most, difference| difference.abs().max(most)));
         let mut squares = vec![0.0; self.table.width()];
-        for (gap, &(column, _)) in gaps.iter().zip(&self.coordinates) {
-            squares[column] += (gap / unit).powi(2);
+        for (difference, &(column, _)) in differences.iter().zip(&self.coordinates) {
+            squares[column] += (difference / unit).powi(2);
         }
 
         let total: f64 = squares.iter().sum();

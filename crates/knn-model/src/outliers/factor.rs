@@ -55,11 +55,13 @@ impl Densities {
     }
 
     /// Takes a k and what [`values`](Self::values) gave.
+    #[doc(hidden)]
     pub fn from_values(k: usize, values: &[f64]) -> Self {
         Self { k, rows: values.as_chunks().0.to_vec(), floor: FLOOR }
     }
 
     /// Each training row's radius and then its spread, row after row.
+    #[doc(hidden)]
     pub fn values(&self) -> &[f64] {
         self.rows.as_flattened()
     }
@@ -99,9 +101,9 @@ impl Densities {
             }
             Ok(finish(sum / k as f64 + self.floor, rows))
         };
-        let runs = try_map_chunks(rows.len() / k, k, &|run| {
-            run.map(of_query).collect::<Result<Vec<_>, _>>()
+        let chunks = try_map_chunks(rows.len() / k, k, &|chunk| {
+            chunk.map(of_query).collect::<Result<Vec<_>, _>>()
         })?;
-        Ok(runs.concat())
+        Ok(chunks.concat())
     }
 }

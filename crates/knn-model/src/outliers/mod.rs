@@ -22,6 +22,7 @@ use std::iter::repeat_n;
 
 use knn_index::structure::stored_rows;
 use knn_index::{Float, IndexKind, Neighbors, Points, Progress, Search};
+use strum::{Display, VariantArray, VariantNames};
 
 pub use self::causes::Cause;
 pub use self::factor::Densities;
@@ -30,17 +31,7 @@ use crate::error::{Error, option_names};
 use crate::table::{Copies, Table};
 
 /// How a row is scored. Under both, a higher score is more unusual.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    strum::Display,
-    strum::VariantArray,
-    strum::VariantNames,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, VariantArray, VariantNames)]
 #[strum(serialize_all = "lowercase")]
 pub enum Method {
     /// The [local outlier factor](Densities), which compares a row with its own neighbourhood.
@@ -63,7 +54,7 @@ pub struct Outliers<T: Float> {
     table: Table<T>,
     /// The rows after scaling.
     points: Points<T>,
-    /// For each of their coordinates, its column and the largest gap that counts.
+    /// For each of their coordinates, its column and the largest difference that counts.
     coordinates: Vec<(usize, f64)>,
     copies: Copies,
     k: usize,
@@ -144,9 +135,6 @@ fn with_copies<T: Float>(
     sizes: &[usize],
     k: usize,
 ) -> (Vec<usize>, Vec<f64>) {
-    if sizes.iter().all(|&size| size == 1) {
-        return (found.rows().to_vec(), found.distances().iter().map(|it| it.to_f64()).collect());
-    }
     let lists = found.iter().enumerate().flat_map(|(group, list)| {
         let others =
             list.iter().flat_map(|it| repeat_n((it.row, it.distance.to_f64()), sizes[it.row]));

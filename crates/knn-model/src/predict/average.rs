@@ -11,7 +11,7 @@ pub enum Average {
     /// Their weighted mean.
     #[default]
     Mean,
-    /// The number at which this share of the weight, from 0 to 1, is reached. Where it falls
+    /// The number at which this fraction of the weight, from 0 to 1, is reached. Where it falls
     /// between two numbers, it is their mean: NumPy's `averaged_inverted_cdf`.
     Quantile(f64),
     /// Their weighted mean, after each is adjusted by slopes · (query - neighbour), with the slopes that
@@ -110,8 +110,8 @@ impl Distribution {
 
     /// These numbers with their weights multiplied by `factor`, but `without` one number and weight.
     pub fn part(&self, factor: f64, without: Option<(f64, f64)>) -> Part<'_> {
-        let place = |(value, weight)| (self.0.partition_point(|pair| pair.0 < value), weight);
-        let skipped = without.filter(|&(_, weight)| weight > 0.0).map(place);
+        let position = |(value, weight)| (self.0.partition_point(|pair| pair.0 < value), weight);
+        let skipped = without.filter(|&(_, weight)| weight > 0.0).map(position);
         Part { pairs: if factor > 0.0 { &self.0 } else { &[] }, factor, skipped }
     }
 }
@@ -121,7 +121,7 @@ impl Distribution {
 pub(super) struct Part<'a> {
     pairs: &'a [(f64, f64)],
     factor: f64,
-    /// The place and the weight of a number that is left out.
+    /// The position and the weight of a number that is left out.
     skipped: Option<(usize, f64)>,
 }
 
@@ -134,10 +134,10 @@ impl Part<'_> {
     /// The weight up to one of its own pairs.
     #[inline]
     fn weight_at(self, (value, weight): (f64, f64)) -> f64 {
-        match self.skipped.filter(|&(place, _)| self.pairs[place].0 <= value) {
+        match self.skipped.filter(|&(position, _)| self.pairs[position].0 <= value) {
             // Among the numbers that equal the skipped one, the weight must not dip.
-            Some((place, skipped)) => {
-                let before = place.checked_sub(1).map_or(0.0, |before| self.pairs[before].1);
+            Some((position, skipped)) => {
+                let before = position.checked_sub(1).map_or(0.0, |before| self.pairs[before].1);
                 self.factor * (weight - skipped).max(before)
             }
             None => self.factor * weight,
@@ -146,19 +146,19 @@ impl Part<'_> {
 
     /// The first number from `start` on, if there is one.
     fn first_from(self, start: usize) -> Option<f64> {
-        let is_skipped = self.skipped.is_some_and(|(place, _)| place == start);
+        let is_skipped = self.skipped.is_some_and(|(position, _)| position == start);
         self.pairs.get(start + usize::from(is_skipped)).map(|pair| pair.0)
     }
 
     fn last(self) -> Option<f64> {
-        let is_skipped = self.skipped.is_some_and(|(place, _)| place + 1 == self.pairs.len());
+        let is_skipped = self.skipped.is_some_and(|(position, _)| position + 1 == self.pairs.len());
         self.pairs.iter().nth_back(usize::from(is_skipped)).map(|pair| pair.0)
     }
 }
 
 /// [`Average::Quantile`] of the numbers of all `parts`. It bisects them, so a part with a million
 /// numbers costs little more than one with ten.
-pub(super) fn weighted_quantile(parts: &[Part<'_>], share: f64) -> Option<f64> {
+pub(super) fn weighted_quantile(parts: &[Part<'_>], level: f64) -> Option<f64> {
     let weight_up_to = |value| parts.iter().map(|part| part.weight_up_to(value)).sum::<f64>();
     let first_that = |is_reached: &dyn Fn(f64) -> bool| {
         let first = |(at, part): (usize, &Part)| {
@@ -173,10 +173,10 @@ pub(super) fn weighted_quantile(parts: &[Part<'_>], share: f64) -> Option<f64> {
         parts.iter().enumerate().filter_map(first).reduce(f64::min)
     };
     let largest = parts.iter().filter_map(|part| part.last()).reduce(f64::max)?;
-    if share == 1.0 {
+    if level == 1.0 {
         return Some(largest);
     }
-    let goal = share * weight_up_to(largest);
+    let goal = level * weight_up_to(largest);
     // Rounding in the sums must not decide whether the goal falls between two numbers.
     let slack =
         goal * parts.iter().map(|part| part.pairs.len()).sum::<usize>() as f64 * f64::EPSILON;

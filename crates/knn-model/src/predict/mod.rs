@@ -14,7 +14,6 @@
 mod average;
 mod class_weights;
 mod combine;
-mod context;
 mod neighborhood;
 mod predictions;
 mod predictor;
@@ -27,11 +26,11 @@ mod wide;
 
 pub use average::Average;
 pub use class_weights::ClassWeights;
-pub(crate) use context::{Context, REST};
 pub use predictions::{Detail, Predictions};
 pub use predictor::{Predictor, Reason};
-pub use rule::TiedRows;
-pub(crate) use rule::{Reach, Rule};
+pub(crate) use rule::Rule;
 pub use threshold::Threshold;
 pub use vote::{Ties, Vote};
 pub use weights::{WeightFunction, Weights};
+
+pub use crate::search::TiedRows;

@@ -4,11 +4,9 @@ use std::ops::Range;
 
 use knn_index::{Float, NeighborList};
 
-use super::context::{Context, REST};
-use super::rule::{Reach, TiedRows};
 use super::weights::{Weights, normalize};
 use crate::error::Error;
-use crate::search::Duplicates;
+use crate::search::{Context, Duplicates, Extent, REST, TiedRows};
 
 /// A query's list of neighbours, nearest first. Each *entry* is a training row, a whole group of
 /// duplicates or the [`REST`]. The storage is kept from query to query.
@@ -17,10 +15,7 @@ pub(super) struct Neighborhood<'a, T> {
     pub duplicates: Option<&'a Duplicates>,
     /// The training row that the query is, if it was left out.
     pub own_row: Option<usize>,
-    pub is_refit: bool,
-    /// The number of training rows, which only the rest needs.
-    training_rows: usize,
-    blank_rows: &'a [usize],
+    pub context: &'a Context,
     pub entries: Vec<usize>,
     pub distances: &'a [T],
     /// How many rows come before each entry, and then how many there are in all. It is empty if
@@ -50,15 +45,13 @@ impl Cut {
 
 impl<'a, T: Float> Neighborhood<'a, T> {
     pub fn new(tied_rows: TiedRows, context: &'a Context) -> Self {
-        let (duplicates, is_refit) = (context.duplicates.as_deref(), context.is_refit);
+        let duplicates = context.duplicates.as_deref();
         let (entries, starts, weights) = Default::default();
         Self {
             tied_rows,
             duplicates,
             own_row: None,
-            is_refit,
-            training_rows: context.rows,
-            blank_rows: context.blank_rows.as_deref().unwrap_or_default(),
+            context,
             entries,
             distances: &[],
             starts,
@@ -88,7 +81,9 @@ impl<'a, T: Float> Neighborhood<'a, T> {
             for &entry in &self.entries {
                 rows = match entry {
                     REST => {
-                        self.training_rows - self.blank_rows.len() - usize::from(own_row.is_some())
+                        self.context.rows
+                            - self.context.blank_rows().len()
+                            - usize::from(own_row.is_some())
                     }
                     _ => {
                         rows + self
@@ -109,8 +104,8 @@ impl<'a, T: Float> Neighborhood<'a, T> {
 
     /// The training rows that can be neighbours at all, in ascending order.
     pub fn candidates(&self) -> impl Iterator<Item = usize> {
-        let mut blank = self.blank_rows.iter().copied().peekable();
-        (0..self.training_rows).filter(move |row| blank.next_if_eq(row).is_none())
+        let mut blank = self.context.blank_rows().iter().copied().peekable();
+        (0..self.context.rows).filter(move |row| blank.next_if_eq(row).is_none())
     }
 
     /// The candidates that are not in the [`REST`], in ascending order.
@@ -128,11 +123,11 @@ impl<'a, T: Float> Neighborhood<'a, T> {
     }
 
     #[inline]
-    pub fn cut(&self, reach: Reach) -> Cut {
+    pub fn cut(&self, extent: Extent) -> Cut {
         let whole = |entries, width| Cut { tied: entries..entries, fraction: 0.0, width };
-        let k = match reach {
-            Reach::Nearest(k) => k,
-            Reach::Within(radius) => {
+        let k = match extent {
+            Extent::Nearest(k) => k,
+            Extent::Within(radius) => {
                 let radius = T::from_f64(radius);
                 let inside = self.distances.partition_point(|&distance| distance <= radius);
                 return whole(inside, Some(radius.to_f64()));
@@ -141,7 +136,7 @@ impl<'a, T: Float> Neighborhood<'a, T> {
         let next = self.entry_at(k);
         let Some(&boundary) = self.distances.get(next) else {
             // If only blank texts are left to be neighbour k + 1, it is infinitely far.
-            let width = (!self.blank_rows.is_empty()).then_some(f64::INFINITY);
+            let width = (!self.context.blank_rows().is_empty()).then_some(f64::INFINITY);
             return whole(self.distances.len(), width);
         };
         let width = Some(boundary.to_f64());
@@ -164,23 +159,24 @@ impl<'a, T: Float> Neighborhood<'a, T> {
         weights.fill(&self.distances[..cut.tied.end], cut.width.unwrap_or(0.0), &mut self.weights)
     }
 
-    /// Takes the caller's weight for each of the first `places`, and gives the cut after them. Under
-    /// [`TiedRows::Share`], rows at one distance get the mean weight of the places that they hold.
-    pub fn weigh_by_place(&mut self, places: &[f64]) -> Result<Cut, Error> {
+    /// Takes the caller's weight for each of the first ranks, and gives the cut after them. Under
+    /// [`TiedRows::Share`], rows at one distance get the mean weight of the ranks that they hold.
+    pub fn weigh_by_rank(&mut self, by_rank: &[f64]) -> Result<Cut, Error> {
         let rows = self.rows_before(self.entries.len());
-        if places.len() > rows || places.is_empty() && rows > 0 {
-            return Err(Error::WeightCount { rows, weights: places.len() });
+        if by_rank.len() > rows || by_rank.is_empty() && rows > 0 {
+            return Err(Error::WeightCount { rows, weights: by_rank.len() });
         }
-        let (cut, mut places) = (self.cut(Reach::Nearest(places.len())), places.to_vec());
-        normalize(&mut places)?;
+        let (cut, mut by_rank) = (self.cut(Extent::Nearest(by_rank.len())), by_rank.to_vec());
+        normalize(&mut by_rank)?;
         if self.tied_rows == TiedRows::First {
-            self.weights = places;
+            self.weights = by_rank;
             return Ok(cut);
         }
         self.weights.clear();
         for level in equal_runs(&self.distances[..cut.tied.end]) {
-            let held = self.rows_before(level.start)..self.rows_before(level.end).min(places.len());
-            let mean = places[held.clone()].iter().sum::<f64>() / held.len() as f64;
+            let held =
+                self.rows_before(level.start)..self.rows_before(level.end).min(by_rank.len());
+            let mean = by_rank[held.clone()].iter().sum::<f64>() / held.len() as f64;
             self.weights.resize(level.end, mean);
         }
         Ok(cut)
@@ -195,12 +191,12 @@ impl<'a, T: Float> Neighborhood<'a, T> {
         }
     }
 
-    /// The entry that holds the row at this place, from 0. It is past the end if there is no such row.
+    /// The entry that holds the row at this rank, from 0. It is past the end if there is no such row.
     #[inline]
-    fn entry_at(&self, place: usize) -> usize {
+    fn entry_at(&self, rank: usize) -> usize {
         match self.has_single_rows() {
-            true => place,
-            false => self.starts.partition_point(|&start| start <= place) - 1,
+            true => rank,
+            false => self.starts.partition_point(|&start| start <= rank) - 1,
         }
     }
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use knn_index::MetricError;
 use rustc_hash::FxHashMap;
 
-use super::combine::SAME_VOTES;
+use super::vote::SAME_VOTES;
 use crate::error::Error;
-use crate::table::{Heading, Targets, Task, Value};
+use crate::table::{Copies, Heading, Targets, Task, Value};
 
 /// The code that stands for no answer.
 const NO_CLASS: u32 = u32::MAX;
@@ -85,7 +85,7 @@ impl Predictions {
         self.numbers.get(self.cell(row, column)?).copied().filter(|number| !number.is_nan())
     }
 
-    /// In classification, one query's class as its place in [`Targets::labels`], if it has one.
+    /// In classification, one query's class as its position in [`Targets::labels`], if it has one.
     #[inline]
     pub fn code(&self, row: usize, column: usize) -> Option<u32> {
         self.codes.get(self.cell(row, column)?).copied().filter(|&code| code != NO_CLASS)
@@ -163,7 +163,7 @@ impl Predictions {
     pub fn select(&self, rows: &[usize]) -> Result<Self, Error> {
         let (mut picked, len) = (self.empty_like(), self.len());
         picked.reserve(rows.len(), 0)?;
-        // The new place of each long span that has been copied.
+        // The new position of each long span that has been copied.
         let mut copied = FxHashMap::default();
         for &row in rows {
             if row >= len {
@@ -192,6 +192,7 @@ impl Predictions {
     /// Decides a vote between two classes again: the class `code` wins if it has this `share` of the vote
     /// or more. The shares are kept if that is the `detail`. Predictions without [`Detail::Shares`], or
     /// with another number of classes, come back unchanged.
+    #[doc(hidden)]
     pub fn at_threshold(&self, code: u32, share: f64, detail: Detail) -> Self {
         let answer = |row: usize| {
             let found =
@@ -228,6 +229,16 @@ impl Predictions {
             Some(row) => Err(Error::NoAnswer { row }),
             None => Ok(self),
         }
+    }
+
+    /// Gives each query what was predicted for its group of `copies`. An error names the group's first.
+    pub(crate) fn for_copies(
+        by_group: Result<Vec<Self>, Error>,
+        copies: &Copies,
+    ) -> Result<Vec<Self>, Error> {
+        let all = by_group.map_err(|error| error.renumber(|group| copies.first_rows()[group]))?;
+        let groups = Vec::from_iter(copies.groups().iter().map(|&group| group as usize));
+        all.iter().map(|predictions| predictions.select(&groups)).collect()
     }
 
     pub(crate) fn empty_like(&self) -> Self {

@@ -4,16 +4,15 @@ use knn_index::{Float, MetricError, Neighbors, Search};
 
 use super::class_weights::Classes;
 use super::combine::{Combiner, WeightedNeighbors, Weighting};
-use super::context::Context;
 use super::neighborhood::{Cut, Neighborhood};
 use super::predictions::FEW_CLASSES;
-use super::rule::{Reach, Rule};
+use super::rule::Rule;
 use super::summary::{Column, Summary};
 use super::weights::normalize;
 use super::wide::WideTargets;
 use super::{Average, ClassWeights, Detail, Predictions, Weights};
 use crate::error::Error;
-use crate::search::Duplicates;
+use crate::search::{Context, Duplicates, Extent};
 use crate::table::{Copies, Targets, Task};
 use knn_engine::parallel::try_map_chunks;
 
@@ -122,14 +121,14 @@ impl Predictor {
 
     /// The same predictor with the k or the radius of `search`, and other weights. It costs nothing.
     pub fn with<T: Float>(&self, search: Search<'_, T>, weights: &Weights) -> Result<Self, Error> {
-        let reach = Reach::of(search)?;
-        let rule = Rule { reach, weights: weights.clone(), ..self.rule.clone() };
+        let extent = Extent::of(search)?;
+        let rule = Rule { extent, weights: weights.clone(), ..self.rule.clone() };
         rule.check(usize::MAX).map(|()| Self { rule, training: self.training.clone() })
     }
 
     /// What to search for first. It has neighbour k + 1 if a tie or a kernel's width needs that.
     pub fn search<T: Float>(&self) -> Search<'static, T> {
-        self.rule.search()
+        self.rule.request().search()
     }
 
     /// The training rows' classes or numbers.
@@ -146,7 +145,7 @@ impl Predictor {
         detail: Detail,
     ) -> Result<Predictions, Error> {
         self.check(lists)?;
-        Ok(self.sweep(lists, &Context::default(), &[self.rule.reach], detail)?.remove(0))
+        Ok(self.sweep(lists, &Context::default(), &[self.rule.extent], detail)?.remove(0))
     }
 
     /// The same with your own `weights` for the places of each query, under the rules of
@@ -158,7 +157,7 @@ impl Predictor {
         detail: Detail,
     ) -> Result<Predictions, Error> {
         self.check(lists)?;
-        self.combine_weighted(lists, &Context::default(), &weights, detail)
+        Ok(self.combine_weighted(lists, &Context::default(), &weights, detail)?.remove(0))
     }
 
     /// For each query, the neighbours behind what [`predict`](Self::predict) answers.
@@ -167,7 +166,7 @@ impl Predictor {
         (0..lists.len()).map(|query| self.reasons(lists, &Context::default(), query)).collect()
     }
 
-    /// The predictions at each of the ascending `reaches`.
+    /// The predictions at each of the ascending `extents`.
     ///
     /// An entry that stands for many rows can bring as many classes to a vote. So if there are such
     /// entries and many classes, the queries that have the same list take one vote together.
@@ -175,7 +174,7 @@ impl Predictor {
         &self,
         lists: &Neighbors<T>,
         context: &Context,
-        reaches: &[Reach],
+        extents: &[Extent],
         detail: Detail,
     ) -> Result<Vec<Predictions>, Error> {
         let targets = self.targets();
@@ -183,17 +182,14 @@ impl Predictor {
             && lists.rows().iter().any(|&entry| entry >= targets.len());
         // A row that is left out of its own list gets a vote that no other row does.
         if !has_long_votes || context.first_own_row.is_some() {
-            return self.sweep_each(lists, context, reaches, detail);
+            return self.sweep_each(lists, context, extents, detail);
         }
         let copies = Copies::by_keys(lists.len(), |query| {
             lists.of(query).iter().flat_map(|near| [near.row as u64, near.distance.bits()])
         });
-        let (firsts, mut distinct) = (copies.first_rows(), Neighbors::default());
-        firsts.iter().for_each(|&query| distinct.push(lists.of(query).iter()));
-        let all = self.sweep_each(&distinct, context, reaches, detail);
-        let all = all.map_err(|error| error.renumber(|group| firsts[group]))?;
-        let groups = Vec::from_iter(copies.groups().iter().map(|&group| group as usize));
-        all.iter().map(|predictions| predictions.select(&groups)).collect()
+        let mut distinct = Neighbors::default();
+        copies.first_rows().iter().for_each(|&query| distinct.push(lists.of(query).iter()));
+        Predictions::for_copies(self.sweep_each(&distinct, context, extents, detail), &copies)
     }
 
     /// The same, query by query.
@@ -201,22 +197,22 @@ impl Predictor {
         &self,
         lists: &Neighbors<T>,
         context: &Context,
-        reaches: &[Reach],
+        extents: &[Extent],
         detail: Detail,
     ) -> Result<Vec<Predictions>, Error> {
         let weights = &self.rule.weights;
-        self.each_query(lists, context, reaches.len(), detail, &|_, work, out| {
+        self.each_query(lists, context, extents.len(), detail, &|_, work, out| {
             work.cuts.clear();
-            work.cuts.extend(reaches.iter().map(|&reach| work.neighborhood.cut(reach)));
+            work.cuts.extend(extents.iter().map(|&extent| work.neighborhood.cut(extent)));
             // Weighing once, for the largest k, usually serves every smaller k too. Each k is weighed
             // by itself if weights depend on farther rows, as a kernel's do, or if the nearest row
             // weighs nothing, since a small k may then have to fall back on other weights.
-            work.neighborhood.weigh(weights, &work.cuts[reaches.len() - 1])?;
-            if reaches.len() == 1 || weights.is_incremental() && work.nearest_has_weight() {
-                work.combine(0..reaches.len(), out);
+            work.neighborhood.weigh(weights, &work.cuts[extents.len() - 1])?;
+            if extents.len() == 1 || weights.is_incremental() && work.nearest_has_weight() {
+                work.combine(0..extents.len(), out);
                 return Ok(());
             }
-            for at in 0..reaches.len() {
+            for at in 0..extents.len() {
                 work.neighborhood.weigh(weights, &work.cuts[at])?;
                 work.combine(at..at + 1, out);
             }
@@ -230,13 +226,12 @@ impl Predictor {
         context: &Context,
         weights: &GivenWeights<'_>,
         detail: Detail,
-    ) -> Result<Predictions, Error> {
-        let all = self.each_query(lists, context, 1, detail, &|query, work, out| {
-            work.cuts = vec![work.neighborhood.weigh_by_place(weights(query))?];
+    ) -> Result<Vec<Predictions>, Error> {
+        self.each_query(lists, context, 1, detail, &|query, work, out| {
+            work.cuts = vec![work.neighborhood.weigh_by_rank(weights(query))?];
             work.combine(0..1, out);
             Ok(())
-        });
-        Ok(all?.remove(0))
+        })
     }
 
     pub(crate) fn reasons<T: Float>(
@@ -245,15 +240,14 @@ impl Predictor {
         context: &Context,
         query: usize,
     ) -> Result<Vec<Reason>, Error> {
-        let summaries = context.duplicates.as_ref().map(|duplicates| self.summaries(duplicates));
-        let wholes = self.wholes(context);
-        let mut work = Work::new(self, context, summaries.as_deref(), &wholes);
+        let totals = self.totals(context);
+        let mut work = Work::new(&self.rule, context, &totals);
         work.neighborhood.load(lists.of(query), context.first_own_row.map(|first| first + query));
-        let cut = work.neighborhood.cut(self.rule.reach);
+        let cut = work.neighborhood.cut(self.rule.extent);
         let weighed = work.neighborhood.weigh(&self.rule.weights, &cut);
         weighed.map_err(|error| error.renumber(|_| query))?;
 
-        let mut neighbors = work.column(0);
+        let mut neighbors = totals.of(&work.neighborhood, 0);
         neighbors.ensure_weight(&cut);
         let mut reasons = Vec::new();
         for entry in 0..cut.tied.end {
@@ -283,25 +277,9 @@ impl Predictor {
         detail: Detail,
         step: &Step<'_, T>,
     ) -> Result<Vec<Predictions>, Error> {
-        let Some((code, share)) = self.training.threshold else {
-            return self.each_vote(lists, context, outputs, detail, step);
-        };
-        let all = self.each_vote(lists, context, outputs, Detail::Shares, step)?;
-        Ok(all.iter().map(|votes| votes.at_threshold(code, share, detail)).collect())
-    }
-
-    /// The same before any threshold.
-    fn each_vote<T: Float>(
-        &self,
-        lists: &Neighbors<T>,
-        context: &Context,
-        outputs: usize,
-        detail: Detail,
-        step: &Step<'_, T>,
-    ) -> Result<Vec<Predictions>, Error> {
-        let summaries = context.duplicates.as_ref().map(|duplicates| self.summaries(duplicates));
-        let none = Predictions::new(self.targets(), detail);
-        let wholes = self.wholes(context);
+        let (totals, threshold) = (self.totals(context), self.training.threshold);
+        // A threshold is applied to the shares of the vote, whether or not they are kept.
+        let none = Predictions::new(self.targets(), threshold.map_or(detail, |_| Detail::Shares));
         let is_plain_mean = self.targets().task() == Task::Regress
             && self.rule.average == Average::Mean
             && self.training.is_plain;
@@ -319,8 +297,8 @@ impl Predictor {
         let classes = |column| self.targets().labels(column).len().min(entries);
         let shares: usize = (0..none.width()).map(classes).sum();
         let steps = (entries + outputs) * none.width();
-        let mut runs = try_map_chunks(lists.len(), steps, &|queries| {
-            let mut work = Work::new(self, context, summaries.as_deref(), &wholes);
+        let mut chunks = try_map_chunks(lists.len(), steps, &|queries| {
+            let mut work = Work::new(&self.rule, context, &totals);
             let mut out = with_room(queries.len(), queries.len() * shares)?;
             for query in queries.clone() {
                 if (query - queries.start).is_multiple_of(PREFETCHED) {
@@ -333,12 +311,12 @@ impl Predictor {
             }
             Ok::<_, Error>(out)
         })?;
-        if runs.len() == 1 {
-            return Ok(runs.remove(0));
+        let mut all = if chunks.len() == 1 { chunks.remove(0) } else { with_room(lists.len(), 0)? };
+        for chunk in chunks {
+            all.iter_mut().zip(chunk).try_for_each(|(all, more)| all.append(more))?;
         }
-        let mut all = with_room(lists.len(), 0)?;
-        for run in runs {
-            all.iter_mut().zip(run).try_for_each(|(all, more)| all.append(more))?;
+        if let Some((code, share)) = threshold {
+            all.iter_mut().for_each(|votes| *votes = votes.at_threshold(code, share, detail));
         }
         Ok(all)
     }
@@ -357,12 +335,14 @@ impl Predictor {
         if Arc::ptr_eq(known, duplicates) { summaries.clone() } else { summarize() }
     }
 
-    /// Which rows are blank depends on the finder, so summaries without those are not kept.
-    fn wholes(&self, context: &Context) -> Arc<Wholes> {
-        match context.blank_rows {
+    fn totals(&self, context: &Context) -> Totals<'_> {
+        let summaries = context.duplicates.as_ref().map(|duplicates| self.summaries(duplicates));
+        // Which rows are blank depends on the finder, so summaries without those are not kept.
+        let wholes = match context.blank_rows {
             Some(_) => self.training.wholes.iter().map(|_| OnceLock::new()).collect(),
             None => self.training.wholes.clone(),
-        }
+        };
+        Totals { training: &self.training, summaries, wholes }
     }
 
     fn check<T: Float>(&self, lists: &Neighbors<T>) -> Result<(), Error> {
@@ -379,85 +359,76 @@ impl Predictor {
 impl Training {
     fn column(&self, column: usize) -> Column<'_> {
         let numbers = self.residuals.as_deref().unwrap_or(self.targets.values(column));
-        Column::new(self.targets.codes_in(column), numbers, self.row_weights.as_deref())
+        let row_weights = self.row_weights.as_deref();
+        Column { codes: self.targets.codes_in(column), numbers, row_weights }
     }
 }
 
 type Step<'s, T> =
     dyn Fn(usize, &mut Work<'_, T>, &mut [Predictions]) -> Result<(), Error> + Sync + 's;
 
+/// The training targets, with the summaries that the lists of one [`Context`] need.
+struct Totals<'a> {
+    training: &'a Training,
+    summaries: Option<Arc<Summaries>>,
+    wholes: Arc<Wholes>,
+}
+
+impl Totals<'_> {
+    #[inline]
+    fn of<'a, T>(
+        &'a self,
+        neighborhood: &'a Neighborhood<'a, T>,
+        column: usize,
+    ) -> WeightedNeighbors<'a, T> {
+        WeightedNeighbors {
+            neighborhood,
+            column: self.training.column(column),
+            classes: &self.training.classes[column],
+            summaries: self.summaries.as_deref().map_or(&[], |all| &all[column]),
+            whole: &self.wholes[column],
+            weighting: Weighting::Full,
+            is_plain: self.training.is_plain,
+        }
+    }
+}
+
 /// A thread's storage for one query after another.
 struct Work<'a, T> {
-    training: &'a Training,
-    summaries: Option<&'a Summaries>,
-    wholes: &'a Wholes,
+    totals: &'a Totals<'a>,
     neighborhood: Neighborhood<'a, T>,
     cuts: Vec<Cut>,
     combiner: Combiner,
 }
 
 impl<'a, T: Float> Work<'a, T> {
-    fn new(
-        predictor: &'a Predictor,
-        context: &'a Context,
-        summaries: Option<&'a Summaries>,
-        wholes: &'a Wholes,
-    ) -> Self {
-        Self {
-            training: &predictor.training,
-            summaries,
-            wholes,
-            neighborhood: Neighborhood::new(predictor.rule.tied_rows, context),
-            cuts: Vec::new(),
-            combiner: Combiner::new(&predictor.rule),
-        }
-    }
-
-    fn column(&self, column: usize) -> WeightedNeighbors<'_, T> {
-        weighted(self.training, self.summaries, self.wholes, &self.neighborhood, column)
+    fn new(rule: &Rule, context: &'a Context, totals: &'a Totals<'a>) -> Self {
+        let neighborhood = Neighborhood::new(rule.tied_rows, context);
+        Self { totals, neighborhood, cuts: Vec::new(), combiner: Combiner::new(rule) }
     }
 
     /// Whether the nearest entry has a weight in every column.
     #[inline]
     fn nearest_has_weight(&self) -> bool {
-        let mut columns = 0..self.training.targets.width();
-        !self.neighborhood.entries.is_empty() && columns.all(|column| self.column(column).counts(0))
+        let counts = |column| self.totals.of(&self.neighborhood, column).counts(0);
+        !self.neighborhood.entries.is_empty()
+            && (0..self.totals.training.targets.width()).all(counts)
     }
 
     /// Appends the predictions at some of the cuts, for every column.
     #[inline]
-    fn combine(&mut self, places: std::ops::Range<usize>, out: &mut [Predictions]) {
-        let (cuts, out) = (&self.cuts[places.clone()], &mut out[places]);
-        if let (Some(Some(wide)), [cut]) = (self.training.wide.get(), cuts)
+    fn combine(&mut self, some: std::ops::Range<usize>, out: &mut [Predictions]) {
+        let (cuts, out) = (&self.cuts[some.clone()], &mut out[some]);
+        if let (Some(Some(wide)), [cut]) = (self.totals.training.wide.get(), cuts)
             && self.neighborhood.has_single_rows()
             && self.neighborhood.weights[..cut.tied.end].iter().any(|&weight| weight > 0.0)
         {
             return wide.average(&self.neighborhood, cut, &mut out[0]);
         }
-        for column in 0..self.training.targets.width() {
-            let mut neighbors =
-                weighted(self.training, self.summaries, self.wholes, &self.neighborhood, column);
+        for column in 0..self.totals.training.targets.width() {
+            let mut neighbors = self.totals.of(&self.neighborhood, column);
             neighbors.ensure_weight(&cuts[0]);
             self.combiner.combine(&neighbors, cuts, out);
         }
-    }
-}
-
-#[inline]
-fn weighted<'a, T: Float>(
-    training: &'a Training,
-    summaries: Option<&'a Summaries>,
-    wholes: &'a Wholes,
-    neighborhood: &'a Neighborhood<'a, T>,
-    column: usize,
-) -> WeightedNeighbors<'a, T> {
-    WeightedNeighbors {
-        neighborhood,
-        column: training.column(column),
-        classes: &training.classes[column],
-        summaries: summaries.map_or(&[], |all| &all[column]),
-        whole: &wholes[column],
-        weighting: Weighting::Full,
-        is_plain: training.is_plain,
     }
 }

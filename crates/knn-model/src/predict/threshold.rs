@@ -17,12 +17,14 @@ pub struct Threshold {
 
 impl Threshold {
     /// The same threshold with its class named, so that it means the same in every part of `targets`.
+    #[doc(hidden)]
     pub fn named(&self, targets: &Targets) -> Result<Self, Error> {
         let class = Some(targets.labels(0)[self.code(targets)? as usize].clone());
         Ok(Self { class, share: self.share })
     }
 
     /// The code of its class, once it is checked to suit `targets`.
+    #[doc(hidden)]
     pub fn code(&self, targets: &Targets) -> Result<u32, Error> {
         let (labels, sizes) = (targets.labels(0), targets.class_sizes(0));
         if !(0.0..=1.0).contains(&self.share) {

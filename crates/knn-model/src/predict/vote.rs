@@ -1,21 +1,12 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
+use strum::{Display, VariantArray, VariantNames};
 
 use crate::error::{Error, option_names};
 
 /// Which class wins a tied vote.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    strum::Display,
-    strum::VariantArray,
-    strum::VariantNames,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, VariantArray, VariantNames)]
 #[strum(serialize_all = "lowercase")]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Ties {
@@ -29,6 +20,10 @@ pub enum Ties {
 }
 
 option_names!(Ties, "tie rule");
+
+/// Three rows that count a third each must tie with one that counts whole, however their sum
+/// rounds. This is far above such rounding, and far below any real difference in a vote.
+pub(super) const SAME_VOTES: f64 = 1e-11;
 
 /// Codes below this are found without hashing.
 const DIRECT: usize = 32;
@@ -45,7 +40,7 @@ const DIRECT: usize = 32;
 #[derive(Clone, Debug)]
 pub struct Vote {
     ties: Ties,
-    /// Two classes are tied if their weights differ by at most this share.
+    /// Two classes are tied if their weights differ by at most this fraction.
     tolerance: f64,
     /// The classes that have a vote, in order of arrival.
     classes: Vec<u32>,
@@ -57,7 +52,7 @@ pub struct Vote {
 /// Among tied classes, the one with the lowest precedence wins, and then the one with the lowest code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Precedence {
-    /// The place of the class's nearest member. Members at one distance may share a place.
+    /// The rank of the class's nearest member. Members at one distance may share a rank.
     nearest: u32,
     /// The class's training rows. The larger class comes first.
     size: Reverse<u32>,

@@ -122,8 +122,8 @@ impl FromStr for Weights {
 
 impl fmt::Display for Weights {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = Self::ALL.iter().position(|known| known == self);
-        out.pad(place.map_or("custom", |place| Self::NAMES[place]))
+        let position = Self::ALL.iter().position(|known| known == self);
+        out.pad(position.map_or("custom", |position| Self::NAMES[position]))
     }
 }
 

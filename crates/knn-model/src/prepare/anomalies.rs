@@ -24,16 +24,16 @@ impl std::ops::AddAssign for Anomalies {
 }
 
 impl Preparation {
-    /// The anomalies of each training column, which stands at its entry of `places` in `queries`.
-    pub fn anomalies<T: Float>(&self, queries: &Table<T>, places: &[usize]) -> Vec<Anomalies> {
+    /// The anomalies of each training column, which stands at its entry of `positions` in `queries`.
+    pub fn anomalies<T: Float>(&self, queries: &Table<T>, positions: &[usize]) -> Vec<Anomalies> {
         if self.sparse.is_some() {
             return vec![Anomalies::default()];
         }
-        let slots = self.slots_of(queries, places);
-        let mut counts = vec![Anomalies::default(); places.len()];
+        let slots = self.slots_of(queries, positions);
+        let mut counts = vec![Anomalies::default(); positions.len()];
         for row in queries.cells().chunks_exact(queries.width()) {
             for (column, count) in counts.iter_mut().enumerate() {
-                let cell = row[places[column]].to_f64();
+                let cell = row[positions[column]].to_f64();
                 match &self.steps[column] {
                     _ if cell.is_nan() => count.missing += 1,
                     Step::Category(known) => {

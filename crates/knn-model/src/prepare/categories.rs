@@ -18,9 +18,9 @@ pub(crate) enum CategoryEncoding {
     Number,
     /// This height in the slot's own coordinate, and 0 in the others.
     Single(f64),
-    /// 1/2 in the slot's own two coordinates, so that the squares of two slots' gaps sum to exactly 1.
+    /// 1/2 in the slot's own two coordinates, so that the squares of two slots' differences sum to exactly 1.
     Halves,
-    /// The slot's number, in one coordinate on which the metric caps every gap at 1.
+    /// The slot's number, in one coordinate on which the metric caps every difference at 1.
     Code,
 }
 
@@ -109,7 +109,7 @@ impl Slots {
     }
 }
 
-/// A cell's place among its column's `listed` categories, with "missing" after them.
+/// A cell's position among its column's `listed` categories, with "missing" after them.
 #[inline]
 pub(crate) fn code_of(cell: f64, listed: usize) -> usize {
     if cell.is_nan() { listed } else { cell as usize }

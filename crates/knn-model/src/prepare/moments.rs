@@ -6,32 +6,32 @@
 
 use super::unit_of;
 
-/// The sums of one column's gaps from its least value, and of their squares.
+/// The sums of one column's differences from its least value, and of their squares.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Moments {
-    gaps: Sum,
+    differences: Sum,
     squares: Sum,
     rows: f64,
 }
 
 impl Moments {
-    /// Empty sums, for this many `rows` whose gaps are at most `range`.
+    /// Empty sums, for this many `rows` whose differences are at most `range`.
     pub fn new(range: f64, rows: usize) -> Self {
         let rows = rows as f64;
-        Self { gaps: Sum::new(range, rows), squares: Sum::new(range * range, rows), rows }
+        Self { differences: Sum::new(range, rows), squares: Sum::new(range * range, rows), rows }
     }
 
-    /// Adds a gap a whole number of `times`, which may be negative.
+    /// Adds a difference a whole number of `times`, which may be negative.
     #[inline]
-    pub fn add(&mut self, gap: f64, times: f64) {
-        self.gaps.add(gap, times);
-        self.squares.add(gap * gap, times);
+    pub fn add(&mut self, difference: f64, times: f64) {
+        self.differences.add(difference, times);
+        self.squares.add(difference * difference, times);
     }
 
-    /// The mean gap, and the standard deviation.
+    /// The mean difference, and the standard deviation.
     pub fn mean_and_deviation(self) -> (f64, f64) {
         let [mean, square] =
-            [self.gaps, self.squares].map(|sum| (sum.coarse + sum.fine) / self.rows);
+            [self.differences, self.squares].map(|sum| (sum.coarse + sum.fine) / self.rows);
         (mean, (square - mean * mean).sqrt())
     }
 }

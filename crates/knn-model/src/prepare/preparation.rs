@@ -14,7 +14,7 @@ use crate::table::{Schema, Table, Targets};
 /// All that is learned in order to turn a table's rows into points. A point has the numbers first,
 /// filled and scaled, and then the coordinates of the categories.
 ///
-/// Its methods take a table with `places`, which says where each training column is in that table.
+/// Its methods take a table with `positions`, which says where each training column is in that table.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Preparation {
@@ -122,17 +122,18 @@ impl Preparation {
         let (schema, marks) = (schema.clone().into(), marks.unwrap_or(CategoryEncoding::Number));
         let mut this = Self { schema, steps, scaler: None, marks, learned: None, sparse: None };
         this.check_size(table.len())?;
-        let places = Vec::from_iter(0..table.width());
+        let positions = Vec::from_iter(0..table.width());
         if scale == Scale::Learned {
             if exponent(metric).is_none() {
                 return Err(Error::LearnedMetric);
             }
-            this.learned = Some(this.learn(table, targets.ok_or(Error::NeedsTargets)?, &places)?);
-            return this.apply(table, &places).map(|points| (this, points));
+            this.learned =
+                Some(this.learn(table, targets.ok_or(Error::NeedsTargets)?, &positions)?);
+            return this.apply(table, &positions).map(|points| (this, points));
         }
-        let numbers = this.filled_numbers(table, &places)?;
+        let numbers = this.filled_numbers(table, &positions)?;
         this.scaler = numbers.as_ref().map(|numbers| Scaler::fit(scale, numbers)).transpose()?;
-        let points = this.finish(numbers, table, &places)?;
+        let points = this.finish(numbers, table, &positions)?;
         Ok((this, points))
     }
 
@@ -140,28 +141,32 @@ impl Preparation {
     pub fn apply_any<T: Float>(
         &self,
         table: &Table<T>,
-        places: &[usize],
+        positions: &[usize],
     ) -> Result<AnyPoints<T>, Error> {
         match &self.sparse {
-            Some(sparse) => sparse.apply(table, places[0]).map(AnyPoints::Sparse),
-            None => self.apply(table, places).map(AnyPoints::Dense),
+            Some(sparse) => sparse.apply(table, positions[0]).map(AnyPoints::Sparse),
+            None => self.apply(table, positions).map(AnyPoints::Dense),
         }
     }
 
     /// Prepares the rows of `table`, if the training rows became dense points.
-    pub fn apply<T: Float>(&self, table: &Table<T>, places: &[usize]) -> Result<Points<T>, Error> {
-        let numbers = self.filled_numbers(table, places)?;
-        let Some(learned) = &self.learned else { return self.finish(numbers, table, places) };
-        let cell = self.cells(numbers, table, places);
-        Points::fill(table.len(), learned.maps.len(), &|first, run| {
-            for (row, out) in (first..).zip(run.chunks_exact_mut(learned.maps.len())) {
-                learned.place(|column| cell(row, column), out);
+    pub fn apply<T: Float>(
+        &self,
+        table: &Table<T>,
+        positions: &[usize],
+    ) -> Result<Points<T>, Error> {
+        let numbers = self.filled_numbers(table, positions)?;
+        let Some(learned) = &self.learned else { return self.finish(numbers, table, positions) };
+        let cell = self.cells(numbers, table, positions);
+        Points::fill(table.len(), learned.maps.len(), &|first, chunk| {
+            for (row, out) in (first..).zip(chunk.chunks_exact_mut(learned.maps.len())) {
+                learned.embed(|column| cell(row, column), out);
             }
             Ok(())
         })
     }
 
-    /// The metric between prepared rows, which caps the gap between two codes.
+    /// The metric between prepared rows, which caps the difference between two codes.
     pub fn metric<T: Float>(&self, metric: SharedMetric<T>) -> Result<SharedMetric<T>, Error> {
         match exponent(metric.as_builtin()).filter(|_| self.schema.has_categories()) {
             Some(p) => {
@@ -172,7 +177,7 @@ impl Preparation {
         }
     }
 
-    /// For each coordinate, the column that it is made from, and the largest gap that counts on it.
+    /// For each coordinate, the column that it is made from, and the largest difference that counts on it.
     pub fn coordinates(&self) -> Vec<(usize, f64)> {
         if let Some(learned) = &self.learned {
             return learned.maps.iter().map(|(column, map)| (*column, map.cap())).collect();
@@ -183,31 +188,25 @@ impl Preparation {
         numbers.chain(categories).collect()
     }
 
-    /// Whether plain points in the training columns need nothing but the scaler.
-    pub fn only_scales(&self) -> bool {
-        let is_plain =
-            |step: &Step| matches!(step, Step::Number { fill, .. } if *fill != Fill::Blank);
-        self.scaler.is_some() && self.steps.iter().all(is_plain)
-    }
-
     /// Restates an error about prepared rows in terms of the cells that the user gave.
-    pub fn restate<T: Float>(&self, error: Error, table: &Table<T>, places: &[usize]) -> Error {
+    pub fn restate<T: Float>(&self, error: Error, table: &Table<T>, positions: &[usize]) -> Error {
         use MetricError::{NotFinite, TooLarge};
-        let place = |prepared| self.number_columns().nth(prepared).map_or(0, |at| places[at.0]);
+        let position =
+            |prepared| self.number_columns().nth(prepared).map_or(0, |at| positions[at.0]);
         let scaled = self.scaler.as_ref().is_some_and(|scaler| scaler.scale() != Scale::None);
         match error {
             error if self.sparse.is_some() => error,
             Error::OutOfScale { row, column, value } => {
-                Error::OutOfScale { row, column: place(column), value }
+                Error::OutOfScale { row, column: position(column), value }
             }
             Error::Index(IndexError::Metric(
                 NotFinite { row, column, .. } | TooLarge { row, column, .. },
             )) if scaled => {
-                let column = place(column);
+                let column = position(column);
                 Error::OutOfScale { row, column, value: table.row(row)[column].to_f64() }
             }
             Error::Index(IndexError::Metric(TooLarge { row, column, value, limit })) => {
-                TooLarge { row, column: place(column), value, limit }.into()
+                TooLarge { row, column: position(column), value, limit }.into()
             }
             error => error,
         }
@@ -243,8 +242,12 @@ impl Preparation {
 
     /// For each training column, the slot of each code that `table` has in it. A column of numbers
     /// has none.
-    pub(super) fn slots_of<T: Float>(&self, table: &Table<T>, places: &[usize]) -> Vec<Vec<usize>> {
-        let listed = places.iter().map(|&place| &table.schema().columns[place].categories);
+    pub(super) fn slots_of<T: Float>(
+        &self,
+        table: &Table<T>,
+        positions: &[usize],
+    ) -> Vec<Vec<usize>> {
+        let listed = positions.iter().map(|&position| &table.schema().columns[position].categories);
         let slots = self.steps.iter().zip(listed).map(|pair| match pair {
             (Step::Category(slots), Some(listed)) => slots.of(listed),
             _ => Vec::new(),
@@ -256,13 +259,13 @@ impl Preparation {
         &self,
         table: &Table<T>,
         targets: &Targets,
-        places: &[usize],
+        positions: &[usize],
     ) -> Result<Learned, Error> {
         Learned::fit(targets, &self.slot_counts(), |rows| {
             let sample = table.select(rows)?;
-            let cell = &self.cells(self.filled_numbers(&sample, places)?, &sample, places);
+            let cell = &self.cells(self.filled_numbers(&sample, positions)?, &sample, positions);
             Ok((0..rows.len())
-                .flat_map(|row| places.iter().map(move |&at| cell(row, at)))
+                .flat_map(|row| positions.iter().map(move |&at| cell(row, at)))
                 .collect())
         })
     }
@@ -272,14 +275,15 @@ impl Preparation {
         &self,
         numbers: Option<Points<T>>,
         table: &'a Table<T>,
-        places: &'a [usize],
+        positions: &'a [usize],
     ) -> impl Fn(usize, usize) -> f64 + Sync + use<'a, T> {
-        let (slots, mut among_numbers) = (self.slots_of(table, places), vec![0; places.len()]);
+        let (slots, mut among_numbers) =
+            (self.slots_of(table, positions), vec![0; positions.len()]);
         self.number_columns().enumerate().for_each(|(at, (column, _))| among_numbers[column] = at);
         move |row, column| match (&slots[column][..], &numbers) {
             ([], Some(numbers)) => numbers.row(row)[among_numbers[column]].to_f64(),
             (slots, _) => {
-                slots[code_of(table.row(row)[places[column]].to_f64(), slots.len() - 1)] as f64
+                slots[code_of(table.row(row)[positions[column]].to_f64(), slots.len() - 1)] as f64
             }
         }
     }
@@ -330,20 +334,20 @@ impl Preparation {
     fn filled_numbers<T: Float>(
         &self,
         table: &Table<T>,
-        places: &[usize],
+        positions: &[usize],
     ) -> Result<Option<Points<T>>, Error> {
         if let Some(points) = table.points()
-            && places.iter().copied().eq(0..table.width())
+            && positions.iter().copied().eq(0..table.width())
             && self.number_columns().all(|(_, fill)| fill != Fill::Blank)
         {
             return Ok(Some(points.clone()));
         }
-        let columns = Vec::from_iter(self.number_columns().map(|(at, fill)| (places[at], fill)));
+        let columns = Vec::from_iter(self.number_columns().map(|(at, fill)| (positions[at], fill)));
         if columns.is_empty() {
             return Ok(None);
         }
-        let numbers = Points::fill(table.len(), columns.len(), &|first, run| {
-            for (row, out) in (first..).zip(run.chunks_exact_mut(columns.len())) {
+        let numbers = Points::fill(table.len(), columns.len(), &|first, chunk| {
+            for (row, out) in (first..).zip(chunk.chunks_exact_mut(columns.len())) {
                 let cells = table.row(row);
                 for (out, &(column, fill)) in out.iter_mut().zip(&columns) {
                     *out = match fill {
@@ -364,23 +368,23 @@ impl Preparation {
         &self,
         numbers: Option<Points<T>>,
         table: &Table<T>,
-        places: &[usize],
+        positions: &[usize],
     ) -> Result<Points<T>, Error> {
         let scaled = self.scaler.as_ref().zip(numbers).map(|(scaler, n)| scaler.transform(&n));
-        let scaled = scaled.transpose().map_err(|error| self.restate(error, table, places))?;
+        let scaled = scaled.transpose().map_err(|error| self.restate(error, table, positions))?;
         if let Some(scaled) = scaled.as_ref().filter(|_| !self.schema.has_categories()) {
             return Ok(scaled.clone());
         }
         let (columns, slots) =
-            (Vec::from_iter(self.category_columns()), self.slots_of(table, places));
+            (Vec::from_iter(self.category_columns()), self.slots_of(table, positions));
         let dimension = self.dimension();
-        Points::fill(table.len(), dimension, &|first, run| {
-            for (row, out) in (first..).zip(run.chunks_exact_mut(dimension)) {
+        Points::fill(table.len(), dimension, &|first, chunk| {
+            for (row, out) in (first..).zip(chunk.chunks_exact_mut(dimension)) {
                 let numbers = scaled.as_ref().map_or(&[][..], |scaled| scaled.row(row));
                 out[..numbers.len()].copy_from_slice(numbers);
                 let mut start = numbers.len();
                 for &(column, width) in &columns {
-                    let (cell, slots) = (table.row(row)[places[column]], &slots[column]);
+                    let (cell, slots) = (table.row(row)[positions[column]], &slots[column]);
                     let slot = slots[code_of(cell.to_f64(), slots.len() - 1)];
                     self.marks.write(slot, &mut out[start..start + width]);
                     start += width;

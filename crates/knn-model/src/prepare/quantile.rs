@@ -9,14 +9,14 @@ pub(crate) struct Between {
 }
 
 impl Between {
-    /// The `share` quantile of `values`, which it reorders in linear time.
-    pub fn select(values: &mut [f64], share: f64) -> Option<Self> {
-        Self::locate(values.len(), share, |rank| {
+    /// The `level` quantile of `values`, which it reorders in linear time.
+    pub fn select(values: &mut [f64], level: f64) -> Option<Self> {
+        Self::locate(values.len(), level, |rank| {
             *values.select_nth_unstable_by(rank, f64::total_cmp).1
         })
     }
 
-    /// The quantile, times a `factor` that keeps the values' gap finite.
+    /// The quantile, times a `factor` that keeps the values' difference finite.
     pub fn times(self, factor: f64) -> f64 {
         self.low * factor + (self.high * factor - self.low * factor) * self.part
     }
@@ -26,11 +26,11 @@ impl Between {
         self.low.midpoint(self.high)
     }
 
-    /// The `share` quantile of `len` values, which `at` gives by their rank.
-    pub fn locate(len: usize, share: f64, mut at: impl FnMut(usize) -> f64) -> Option<Self> {
-        let place = len.checked_sub(1)? as f64 * share;
-        let (low, part) = (at(place as usize), place.fract());
-        let high = if part > 0.0 { at(place as usize + 1) } else { low };
+    /// The `level` quantile of `len` values, which `at` gives by their rank.
+    pub fn locate(len: usize, level: f64, mut at: impl FnMut(usize) -> f64) -> Option<Self> {
+        let position = len.checked_sub(1)? as f64 * level;
+        let (low, part) = (at(position as usize), position.fract());
+        let high = if part > 0.0 { at(position as usize + 1) } else { low };
         Some(Self { low, high, part: if low == high { 0.0 } else { part } })
     }
 }

@@ -1,4 +1,5 @@
 use knn_index::{Float, Points};
+use strum::{Display, VariantArray, VariantNames};
 
 use crate::error::{Error, option_names};
 
@@ -6,17 +7,7 @@ pub(crate) const QUARTILES: [f64; 3] = [0.25, 0.5, 0.75];
 
 /// How columns are brought to a common size. Except under `None`, a column whose training values
 /// are all equal maps to 0, in queries too. Only `Learned` clips values to the training range.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    strum::Display,
-    strum::VariantArray,
-    strum::VariantNames,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, VariantArray, VariantNames)]
 #[strum(serialize_all = "lowercase")]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]

@@ -10,7 +10,7 @@ use crate::error::Error;
 /// ```
 /// # use knn_model::{Points, Scale, prepare::Scaler};
 /// let scaler = Scaler::fit(Scale::MinMax, &Points::from_rows(&[[10.0, 7.0], [30.0, 7.0]])?)?;
-/// assert_eq!(scaler.transform_row(&[40.0, 9.0])?, [1.5, 0.0]);
+/// assert_eq!(scaler.transform(&Points::from_rows(&[[40.0, 9.0]])?)?.row(0), [1.5, 0.0]);
 /// # Ok::<(), knn_model::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
@@ -41,16 +41,18 @@ impl Scaler {
         let ranges = lows.iter().zip(&highs).map(|(low, high)| (low.to_f64(), high.to_f64()));
         let mut this = Self::by_range(scale, ranges);
         if scale == Scale::Standard {
-            // Summing the gaps from the least value keeps the digits that a large offset would take.
+            // Summing the differences from the least value keeps the digits that a large offset would take.
             let mut all = Vec::from_iter((0..lows.len()).map(|at| this.moments(at, points.len())));
             for row in points.rows() {
-                all.iter_mut().zip(this.gaps(row)).for_each(|(moments, gap)| moments.add(gap, 1.0));
+                all.iter_mut()
+                    .zip(this.differences(row))
+                    .for_each(|(moments, difference)| moments.add(difference, 1.0));
             }
             all.into_iter().enumerate().for_each(|(at, moments)| this.standardize(at, moments));
         }
         for at in (0..lows.len()).filter(|_| scale == Scale::Robust) {
             let mut values: Vec<_> = points.rows().map(|row| row[at].to_f64()).collect();
-            this.set_quartiles(at, QUARTILES.map(|share| Between::select(&mut values, share)));
+            this.set_quartiles(at, QUARTILES.map(|level| Between::select(&mut values, level)));
         }
         Ok(this)
     }
@@ -73,13 +75,13 @@ impl Scaler {
         this
     }
 
-    /// Empty sums for this many [gaps](Self::gap) of a column that is scaled by its range.
+    /// Empty sums for this many [differences](Self::difference) of a column that is scaled by its range.
     pub(super) fn moments(&self, column: usize, rows: usize) -> Moments {
         Moments::new(self.spreads[column], rows)
     }
 
     /// A value's signed distance from its column's origin.
-    pub(super) fn gap(&self, column: usize, value: f64) -> f64 {
+    pub(super) fn difference(&self, column: usize, value: f64) -> f64 {
         value * self.factors[column] - self.origins[column]
     }
 
@@ -132,11 +134,11 @@ impl Scaler {
         if self.scale == Scale::None {
             return Ok(points.clone());
         }
-        let scaled = Points::fill(points.len(), found, &|first, run| {
-            for (out, row) in run.chunks_exact_mut(found).zip(points.rows().skip(first)) {
-                let terms = self.gaps(row).zip(&self.spreads);
-                for (out, (gap, spread)) in out.iter_mut().zip(terms) {
-                    *out = T::from_f64(gap / spread + self.start);
+        let scaled = Points::fill(points.len(), found, &|first, chunk| {
+            for (out, row) in chunk.chunks_exact_mut(found).zip(points.rows().skip(first)) {
+                let terms = self.differences(row).zip(&self.spreads);
+                for (out, (difference, spread)) in out.iter_mut().zip(terms) {
+                    *out = T::from_f64(difference / spread + self.start);
                 }
             }
             Ok(())
@@ -147,11 +149,6 @@ impl Scaler {
             }
             error => error.into(),
         })
-    }
-
-    /// Scales one row.
-    pub fn transform_row<T: Float>(&self, row: &[T]) -> Result<Vec<T>, Error> {
-        Ok(self.transform(&Points::from_slice(row, row.len())?)?.as_slice().to_vec())
     }
 
     /// Whether it could have been learned from rows of this dimension.
@@ -167,7 +164,7 @@ impl Scaler {
 
     /// Each value's signed distance from its column's origin.
     #[inline]
-    fn gaps<T: Float>(&self, row: &[T]) -> impl Iterator<Item = f64> {
+    fn differences<T: Float>(&self, row: &[T]) -> impl Iterator<Item = f64> {
         let columns = self.factors.iter().zip(&self.origins);
         row.iter().zip(columns).map(|(value, (factor, origin))| value.to_f64() * factor - origin)
     }
@@ -185,6 +182,7 @@ impl Scaler {
 /// The power of two at or below `size`, kept where both it and its inverse have full precision.
 /// Values divided by it keep their digits, and can be squared without overflow or underflow.
 #[inline]
+#[doc(hidden)]
 pub fn unit_of(size: f64) -> f64 {
     let exponent = size.to_bits() & f64::INFINITY.to_bits();
     f64::from_bits(exponent).clamp(f64::MIN_POSITIVE, 1.0 / f64::MIN_POSITIVE)

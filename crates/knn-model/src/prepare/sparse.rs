@@ -26,15 +26,15 @@ impl Sparse {
         Ok((Self::Text(vocabulary), points))
     }
 
-    /// Prepares the rows of a `table` that has the training column at this `place`.
+    /// Prepares the rows of a `table` that has the training column at this `position`.
     pub fn apply<T: Float>(
         &self,
         table: &Table<T>,
-        place: usize,
+        position: usize,
     ) -> Result<SparsePoints<T>, Error> {
         match self {
             Self::Given => table.sparse_points().cloned().ok_or(Error::NeedsPoints),
-            Self::Text(vocabulary) => vocabulary.transform(table.texts_in(place)),
+            Self::Text(vocabulary) => vocabulary.transform(table.texts_in(position)),
         }
     }
 

@@ -29,7 +29,7 @@ pub struct Vocabulary {
     columns: Vec<(Box<str>, f64)>,
     /// The column of each token.
     #[cfg_attr(feature = "serde", serde(skip))]
-    places: OnceLock<FxHashMap<Box<str>, u32>>,
+    positions: OnceLock<FxHashMap<Box<str>, u32>>,
 }
 
 impl Vocabulary {
@@ -39,19 +39,22 @@ impl Vocabulary {
         texts: impl IntoIterator<Item = &'t str>,
     ) -> Result<(Self, SparsePoints<T>), Error> {
         // Tokens are first numbered as they come.
-        let mut places = FxHashMap::<Box<str>, u32>::default();
+        let mut positions = FxHashMap::<Box<str>, u32>::default();
         let mut found = Occurrences::of(tokens, texts, |token| {
-            let next = places.len() as u32;
-            places.get(token).copied().or_else(|| Some(*places.entry(token.into()).or_insert(next)))
+            let next = positions.len() as u32;
+            positions
+                .get(token)
+                .copied()
+                .or_else(|| Some(*positions.entry(token.into()).or_insert(next)))
         });
-        if places.is_empty() {
+        if positions.is_empty() {
             return Err(Error::NoTokens { tokens });
         }
-        let mut sorted = Vec::from_iter(&mut places);
+        let mut sorted = Vec::from_iter(&mut positions);
         sorted.sort_unstable_by(|a, b| a.0.cmp(b.0));
         let (mut renumbered, mut columns) = (vec![0; sorted.len()], Vec::new());
-        for ((token, place), column) in sorted.into_iter().zip(0..) {
-            renumbered[std::mem::replace(place, column) as usize] = column;
+        for ((token, position), column) in sorted.into_iter().zip(0..) {
+            renumbered[std::mem::replace(position, column) as usize] = column;
             columns.push((token.clone(), 0.0));
         }
         found.columns.iter_mut().for_each(|column| *column = renumbered[*column as usize]);
@@ -61,7 +64,7 @@ impl Vocabulary {
         for (_, weight) in &mut columns {
             *weight = 1.0 + libm::log((1 + counts.len()) as f64 / (1.0 + *weight));
         }
-        let vocabulary = Self { tokens, columns, places: places.into() };
+        let vocabulary = Self { tokens, columns, positions: positions.into() };
         vocabulary.weigh(&counts).map(|rows| (vocabulary, rows))
     }
 
@@ -71,8 +74,8 @@ impl Vocabulary {
         texts: impl IntoIterator<Item = &'t str>,
     ) -> Result<SparsePoints<T>, Error> {
         let tokens = self.columns.iter().map(|(token, _)| token.clone());
-        let places = self.places.get_or_init(|| tokens.zip(0..).collect());
-        let found = Occurrences::of(self.tokens, texts, |token| places.get(token).copied());
+        let positions = self.positions.get_or_init(|| tokens.zip(0..).collect());
+        let found = Occurrences::of(self.tokens, texts, |token| positions.get(token).copied());
         self.weigh(&found.count(self.dimension())?)
     }
 

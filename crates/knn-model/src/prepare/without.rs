@@ -84,7 +84,10 @@ impl Statistics {
         if let Some(scaler) = by_range.as_ref().filter(|scaler| scaler.scale() == Scale::Standard) {
             for (at, numbers) in numbers.iter_mut().enumerate() {
                 let moments = numbers.moments.insert(scaler.moments(at, table.len() - 1));
-                numbers.values.iter().for_each(|&value| moments.add(scaler.gap(at, value), 1.0));
+                numbers
+                    .values
+                    .iter()
+                    .for_each(|&value| moments.add(scaler.difference(at, value), 1.0));
             }
         }
         Self { numbers, by_range, is_rare }
@@ -151,8 +154,8 @@ impl Numbers {
             T::from_f64(Between::locate(len, 0.5, present).map_or(0.0, Between::middle)).to_f64();
 
         if let Some(mut moments) = self.moments {
-            own.into_iter().for_each(|own| moments.add(scaler.gap(at, own), -1.0));
-            moments.add(scaler.gap(at, fill), missing as f64);
+            own.into_iter().for_each(|own| moments.add(scaler.difference(at, own), -1.0));
+            moments.add(scaler.difference(at, fill), missing as f64);
             scaler.standardize(at, moments);
         } else if scaler.scale() == Scale::Robust {
             // In the filled column, the copies of the median follow the lower half.
@@ -163,7 +166,7 @@ impl Numbers {
             };
             scaler.set_quartiles(
                 at,
-                QUARTILES.map(|share| Between::locate(len + missing, share, filled)),
+                QUARTILES.map(|level| Between::locate(len + missing, level, filled)),
             );
         }
         fill

@@ -1,7 +1,7 @@
 use knn_index::{Error as IndexError, Float, Neighbor, Neighbors, Search};
 
+use super::{Extent, TiedRows};
 use crate::error::Error;
-use crate::predict::{Reach, TiedRows};
 
 /// Picks the neighbours from distances that were computed elsewhere. `lists` has, for each query,
 /// any rows with their distances, in any order. The lower row comes first at equal distances.
@@ -23,7 +23,7 @@ pub fn pick<T: Float>(
     tied_rows: TiedRows,
     own: Option<usize>,
 ) -> Result<Neighbors<T>, Error> {
-    Reach::of(search)?;
+    Extent::of(search)?;
     let (k, radius) = (search.k().unwrap_or(usize::MAX), search.radius().unwrap_or(T::INFINITY));
     let is_distance = |value: T| value >= T::ZERO;
     if k == 0 {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use knn_engine::counting_sort;
 use knn_index::sparse::AnyPoints;
 use knn_index::stream::Blocks;
-use knn_index::{Error as IndexError, Float, Index, IndexKind, Neighbors, Search};
+use knn_index::{Error as IndexError, Float, Index, IndexKind, Neighbor, Neighbors, Search};
 
 use crate::error::Error;
 use knn_engine::parallel::try_map;
@@ -44,13 +44,14 @@ pub struct Groups<T: Float> {
 }
 
 impl<T: Float> Groups<T> {
-    /// Divides the rows of `index`. `groups` has each row's group, numbered from 0 without wide
-    /// gaps, and each group's index will be of this `kind`.
+    /// Divides the rows of `index`. `groups` has each row's group, numbered from 0 with few numbers
+    /// unused, and each group's index will be of this `kind`.
     pub fn new(index: &dyn Index<T>, groups: Vec<u32>, kind: IndexKind) -> Result<Self, Error> {
         Self::of_some_rows(index, groups.into_iter().map(Some).collect(), kind)
     }
 
     /// The same, where a row without a group has no neighbours and is no one's neighbour.
+    #[doc(hidden)]
     pub fn of_some_rows(
         index: &dyn Index<T>,
         groups: Vec<Option<u32>>,
@@ -98,7 +99,7 @@ impl<T: Float> Groups<T> {
                 search,
                 &|row| self.group_of_row[row],
                 &|index, members, rows, search| {
-                    // A block is a run of rows, so those of one group are a run of its members.
+                    // A block is a range of rows, so those of one group are a range of its members.
                     let first = members.partition_point(|&member| member < rows[0]);
                     index.search_rows(first..first + rows.len(), search)
                 },
@@ -121,14 +122,14 @@ impl<T: Float> Groups<T> {
         pairs.sort_unstable();
         // A search that has a radius for each query can only be cut to consecutive queries.
         let is_uniform = search.radii().len() <= 1;
-        let runs =
+        let batches =
             Vec::from_iter(pairs.chunk_by(|a, b| a.0 == b.0 && (is_uniform || a.1 + 1 == b.1)));
 
         let total = AtomicUsize::new(0);
         let steps = self.all.len() * self.all.dimension() / self.ends.len().max(1);
-        let answers = try_map(runs.len(), steps, &|run| {
-            let group = runs[run][0].0;
-            let queries = Vec::from_iter(runs[run].iter().map(|&(_, query)| query));
+        let answers = try_map(batches.len(), steps, &|batch| {
+            let group = batches[batch][0].0;
+            let queries = Vec::from_iter(batches[batch].iter().map(|&(_, query)| query));
             let first = queries[0] - block.start;
             let search = search.for_queries(first..first + queries.len());
             let found = search_group(
@@ -144,22 +145,22 @@ impl<T: Float> Groups<T> {
             Ok(found)
         })?;
 
-        let lists = || {
-            runs.iter().zip(&answers).flat_map(|(run, found)| run.iter().copied().zip(found.iter()))
-        };
-        let mut starts = vec![0; block.len() + 1];
-        lists().for_each(|((_, query), list)| starts[query - block.start + 1] = list.len());
-        (0..block.len()).for_each(|at| starts[at + 1] += starts[at]);
-        let (mut rows, mut distances) =
-            (vec![0; starts[block.len()]], vec![T::ZERO; starts[block.len()]]);
-        for ((group, query), list) in lists() {
-            let members = self.rows(group);
-            for (at, neighbor) in (starts[query - block.start]..).zip(list) {
-                rows[at] = members[neighbor.row];
-                distances[at] = neighbor.distance;
+        let mut lists = vec![None; block.len()];
+        for (batch, found) in batches.iter().zip(&answers) {
+            for (&(group, query), list) in batch.iter().zip(found.iter()) {
+                lists[query - block.start] = Some((self.rows(group), list));
             }
         }
-        Neighbors::from_parts(rows, distances, starts)
+        let mut all = Neighbors::default();
+        for list in lists {
+            match list {
+                Some((rows, list)) => {
+                    all.push(list.iter().map(|it| Neighbor { row: rows[it.row], ..it }))
+                }
+                None => all.push([]),
+            }
+        }
+        Ok(all)
     }
 
     fn rows(&self, group: usize) -> &[usize] {

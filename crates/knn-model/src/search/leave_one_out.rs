@@ -5,9 +5,8 @@ use knn_index::structure::{search_entered, stored_rows};
 use knn_index::{BuiltinMetric, Float, Neighbor, Neighbors, Progress, Search};
 
 use super::ties::{Queries, TieSearch};
-use super::{Finder, Geometry};
+use super::{Context, Extent, Finder, Geometry, Request};
 use crate::error::Error;
-use crate::predict::{Context, Reach, Rule};
 use crate::prepare::{Change, Movement, Preparation, Statistics};
 use crate::table::{Table, Targets};
 use knn_engine::parallel::try_map;
@@ -63,7 +62,7 @@ impl<T: Float> LeaveOneOut<T> {
     pub fn search(
         &self,
         whole: &Finder<T>,
-        rule: &Rule,
+        request: Request,
         rows: Range<usize>,
         progress: Option<&Progress>,
     ) -> Result<(Neighbors<T>, Context), Error> {
@@ -86,9 +85,9 @@ impl<T: Float> LeaveOneOut<T> {
                         Some(Euclidean | Manhattan | Chebyshev | SquaredEuclidean | Cosine)
                     ) =>
                 {
-                    self.remeasure(whole, &preparation, movement, rule.reach, row)?
+                    self.remeasure(whole, &preparation, movement, request.extent, row)?
                 }
-                _ => self.refit(rule, row, stop.as_ref())?,
+                _ => self.refit(request, row, stop.as_ref())?,
             };
             progress.map_or(Ok(()), |progress| progress.advance(1))?;
             Ok::<_, Error>(Some(list))
@@ -100,7 +99,7 @@ impl<T: Float> LeaveOneOut<T> {
             Queries::Own(if unchanged > 0 { rows.clone() } else { rows.start..rows.start });
         let watched = if unchanged == rows.len() { progress } else { stop.as_ref() };
         let (found, context) =
-            TieSearch { finder: whole, rule, queries, progress: watched }.run()?;
+            TieSearch { finder: whole, request, queries, progress: watched }.run()?;
         let context = Context { is_refit: true, ..context };
         if unchanged == rows.len() {
             return Ok((found, context));
@@ -119,7 +118,7 @@ impl<T: Float> LeaveOneOut<T> {
     /// A lower bound on a distance from `row` once it is left out, from that `distance` in the whole
     /// table. Under cosine distance, the other row must not be among the `count` shortest.
     ///
-    /// A norm of n gaps is computed to within (n + 8) roundings, and a scaled coordinate to within
+    /// A norm of n differences is computed to within (n + 8) roundings, and a scaled coordinate to within
     /// four roundings of the largest one. Both are allowed for several times over, since a looser
     /// bound only measures a few more rows.
     fn bound(
@@ -156,12 +155,12 @@ impl<T: Float> LeaveOneOut<T> {
         whole: &Finder<T>,
         preparation: &Preparation,
         movement: Movement,
-        reach: Reach,
+        extent: Extent,
         row: usize,
     ) -> Result<Vec<Neighbor<T>>, Error> {
-        let (index, places) = (whole.index(), Vec::from_iter(0..self.table.width()));
+        let (index, positions) = (whole.index(), Vec::from_iter(0..self.table.width()));
         let query = stored_rows(index, row..row + 1)?;
-        let mut count = if let Reach::Nearest(k) = reach { k + k / 4 + 6 } else { 16 };
+        let mut count = if let Extent::Nearest(k) = extent { k + k / 4 + 6 } else { 16 };
         loop {
             let found = search_entered(index, &query, Search::nearest(count))?;
             let others = found.rows().iter().chain(self.by_length.iter().take(count));
@@ -169,7 +168,7 @@ impl<T: Float> LeaveOneOut<T> {
             others.sort_unstable();
             others.dedup();
             let rows = Vec::from_iter([row].into_iter().chain(others));
-            let points = preparation.apply(&self.table.select(&rows)?, &places);
+            let points = preparation.apply(&self.table.select(&rows)?, &positions);
             let points = points.and_then(|points| Ok(index.space().enter(&points)?));
             let points = points.map_err(|error| error.renumber(|at| rows[at]))?;
 
@@ -178,9 +177,9 @@ impl<T: Float> LeaveOneOut<T> {
             list.sort_unstable_by_key(|&(reduced, row)| (reduced.bits(), row));
             let (mut distances, rows): (Vec<T>, Vec<usize>) = list.into_iter().unzip();
             index.space().to_true_distances(&mut distances);
-            let needed = match reach {
-                Reach::Nearest(k) => distances.get(k).copied().unwrap_or(T::INFINITY),
-                Reach::Within(radius) => T::from_f64(radius),
+            let needed = match extent {
+                Extent::Nearest(k) => distances.get(k).copied().unwrap_or(T::INFINITY),
+                Extent::Within(radius) => T::from_f64(radius),
             };
             let farthest = found.distances()[found.distances().len() - 1].to_f64();
             if count >= index.len()
@@ -199,7 +198,7 @@ impl<T: Float> LeaveOneOut<T> {
     /// The neighbours of `row` under a finder of the others, numbered as in the whole table.
     fn refit(
         &self,
-        rule: &Rule,
+        request: Request,
         row: usize,
         stop: Option<&Progress>,
     ) -> Result<Vec<Neighbor<T>>, Error> {
@@ -208,11 +207,12 @@ impl<T: Float> LeaveOneOut<T> {
         let finder = self.geometry.fit_for(&train, &self.targets.select(&others)?, &query, false);
         let finder = &finder.map_err(|error| error.renumber(|at| others[at]))?;
 
-        let places = Vec::from_iter(0..query.width());
-        let found = finder.preparation.apply_any(&query, &places).and_then(|points| {
+        let positions = Vec::from_iter(0..query.width());
+        let found = finder.preparation.apply_any(&query, &positions).and_then(|points| {
             let queries = Queries::Prepared(points);
-            let found = TieSearch { finder, rule, queries, progress: stop }.rows_alone();
-            found.map_err(|error| finder.preparation.restate(error, &query, &places))
+            let found =
+                TieSearch { finder, request, queries, progress: stop }.without_duplicates(None);
+            found.map_err(|error| finder.preparation.restate(error, &query, &positions))
         });
         let found = found.map_err(|error| error.renumber(|_| row))?;
         Ok(found.of(0).iter().map(|near| Neighbor { row: others[near.row], ..near }).collect())

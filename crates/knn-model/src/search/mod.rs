@@ -8,17 +8,22 @@
 //! [`Groups`] searches only among the rows that share a query's group. [`pick`] takes the neighbours
 //! from distances that were computed elsewhere.
 
+mod context;
 mod duplicates;
 mod finder;
 mod given;
 mod groups;
 mod leave_one_out;
+mod request;
 mod ties;
 
+pub(crate) use context::{Context, REST};
 pub(crate) use duplicates::Duplicates;
 pub use finder::Finder;
 pub(crate) use finder::Geometry;
 pub use given::pick;
 pub use groups::Groups;
 pub(crate) use leave_one_out::LeaveOneOut;
+pub use request::TiedRows;
+pub(crate) use request::{Extent, Request};
 pub(crate) use ties::{Queries, TieSearch, empty_lists};

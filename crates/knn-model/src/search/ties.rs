@@ -23,16 +23,16 @@ use knn_index::{
     Error as IndexError, Float, Index, Neighbor, NeighborList, Neighbors, Progress, Search,
 };
 
-use super::Finder;
-use super::duplicates::Duplicates;
+use super::{Context, Duplicates, Extent, Finder, REST, Request, TiedRows};
 use crate::error::Error;
-use crate::predict::{Context, REST, Reach, Rule, TiedRows};
 use crate::table::Copies;
 
 /// The most neighbours in one search. A block that needs more is tried again in parts.
 const MOST_NEIGHBORS: usize = 1 << 25;
 /// Queries share the work of a search only if they have one radius. This many of them are worth a
 /// search of their own. The number changes no answer.
+///
+/// Measured gain over a radius for each query: 1.5 times, for 20,000 rows of 16 binary columns.
 const QUERIES_PER_RADIUS: usize = 16;
 
 /// What to find neighbours for.
@@ -46,7 +46,7 @@ pub(crate) enum Queries<T: Float> {
 /// One batch of queries.
 pub(crate) struct TieSearch<'a, T: Float> {
     pub finder: &'a Finder<T>,
-    pub rule: &'a Rule,
+    pub request: Request,
     pub queries: Queries<T>,
     pub progress: Option<&'a Progress>,
 }
@@ -57,8 +57,8 @@ impl<T: Float> TieSearch<'_, T> {
     pub fn run(&self) -> Result<(Neighbors<T>, Context), Error> {
         let blank_rows = self.finder.blank_rows.clone();
         let context = Context { first_own_row: self.own_row(0), blank_rows, ..Context::default() };
-        if self.rule.tied_rows == TiedRows::First {
-            return Ok((self.first_pass()?, context));
+        if self.request.tied_rows == TiedRows::First {
+            return Ok((self.first_search()?, context));
         }
         let (progress, farthest) = (self.progress, self.farthest());
         let context = Context { rows: self.finder.index().len(), ..context };
@@ -71,7 +71,13 @@ impl<T: Float> TieSearch<'_, T> {
             farthest,
         };
         let all = Vec::from_iter(0..self.len());
-        let found = self.search(searched.index, &all, self.search_with_spare(0), progress)?;
+        // A query's own row is among those found, and is not one of its k + 1.
+        let own = usize::from(self.own_row(0).is_some());
+        let search = match self.request.extent {
+            Extent::Nearest(k) => Search::nearest(k.saturating_add(1 + own)),
+            within => within.search(),
+        };
+        let found = self.search(searched.index, &all, search, progress)?;
         let lists = self.complete_ties(searched, &all, &found)?;
         Ok((lists, Context { duplicates: Some(distinct.duplicates.clone()), ..context }))
     }
@@ -92,22 +98,19 @@ impl<T: Float> TieSearch<'_, T> {
         Ok(found)
     }
 
-    /// Lists in which each entry is a row, however many of them are identical.
-    pub fn rows_alone(&self) -> Result<Neighbors<T>, Error> {
-        self.without_duplicates(None)
-    }
-
     /// The distance from which on rows are taken together as the [`REST`], if there is one.
     fn farthest(&self) -> Option<T> {
         let queries =
             if let Queries::Prepared(points) = &self.queries { Some(points) } else { None };
-        self.finder.farthest(queries).filter(|_| matches!(self.rule.reach, Reach::Nearest(_)))
+        self.finder.farthest(queries).filter(|_| matches!(self.request.extent, Extent::Nearest(_)))
     }
 
-    /// The lists from the index of all rows, each made long enough to hold its ties.
-    fn without_duplicates(&self, farthest: Option<T>) -> Result<Neighbors<T>, Error> {
-        let found = self.first_pass()?;
-        let (Reach::Nearest(k), TiedRows::Share) = (self.rule.reach, self.rule.tied_rows) else {
+    /// The lists from the index of all rows, each made long enough to hold its ties. Without `farthest`,
+    /// each entry is a row, however many of them are identical.
+    pub fn without_duplicates(&self, farthest: Option<T>) -> Result<Neighbors<T>, Error> {
+        let found = self.first_search()?;
+        let (Extent::Nearest(k), TiedRows::Share) = (self.request.extent, self.request.tied_rows)
+        else {
             return Ok(found);
         };
         let is_tied = |&query: &usize| {
@@ -120,11 +123,16 @@ impl<T: Float> TieSearch<'_, T> {
         }
         let searched = SearchedIndex { index: self.finder.index(), duplicates: None, farthest };
         let longer = self.complete_ties(searched, &still_tied, &found)?;
-        Ok(replace_lists(&found, &still_tied, &longer))
+        let mut lists = Neighbors::default();
+        let mut longer = still_tied.into_iter().zip(longer.iter()).peekable();
+        for (query, list) in found.iter().enumerate() {
+            lists.push(longer.next_if(|tied| tied.0 == query).map_or(list, |tied| tied.1).iter());
+        }
+        Ok(lists)
     }
 
-    fn first_pass(&self) -> Result<Neighbors<T>, Error> {
-        let search = watched(self.rule.search().capped(MOST_NEIGHBORS), self.progress);
+    fn first_search(&self) -> Result<Neighbors<T>, Error> {
+        let search = watched(self.request.search().capped(MOST_NEIGHBORS), self.progress);
         let index = self.finder.index();
         let found = self.finder.among_candidates(index, search, |search| match &self.queries {
             Queries::Prepared(points) => points.search(index, search),
@@ -141,16 +149,17 @@ impl<T: Float> TieSearch<'_, T> {
         queries: &[usize],
         found: &Neighbors<T>,
     ) -> Result<Neighbors<T>, Error> {
-        let k = if let Reach::Nearest(k) = self.rule.reach { k } else { usize::MAX };
+        let k = if let Extent::Nearest(k) = self.request.extent { k } else { usize::MAX };
         let mut list = Vec::new();
         // A tie is open if it reaches the end of its list. This gives its distance and its query.
-        let mut open_tie = |query: usize, found: NeighborList<'_, T>| {
+        let open_tie = |&query: &usize| {
+            let found = found.of(query);
             list.clear();
             let is_closed =
                 k == usize::MAX || searched.expand(found, k, self.own_row(query), &mut list);
             found.distances.last().filter(|_| !is_closed).map(|&distance| (distance, query))
         };
-        let mut open = Vec::from_iter(queries.iter().filter_map(|&at| open_tie(at, found.of(at))));
+        let mut open = Vec::from_iter(queries.iter().filter_map(open_tie));
         open.sort_unstable_by_key(|&(distance, query)| (distance.bits(), query));
 
         let mut neighbors = 0;
@@ -169,14 +178,8 @@ impl<T: Float> TieSearch<'_, T> {
             }
         }
         if !rare.is_empty() {
-            // A tie at a rare distance is mostly among a few rows. One search for a few more rows
-            // closes those, and is quicker than one with a radius for each query.
-            let (tried, longer) = search_again(&rare, self.search_with_spare(k / 2 + 6))?;
-            let lists = tried.iter().zip(longer.iter());
-            let open = Vec::from_iter(lists.filter_map(|(&query, list)| open_tie(query, list)));
-            let radii = Vec::from_iter(open.iter().map(|&(distance, _)| distance));
-            answers.push((tried, longer));
-            answers.push(search_again(&open, Search::within_each(&radii))?);
+            let radii = Vec::from_iter(rare.iter().map(|&(distance, _)| distance));
+            answers.push(search_again(&rare, Search::within_each(&radii))?);
         }
 
         let mut latest = Vec::from_iter(found.iter());
@@ -190,15 +193,6 @@ impl<T: Float> TieSearch<'_, T> {
             lists.push(list.iter().copied());
         }
         Ok(lists)
-    }
-
-    /// The search for k + 1 rows other than a query's own, and this many more.
-    fn search_with_spare(&self, spare: usize) -> Search<'static, T> {
-        let own = usize::from(self.own_row(0).is_some());
-        match self.rule.reach {
-            Reach::Nearest(k) => Search::nearest(k.saturating_add(1 + own + spare)),
-            within => within.search(),
-        }
     }
 
     fn check_size(&self, neighbors: usize) -> Result<(), Error> {
@@ -306,28 +300,17 @@ impl<T: Float> SearchedIndex<'_, T> {
     }
 }
 
-/// The `lists`, but with those at the ascending `places` replaced by the `others` in turn.
-fn replace_lists<T: Float>(
-    lists: &Neighbors<T>,
-    places: &[usize],
-    others: &Neighbors<T>,
-) -> Neighbors<T> {
-    let (mut merged, mut others) =
-        (Neighbors::default(), places.iter().zip(others.iter()).peekable());
-    for (place, list) in lists.iter().enumerate() {
-        merged.push(others.next_if(|(at, _)| **at == place).map_or(list, |other| other.1).iter());
-    }
-    merged
-}
-
-/// The `lists`, but with nothing in those at the ascending `places`.
-pub(crate) fn empty_lists<T: Float>(lists: Neighbors<T>, places: &[usize]) -> Neighbors<T> {
-    if places.is_empty() {
+/// The `lists`, but with nothing in those at the ascending `positions`.
+pub(crate) fn empty_lists<T: Float>(lists: Neighbors<T>, positions: &[usize]) -> Neighbors<T> {
+    if positions.is_empty() {
         return lists;
     }
-    let mut none = Neighbors::default();
-    places.iter().for_each(|_| none.push([]));
-    replace_lists(&lists, places, &none)
+    let mut kept = Neighbors::default();
+    for (at, list) in lists.iter().enumerate() {
+        let is_kept = positions.binary_search(&at).is_err();
+        kept.push(list.iter().filter(|_| is_kept));
+    }
+    kept
 }
 
 fn watched<'p, T: Float>(search: Search<'p, T>, progress: Option<&'p Progress>) -> Search<'p, T> {

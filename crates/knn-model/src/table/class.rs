@@ -57,7 +57,7 @@ impl fmt::Display for Class {
 }
 
 impl Class {
-    /// The place of this class among `classes`. A word that is none of them also finds the number
+    /// The position of this class among `classes`. A word that is none of them also finds the number
     /// that it spells, since an option's text cannot tell the two apart.
     pub fn find_in(&self, classes: &[Self]) -> Option<usize> {
         let find = |class: &Self| classes.binary_search(class).ok();

@@ -1,10 +1,10 @@
 use std::collections::BTreeMap;
 
-use super::{Class, Targets};
+use super::Class;
 use crate::error::Error;
 
 /// One label of your own type for each row. The different labels are the *classes*, in ascending
-/// order, and a class's place among them is its *code*.
+/// order, and a class's position among them is its *code*.
 ///
 /// A slice of labels converts to this, so you need it only to give weights.
 ///
@@ -21,7 +21,7 @@ pub struct Labels<L> {
     classes: Vec<L>,
     codes: Vec<u32>,
     /// The weight of each class, by code, if any was given.
-    class_weights: Option<Vec<f64>>,
+    pub(super) class_weights: Option<Vec<f64>>,
 }
 
 impl<L: Ord + Clone> Labels<L> {
@@ -37,11 +37,11 @@ impl<L: Ord + Clone> Labels<L> {
             *appearances.entry(label).or_insert(next)
         };
         let mut codes: Vec<u32> = labels.into_iter().map(appearance).collect();
-        let mut places = vec![0; appearances.len()];
-        for (&appearance, place) in appearances.values().zip(0..) {
-            places[appearance as usize] = place;
+        let mut positions = vec![0; appearances.len()];
+        for (&appearance, position) in appearances.values().zip(0..) {
+            positions[appearance as usize] = position;
         }
-        codes.iter_mut().for_each(|code| *code = places[*code as usize]);
+        codes.iter_mut().for_each(|code| *code = positions[*code as usize]);
         Self { classes: appearances.into_keys().cloned().collect(), codes, class_weights: None }
     }
 
@@ -87,19 +87,6 @@ impl<L> Labels<L> {
     /// The classes and the codes.
     pub fn into_parts(self) -> (Vec<L>, Vec<u32>) {
         (self.classes, self.codes)
-    }
-
-    /// These labels for a [`Model`](crate::Model) or an evaluation, which know each class as the
-    /// number that is its code.
-    pub fn targets(&self) -> Result<Targets, Error> {
-        let classes = (0..self.classes.len()).map(Class::from).collect();
-        let targets = Targets::codes(&self.codes, classes)?;
-        match &self.class_weights {
-            Some(weights) => {
-                targets.weighted(Vec::from_iter(self.codes.iter().map(|&c| weights[c as usize])))
-            }
-            None => Ok(targets),
-        }
     }
 }
 

@@ -42,7 +42,7 @@ enum Cells<T: Float> {
 }
 
 impl<T: Float> Table<T> {
-    /// Takes `cells` row after row. NaN is a missing cell, and a category is its place in its
+    /// Takes `cells` row after row. NaN is a missing cell, and a category is its position in its
     /// column's list. Infinity is refused.
     pub fn new(cells: Vec<T>, schema: Schema) -> Result<Self, Error> {
         Self::from_buffer(cells.into(), schema)
@@ -69,11 +69,13 @@ impl<T: Float> Table<T> {
         for (row, cells) in cells.chunks_exact(width).enumerate() {
             for (column, (cell, kind)) in cells.iter().zip(&schema.columns).enumerate() {
                 let value = cell.to_f64();
-                let is_place = |len| value as usize as f64 == value && (value as usize) < len;
+                let is_position = |len| value as usize as f64 == value && (value as usize) < len;
                 if value.is_infinite() {
                     return Err(MetricError::NotFinite { row, column, value }.into());
                 }
-                if !value.is_nan() && kind.categories.as_ref().is_some_and(|c| !is_place(c.len())) {
+                if !value.is_nan()
+                    && kind.categories.as_ref().is_some_and(|c| !is_position(c.len()))
+                {
                     return Err(Error::NoSuchCategory { row, column, value });
                 }
             }
@@ -154,15 +156,15 @@ impl<T: Float> Table<T> {
     /// These rows with the columns of `schema`, which are matched as a model matches those of its
     /// queries. A category that `schema` lacks is added to the end of its column's list.
     pub fn aligned_to(&self, schema: &Schema) -> Result<Self, Error> {
-        let places = schema.locate(self.schema())?;
-        if !schema.has_categories() && places.iter().copied().eq(0..self.width()) {
+        let positions = schema.locate(self.schema())?;
+        if !schema.has_categories() && positions.iter().copied().eq(0..self.width()) {
             return Ok(Self { schema: Arc::new(schema.clone()).into(), ..self.clone() });
         }
         let mut schema = schema.clone();
-        let mut cells = Buffer::zeroed(self.len().saturating_mul(places.len()))?;
-        for (column, (kind, &place)) in schema.columns.iter_mut().zip(&places).enumerate() {
-            let codes = adopt_categories(kind, &self.schema().columns[place]);
-            for (row, cell) in cells.chunks_exact_mut(places.len()).zip(self.column(place)) {
+        let mut cells = Buffer::zeroed(self.len().saturating_mul(positions.len()))?;
+        for (column, (kind, &position)) in schema.columns.iter_mut().zip(&positions).enumerate() {
+            let codes = adopt_categories(kind, &self.schema().columns[position]);
+            for (row, cell) in cells.chunks_exact_mut(positions.len()).zip(self.column(position)) {
                 let is_code = kind.categories.is_some() && !cell.is_nan();
                 row[column] = T::from_f64(if is_code { codes[cell as usize] as f64 } else { cell });
             }
@@ -237,6 +239,7 @@ impl<T: Float> Table<T> {
 
     /// The same rows as sparse points if `sparse` is true, and otherwise as dense ones. A table that
     /// is neither kind of points stays as it is.
+    #[doc(hidden)]
     pub fn in_form(self, sparse: bool) -> Result<Self, Error> {
         Ok(match &self.cells {
             Cells::Plain(points) if sparse => {

@@ -11,7 +11,7 @@ use crate::error::Error;
 pub struct Column {
     /// Its name, if the table has a header.
     pub name: Option<String>,
-    /// The categories that its cells stand for, by their place here. `None` makes it numbers.
+    /// The categories that its cells stand for, by their position here. `None` makes it numbers.
     pub categories: Option<Vec<Arc<str>>>,
 }
 
@@ -34,9 +34,9 @@ impl Column {
 pub struct Source {
     /// The number of columns in the file, used or not.
     pub width: usize,
-    /// The place of each of the table's columns.
+    /// The position of each of the table's columns.
     pub features: Vec<usize>,
-    /// The place of the label.
+    /// The position of the label.
     pub label: Option<usize>,
     /// The file's rows that the table lacks, in ascending order.
     pub skipped: Vec<usize>,
@@ -112,10 +112,10 @@ impl Schema {
         row + low
     }
 
-    /// The place in `other` of each of these columns, which must be of the same kind there.
+    /// The position in `other` of each of these columns, which must be of the same kind there.
     pub(crate) fn locate(&self, other: &Self) -> Result<Vec<usize>, Error> {
         let (expected, found) = (self.columns.len(), other.columns.len());
-        let places = match (self.names(), other.names()) {
+        let positions = match (self.names(), other.names()) {
             (Some(ours), Some(theirs)) if ours != theirs => by_name(&ours, &theirs)?,
             // A table that knows its source has had its features picked already.
             (Some(_), Some(_)) => (0..found).collect(),
@@ -127,12 +127,12 @@ impl Schema {
                 self.positions(found).ok_or(mismatch)?.features
             }
         };
-        for (ours, &column) in self.columns.iter().zip(&places) {
+        for (ours, &column) in self.columns.iter().zip(&positions) {
             if ours.categories.is_some() != other.columns[column].categories.is_some() {
                 return Err(Error::ColumnKind { column, name: other.describe(column) });
             }
         }
-        Ok(places)
+        Ok(positions)
     }
 
     /// A column as a message names it.
@@ -145,7 +145,7 @@ impl Schema {
         self.columns.iter().any(|column| column.categories.is_some())
     }
 
-    /// Checks that the source has one place for each column, apart from the label's.
+    /// Checks that the source has one position for each column, apart from the label's.
     pub(crate) fn check(&self) -> Result<(), Error> {
         let Some(Source { width, features, label, .. }) = &self.source else { return Ok(()) };
         let inside = features.iter().chain(label).all(|at| at < width);
@@ -166,12 +166,12 @@ impl From<Vec<Column>> for Schema {
 }
 
 fn by_name(ours: &[&str], theirs: &[&str]) -> Result<Vec<usize>, Error> {
-    // A place is `None` where two columns share the name, on either side.
-    let mut places = FxHashMap::default();
+    // A position is `None` where two columns share the name, on either side.
+    let mut positions = FxHashMap::default();
     for (at, &name) in theirs.iter().enumerate() {
-        places.entry(name).and_modify(|place| *place = None).or_insert(Some(at));
+        positions.entry(name).and_modify(|position| *position = None).or_insert(Some(at));
     }
-    let find = |name: &&str| match places.get_mut(*name).map(Option::take) {
+    let find = |name: &&str| match positions.get_mut(*name).map(Option::take) {
         Some(Some(at)) => Ok(at),
         Some(None) => Err(Error::AmbiguousColumn { name: name.to_string() }),
         None => Err(Error::MissingColumn { name: name.to_string() }),

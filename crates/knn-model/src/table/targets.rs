@@ -2,14 +2,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use knn_index::MetricError;
+use strum::{Display, VariantArray, VariantNames};
 
 use super::{Class, Labels};
 use crate::error::{Error, option_names};
 
 /// What is predicted.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray, strum::VariantNames,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray, VariantNames)]
 #[strum(serialize_all = "lowercase")]
 pub enum Task {
     /// A class.
@@ -89,7 +88,7 @@ impl Targets {
         Self::recoded(codes, &Vec::from_iter(classes.into_iter().map(L::into)))
     }
 
-    /// One class for each row, as its place in `classes`. Those may come in any order, repeat, or
+    /// One class for each row, as its position in `classes`. Those may come in any order, repeat, or
     /// go unused.
     pub fn codes(codes: &[u32], classes: Vec<Class>) -> Result<Self, Error> {
         match codes.iter().position(|&code| code as usize >= classes.len()) {
@@ -112,6 +111,7 @@ impl Targets {
     }
 
     /// Refuses what [`numbers`](Self::numbers) refuses.
+    #[doc(hidden)]
     pub fn check_numbers(values: &[f64]) -> Result<(), Error> {
         let row = values.iter().position(|value| !(0.0..=Self::LIMIT).contains(&value.abs()));
         row.map_or(Ok(()), |row| Err(Error::Target { row, value: values[row] }))
@@ -194,6 +194,7 @@ impl Targets {
     }
 
     /// Checks that there is one for each of `rows` rows.
+    #[doc(hidden)]
     pub fn check_rows(&self, rows: usize) -> Result<(), Error> {
         let targets = self.len();
         if targets == rows { Ok(()) } else { Err(Error::TargetCount { rows, targets }) }
@@ -241,7 +242,7 @@ impl Targets {
         self.columns.get(column)?.heading.name.as_deref()
     }
 
-    /// A column's classes in ascending order, or none in regression. A class's place is its *code*.
+    /// A column's classes in ascending order, or none in regression. A class's position is its *code*.
     pub fn labels(&self, column: usize) -> &[Class] {
         self.columns.get(column).map_or(&[], |column| column.heading.labels())
     }
@@ -294,11 +295,26 @@ impl Targets {
         let mut used = vec![false; classes.len()];
         codes.iter().for_each(|&code| used[code as usize] = true);
         let used: Vec<_> = (0..classes.len()).filter(|&code| used[code]).collect();
-        let (sorted, places) = Labels::new(used.iter().map(|&code| &classes[code])).into_parts();
-        let mut place_of = vec![0; classes.len()];
-        used.into_iter().zip(places).for_each(|(code, place)| place_of[code] = place);
-        codes.iter_mut().for_each(|code| *code = place_of[*code as usize]);
+        let (sorted, positions) = Labels::new(used.iter().map(|&code| &classes[code])).into_parts();
+        let mut position_of = vec![0; classes.len()];
+        used.into_iter().zip(positions).for_each(|(code, position)| position_of[code] = position);
+        codes.iter_mut().for_each(|code| *code = position_of[*code as usize]);
         Self::single(Some(sorted.into()), Values::Codes(codes.into()))
+    }
+}
+
+impl<L> Labels<L> {
+    /// These labels for a [`Model`](crate::Model) or an evaluation, which know each class as the
+    /// number that is its code.
+    pub fn targets(&self) -> Result<Targets, Error> {
+        let classes = (0..self.classes().len()).map(Class::from).collect();
+        let targets = Targets::codes(self.codes(), classes)?;
+        match &self.class_weights {
+            Some(weights) => {
+                targets.weighted(Vec::from_iter(self.codes().iter().map(|&c| weights[c as usize])))
+            }
+            None => Ok(targets),
+        }
     }
 }
 

@@ -1,18 +1,10 @@
+use strum::{Display, VariantArray, VariantNames};
+
 use crate::error::{Error, option_names};
 
-/// The pieces by which texts are compared. Both ignore case, and are those of scikit-learn's
+/// The units by which texts are compared. Both ignore case, and are those of scikit-learn's
 /// `TfidfVectorizer`.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    strum::Display,
-    strum::VariantArray,
-    strum::VariantNames,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, VariantArray, VariantNames)]
 #[strum(serialize_all = "lowercase")]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]

@@ -1,6 +1,6 @@
 //! The coordinates that columns become, and the bins whose widths are learned.
 
-use super::learned::{Map, locate};
+use super::map::{Map, locate};
 use crate::prepare::unit_of;
 
 /// A column of numbers is cut at this many quantiles, and at four more in its tails. More bins can
@@ -80,7 +80,7 @@ impl Axis {
     pub fn locate(&self, cell: f64, own_target: Option<f32>) -> (usize, f32) {
         let (bin, part) = match &self.kind {
             Kind::Number(edges) => locate(edges, cell),
-            // Twice the width apart, two codes are sure to reach the cap on their gap.
+            // Twice the width apart, two codes are sure to reach the cap on their difference.
             Kind::Code => (0, 2.0 * cell),
             Kind::MeanTarget(sums) => {
                 let (sum, rows) = sums[cell as usize];
@@ -107,7 +107,7 @@ impl Axis {
                 let positions = [0.0].into_iter().chain(ends).take(edges.len()).collect();
                 Map::Curve { edges: edges.clone(), positions }
             }
-            Kind::Code => Map::Code { gap: first },
+            Kind::Code => Map::Code { distance: first },
             Kind::MeanTarget(sums) => {
                 Map::Positions(sums.iter().map(|&sum| first * shrunk(sum)).collect())
             }

@@ -45,7 +45,7 @@ pub(super) struct Goal {
     pub weights: Vec<f32>,
 }
 
-/// A row's bin among those of all axes, and its place within that bin, for each axis.
+/// A row's bin among those of all axes, and its position within that bin, for each axis.
 type Located = (u32, f32);
 
 /// The sample, located once and for all.
@@ -66,7 +66,7 @@ pub(super) struct Coordinates {
     pub widths: Vec<f32>,
     /// The position at which each bin starts on its axis.
     offsets: Vec<f32>,
-    /// The largest gap on each axis, padded.
+    /// The largest difference on each axis, padded.
     pub caps: Vec<f32>,
 }
 
@@ -147,7 +147,7 @@ impl<'a> Descent<'a> {
         self.starts[axis]..self.starts[axis + 1]
     }
 
-    /// The number of values in a placed row.
+    /// The number of values in an embedded row.
     pub fn padded(&self) -> usize {
         self.axes.len().next_multiple_of(LANES)
     }
@@ -157,13 +157,13 @@ impl<'a> Descent<'a> {
         let mut points = vec![0.0; self.goal.numbers.len() * self.padded()];
         let rows = self.as_candidates.chunks_exact(self.axes.len());
         rows.zip(points.chunks_exact_mut(self.padded()))
-            .for_each(|(row, out)| layout.place(row, out));
+            .for_each(|(row, out)| layout.embed(row, out));
         points
     }
 
     /// Writes the coordinates that a row has as an anchor.
-    pub fn place_anchor(&self, layout: &Coordinates, row: usize, out: &mut [f32]) {
-        layout.place(self.anchor(row), out);
+    pub fn embed_anchor(&self, layout: &Coordinates, row: usize, out: &mut [f32]) {
+        layout.embed(self.anchor(row), out);
     }
 
     /// Picks anchors at random, and finds their candidates, nearest first.
@@ -172,10 +172,10 @@ impl<'a> Descent<'a> {
         let mut rows = Vec::from_iter(0..self.goal.numbers.len());
         rows.shuffle(random);
         rows.truncate(self.batch() * ANCHORS / BATCH);
-        let place = |located: &[Located], rows: &[usize]| {
-            Points::fill(rows.len(), dimension, &|first, run: &mut [f32]| {
-                for (out, row) in run.chunks_exact_mut(dimension).zip(&rows[first..]) {
-                    layout.place(&located[row * dimension..][..dimension], out);
+        let embed = |located: &[Located], rows: &[usize]| {
+            Points::fill(rows.len(), dimension, &|first, chunk: &mut [f32]| {
+                for (out, row) in chunk.chunks_exact_mut(dimension).zip(&rows[first..]) {
+                    layout.embed(&located[row * dimension..][..dimension], out);
                 }
                 Ok::<_, Error>(())
             })
@@ -185,10 +185,10 @@ impl<'a> Descent<'a> {
             true => BuiltinMetric::clamped_minkowski(1.0, caps)?,
             false => BuiltinMetric::Manhattan,
         };
-        let all = place(&self.as_candidates, &Vec::from_iter(0..self.goal.numbers.len()))?;
+        let all = embed(&self.as_candidates, &Vec::from_iter(0..self.goal.numbers.len()))?;
         let index = IndexKind::Auto.build_for(&all, metric, rows.len())?;
         let found = index
-            .search_batch(&place(&self.as_anchors, &rows)?, Search::nearest(CANDIDATES + 1))?;
+            .search_batch(&embed(&self.as_anchors, &rows)?, Search::nearest(CANDIDATES + 1))?;
         let others = |(&row, list): (&usize, knn_index::NeighborList<'_, f32>)| {
             (row, list.rows.iter().copied().filter(|&other| other != row).collect())
         };
@@ -213,7 +213,7 @@ impl<'a> Descent<'a> {
         let (mut shares, mut squared_errors) = (Vec::new(), 0.0);
 
         for (row, candidates) in batch {
-            self.place_anchor(&layout, *row, &mut anchor);
+            self.embed_anchor(&layout, *row, &mut anchor);
             shares.clear();
             shares.extend(
                 candidates.iter().map(|&other| distance(&anchor, point(other), &layout.caps)),
@@ -308,7 +308,7 @@ impl<'a> Descent<'a> {
 
 impl Coordinates {
     #[inline]
-    fn place(&self, row: &[Located], out: &mut [f32]) {
+    fn embed(&self, row: &[Located], out: &mut [f32]) {
         for (out, &(bin, part)) in out.iter_mut().zip(row) {
             *out = self.offsets[bin as usize] + part * self.widths[bin as usize];
         }
@@ -360,8 +360,8 @@ fn distance(a: &[f32], b: &[f32], caps: &[f32]) -> f32 {
     let [a, b, caps] = [a, b, caps].map(|values| values.as_chunks::<LANES>().0);
     for ((a, b), caps) in a.iter().zip(b).zip(caps) {
         for lane in 0..LANES {
-            let gap = (a[lane] - b[lane]).abs();
-            sums[lane] += if gap < caps[lane] { gap } else { caps[lane] };
+            let difference = (a[lane] - b[lane]).abs();
+            sums[lane] += if difference < caps[lane] { difference } else { caps[lane] };
         }
     }
     sums.iter().sum()

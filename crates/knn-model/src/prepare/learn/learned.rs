@@ -5,6 +5,7 @@ use rand::seq::SliceRandom;
 
 use super::axes::{Axis, mean_and_deviation};
 use super::descent::{Descent, Goal};
+use super::map::Map;
 use super::slopes::slopes;
 use crate::error::Error;
 use crate::prepare::categories::count_codes;
@@ -28,21 +29,9 @@ pub(crate) struct Learned {
     pub importances: Vec<f64>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(crate) enum Map {
-    /// A number at one of the ascending `edges` goes to its position, and one between them to the
-    /// same part of the way. One outside goes where the nearest edge does.
-    Curve { edges: Vec<f64>, positions: Vec<f64> },
-    /// Any two slots are this far apart.
-    Code { gap: f64 },
-    /// The position of each slot.
-    Positions(Vec<f64>),
-}
-
 impl Learned {
     /// Learns from the first column of `targets`. `slots` has the number of slots of each column, or
-    /// `None` for numbers, and `cells` gives some rows with their gaps filled and categories as slots.
+    /// `None` for numbers, and `cells` gives some rows with their missing cells filled and categories as slots.
     pub fn fit(
         targets: &Targets,
         slots: &[Option<usize>],
@@ -55,7 +44,7 @@ impl Learned {
         let all = cells(&rows)?;
         let copies = Copies::find(rows.len(), |row| &all[row * columns..][..columns]);
         if 5 * copies.first_rows().len() >= rows.len() {
-            rows = copies.first_rows().iter().map(|&place| rows[place]).collect();
+            rows = copies.first_rows().iter().map(|&at| rows[at]).collect();
         }
         let (cells, (goal, deviation)) = (cells(&rows)?, goal(&targets.select(&rows)?));
 
@@ -92,7 +81,7 @@ impl Learned {
 
     /// Writes the coordinates of a row, whose `cell` in each column is a number or a slot.
     #[inline]
-    pub fn place<T: Float>(&self, cell: impl Fn(usize) -> f64, out: &mut [T]) {
+    pub fn embed<T: Float>(&self, cell: impl Fn(usize) -> f64, out: &mut [T]) {
         for (out, (column, map)) in out.iter_mut().zip(&self.maps) {
             *out = T::from_f64(map.position(cell(*column)));
         }
@@ -107,7 +96,7 @@ impl Learned {
                     && edges.len() == positions.len()
                     && edges.is_sorted_by(|a, b| a < b)
             }
-            (Some(Some(_)), Map::Code { gap }) => *gap >= 0.0,
+            (Some(Some(_)), Map::Code { distance }) => *distance >= 0.0,
             (Some(Some(slots)), Map::Positions(positions)) => positions.len() == *slots,
             _ => false,
         };
@@ -116,37 +105,6 @@ impl Learned {
             && [0, self.maps.len()].contains(&self.slopes.len())
             && self.slopes.iter().all(|slope| slope.is_finite())
     }
-}
-
-impl Map {
-    /// The largest gap between two rows on this coordinate.
-    pub fn cap(&self) -> f64 {
-        if let Self::Code { gap } = self { *gap } else { f64::INFINITY }
-    }
-
-    #[inline]
-    fn position(&self, cell: f64) -> f64 {
-        match self {
-            Self::Curve { edges, positions } => match locate(edges, cell) {
-                (bin, 0.0) => positions[bin],
-                (bin, part) => positions[bin] + part * (positions[bin + 1] - positions[bin]),
-            },
-            // A power of two that is more than the gap keeps every code exact.
-            Self::Code { gap } => cell * 2.0 * unit_of(*gap),
-            Self::Positions(positions) => positions[cell as usize],
-        }
-    }
-}
-
-/// The bin between two of the ascending `edges` that `value` is in, and its part of the way through.
-#[inline]
-pub(super) fn locate(edges: &[f64], value: f64) -> (usize, f64) {
-    let Some(last_bin) = edges.len().checked_sub(2) else { return (0, 0.0) };
-    let bin = edges.partition_point(|&edge| edge <= value).saturating_sub(1).min(last_bin);
-    // In this unit, the difference of two edges cannot overflow.
-    let per_unit = 1.0 / unit_of(edges[bin].abs().max(edges[bin + 1].abs()));
-    let [low, high, value] = [edges[bin], edges[bin + 1], value].map(|number| number * per_unit);
-    (bin, ((value - low) / (high - low)).clamp(0.0, 1.0))
 }
 
 /// The rows to learn from, in random order. Those that have no weight are left out, if any has.
@@ -183,16 +141,17 @@ fn goal(targets: &Targets) -> (Goal, f64) {
 /// that only one row has, such as a name, brings no two rows together, and so counts for nothing.
 fn importances(maps: &[(usize, Map)], cells: &[f64], slots: &[Option<usize>]) -> Vec<f64> {
     let rows = cells.chunks_exact(slots.len());
-    let mut gaps = vec![0.0; slots.len()];
+    let mut differences = vec![0.0; slots.len()];
     for &(column, ref map) in maps {
         let values = rows.clone().map(|row| row[column]);
         let counts = slots[column].map(|slots| count_codes(slots, values.clone()));
         for (value, next) in values.clone().zip(values.skip(1)) {
             if counts.as_ref().is_none_or(|counts| counts[value as usize] > 1) {
-                gaps[column] += (map.position(value) - map.position(next)).abs().min(map.cap());
+                differences[column] +=
+                    (map.position(value) - map.position(next)).abs().min(map.cap());
             }
         }
     }
-    let total = gaps.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-    gaps.iter().map(|gap| gap / total).collect()
+    let total = differences.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+    differences.iter().map(|difference| difference / total).collect()
 }

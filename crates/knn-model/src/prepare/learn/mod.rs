@@ -13,12 +13,13 @@
 //! for numbers, fit the slopes of the target among near rows           (slopes.rs)
 //! ```
 //!
-//! The result is a `Learned`, which places any row. The constants were chosen on twenty public
+//! The result is a `Learned`, which embeds any row. The constants were chosen on twenty public
 //! tables, and checked on twenty others.
 
 mod axes;
 mod descent;
 mod learned;
+mod map;
 mod slopes;
 
 pub(crate) use learned::Learned;

@@ -32,16 +32,17 @@ pub(super) fn slopes(
         let mean = |value: &dyn Fn(usize) -> f32| {
             near.iter().map(|&other| value(other)).sum::<f32>() / near.len() as f32
         };
-        descent.place_anchor(&layout, *row, &mut anchor);
-        let gap = |axis: usize| match layout.caps[axis] {
+        descent.embed_anchor(&layout, *row, &mut anchor);
+        let difference = |axis: usize| match layout.caps[axis] {
             f32::INFINITY => anchor[axis] - mean(&|other| points[other * padded + axis]),
             _ => 0.0,
         };
-        let target_gap = goal.numbers[*row] - mean(&|other| goal.numbers[other]);
-        let gaps = Vec::from_iter((0..axes).map(gap).chain([target_gap]).map(f64::from));
-        for (equation, gap) in equations.iter_mut().zip(&gaps) {
-            let factor = gap * f64::from(goal.weights[*row]);
-            equation.iter_mut().zip(&gaps).for_each(|(sum, other)| *sum += factor * other);
+        let target_difference = goal.numbers[*row] - mean(&|other| goal.numbers[other]);
+        let differences =
+            Vec::from_iter((0..axes).map(difference).chain([target_difference]).map(f64::from));
+        for (equation, difference) in equations.iter_mut().zip(&differences) {
+            let factor = difference * f64::from(goal.weights[*row]);
+            equation.iter_mut().zip(&differences).for_each(|(sum, other)| *sum += factor * other);
         }
     }
     let typical = (0..axes).map(|axis| equations[axis][axis]).sum::<f64>() / axes as f64;

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::search::Duplicates;
+use super::Duplicates;
 
 /// The last entry of a list that stands for all training rows that the list does not have, apart from
 /// blank texts and one that is left out. They are all equally far, and no row is farther.
@@ -19,4 +19,10 @@ pub(crate) struct Context {
     pub first_own_row: Option<usize>,
     /// Whether such a row is also left out of the sizes of the classes, as if it had never been there.
     pub is_refit: bool,
+}
+
+impl Context {
+    pub fn blank_rows(&self) -> &[usize] {
+        self.blank_rows.as_deref().unwrap_or_default()
+    }
 }

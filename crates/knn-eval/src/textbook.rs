@@ -54,6 +54,8 @@ pub fn cross_validate<L: Clone + Ord>(
 
 /// The one of the `candidates` for k that has the lowest cross-validated error rate. Among equally good
 /// ones it is the largest, whose vote is the least swayed by single rows.
+///
+/// A [`Grid`](crate::Grid) takes the mean of the folds' rates, so with unequal folds it may choose another.
 pub fn choose_k<L: Clone + Ord>(
     rows: &[Vec<f64>],
     labels: &[L],

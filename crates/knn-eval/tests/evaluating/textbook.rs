@@ -1,5 +1,6 @@
 //! The fast evaluation equals the textbook's functions.
 
+use knn_eval::model::textbook::classify;
 use knn_eval::{Evaluator, Folds, Grid, Params, Points, Score, Targets, TiedRows, Ties, textbook};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -14,6 +15,20 @@ fn labelled_rows() -> impl Strategy<Value = (Vec<Vec<f64>>, Vec<u8>)> {
 
 fn params() -> Params<f64> {
     Params::new().tied_rows(TiedRows::First).ties(Ties::Lowest)
+}
+
+/// The sum of the folds' error rates, times both possible sizes of a fold so that it is exact.
+fn sum_of_fold_rates(rows: &[Vec<f64>], labels: &[u8], k: usize, count: usize) -> usize {
+    let size = rows.len() / count;
+    let mut sum = 0;
+    for fold in textbook::folds(rows.len(), count) {
+        let known_rows = [&rows[..fold.start], &rows[fold.end..]].concat();
+        let known_labels = [&labels[..fold.start], &labels[fold.end..]].concat();
+        let predict = |row: usize| classify(&known_rows, &known_labels, &rows[row], k).unwrap();
+        let errors = fold.clone().filter(|&row| predict(row) != Some(labels[row])).count();
+        sum += errors * size * (size + 1) / fold.len();
+    }
+    sum
 }
 
 #[test]
@@ -42,7 +57,12 @@ proptest! {
         let candidates = [1, 2, 3, 5, 7];
         let grid = Grid::new(params()).k(candidates).score(Score::Accuracy);
         let tuning = grid.search(&points, &targets, &Folds::plain(count).unshuffled())?;
-        let expected = textbook::choose_k(&rows, &labels, &candidates, count)?;
-        prop_assert_eq!(Some(tuning.best().k), expected);
+        let loss = |k: &usize| sum_of_fold_rates(&rows, &labels, *k, count);
+        prop_assert_eq!(Some(tuning.best().k), candidates.into_iter().rev().min_by_key(loss));
+        // The mean of the folds' error rates is that of all rows only if the folds are equally large.
+        if rows.len().is_multiple_of(count) {
+            let expected = textbook::choose_k(&rows, &labels, &candidates, count)?;
+            prop_assert_eq!(Some(tuning.best().k), expected);
+        }
     }
 }

@@ -1,4 +1,4 @@
-use knn_model::prepare::unit_of;
+use knn_model::prepare::common_unit;
 
 /// One score in each fold.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +35,6 @@ pub(super) fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 
 /// The values are squared in units of the largest, so that none overflows or vanishes.
 pub(super) fn root_mean_square(values: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
-    let unit = unit_of(values.clone().map(f64::abs).fold(0.0, f64::max));
+    let unit = common_unit(values.clone());
     mean(values.map(|value| (value / unit) * (value / unit))).sqrt() * unit
 }

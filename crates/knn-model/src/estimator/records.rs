@@ -73,11 +73,8 @@ impl<T: Float> Model<T> {
             sample.iter().map(|differences| differences[column]).sum::<f64>() / sample.len() as f64
         };
         let closeness = |&row: &usize| {
-            Ok(differences(row)?
-                .iter()
-                .enumerate()
-                .map(|(column, difference)| typical(column) - difference)
-                .collect())
+            let own = differences(row)?;
+            Ok((0..own.len()).map(|column| typical(column) - own[column]).collect())
         };
         rows.iter().map(closeness).collect::<Result<_, _>>().map(Some)
     }

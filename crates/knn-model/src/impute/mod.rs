@@ -26,7 +26,7 @@ pub use self::trial::Trial;
 use crate::Params;
 use crate::error::Error;
 use crate::predict::{Average, Detail, Predictor, TiedRows, Weights};
-use crate::prepare::{Scale, Scaler, unit_of};
+use crate::prepare::{Scale, Scaler, common_unit};
 use crate::table::{Class, Copies, Table, Targets};
 
 /// How missing cells are filled. Of rows that are equally far, the first are taken.
@@ -231,7 +231,7 @@ impl<T: Float> Imputer<T> {
     fn usual(&self, column: usize) -> f64 {
         let cells = self.table.column(column).filter(|cell| !cell.is_nan());
         let Some(count) = self.categories(column) else {
-            let unit = unit_of(cells.clone().fold(0.0, |most, cell| cell.abs().max(most)));
+            let unit = common_unit(cells.clone());
             return cells.map(|cell| cell / unit).sum::<f64>() / self.present[column] as f64 * unit;
         };
         let mut sizes = vec![0_usize; count];

@@ -3,7 +3,7 @@
 use knn_index::Float;
 
 use super::Outliers;
-use crate::prepare::unit_of;
+use crate::prepare::common_unit;
 
 /// A column in which a row differs from its neighbours.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,8 +37,7 @@ impl<T: Float> Outliers<T> {
                 *sum += if cap.is_finite() { difference.abs().min(cap) } else { difference };
             }
         }
-        let unit =
-            unit_of(differences.iter().fold(0.0, |most, difference| difference.abs().max(most)));
+        let unit = common_unit(differences.iter().copied());
         let mut squares = vec![0.0; self.table.width()];
         for (difference, &(column, _)) in differences.iter().zip(&self.coordinates) {
             squares[column] += (difference / unit).powi(2);

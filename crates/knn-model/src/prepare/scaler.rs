@@ -182,8 +182,13 @@ impl Scaler {
 /// The power of two at or below `size`, kept where both it and its inverse have full precision.
 /// Values divided by it keep their digits, and can be squared without overflow or underflow.
 #[inline]
-#[doc(hidden)]
-pub fn unit_of(size: f64) -> f64 {
+pub(crate) fn unit_of(size: f64) -> f64 {
     let exponent = size.to_bits() & f64::INFINITY.to_bits();
     f64::from_bits(exponent).clamp(f64::MIN_POSITIVE, 1.0 / f64::MIN_POSITIVE)
+}
+
+/// The `unit_of` the largest magnitude among `values`.
+#[doc(hidden)]
+pub fn common_unit(values: impl Iterator<Item = f64>) -> f64 {
+    unit_of(values.map(f64::abs).fold(0.0, f64::max))
 }

@@ -9,7 +9,7 @@ use super::map::Map;
 use super::slopes::slopes;
 use crate::error::Error;
 use crate::prepare::categories::count_codes;
-use crate::prepare::unit_of;
+use crate::prepare::common_unit;
 use crate::table::{Copies, Targets, Task};
 
 /// The most rows that are learned from, and the most cells. A wide table still gets `FEWEST_ROWS`.
@@ -118,7 +118,7 @@ fn sample(targets: &Targets, columns: usize, random: &mut ChaCha8Rng) -> Vec<usi
 /// The goal of predicting the first column of `targets`, and that column's standard deviation.
 fn goal(targets: &Targets) -> (Goal, f64) {
     let in_units = |values: Vec<f64>| {
-        let unit = unit_of(values.iter().fold(0.0, |largest, value| value.abs().max(largest)));
+        let unit = common_unit(values.iter().copied());
         (Vec::from_iter(values.iter().map(|value| value / unit)), unit)
     };
     let (classes, rows) = (targets.codes_in(0).to_vec(), targets.len());

@@ -14,6 +14,7 @@ mod split_rule;
 mod triangle;
 mod vantage;
 
+#[cfg(feature = "serde")]
 pub(crate) use self::rows::Rows;
 pub use self::{ball::BallTree, bucket::BucketKdTree, cover::CoverTree};
 pub use self::{split_rule::SplitRule, vantage::VpTree};

@@ -4,7 +4,7 @@ use std::ops::Range;
 use knn_metric::{Float, Metric, Points};
 
 use super::halving::halve;
-use super::rows::{Rows, extent, partition};
+use super::rows::{Rows, partition};
 use super::triangle::{Triangle, is_beyond};
 use crate::error::Error;
 use crate::structure::{Best, Space, Structure, enter};
@@ -139,7 +139,7 @@ impl<T: Float> VpTree<T> {
         for (halves, vantage) in rows.nodes().into_iter().zip(vantages) {
             let halves = halves.map(|leaves| &rows.order[rows.positions(leaves)]);
             let distance = |&row: &u32| rows.distance(rows.point(vantage), row);
-            let extents = halves.map(|half| extent(half.iter().map(distance)));
+            let extents = halves.map(|half| super::rows::extent(half.iter().map(distance)));
             nodes.push(Node::new(vantage, extents, &rows.space, triangle));
             rows.build_calls += (halves[0].len() + halves[1].len()) as u64;
         }

@@ -67,7 +67,7 @@ SECTIONS = {
     ),
     "spatial": Section(
         "The queries of point clouds and simulations.",
-        "kiddo sprk vesin scipy",
+        "kiddo rstar mvtable capt sprk vesin scipy",
         [script("spatial.py --cloud bunny.npy")],
     ),
     "dynamic": Section(

@@ -13,6 +13,7 @@ from harness.script import Row, Script, race
 from jobs import OURS, PEERS, best, run_workers
 
 rng = np.random.default_rng(0)
+SIDES = (0.02, 0.05, 0.15)
 
 
 def registration(cloud: np.ndarray) -> Iterator[Row]:
@@ -23,6 +24,25 @@ def registration(cloud: np.ndarray) -> Iterator[Row]:
         times = run_workers([OURS, PEERS], "nearest-within", cloud, moved, 0.01 * size)
         work = f"The nearest within a distance, {overlap} overlap"
         yield Row(work, times["ours"], "kiddo", best(times, "kiddo")[1])
+
+
+def single(cloud: np.ndarray) -> Iterator[Row]:
+    """20,000 single queries on one thread. They lie near the cloud's points, and for `any_within`
+    also anywhere in its bounding box. A size is a fraction of that box's diagonal."""
+    low, high = cloud.min(axis=0), cloud.max(axis=0)
+    size, shape = np.linalg.norm(high - low), (20_000, 3)
+    near = rng.choice(cloud, shape[0]) + rng.normal(0, 0.003 * size, shape)
+    anywhere = rng.uniform(low, high, shape)
+    jobs = [
+        *((f"`in_box`, a side of {side}", "in-box", near, side * size / 2) for side in SIDES),
+        ("`any_within` 0.005, near", "any-within", near, 0.005 * size),
+        ("`any_within` 0.02, anywhere", "any-within", anywhere, 0.02 * size),
+        *((f"`nearest_first`, taking {n}", "nearest-first", near, n) for n in (1, 10, 20, 100, 300)),
+    ]
+    for title, work, queries, number in jobs:
+        times = run_workers([OURS, PEERS], work, cloud, queries, number)
+        ours = times.pop("ours")
+        yield from (Row(title, ours, peer, seconds) for peer, seconds in times.items())
 
 
 def radius(_: object) -> Iterator[Row]:
@@ -126,7 +146,7 @@ def drop_in(_: object) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    script = Script(__doc__, registration, radius, filters, pairs, drop_in)
+    script = Script(__doc__, registration, single, radius, filters, pairs, drop_in)
     script.add_argument("--cloud", help="a .npy file of three columns; the default is a sphere")
     path = script.options().cloud
     sphere = rng.standard_normal((36_000, 3))

@@ -161,7 +161,7 @@ fn trial<T: Float>(space: &Space<T>, points: &Points<T>, size: usize) -> Result<
     let rows = queries.split_off(TRIAL_QUERIES);
     let rows = Points::new(rows.concat(), points.dimension())?;
     let tree = KdTree::build(space.clone(), &rows, InstructionSet::default())?;
-    let goal = Goal { k: TRIAL_K, limit: T::MAX, filter: None, progress: None };
+    let goal = Goal::new(TRIAL_K, T::MAX);
     let counts = queries.iter().map(|query| tree.profile(query, &goal));
     let has_kernels = VectorNorm::of(space).is_some();
     let work = |counts: Counts| if has_kernels { counts.distances } else { 32 * counts.nodes };

@@ -34,7 +34,7 @@ use crate::structure::{Best, Space, Structure, enter};
 /// ");
 /// # Ok::<(), knn_index::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct ClassicKdTree<T: Float> {
     pub(crate) space: Space<T>,
     pub(crate) points: Points<T>,

@@ -20,6 +20,13 @@ pub enum Error {
     Metric(#[from] MetricError),
     #[error("a radius must be zero or more, not {radius}")]
     Radius { radius: f64 },
+    #[error("column {column}: a box cannot go from {low} up to {high}")]
+    BoxSide { column: usize, low: f64, high: f64 },
+    #[error(
+        "{metric} maps the rows to other coordinates, so its index cannot list those in a box; \
+         use an index under euclidean for that"
+    )]
+    BoxOfMappedRows { metric: String },
     #[error("{queries} queries need as many radii, not {radii}")]
     RadiusCount { radii: usize, queries: usize },
     #[error(

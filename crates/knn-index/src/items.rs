@@ -24,7 +24,8 @@ use knn_metric::{Metric, Points, Rounding, Shortcuts};
 
 use crate::error::Error;
 use crate::linear::LinearScan;
-use crate::search::{Index, Neighbor, Search};
+use crate::search::common::usual_queries;
+use crate::search::{Index, NearestFirst, Neighbor, Neighbors, Search, single};
 use crate::trees::VpTree;
 
 /// An index of items of type `I`, under a distance between values of type `Q`.
@@ -105,18 +106,25 @@ where
         &self.table.items
     }
 
-    /// The `k` nearest items, or all of them if there are fewer.
-    pub fn nearest(&self, query: &Q, k: usize) -> Result<Vec<Neighbor<f64>>, Error> {
-        self.search(query, Search::nearest(k))
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        self.items().len()
     }
 
-    /// The items at most `radius` away.
-    pub fn within(&self, query: &Q, radius: f64) -> Result<Vec<Neighbor<f64>>, Error> {
-        self.search(query, Search::within(radius))
+    /// Whether there are no items.
+    pub fn is_empty(&self) -> bool {
+        self.items().is_empty()
     }
 
-    /// Answers one query.
-    pub fn search(&self, query: &Q, search: Search<f64>) -> Result<Vec<Neighbor<f64>>, Error> {
+    usual_queries!(&Q, f64);
+
+    /// Answers one query in place of what `neighbors` held.
+    pub fn search_into(
+        &self,
+        query: &Q,
+        search: Search<f64>,
+        neighbors: &mut Vec<Neighbor<f64>>,
+    ) -> Result<(), Error> {
         let (goal, mut storage) = (self.goal(&search)?, Candidates::lease(1));
         let (found, distance) = (&mut storage.get()[0], self.table.distance_from(query));
         match &self.numbers {
@@ -125,10 +133,21 @@ where
             Numbers::Tree(tree) => Best::collect(&goal, found, |best| tree.walk_by(distance, best)),
         }
         goal.advance(1)?;
-        let distances = &mut found.distances[..found.len];
-        self.index().space().to_true_distances(distances);
-        let pairs = found.rows.iter().zip(&*distances);
-        Ok(pairs.map(|(&row, &distance)| Neighbor { row: row as usize, distance }).collect())
+        single::report(self.index().space(), found, neighbors);
+        Ok(())
+    }
+
+    /// The number of items that [`search`](Self::search) would list. Counting stops at its k.
+    pub fn count(&self, query: &Q, search: Search<f64>) -> Result<usize, Error> {
+        Ok(self.search(query, search.counted(0))?.len())
+    }
+
+    /// All items from the nearest to the farthest, which are found as they are taken.
+    pub fn nearest_first<'a>(&'a self, query: &'a Q) -> Result<NearestFirst<'a, f64>, Error>
+    where
+        Q: Sync,
+    {
+        NearestFirst::new(self.len(), |k, found| self.search_into(query, Search::nearest(k), found))
     }
 
     /// Answers many queries, on all threads of the current rayon pool.
@@ -136,17 +155,43 @@ where
         &self,
         queries: impl IntoIterator<Item = &'q Q>,
         search: Search<f64>,
-    ) -> Result<Vec<Vec<Neighbor<f64>>>, Error>
+    ) -> Result<Neighbors<f64>, Error>
     where
         Q: Sync,
     {
-        let jobs = queries.into_iter().enumerate().map(|(at, query)| (at, query, Ok(Vec::new())));
-        let mut jobs = Vec::from_iter(jobs);
-        search.check(jobs.len())?;
-        parallel::for_each(&mut jobs, &|(at, query, answer)| {
-            *answer = self.search(query, search.for_queries(*at..*at + 1));
-        });
-        jobs.into_iter().map(|(_, _, answer)| answer).collect()
+        let mut all = Neighbors::default();
+        self.each(queries, search, Self::search)?.into_iter().for_each(|list| all.push(list));
+        Ok(all)
+    }
+
+    /// The length of each list that [`search_batch`](Self::search_batch) would give.
+    pub fn count_batch<'q>(
+        &self,
+        queries: impl IntoIterator<Item = &'q Q>,
+        search: Search<f64>,
+    ) -> Result<Vec<usize>, Error>
+    where
+        Q: Sync,
+    {
+        self.each(queries, search, Self::count)
+    }
+
+    /// What `answer` gives for each query.
+    fn each<'q, R: Send>(
+        &self,
+        queries: impl IntoIterator<Item = &'q Q>,
+        search: Search<f64>,
+        answer: fn(&Self, &Q, Search<f64>) -> Result<R, Error>,
+    ) -> Result<Vec<R>, Error>
+    where
+        Q: Sync,
+    {
+        // Nothing is known of the distance's cost, so even two queries are shared among threads.
+        let queries = Vec::from_iter(queries);
+        search.check(queries.len())?;
+        parallel::try_map(queries.len(), usize::MAX, &|at| {
+            answer(self, queries[at], search.for_queries(at..at + 1))
+        })
     }
 
     /// Runs one search to count its work.
@@ -161,8 +206,8 @@ where
     }
 
     /// The calls of the distance that building took.
-    pub fn build_calls(&self) -> u64 {
-        self.index().build_calls().unwrap_or(0)
+    pub fn build_calls(&self) -> Option<u64> {
+        self.index().build_calls()
     }
 
     fn index(&self) -> &dyn Index<f64> {

@@ -29,6 +29,7 @@ mod tuned;
 mod auto;
 #[cfg(feature = "all-indexes")]
 mod build;
+mod concrete;
 #[cfg(feature = "serde")]
 pub mod file;
 #[cfg(all(feature = "all-indexes", feature = "f64"))]
@@ -60,7 +61,7 @@ pub use knn_metric::{
 };
 pub use linear::LinearScan;
 pub use search::{
-    Index, Neighbor, NeighborList, Neighbors, Progress, RowSet, Search, pairs, stream,
+    Index, NearestFirst, Neighbor, NeighborList, Neighbors, Progress, RowSet, Search, pairs, stream,
 };
 #[cfg(feature = "all-indexes")]
 pub use trees::{BallTree, BucketKdTree, CoverTree, SplitRule, VpTree};

@@ -23,7 +23,7 @@ use crate::structure::enter;
 /// assert_eq!(scan.within(&[0.0], 1.0)?.len(), 2);
 /// # Ok::<(), knn_index::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct LinearScan<T: Float> {
     /// The metric, bound to points of this dimension.
     pub(crate) space: Space<T>,
@@ -55,6 +55,10 @@ impl<T: Float> LinearScan<T> {
             let distance = distance(point);
             if distance <= goal.limit && goal.allows(row) {
                 neighbors.push((distance, row));
+            }
+            // A count that stops at k needs no more rows.
+            if goal.takes_any_rows && neighbors.len() == goal.k {
+                break;
             }
         }
 

@@ -219,20 +219,6 @@ impl<'a, T: Float> Answers<'a, T> {
         }
     }
 
-    /// For a structure that counts by itself: the limits that it is to count this query's rows
-    /// within, and the bins to add them to. `own_limit` is that of the query's goal.
-    pub(crate) fn bins<'s>(
-        &'s mut self,
-        query: usize,
-        own_limit: &'s T,
-    ) -> (&'s [T], &'s mut [u64]) {
-        match &mut self.store {
-            Store::Counts(counts) => (std::slice::from_ref(own_limit), &mut counts[query..=query]),
-            Store::Bins { limits, bins } => (limits, bins),
-            _ => unreachable!("only a store of counts asks a structure to count"),
-        }
-    }
-
     /// Ends the whole batch with an error.
     pub fn fail(&self, error: Error) {
         self.shared.failure.get_or_init(|| error);

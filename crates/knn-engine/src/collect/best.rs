@@ -144,7 +144,9 @@ impl<'g, T: Float, const COUNTING: bool> Best<'g, T, COUNTING> {
             }
         }
         if kept.len() == k {
-            self.worst = kept[if k <= SORTED { k - 1 } else { 0 }];
+            // If any k rows will do, none can be better than these, and the walk skips all that it can.
+            let worst = kept[if k <= SORTED { k - 1 } else { 0 }];
+            self.worst = if self.goal.takes_any_rows { 0 } else { worst };
             self.goal.limit = self.goal.limit.lesser(distance_of(self.worst));
         }
     }

@@ -12,6 +12,9 @@ pub struct Goal<'f, T> {
     pub k: usize,
     /// A reduced distance, which is `T::MAX` unless the search has a radius.
     pub limit: T,
+    /// Whether any `k` such rows will do, as when they are only counted. A search may then stop as soon
+    /// as it has that many.
+    pub takes_any_rows: bool,
     /// Which rows may be part of the answer, unless all may.
     pub filter: Option<&'f Filter<'f>>,
     /// Where to report progress, and to look whether the search has been cancelled.
@@ -19,6 +22,11 @@ pub struct Goal<'f, T> {
 }
 
 impl<T: Float> Goal<'_, T> {
+    /// The first `k` of all rows that are within `limit`.
+    pub fn new(k: usize, limit: T) -> Self {
+        Self { k, limit, takes_any_rows: false, filter: None, progress: None }
+    }
+
     /// Whether this row passes the filter.
     #[inline]
     pub fn allows(&self, row: u32) -> bool {

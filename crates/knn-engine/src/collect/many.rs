@@ -34,6 +34,11 @@ impl<'f, S: Simd, T: Real> Many<'f, S, T> {
         Self { narrow_every: self.k / 8 + 2, narrow_at: self.k, ..self }
     }
 
+    /// Whether it holds at least k rows.
+    pub fn has_k_rows(&self) -> bool {
+        self.found.len >= self.k
+    }
+
     /// Starts on a query, in an index whose rows have `width` values.
     #[inline(always)]
     pub fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Candidates<T>, width: usize) -> Self {

@@ -5,10 +5,11 @@
 //! query's answer then goes to [`Answers`].
 //!
 //! [`Best`] is the collector that takes one row at a time. The kd-tree and the scan hand 32 rows at a
-//! time to the vector collectors: `one` keeps the nearest row, `tally` only counts rows, and `many`
-//! keeps any number unsorted and has `sort` put them in order at the end.
+//! time to the vector collectors: `any` stops at the first row, `one` keeps the nearest, `tally` only counts
+//! rows, and `many` keeps any number unsorted and has `sort` put them in order at the end.
 
 mod answers;
+mod any;
 mod best;
 mod candidates;
 mod counts;
@@ -24,6 +25,7 @@ use fearless_simd::Simd;
 use crate::simd::{LANES, Real};
 
 pub use answers::{Answers, RaggedChunk, Shared, Store};
+pub(crate) use any::Any;
 pub use best::Best;
 pub use candidates::{Candidates, Lease};
 pub use counts::Counts;
@@ -32,7 +34,7 @@ pub use goal::{Goal, VALUES_PER_REPORT};
 pub(crate) use many::{Many, SLACK, narrow};
 pub(crate) use one::One;
 pub(crate) use sort::sort;
-pub(crate) use tally::{Bins, Tally};
+pub(crate) use tally::{Bins, RowCounts, Tally};
 
 /// Stands where there is no row, and sorts after every row.
 pub(crate) const NO_ROW: u32 = u32::MAX;

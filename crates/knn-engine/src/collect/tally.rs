@@ -9,17 +9,34 @@ pub(crate) trait Bins<S: Simd> {
     fn add_rows(&mut self, simd: S, bin: usize, leaf: usize, lanes: u32);
     /// Adds all the rows of the subtree with this number, of which there are `rows`.
     fn add_subtree(&mut self, bin: usize, subtree: usize, rows: usize);
+    /// Whether no more rows need to be added.
+    #[inline(always)]
+    fn is_full(&self) -> bool {
+        false
+    }
 }
 
-impl<S: Simd> Bins<S> for [u64] {
+/// A number of rows for each bin.
+pub(crate) struct RowCounts<'b> {
+    pub bins: &'b mut [u64],
+    /// Counting may stop once the first bin has this many rows.
+    pub enough: u64,
+}
+
+impl<S: Simd> Bins<S> for RowCounts<'_> {
     #[inline(always)]
     fn add_rows(&mut self, _: S, bin: usize, _: usize, lanes: u32) {
-        self[bin] += u64::from(lanes.count_ones());
+        self.bins[bin] += u64::from(lanes.count_ones());
     }
 
     #[inline(always)]
     fn add_subtree(&mut self, bin: usize, _: usize, rows: usize) {
-        self[bin] += rows as u64;
+        self.bins[bin] += rows as u64;
+    }
+
+    #[inline(always)]
+    fn is_full(&self) -> bool {
+        self.bins[0] >= self.enough
     }
 }
 
@@ -27,7 +44,7 @@ impl<S: Simd> Bins<S> for [u64] {
 ///
 /// The limits cut the distances into *bins*. Bin i gets the rows that are within limit i and beyond
 /// the limit before it.
-pub(crate) struct Tally<'f, S, T, B: ?Sized> {
+pub(crate) struct Tally<'f, S, T, B> {
     simd: S,
     /// Reduced distances in rising order. There is at least one.
     limits: &'f [T],
@@ -35,7 +52,7 @@ pub(crate) struct Tally<'f, S, T, B: ?Sized> {
     bins: &'f mut B,
 }
 
-impl<'f, S: Simd, T: Real, B: Bins<S> + ?Sized> Tally<'f, S, T, B> {
+impl<'f, S: Simd, T: Real, B: Bins<S>> Tally<'f, S, T, B> {
     #[inline(always)]
     pub fn new(simd: S, limits: &'f [T], bins: &'f mut B) -> Self {
         Self { simd, limits, highest: limits[limits.len() - 1], bins }
@@ -53,12 +70,13 @@ impl<'f, S: Simd, T: Real, B: Bins<S> + ?Sized> Tally<'f, S, T, B> {
     }
 }
 
-impl<S: Simd, T: Real, B: Bins<S> + ?Sized> Collector<S, T> for Tally<'_, S, T, B> {
+impl<S: Simd, T: Real, B: Bins<S>> Collector<S, T> for Tally<'_, S, T, B> {
     const TAKES_SUBTREES: bool = true;
 
     #[inline(always)]
     fn limit(&self) -> T {
-        self.highest
+        // No distance is within a negative limit, so that ends the walk.
+        if self.bins.is_full() { -T::MAX } else { self.highest }
     }
 
     #[inline(always)]

@@ -4,17 +4,17 @@
 //! nodes. Where each node is follows from the `shape`, so there are no pointers.
 //!
 //! `walk` is the search. It gets its distances from `measure` under a norm, and otherwise from
-//! `any_metric`. `kernels` compiles the walk for each kind of search, `count` for counts, and `weigh`
-//! for weighted counts. `order` sorts a batch's queries before the walk.
+//! `any_metric`. `kernels` compiles the walk for each kind of search, `count` for counts, `weigh`
+//! for weighted counts, and `in_box` for the rows in a box. `order` sorts a batch's queries before the walk.
 //!
 //! `join` finds the close pairs of the tree's own rows, and `erase` takes rows out of a finished tree.
 //! `transfer` copies the leaves out and in again, for saving and loading.
 
 mod any_metric;
 mod build;
-#[cfg(feature = "all-indexes")]
 mod count;
 mod erase;
+mod in_box;
 #[cfg(feature = "all-indexes")]
 mod join;
 mod kernels;
@@ -81,9 +81,8 @@ impl<T: Float> KdTree<T> {
 
     /// Answers each of the queries once, in an order of its own.
     pub fn search_chunk(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {
-        #[cfg(feature = "all-indexes")]
-        if answers.only_counts() && goal.filter.is_none() && !self.has_erased_rows {
-            return for_float!(SearchChunk, count::count_chunk)(self, queries, goal, answers);
+        if answers.only_counts() && self.can_count(goal) {
+            return self.count_chunk(queries, goal, answers);
         }
         for_float!(SearchChunk, kernels::search_chunk)(self, queries, goal, answers);
     }

@@ -93,10 +93,12 @@ struct Weighing<'w, T: Float> {
 
 impl<T: Real> Walks<T> for Weighing<'_, T> {
     const UNROLLED: bool = false;
+    type Output = ();
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S, walker: &mut Walker<S, T, impl Measure<S, T>, 1>, width: usize) {
+    fn run<S: Simd>(self, simd: S, walker: &mut Walker<S, T, impl Measure<S, T>, 1>) {
         let Self { weighted, queries, weights, limits, goal, sums } = self;
+        let width = weighted.tree.layout.width;
         let mut bins =
             Sums { leaves: &weighted.leaves, totals: &weighted.totals, factor: 0.0, sums };
         for number in order(weighted.tree, queries).into_iter().map(|number| number as usize) {

@@ -17,6 +17,7 @@ mod claims;
 mod data;
 mod difference;
 mod metrics;
+mod single;
 mod sparse;
 mod spatial;
 
@@ -138,7 +139,7 @@ fn compare<T: Float>(
         let found = lists(index.search_rows(own.clone(), search));
         same_lists(&found, &expected, format_args!("{search:?} of rows {own:?}"))?;
     }
-    Ok(())
+    queries.rows().take(2).try_for_each(|query| single::compare(index, scan, query, k))
 }
 
 /// What is built in comes back from a file with the same bits, and anything else is refused. So an

@@ -40,6 +40,8 @@ pub(super) fn compare<T: Float>(
     }
     prop_assert_eq!(index.count_batch(queries, within)?, lengths(&near), "counts");
 
+    prop_assert_eq!(index.count_batch(queries, within.at_most(few))?, lengths(&cut), "cut counts");
+
     // Each query's radius has one of its neighbours exactly on the edge.
     let middle = |list: &List<T>| list.get(list.len() / 2).map_or(radius, |found| found.0.distance);
     let radii: Vec<T> = near.iter().map(middle).collect();

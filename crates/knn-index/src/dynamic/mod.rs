@@ -10,21 +10,23 @@
 //!
 //! A `segment` is a static index whose rows are in the order of their ids, so it breaks ties as the
 //! whole must. The segments shrink geometrically, so there are few of them, and a row is rebuilt only
-//! a logarithmic number of times. `edit` has the first three steps, and `search` the last. The
-//! write buffer is in `buffer`.
+//! a logarithmic number of times. `edit` has the first three steps, and `search` the last. `queries`
+//! has the methods that users call, and the write buffer is in `buffer`.
 
 mod buffer;
 mod edit;
+mod queries;
 mod rows;
 #[cfg(feature = "serde")]
 mod save;
 mod search;
 mod segment;
 
+use std::fmt;
 use std::sync::Arc;
 
 use knn_metric::space::Space;
-use knn_metric::{BuiltinMetric, Covariance, Float, Metric, Points};
+use knn_metric::{BuiltinMetric, Covariance, Float, Metric, Points, Row};
 
 use self::buffer::WriteBuffer;
 use self::rows::merge;
@@ -32,6 +34,7 @@ use self::segment::Segment;
 use crate::error::Error;
 use crate::kind::{IndexKind, MANY_QUERIES};
 use crate::search::Index;
+use crate::search::common::describe;
 use crate::structure::{InstructionSet, enter};
 
 /// An index whose rows come and go, each under an id of your choice.
@@ -55,7 +58,7 @@ use crate::structure::{InstructionSet, enter};
 /// It keeps a few static indexes, of the kind that [`IndexKind::Auto`] picks, and merges them now and
 /// then. An edit takes O(log² n) on average. One that merges everything takes as long as a build.
 /// Any number of threads can search at once. To edit from several, put it in an `RwLock`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct DynamicIndex<T: Float> {
     space: Space<T>,
     /// From the largest to the smallest. Clones share each one until they edit it.
@@ -89,9 +92,9 @@ impl<T: Float> DynamicIndex<T> {
     }
 
     /// Adds a row under an id that no live row has.
-    pub fn insert(&mut self, id: u64, row: &[T]) -> Result<(), Error> {
+    pub fn insert(&mut self, id: u64, row: &(impl Row<T> + ?Sized)) -> Result<(), Error> {
         let mapped = &mut Vec::new();
-        self.edit(&[], &[id], self.space.enter_row(row, mapped)?)
+        self.edit(&[], &[id], self.space.enter_row(row.coordinates(), mapped)?)
     }
 
     /// Adds each row under its id. That is quicker than one at a time.
@@ -110,9 +113,9 @@ impl<T: Float> DynamicIndex<T> {
     }
 
     /// Gives the row with this id new coordinates.
-    pub fn replace(&mut self, id: u64, row: &[T]) -> Result<(), Error> {
+    pub fn replace(&mut self, id: u64, row: &(impl Row<T> + ?Sized)) -> Result<(), Error> {
         let mapped = &mut Vec::new();
-        self.edit(&[id], &[id], self.space.enter_row(row, mapped)?)
+        self.edit(&[id], &[id], self.space.enter_row(row.coordinates(), mapped)?)
     }
 
     /// Gives each of the rows with these ids new coordinates.
@@ -149,9 +152,20 @@ impl<T: Float> DynamicIndex<T> {
         self.space.dimension()
     }
 
+    /// The metric, as it is bound to the rows.
+    pub fn space(&self) -> &Space<T> {
+        &self.space
+    }
+
     /// The bytes that the index keeps, its rows and ids included.
     pub fn memory(&self) -> usize {
         let segments: usize = self.segments.iter().map(|segment| segment.memory()).sum();
         segments + self.buffer.memory()
+    }
+}
+
+impl<T: Float> fmt::Debug for DynamicIndex<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        describe("DynamicIndex", self.len, &self.space, out)
     }
 }

@@ -4,81 +4,23 @@
 //! ones are numbered in turn. Slots fit the 32 bits that batches work in, and become ids at the end.
 //! The largest segment goes first, and its k-th distance is a limit for the others.
 
+use knn_engine::Error as EngineError;
 use knn_engine::collect::{Answers, Candidates, Goal, RaggedChunk, Shared, Store};
-use knn_engine::{Error as EngineError, parallel};
+use knn_metric::Float;
 use knn_metric::space::Space;
-use knn_metric::{Float, Points};
 
 use super::DynamicIndex;
 use super::segment::Segment;
-use crate::error::Error;
-use crate::search::batch::{self, Transformed};
+use crate::search::Neighbor;
 use crate::search::engine::Engine;
 use crate::search::stream::{Block, BlockError, Blocks};
-use crate::search::{Neighbor, Neighbors, Search, count};
 
 /// A block of queries that has found this many rows in one segment is tried again with fewer.
 const MOST_HELD: usize = 1 << 25;
 
 impl<T: Float> DynamicIndex<T> {
-    /// Answers one query. Each neighbour's `row` is its id.
-    pub fn search(&self, query: &[T], search: Search<T>) -> Result<Vec<Neighbor<T>>, Error> {
-        let mut neighbors = Vec::new();
-        self.by_slot(search, |search| {
-            search.check(1)?;
-            let (goal, mapped) = (search.goal(0, &self.space, self.len), &mut Vec::new());
-            let query = self.space.enter_row(query, mapped)?;
-            self.nearest_slots(query, &goal, &mut Candidates::lease(1).get()[0], &mut neighbors);
-            Ok(goal.advance(1)?)
-        })?;
-        for neighbor in &mut neighbors {
-            neighbor.row = self.id_of(neighbor.row) as usize;
-            self.space.to_true_distances(std::slice::from_mut(&mut neighbor.distance));
-        }
-        Ok(neighbors)
-    }
-
-    /// Answers many queries, on all threads of the current rayon pool. The rows in the answer are ids.
-    pub fn search_batch(
-        &self,
-        queries: &Points<T>,
-        search: Search<T>,
-    ) -> Result<Neighbors<T>, Error> {
-        let queries = self.space.enter(queries)?;
-        let queries = Transformed::Dense(queries.as_slice());
-        let mut found =
-            self.by_slot(search, |search| batch::answer(self, queries, None, search))?;
-        let chunks = found.rows.chunks_mut(parallel::chunk_len(4));
-        parallel::for_each(&mut Vec::from_iter(chunks), &|rows| {
-            rows.iter_mut().for_each(|row| *row = self.id_of(*row) as usize);
-        });
-        Ok(found)
-    }
-
-    /// The length of each list that [`search_batch`](Self::search_batch) would give, in bounded memory.
-    pub fn count_batch(&self, queries: &Points<T>, search: Search<T>) -> Result<Vec<usize>, Error> {
-        let queries = self.space.enter(queries)?;
-        self.by_slot(search, |search| {
-            count::each(self, Transformed::Dense(queries.as_slice()), None, search)
-        })
-    }
-
-    /// Gives `run` the search with a filter that takes slots, where the user's takes ids.
     #[inline]
-    fn by_slot<R>(
-        &self,
-        search: Search<T>,
-        run: impl FnOnce(Search<T>) -> Result<R, Error>,
-    ) -> Result<R, Error> {
-        match search.filter.map(|filter| filter.function()) {
-            None => run(search),
-            Some(Some(allows)) => run(search.among(&|slot| allows(self.id_of(slot) as usize))),
-            Some(None) => Err(Error::RowSetOfStaticIndex),
-        }
-    }
-
-    #[inline]
-    fn id_of(&self, mut slot: usize) -> u64 {
+    pub(super) fn id_of(&self, mut slot: usize) -> u64 {
         for segment in &self.segments {
             if slot < segment.ids.len() {
                 return segment.id(slot);
@@ -96,7 +38,7 @@ impl<T: Float> DynamicIndex<T> {
     }
 
     /// Fills `best` with one query's answer, as slots and reduced distances.
-    fn nearest_slots(
+    pub(super) fn nearest_slots(
         &self,
         query: &[T],
         goal: &Goal<T>,
@@ -215,6 +157,24 @@ impl<T: Float> Engine<T> for DynamicIndex<T> {
         let mut best = Vec::new();
         self.nearest_slots(query, goal, found, &mut best);
         best.into_iter().for_each(|neighbor| found.push(neighbor.distance, neighbor.row as u32));
+    }
+
+    fn count_one(&self, query: &[T], goal: &Goal<T>, scratch: &mut Candidates<T>) -> usize {
+        let (mut count, mut first_buffered) = (0, 0);
+        for (segment, first) in self.numbered() {
+            let rest = Goal { k: goal.k - count, ..*goal };
+            count += segment
+                .with_goal(&rest, first, |goal| segment.index.count_one(query, goal, scratch));
+            if count == goal.k {
+                return count;
+            }
+            first_buffered = first + segment.ids.len() as u32;
+        }
+        self.buffer.search(&self.space, query, goal.limit, |row, _| {
+            count += usize::from(goal.allows(first_buffered + row as u32));
+            goal.limit
+        });
+        count.min(goal.k)
     }
 
     fn search_chunk(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {

@@ -46,9 +46,11 @@ fn write_structure<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<(
 }
 
 /// The index as the built-in type whose name it has.
-pub(super) fn built_in<S: Any>(index: &dyn Any) -> Result<&S, FileError> {
+pub(super) fn built_in<S: Any>(index: &dyn Index<impl Float>) -> Result<&S, FileError> {
     let what = || "an index that takes the name of a built-in one".into();
-    index.downcast_ref().ok_or_else(|| FileError::Unsaveable { what: what() })
+    (index.engine() as &dyn Any)
+        .downcast_ref()
+        .ok_or_else(|| FileError::Unsaveable { what: what() })
 }
 
 /// Reads the structure that the header names, to be searched for about this many queries.

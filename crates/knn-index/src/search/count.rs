@@ -28,7 +28,8 @@ pub(crate) fn each<T: Float>(
             Ok(count_chunks(batch)?.into_iter().map(|count| count as usize).collect())
         });
     }
-    let counts = batch::run(index, queries, None, search.without_k(), &count_chunks)?;
+    let counted = search.counted(usize::from(first_row.is_some()));
+    let counts = batch::run(index, queries, None, counted, &count_chunks)?;
     // A row was counted among its own neighbours wherever it passes the test that other rows do.
     let space = index.metric_space();
     let counted_itself = |number: usize, first_row: usize| {

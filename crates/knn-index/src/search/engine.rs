@@ -18,6 +18,15 @@ pub(crate) trait Engine<T: Float>: Any + Debug + Send + Sync {
     /// Fills the empty `found` with the answer to one query, in order.
     fn search_one(&self, query: &[T], goal: &Goal<T>, found: &mut Candidates<T>);
 
+    /// The number of rows in the answer to one query, whose goal [takes any rows](Goal::takes_any_rows).
+    /// The empty `scratch` is left empty.
+    fn count_one(&self, query: &[T], goal: &Goal<T>, scratch: &mut Candidates<T>) -> usize {
+        self.kd_tree().and_then(|tree| tree.count_one(query, goal)).unwrap_or_else(|| {
+            self.search_one(query, goal, scratch);
+            std::mem::take(&mut scratch.len)
+        })
+    }
+
     /// Answers one thread's chunk of a batch. It takes each query once, in any order, and keeps to
     /// that query's [own goal](Answers::goal_of).
     fn search_chunk(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>) {

@@ -1,16 +1,17 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use knn_engine::collect::{Candidates, Counts, Goal};
+use knn_engine::collect::{Counts, Goal};
 use knn_metric::space::Space;
 use knn_metric::{Float, Points, Row};
 
 use super::batch::{self, Transformed};
 use super::engine::Engine;
+use super::nearest_first::NearestFirst;
 use super::neighbors::{Neighbor, Neighbors};
 use super::request::Search;
 use super::stream::Blocks;
-use super::{count, stream};
+use super::{count, in_box, single, stream};
 use crate::error::Error;
 use crate::kind::IndexKind;
 
@@ -22,11 +23,17 @@ use crate::kind::IndexKind;
 /// | Queries | Method |
 /// |---|---|
 /// | One | [`nearest`](Self::nearest), [`within`](Self::within), or [`search`](Self::search) for any [`Search`] |
+/// | One, with no k known beforehand | [`nearest_first`](Self::nearest_first) |
+/// | Whether anything is near | [`any_within`](Self::any_within) |
+/// | The rows in a box | [`in_box`](Self::in_box) |
 /// | Many, on all threads | [`search_batch`](Self::search_batch) |
 /// | The index's own rows | [`search_rows`](Self::search_rows) |
 /// | More than memory holds the answers of | [`stream`](Self::stream), [`stream_rows`](Self::stream_rows) |
 /// | Only the number of neighbours | [`count`](Self::count), [`count_batch`](Self::count_batch), [`count_rows`](Self::count_rows) |
 /// | Each close pair of rows once | The module [`pairs`](crate::pairs) |
+///
+/// These methods take a query as a slice. On each built-in type, such as [`KdTree`](crate::KdTree), those
+/// for one query take any [`Row`], which may also be an array or nalgebra's point or vector.
 ///
 /// To write an index of your own, implement [`Structure`](crate::structure::Structure).
 #[allow(
@@ -72,8 +79,6 @@ pub trait Index<T: Float>: Engine<T> {
         search: Search<T>,
         neighbors: &mut Vec<Neighbor<T>>,
     ) -> Result<(), Error> {
-        let space = self.space();
-        search.check(1)?;
         if let Some(set) = search.row_set
             && let Some(subset) = set.index_in_place_of(self.engine())?
         {
@@ -82,22 +87,39 @@ pub trait Index<T: Float>: Engine<T> {
             neighbors.iter_mut().for_each(|found| found.row = numbers[found.row] as usize);
             return Ok(());
         }
-        let goal = search.goal(0, space, self.len());
-        let mut storage = Candidates::lease(1);
-        let found = &mut storage.get()[0];
-        let mut mapped = std::mem::take(&mut found.mapped_query);
-        let query = space.enter_row(query, &mut mapped)?;
-        if goal.k > 0 {
-            self.search_one(query, &goal, found);
-        }
-        found.mapped_query = mapped;
-        neighbors.clear();
-        goal.advance(1)?;
-        let distances = &mut found.distances[..found.len];
-        space.to_true_distances(distances);
-        let pairs = found.rows.iter().zip(&*distances);
-        neighbors.extend(pairs.map(|(&row, &distance)| Neighbor { row: row as usize, distance }));
-        Ok(())
+        single::search(self, query, search, neighbors)
+    }
+
+    /// Whether any row is at most `radius` away. The search stops at the first one that it finds.
+    fn any_within(&self, query: &[T], radius: T) -> Result<bool, Error> {
+        Ok(self.count(query, Search::within(radius).at_most(1))? > 0)
+    }
+
+    /// All rows from the nearest to the farthest, which are found as they are taken.
+    ///
+    /// ```
+    /// # use knn_index::{Euclidean, KdTree, Points};
+    /// let tree = KdTree::build(&Points::new((0..1000).map(f64::from).collect(), 1)?, Euclidean)?;
+    /// let multiple_of_7 = tree.nearest_first(&[500.0])?.find(|neighbor| neighbor.row % 7 == 0);
+    /// assert_eq!(multiple_of_7.map(|neighbor| neighbor.row), Some(497));
+    /// # Ok::<(), knn_index::Error>(())
+    /// ```
+    fn nearest_first(&self, query: &[T]) -> Result<NearestFirst<'_, T>, Error> {
+        let query = query.to_vec();
+        NearestFirst::new(self.len(), move |k, found| {
+            self.search_into(&query, Search::nearest(k), found)
+        })
+    }
+
+    /// The rows that lie from `low` to `high` in every column, edges included, in rising order.
+    ///
+    /// An infinite side leaves the box open there. It is an error if a side is NaN, if a low one is
+    /// above the high one, or if the metric maps its rows, as cosine does. A
+    /// [`KdTree`](crate::KdTree) visits only the leaves that meet the box, and the other indexes
+    /// look at every row.
+    fn in_box(&self, low: &[T], high: &[T]) -> Result<Vec<usize>, Error> {
+        in_box::check(self.space(), low, high)?;
+        Ok(in_box::rows(self, low, high))
     }
 
     /// Answers many queries, on all threads of the current rayon pool. Each gets the answer that it
@@ -129,8 +151,9 @@ pub trait Index<T: Float>: Engine<T> {
         Blocks::for_index(self, self.len(), search, |rows, search| self.search_rows(rows, search))
     }
 
-    /// The number of rows that [`search`](Self::search) would list. A kd-tree counts a subtree that
-    /// lies within the radius at once, and no index keeps the rows.
+    /// The number of rows that [`search`](Self::search) would list. Counting stops at the search's
+    /// k, if it has one. A kd-tree counts a subtree that lies within the radius at once, and allocates
+    /// nothing.
     ///
     /// ```
     /// # use knn_index::{Euclidean, Index, KdTree, Points, Search};
@@ -139,9 +162,12 @@ pub trait Index<T: Float>: Engine<T> {
     /// # Ok::<(), knn_index::Error>(())
     /// ```
     fn count(&self, query: &[T], search: Search<T>) -> Result<usize, Error> {
-        let mapped = &mut Vec::new();
-        let query = Transformed::Dense(self.space().enter_row(query, mapped)?);
-        Ok(count::each(self.engine(), query, None, search)?[0])
+        if let Some(set) = search.row_set
+            && let Some(subset) = set.index_in_place_of(self.engine())?
+        {
+            return subset.count(query, search.without_filter());
+        }
+        single::count(self, query, search)
     }
 
     /// The length of each list that [`search_batch`](Self::search_batch) would give.
@@ -218,10 +244,4 @@ pub trait Index<T: Float>: Engine<T> {
 
     #[doc(hidden)]
     fn boxed_clone(&self) -> Box<dyn Index<T>>;
-}
-
-impl<T: Float> Clone for Box<dyn Index<T>> {
-    fn clone(&self) -> Self {
-        (**self).boxed_clone()
-    }
 }

@@ -32,6 +32,8 @@ pub struct Search<'f, T: Float> {
     pub(crate) row_set: Option<&'f RowSet<'f, T>>,
     /// Whether each of the index's own rows only looks for higher ones, so that a pair comes once.
     pub(crate) higher_only: bool,
+    /// Whether the rows are only counted, so that any k of them will do.
+    pub(crate) is_count: bool,
     cap: usize,
     progress: Option<&'f Progress>,
 }
@@ -46,6 +48,7 @@ impl<'f, T: Float> Search<'f, T> {
             filter: None,
             row_set: None,
             higher_only: false,
+            is_count: false,
             cap: MAX_NEIGHBORS,
             progress: None,
         }
@@ -125,8 +128,9 @@ impl<'f, T: Float> Search<'f, T> {
         Self { radius: Some(radius), radii: None, ..self }
     }
 
-    pub(crate) fn without_k(self) -> Self {
-        Self { k: None, ..self }
+    /// The same search for a count, which may stop at `extra` more rows than its k.
+    pub(crate) fn counted(self, extra: usize) -> Self {
+        Self { k: self.k.map(|k| k.saturating_add(extra)), is_count: true, ..self }
     }
 
     pub(crate) fn without_filter(self) -> Self {
@@ -164,6 +168,7 @@ impl<'f, T: Float> Search<'f, T> {
         let limit = radius.map_or(T::MAX, |radius| space.reduced_radius(radius));
         let rows = self.row_set.map_or(rows, |set| set.len().min(rows));
         let k = self.k.map_or(rows, |k| k.min(rows));
-        Goal { k, limit, filter: self.filter.as_ref(), progress: self.progress.map(|it| &*it.0) }
+        let (filter, progress) = (self.filter.as_ref(), self.progress.map(|it| &*it.0));
+        Goal { k, limit, takes_any_rows: self.is_count, filter, progress }
     }
 }

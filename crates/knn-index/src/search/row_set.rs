@@ -53,7 +53,7 @@ impl<T: Float> RowSet<'_, T> {
         }
         // An index cannot move while the set borrows it, so its type and its space's address identify it.
         let is_same = std::ptr::eq(searched.metric_space(), self.whole.space())
-            && (searched as &dyn Any).type_id() == (self.whole as &dyn Any).type_id();
+            && (searched as &dyn Any).type_id() == (self.whole.engine() as &dyn Any).type_id();
         Ok(self.own_index.as_deref().filter(|_| is_same))
     }
 }

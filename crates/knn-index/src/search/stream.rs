@@ -20,6 +20,7 @@ use std::ops::Range;
 
 use knn_metric::{Float, Points};
 
+use super::engine::Engine;
 use super::index::Index;
 use super::neighbors::Neighbors;
 use super::request::Search;
@@ -94,12 +95,24 @@ impl<'a, B, E> Blocks<'a, B, E> {
         index: &(impl Index<T> + ?Sized),
         queries: usize,
         search: Search<'a, T>,
+        answer: impl FnMut(Range<usize>, Search<'a, T>) -> Result<B, E> + Send + 'a,
+    ) -> Self
+    where
+        E: From<Error>,
+    {
+        Self::for_engine(index.engine(), queries, search, answer)
+    }
+
+    fn for_engine<T: Float>(
+        index: &dyn Engine<T>,
+        queries: usize,
+        search: Search<'a, T>,
         mut answer: impl FnMut(Range<usize>, Search<'a, T>) -> Result<B, E> + Send + 'a,
     ) -> Self
     where
         E: From<Error>,
     {
-        let most = search.k().unwrap_or(usize::MAX).min(index.len());
+        let most = search.k().unwrap_or(usize::MAX).min(index.row_count());
         let answer = move |range: Range<usize>| {
             if range.start == 0 {
                 search.check(queries)?;
@@ -152,16 +165,29 @@ pub fn of_values<'a, T: Float>(
     dimension: usize,
     search: Search<'a, T>,
 ) -> Blocks<'a, Neighbors<T>> {
-    Blocks::for_index(
+    in_batches(index.engine(), values, dimension, search, |block, search| {
+        index.search_batch(block, search)
+    })
+}
+
+/// Gives `search_batch` one block of the queries at a time.
+pub(crate) fn in_batches<'a, T: Float>(
+    index: &dyn Engine<T>,
+    values: &'a [T],
+    dimension: usize,
+    search: Search<'a, T>,
+    search_batch: impl Fn(&Points<T>, Search<T>) -> Result<Neighbors<T>, Error> + Send + 'a,
+) -> Blocks<'a, Neighbors<T>> {
+    Blocks::for_engine(
         index,
         values.len().div_ceil(dimension.max(1)),
         search,
         move |range, search| {
             let block = &values[range.start * dimension..values.len().min(range.end * dimension)];
             let queries = Points::from_slice(block, dimension).map_err(Error::from);
-            let found = queries.and_then(|queries| index.search_batch(&queries, search));
+            let found = queries.and_then(|queries| search_batch(&queries, search));
             found.map_err(|error| error.counted_from(range.start))
         },
     )
-    .with_width(index.space().width())
+    .with_width(index.metric_space().width())
 }

@@ -123,3 +123,9 @@ impl<T: Float> From<SparsePoints<T>> for AnyPoints<T> {
         Self::Sparse(points)
     }
 }
+
+impl<T: Float> From<&SparsePoints<T>> for AnyPoints<T> {
+    fn from(points: &SparsePoints<T>) -> Self {
+        Self::Sparse(points.clone())
+    }
+}

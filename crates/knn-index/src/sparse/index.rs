@@ -22,7 +22,7 @@ use crate::structure::check_row_count;
 ///
 /// The two agree bit for bit. Their distances equal those of the same rows in dense form within
 /// rounding, so rows at nearly the same distance may come in another order than from a dense index.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct SparseIndex<T: Float> {
     space: Space<T>,
     metric: SparseMetric,
@@ -89,7 +89,7 @@ impl<T: Float> SparseIndex<T> {
 
     /// The sparse index that `index` is, if it is one.
     pub fn of(index: &dyn Index<T>) -> Option<&Self> {
-        (index as &dyn Any).downcast_ref()
+        (index.engine() as &dyn Any).downcast_ref()
     }
 
     /// The rows as the space transformed them. Under cosine distance they are unit vectors.

@@ -26,7 +26,7 @@ use crate::structure::{Best, Space, Structure, enter};
 /// assert_eq!(tree.nearest(&[1.0, 0.0, 0.0], 1)?[0].distance, 0.5);
 /// # Ok::<(), knn_index::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct BallTree<T: Float> {
     pub(crate) rows: Rows<T>,
     triangle: Triangle,

@@ -23,7 +23,7 @@ use crate::structure::{Best, Space, Structure, enter};
 /// assert_eq!(tree.nearest(&[7.0], 1)?[0].row, 3);
 /// # Ok::<(), knn_index::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct BucketKdTree<T: Float> {
     pub(crate) rows: Rows<T>,
     /// Each node, then those of its lower part, then those of its upper part.

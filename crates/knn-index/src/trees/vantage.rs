@@ -26,7 +26,7 @@ use crate::structure::{Best, Space, Structure, enter};
 /// assert_eq!(tree.nearest(&[8.0, 15.0, 7.0, 19.0], 1)?[0].row, 1);
 /// # Ok::<(), knn_index::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct VpTree<T: Float> {
     pub(crate) rows: Rows<T>,
     triangle: Triangle,

@@ -28,7 +28,7 @@ use crate::structure::enter;
 /// assert_eq!(tree.nearest(&[8.0, 4.5], 1)?[0].row, 2);
 /// # Ok::<(), knn_index::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct KdTree<T: Float>(pub(crate) engine::KdTree<T>);
 
 impl<T: Float> KdTree<T> {

@@ -30,7 +30,7 @@ use crate::structure::enter;
 /// assert_eq!(scan.nearest(&[1000.0; 64], 1)?[0].row, 15);
 /// # Ok::<(), knn_index::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct QuantizedScan<T: Float>(engine::QuantizedScan<T>);
 
 impl<T: Float> QuantizedScan<T> {

@@ -181,8 +181,19 @@ impl<T: Float> State<T> {
                     "{:?}",
                     ours
                 );
+                prop_assert_eq!(self.index.count(queries.row(0), ours)?, expected[0].len());
             }
         }
+
+        let query = queries.row(1);
+        let in_order = scan.nearest(query, 20)?.into_iter().map(|found| ids[found.row]);
+        prop_assert!(self.index.nearest_first(query)?.take(20).map(|it| it.row).eq(in_order));
+        let is_near = !scan.within(query, radius)?.is_empty();
+        prop_assert_eq!(self.index.any_within(query, radius)?, is_near);
+        let no_end = vec![T::INFINITY; query.len()];
+        let inside =
+            scan.in_box(query, &no_end).map(|rows| rows.iter().map(|&row| ids[row]).collect());
+        prop_assert_eq!(self.index.in_box(query, &no_end), inside);
         Ok(())
     }
 }

@@ -94,6 +94,9 @@ fn batches_take_radii_filters_and_cancelling() -> Result<(), Error> {
         assert_eq!(rows(Search::within_each(&[5.0, 9.0]))?, [vec![1, 2], vec![50]]);
         assert_eq!(rows(Search::nearest(1).among(&|row| row % 7 == 0))?, [[0], [49]]);
         assert_eq!(rows(Search::within(-1.0)), Err(Error::Radius { radius: -1.0 }));
+        assert_eq!(index.count_batch(&[15, 500], Search::within(20.0).at_most(5))?, [4, 5]);
+        assert_eq!((index.any_within(&15, 5.0)?, index.any_within(&15, 4.0)?), (true, false));
+        assert!(index.nearest_first(&-1)?.map(|found| found.row).eq(0..100));
         let progress = Progress::new();
         progress.cancel();
         assert_eq!(rows(Search::nearest(1).watch(&progress)), Err(Error::Cancelled));
@@ -111,7 +114,7 @@ fn a_tree_of_items_counts_its_few_calls() -> Result<(), Error> {
         gap(a, b)
     };
     let tree = ItemIndex::vp_tree(Vec::from_iter(0..5000), counted, Rounding::EXACT)?;
-    assert_eq!(tree.build_calls(), calls.swap(0, Relaxed));
+    assert_eq!(tree.build_calls(), Some(calls.swap(0, Relaxed)));
     let counts = tree.profile(&1234, Search::nearest(3))?;
     assert!(counts.calls() == calls.load(Relaxed) && counts.calls() < 40, "{counts:?}");
     Ok(())

@@ -8,6 +8,7 @@ mod compare;
 mod conformance;
 mod counters;
 mod dynamic;
+mod embedding;
 mod estimates;
 mod files;
 mod hard_cases;

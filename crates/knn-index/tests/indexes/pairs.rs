@@ -2,7 +2,7 @@
 
 use knn_index::structure::InstructionSet;
 use knn_index::{
-    BuiltinMetric, Error, Euclidean, Float, Index, KdTree, LinearScan, Points, Progress, Search,
+    BuiltinMetric, Error, Euclidean, Float, KdTree, LinearScan, Points, Progress, Search,
     pairs,
 };
 use proptest::prelude::*;

@@ -1,5 +1,8 @@
 //! Points from arrays, vectors, iterators, nalgebra and ndarray.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use super::Points;
 use super::float::Float;
 use crate::error::Error;
@@ -38,11 +41,21 @@ row!([const D: usize] [T; D], Some(D), |row| row);
 row!([] & [T], None, |row| row);
 row!([] Vec<T>, None, |row| row);
 row!([] Box<[T]>, None, |row| row);
+row!([] Arc<[T]>, None, |row| row);
+row!([] Cow<'_, [T]>, None, |row| row);
 row!([R: Row<T>] &R, R::fixed_dimension(), |row| R::coordinates(row));
 #[cfg(feature = "nalgebra")]
 row!([const D: usize] nalgebra::Point<T, D>, Some(D), |row| row.coords.as_slice());
 #[cfg(feature = "nalgebra")]
 row!([const D: usize] nalgebra::SVector<T, D>, Some(D), |row| row.as_slice());
+#[cfg(feature = "nalgebra")]
+row!([] nalgebra::DVector<T>, None, |row| row.as_slice());
+
+impl<T: Float> Row<T> for [T] {
+    fn coordinates(&self) -> &[T] {
+        self
+    }
+}
 
 impl<T: Float> Points<T> {
     /// Copies rows of equal length. An empty slice is accepted if its type tells the dimension, as

@@ -323,6 +323,11 @@ impl<T: Float> Space<T> {
         T::from_bits(low)
     }
 
+    /// Whether an index stores other coordinates than it was given, as it does under cosine distance.
+    pub fn maps_rows(&self) -> bool {
+        self.map().is_some_and(|map| !matches!(map, RowMap::Unchanged))
+    }
+
     /// The metric, with whatever it learned from the points.
     pub fn metric(&self) -> &SharedMetric<T> {
         &self.metric

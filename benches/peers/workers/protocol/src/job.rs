@@ -42,6 +42,11 @@ pub fn report<R>(name: &str, mut work: impl FnMut() -> R, check: impl FnOnce(R) 
     print_time(name, times[2], checksum as f64);
 }
 
+/// Reports the time that one thread takes for all queries, each of which finds a number of rows.
+pub fn report_each<Q>(name: &str, queries: &[Q], mut rows: impl FnMut(&Q) -> usize) {
+    report(name, || queries.iter().map(&mut rows).sum(), |total| total);
+}
+
 pub fn print_time(name: &str, time: Duration, checksum: f64) {
     println!("{name}\t{}\t{checksum}", time.as_secs_f64());
 }

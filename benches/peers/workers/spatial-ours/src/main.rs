@@ -2,8 +2,10 @@
 
 mod dynamic;
 
-use knn_index::{Euclidean, Index, IndexKind, Neighbors, Points, RowSet, Search};
-use protocol::job::{Job, report};
+use std::hint::black_box;
+
+use knn_index::{Euclidean, Index, IndexKind, KdTree, Neighbors, Points, RowSet, Search};
+use protocol::job::{Job, report, report_each};
 use protocol::{Result, read};
 
 const K: usize = 10;
@@ -18,10 +20,31 @@ fn main() -> Result<()> {
         "nearest-within" => batch("ours", &*index()?, &queries, within.at_most(1)),
         "radius" => batch("ours", &*index()?, &queries, within),
         "filter" => filter(&*index()?, &points, &queries, job.number)?,
+        "in-box" | "any-within" | "nearest-first" => one_at_a_time(&job, &points)?,
         "frames" => dynamic::frames(&points, &queries, job.number as usize)?,
         "in-turn" => dynamic::in_turn(&points, &queries)?,
         "edits" => dynamic::edits(&points),
         work => return Err(format!("unknown work {work}").into()),
+    }
+    Ok(())
+}
+
+/// The job's number is half a box's side, a radius, or the number of neighbours to take.
+fn one_at_a_time(job: &Job, points: &Points<f32>) -> Result<()> {
+    let (tree, size) = (KdTree::build(points, Euclidean)?, job.number as f32);
+    let queries = read::<[f32; 3]>(&job.queries)?;
+    match job.work.as_str() {
+        "in-box" => report_each("ours", &queries, |query| {
+            let (low, high) = (query.map(|x| x - size), query.map(|x| x + size));
+            tree.in_box(&low, &high).map_or(0, |rows| black_box(rows).len())
+        }),
+        "any-within" => report_each("ours", &queries, |query| {
+            tree.any_within(query, size).map_or(0, usize::from)
+        }),
+        _ => report_each("ours", &queries, |query| {
+            tree.nearest_first(query)
+                .map_or(0, |all| all.take(size as usize).map(black_box).count())
+        }),
     }
     Ok(())
 }

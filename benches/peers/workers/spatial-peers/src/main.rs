@@ -1,6 +1,7 @@
 //! kiddo and sprk, for `spatial.py`.
 
 mod dynamic;
+mod single;
 
 use std::num::NonZero;
 
@@ -79,6 +80,9 @@ fn main() -> Result<()> {
         ("radius", 4) => radius!(job, 4),
         ("radius", 8) => radius!(job, 8),
         ("radius", 16) => radius!(job, 16),
+        ("in-box" | "any-within" | "nearest-first", 3) => {
+            single::time(&job.work, &read(&job.points)?, &read(&job.queries)?, job.number as f32);
+        }
         ("frames", 3) => {
             let (points, queries) = (read(&job.points)?, read(&job.queries)?);
             dynamic::frames::<dynamic::Rstar>(&points, &queries, job.number as usize);

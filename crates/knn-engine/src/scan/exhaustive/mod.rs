@@ -58,7 +58,9 @@ pub(crate) fn scan<S: Simd, T: Real>(
     let columns = storage[aligned..].as_chunks_mut().0.as_chunks_mut().0;
     let mut values_read = 0;
     for first in rows.clone().step_by(ROWS) {
-        if goal.is_cancelled_after(ROWS * width * queries.len(), &mut values_read) {
+        if goal.is_cancelled_after(ROWS * width * queries.len(), &mut values_read)
+            || (goal.takes_any_rows && collectors.iter().all(Many::has_k_rows))
+        {
             break;
         }
         // Estimating stops if many ties, or rows in a bad order, make too many need refining.

@@ -139,10 +139,16 @@ impl<'p, S: Simd, T: Real> QueryBatch<'p, '_, S, T> {
                 }
             }
             self.tighten(&mut attempt, 0, probe_order.met());
-            if !probe_order.next_stage() {
+            if !probe_order.next_stage() || self.has_enough(&attempt) {
                 return self.finish(attempt);
             }
         }
+    }
+
+    /// Whether any k rows will do, and every query has that many.
+    fn has_enough(&self, attempt: &Attempt<T>) -> bool {
+        let found = |slot: &u32| self.states[attempt.entries[*slot as usize].number].found.len;
+        self.goal.takes_any_rows && attempt.active.iter().all(|slot| found(slot) >= self.goal.k)
     }
 
     /// The rows that the exhaustive scan would read in place of this query batch.

@@ -203,7 +203,7 @@ fn a_threshold_takes_in_the_metrics_rounding_the_operator_norm_and_the_querys_er
     let (points, mut table) = projected();
     table.encoder.projection.as_mut().unwrap().operator_norm = 1.1;
     let (normalizer, table, points) = (&table.normalizer, &table, &points);
-    let goal = &Goal { k: 1, limit: f32::MAX, filter: None, progress: None };
+    let goal = &Goal::new(1, f32::MAX);
     let shard = Shard { number: 0, count: 1 };
     let batch = QueryBatch { simd: baseline(), points, table, shard, goal, states: &mut [] };
 

@@ -38,7 +38,7 @@ use crate::structure::{Best, Space, Structure, enter};
 /// assert_eq!(tree.nearest(&[7.0, 7.0], 1)?[0].row, 2);
 /// # Ok::<(), knn_index::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct CoverTree<T: Float> {
     pub(crate) rows: Rows<T>,
     triangle: Triangle,

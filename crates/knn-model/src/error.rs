@@ -78,6 +78,10 @@ pub enum Error {
     OneColumn,
     #[error("this needs rows of separate columns, and not sparse rows or text")]
     NeedsColumns,
+    #[error("an index of your own cannot serve {what}")]
+    OwnIndex { what: &'static str },
+    #[error("the index {index:?} does not hold the points that its builder was given")]
+    OtherPoints { index: &'static str },
     #[error("a model of sparse rows takes queries of numbers alone, with none missing")]
     NeedsPoints,
     #[error("the training texts have no {tokens}")]

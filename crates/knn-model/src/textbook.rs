@@ -15,7 +15,7 @@
 
 use std::collections::BTreeMap;
 
-use knn_index::{Euclidean, Index, LinearScan, Points};
+use knn_index::{Euclidean, LinearScan, Points};
 
 use crate::error::Error;
 

@@ -130,6 +130,10 @@ impl<T: Float> Lookup<T> {
     /// scale applies only to rows of a [`mixed`](Selection::mixed) selection.
     pub fn build(rows: Rows, params: &Params<T>, queries: usize) -> Result<Self, Error> {
         let Rows { data, kept, is_scaled } = rows;
+        if params.has_index_builder() {
+            let (_, locator) = data.into_table::<T>()?;
+            return Err(locator.locate(knn_model::Error::OwnIndex { what: "a lookup" }));
+        }
         let (schema, words) = (data.schema().clone(), data.table.row_words());
         // With groups, the whole is never searched.
         let kind = if kept.by.is_some() { IndexKind::Linear } else { params.get_index() };

@@ -1,6 +1,7 @@
 //! Splits, scores, cross-validation and grids.
 
 mod evaluation;
+mod own_index;
 mod properties;
 mod scores;
 mod sparse;

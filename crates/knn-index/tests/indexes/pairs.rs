@@ -2,8 +2,7 @@
 
 use knn_index::structure::InstructionSet;
 use knn_index::{
-    BuiltinMetric, Error, Euclidean, Float, KdTree, LinearScan, Points, Progress, Search,
-    pairs,
+    BuiltinMetric, Error, Euclidean, Float, KdTree, LinearScan, Points, Progress, Search, pairs,
 };
 use proptest::prelude::*;
 use proptest::sample::select;

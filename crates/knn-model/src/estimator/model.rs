@@ -91,6 +91,7 @@ impl<T: Float> Model<T> {
         let learned = finder.importances().map(|_| Scale::Learned);
         let unscaled = finder.preparation.sparse.as_ref().map(|_| Scale::None);
         params.scale = learned.or(finder.scaler().map(|scaler| scaler.scale())).or(unscaled);
+        params.builder = finder.builder.clone();
         params.rule = predictor.rule.clone();
         params.check(finder.index().len())?;
         if params.rule.average == Average::Linear {
@@ -101,7 +102,7 @@ impl<T: Float> Model<T> {
 
     /// Groups and sums up any duplicate rows now, so that no prediction has to.
     fn joined(
-        params: Params<T>,
+        mut params: Params<T>,
         mut finder: Finder<T>,
         predictor: Predictor,
         trend: Option<Arc<Trend>>,
@@ -112,6 +113,7 @@ impl<T: Float> Model<T> {
                 predictor.summaries(duplicates);
             }
         }
+        params.fitted_index = Some(finder.searched_index(params.rule.tied_rows).name());
         Ok(Self { params, finder, predictor, trend, records: None })
     }
 

@@ -2,12 +2,15 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use knn_index::{BuiltinMetric, Euclidean, Float, IndexKind, Metric, Search, SharedMetric};
+use knn_index::{
+    BuiltinMetric, Error as IndexError, Euclidean, Float, Index, IndexKind, Metric, Points, Search,
+    SharedMetric,
+};
 
 use crate::error::Error;
 use crate::predict::{Average, ClassWeights, Predictor, Rule, Threshold, TiedRows, Ties, Weights};
 use crate::prepare::Scale;
-use crate::search::{Extent, Finder, Geometry};
+use crate::search::{Extent, Finder, Geometry, IndexBuilder};
 use crate::table::{Table, Targets};
 
 /// What to fit. The values are checked by `fit`, which gives a [`Model`](crate::Model), or the
@@ -18,6 +21,10 @@ pub struct Params<T: Float, For = ()> {
     pub(crate) metric: SharedMetric<T>,
     pub(crate) scale: Option<Scale>,
     pub(crate) index: IndexKind,
+    /// If there is one, it takes the place of `index`.
+    pub(crate) builder: Option<IndexBuilder<T>>,
+    /// In the parameters of a fitted model, the name of the index that its predictions search.
+    pub(crate) fitted_index: Option<&'static str>,
     pub(crate) rule: Rule,
     marker: PhantomData<For>,
 }
@@ -29,6 +36,8 @@ impl<T: Float> Params<T> {
             metric: Arc::new(Euclidean),
             scale: None,
             index: IndexKind::default(),
+            builder: None,
+            fitted_index: None,
             rule: Rule::default(),
             marker: PhantomData,
         }
@@ -105,13 +114,34 @@ impl<T: Float, For> Params<T, For> {
 
     /// Sets the search structure, which changes the speed and never a prediction.
     pub fn index(self, index: IndexKind) -> Self {
-        Self { index, ..self }
+        Self { index, builder: None, fitted_index: None, ..self }
+    }
+
+    /// Sets a function that builds the search structure, which may be one of
+    /// [your own](knn_index::structure). Each fit calls it with the scaled rows and their metric, and
+    /// the model searches no other index. Sparse rows and text are refused.
+    ///
+    /// ```
+    /// # use knn_model::{Classifier, Points, index::VpTree};
+    /// let params = Classifier::params().k(1).index_with(|points, metric| Ok(Box::new(VpTree::build(points, metric)?)));
+    /// let classifier = params.fit(&Points::new(vec![1.0, 9.0], 1)?, &['a', 'b'])?;
+    /// assert_eq!(classifier.model().params().index_name(), "vp-tree");
+    /// # Ok::<(), knn_model::Error>(())
+    /// ```
+    pub fn index_with(
+        self,
+        build: impl Fn(&Points<T>, SharedMetric<T>) -> Result<Box<dyn Index<T>>, IndexError>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        Self { builder: Some(IndexBuilder(Arc::new(build))), ..self.index(IndexKind::Auto) }
     }
 
     /// The same values, to fit another type of model, as in `params.cast::<ForClassifier>()`.
     pub fn cast<Other>(self) -> Params<T, Other> {
-        let Self { metric, scale, index, rule, .. } = self;
-        Params { metric, scale, index, rule, marker: PhantomData }
+        let Self { metric, scale, index, builder, fitted_index, rule, .. } = self;
+        Params { metric, scale, index, builder, fitted_index, rule, marker: PhantomData }
     }
 
     /// The k or the radius.
@@ -144,17 +174,31 @@ impl<T: Float, For> Params<T, For> {
         }
     }
 
-    /// The search structure.
+    /// The built-in structure that was asked for. It plays no part if there is
+    /// [a builder](Self::has_index_builder), and [`index_name`](Self::index_name) tells what runs.
     pub fn get_index(&self) -> IndexKind {
         self.index
+    }
+
+    /// Whether the structure comes from [`index_with`](Self::index_with).
+    pub fn has_index_builder(&self) -> bool {
+        self.builder.is_some()
+    }
+
+    /// In the parameters of a fitted model, the name of the index that its predictions search.
+    /// Before a fit, it is the name of the kind, or `custom` if there is a builder.
+    pub fn index_name(&self) -> &'static str {
+        let asked = if self.has_index_builder() { "custom" } else { self.index.name() };
+        self.fitted_index.unwrap_or(asked)
     }
 
     /// These parameters as they apply to `table`. Sparse rows and texts are not scaled by default.
     #[doc(hidden)]
     pub fn suited_to(&self, table: &Table<T>) -> Params<T> {
         let scale = self.scale.or(table.is_sparse().then_some(Scale::None));
-        let (metric, rule) = (self.metric.clone(), self.rule.clone());
-        Params { metric, scale, index: self.index, rule, marker: PhantomData }
+        let (metric, builder, rule) =
+            (self.metric.clone(), self.builder.clone(), self.rule.clone());
+        Params { metric, scale, index: self.index, builder, rule, ..Params::new() }
     }
 
     /// The weights by distance.
@@ -205,7 +249,12 @@ impl<T: Float, For> Params<T, For> {
     }
 
     pub(crate) fn geometry(&self) -> Geometry<T> {
-        Geometry { metric: self.metric.clone(), scale: self.get_scale(), index: self.index }
+        Geometry {
+            metric: self.metric.clone(),
+            scale: self.get_scale(),
+            index: self.index,
+            builder: self.builder.clone(),
+        }
     }
 }
 
@@ -216,6 +265,9 @@ impl<T: Float, For> fmt::Display for Params<T, For> {
             &self.rule;
         let (metric, scale) = (self.metric_name(), self.get_scale());
         write!(out, "{extent}, metric {metric}, weights {weights}, scale {scale}")?;
+        if self.has_index_builder() {
+            write!(out, ", index {}", self.index_name())?;
+        }
         if *ties != Ties::default() {
             write!(out, ", ties {ties}")?;
         }

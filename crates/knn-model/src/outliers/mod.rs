@@ -88,7 +88,13 @@ impl<T: Float> Outliers<T> {
         let entered = stored_rows(all, 0..all.len())?;
         let copies = Copies::find(all.len(), |row| &entered[row * width..][..width]);
         let groups = copies.first_rows().len();
-        let different = params.get_index().build_from(all, copies.first_rows(), groups)?;
+        let points = finder.preparation.apply(&table, &Vec::from_iter(0..table.width()))?;
+        let different = match &params.builder {
+            Some(builder) => {
+                builder.build(&points.select(copies.first_rows())?, all.space().metric().clone())?
+            }
+            None => params.get_index().build_from(all, copies.first_rows(), groups)?,
+        };
         let found = different.search_rows(0..groups, Search::nearest(k).watch(progress))?;
 
         let mut sizes = vec![0; groups];
@@ -105,7 +111,6 @@ impl<T: Float> Outliers<T> {
                     .factors(&neighbors, &distances)?
             }
         };
-        let points = finder.preparation.apply(&table, &Vec::from_iter(0..table.width()))?;
         let coordinates = finder.preparation.coordinates();
         Ok(Self { table, points, coordinates, copies, k, neighbors, scores })
     }

@@ -9,6 +9,7 @@ use knn_index::{
 };
 
 use super::duplicates::{Distinct, Duplicates, LARGE_GROUP};
+use super::{IndexBuilder, TiedRows};
 use crate::error::Error;
 use crate::prepare::{Anomalies, Preparation, Scale, Scaler, Sparse, Vocabulary};
 use crate::table::{Copies, Schema, Table, Targets};
@@ -29,6 +30,8 @@ use crate::table::{Copies, Schema, Table, Targets};
 pub struct Finder<T: Float> {
     pub(crate) preparation: Arc<Preparation>,
     index: Arc<dyn Index<T>>,
+    /// What built the index, if the user's function did.
+    pub(crate) builder: Option<IndexBuilder<T>>,
     /// Whether the rows are sparse, and at most 1 away from any query that has no negative value.
     is_bounded: bool,
     /// The training texts that have no token, in ascending order, if there are any.
@@ -45,6 +48,8 @@ pub(crate) struct Geometry<T: Float> {
     pub metric: SharedMetric<T>,
     pub scale: Scale,
     pub index: IndexKind,
+    /// If there is one, it takes the place of `index`.
+    pub builder: Option<IndexBuilder<T>>,
 }
 
 impl<T: Float> Geometry<T> {
@@ -79,6 +84,8 @@ impl<T: Float> Geometry<T> {
     ) -> Result<Finder<T>, Error> {
         if table.is_empty() {
             return Err(Error::NoRows);
+        } else if table.is_sparse() && self.builder.is_some() {
+            return Err(Error::OwnIndex { what: "sparse rows or text" });
         } else if table.is_sparse() {
             let (sparse, points) = Sparse::fit(table, self.scale)?;
             let index = SparseIndex::build(self.index, &points, self.metric.clone())?;
@@ -88,13 +95,18 @@ impl<T: Float> Geometry<T> {
         let (preparation, points) =
             Preparation::fit(table, targets, &self.metric, self.scale, fills)?;
         let metric = preparation.metric(self.learned_metric(&points))?;
-        let groups = shares_ties && self.index == IndexKind::Auto && is_mostly_duplicates(&points);
-        let index =
-            if groups { IndexKind::Linear } else { self.index }.build_for(&points, metric, queries);
+        let index = if let Some(builder) = &self.builder {
+            builder.build(&points, metric)
+        } else {
+            let groups =
+                shares_ties && self.index == IndexKind::Auto && is_mostly_duplicates(&points);
+            let kind = if groups { IndexKind::Linear } else { self.index };
+            kind.build_for(&points, metric, queries).map_err(Error::from)
+        };
         let positions = || Vec::from_iter(0..table.width());
-        let index =
-            index.map_err(|error| preparation.restate(error.into(), table, &positions()))?;
-        let finder = Finder::new(preparation, index.into());
+        let index = index.map_err(|error| preparation.restate(error, table, &positions()))?;
+        let finder =
+            Finder { builder: self.builder.clone(), ..Finder::new(preparation, index.into()) };
         if shares_ties { finder.grouped_for(queries) } else { Ok(finder) }
     }
 
@@ -148,7 +160,7 @@ impl<T: Float> Finder<T> {
             blank_rows: blank_rows.filter(|rows: &Arc<[usize]>| !rows.is_empty()),
             preparation: preparation.into(),
             index,
-
+            builder: None,
             is_bounded,
             is_grouped: false,
             distinct: None,
@@ -291,13 +303,23 @@ impl<T: Float> Finder<T> {
         self.grouped_for(usize::MAX)
     }
 
+    /// The index that a prediction searches under this rule for tied rows.
+    pub(crate) fn searched_index(&self, tied_rows: TiedRows) -> &dyn Index<T> {
+        match &self.distinct {
+            Some(distinct) if tied_rows == TiedRows::Share => &*distinct.index,
+            _ => self.index(),
+        }
+    }
+
     /// The rows that have many copies, if they have been grouped and there are any.
     pub(crate) fn duplicates(&self) -> Option<&Arc<Duplicates>> {
         self.distinct.as_ref().map(|distinct| &distinct.duplicates)
     }
 
     fn grouped_for(self, queries: usize) -> Result<Self, Error> {
-        if self.is_grouped {
+        // The second index is a built-in one, which must not take the searches from a user's own.
+        let is_own = self.builder.is_some() || self.index.kind().is_none();
+        if self.is_grouped || is_own {
             return Ok(self);
         }
         let distinct = Distinct::of(self.index(), queries)?.map(Arc::new);

@@ -8,6 +8,7 @@
 //! [`Groups`] searches only among the rows that share a query's group. [`pick`] takes the neighbours
 //! from distances that were computed elsewhere.
 
+mod builder;
 mod context;
 mod duplicates;
 mod finder;
@@ -17,6 +18,7 @@ mod leave_one_out;
 mod request;
 mod ties;
 
+pub(crate) use builder::IndexBuilder;
 pub(crate) use context::{Context, REST};
 pub(crate) use duplicates::Duplicates;
 pub use finder::Finder;

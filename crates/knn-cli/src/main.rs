@@ -37,7 +37,10 @@ fn main() -> ExitCode {
     if error.downcast_ref().is_some_and(|io: &io::Error| io.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    terminal::note(format_args!("error: {error:#}"));
+    // A saved file's error already ends with the message of its source.
+    let mut messages = Vec::from_iter(error.chain().map(ToString::to_string));
+    messages.dedup_by(|source, message| message.ends_with(source.as_str()));
+    terminal::note(format_args!("error: {}", messages.join(": ")));
     if let Some(hint) = error.downcast_ref().and_then(hint) {
         terminal::note(format_args!("hint: {hint}"));
     }

@@ -20,7 +20,7 @@ pub use knn_index::file::{self, FileError};
 pub use knn_index::{
     self as index, Angle, Buffer, BuiltinMetric, Chebyshev, Cosine, Covariance,
     Error as IndexError, Euclidean, Float, Index, IndexKind, Manhattan, Metric, MetricError,
-    Neighbors, Points, Progress, Search, SparsePoints, Sphere,
+    Neighbors, Points, Progress, Row, Search, SparsePoints, Sphere,
 };
 #[doc(inline)]
 pub use predict::{Average, ClassWeights, Predictions, TiedRows, Ties, Weights};

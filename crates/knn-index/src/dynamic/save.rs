@@ -4,10 +4,11 @@ use std::io::Write;
 use std::path::Path;
 
 use knn_metric::Float;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::DynamicIndex;
 use super::rows::merge;
-use crate::file::{Content, FileError, Reader, Writer};
+use crate::file::{self, Content, FileError, Reader, Writer};
 use crate::linear::LinearScan;
 
 impl<T: Float> DynamicIndex<T> {
@@ -15,7 +16,7 @@ impl<T: Float> DynamicIndex<T> {
     /// one is.
     #[cfg(not(target_os = "unknown"))]
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
-        crate::file::replace(&path, |out| self.write(out)).map_err(|error| error.at(path))
+        file::replace(&path, |out| self.write(out)).map_err(|error| error.at(path))
     }
 
     /// Writes the same to any stream. Equal rows and ids give equal bytes, whatever edits led to them.
@@ -43,5 +44,17 @@ impl<T: Float> DynamicIndex<T> {
         let mut index = Self::in_space(rows.space().clone());
         index.edit(&[], &ids, &rows.rows_in_space(0..rows.len()))?;
         Ok(index)
+    }
+}
+
+impl<T: Float> Serialize for DynamicIndex<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        file::serialize(serializer, |out| self.write(out))
+    }
+}
+
+impl<'de, T: Float> Deserialize<'de> for DynamicIndex<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        file::deserialize(deserializer, Self::read)
     }
 }

@@ -1,4 +1,4 @@
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -8,43 +8,85 @@ use super::{Content, VERSION};
 use crate::error::Error;
 use crate::kind::IndexKind;
 
-/// Why a file could not be saved or loaded.
-#[derive(Debug, thiserror::Error)]
+/// Why a file could not be saved or loaded. The message is complete, and an I/O error is also its
+/// [`source`](std::error::Error::source), whether or not it names a path.
+#[derive(Debug)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its variant and fields")]
 pub enum FileError {
-    #[error("{}: {cause}", path.display())]
     At { path: PathBuf, cause: Box<FileError> },
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    #[error("this is not a saved index or model")]
+    Io(io::Error),
     Foreign,
-    #[error(
-        "the file is in format {version}, from a newer release; this one reads up to {VERSION}"
-    )]
     Newer { version: u32 },
-    #[error("the file is cut short or damaged: it ends within the section at byte {at}")]
     Truncated { at: u64 },
-    #[error("the file is damaged: the section at byte {at} fails its checksum")]
     Checksum { at: u64 },
-    #[error("the file is not valid: {reason}")]
     Invalid { reason: String },
-    #[error("the file holds {saved}, not {wanted}")]
     Content { saved: Content, wanted: Content },
-    #[error("the file holds {saved} values, not {wanted}")]
     Float { saved: &'static str, wanted: &'static str },
-    #[error("the file was saved with the metric {saved}, not {wanted}")]
     Metric { saved: String, wanted: String },
-    #[error("the file holds a {saved} index, not a {wanted} index")]
     Kind { saved: IndexKind, wanted: IndexKind },
-    #[error("the file holds a {kind} index, which needs knn-index's feature `all-indexes`")]
     NotCompiled { kind: IndexKind },
-    #[error("{what} cannot be saved: a file holds only what is built in")]
     Unsaveable { what: String },
-    #[error("there is no memory for {bytes} more bytes")]
     OutOfMemory { bytes: usize },
-    #[error(transparent)]
     Environment(Error),
+}
+
+impl Display for FileError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::At { path, cause } => write!(out, "{}: {cause}", path.display()),
+            Self::Io(error) => error.fmt(out),
+            Self::Foreign => write!(out, "this is not a saved index or model"),
+            Self::Newer { version } => write!(
+                out,
+                "the file is in format {version}, from a newer release; this one reads up to {VERSION}"
+            ),
+            Self::Truncated { at } => write!(
+                out,
+                "the file is cut short or damaged: it ends within the section at byte {at}"
+            ),
+            Self::Checksum { at } => {
+                write!(out, "the file is damaged: the section at byte {at} fails its checksum")
+            }
+            Self::Invalid { reason } => write!(out, "the file is not valid: {reason}"),
+            Self::Content { saved, wanted } => write!(out, "the file holds {saved}, not {wanted}"),
+            Self::Float { saved, wanted } => {
+                write!(out, "the file holds {saved} values, not {wanted}")
+            }
+            Self::Metric { saved, wanted } => {
+                write!(out, "the file was saved with the metric {saved}, not {wanted}")
+            }
+            Self::Kind { saved, wanted } => {
+                write!(out, "the file holds a {saved} index, not a {wanted} index")
+            }
+            Self::NotCompiled { kind } => write!(
+                out,
+                "the file holds a {kind} index, which needs knn-index's feature `all-indexes`"
+            ),
+            Self::Unsaveable { what } => {
+                write!(out, "{what} cannot be saved: a file holds only what is built in")
+            }
+            Self::OutOfMemory { bytes } => write!(out, "there is no memory for {bytes} more bytes"),
+            Self::Environment(error) => error.fmt(out),
+        }
+    }
+}
+
+// This is not derived, because a path must not come between an error and its source.
+impl std::error::Error for FileError {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self {
+            Self::At { cause, .. } => cause.source(),
+            Self::Io(error) => Some(error),
+            _ => None,
+        }
+    }
+}
+
+impl From<io::Error> for FileError {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
 }
 
 impl FileError {

@@ -14,10 +14,13 @@
 //!
 //! A [`Reader`] tells what a file holds before loading it. With a [`Writer`], it also serves files
 //! that hold more than an index, as a model's does.
+//!
+//! The indexes also implement serde's `Serialize` and `Deserialize`, as the bytes of such a file.
 
 // A file is a `header` and then sections, which `writer` writes and `source` checks and reads.
 // `structures` and `others` say which sections each index has, and `codec` turns values into bytes.
 mod codec;
+mod embedded;
 mod error;
 mod header;
 mod order;
@@ -38,6 +41,7 @@ use knn_metric::Float;
 
 use crate::search::Index;
 
+pub use embedded::{deserialize, serialize};
 pub use error::FileError;
 pub use header::{Content, Header, Origin, VERSION};
 pub use reader::{Reader, is_saved};

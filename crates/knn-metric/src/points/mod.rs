@@ -4,6 +4,8 @@
 pub(crate) mod buffer;
 pub(crate) mod convert;
 pub(crate) mod float;
+#[cfg(feature = "serde")]
+mod serial;
 pub(crate) mod sparse;
 
 use std::ops::Range;

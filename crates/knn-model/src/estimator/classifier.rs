@@ -1,8 +1,8 @@
-use knn_index::Float;
+use knn_index::{Float, Row};
 
 use super::{Model, Params};
 use crate::error::Error;
-use crate::predict::{ClassWeights, Predictions};
+use crate::predict::{ClassWeights, Detail, Predictions};
 use crate::table::{Labels, Table};
 
 /// A [`Model`] that predicts labels of your own type: the winner of a vote among the nearest rows.
@@ -80,8 +80,8 @@ impl<T: Float, L> Classifier<T, L> {
     }
 
     /// The label of one query, which is written as for [`Model::predict_one`].
-    pub fn predict_one(&self, query: &[T]) -> Result<&L, Error> {
-        self.label(&self.model.predict_one(query)?, 0)
+    pub fn predict_one(&self, query: &(impl Row<T> + ?Sized)) -> Result<&L, Error> {
+        self.label(&self.model.predict_row(query.coordinates(), Detail::Answers)?, 0)
     }
 
     /// Each class's share of the vote, query after query, in the order of [`classes`](Self::classes).
@@ -91,7 +91,10 @@ impl<T: Float, L> Classifier<T, L> {
 
     /// The classes that have a share of one query's vote, with their shares, in ascending order of
     /// label. The cost depends on k, and not on the number of classes.
-    pub fn probabilities_one(&self, query: &[T]) -> Result<Vec<(&L, f64)>, Error> {
+    pub fn probabilities_one(
+        &self,
+        query: &(impl Row<T> + ?Sized),
+    ) -> Result<Vec<(&L, f64)>, Error> {
         let prediction = self.model.predict_one(query)?.answered()?;
         let shares = prediction.shares(0, 0).iter();
         Ok(shares.map(|&(code, share)| (&self.classes()[code as usize], share)).collect())

@@ -17,6 +17,9 @@ mod records;
 mod regressor;
 #[cfg(feature = "serde")]
 mod save;
+#[cfg(feature = "serde")]
+mod serial;
+mod single;
 mod trend;
 
 pub use batch::Batch;

@@ -1,12 +1,13 @@
+use std::fmt;
 use std::sync::Arc;
 
-use knn_index::{Float, Index, Neighbors, Points};
+use knn_index::{Float, Index, Neighbors, Row};
 
 use super::trend::Trend;
 use super::{Params, Records};
 use crate::error::Error;
 use crate::predict::{Average, Detail, Predictions, Predictor, Reason, TiedRows};
-use crate::prepare::{Scale, Sparse};
+use crate::prepare::Scale;
 use crate::search::Finder;
 use crate::table::{Schema, Table, Targets};
 
@@ -25,7 +26,7 @@ use crate::table::{Schema, Table, Targets};
 /// assert_eq!((predictions.number(0, 0), predictions.number(1, 0)), (Some(15.0), None));
 /// # Ok::<(), knn_model::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Model<T: Float> {
     pub(super) params: Params<T>,
     pub(super) finder: Finder<T>,
@@ -113,7 +114,8 @@ impl<T: Float> Model<T> {
                 predictor.summaries(duplicates);
             }
         }
-        params.fitted_index = Some(finder.searched_index(params.rule.tied_rows).name());
+        let (index, _) = finder.searched(params.rule.tied_rows);
+        params.fitted_index = Some(index.name());
         Ok(Self { params, finder, predictor, trend, records: None })
     }
 
@@ -138,11 +140,10 @@ impl<T: Float> Model<T> {
     /// The prediction for one row, with any shares. The row is written as those of the training
     /// table were: NaN is a missing cell, and a category is its position in its column's list.
     /// A model that was fitted on [`Points`](crate::Points) has learned no medians, and refuses NaN.
-    pub fn predict_one(&self, query: &[T]) -> Result<Predictions, Error> {
-        if let Some(Sparse::Given) = self.finder.preparation.sparse {
-            return self.predict_shares(&Points::from_slice(query, query.len())?);
-        }
-        self.predict_shares(Table::of_one_row(query, &self.finder.preparation.schema)?)
+    ///
+    /// A row of numbers with none missing allocates little more than its answer.
+    pub fn predict_one(&self, query: &(impl Row<T> + ?Sized)) -> Result<Predictions, Error> {
+        self.predict_row(query.coordinates(), Detail::Shares)
     }
 
     /// The predictions in order, in blocks that take bounded memory each.
@@ -201,5 +202,14 @@ impl<T: Float> Model<T> {
     /// The half that turns them into predictions.
     pub fn predictor(&self) -> &Predictor {
         &self.predictor
+    }
+}
+
+impl<T: Float> fmt::Debug for Model<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Model")
+            .field("params", &format_args!("{}", self.params))
+            .field("finder", &self.finder)
+            .finish_non_exhaustive()
     }
 }

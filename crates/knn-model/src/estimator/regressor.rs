@@ -1,4 +1,4 @@
-use knn_index::Float;
+use knn_index::{Float, Row};
 
 use super::{Model, Params};
 use crate::error::Error;
@@ -51,7 +51,7 @@ impl<T: Float> Regressor<T> {
     }
 
     /// The number for one query, which is written as for [`Model::predict_one`].
-    pub fn predict_one(&self, query: &[T]) -> Result<f64, Error> {
+    pub fn predict_one(&self, query: &(impl Row<T> + ?Sized)) -> Result<f64, Error> {
         self.model.predict_one(query)?.number(0, 0).ok_or(Error::NoAnswer { row: 0 })
     }
 

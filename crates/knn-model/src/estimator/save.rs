@@ -39,8 +39,9 @@ pub(super) struct StoredRecords {
 macro_rules! paths_and_bytes {
     () => {
         /// Saves the whole model. A file that is already at `path` stays whole until the new one is.
-        /// A metric or a weight function of your own cannot be saved. The error is a [`FileError`], so a
-        /// function that both fits and saves returns `Box<dyn std::error::Error>` or its like.
+        /// An index, a metric or a weight function of your own cannot be saved. The error is a
+        /// [`FileError`], so a function that both fits and saves returns `Box<dyn std::error::Error>`
+        /// or its like.
         #[cfg(not(target_os = "unknown"))]
         pub fn save(&self, path: impl AsRef<std::path::Path>) -> Result<(), FileError> {
             let saved = knn_index::file::replace(path.as_ref(), |out| self.write(out));
@@ -65,19 +66,25 @@ macro_rules! paths_and_bytes {
     };
 }
 
+impl<T: Float, For> Params<T, For> {
+    /// The metric as it is saved, unless it or the weights are a function of the user's own.
+    pub(super) fn saveable_metric(&self) -> Result<BuiltinMetric, FileError> {
+        let what = match (self.metric.as_builtin(), &self.rule.weights) {
+            (None, _) => format!("the metric {}", self.metric_name()),
+            (_, Weights::Custom(_)) => "a weight function".into(),
+            (Some(metric), _) => return Ok(metric.clone()),
+        };
+        Err(FileError::Unsaveable { what })
+    }
+}
+
 impl<T: Float> Model<T> {
     paths_and_bytes!();
 
     /// Writes the model to any stream.
     pub fn write(&self, out: &mut dyn Write) -> Result<(), FileError> {
         let (params, targets) = (&self.params, self.targets());
-        let unsaveable = |what| Err(FileError::Unsaveable { what });
-        let Some(metric) = params.metric.as_builtin().cloned() else {
-            return unsaveable(format!("the metric {}", params.metric_name()));
-        };
-        if let Weights::Custom(_) = params.rule.weights {
-            return unsaveable("a weight function".into());
-        }
+        let metric = params.saveable_metric()?;
         let mut writer = Writer::new(out, Content::Model, self.index(), &[])?;
         writer.value(&Stored {
             metric,

@@ -11,7 +11,7 @@ use super::neighborhood::{Cut, Neighborhood};
 use super::predictions::Predictions;
 use super::rule::Rule;
 use super::summary::{Column, Summary, Total};
-use super::vote::{Precedence, SAME_VOTES, Vote};
+use super::vote::{Precedence, SAME_VOTES, Ties, Vote};
 use crate::search::{REST, TiedRows};
 
 /// Which weights apply. If they give every neighbour zero, the next choice is tried.
@@ -203,12 +203,21 @@ pub(super) struct Combiner {
     single_rows: Distribution,
 }
 
-impl Combiner {
-    pub fn new(rule: &Rule) -> Self {
-        let tolerance = if rule.tied_rows == TiedRows::Share { SAME_VOTES } else { 0.0 };
-        let vote = Vote::with_tolerance(rule.ties, tolerance);
+impl Default for Combiner {
+    fn default() -> Self {
+        let vote = Vote::new(Ties::default());
         let single_rows = Distribution::default();
-        Self { average: rule.average, nearer: vote.clone(), tied: vote, single_rows }
+        Self { average: Average::default(), nearer: vote.clone(), tied: vote, single_rows }
+    }
+}
+
+impl Combiner {
+    #[inline]
+    pub fn set_rule(&mut self, rule: &Rule) {
+        let tolerance = if rule.tied_rows == TiedRows::Share { SAME_VOTES } else { 0.0 };
+        self.average = rule.average;
+        self.nearer.set_rule(rule.ties, tolerance);
+        self.tied.set_rule(rule.ties, tolerance);
     }
 
     /// Appends the prediction at each of the ascending `cuts` to its position in `out`. A vote or a

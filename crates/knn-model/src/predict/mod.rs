@@ -27,6 +27,7 @@ mod wide;
 pub use average::Average;
 pub use class_weights::ClassWeights;
 pub use predictions::{Detail, Predictions};
+pub(crate) use predictor::Storage;
 pub use predictor::{Predictor, Reason};
 pub(crate) use rule::Rule;
 pub use threshold::Threshold;

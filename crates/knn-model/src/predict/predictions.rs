@@ -241,6 +241,12 @@ impl Predictions {
         all.iter().map(|predictions| predictions.select(&groups)).collect()
     }
 
+    /// No predictions yet of the same targets, in this `detail`.
+    #[inline]
+    pub(super) fn empty_in(&self, detail: Detail) -> Self {
+        Self::of(self.headings.clone(), detail == Detail::Shares && self.are_classes())
+    }
+
     pub(crate) fn empty_like(&self) -> Self {
         Self::of(self.headings.clone(), self.has_shares())
     }

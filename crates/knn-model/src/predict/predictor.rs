@@ -1,6 +1,7 @@
 use std::sync::{Arc, OnceLock};
+use std::{fmt, mem, slice};
 
-use knn_index::{Float, MetricError, Neighbors, Search};
+use knn_index::{Float, MetricError, NeighborList, Neighbors, Search};
 
 use super::class_weights::Classes;
 use super::combine::{Combiner, WeightedNeighbors, Weighting};
@@ -32,16 +33,26 @@ const PREFETCHED: usize = 32;
 /// assert_eq!((predictions.number(0, 0), predictions.number(1, 0)), (Some(20.0), None));
 /// # Ok::<(), knn_model::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Predictor {
     pub(crate) rule: Rule,
     training: Arc<Training>,
 }
 
+impl fmt::Debug for Predictor {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Predictor")
+            .field("rule", &self.rule)
+            .field("rows", &self.targets().len())
+            .finish_non_exhaustive()
+    }
+}
+
 /// What is learned from the training targets. It is the same for every k and all weights by distance.
-#[derive(Debug)]
 struct Training {
     targets: Targets,
+    /// No predictions. All that are made share its headings.
+    none: Predictions,
     /// What is averaged in place of the targets, under [`Average::Linear`].
     residuals: Option<Vec<f64>>,
     row_weights: Option<Vec<f64>>,
@@ -107,6 +118,7 @@ impl Predictor {
         let is_plain = row_weights.is_none() && rule.class_weights == ClassWeights::Equal;
         let training = Training {
             wholes: (0..targets.width()).map(|_| OnceLock::new()).collect(),
+            none: Predictions::new(&targets, Detail::Answers),
             targets,
             residuals,
             row_weights,
@@ -220,6 +232,31 @@ impl Predictor {
         })
     }
 
+    /// The prediction from one query's `list`.
+    pub(crate) fn predict_list<T: Float>(
+        &self,
+        list: NeighborList<'_, T>,
+        context: &Context,
+        detail: Detail,
+        storage: &mut Storage,
+    ) -> Result<Predictions, Error> {
+        let mut neighborhood = Neighborhood::new(self.rule.tied_rows, context);
+        neighborhood.entries = mem::take(&mut storage.entries);
+        neighborhood.weights = mem::take(&mut storage.weights);
+        neighborhood.load(list, None);
+        let cut = neighborhood.cut(self.rule.extent);
+        neighborhood.weigh(&self.rule.weights, &cut)?;
+
+        let mut prediction = self.no_predictions(detail);
+        let out = slice::from_mut(&mut prediction);
+        storage.combiner.set_rule(&self.rule);
+        self.totals(context).combine(&neighborhood, &mut storage.combiner, &[cut], out);
+        storage.entries = neighborhood.entries;
+        storage.weights = neighborhood.weights;
+        self.apply_threshold(out, detail);
+        Ok(prediction)
+    }
+
     pub(crate) fn combine_weighted<T: Float>(
         &self,
         lists: &Neighbors<T>,
@@ -277,9 +314,7 @@ impl Predictor {
         detail: Detail,
         step: &Step<'_, T>,
     ) -> Result<Vec<Predictions>, Error> {
-        let (totals, threshold) = (self.totals(context), self.training.threshold);
-        // A threshold is applied to the shares of the vote, whether or not they are kept.
-        let none = Predictions::new(self.targets(), threshold.map_or(detail, |_| Detail::Shares));
+        let (totals, none) = (self.totals(context), self.no_predictions(detail));
         let is_plain_mean = self.targets().task() == Task::Regress
             && self.rule.average == Average::Mean
             && self.training.is_plain;
@@ -315,10 +350,22 @@ impl Predictor {
         for chunk in chunks {
             all.iter_mut().zip(chunk).try_for_each(|(all, more)| all.append(more))?;
         }
-        if let Some((code, share)) = threshold {
+        self.apply_threshold(&mut all, detail);
+        Ok(all)
+    }
+
+    /// Where predictions in this `detail` collect. A threshold is applied to the shares of the vote,
+    /// whether or not they are kept.
+    #[inline]
+    fn no_predictions(&self, detail: Detail) -> Predictions {
+        self.training.none.empty_in(self.training.threshold.map_or(detail, |_| Detail::Shares))
+    }
+
+    #[inline]
+    fn apply_threshold(&self, all: &mut [Predictions], detail: Detail) {
+        if let Some((code, share)) = self.training.threshold {
             all.iter_mut().for_each(|votes| *votes = votes.at_threshold(code, share, detail));
         }
-        Ok(all)
     }
 
     /// The summaries of these groups of duplicates. It keeps the first that it makes.
@@ -391,6 +438,36 @@ impl Totals<'_> {
             is_plain: self.training.is_plain,
         }
     }
+
+    /// Appends the predictions at the `cuts` of a weighed `neighborhood`, for every column.
+    #[inline]
+    fn combine<T: Float>(
+        &self,
+        neighborhood: &Neighborhood<'_, T>,
+        combiner: &mut Combiner,
+        cuts: &[Cut],
+        out: &mut [Predictions],
+    ) {
+        if let (Some(Some(wide)), [cut]) = (self.training.wide.get(), cuts)
+            && neighborhood.has_single_rows()
+            && neighborhood.weights[..cut.tied.end].iter().any(|&weight| weight > 0.0)
+        {
+            return wide.average(neighborhood, cut, &mut out[0]);
+        }
+        for column in 0..self.training.targets.width() {
+            let mut neighbors = self.of(neighborhood, column);
+            neighbors.ensure_weight(&cuts[0]);
+            combiner.combine(&neighbors, cuts, out);
+        }
+    }
+}
+
+/// What [`Predictor::predict_list`] keeps from one call to the next, for any predictor.
+#[derive(Default)]
+pub(crate) struct Storage {
+    entries: Vec<usize>,
+    weights: Vec<f64>,
+    combiner: Combiner,
 }
 
 /// A thread's storage for one query after another.
@@ -404,7 +481,9 @@ struct Work<'a, T> {
 impl<'a, T: Float> Work<'a, T> {
     fn new(rule: &Rule, context: &'a Context, totals: &'a Totals<'a>) -> Self {
         let neighborhood = Neighborhood::new(rule.tied_rows, context);
-        Self { totals, neighborhood, cuts: Vec::new(), combiner: Combiner::new(rule) }
+        let mut combiner = Combiner::default();
+        combiner.set_rule(rule);
+        Self { totals, neighborhood, cuts: Vec::new(), combiner }
     }
 
     /// Whether the nearest entry has a weight in every column.
@@ -419,16 +498,6 @@ impl<'a, T: Float> Work<'a, T> {
     #[inline]
     fn combine(&mut self, some: std::ops::Range<usize>, out: &mut [Predictions]) {
         let (cuts, out) = (&self.cuts[some.clone()], &mut out[some]);
-        if let (Some(Some(wide)), [cut]) = (self.totals.training.wide.get(), cuts)
-            && self.neighborhood.has_single_rows()
-            && self.neighborhood.weights[..cut.tied.end].iter().any(|&weight| weight > 0.0)
-        {
-            return wide.average(&self.neighborhood, cut, &mut out[0]);
-        }
-        for column in 0..self.totals.training.targets.width() {
-            let mut neighbors = self.totals.of(&self.neighborhood, column);
-            neighbors.ensure_weight(&cuts[0]);
-            self.combiner.combine(&neighbors, cuts, out);
-        }
+        self.totals.combine(&self.neighborhood, &mut self.combiner, cuts, out);
     }
 }

@@ -75,13 +75,15 @@ struct Candidate {
 impl Vote {
     /// An empty vote under this tie rule.
     pub fn new(ties: Ties) -> Self {
-        Self::with_tolerance(ties, 0.0)
-    }
-
-    pub(super) fn with_tolerance(ties: Ties, tolerance: f64) -> Self {
         let (classes, hashed) = Default::default();
         let direct = [Candidate::default(); DIRECT];
-        Self { ties, tolerance, classes, direct, hashed, total: 0.0 }
+        Self { ties, tolerance: 0.0, classes, direct, hashed, total: 0.0 }
+    }
+
+    #[inline]
+    pub(super) fn set_rule(&mut self, ties: Ties, tolerance: f64) {
+        self.ties = ties;
+        self.tolerance = tolerance;
     }
 
     /// Forgets all neighbours, and keeps the storage.

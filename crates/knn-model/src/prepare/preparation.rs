@@ -166,6 +166,37 @@ impl Preparation {
         })
     }
 
+    /// Prepares one row, if it is *plain*: it has the training columns, they are all dense numbers, and
+    /// none needs filling in. A point that differs from the row is kept in `storage`.
+    pub fn apply_plain<'a, T: Float>(
+        &self,
+        row: &'a [T],
+        storage: &'a mut Vec<T>,
+    ) -> Option<&'a [T]> {
+        let is_plain = |(step, cell): (&Step, &T)| {
+            matches!(step, Step::Number { fill: Fill::Refuse | Fill::Median(_), .. })
+                && cell.to_f64().is_finite()
+        };
+        if self.sparse.is_some()
+            || row.len() != self.steps.len()
+            || !self.steps.iter().zip(row).all(is_plain)
+        {
+            return None;
+        }
+        storage.clear();
+        match (&self.learned, &self.scaler) {
+            (Some(learned), _) => {
+                storage.resize(learned.maps.len(), T::ZERO);
+                learned.embed(|column| row[column].to_f64(), storage);
+            }
+            (_, Some(scaler)) if scaler.scale() != Scale::None => {
+                storage.extend(scaler.scaled(row))
+            }
+            _ => return Some(row),
+        }
+        Some(storage)
+    }
+
     /// The metric between prepared rows, which caps the difference between two codes.
     pub fn metric<T: Float>(&self, metric: SharedMetric<T>) -> Result<SharedMetric<T>, Error> {
         match exponent(metric.as_builtin()).filter(|_| self.schema.has_categories()) {

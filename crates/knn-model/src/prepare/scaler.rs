@@ -136,10 +136,7 @@ impl Scaler {
         }
         let scaled = Points::fill(points.len(), found, &|first, chunk| {
             for (out, row) in chunk.chunks_exact_mut(found).zip(points.rows().skip(first)) {
-                let terms = self.differences(row).zip(&self.spreads);
-                for (out, (difference, spread)) in out.iter_mut().zip(terms) {
-                    *out = T::from_f64(difference / spread + self.start);
-                }
+                out.iter_mut().zip(self.scaled(row)).for_each(|(out, value)| *out = value);
             }
             Ok(())
         });
@@ -149,6 +146,13 @@ impl Scaler {
             }
             error => error.into(),
         })
+    }
+
+    /// The scaled values of a row. There are none under [`Scale::None`].
+    #[inline]
+    pub(super) fn scaled<T: Float>(&self, row: &[T]) -> impl Iterator<Item = T> {
+        let terms = self.differences(row).zip(&self.spreads);
+        terms.map(|(difference, spread)| T::from_f64(difference / spread + self.start))
     }
 
     /// Whether it could have been learned from rows of this dimension.

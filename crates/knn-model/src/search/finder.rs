@@ -1,3 +1,4 @@
+use std::fmt;
 use std::sync::Arc;
 
 #[cfg(feature = "serde")]
@@ -26,7 +27,7 @@ use crate::table::{Copies, Schema, Table, Targets};
 /// assert_eq!((found.rows(), found.distances()), (&[1, 0][..], &[0.0, 1.0][..]));
 /// # Ok::<(), knn_model::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Finder<T: Float> {
     pub(crate) preparation: Arc<Preparation>,
     index: Arc<dyn Index<T>>,
@@ -40,6 +41,16 @@ pub struct Finder<T: Float> {
     is_grouped: bool,
     /// A second index, if there are such copies. It has each different row once.
     pub(super) distinct: Option<Arc<Distinct<T>>>,
+}
+
+impl<T: Float> fmt::Debug for Finder<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Finder")
+            .field("index", &self.index.name())
+            .field("rows", &self.index.len())
+            .field("columns", &self.schema().columns.len())
+            .finish_non_exhaustive()
+    }
 }
 
 /// The parameters of a finder.
@@ -303,11 +314,17 @@ impl<T: Float> Finder<T> {
         self.grouped_for(usize::MAX)
     }
 
-    /// The index that a prediction searches under this rule for tied rows.
-    pub(crate) fn searched_index(&self, tied_rows: TiedRows) -> &dyn Index<T> {
+    /// The index that a prediction searches under this rule for tied rows, and the groups of duplicates
+    /// that its rows stand for, if they do.
+    pub(crate) fn searched(
+        &self,
+        tied_rows: TiedRows,
+    ) -> (&dyn Index<T>, Option<&Arc<Duplicates>>) {
         match &self.distinct {
-            Some(distinct) if tied_rows == TiedRows::Share => &*distinct.index,
-            _ => self.index(),
+            Some(distinct) if tied_rows == TiedRows::Share => {
+                (&*distinct.index, Some(&distinct.duplicates))
+            }
+            _ => (self.index(), None),
         }
     }
 

@@ -28,4 +28,4 @@ pub use groups::Groups;
 pub(crate) use leave_one_out::LeaveOneOut;
 pub use request::TiedRows;
 pub(crate) use request::{Extent, Request};
-pub(crate) use ties::{Queries, TieSearch, empty_lists};
+pub(crate) use ties::{OneList, Queries, TieSearch, empty_lists};

@@ -259,6 +259,50 @@ impl<T: Float> TieSearch<'_, T> {
     }
 }
 
+/// The storage for the list of one dense query after another.
+#[derive(Default)]
+pub(crate) struct OneList<T> {
+    found: Vec<Neighbor<T>>,
+    entries: Vec<Neighbor<T>>,
+    rows: Vec<usize>,
+    distances: Vec<T>,
+}
+
+impl<T: Float> OneList<T> {
+    /// What [`TieSearch::run`] gives for one prepared `query`.
+    pub fn search(
+        &mut self,
+        finder: &Finder<T>,
+        request: Request,
+        query: &[T],
+    ) -> Result<(NeighborList<'_, T>, Context), Error> {
+        let Self { found, entries, rows, distances } = self;
+        let (index, duplicates) = finder.searched(request.tied_rows);
+        let searched =
+            SearchedIndex { index, duplicates: duplicates.map(|all| &**all), farthest: None };
+        let k = match (request.extent, request.tied_rows) {
+            (Extent::Nearest(k), TiedRows::Share) => k,
+            _ => usize::MAX,
+        };
+        let mut expand = |found: &[Neighbor<T>]| {
+            entries.clear();
+            searched.expand(found.iter().copied(), k, None, entries)
+        };
+        index.search_into(query, request.search(), found)?;
+        let is_closed = expand(found) || k == usize::MAX;
+        if !is_closed && let Some(&last) = found.last() {
+            index.search_into(query, Search::within(last.distance), found)?;
+            expand(found);
+        }
+        rows.clear();
+        rows.extend(entries.iter().map(|entry| entry.row));
+        distances.clear();
+        distances.extend(entries.iter().map(|entry| entry.distance));
+        let context = Context { duplicates: duplicates.cloned(), ..Context::default() };
+        Ok((NeighborList { rows, distances }, context))
+    }
+}
+
 /// An index of all training rows or, with `duplicates`, of the different ones.
 #[derive(Clone, Copy)]
 struct SearchedIndex<'a, T: Float> {
@@ -273,13 +317,13 @@ impl<T: Float> SearchedIndex<'_, T> {
     /// the first that is farther than the k-th row, and tells whether there was such an entry.
     fn expand(
         self,
-        found: NeighborList<'_, T>,
+        found: impl IntoIterator<Item = Neighbor<T>>,
         k: usize,
         left_out: Option<usize>,
         list: &mut Vec<Neighbor<T>>,
     ) -> bool {
         let mut rows = 0;
-        for Neighbor { row, distance } in found.iter() {
+        for Neighbor { row, distance } in found {
             let grouped =
                 self.duplicates.into_iter().flat_map(|duplicates| duplicates.entries(row));
             let entries = grouped.chain(self.duplicates.is_none().then_some(row));

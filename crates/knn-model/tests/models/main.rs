@@ -9,6 +9,8 @@ mod outliers;
 mod predictions;
 mod saving;
 mod scaling;
+mod serial;
+mod single;
 mod sparse;
 mod tables;
 mod textbook;

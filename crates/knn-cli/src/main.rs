@@ -21,7 +21,6 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use knn_data::Problem;
 
 use crate::commands::Cli;
-use crate::terminal::usage;
 
 fn main() -> ExitCode {
     let Err(error) = run() else { return ExitCode::SUCCESS };
@@ -120,6 +119,7 @@ fn hint(error: &knn_data::Error) -> Option<&'static str> {
             "remove such points first, as PCL's removeNaNFromPointCloud and Open3D's remove_non_finite_points do"
         }
         Problem::NoFeatures { .. } => "--features uses a column whatever it holds",
+        Problem::NotASweep { .. } => "--from takes what knn compare --csv prints",
         Problem::OnlyLabel => "if there should be more, give --delimiter",
         _ => return None,
     })

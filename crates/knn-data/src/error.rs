@@ -259,6 +259,10 @@ pub enum Problem {
     Singular,
     #[error(transparent)]
     Refused(ModelError),
+    #[error("this is not the CSV of a sweep, since it has no column \"{column}\"")]
+    NotASweep { column: &'static str },
+    #[error("a sweep has {expected} here, not {found:?}")]
+    SweepCell { expected: &'static str, found: String },
 }
 
 impl Problem {

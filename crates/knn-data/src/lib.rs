@@ -6,6 +6,7 @@ pub mod impute;
 mod limits;
 pub mod lookup;
 pub mod read;
+mod sweep;
 mod table;
 pub mod write;
 

@@ -48,6 +48,8 @@ pub enum Error {
     TooManyValues { rows: usize, dimension: usize },
     #[error("there are only {found} {what} to draw from, not {wanted}")]
     TooFewToDraw { what: &'static str, found: usize, wanted: usize },
+    #[error("there are no queries to time")]
+    NothingToTime,
     #[error("{rows} rows need as many ids, not {ids}")]
     IdCount { ids: usize, rows: usize },
     #[error("the {rows} rows of {of} need as many weights, not {weights}")]

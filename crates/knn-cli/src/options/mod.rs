@@ -8,7 +8,7 @@ pub mod values;
 mod writing;
 
 pub use lookup::{Looking, unlearned_scales};
-pub use model::{Distance, Modelling, Neighborhood, Voting};
+pub use model::{Distance, Modelling, Neighborhood, Voting, indexes};
 pub use reading::{Dialect, Labelling, Reading, announce};
 pub use split::Splitting;
 pub use writing::Writing;

@@ -9,7 +9,7 @@ use knn_eval::{
 
 use super::values::{Named, named, radius};
 
-fn indexes() -> Named<IndexKind> {
+pub fn indexes() -> Named<IndexKind> {
     named(&IndexKind::ALL.iter().map(|kind| kind.name()).collect::<Vec<_>>())
 }
 

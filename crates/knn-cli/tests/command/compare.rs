@@ -125,3 +125,34 @@ fn an_unknown_instruction_set_stops_building_and_loading() {
         assert!(!error.contains("not valid"), "{error}");
     }
 }
+
+#[test]
+fn a_saved_sweep_of_some_indexes_gives_the_same_plot() {
+    let sweep = "compare data.csv --index auto,vp-tree --k 1,3 --runs 2 --csv --plot first.svg";
+    let first = folder();
+    let csv = first.output(sweep);
+    assert_eq!(csv.lines().count(), 5);
+    let own = csv.replace("\nvp-tree,", "\n'=mine,");
+    let second = Folder::with(&[("sweep.csv", &csv), ("own.csv", &own)]);
+    second.output("compare --from sweep.csv --plot second.svg");
+    assert_eq!(second.read("second.svg"), first.read("first.svg"));
+    second.output("compare --from own.csv --plot own.svg");
+    assert!(second.read("own.svg").contains(">=mine<"));
+}
+
+#[test]
+fn a_csv_that_cannot_be_plotted_is_refused_with_the_place_and_the_reason() {
+    let csv = folder().output("compare data.csv --index linear --k 1,3 --runs 1 --csv");
+    for (from, to, message) in [
+        ("query_us,", "time,", "it has no column \"query_us\""),
+        (",30,3,", ",30,three,", "line 3"),
+        (",30,3,", ",30,-3,", "a whole number from 1, or nothing here, not \"-3\""),
+        (",30,3,", ",30,1,", "but none has them"),
+        (",30,3,,,euclidean", ",30,3,,,cosine", "has euclidean and cosine"),
+    ] {
+        let folder = Folder::with(&[("sweep.csv", &csv.replace(from, to))]);
+        folder.refuses("compare --from sweep.csv --plot a.svg", 1, message);
+    }
+    folder().refuses("compare --from data.csv --plot a.svg", 1, "not the CSV of a sweep");
+    folder().refuses("compare --from data.csv --plot a.svg --k 3", 2, "cannot be used with");
+}

@@ -11,11 +11,15 @@
 //! # Ok::<(), knn_index::Error>(())
 //! ```
 //!
-//! A sweep makes one [`Comparison`] for each size, of points that it draws from a [`Source`].
+//! A [`Sweep`] makes one [`Comparison`] for each size, of points that it draws from a [`Source`].
+//! Its [`Results`] give the CSV that `knn compare` prints and plots.
 
 mod intrinsic;
+mod record;
+mod results;
 mod shape;
 mod source;
+mod sweep;
 mod timing;
 
 use std::ops::RangeInclusive;
@@ -31,7 +35,9 @@ use crate::linear::LinearScan;
 use crate::search::{Index, Neighbors, Search};
 use crate::structure::Counts;
 
-pub use self::{intrinsic::intrinsic_dimension, shape::Shape, source::Source};
+pub use self::record::{Record, Value};
+pub use self::results::{Outcome, Results, Setting};
+pub use self::{intrinsic::intrinsic_dimension, shape::Shape, source::Source, sweep::Sweep};
 
 /// Builds an index. It may refuse a metric with [`Error::Unsupported`].
 pub type Build<'a, T> =
@@ -69,7 +75,7 @@ pub struct Measured {
     pub search: Duration,
     /// How the runs of the batch varied.
     pub search_spread: Spread,
-    /// The median time to answer one query alone, unless there were none.
+    /// The median time to answer one query alone and for the first time, unless there were none.
     pub latency: Option<Duration>,
     /// Its [`Index::memory`].
     pub memory: usize,
@@ -115,7 +121,15 @@ impl Work {
         queries: &Points<T>,
         search: Search<T>,
     ) -> Result<Option<Self>, Error> {
-        let all = queries.rows().map(|query| index.profile(query, search));
+        search.check(queries.len())?;
+        Self::mean(index, one_by_one(queries, search))
+    }
+
+    fn mean<'a, T: Float>(
+        index: &dyn Index<T>,
+        searches: impl Iterator<Item = (&'a [T], Search<'a, T>)>,
+    ) -> Result<Option<Self>, Error> {
+        let all = searches.map(|(query, search)| index.profile(query, search));
         let all = all.collect::<Result<Vec<_>, _>>()?;
         let mean =
             |of: fn(&Counts) -> u64| all.iter().map(of).sum::<u64>() as f64 / all.len() as f64;
@@ -132,6 +146,14 @@ impl Work {
     pub fn calls(&self) -> f64 {
         self.distances + self.other_calls
     }
+}
+
+/// Each query with its own search, which differs from the others' if each has its own radius.
+fn one_by_one<'a, T: Float>(
+    queries: &'a Points<T>,
+    search: Search<'a, T>,
+) -> impl Iterator<Item = (&'a [T], Search<'a, T>)> {
+    queries.rows().enumerate().map(move |(at, query)| (query, search.for_queries(at..at + 1)))
 }
 
 /// Why a [`Comparison`] cannot start.
@@ -153,7 +175,7 @@ impl From<Refused> for Error {
 
 impl<'f, T: Float> Comparison<'f, T> {
     /// Has the scan answer `queries`. Without any, every tenth row is taken out of the points to be
-    /// one, or 1,000 evenly spaced rows if that is fewer.
+    /// one, or 1,000 evenly spaced rows if that is fewer. [`Search::within_each`] needs a radius for each query.
     pub fn new(
         points: &Points<T>,
         queries: Option<&Points<T>>,
@@ -188,17 +210,18 @@ impl<'f, T: Float> Comparison<'f, T> {
     pub fn measure(&self, build: &Build<T>) -> Result<Measured, Error> {
         let (index, build, build_spread) =
             time(self.runs, || build(&self.points, self.metric.clone()))?;
-        let (found, search, search_spread) =
-            time(self.runs, || index.search_batch(&self.queries, self.search))?;
         let step = self.queries.len().div_ceil(COUNTED).max(1);
-        let counted =
-            self.queries.select(&Vec::from_iter((0..self.queries.len()).step_by(step)))?;
+        let counted = || one_by_one(&self.queries, self.search).step_by(step);
+        // These come before the batch, which would leave their rows in the caches and their paths in
+        // the branch predictor.
         let (mut latencies, mut neighbors) = (Vec::new(), Vec::new());
-        for query in counted.rows() {
+        for (query, search) in counted() {
             let start = Instant::now();
-            index.search_into(query, self.search, &mut neighbors)?;
+            index.search_into(query, search, &mut neighbors)?;
             latencies.push(start.elapsed());
         }
+        let (found, search, search_spread) =
+            time(self.runs, || index.search_batch(&self.queries, self.search))?;
         Ok(Measured {
             name: index.name(),
             is_auto: false,
@@ -208,7 +231,7 @@ impl<'f, T: Float> Comparison<'f, T> {
             search,
             search_spread,
             latency: median(&mut latencies),
-            work: Work::of(&*index, &counted, self.search)?,
+            work: Work::mean(&*index, counted())?,
             memory: index.memory(),
             matches_scan: found == self.expected,
         })

@@ -16,17 +16,21 @@
 mod claims;
 mod data;
 mod difference;
+mod failure;
 mod metrics;
 mod single;
 mod sparse;
 mod spatial;
 
-use knn_metric::{Float, Points};
+use knn_metric::{Float, Points, SharedMetric};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
+use proptest::test_runner::{
+    Config, RngSeed, TestCaseError, TestCaseResult, TestError, TestRunner,
+};
 
 use self::data::Data;
 use self::difference::{list, lists, same_list, same_lists};
+use self::failure::Case;
 use self::metrics::MetricChoice;
 use crate::error::Error;
 use crate::linear::LinearScan;
@@ -70,34 +74,83 @@ impl Suite {
     ///
     /// # Panics
     ///
-    /// With the smallest failing case that it finds, or if the index refused every metric.
+    /// With the smallest failing case that it finds, as Rust to paste into a test. It also panics if
+    /// the index refused every metric.
     pub fn check<T: Float>(&self, build: &Build<T>) {
         let k = prop_oneof![Just(1_usize), 0..20_usize, 0..140_usize, 0..3000_usize];
         let cases = (Data::strategy(self.large), MetricChoice::strategy(), k);
         let served = std::cell::Cell::new(false);
-        let outcome = TestRunner::new(self.config.clone()).run(&cases, |(data, metric, k)| {
+        let generate = |(data, metric, k): (Data, MetricChoice, usize)| {
             let (points, queries) = data.cut(metric.cost()).generate::<T>();
             let (points, queries) = (metric.adapt(points), metric.adapt(queries));
-            let metric = metric.generate(points.dimension());
-            match (build(&points, metric.clone()), LinearScan::build(&points, metric)) {
-                (Err(Error::Unsupported { .. }), _) if !self.serves_all => Ok(()),
-                (Ok(index), Ok(scan)) => {
-                    served.set(true);
-                    #[cfg(feature = "serde")]
-                    round_trip(&*index, &queries, k)?;
-                    compare(&*index, &scan, &queries, k)
-                }
-                (index, scan) => {
-                    prop_assert_eq!(index.err(), scan.err());
-                    Ok(())
-                }
-            }
+            Case { metric: metric.generate(points.dimension()), points, queries, k }
+        };
+        let outcome = TestRunner::new(self.config.clone()).run(&cases, |choice| {
+            served.set(self.run(build, &generate(choice))? || served.get());
+            Ok(())
         });
-        if let Err(failure) = outcome {
-            panic!("the index differs from the linear scan: {failure}");
+        match outcome {
+            Ok(()) => assert!(served.get(), "the index served no case"),
+            Err(TestError::Fail(fault, choice)) => {
+                let name = format!("{:?}", choice.1);
+                let metric =
+                    format!("knn_index::conformance::metric({name:?}, points.dimension())");
+                self.fail(build, generate(choice), fault.to_string(), &metric)
+            }
+            Err(abort) => panic!("the suite could not run: {abort}"),
         }
-        assert!(served.get(), "the index served no case");
     }
+
+    /// Runs all the suite's checks on one case of your own, with searches that follow from `k`.
+    ///
+    /// # Panics
+    ///
+    /// As [`check`](Self::check) does.
+    pub fn check_case<T: Float>(
+        &self,
+        build: &Build<T>,
+        points: &Points<T>,
+        queries: &Points<T>,
+        metric: SharedMetric<T>,
+        k: usize,
+    ) {
+        let name = format!("{metric:?}");
+        let case = Case { points: points.clone(), queries: queries.clone(), metric, k };
+        match self.fault(build, &case) {
+            Some(fault) => self.fail(build, case, fault, &name),
+            None => assert!(build(points, case.metric).is_ok(), "the index refused the case"),
+        }
+    }
+
+    /// Checks one case, and tells whether the index served it.
+    fn run<T: Float>(&self, build: &Build<T>, case: &Case<T>) -> Result<bool, TestCaseError> {
+        let Case { points, queries, metric, k } = case;
+        match (build(points, metric.clone()), LinearScan::build(points, metric.clone())) {
+            (Err(Error::Unsupported { .. }), _) if !self.serves_all => Ok(false),
+            (Ok(index), Ok(scan)) => {
+                #[cfg(feature = "serde")]
+                round_trip(&*index, queries, *k)?;
+                compare(&*index, &scan, queries, *k).map(|()| true)
+            }
+            (index, scan) => {
+                prop_assert_eq!(index.err(), scan.err());
+                Ok(false)
+            }
+        }
+    }
+}
+
+/// One of the suite's metrics that no text parses to, by the name that a failure prints for it.
+///
+/// # Panics
+///
+/// If no failure prints that name.
+pub fn metric<T: Float>(name: &str, dimension: usize) -> SharedMetric<T> {
+    use MetricChoice::{Clamped, Correlated, Periodic, Shaky, Weighted};
+    let with_p = [1.0, 2.0, 3.0, f64::INFINITY].map(|p| [Weighted(p), Clamped(p), Periodic(p)]);
+    let mut choices = with_p.into_iter().flatten().chain([Correlated, Shaky]);
+    let choice = choices.find(|choice| format!("{choice:?}") == name);
+    choice.expect("the suite has a metric of this name").generate(dimension)
 }
 
 fn compare<T: Float>(

@@ -6,9 +6,8 @@ use knn_metric::{Float, Metric, Points};
 
 use super::halving::halve;
 use super::rows::{Rows, extent, partition};
-use super::triangle::{Triangle, is_beyond};
 use crate::error::Error;
-use crate::structure::{Best, Space, Structure, enter};
+use crate::structure::{Best, Shell, Space, Structure, Triangle, enter};
 
 /// A ball tree: for any true metric, and for clustered data of more dimensions than boxes suit.
 ///
@@ -29,7 +28,7 @@ use crate::structure::{Best, Space, Structure, enter};
 #[derive(Clone)]
 pub struct BallTree<T: Float> {
     pub(crate) rows: Rows<T>,
-    triangle: Triangle,
+    triangle: Triangle<T>,
     /// For each node, the balls around its two halves.
     balls: Vec<[Ball<T>; 2]>,
 }
@@ -37,8 +36,8 @@ pub struct BallTree<T: Float> {
 #[derive(Clone, Debug)]
 struct Ball<T> {
     centre: Vec<T>,
-    /// An upper bound on its rows' ideal distances from the centre.
-    radius: f64,
+    /// Where its rows lie around the centre.
+    shell: Shell,
 }
 
 impl<T: Float> BallTree<T> {
@@ -90,10 +89,7 @@ impl<T: Float> BallTree<T> {
             let members = &rows.order[rows.positions(leaves.clone())];
             let (centre, calls) = centre_of(&rows, members);
             let (_, farthest) = extent(members.iter().map(|&row| rows.distance(&centre, row)));
-            (
-                Ball { centre, radius: triangle.at_most(&rows.space, farthest) },
-                calls + members.len(),
-            )
+            (Ball { centre, shell: triangle.between(T::ZERO, farthest) }, calls + members.len())
         };
         let nodes = rows.nodes();
         let steps = rows.leaf_size.saturating_mul(rows.space.width());
@@ -126,8 +122,8 @@ impl<T: Float> BallTree<T> {
         let nearer = usize::from(to_centres[1] < to_centres[0]);
         for half in [nearer, 1 - nearer] {
             // No row in a ball is nearer than the distance to its centre, less its radius.
-            let gap = self.triangle.at_least(space, to_centres[half]) - balls[half].radius;
-            if !is_beyond(space, self.triangle.bound(gap), best.limit()) {
+            let gap = self.triangle.at(to_centres[half]).gap(balls[half].shell);
+            if !self.triangle.rules_out(gap, best) {
                 self.descend(halves[half].clone(), query, best);
             }
         }

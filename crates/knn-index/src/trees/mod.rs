@@ -3,7 +3,7 @@
 //!
 //! Each tree is a `Structure`, with one walk. Building one puts the `rows` in an order, in which each
 //! subtree is a range of positions. The ball tree and the vantage-point tree get their shape by
-//! `halving`. With the cover tree, they rule subtrees out by the `triangle` inequality.
+//! `halving`. With the cover tree, they rule subtrees out by the `Triangle` inequality.
 
 mod ball;
 mod bucket;
@@ -11,7 +11,6 @@ mod cover;
 mod halving;
 mod rows;
 mod split_rule;
-mod triangle;
 mod vantage;
 
 #[cfg(feature = "serde")]

@@ -5,9 +5,8 @@ use knn_metric::{Float, Metric, Points};
 
 use super::halving::halve;
 use super::rows::{Rows, partition};
-use super::triangle::{Triangle, is_beyond};
 use crate::error::Error;
-use crate::structure::{Best, Space, Structure, enter};
+use crate::structure::{Best, Shell, Space, Structure, Triangle, enter};
 
 /// A vantage-point tree: for any true metric, at one distance a node.
 ///
@@ -29,7 +28,7 @@ use crate::structure::{Best, Space, Structure, enter};
 #[derive(Clone)]
 pub struct VpTree<T: Float> {
     pub(crate) rows: Rows<T>,
-    triangle: Triangle,
+    triangle: Triangle<T>,
     nodes: Vec<Node>,
 }
 
@@ -37,14 +36,14 @@ pub struct VpTree<T: Float> {
 struct Node {
     /// The row that is its vantage point.
     vantage: u32,
-    /// For each half, bounds on its rows' ideal distances from the vantage point.
-    shells: [Range<f64>; 2],
+    /// For each half, where its rows lie around the vantage point.
+    shells: [Shell; 2],
 }
 
 impl Node {
     /// `extents` has the least and the greatest reduced distance in each half.
-    fn new<T: Float>(vantage: u32, extents: [(T, T); 2], space: &Space<T>, by: Triangle) -> Self {
-        let shell = |(least, greatest)| by.at_least(space, least)..by.at_most(space, greatest);
+    fn new<T: Float>(vantage: u32, extents: [(T, T); 2], triangle: &Triangle<T>) -> Self {
+        let shell = |(least, greatest)| triangle.between(least, greatest);
         Self { vantage, shells: extents.map(shell) }
     }
 }
@@ -83,7 +82,7 @@ impl<T: Float> VpTree<T> {
         let nodes = rows.halve_all(&|all, rows, half| {
             let (vantage, calls) = all.far_row(rows, rows[0]);
             let extents = partition(rows, half, |row| all.distance(all.point(vantage), row));
-            (Node::new(vantage, extents, &all.space, triangle), calls + rows.len())
+            (Node::new(vantage, extents, &triangle), calls + rows.len())
         });
         Ok(Self { rows: rows.arranged()?, triangle, nodes })
     }
@@ -109,15 +108,15 @@ impl<T: Float> VpTree<T> {
         best.visit(0);
         best.count_other_calls(1);
         let (node, halves) = halve(&leaves);
-        let (space, Node { vantage, shells }) = (&self.rows.space, &self.nodes[node]);
+        let Node { vantage, shells } = &self.nodes[node];
         let away = distance(self.rows.point(*vantage));
 
         // No row of a half is nearer than the gap between the query and that half's shell.
-        let (low, high) = (self.triangle.at_least(space, away), self.triangle.at_most(space, away));
-        let gaps = shells.each_ref().map(|shell| (low - shell.end).max(shell.start - high));
+        let own = self.triangle.at(away);
+        let gaps = shells.map(|shell| own.gap(shell));
         let nearer = usize::from(gaps[1] < gaps[0]);
         for half in [nearer, 1 - nearer] {
-            if !is_beyond(space, self.triangle.bound(gaps[half]), best.limit()) {
+            if !self.triangle.rules_out(gaps[half], best) {
                 self.descend(halves[half].clone(), distance, best);
             }
         }
@@ -140,7 +139,7 @@ impl<T: Float> VpTree<T> {
             let halves = halves.map(|leaves| &rows.order[rows.positions(leaves)]);
             let distance = |&row: &u32| rows.distance(rows.point(vantage), row);
             let extents = halves.map(|half| super::rows::extent(half.iter().map(distance)));
-            nodes.push(Node::new(vantage, extents, &rows.space, triangle));
+            nodes.push(Node::new(vantage, extents, &triangle));
             rows.build_calls += (halves[0].len() + halves[1].len()) as u64;
         }
         Ok(Self { rows, triangle, nodes })
@@ -148,11 +147,7 @@ impl<T: Float> VpTree<T> {
 
     /// The first node whose inner half reaches beyond its outer half by more than rounding explains.
     pub(crate) fn misplaced_node(&self) -> Option<usize> {
-        // The shells are widened already, which is undone here with as much to spare.
-        let rounding = self.triangle.0;
-        self.nodes.iter().position(|Node { shells: [inner, outer], .. }| {
-            rounding.below(rounding.below(inner.end)) > rounding.above(rounding.above(outer.start))
-        })
+        self.nodes.iter().position(|node| self.triangle.overlap(node.shells[0], node.shells[1]))
     }
 }
 

@@ -1,8 +1,14 @@
 //! Every index equals the linear scan, in both floats and on every instruction set here.
 
-use knn_index::conformance::Suite;
+use std::panic::{UnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use knn_index::conformance::{self, Suite};
 use knn_index::structure::InstructionSet;
-use knn_index::{BucketKdTree, Float, IndexKind, KdTree, QuantizedScan, SplitRule};
+use knn_index::{
+    BucketKdTree, Error, Euclidean, Float, Index, IndexKind, KdTree, Points, QuantizedScan,
+    SharedMetric, SplitRule,
+};
 
 fn kd_tree<T: Float>() {
     for set in InstructionSet::available() {
@@ -76,10 +82,7 @@ fn every_leaf_size_equals_the_scan() {
 #[test]
 #[should_panic(expected = ", and should be row ")]
 fn a_failure_shows_the_first_difference() {
-    Suite::new(20).check::<f32>(&|points, metric| {
-        let reversed = points.select(&Vec::from_iter((0..points.len()).rev()))?;
-        IndexKind::Linear.build(&reversed, metric)
-    });
+    Suite::new(20).check::<f32>(&build);
 }
 
 #[test]
@@ -89,4 +92,53 @@ fn a_refusal_fails_an_index_that_must_serve_every_metric() {
     Suite::new(1000)
         .every_metric()
         .check::<f32>(&|points, metric| IndexKind::KdTree.build(points, metric));
+}
+
+/// A faulty index, which gives the rows each other's numbers. It takes only Euclidean distance,
+/// because under a metric by which all rows tie, no list of neighbours would show the fault.
+fn build(points: &Points<f32>, metric: SharedMetric<f32>) -> Result<Box<dyn Index<f32>>, Error> {
+    if metric.as_builtin() != Some(&Euclidean) {
+        return Err(Error::Unsupported { index: "reversed", metric: format!("{metric:?}") });
+    }
+    let reversed = points.select(&Vec::from_iter((0..points.len()).rev()))?;
+    IndexKind::Linear.build(&reversed, metric)
+}
+
+fn panic_of(test: impl FnOnce() + UnwindSafe) -> String {
+    *catch_unwind(test).unwrap_err().downcast().unwrap()
+}
+
+#[test]
+fn a_failure_is_shrunk_to_two_rows_and_one_query() {
+    let message = panic_of(|| Suite::new(20).check::<f32>(&build));
+    let rows = message.lines().filter(|line| line.starts_with("        "));
+    assert!(rows.count() == 2 && message.contains("let query = ["), "{message}");
+}
+
+#[test]
+fn a_failure_prints_rust_that_fails_in_the_same_way() {
+    let points = Points::new((0..90_u8).map(f32::from).collect(), 1).unwrap();
+    let queries = Points::new(vec![-3.0, -2.0, -0.5], 1).unwrap();
+    let message = panic_of(std::panic::AssertUnwindSafe(|| {
+        Suite::new(1).check_case(&build, &points, &queries, Arc::new(Euclidean), 7);
+    }));
+    assert!(message.ends_with(include_str!("pasted/failure.rs")), "{message}");
+    let pasted = panic_of(|| include!("pasted/failure.rs"));
+    assert!(
+        pasted.contains("left: [(1, 85.5)]") && pasted.contains("right: [(0, 85.5)]"),
+        "{pasted}"
+    );
+}
+
+#[test]
+fn any_other_failure_prints_a_call_of_the_suite() {
+    let points = Points::new(vec![1.0, 2.0, 3.0], 1).unwrap();
+    let message = panic_of(std::panic::AssertUnwindSafe(|| {
+        let refuse = |_: &Points<f32>, _| Err(Error::Cancelled);
+        Suite::new(1).check_case(&refuse, &points, &points, conformance::metric("Shaky", 1), 2);
+    }));
+    assert!(
+        message.contains("suite.check_case(&build, &points, &queries, metric, 1);"),
+        "{message}"
+    );
 }

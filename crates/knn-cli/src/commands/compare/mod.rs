@@ -1,24 +1,23 @@
-//! `knn compare` measures each index in each `Setting` of a sweep. `report` prints the results, and
-//! `plot::sweep` draws them.
+//! `knn compare` runs a `Sweep`. `report` prints the results, and `plot::sweep` draws them.
 
 mod report;
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use clap::Args;
 use knn_data::Dataset;
-use knn_index::compare::{Comparison, Measured, Refused, Shape, Source, intrinsic_dimension};
-use knn_index::{Error, Float, IndexKind, Search};
+use knn_index::compare::{Record, Refused, Shape, Source, Sweep};
+use knn_index::{BuiltinMetric, Float, IndexKind};
 
-use self::report::{Format, Machine, Report};
+use self::report::Format;
+use crate::files;
 use crate::options::values::{Ks, ks, named, radius};
-use crate::options::{Distance, Reading};
+use crate::options::{Reading, indexes};
 use crate::plot::sweep;
 use crate::progress::Progress;
-use crate::terminal::note;
-use crate::{files, usage};
+use crate::terminal::{note, usage};
 
 /// The most settings in a sweep.
 const MOST_SETTINGS: usize = 10_000;
@@ -28,12 +27,12 @@ const MOST_SETTINGS: usize = 10_000;
   knn compare points.npy
   knn compare words.npy queries.npy --metric cosine --k 100 --csv
   knn compare points.npy --rows 1000,10000,100000 --plot growth.svg
-  knn compare --synthetic uniform,surface --dimensions 2,4,8,16,32 --csv")]
-#[command(mut_arg("index", |index| index.help("Measure only this structure [default: all]")))]
+  knn compare --synthetic uniform,surface --dimensions 2,4,8,16,32 --csv > sweep.csv
+  knn compare --from sweep.csv --plot sweep.svg")]
 #[command(mut_args(Reading::hide_text))]
 pub struct Compare {
     /// The rows to index: a table or an array, or - for standard input
-    #[arg(required_unless_present = "synthetic")]
+    #[arg(required_unless_present_any = ["synthetic", "from"])]
     data: Option<PathBuf>,
 
     /// The rows to find neighbours for [default: a tenth of DATA, up to 1,000 rows, set aside]
@@ -78,6 +77,13 @@ pub struct Compare {
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
 
+    /// Measure nothing, and plot the CSV of an earlier sweep
+    #[arg(long, value_name = "FILE", requires = "plot")]
+    #[arg(conflicts_with_all = ["data", "synthetic", "rows", "dimensions", "k", "radius", "leaf_size"])]
+    #[arg(conflicts_with_all = ["seed", "runs", "csv", "json", "metric", "index"])]
+    #[arg(conflicts_with_all = ["features", "ignore", "text", "missing"])]
+    from: Option<PathBuf>,
+
     /// Print CSV
     #[arg(long, conflicts_with = "json")]
     csv: bool,
@@ -86,62 +92,44 @@ pub struct Compare {
     #[arg(long)]
     json: bool,
 
-    #[command(flatten)]
-    distance: Distance,
+    /// How far apart two rows are
+    #[arg(long, default_value = "euclidean", help_heading = "Distance")]
+    #[arg(value_parser = named::<BuiltinMetric>(BuiltinMetric::NAMES))]
+    metric: BuiltinMetric,
+
+    /// Measure only these structures [default: all]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Distance")]
+    #[arg(value_parser = indexes())]
+    index: Vec<IndexKind>,
 
     #[command(flatten)]
     reading: Reading,
 }
 
-/// The data and the search that all indexes get in one step of a sweep.
-#[derive(PartialEq)]
-struct Setting {
-    shape: Option<Shape>,
-    rows: usize,
-    dimension: usize,
-    intrinsic_dimension: Option<f64>,
-    queries: usize,
-    k: Option<usize>,
-    radius: Option<f64>,
-    leaf_size: Option<usize>,
-}
-
-/// How one index did in one setting.
-struct Outcome {
-    setting: Setting,
-    kind: IndexKind,
-    measured: Measured,
-}
-
-/// An option that takes a list: its title in a plot, its values, and where a setting has it.
-type Variable = (&'static str, Vec<Option<usize>>, fn(&Setting) -> Option<usize>);
-
-/// An option's values, or `None` alone if it was not given.
-fn values(list: Option<&Ks>) -> Vec<Option<usize>> {
-    list.map_or(vec![None], |list| list.0.iter().copied().map(Some).collect())
+/// An option's values, or none if it was not given.
+fn values(list: &Option<Ks>) -> impl Iterator<Item = usize> {
+    list.iter().flat_map(|list| list.0.iter().copied())
 }
 
 impl Compare {
     pub fn run(&self) -> anyhow::Result<()> {
-        if self.settings() > MOST_SETTINGS {
-            return Err(usage(format_args!("a sweep has at most {MOST_SETTINGS} settings")));
+        self.plot.as_deref().map(files::check_picture).transpose()?;
+        if self.from.is_none() {
+            self.check_lists()?;
         }
-        let ignores_leaf_size = |kind: &IndexKind| !kind.takes_leaf_size();
-        if let (Some(kind), Some(_)) =
-            (self.distance.index.filter(ignores_leaf_size), &self.leaf_size)
-        {
-            return Err(usage(format_args!("the {kind} index takes no --leaf-size")));
+        files::check(self.queries.iter().chain(&self.data).chain(&self.from), &self.plot)?;
+        if let (Some(from), Some(plot)) = (&self.from, &self.plot) {
+            let table = self.reading.dialect.table(from)?;
+            table.skipped().into_iter().for_each(note);
+            let records = table.sweep()?;
+            let variable = sweep::varied(&records).with_context(|| from.display().to_string())?;
+            return draw(&records, variable, plot);
         }
-        if let Some(path) = &self.plot {
-            files::check_picture(path)?;
-            self.varied()?;
-        }
-        files::check(self.queries.iter().chain(&self.data), &self.plot)?;
         let Some(path) = &self.data else {
             let sources = self.synthetic.iter().map(|&shape| Source::<f32>::synthetic(shape));
             return self.sweep(&Vec::from_iter(sources));
         };
-        let data = self.reading.data(path, &self.reading.selection(), [&self.distance.metric()])?;
+        let data = self.reading.data(path, &self.reading.selection(), [&self.metric])?;
         if data.is_f32() {
             self.sweep(&[self.source::<f32>(data)?])
         } else {
@@ -149,27 +137,33 @@ impl Compare {
         }
     }
 
-    fn variables(&self) -> [Variable; 4] {
-        [
-            ("rows", values(self.rows.as_ref()), |setting| Some(setting.rows)),
-            ("dimension", values(self.dimensions.as_ref()), |setting| Some(setting.dimension)),
-            ("k", values(self.radius.is_none().then_some(&self.k)), |setting| setting.k),
-            ("leaf size", values(self.leaf_size.as_ref()), |setting| setting.leaf_size),
-        ]
+    /// The number of values in each option of `sweep::VARIABLES`.
+    fn lengths(&self) -> [usize; 4] {
+        let length = |list| values(list).count().max(1);
+        [length(&self.rows), length(&self.dimensions), self.k.0.len(), length(&self.leaf_size)]
     }
 
-    fn settings(&self) -> usize {
-        self.variables()
-            .iter()
-            .map(|variable| variable.1.len())
-            .fold(self.synthetic.len().max(1), usize::saturating_mul)
+    fn check_lists(&self) -> anyhow::Result<()> {
+        let shapes = self.synthetic.len().max(1);
+        if self.lengths().into_iter().fold(shapes, usize::saturating_mul) > MOST_SETTINGS {
+            return Err(usage(format_args!("a sweep has at most {MOST_SETTINGS} settings")));
+        }
+        if let (Some(kind), Some(_)) = (self.index.first(), &self.leaf_size)
+            && !self.index.iter().any(|kind| kind.takes_leaf_size())
+        {
+            return Err(usage(format_args!("the {kind} index takes no --leaf-size")));
+        }
+        if self.plot.is_some() {
+            self.varied()?;
+        }
+        Ok(())
     }
 
     /// The variable along a plot's horizontal axis.
-    fn varied(&self) -> anyhow::Result<Variable> {
-        let mut varied = self.variables().into_iter().filter(|variable| variable.1.len() > 1);
-        match (varied.next(), varied.next()) {
-            (Some(variable), None) => Ok(variable),
+    fn varied(&self) -> anyhow::Result<&'static str> {
+        let lists = sweep::VARIABLES.into_iter().zip(self.lengths());
+        match Vec::from_iter(lists.filter(|list| list.1 > 1))[..] {
+            [(variable, _)] => Ok(variable),
             _ => Err(usage(
                 "a plot needs a list in exactly one of --rows, --dimensions, --k and --leaf-size",
             )),
@@ -179,15 +173,14 @@ impl Compare {
     fn source<T: Float>(&self, data: Dataset) -> anyhow::Result<Source<T>> {
         let dialect = &self.reading.dialect;
         let read = |path: &PathBuf| {
-            let queries =
-                dialect.queries(path, data.schema(), &[], Some(&self.distance.metric()))?;
+            let queries = dialect.queries(path, data.schema(), &[], Some(&self.metric))?;
             queries
                 .into_points::<T>()
                 .inspect(|(_, places)| places.skipped().into_iter().for_each(note))
         };
         let (queries, query_places) = self.queries.as_ref().map(read).transpose()?.unzip();
         let (points, places) = data.into_points::<T>()?;
-        let source = Source::new(&points, queries.as_ref(), self.distance.metric());
+        let source = Source::new(&points, queries.as_ref(), self.metric.clone());
         Ok(source.map_err(|refused| match refused {
             Refused::Points(error) => places.locate(error),
             Refused::Queries(error) => query_places.as_ref().unwrap_or(&places).locate(error),
@@ -195,103 +188,47 @@ impl Compare {
     }
 
     fn sweep<T: Float>(&self, sources: &[Source<T>]) -> anyhow::Result<()> {
-        let [rows, dimensions, ks, leaf_sizes] = self.variables().map(|variable| variable.1);
-        let mut sizes = Vec::new();
-        for source in sources {
-            for (&rows, &dimension) in
-                rows.iter().flat_map(|rows| dimensions.iter().map(move |it| (rows, it)))
-            {
-                sizes.push((source, source.size(rows, dimension)?));
-            }
-        }
-        let kinds = self.distance.index.as_ref().map_or(IndexKind::ALL, std::slice::from_ref);
-        // An index that takes no leaf size is measured once, in a setting that names none.
-        let (sized, plain): (Vec<_>, Vec<_>) =
-            kinds.iter().partition(|kind| kind.takes_leaf_size() && self.leaf_size.is_some());
-        let mut indexes = Vec::from_iter(plain.into_iter().map(|kind| (kind, None)));
-        for leaf_size in leaf_sizes {
-            indexes.extend(sized.iter().map(|&kind| (kind, leaf_size)));
-        }
-        let (metric, machine) = (self.distance.metric(), Machine::this());
-        note(format_args!("{machine}, seed {}", self.seed));
-
         let progress = Progress::new("Comparing");
-        let steps = sizes.len() * ks.len() * indexes.len();
-        let (mut outcomes, mut refused) = (Vec::new(), Vec::new());
-        for (source, (rows, dimension)) in sizes {
-            let (points, queries) = source.draw(Some(rows), Some(dimension), self.seed)?;
-            ensure!(!queries.is_empty(), "there are no queries to time");
-            let intrinsic_dimension = intrinsic_dimension(&points, metric.clone())?;
-            for &k in &ks {
-                let within = || Search::within(T::from_f64(self.radius.unwrap_or_default()));
-                let search = k.map_or_else(within, Search::nearest);
-                let comparison = Comparison::new(&points, Some(&queries), metric.clone(), search)?;
-                let comparison =
-                    self.runs.map(usize::from).into_iter().fold(comparison, Comparison::runs);
-                for &(kind, leaf_size) in &indexes {
-                    let (shape, queries, radius) = (source.shape(), queries.len(), self.radius);
-                    let setting = Setting {
-                        shape,
-                        rows,
-                        dimension,
-                        intrinsic_dimension,
-                        queries,
-                        k,
-                        radius,
-                        leaf_size,
-                    };
-                    progress.set((outcomes.len() + refused.len()) as f64 / steps as f64);
-                    match comparison.measure_kind(kind, leaf_size) {
-                        Ok(measured) => outcomes.push(Outcome { setting, kind, measured }),
-                        Err(error @ Error::Unsupported { .. }) if kinds.len() > 1 => {
-                            if !refused.contains(&kind) {
-                                note(error);
-                            }
-                            refused.push(kind);
-                        }
-                        Err(error) => Err(error)?,
-                    }
-                }
-            }
+        let show_progress = |done| progress.set(done);
+        let kinds = if self.index.is_empty() { IndexKind::ALL } else { &self.index };
+        let mut sweep = Sweep::new(sources, self.metric.clone())
+            .kinds(kinds.iter().copied())
+            .rows(values(&self.rows))
+            .dimensions(values(&self.dimensions))
+            .k(self.k.0.iter().copied())
+            .leaf_sizes(values(&self.leaf_size))
+            .seed(self.seed)
+            .progress(&show_progress);
+        if let Some(radius) = self.radius {
+            sweep = sweep.radius(radius);
         }
+        if let Some(runs) = self.runs {
+            sweep = sweep.runs(runs.get());
+        }
+        let mut results = sweep.run()?;
+        drop(sweep);
         drop(progress);
-        self.finish(&Report {
-            outcomes,
-            machine,
-            metric: metric.to_string(),
-            float: T::NAME,
-            seed: self.seed,
-        })
-    }
 
-    fn finish(&self, report: &Report) -> anyhow::Result<()> {
+        results.processor = report::processor();
+        let records = results.records();
+        note(sweep::conditions(&records));
+        results.refusals.iter().for_each(note);
         if let Some(path) = &self.plot {
-            let (title, _, value) = self.varied()?;
-            // An index that takes no leaf size has no position on an axis of leaf sizes.
-            let points =
-                report.outcomes.iter().filter_map(|Outcome { setting, kind, measured }| {
-                    Some(sweep::Point {
-                        shape: setting.shape,
-                        x: value(setting)? as f64,
-                        queries: setting.queries,
-                        kind: *kind,
-                        measured,
-                    })
-                });
-            let points = Vec::from_iter(points);
-            ensure!(!points.is_empty(), "no index that takes a leaf size serves this metric");
-            let svg = sweep::svg(&report.heading(), title, &points, &report.conditions());
-            files::write(path, |out| out.write_all(svg.as_bytes()))?;
+            draw(&records, self.varied()?, path)?;
         }
-        report.print(if self.json {
-            Format::Json
-        } else if self.csv {
-            Format::Csv
-        } else {
-            Format::Table
-        })?;
-        let all_match = report.outcomes.iter().all(|outcome| outcome.measured.matches_scan);
+        let format = match (self.json, self.csv) {
+            (true, _) => Format::Json,
+            (_, true) => Format::Csv,
+            _ => Format::Table,
+        };
+        report::show(&results, format)?;
+        let all_match = results.outcomes.iter().all(|outcome| outcome.measured.matches_scan);
         ensure!(all_match, "an index differs from the linear scan, which is a bug");
         Ok(())
     }
+}
+
+fn draw(records: &[Record], variable: &str, path: &Path) -> anyhow::Result<()> {
+    let svg = sweep::svg(records, variable)?;
+    files::write(path, |out| out.write_all(svg.as_bytes()))
 }

@@ -10,9 +10,8 @@ use knn_metric::{Float, Metric, Points};
 
 use self::divide::{Division, Group, Member, divide, radius_of};
 use super::rows::Rows;
-use super::triangle::{Triangle, is_beyond};
 use crate::error::Error;
-use crate::structure::{Best, Space, Structure, enter};
+use crate::structure::{Best, Gap, Shell, Space, Structure, Triangle, enter};
 
 /// A cover tree: for any true metric, on data of few intrinsic dimensions. A query never measures a
 /// row twice, nor anything but rows.
@@ -41,7 +40,7 @@ use crate::structure::{Best, Space, Structure, enter};
 #[derive(Clone)]
 pub struct CoverTree<T: Float> {
     pub(crate) rows: Rows<T>,
-    triangle: Triangle,
+    triangle: Triangle<T>,
     /// Level after level. The root holds only the first centre.
     nodes: Vec<Node>,
 }
@@ -53,8 +52,8 @@ struct Node {
     children: Range<usize>,
     /// Its centre: 0 for its parent's own, and i + 1 for the row at the parent's i-th position.
     centre: usize,
-    /// An upper bound on its rows' ideal distances from its centre.
-    radius: f64,
+    /// The ball around its centre that holds its rows.
+    ball: Shell,
 }
 
 /// A node that waits for its visit.
@@ -62,8 +61,8 @@ struct Pending<T> {
     node: usize,
     /// The reduced distance to its centre.
     distance: T,
-    /// Its [`Triangle::bound`].
-    bound: f64,
+    /// How far the query is outside its ball.
+    gap: Gap,
 }
 
 impl<T: Float> CoverTree<T> {
@@ -117,8 +116,8 @@ impl<T: Float> CoverTree<T> {
                 rows.order.extend(division.rows);
                 rows.build_calls += division.calls as u64;
                 for (centre, group) in division.groups {
-                    let radius = triangle.0.above(radius_of(&group));
-                    nodes.push(Node { centre, radius, ..Node::default() });
+                    let ball = triangle.widen(0.0, radius_of(&group));
+                    nodes.push(Node { centre, ball, ..Node::default() });
                     groups.push(group);
                 }
             }
@@ -138,10 +137,10 @@ impl<T: Float> Structure for CoverTree<T> {
     /// The tree has a level for each halving of the scale, which may be too many for recursion.
     fn walk<const COUNTING: bool>(&self, query: &[T], best: &mut Best<T, COUNTING>) {
         let space = &self.rows.space;
-        let mut pending = vec![Pending { node: 0, distance: T::ZERO, bound: 0.0 }];
+        let mut pending = vec![Pending { node: 0, distance: T::ZERO, gap: Gap::default() }];
         let mut to_centres = Vec::new();
-        while let Some(Pending { node, distance, bound }) = pending.pop() {
-            if is_beyond(space, bound, best.limit()) {
+        while let Some(Pending { node, distance, gap }) = pending.pop() {
+            if self.triangle.rules_out(gap, best) {
                 continue;
             }
             // The distance to the node's own centre is known already.
@@ -157,11 +156,11 @@ impl<T: Float> Structure for CoverTree<T> {
 
             let first = pending.len();
             for node in children.clone() {
-                let Node { centre, radius, .. } = self.nodes[node];
+                let Node { centre, ball, .. } = self.nodes[node];
                 let distance = to_centres[centre];
-                let bound = self.triangle.bound(self.triangle.at_least(space, distance) - radius);
-                if !is_beyond(space, bound, best.limit()) {
-                    pending.push(Pending { node, distance, bound });
+                let gap = self.triangle.at(distance).gap(ball);
+                if !self.triangle.rules_out(gap, best) {
+                    pending.push(Pending { node, distance, gap });
                 }
             }
             // The nearest centre goes on top, since its rows are likely to lower the limit most.

@@ -55,6 +55,8 @@
 //! The last line checks the structure against the linear scan, and needs the feature `conformance`.
 //! [`compare`](crate::compare) then measures it beside the built-in ones.
 
+mod triangle;
+
 use std::borrow::Cow;
 use std::fmt::Debug;
 use std::ops::Range;
@@ -69,6 +71,7 @@ use knn_engine::parallel;
 pub use knn_metric::space::Space;
 use knn_metric::{Error as MetricError, Float, Metric, Points};
 
+pub use self::triangle::{Gap, Shell, Triangle};
 use crate::error::{Error, MAX_ROWS};
 use crate::kind::IndexKind;
 use crate::search::engine::Engine;
@@ -86,7 +89,7 @@ pub trait Structure: Clone + Debug + Send + Sync + 'static {
     /// in any order. The space has validated and transformed the query.
     ///
     /// A row may only be skipped by a bound that holds after rounding, and that is strictly above
-    /// the limit. [`Space::bound_beyond`] is such a bound for boxes, and
+    /// the limit. [`Space::bound_beyond`] is such a bound for boxes, and [`Triangle`] for pivots.
     /// [`Rounding`](crate::Rounding) gives the margins for others.
     ///
     /// ```

@@ -162,16 +162,9 @@ impl BuiltinMetric {
 }
 
 impl<T: Float> Metric<T> for BuiltinMetric {
+    #[inline(always)]
     fn distance(&self, a: &[T], b: &[T]) -> T {
-        // A plain sum carries NaN to its result, where a maximum, a cap or a count would drop it.
-        // Indexes do not pay for this check, since they take reduced distances of checked rows.
-        let carries_nan = matches!(self.norm(), Some(Norm::L1 | Norm::SquaredL2));
-        let has_nan = |row: &[T]| row.iter().any(|value| value.to_f64().is_nan());
-        if a.len() != b.len() || (!carries_nan && (has_nan(a) || has_nan(b))) {
-            return T::from_f64(f64::NAN);
-        }
-        let reduced = self.reduced_distance(a, b);
-        if self.is_squared() { reduced.sqrt() } else { reduced }
+        if a.len() == b.len() { super::pair::distance(self, a, b) } else { T::from_f64(f64::NAN) }
     }
 
     /// A metric with a row map has no shortcuts for unmapped rows. Its
@@ -182,7 +175,7 @@ impl<T: Float> Metric<T> for BuiltinMetric {
         if (self.row_map().is_some() && periodic.is_none()) || *self == Self::BrayCurtis {
             return None;
         }
-        // `Exponent::distance` derives the relative bound, which covers the plain sums and ratios
+        // `Exponent::length` derives the relative bound, which covers the plain sums and ratios
         // too. Only squares lose more than the smallest float to underflow: that in each column.
         let relative = (dimension as f64 + 8.0) * T::EPSILON.to_f64();
         let smallest = T::from_bits(1).to_f64();

@@ -41,11 +41,6 @@ impl Clamped {
     /// Minkowski's reduced distance of the clamped gaps. Clamping is exact and monotonic, so the
     /// rounding error and the bounds for boxes are those of the plain distance.
     pub(crate) fn reduced_distance<T: Float>(&self, a: &[T], b: &[T]) -> T {
-        if a.len() != self.1.len() || b.len() != self.1.len() {
-            return T::from_f64(f64::NAN);
-        }
-        let columns = a.iter().zip(b).zip(&self.1);
-        self.0
-            .reduced_length(columns.map(|((&x, &y), &cap)| (x - y).abs().lesser(T::from_f64(cap))))
+        self.0.reduced_length(a, b, &self.1, |x, y, cap| (x - y).abs().lesser(T::from_f64(cap)))
     }
 }

@@ -1,4 +1,5 @@
 use super::norm::fold;
+use super::scratch::with_zeros;
 use crate::error::Error;
 use crate::points::Points;
 use crate::points::float::Float;
@@ -119,10 +120,12 @@ impl Covariance {
 
     /// Centres and whitens a row. Columns that the covariance does not cover become NaN.
     pub(crate) fn whiten<T: Float>(&self, row: &[T], out: &mut [T]) {
-        let mut white: Vec<_> = row.iter().map(|value| value.to_f64()).collect();
-        white.iter_mut().zip(&self.centre).for_each(|(value, centre)| *value -= centre);
-        substitute(&self.factor, &mut white);
-        out.iter_mut().zip(white).for_each(|(out, value)| *out = T::from_f64(value));
+        with_zeros(row.len(), |white| {
+            white.iter_mut().zip(row).for_each(|(white, value)| *white = value.to_f64());
+            white.iter_mut().zip(&self.centre).for_each(|(value, centre)| *value -= centre);
+            substitute(&self.factor, white);
+            out.iter_mut().zip(white).for_each(|(out, value)| *out = T::from_f64(*value));
+        });
     }
 }
 

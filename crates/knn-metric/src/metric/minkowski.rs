@@ -1,4 +1,4 @@
-use super::norm::{ACCUMULATORS, Norm, fold};
+use super::norm::{Norm, fold_with};
 use crate::error::Error;
 use crate::points::float::Float;
 
@@ -42,20 +42,28 @@ impl Exponent {
         if self.0 == 2.0 { reduced.sqrt() } else { reduced }
     }
 
-    /// The reduced distance between two rows that have these gaps, none of them negative.
-    #[inline]
-    pub(crate) fn reduced_length<T: Float>(self, gaps: impl Iterator<Item = T>) -> T {
-        let Some(norm) = self.norm() else {
-            let gaps = Vec::from_iter(gaps);
-            return self.distance(&gaps, &vec![T::ZERO; gaps.len()]);
-        };
-        let combine = |a: T, b: T| if norm == Norm::Max { a.greater(b) } else { a + b };
-        let mut sums = [T::ZERO; ACCUMULATORS];
-        for (column, gap) in gaps.enumerate() {
-            let sum = &mut sums[column % ACCUMULATORS];
-            *sum = combine(*sum, if norm == Norm::SquaredL2 { gap * gap } else { gap });
+    /// The reduced distance between two rows, from the `gap` of each column's two values and its
+    /// parameter. No gap is negative. The result is NaN if a gap is, or if the lengths differ.
+    #[inline(always)]
+    pub(crate) fn reduced_length<T: Float>(
+        self,
+        a: &[T],
+        b: &[T],
+        parameters: &[f64],
+        gap: impl Fn(T, T, f64) -> T,
+    ) -> T {
+        if a.len() != parameters.len() || b.len() != parameters.len() {
+            return T::from_f64(f64::NAN);
         }
-        sums.into_iter().fold(T::ZERO, combine)
+        match self.norm() {
+            Some(norm) => norm.reduced_length(a, b, parameters, gap),
+            None => self.length(a, b, parameters, gap),
+        }
+    }
+
+    /// The distance between two rows of one length.
+    pub(crate) fn distance<T: Float>(self, a: &[T], b: &[T]) -> T {
+        self.length(a, b, b, |x, y, _| (x - y).abs())
     }
 
     /// The distance, from gaps divided by the largest so that no power overflows.
@@ -67,21 +75,34 @@ impl Exponent {
     /// (3 ln(columns) + 2) u. Summing adds u a column, and the root enlarges none of this. Its own
     /// logarithm adds 3u ln(columns), and its power, the product and the last rounding 4u. A power
     /// that underflows is lost against the largest term, 1. In all that is under (2 columns + 16) u.
-    pub(crate) fn distance<T: Float>(self, a: &[T], b: &[T]) -> T {
-        let (p, largest) = (self.0, Norm::Max.reduced_distance(a, b).to_f64());
+    #[inline(never)]
+    fn length<T: Float, P: Copy>(
+        self,
+        a: &[T],
+        b: &[T],
+        parameters: &[P],
+        gap: impl Fn(T, T, P) -> T,
+    ) -> T {
+        let (p, largest) = (self.0, Norm::Max.reduced_length(a, b, parameters, &gap).to_f64());
         if largest == 0.0 {
             return T::ZERO;
         }
-        let ratio = |x: T, y: T| (x - y).abs().to_f64() / largest;
+        let ratio = |x, y, parameter| gap(x, y, parameter).to_f64() / largest;
         let sum = if p <= Self::MULTIPLIED && f64::from((2.0 * p) as u8) == 2.0 * p {
             let (whole, half) = (p as u8, f64::from(p as u8) < p);
             let power = |base: f64| {
                 (1..whole)
                     .fold(if half { base * base.sqrt() } else { base }, |power, _| power * base)
             };
-            fold(a, b, |x, y| power(ratio(x, y)), |x, y| x + y)
+            fold_with(a, b, parameters, |x, y, z| power(ratio(x, y, z)), |x, y| x + y)
         } else {
-            fold(a, b, |x, y| libm::exp(libm::log(ratio(x, y)) * p), |x, y| x + y)
+            fold_with(
+                a,
+                b,
+                parameters,
+                |x, y, z| libm::exp(libm::log(ratio(x, y, z)) * p),
+                |x, y| x + y,
+            )
         };
         T::from_f64(largest * libm::exp(libm::log(sum) / p).max(1.0))
     }

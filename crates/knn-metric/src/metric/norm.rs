@@ -29,6 +29,29 @@ impl Norm {
             Self::Max => fold(a, b, |x, y| (x - y).abs(), T::greater),
         }
     }
+
+    /// The same for any `gap` of a column's two values and its parameter. A gap of NaN gives NaN.
+    #[inline(always)]
+    pub(crate) fn reduced_length<T: Float, P: Copy>(
+        self,
+        a: &[T],
+        b: &[T],
+        parameters: &[P],
+        gap: impl Fn(T, T, P) -> T,
+    ) -> T {
+        let square = |gap: T| gap * gap;
+        // A value with all bits set is NaN, and `greater` keeps a NaN on its left.
+        let greater = |total: T, gap: T| {
+            T::from_bits(
+                total.greater(gap).bits() | if gap.to_f64().is_nan() { u64::MAX } else { 0 },
+            )
+        };
+        match self {
+            Self::L1 => fold_with(a, b, parameters, gap, T::add),
+            Self::SquaredL2 => fold_with(a, b, parameters, |x, y, p| square(gap(x, y, p)), T::add),
+            Self::Max => fold_with(a, b, parameters, gap, greater),
+        }
+    }
 }
 
 /// Combines one non-negative term for each column, in the order that [`ACCUMULATORS`] describes.
@@ -39,21 +62,37 @@ pub(crate) fn fold<T: Float, U: Float>(
     term: impl Fn(T, T) -> U,
     combine: impl Fn(U, U) -> U,
 ) -> U {
-    let columns = a.len().min(b.len());
+    fold_with(a, b, b, |x, y, _| term(x, y), combine)
+}
+
+/// The same, where each column's term also takes a parameter.
+#[inline(always)]
+pub(crate) fn fold_with<T: Float, P: Copy, U: Float>(
+    a: &[T],
+    b: &[T],
+    parameters: &[P],
+    term: impl Fn(T, T, P) -> U,
+    combine: impl Fn(U, U) -> U,
+) -> U {
+    let columns = a.len().min(b.len()).min(parameters.len());
+    let (a, b, parameters) = (&a[..columns], &b[..columns], &parameters[..columns]);
     if columns <= ACCUMULATORS {
-        return a.iter().zip(b).fold(U::ZERO, |total, (&x, &y)| combine(total, term(x, y)));
+        return (0..columns)
+            .fold(U::ZERO, |total, j| combine(total, term(a[j], b[j], parameters[j])));
     }
-    let (a, a_rest) = a[..columns].as_chunks::<ACCUMULATORS>();
-    let (b, b_rest) = b[..columns].as_chunks::<ACCUMULATORS>();
+    let (a, a_rest) = a.as_chunks::<ACCUMULATORS>();
+    let (b, b_rest) = b.as_chunks::<ACCUMULATORS>();
+    let (parameters, rest) = parameters.as_chunks::<ACCUMULATORS>();
     let mut sums = [U::ZERO; ACCUMULATORS];
-    for (a, b) in a.iter().zip(b) {
+    for ((a, b), parameters) in a.iter().zip(b).zip(parameters) {
         for j in 0..ACCUMULATORS {
-            sums[j] = combine(sums[j], term(a[j], b[j]));
+            sums[j] = combine(sums[j], term(a[j], b[j], parameters[j]));
         }
     }
     let mut total = U::ZERO;
     for (j, sum) in sums.into_iter().enumerate() {
-        let sum = if j < a_rest.len() { combine(sum, term(a_rest[j], b_rest[j])) } else { sum };
+        let sum =
+            if j < rest.len() { combine(sum, term(a_rest[j], b_rest[j], rest[j])) } else { sum };
         total = combine(total, sum);
     }
     total

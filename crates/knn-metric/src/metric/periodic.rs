@@ -41,7 +41,7 @@ impl Periodic {
     /// The sides in the points' float. The largest float stands for an infinite side, so that
     /// kernels can subtract an infinite gap from it without making NaN.
     pub(crate) fn rounded_sides<T: Float>(&self) -> impl Iterator<Item = T> {
-        self.1.iter().map(|&side| T::from_f64(side).greater(T::MIN_POSITIVE).lesser(T::MAX))
+        self.1.iter().map(|&side| rounded(side))
     }
 
     /// Wraps a row into the box.
@@ -58,13 +58,21 @@ impl Periodic {
 
     /// Minkowski's reduced distance of the shorter gaps.
     pub(crate) fn reduced_distance<T: Float>(&self, a: &[T], b: &[T]) -> T {
-        if a.len() != self.1.len() || b.len() != self.1.len() {
-            return T::from_f64(f64::NAN);
+        let shorter = |gap: T, side: T| gap.lesser(side - gap);
+        // Rows are usually inside the box already. Without the branches of wrapping, this sum is
+        // vectorized, and a value that is outside makes it NaN.
+        let inside = self.0.reduced_length(a, b, &self.1, |x, y, side| {
+            let side = rounded(side);
+            let gap = shorter((x - y).abs(), side);
+            if is_inside(x, side) & is_inside(y, side) { gap } else { T::from_f64(f64::NAN) }
+        });
+        if !inside.to_f64().is_nan() {
+            return inside;
         }
-        self.0.reduced_length(a.iter().zip(b).zip(self.rounded_sides()).map(|((&x, &y), side)| {
-            let gap = (wrap(x, side) - wrap(y, side)).abs();
-            gap.lesser(side - gap)
-        }))
+        self.0.reduced_length(a, b, &self.1, |x, y, side| {
+            let side = rounded(side);
+            shorter((wrap(x, side) - wrap(y, side)).abs(), side)
+        })
     }
 
     /// How far rounding can move a distance, however short it is. Two wrapped coordinates and their
@@ -76,8 +84,18 @@ impl Periodic {
 }
 
 #[inline]
+fn rounded<T: Float>(side: f64) -> T {
+    T::from_f64(side).greater(T::MIN_POSITIVE).lesser(T::MAX)
+}
+
+#[inline]
+fn is_inside<T: Float>(value: T, side: T) -> bool {
+    ((T::ZERO <= value) & (value < side)) | (side == T::MAX)
+}
+
+#[inline]
 fn wrap<T: Float>(value: T, side: T) -> T {
-    if (T::ZERO <= value && value < side) || side == T::MAX {
+    if is_inside(value, side) {
         return value;
     }
     // A value just below zero rounds up to the side itself, which is the same place as zero.

@@ -2,8 +2,9 @@ use super::builtin::BuiltinMetric;
 use super::covariance::Covariance;
 use super::norm::fold;
 use super::periodic::Periodic;
+use super::scratch::with_zeros;
 use super::sphere::Sphere;
-use super::weighted::Weighted;
+use super::weighted::{Weighted, scaled};
 use crate::error::Error;
 use crate::points::float::Float;
 
@@ -65,18 +66,19 @@ impl RowMap<'_> {
             Self::Wrap(periodic) => periodic.wrap(row, out),
             Self::Scale(weighted) => {
                 for ((out, value), scale) in out.iter_mut().zip(row).zip(weighted.scales()) {
-                    *out = T::from_f64(value.to_f64() * scale);
+                    *out = scaled(*value, *scale);
                 }
             }
         }
     }
 
     /// The distance that users see, from the inner metric's reduced distance. It is monotonic.
+    #[inline]
     pub fn true_distance<T: Float>(self, reduced: T) -> T {
         match self {
             Self::Unchanged => reduced,
             Self::UnitLength | Self::CenteredUnitLength => {
-                T::from_f64((reduced.to_f64() / 2.0).min(2.0))
+                T::from_f64((reduced.to_f64() / 2.0).lesser(2.0))
             }
             Self::OnSphere(sphere) => T::from_f64(sphere.arc(reduced.to_f64())),
             Self::Whiten(_) => reduced.sqrt(),
@@ -90,21 +92,29 @@ impl RowMap<'_> {
         let Ok(width) = self.width(a.len()) else {
             return T::from_f64(f64::NAN);
         };
-        let mut mapped = vec![T::ZERO; 2 * width];
-        let (from, to) = mapped.split_at_mut(width);
-        self.apply(a, from);
-        self.apply(b, to);
-        self.true_distance(self.inner().reduced_distance(from, to))
+        with_zeros(2 * width, |mapped| {
+            let (from, to) = mapped.split_at_mut(width);
+            self.apply(a, from);
+            self.apply(b, to);
+            self.true_distance(self.inner().reduced_distance(from, to))
+        })
     }
 }
 
-fn centered_direction<T: Float>(row: &[T], out: &mut [T]) {
+/// Writes a quarter of each value's difference from the row's mean.
+#[inline(always)]
+pub(super) fn center<T: Float>(row: &[T], out: &mut [f64]) {
     // Taking the first value off first makes a constant row exactly zero, and saves the digits of one
     // that is far from zero. Quarters cannot overflow.
     let first = row.first().map_or(0.0, |value| value.to_f64() / 4.0);
-    let mut centered: Vec<_> = row.iter().map(|value| value.to_f64() / 4.0 - first).collect();
-    let mean = fold(&centered, &centered, |x, _| x / row.len() as f64, |x, y| x + y);
-    centered.iter_mut().for_each(|value| *value -= mean);
+    out.iter_mut().zip(row).for_each(|(out, value)| *out = value.to_f64() / 4.0 - first);
+    let mean = fold(out, out, |x, _| x / row.len() as f64, |x, y| x + y);
+    out.iter_mut().for_each(|value| *value -= mean);
+}
+
+fn centered_direction<T: Float>(row: &[T], out: &mut [T]) {
+    let mut centered = vec![0.0; row.len()];
+    center(row, &mut centered);
     let mut unit = vec![0.0; out.len()];
     direction(&centered, &mut unit);
     out.iter_mut().zip(unit).for_each(|(out, value)| *out = T::from_f64(value));

@@ -1,5 +1,6 @@
 use super::minkowski::Exponent;
 use crate::error::Error;
+use crate::points::float::Float;
 
 /// Minkowski's p with a weight w for each column, as in SciPy: the p-th root of the sum of
 /// w gap^p. For an infinite p, that is the largest gap among the columns whose weight is not 0.
@@ -51,4 +52,16 @@ impl Weighted {
     pub(crate) fn scales(&self) -> &[f64] {
         &self.scales
     }
+
+    /// The distance between two rows that have not been scaled.
+    pub(crate) fn distance<T: Float>(&self, a: &[T], b: &[T]) -> T {
+        let gap = |x: T, y: T, scale| (scaled(x, scale) - scaled(y, scale)).abs();
+        self.p.true_distance(self.p.reduced_length(a, b, &self.scales, gap))
+    }
+}
+
+/// A value as an index holds it.
+#[inline]
+pub(super) fn scaled<T: Float>(value: T, scale: f64) -> T {
+    T::from_f64(value.to_f64() * scale)
 }

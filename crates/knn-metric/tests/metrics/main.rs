@@ -3,6 +3,7 @@
 mod distances;
 mod entry;
 mod family;
+mod pairs;
 mod points;
 mod promises;
 mod sparse;

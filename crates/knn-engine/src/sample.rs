@@ -1,6 +1,9 @@
 //! Samples of rows that need no random numbers.
 
-use knn_metric::{Float, Points};
+use std::borrow::Cow;
+
+use knn_metric::Float;
+use knn_metric::space::StoredRows;
 
 /// `count` numbers below `len`, spread evenly. Stepping by the golden ratio keeps them from following
 /// any period in the order of the rows.
@@ -10,7 +13,10 @@ pub fn positions(len: usize, count: usize) -> impl ExactSizeIterator<Item = usiz
     (0..count).map(move |i| ((share(i) * len as u64) >> 32) as usize)
 }
 
-/// `count` rows, spread evenly over the points.
-pub fn sample<T: Float>(points: &Points<T>, count: usize) -> impl ExactSizeIterator<Item = &[T]> {
-    positions(points.len(), count).map(|row| points.row(row))
+/// `count` transformed rows, spread evenly over all.
+pub fn sample<T: Float>(
+    rows: &StoredRows<T>,
+    count: usize,
+) -> impl ExactSizeIterator<Item = Cow<'_, [T]>> {
+    positions(rows.len(), count).map(|row| rows.range(row..row + 1))
 }

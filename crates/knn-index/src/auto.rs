@@ -7,7 +7,7 @@ use knn_engine::kd_tree::KdTree;
 use knn_engine::sample::sample;
 use knn_engine::scan::{LEAST_QUERIES, QuantizedScan};
 use knn_engine::{InstructionSet, VectorNorm};
-use knn_metric::space::Space;
+use knn_metric::space::{Space, StoredRows};
 use knn_metric::{Float, Points};
 
 use crate::error::Error;
@@ -29,7 +29,7 @@ const TRIAL_SHARE: f64 = 0.06;
 /// The structure for these transformed points and about this many queries.
 pub(crate) fn choose<T: Float>(
     space: &Space<T>,
-    points: &Points<T>,
+    points: &StoredRows<T>,
     queries: usize,
 ) -> Result<IndexKind, Error> {
     match (KdTree::serves(space), QuantizedScan::serves(space)) {
@@ -43,7 +43,7 @@ pub(crate) fn choose<T: Float>(
         }
         (_, false) => return Ok(IndexKind::Linear),
     }
-    let (rows, width) = (points.len(), points.dimension());
+    let (rows, width) = (points.len(), points.width());
     let job = Job::new(space, rows, queries.min(16 * rows.max(LEAST_QUERIES)));
     let scan = job.scan();
     if job.tree(0.0) >= scan {
@@ -155,11 +155,11 @@ impl Job {
 
 /// Builds a tree of a sample of `size` points, and queries it with a few more of them. Returns the mean
 /// number of rows that a query measures, or else of rows and boxes that it estimates.
-fn trial<T: Float>(space: &Space<T>, points: &Points<T>, size: usize) -> Result<f64, Error> {
+fn trial<T: Float>(space: &Space<T>, points: &StoredRows<T>, size: usize) -> Result<f64, Error> {
     // The queries come first, so they are the same in every trial, which makes trials comparable.
     let mut queries: Vec<_> = sample(points, TRIAL_QUERIES + size).collect();
     let rows = queries.split_off(TRIAL_QUERIES);
-    let rows = Points::new(rows.concat(), points.dimension())?;
+    let rows = Points::new(rows.concat(), points.width())?;
     let tree = KdTree::build(space.clone(), &rows, InstructionSet::default())?;
     let goal = Goal::new(TRIAL_K, T::MAX);
     let counts = queries.iter().map(|query| tree.profile(query, &goal));

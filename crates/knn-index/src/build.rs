@@ -1,8 +1,8 @@
 //! Builds an index of a kind that is chosen at run time.
 
 use knn_engine::{InstructionSet, for_float};
-use knn_metric::space::Space;
-use knn_metric::{Float, Metric, Points, SparsePoints};
+use knn_metric::space::{Space, StoredRows};
+use knn_metric::{Float, Metric, NarrowPoints, Points, SparsePoints};
 
 use crate::auto;
 use crate::classic::ClassicKdTree;
@@ -11,7 +11,7 @@ use crate::kind::{IndexKind, MANY_QUERIES};
 use crate::linear::LinearScan;
 use crate::search::Index;
 use crate::sparse::SparseIndex;
-use crate::structure::{check_row_count, enter, stored_rows};
+use crate::structure::{check_row_count, store, stored_rows};
 use crate::trees::{BallTree, BucketKdTree, CoverTree, SplitRule, VpTree};
 use crate::tuned::{KdTree, QuantizedScan};
 
@@ -20,8 +20,13 @@ use crate::tuned::{KdTree, QuantizedScan};
 const SHARE_FOR_A_COPY: usize = 16;
 
 /// Through this, every structure is compiled once, here, and not in each crate that asks.
-type Build<T> =
-    fn(IndexKind, Space<T>, Points<T>, usize, Option<usize>) -> Result<Box<dyn Index<T>>, Error>;
+type Build<T> = fn(
+    IndexKind,
+    Space<T>,
+    StoredRows<T>,
+    usize,
+    Option<usize>,
+) -> Result<Box<dyn Index<T>>, Error>;
 
 impl IndexKind {
     /// Builds an index of this kind, to be searched many times.
@@ -44,7 +49,27 @@ impl IndexKind {
         metric: impl Metric<T>,
         queries: usize,
     ) -> Result<Box<dyn Index<T>>, Error> {
-        let (space, points) = enter(points, metric)?;
+        let (space, points) = store(points.into(), metric)?;
+        self.build_transformed(space, points, queries)
+    }
+
+    /// As [`build_for`](Self::build_for), for half-precision floats or bytes. The index answers as one of
+    /// the same rows in `T` does. A scan shares them as they are, and a tree widens them all.
+    ///
+    /// ```
+    /// # use knn_index::{Euclidean, IndexKind, NarrowPoints};
+    /// let points = NarrowPoints::from_i8(&[100, 0, -3, 4], 2)?;
+    /// let index = IndexKind::Auto.build_narrow::<f64>(&points, Euclidean, usize::MAX)?;
+    /// assert_eq!(index.nearest(&[0.0, 0.0], 1)?[0].distance, 5.0);
+    /// # Ok::<(), knn_index::Error>(())
+    /// ```
+    pub fn build_narrow<T: Float>(
+        self,
+        points: &NarrowPoints,
+        metric: impl Metric<T>,
+        queries: usize,
+    ) -> Result<Box<dyn Index<T>>, Error> {
+        let (space, points) = store(points.into(), metric)?;
         self.build_transformed(space, points, queries)
     }
 
@@ -61,7 +86,7 @@ impl IndexKind {
         metric: impl Metric<T>,
         leaf_size: usize,
     ) -> Result<Box<dyn Index<T>>, Error> {
-        let (space, points) = enter(points, metric)?;
+        let (space, points) = store(points.into(), metric)?;
         for_float!(Build, IndexKind::in_space)(self, space, points, MANY_QUERIES, Some(leaf_size))
     }
 
@@ -81,6 +106,9 @@ impl IndexKind {
             let space = source.space().clone();
             return Ok(Box::new(SparseIndex::in_space(self, space, points.select(rows)?)?));
         }
+        if let Some(points) = source.scanned_rows() {
+            return self.build_transformed(source.space().clone(), points.select(rows)?, queries);
+        }
         let width = source.space().width();
         let points = if rows.len() < source.len() / SHARE_FOR_A_COPY {
             let mut values = Vec::with_capacity(rows.len() * width);
@@ -97,26 +125,31 @@ impl IndexKind {
     pub(crate) fn build_transformed<T: Float>(
         self,
         space: Space<T>,
-        points: Points<T>,
+        points: impl Into<StoredRows<T>>,
         queries: usize,
     ) -> Result<Box<dyn Index<T>>, Error> {
-        for_float!(Build, IndexKind::in_space)(self, space, points, queries, None)
+        for_float!(Build, IndexKind::in_space)(self, space, points.into(), queries, None)
     }
 
     fn in_space<T: Float>(
         self,
         space: Space<T>,
-        points: Points<T>,
+        points: StoredRows<T>,
         queries: usize,
         leaf_size: Option<usize>,
     ) -> Result<Box<dyn Index<T>>, Error> {
         let kind = if self == Self::Auto { auto::choose(&space, &points, queries)? } else { self };
         let set = InstructionSet::default();
         let leaf = |usual| leaf_size.filter(|_| self != Self::Auto).unwrap_or(usual);
+        let points = match kind {
+            Self::Auto | Self::Linear => return Ok(Box::new(LinearScan { space, points })),
+            Self::Quantized => {
+                return Ok(Box::new(QuantizedScan::in_space(space, points, set, queries)?));
+            }
+            _ => points.to_points()?,
+        };
         Ok(match kind {
-            Self::Auto | Self::Linear => Box::new(LinearScan { space, points }),
             Self::KdTree => Box::new(KdTree::in_space(space, &points, set)?),
-            Self::Quantized => Box::new(QuantizedScan::in_space(space, points, set, queries)?),
             Self::ClassicKdTree => Box::new(ClassicKdTree::in_space(
                 space,
                 points,
@@ -135,7 +168,8 @@ impl IndexKind {
             Self::CoverTree => {
                 Box::new(CoverTree::in_space(space, points, leaf(CoverTree::<T>::LEAF_SIZE))?)
             }
-            Self::Inverted | Self::SparseScan => {
+            // Only the two kinds for sparse rows are left.
+            _ => {
                 let points = SparsePoints::from_dense(points.rows(), space.dimension())?;
                 Box::new(SparseIndex::in_space(kind, space, points)?)
             }

@@ -67,7 +67,7 @@ pub enum Error {
     #[error("an empty index has no points to learn the metric's covariance from; give one")]
     NothingToLearnFrom,
     #[error(
-        "a set of rows belongs to a static index; filter a dynamic one by a function of the id"
+        "a set of rows belongs to a static index; filter other searches by a function of the id or row"
     )]
     RowSetOfStaticIndex,
     #[error("the search was cancelled")]

@@ -188,7 +188,7 @@ where
     {
         // Nothing is known of the distance's cost, so even two queries are shared among threads.
         let queries = Vec::from_iter(queries);
-        search.check(queries.len())?;
+        search.check(queries.len(), self.index().space())?;
         parallel::try_map(queries.len(), usize::MAX, &|at| {
             answer(self, queries[at], search.for_queries(at..at + 1))
         })
@@ -219,7 +219,7 @@ where
 
     fn goal<'s>(&self, search: &'s Search<f64>) -> Result<Goal<'s, f64>, Error> {
         let index = self.index();
-        search.check(1)?;
+        search.check(1, index.space())?;
         // This refuses a set that was made for another number of rows.
         search.row_set.map(|set| set.index_in_place_of(index.engine())).transpose()?;
         Ok(search.goal(0, index.space(), index.len()))

@@ -28,6 +28,8 @@ mod tuned;
 #[cfg(feature = "all-indexes")]
 mod auto;
 #[cfg(feature = "all-indexes")]
+pub mod blocks;
+#[cfg(feature = "all-indexes")]
 mod build;
 mod concrete;
 #[cfg(feature = "serde")]
@@ -56,8 +58,8 @@ pub use kind::IndexKind;
 #[doc(no_inline)]
 pub use knn_metric::{
     Angle, Buffer, BuiltinMetric, Chebyshev, Cosine, Covariance, Error as MetricError, Euclidean,
-    Float, Manhattan, Metric, Points, Rounding, Row, SharedMetric, Shortcuts, SparsePoints,
-    SparseRow, Sphere, metric, space,
+    Float, Manhattan, Metric, NarrowPoints, NarrowType, Points, Rounding, Row, SharedMetric,
+    Shortcuts, SparsePoints, SparseRow, Sphere, metric, space,
 };
 pub use linear::LinearScan;
 pub use search::{

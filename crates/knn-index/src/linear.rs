@@ -5,13 +5,13 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use knn_engine::collect::{Candidates, Counts, Goal};
-use knn_metric::space::Space;
+use knn_metric::space::{Space, StoredRows};
 use knn_metric::{Float, Metric, Points};
 
 use crate::error::Error;
 use crate::search::Index;
 use crate::search::engine::Engine;
-use crate::structure::enter;
+use crate::structure::store;
 
 /// Finds neighbours by measuring the distance to every row. All other indexes are tested against it.
 ///
@@ -27,13 +27,13 @@ use crate::structure::enter;
 pub struct LinearScan<T: Float> {
     /// The metric, bound to points of this dimension.
     pub(crate) space: Space<T>,
-    pub(crate) points: Points<T>,
+    pub(crate) points: StoredRows<T>,
 }
 
 impl<T: Float> LinearScan<T> {
     /// Checks that the points are within the range of `metric`, and shares them.
     pub fn build(points: &Points<T>, metric: impl Metric<T>) -> Result<Self, Error> {
-        let (space, points) = enter(points, metric)?;
+        let (space, points) = store(points.into(), metric)?;
         Ok(Self { space, points })
     }
 
@@ -48,7 +48,10 @@ impl<T: Float> LinearScan<T> {
         // Measure every row. A scan can take long, so it stops if the user cancels the search.
         let mut neighbors = Vec::new();
         let mut values_read = 0;
-        for (point, row) in self.points.rows().zip(0..) {
+        let mut buffer = Vec::new();
+        for row in 0..self.points.len() as u32 {
+            // Most rows are read where they are. One that is kept in another form goes through the buffer.
+            let point = self.points.row(row as usize, &mut buffer);
             if goal.is_cancelled_after(point.len(), &mut values_read) {
                 return;
             }
@@ -94,6 +97,10 @@ impl<T: Float> Engine<T> for LinearScan<T> {
     fn row_count(&self) -> usize {
         self.points.len()
     }
+
+    fn scanned_rows(&self) -> Option<&StoredRows<T>> {
+        Some(&self.points)
+    }
 }
 
 #[allow(private_interfaces, reason = "the engine is not for users")]
@@ -103,7 +110,7 @@ impl<T: Float> Index<T> for LinearScan<T> {
     }
 
     fn memory(&self) -> usize {
-        size_of_val(self.points.as_slice())
+        self.points.memory()
     }
 
     fn build_calls(&self) -> Option<u64> {
@@ -111,7 +118,7 @@ impl<T: Float> Index<T> for LinearScan<T> {
     }
 
     fn rows_in_space(&self, rows: Range<usize>) -> Cow<'_, [T]> {
-        self.points.range(rows).into()
+        self.points.range(rows)
     }
 
     fn count_work(&self, _: &[T], _: &Goal<T>) -> Counts {

@@ -20,7 +20,9 @@ pub enum Error {
     SparseLayout,
     #[error("row {row}: there is no column {column} among {dimension} columns")]
     NoSuchColumn { row: usize, column: i64, dimension: usize },
-    #[error("sparse rows take the metrics cosine, euclidean, manhattan and jaccard, not {metric}")]
+    #[error(
+        "sparse rows take the metrics cosine, inner-product, euclidean, manhattan and jaccard, not {metric}"
+    )]
     DenseMetric { metric: String },
     #[error("there is no row {row} among {rows} rows")]
     NoSuchRow { row: usize, rows: usize },
@@ -38,6 +40,8 @@ pub enum Error {
          (the limit is {limit:.3e}); scale the data up"
     )]
     TooClose { extent: f64, limit: f64 },
+    #[error("row {row}, column {column}: hamming-bits takes packed bytes, and {value} is not one")]
+    NotByte { row: usize, column: usize, value: f64 },
     #[error("Minkowski's p must be at least 1, not {p}")]
     Exponent { p: f64 },
     #[error("{metric} is for {expected} columns, but the points have {found}")]
@@ -87,6 +91,7 @@ impl Error {
         match self {
             Self::NotFinite { row, .. }
             | Self::TooLarge { row, .. }
+            | Self::NotByte { row, .. }
             | Self::NoSuchColumn { row, .. }
             | Self::Latitude { row, .. } => Some(row),
             _ => None,

@@ -16,4 +16,5 @@ pub use points::Points;
 pub use points::buffer::Buffer;
 pub use points::convert::Row;
 pub use points::float::Float;
+pub use points::narrow::{NarrowPoints, NarrowType};
 pub use points::sparse::{SparsePoints, SparseRow};

@@ -28,14 +28,14 @@ impl<T: Float> Lookup<T> {
         let content =
             if spelt.is_empty() && !self.is_scaled { Content::Index } else { Content::Lookup };
         let mut writer = if self.is_scaled {
-            Writer::new(out, content, self.index(), &[])?
+            Writer::for_mapping(out, content, self.index(), &[], None)?
         } else {
             let columns = self.schema.columns.iter();
             let names = Vec::from_iter(columns.map(|it| it.name.clone().unwrap_or_default()));
             let positions =
                 |it: &Source| file::Origin { width: it.width, places: it.features.clone() };
             let positions = self.schema.source.as_ref().map(positions);
-            Writer::with_origin(out, content, self.index(), &names, positions)?
+            Writer::for_mapping(out, content, self.index(), &names, positions)?
         };
         if content == Content::Lookup {
             let named = |&at: &usize| (at, origin.name(at).unwrap_or_default().to_owned());

@@ -78,7 +78,7 @@ impl<'g, T: Float, const COUNTING: bool> Best<'g, T, COUNTING> {
     /// lose a tie. That keeps many equal points cheap.
     #[inline]
     pub fn may_take(&self, bound: T, lowest_row: u32) -> bool {
-        bound <= self.goal.limit && entry(bound.greater(T::ZERO).abs(), lowest_row) < self.worst
+        bound <= self.goal.limit && entry(bound, lowest_row) < self.worst
     }
 
     /// Takes a row, which has not been offered before, with its
@@ -144,23 +144,25 @@ impl<'g, T: Float, const COUNTING: bool> Best<'g, T, COUNTING> {
             }
         }
         if kept.len() == k {
-            // If any k rows will do, none can be better than these, and the walk skips all that it can.
-            let worst = kept[if k <= SORTED { k - 1 } else { 0 }];
-            self.worst = if self.goal.takes_any_rows { 0 } else { worst };
+            self.worst = kept[if k <= SORTED { k - 1 } else { 0 }];
             self.goal.limit = self.goal.limit.lesser(distance_of(self.worst));
+            // If any k rows will do, none can be better than these, and the walk skips all that it can.
+            if self.goal.takes_any_rows {
+                self.worst = 0;
+                self.goal.limit = self.goal.limit.lesser(T::ZERO);
+            }
         }
     }
 }
 
-/// A distance's bits above a row number. Distances are not negative, so entries sort by distance
-/// and then by row.
+/// A distance's sort key above a row number, so that entries sort by distance and then by row.
 #[inline]
-fn entry<T: Float>(distance: T, row: u32) -> u128 {
-    u128::from(distance.bits()) << 32 | u128::from(row)
+pub(super) fn entry<T: Float>(distance: T, row: u32) -> u128 {
+    u128::from(distance.sort_key()) << 32 | u128::from(row)
 }
 
 fn distance_of<T: Float>(entry: u128) -> T {
-    T::from_bits((entry >> 32) as u64)
+    T::from_sort_key((entry >> 32) as u64)
 }
 
 #[inline]

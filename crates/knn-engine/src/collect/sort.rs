@@ -1,6 +1,6 @@
 //! Sorts and selects candidates by 32-bit *keys*, which vector instructions handle well.
 //!
-//! A key is a distance's bits as an `f32`, with the candidate's position in its low bits. Shortening a
+//! A key is a distance as an `f32` in a form that sorts as an integer, with the candidate's position in its low bits. Shortening a
 //! distance in that way never reverses two of them, but may make them equal. Candidates whose keys
 //! are equal are then ordered by their full distance and row.
 
@@ -9,6 +9,7 @@ use std::mem::swap;
 use fearless_simd::prelude::*;
 use fearless_simd::{mask32x16, u32x16};
 
+use super::best::entry;
 use super::candidates::Candidates;
 use crate::counting_sort::counting_sort;
 use crate::simd::network::sort_keys;
@@ -72,7 +73,7 @@ fn load_keys<S: Simd, T: Real>(
         let distances = T::Lanes::load(simd, window(&found.distances, i * LANES));
         let real: mask32x16<S> = position.simd_lt(found.len as u32);
         *keys = real.select(
-            (distances.keys() & !positions) | (position & positions),
+            (distances.sort_keys() & !positions) | (position & positions),
             u32x16::splat(simd, u32::MAX),
         );
     }
@@ -133,15 +134,17 @@ fn break_ties<T: Real>(found: &Candidates<T>, k: usize, positions: u32, keys: &m
 }
 
 /// Sorts many candidates by a radix sort of two digits. Each entry has a position in its low half, and
-/// in its high half the distance as a fraction of the largest. Few rows share such a key, unless a few
+/// in its high half the distance as a fraction of their range. Few rows share such a key, unless a few
 /// distances dwarf the rest, and those that do are then compared.
 fn by_digits<T: Real>(found: &mut Candidates<T>, k: usize) {
     let Candidates { distances, rows, len, .. } = found;
     let distances = &distances[..*len];
     let digit = (len.ilog2() / 2 + 4).min(12);
-    let largest = distances.iter().fold(T::MIN_POSITIVE, |largest, &other| largest.greater(other));
+    let least = distances.iter().fold(T::ZERO, |least, &other| least.lesser(other));
+    let range =
+        distances.iter().fold(T::MIN_POSITIVE, |range, &other| range.greater(other - least));
     let steps = T::from_f64(f64::from((1 << (2 * digit)) - 1));
-    let key = |distance: T| u64::from((distance / largest * steps).to_f64() as u32);
+    let key = |distance: T| u64::from(((distance - least) / range * steps).to_f64() as u32);
     let mut keyed: Vec<u64> = distances
         .iter()
         .zip(0..)
@@ -157,8 +160,8 @@ fn by_digits<T: Real>(found: &mut Candidates<T>, k: usize) {
     arrange(found, keyed.iter().take(k).map(|&entry| entry as u32));
 }
 
-/// What the entry at this position sorts by. Distances are not negative, so their bits sort as they do.
+/// What the candidate at this position sorts by.
 #[inline(always)]
 fn order<T: Real>(distances: &[T], rows: &[u32], position: u32) -> u128 {
-    u128::from(distances[position as usize].bits()) << 32 | u128::from(rows[position as usize])
+    entry(distances[position as usize], rows[position as usize])
 }

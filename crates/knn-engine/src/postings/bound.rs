@@ -7,6 +7,7 @@
 //! |---|---|---|
 //! | Euclidean | The product of the values | Q + X - 2S |
 //! | Cosine | The same, with Q = X = 1 | 2 - 2S |
+//! | Inner product | The same | -S |
 //! | Manhattan | The lesser magnitude, or 0 if the signs differ | Q + X - 2S |
 //! | Jaccard | 1 | 1 - S / (Q + X - S) |
 //!
@@ -78,6 +79,10 @@ impl Bound {
             SparseMetric::Cosine => (0.0, self.kept * self.mass - limit / 2.0),
             SparseMetric::Euclidean => {
                 (half, half * self.mass - limit * self.scale * self.scale / 2.0)
+            }
+            // Here the masses only enter through the margin for rounding.
+            SparseMetric::InnerProduct => {
+                (half - 0.5, (half - 0.5) * self.mass - limit * self.scale * self.scale)
             }
             SparseMetric::Manhattan => (half, half * self.mass - limit * self.scale / 2.0),
             SparseMetric::Jaccard => {

@@ -22,8 +22,8 @@
 //!    commonest words, which weigh the least. The very longest lists are dense, and are added with
 //!    vector instructions.
 //! 4. Once all lists are added, a row that none of them had shares no column with the query. Its
-//!    distance follows from its mass, and under cosine and Jaccard distance only the first k such
-//!    rows can count.
+//!    distance follows from its mass, and under cosine and Jaccard distance and the inner product only
+//!    the first k such rows can count.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -282,7 +282,10 @@ impl<'a, T: Float, const COUNTING: bool> Walk<'a, '_, T, COUNTING> {
             return;
         }
         let mass = metric.mass(self.query);
-        let all_tie = matches!(metric, SparseMetric::Cosine | SparseMetric::Jaccard) && mass > 0.0;
+        let all_tie = match metric {
+            SparseMetric::Cosine | SparseMetric::Jaccard => mass > 0.0,
+            _ => metric == SparseMetric::InnerProduct,
+        };
         let mut room = if all_tie { self.goal.k } else { usize::MAX };
         scratch.list_groups(self.set, least);
         for &(_, group) in &scratch.groups {

@@ -21,11 +21,14 @@
 //!    query reads only those of the nearest (`codes`).
 //! 6. **Giving up.** A query for which the codes rule out too little moves on to codes of all columns,
 //!    and then to the `exhaustive` scan. That scan also serves the metrics that have no codes.
+//!
+//! The rows stay as they came, and `gather` widens or scales those that are about to be read.
 
 mod codes;
 mod distance;
 mod exhaustive;
 mod filter;
+mod gather;
 mod query;
 mod shortlist;
 mod tile;
@@ -33,12 +36,13 @@ mod tile;
 use std::sync::Arc;
 
 use fearless_simd::Simd;
-use knn_metric::space::{Norm, Space};
-use knn_metric::{Float, Points};
+use knn_metric::Float;
+use knn_metric::space::{Space, StoredRows};
 
-pub use self::codes::LEAST_QUERIES;
 use self::codes::clusters::Clusters;
+pub use self::codes::{ArraySink, ArraySource, LEAST_QUERIES};
 use self::codes::{CodeTable, Codes};
+use self::distance::Geometry;
 use self::exhaustive::block::Source;
 use self::exhaustive::sets::Sets;
 use self::filter::QueryBatch;
@@ -53,7 +57,7 @@ use crate::simd::{InstructionSet, Real, dispatch, for_float};
 #[derive(Clone, Debug)]
 pub struct QuantizedScan<T: Float> {
     space: Space<T>,
-    points: Points<T>,
+    points: StoredRows<T>,
     /// Clones share them, as they do the points.
     codes: Arc<Codes<T>>,
     sets: Option<Sets>,
@@ -61,15 +65,25 @@ pub struct QuantizedScan<T: Float> {
     kernels: Kernels<T>,
 }
 
+/// The codes that [`QuantizedScan::write_codes`] gave.
+pub struct SavedCodes<T>(Codes<T>);
+
+impl<T: Float> SavedCodes<T> {
+    /// Reads them, unless they are missing or do not suit this release and this processor.
+    pub fn read(space: &Space<T>, saved: &mut impl ArraySource) -> Option<Self> {
+        Codes::read(saved, Geometry::of(space)?, InstructionSet::default()).map(Self)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Kernels<T: Float> {
-    encode: fn(InstructionSet, &Points<T>, Norm, usize) -> Result<Codes<T>, Error>,
+    encode: fn(InstructionSet, &StoredRows<T>, Geometry, usize) -> Result<Codes<T>, Error>,
     search: fn(&QuantizedScan<T>, &Goal<T>, &mut [QueryState<T>]),
 }
 
 impl<T: Real> Kernels<T> {
     const ALL: Self = Self {
-        encode: |set, points, norm, queries| dispatch!(set, simd => Codes::new(simd, points, norm, queries)),
+        encode: |set, points, geometry, queries| dispatch!(set, simd => Codes::new(simd, points, geometry, queries)),
         search: |scan, goal, states| dispatch!(scan.set, simd => search(simd, scan, goal, states)),
     };
 }
@@ -90,16 +104,40 @@ impl<T: Float> QuantizedScan<T> {
     /// Shares the points, and makes those codes whose cost this many queries amortize.
     pub fn build(
         space: Space<T>,
-        points: Points<T>,
+        points: StoredRows<T>,
         set: InstructionSet,
         queries: usize,
     ) -> Result<Self, Error> {
-        let kernels = for_float!(Kernels, Kernels::ALL);
-        let sets = Sets::build(&space, &points)?;
-        let codes = match space.norm() {
-            Some(norm) => (kernels.encode)(set, &points, norm, queries)?,
+        let codes = match Geometry::of(&space) {
+            Some(geometry) => {
+                (for_float!(Kernels, Kernels::ALL).encode)(set, &points, geometry, queries)?
+            }
             None => Codes::NONE,
         };
+        Self::with_codes(space, points, set, codes)
+    }
+
+    /// Takes the codes that were saved for the same rows, and trusts them.
+    pub fn open(
+        space: Space<T>,
+        points: StoredRows<T>,
+        codes: SavedCodes<T>,
+    ) -> Result<Self, Error> {
+        Self::with_codes(space, points, InstructionSet::default(), codes.0)
+    }
+
+    /// Gives `out` the codes, as arrays of numbers. A scan without codes gives none.
+    pub fn write_codes(&self, out: &mut impl ArraySink) {
+        self.codes.write(out, self.set);
+    }
+
+    fn with_codes(
+        space: Space<T>,
+        points: StoredRows<T>,
+        set: InstructionSet,
+        codes: Codes<T>,
+    ) -> Result<Self, Error> {
+        let (sets, kernels) = (Sets::build(&space, &points)?, for_float!(Kernels, Kernels::ALL));
         Ok(Self { space, points, codes: Arc::new(codes), sets, set, kernels })
     }
 
@@ -121,7 +159,7 @@ impl<T: Float> QuantizedScan<T> {
         // k is the number of all rows, which a query seldom finds.
         let held = if goal.limit == T::MAX { 1 << 16 } else { 1 << 26 };
         let longest = (held / goal.k).clamp(12, self.longest_batch());
-        let width = self.points.dimension();
+        let width = self.points.width();
         let count = queries.len() / width;
         let len = count.div_ceil(count.div_ceil(longest).max(1)).max(1);
         let mut states: Vec<QueryState<T>> = Vec::new();
@@ -152,7 +190,7 @@ impl<T: Float> QuantizedScan<T> {
     /// that they measure, which matters if rows are long, and more of the cells that they start in.
     fn longest_batch(&self) -> usize {
         let least = if self.codes.projected.is_some() { 256 } else { 128 };
-        (2 * self.points.dimension()).clamp(least, 1024)
+        (2 * self.points.width()).clamp(least, 1024)
     }
 
     /// The work that one query takes.
@@ -171,14 +209,14 @@ impl<T: Float> QuantizedScan<T> {
     }
 
     /// The rows that it was built on.
-    pub fn points(&self) -> &Points<T> {
+    pub fn points(&self) -> &StoredRows<T> {
         &self.points
     }
 
     /// The bytes that it keeps.
     pub fn memory(&self) -> usize {
         let codes = self.codes.memory();
-        size_of_val(self.points.as_slice()) + codes + self.sets.as_ref().map_or(0, Sets::memory)
+        self.points.memory() + codes + self.sets.as_ref().map_or(0, Sets::memory)
     }
 }
 
@@ -199,11 +237,11 @@ fn search<S: Simd, T: Real>(
         searcher.by_table(table);
     }
     searcher.in_shards(&|shard, states| {
-        let source = Source { space: &scan.space, points, sets: scan.sets.as_ref(), set: scan.set };
+        let source = Source { space: &scan.space, points, set: scan.set };
         let part = rows.div_ceil(shard.count).next_multiple_of(BLOCK);
         let part = rows.min(shard.number * part)..rows.min((shard.number + 1) * part);
         let mut rest: Vec<_> = states.iter_mut().filter(|state| !state.done).collect();
-        exhaustive::scan(simd, &source, part, goal, &mut rest);
+        exhaustive::scan(simd, &source, scan.sets.as_ref(), part, goal, &mut rest);
         rest.iter_mut().for_each(|state| state.done = true);
     });
 }
@@ -211,7 +249,7 @@ fn search<S: Simd, T: Real>(
 /// The queries of one batch.
 struct Searcher<'s, 'q, S, T: Real> {
     simd: S,
-    points: &'s Points<T>,
+    points: &'s StoredRows<T>,
     goal: &'s Goal<'s, T>,
     states: &'s mut [QueryState<'q, T>],
 }
@@ -257,7 +295,7 @@ impl<'q, S: Simd, T: Real> Searcher<'_, 'q, S, T> {
     /// Runs `work` on all rows. If the queries are few, each thread takes a shard of the rows, and a
     /// query is done if it is done in every shard.
     fn in_shards(&mut self, work: &Work<T>) {
-        let (waiting, values) = (self.waiting(), self.points.as_slice().len());
+        let (waiting, values) = (self.waiting(), self.points.len() * self.points.width());
         let products = values.saturating_mul(waiting.len());
         let steps = (values / VALUES_PER_STEP).max(products / PRODUCTS_PER_STEP);
         let useful = steps / parallel::chunk_len(1);

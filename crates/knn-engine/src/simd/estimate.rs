@@ -85,7 +85,7 @@ impl Estimate {
                 let inverses = [one.div(part[0].max(tiny)), one.div(part[1].max(tiny))];
                 let mut sums = [f32x16::splat(simd, 0.0); 2];
                 each!(|i, x, y| {
-                    let ratio = x.sub(y).abs().mul(inverses[i]).keys().bitcast();
+                    let ratio = x.sub(y).abs().mul(inverses[i]).singles();
                     sums[i] += exp2((log2(ratio) * p).min(0.0));
                 });
                 // A logarithm's error moves a ratio by 0.062%, which the root hands back as it is,

@@ -59,6 +59,12 @@ pub(crate) trait Gaps: Copy {
         }
     }
 
+    /// What [`term`](Self::term) takes of a query's coordinates and a row's.
+    #[inline(always)]
+    fn between<S: Simd, T: Real>(_: S, query: T::Lanes<S>, rows: T::Lanes<S>) -> T::Lanes<S> {
+        query.sub(rows)
+    }
+
     /// One column's part.
     fn term<S: Simd, T, L: Lanes<S, T>>(gap: L) -> L;
     /// Two parts together.
@@ -96,6 +102,31 @@ gaps!(ClampedL2, SquaredL2, true, false, |gap| gap.mul(gap), add);
 gaps!(PeriodicL1, L1, false, true, |gap| gap.abs(), add);
 gaps!(PeriodicL2, SquaredL2, false, true, |gap| gap.mul(gap), add);
 gaps!(PeriodicMax, Max, false, true, |gap| gap.abs(), max);
+
+/// Minus the inner product, which is summed as Manhattan distance is. Only the scan has it.
+#[derive(Clone, Copy)]
+pub(crate) struct InnerProduct;
+
+impl Gaps for InnerProduct {
+    const NORM: Norm = Norm::L1;
+    const CLAMPED: bool = false;
+    const PERIODIC: bool = false;
+
+    #[inline(always)]
+    fn between<S: Simd, T: Real>(simd: S, query: T::Lanes<S>, rows: T::Lanes<S>) -> T::Lanes<S> {
+        T::Lanes::splat(simd, T::ZERO).sub(query.mul(rows))
+    }
+
+    #[inline(always)]
+    fn term<S: Simd, T, L: Lanes<S, T>>(product: L) -> L {
+        product
+    }
+
+    #[inline(always)]
+    fn combine<S: Simd, T, L: Lanes<S, T>>(a: L, b: L) -> L {
+        a.add(b)
+    }
+}
 
 /// The reduced distances, where `gaps` gives one column's. The terms meet in the order of
 /// [`ACCUMULATORS`], so each lane has the bits of [`Norm::reduced_distance`].

@@ -1,11 +1,14 @@
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, f64x8, mask32x16, u32x16};
+use fearless_simd::{f32x16, f64x8, i32x16, mask32x16, u32x16};
 use knn_metric::Float;
 
 use super::compress::compress_by;
 
 /// Kernels work on this many values at once, whatever the float and the machine's vectors.
 pub(crate) const LANES: usize = 16;
+
+/// The sign bit of an `f32`.
+const SIGN: u32 = 1 << 31;
 
 /// One axis of 32 rows: two groups of lanes.
 pub(crate) type Column<E> = [[E; LANES]; 2];
@@ -14,11 +17,11 @@ pub(crate) type Column<E> = [[E; LANES]; 2];
 pub(crate) trait Real: Float {
     type Lanes<S: Simd>: Lanes<S, Self>;
 
-    /// A finite upper bound on the finite values that have this [key](Lanes::keys).
+    /// A finite upper bound on the finite values that have this [key](Lanes::sort_keys).
     #[inline(always)]
     fn above_key(key: u32) -> Self {
-        let exact = size_of::<Self>() == size_of::<f32>();
-        let above = f32::from_bits(key + u32::from(!exact));
+        let key = key + u32::from(size_of::<Self>() != size_of::<f32>());
+        let above = f32::from_bits(if key >= SIGN { key ^ SIGN } else { !key });
         if above.is_finite() { Self::from_f64(above.into()) } else { Self::MAX }
     }
 
@@ -53,8 +56,17 @@ pub(crate) trait Lanes<S: Simd, T>: Copy {
     fn greatest(self) -> T;
     /// The top 32 bits of each lane, which order non-negative values of any size roughly.
     fn high_bits(self) -> u32x16<S>;
-    /// Each lane's bits as an `f32`. Of two non-negative values, the larger never has the smaller key.
-    fn keys(self) -> u32x16<S>;
+    /// Each lane rounded to an `f32`.
+    fn singles(self) -> f32x16<S>;
+
+    /// Whole numbers that sort as the lanes do, apart from those that round to the same `f32`.
+    #[inline(always)]
+    fn sort_keys(self) -> u32x16<S> {
+        // Adding zero turns minus zero into zero. A negative float then has all its bits flipped, so
+        // that a larger magnitude comes first, and any other has its sign bit set.
+        let bits = (self.singles() + 0.0).bitcast::<i32x16<S>>();
+        (bits ^ ((bits >> 31) | SIGN.cast_signed())).bitcast()
+    }
 }
 
 macro_rules! real {
@@ -116,7 +128,7 @@ impl<S: Simd> Lanes<S, f32> for Singles<S> {
         least(self) -> f32 = self.0.reduce_min();
         greatest(self) -> f32 = self.0.reduce_max();
         high_bits(self) -> u32x16<S> = self.0.bitcast();
-        keys(self) -> u32x16<S> = self.0.bitcast();
+        singles(self) -> f32x16<S> = self.0;
     }
 }
 
@@ -157,7 +169,7 @@ impl<S: Simd> Lanes<S, f64> for Doubles<S> {
         least(self) -> f64 = self.0.min(self.1).reduce_min();
         greatest(self) -> f64 = self.0.max(self.1).reduce_max();
         high_bits(self) -> u32x16<S> = (self.0.to_bits() >> 32).narrow(self.1.to_bits() >> 32);
-        keys(self) -> u32x16<S> = self.0.narrow(self.1).bitcast();
+        singles(self) -> f32x16<S> = self.0.narrow(self.1);
     }
 }
 

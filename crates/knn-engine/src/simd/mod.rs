@@ -19,8 +19,8 @@ mod set;
 pub(crate) use compress::compress;
 pub use gaps::VectorNorm;
 pub(crate) use gaps::{
-    ClampedL1, ClampedL2, Gaps, L1, Max, PeriodicL1, PeriodicL2, PeriodicMax, SquaredL2,
-    combine_columns, combine_few_columns,
+    ClampedL1, ClampedL2, Gaps, InnerProduct, L1, Max, PeriodicL1, PeriodicL2, PeriodicMax,
+    SquaredL2, combine_columns, combine_few_columns,
 };
 pub(crate) use lanes::{
     Column, LANES, Lanes, Real, bits, first_lanes, lane_numbers, load_first, prefetch, set_bits,

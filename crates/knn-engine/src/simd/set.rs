@@ -48,6 +48,11 @@ impl InstructionSet {
         self.name
     }
 
+    /// Whether its products of bytes have [short sums](super::bytes), which need shorter codes.
+    pub(crate) fn has_short_sums(self) -> bool {
+        self.name == "avx2"
+    }
+
     /// Whether the kd-tree's specialized walks are compiled for this set. Few x86-64 machines lack
     /// AVX2, so SSE2 only gets the general walk.
     pub(crate) fn is_tuned(self) -> bool {

@@ -33,13 +33,15 @@ impl MetricChoice {
             3 => Just(Chebyshev),
             2 => p.prop_map(|p| BuiltinMetric::minkowski(p).expect("p is at least 1")),
             2 => Just(Cosine),
+            3 => Just(BuiltinMetric::InnerProduct),
+            1 => Just(BuiltinMetric::HammingBits),
             1 => select(vec![BuiltinMetric::SquaredEuclidean, BuiltinMetric::Correlation]),
             2 => select(vec![Haversine(Sphere::EARTH), Haversine(Sphere::UNIT)]),
             1 => Just(Mahalanobis(Covariance::LEARNED)),
             3 => select(vec![Hamming, Jaccard, Canberra, BrayCurtis]),
         ];
         prop_oneof![
-            26 => builtin.prop_map(Self::Builtin),
+            30 => builtin.prop_map(Self::Builtin),
             2 => select(vec![1.0, 2.0, 3.0, f64::INFINITY]).prop_map(Self::Weighted),
             5 => select(vec![1.0, 1.0, 2.0, 2.0, 3.0, f64::INFINITY]).prop_map(Self::Clamped),
             6 => select(vec![1.0, 2.0, 2.0, 2.0, 3.0, f64::INFINITY]).prop_map(Self::Periodic),
@@ -50,9 +52,11 @@ impl MetricChoice {
 
     /// By how much to cut the data, so that no metric takes far longer than the norms.
     pub fn cost(&self) -> usize {
-        use BuiltinMetric::{Haversine, Mahalanobis};
+        use BuiltinMetric::{Haversine, InnerProduct, Mahalanobis};
         match self {
-            Self::Builtin(Euclidean | Manhattan | Chebyshev | Cosine | Haversine(_)) => 1,
+            Self::Builtin(
+                Euclidean | Manhattan | Chebyshev | Cosine | Haversine(_) | InnerProduct,
+            ) => 1,
             Self::Builtin(Mahalanobis(_)) | Self::Correlated => 8,
             Self::Clamped(1.0 | 2.0) => 2,
             Self::Periodic(2.0) => 4,
@@ -60,8 +64,14 @@ impl MetricChoice {
         }
     }
 
-    /// The points as this metric takes them: for haversine, two columns with a latitude first.
+    /// The points as this metric takes them: for haversine, two columns with a latitude first, and for
+    /// packed bits, bytes.
     pub fn adapt<T: Float>(&self, points: Points<T>) -> Points<T> {
+        if let Self::Builtin(BuiltinMetric::HammingBits) = self {
+            let byte = |value: &T| T::from_f64(((value.to_f64() * 100.0) as i64 as u8).into());
+            let bytes = points.as_slice().iter().map(byte).collect();
+            return Points::new(bytes, points.dimension()).expect("bytes are finite");
+        }
         let Self::Builtin(BuiltinMetric::Haversine(sphere)) = self else { return points };
         let (stretch, pole) = if *sphere == Sphere::EARTH { (90.0, 90.5) } else { (1.0, 1.5) };
         let place = |row: &[T]| {

@@ -26,8 +26,8 @@ pub(super) fn compare<T: Float>(
     // The nearest row is exactly on the edge of one radius, and just beyond the edge of another.
     let edge = nearest.first().map_or(T::ZERO, |first| first.distance);
     prop_assert_eq!(index.any_within(query, edge)?, !nearest.is_empty(), "any within {}", edge);
-    if edge > T::ZERO {
-        let below = T::from_bits(edge.bits() - 1);
+    if edge > T::ZERO || scan.space().is_inner_product() {
+        let below = T::from_sort_key(edge.sort_key() - 1);
         prop_assert!(!index.any_within(query, below)?, "no row is within {}", below);
     }
 

@@ -16,8 +16,8 @@ impl Suite {
     ///
     /// With the smallest failing case that it finds.
     pub fn check_sparse<T: Float>(&self) {
-        use BuiltinMetric::{Cosine, Euclidean, Jaccard, Manhattan};
-        let metric = select(vec![Cosine, Euclidean, Manhattan, Jaccard]);
+        use BuiltinMetric::{Cosine, Euclidean, InnerProduct, Jaccard, Manhattan};
+        let metric = select(vec![Cosine, Euclidean, Manhattan, Jaccard, InnerProduct]);
         let cases =
             (Data::strategy(self.large), metric, prop_oneof![0..20_usize, 0..300_usize], 0..4_u64);
         let outcome =

@@ -181,7 +181,7 @@ impl<T: Float> DynamicIndex<T> {
     fn kind_for(&self, position: usize, points: &Points<T>) -> Result<IndexKind, Error> {
         match self.segments[..position].first().and_then(|largest| largest.index.kind()) {
             Some(kind) => Ok(kind),
-            None => auto::choose(&self.space, points, MANY_QUERIES),
+            None => auto::choose(&self.space, &points.clone().into(), MANY_QUERIES),
         }
     }
 }

@@ -23,7 +23,7 @@ impl<T: Float> DynamicIndex<T> {
         neighbors: &mut Vec<Neighbor<T>>,
     ) -> Result<(), Error> {
         self.by_slot(search, |search| {
-            search.check(1)?;
+            search.check(1, &self.space)?;
             let (goal, mapped) = (search.goal(0, &self.space, self.len), &mut Vec::new());
             let query = self.space.enter_row(query.coordinates(), mapped)?;
             neighbors.clear();

@@ -22,7 +22,7 @@ impl<T: Float> DynamicIndex<T> {
     /// Writes the same to any stream. Equal rows and ids give equal bytes, whatever edits led to them.
     pub fn write(&self, mut out: impl Write) -> Result<(), FileError> {
         let (ids, points) = merge(self.space.width(), &self.sources(0)?)?;
-        let rows = LinearScan { space: self.space.clone(), points };
+        let rows = LinearScan { space: self.space.clone(), points: points.into() };
         let mut writer = Writer::new(&mut out, Content::Dynamic, &rows, &[])?;
         writer.array(&ids)?;
         writer.finish()

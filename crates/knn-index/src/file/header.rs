@@ -14,7 +14,10 @@ use crate::search::Index;
 pub(super) const MAGIC: [u8; 8] = *b"\x89KNN\r\n\x1a\n";
 
 /// The format that this release writes, and the newest that it reads.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
+
+/// From format 3 on, a section's content starts at a multiple of this many bytes, which is a cache line.
+pub(super) const ALIGNMENT: u64 = 64;
 
 /// What a file is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

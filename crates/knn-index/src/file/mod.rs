@@ -18,9 +18,11 @@
 //! The indexes also implement serde's `Serialize` and `Deserialize`, as the bytes of such a file.
 
 // A file is a `header` and then sections, which `writer` writes and `source` checks and reads.
-// `structures` and `others` say which sections each index has, and `codec` turns values into bytes.
+// `structures`, `scans`, `codes` and `others` say which sections each index has, and `codec` turns values into bytes.
 mod codec;
 mod embedded;
+#[cfg(feature = "all-indexes")]
+mod codes;
 mod error;
 mod header;
 mod order;
@@ -30,6 +32,7 @@ mod reader;
 // A browser has no files.
 #[cfg(not(target_os = "unknown"))]
 mod replace;
+mod scans;
 mod source;
 mod structures;
 mod writer;
@@ -49,18 +52,31 @@ pub use reader::{Reader, is_saved};
 pub use replace::replace;
 pub use writer::Writer;
 
-/// Saves an index. A file that is already at `path` stays whole until the new one is.
+/// Saves an index, with the codes that let a quantized scan [`open`] at once. A file that is already at `path` stays whole until the new one is.
 #[cfg(not(target_os = "unknown"))]
 pub fn save<T: Float>(index: &dyn Index<T>, path: impl AsRef<Path>) -> Result<(), FileError> {
-    replace(&path, |out| write(index, out)).map_err(|error| error.at(path))
+    replace(&path, |out| Writer::for_mapping(out, Content::Index, index, &[], None)?.finish())
+        .map_err(|error| error.at(path))
 }
 
-/// Writes an index to any stream.
+/// Writes an index to any stream. It leaves out a quantized scan's codes, which reading makes again.
 pub fn write<T: Float>(index: &dyn Index<T>, mut out: impl Write) -> Result<(), FileError> {
     Writer::new(&mut out, Content::Index, index, &[])?.finish()
 }
 
-/// Loads an index of any kind, with the metric that it was built with.
+/// Opens an index by mapping its file. A scan's rows and codes stay in the file, so opening is quick,
+/// and all processes that open the same file share one copy of them. Any other index is [loaded](load).
+///
+/// The checksums are verified, and the scan's rows and codes are then trusted. Use [`load`] for a file that
+/// someone may have forged, since false codes can give wrong answers or a panic.
+///
+/// Nothing may write into the file or shorten it while the index lives, or the process may crash. To
+/// update it, [`save`] over it, which makes a new file.
+pub fn open<T: Float>(path: impl AsRef<Path>) -> Result<Box<dyn Index<T>>, FileError> {
+    Reader::map(&path).and_then(Reader::into_index).map_err(|error| error.at(path))
+}
+
+/// Loads an index of any kind into memory, with the metric that it was built with, and validates all of it.
 pub fn load<T: Float>(path: impl AsRef<Path>) -> Result<Box<dyn Index<T>>, FileError> {
     Reader::open(&path).and_then(Reader::into_index).map_err(|error| error.at(path))
 }

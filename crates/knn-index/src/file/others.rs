@@ -6,14 +6,16 @@ use knn_metric::{Float, SparsePoints};
 use super::order::read_in_order;
 use super::source::Source;
 use super::structures::built_in;
-use super::{FileError, Header, Writer};
+use super::{FileError, Header, Writer, codes};
 use crate::kind::IndexKind;
 use crate::search::Index;
 use crate::sparse::SparseIndex;
 use crate::trees::{BallTree, BucketKdTree, CoverTree, Rows, VpTree};
+use crate::tuned::QuantizedScan;
 
 pub(super) fn write<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<(), FileError> {
     match index.kind() {
+        Some(IndexKind::Quantized) => codes::write(built_in::<QuantizedScan<T>>(index)?, out),
         Some(IndexKind::BucketKdTree) => {
             let tree = built_in::<BucketKdTree<T>>(index)?;
             let splits = tree.split_list();
@@ -63,10 +65,7 @@ pub(super) fn read<T: Float>(
             let points = source.points(&space, len)?;
             Box::new(CoverTree::in_space(space, points, source.leaf_size()?)?)
         }
-        scan => {
-            let points = source.points(&space, len)?;
-            scan.build_transformed(space, points, queries)?
-        }
+        _ => Box::new(codes::read(source, header, queries)?),
     })
 }
 

@@ -9,7 +9,7 @@ use knn_metric::Float;
 use serde::de::DeserializeOwned;
 
 use super::header::{MAGIC, Stored};
-use super::source::Source;
+use super::source::{Input, Source};
 use super::{Content, FileError, Header, structures};
 use crate::kind::MANY_QUERIES;
 use crate::search::Index;
@@ -35,27 +35,44 @@ impl<'a> Reader<'a> {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
-        Self::start(Box::new(file), metadata.is_file().then_some(metadata.len()))
+        Self::start(Input::Stream(Box::new(file)), metadata.is_file().then_some(metadata.len()))
+    }
+
+    /// Starts on a file by mapping it into memory, as [`open`](super::open) does.
+    pub fn map(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        // A pipe cannot be mapped, and a file's numbers are of no use in the other byte order.
+        if cfg!(target_endian = "big") || !fs::metadata(&path)?.is_file() {
+            return Self::open(path);
+        }
+        let file = File::open(path)?;
+        // SAFETY: A mapping is sound as long as nobody changes or shortens the file. This crate never
+        // does, since `replace` writes a new file and renames it, which leaves the mapped one whole.
+        // No library can keep other programs from it, so `open` states this as its condition. The
+        // mapping is read-only, and is only ever read as plain numbers, for which all bytes are valid.
+        #[allow(unsafe_code)]
+        let mapping = unsafe { memmap2::Mmap::map(&file)? };
+        let size = mapping.len() as u64;
+        Self::start(Input::Mapped(mapping.into()), Some(size))
     }
 
     /// Starts on a whole file in memory.
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, FileError> {
-        Self::start(Box::new(bytes), Some(bytes.len() as u64))
+        Self::start(Input::Stream(Box::new(bytes)), Some(bytes.len() as u64))
     }
 
     /// Starts on any stream. Since its size is unknown, each section is copied once more.
     pub fn new(input: impl Read + 'a) -> Result<Self, FileError> {
-        Self::start(Box::new(input), None)
+        Self::start(Input::Stream(Box::new(input)), None)
     }
 
-    fn start(input: Box<dyn Read + 'a>, size: Option<u64>) -> Result<Self, FileError> {
+    fn start(input: Input<'a>, size: Option<u64>) -> Result<Self, FileError> {
         let (mut source, version) = Source::start(input, size)?;
         let header = source.value::<Stored>()?.check(version)?;
         Ok(Self { source, header, queries: MANY_QUERIES })
     }
 
-    /// Says that the index will answer about this many queries. A quantized scan makes its codes while
-    /// it is loaded, and leaves out those that would take longer to make than they save.
+    /// Says that the index will answer about this many queries. A quantized scan that has to make its
+    /// codes leaves out those that would take longer to make than they save.
     #[must_use]
     pub fn for_queries(self, queries: usize) -> Self {
         Self { queries, ..self }

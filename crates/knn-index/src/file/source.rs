@@ -2,21 +2,33 @@
 
 use std::io;
 use std::io::{Cursor, Read};
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use crc32fast::Hasher;
+use knn_engine::parallel;
 use knn_metric::space::Space;
 use knn_metric::{Buffer, Float, Points};
+use memmap2::Mmap;
 use serde::de::DeserializeOwned;
 
-use super::header::MAGIC;
+use super::header::{ALIGNMENT, MAGIC};
 use super::{FileError, VERSION, codec};
 
 /// This many values stay in the cache from being read until they are summed.
 const CACHED_VALUES: usize = 1 << 15;
 
+/// One thread sums this many bytes of a mapped file at a time.
+const SUMMED_BYTES: usize = 1 << 24;
+
+/// Where a file's bytes come from.
+pub(super) enum Input<'a> {
+    Stream(Box<dyn Read + 'a>),
+    Mapped(Arc<Mmap>),
+}
+
 pub(crate) struct Source<'a> {
-    input: Box<dyn Read + 'a>,
+    input: Input<'a>,
     /// The input's size. Where that is unknown, each section is first read into `ahead`.
     size: Option<u64>,
     ahead: Cursor<Vec<u8>>,
@@ -30,10 +42,7 @@ pub(crate) struct Source<'a> {
 
 impl<'a> Source<'a> {
     /// Reads up to the first section, and returns the format's version too.
-    pub(super) fn start(
-        input: Box<dyn Read + 'a>,
-        size: Option<u64>,
-    ) -> Result<(Self, u32), FileError> {
+    pub(super) fn start(input: Input<'a>, size: Option<u64>) -> Result<(Self, u32), FileError> {
         let (ahead, checksum) = (Cursor::default(), Hasher::new());
         let mut source = Self { input, size, ahead, taken: 0, section: 0, checksum, version: 0 };
         match source.number() {
@@ -63,9 +72,15 @@ impl<'a> Source<'a> {
     fn begin_any(&mut self) -> Result<usize, FileError> {
         self.section = self.taken;
         let bytes = u64::from_le_bytes(self.number()?);
-        let present = match self.size {
-            Some(size) => size.saturating_sub(self.taken),
-            None => self.input.by_ref().take(bytes).read_to_end(self.ahead.get_mut())? as u64,
+        if self.version >= 3 {
+            let padding = self.taken.next_multiple_of(ALIGNMENT) - self.taken;
+            self.fill(&mut [0_u8; ALIGNMENT as usize][..padding as usize])?;
+        }
+        let present = match (self.size, &mut self.input) {
+            (None, Input::Stream(stream)) => {
+                stream.take(bytes).read_to_end(self.ahead.get_mut())? as u64
+            }
+            (size, _) => size.unwrap_or(0).saturating_sub(self.taken),
         };
         if bytes > present {
             return Err(FileError::Truncated { at: self.section });
@@ -101,6 +116,45 @@ impl<'a> Source<'a> {
         self.rest(count as usize)
     }
 
+    /// Whether the file is mapped, and is to be trusted once its checksums are verified.
+    pub fn is_mapped(&self) -> bool {
+        matches!(self.input, Input::Mapped(_))
+    }
+
+    /// A section of `count` numbers, or of any number of them. In a mapped file, it stays where it is.
+    pub fn buffer<E: Pod>(&mut self, count: Option<u64>) -> Result<Buffer<E>, FileError> {
+        let count = match count {
+            Some(count) => self.begin::<E>(count).map(|()| count as usize)?,
+            None => self.begin_any()? / size_of::<E>(),
+        };
+        let span = self.taken as usize..self.taken as usize + count * size_of::<E>();
+        if let Input::Mapped(file) = &self.input
+            && let Some(numbers) = Buffer::in_file(file, span.clone())
+        {
+            let chunks = file[span.clone()].chunks(SUMMED_BYTES);
+            let mut jobs = Vec::from_iter(chunks.map(|bytes| (bytes, Hasher::new())));
+            parallel::for_each(&mut jobs, &|(bytes, checksum)| checksum.update(bytes));
+            jobs.iter().for_each(|(_, checksum)| self.checksum.combine(checksum));
+            self.taken = span.end as u64;
+            return self.end().map(|()| numbers);
+        }
+        let mut numbers = Buffer::zeroed(count)?;
+        numbers.chunks_mut(CACHED_VALUES).try_for_each(|numbers| self.fill(numbers))?;
+        self.end().map(|()| numbers)
+    }
+
+    /// Verifies a section's checksum, and keeps nothing of it.
+    pub fn skip(&mut self) -> Result<(), FileError> {
+        let mut left = self.begin_any()?;
+        let mut bytes = vec![0_u8; left.min(CACHED_VALUES)];
+        while left > 0 {
+            let len = left.min(bytes.len());
+            self.fill(&mut bytes[..len])?;
+            left -= len;
+        }
+        self.end()
+    }
+
     /// A section that tells which leaf size a tree's order is for.
     pub fn leaf_size(&mut self) -> Result<usize, FileError> {
         match self.value::<u32>()? {
@@ -115,10 +169,7 @@ impl<'a> Source<'a> {
         space: &Space<T>,
         rows: usize,
     ) -> Result<Points<T>, FileError> {
-        self.begin::<T>((rows as u64).saturating_mul(space.width() as u64))?;
-        let mut values = Buffer::zeroed(rows * space.width())?;
-        values.chunks_mut(CACHED_VALUES).try_for_each(|values| self.fill(values))?;
-        self.end()?;
+        let values = self.buffer(Some((rows as u64).saturating_mul(space.width() as u64)))?;
         let points = Points::from_buffer(values, space.width())?;
         space.check_entered(points.as_slice(), 0)?;
         space.check_extent(&points)?;
@@ -151,8 +202,14 @@ impl<'a> Source<'a> {
     }
 
     fn take(&mut self, bytes: &mut [u8]) -> Result<(), FileError> {
+        let read = match &mut self.input {
+            Input::Stream(stream) => (&mut self.ahead).chain(stream).read_exact(bytes),
+            Input::Mapped(file) => {
+                file.get(self.taken as usize..).unwrap_or_default().read_exact(bytes)
+            }
+        };
         self.taken += bytes.len() as u64;
-        match (&mut self.ahead).chain(&mut self.input).read_exact(bytes) {
+        match read {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 Err(FileError::Truncated { at: self.section })
             }

@@ -9,7 +9,7 @@ use knn_metric::space::Space;
 
 use super::order::{check_permutation, read_in_order};
 use super::source::Source;
-use super::{FileError, Header, Writer};
+use super::{FileError, Header, Writer, scans};
 use crate::classic::{ClassicKdTree, parts};
 use crate::error::Error;
 use crate::kind::IndexKind;
@@ -25,9 +25,8 @@ pub(super) fn write<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<
 
 fn write_structure<T: Float>(index: &dyn Index<T>, out: &mut Writer) -> Result<(), FileError> {
     match index.kind() {
-        // A scan is its rows. The quantized one makes its codes again when it is loaded.
-        Some(IndexKind::Linear | IndexKind::Quantized) => {
-            return out.array(&index.rows_in_space(0..index.len()));
+        Some(IndexKind::Linear) => {
+            return scans::write_rows(&built_in::<LinearScan<T>>(index)?.points, out);
         }
         Some(IndexKind::KdTree) => return write_kd_tree(&built_in::<KdTree<T>>(index)?.0, out),
         Some(IndexKind::ClassicKdTree) => {
@@ -62,8 +61,8 @@ pub(super) fn read<T: Float>(
 ) -> Result<Box<dyn Index<T>>, FileError> {
     Ok(match header.kind {
         IndexKind::Linear => {
-            let space = header.space()?;
-            Box::new(LinearScan { points: source.points(&space, header.rows)?, space })
+            let (space, points) = scans::read_rows(source, header)?;
+            Box::new(LinearScan { space, points })
         }
         IndexKind::KdTree => Box::new(read_kd_tree(source, header.space()?, header.rows)?),
         IndexKind::ClassicKdTree => Box::new(read_classic(source, header.space()?, header.rows)?),

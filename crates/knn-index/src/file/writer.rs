@@ -5,7 +5,7 @@ use crc32fast::Hasher;
 use knn_metric::Float;
 use serde::Serialize;
 
-use super::header::{MAGIC, Stored};
+use super::header::{ALIGNMENT, MAGIC, Stored};
 use super::{Content, FileError, Origin, VERSION, codec, structures};
 use crate::search::Index;
 
@@ -13,6 +13,10 @@ use crate::search::Index;
 pub struct Writer<'a> {
     out: BufWriter<&'a mut dyn Write>,
     checksum: Hasher,
+    /// The bytes written so far.
+    written: u64,
+    /// Whether a quantized scan's codes go into the file.
+    pub(super) has_codes: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -34,9 +38,29 @@ impl<'a> Writer<'a> {
         names: &[String],
         origin: Option<Origin>,
     ) -> Result<Self, FileError> {
-        let header = Stored::of(content, index, names, origin)?;
-        let mut writer =
-            Self { out: BufWriter::with_capacity(1 << 16, out), checksum: Hasher::new() };
+        Self::start(out, Stored::of(content, index, names, origin)?, index, false)
+    }
+
+    /// As [`with_origin`](Self::with_origin), for a file that is to be [mapped](super::Reader::map).
+    /// It also holds a quantized scan's codes, so that opening it need not make them.
+    pub fn for_mapping<T: Float>(
+        out: &'a mut dyn Write,
+        content: Content,
+        index: &dyn Index<T>,
+        names: &[String],
+        origin: Option<Origin>,
+    ) -> Result<Self, FileError> {
+        Self::start(out, Stored::of(content, index, names, origin)?, index, true)
+    }
+
+    fn start<T: Float>(
+        out: &'a mut dyn Write,
+        header: Stored,
+        index: &dyn Index<T>,
+        has_codes: bool,
+    ) -> Result<Self, FileError> {
+        let out = BufWriter::with_capacity(1 << 16, out);
+        let mut writer = Self { out, checksum: Hasher::new(), written: 0, has_codes };
         writer.put(&MAGIC)?;
         writer.put(&[VERSION])?;
         writer.value(&header)?;
@@ -66,13 +90,17 @@ impl<'a> Writer<'a> {
         fill: impl FnOnce(&mut Self) -> Result<(), FileError>,
     ) -> Result<(), FileError> {
         self.put(&[bytes as u64])?;
+        let padding = self.written.next_multiple_of(ALIGNMENT) - self.written;
+        self.put(&[0_u8; ALIGNMENT as usize][..padding as usize])?;
         fill(self)?;
+        self.written += size_of::<u32>() as u64;
         Ok(self.out.write_all(&self.checksum.clone().finalize().to_le_bytes())?)
     }
 
     pub(crate) fn put<E: Pod>(&mut self, numbers: &[E]) -> Result<(), FileError> {
         let bytes = codec::little_endian(numbers);
         self.checksum.update(&bytes);
+        self.written += bytes.len() as u64;
         Ok(self.out.write_all(&bytes)?)
     }
 }

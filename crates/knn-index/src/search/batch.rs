@@ -64,10 +64,21 @@ pub(crate) fn answer<T: Float>(
     first_row: Option<usize>,
     search: Search<T>,
 ) -> Result<Neighbors<T>, Error> {
-    run(index, queries, first_row, search, &|batch: &Batch<T>| {
-        if batch.is_fixed { batch.fixed() } else { batch.ragged() }
-    })
+    let to_true = |distances: &mut [T]| index.metric_space().to_true_distances(distances);
+    run(index, queries, first_row, search, &|batch: &Batch<T>| batch.list(&to_true))
 }
+
+/// As [`answer`] for other queries than the index's rows, but the distances stay reduced ones.
+pub(crate) fn answer_reduced<T: Float>(
+    index: &dyn Engine<T>,
+    queries: Transformed<T>,
+    search: Search<T>,
+) -> Result<Neighbors<T>, Error> {
+    run(index, queries, None, search, &|batch: &Batch<T>| batch.list(&|_| {}))
+}
+
+/// Turns some of an answer's reduced distances into those that it reports.
+type Convert<'c, T> = dyn Fn(&mut [T]) + Sync + 'c;
 
 /// Plans a batch, and has `gather` search its chunks into stores of its choice.
 pub(super) fn run<T: Float, R>(
@@ -79,7 +90,7 @@ pub(super) fn run<T: Float, R>(
 ) -> Result<R, Error> {
     let space = whole.metric_space();
     let count = queries.count(space);
-    given.check(count)?;
+    given.check(count, space)?;
 
     // A set of rows may have an index of its own, which needs no filter and numbers its rows anew.
     let (mut index, mut search, mut row_numbers) = (whole, given, None);
@@ -103,7 +114,8 @@ pub(super) fn run<T: Float, R>(
     let shortest = index.shortest_chunk(count.div_ceil(parallel::threads()));
     let chunk = chunk_len(count, shortest.max(parallel::chunk_len(values / VALUES_PER_STEP)));
     // Even if each query reads every row, progress is reported many times a second.
-    let budget = VALUES_PER_REPORT * if space.norm().is_some() { 16 } else { 1 };
+    let budget =
+        VALUES_PER_REPORT * if space.norm().is_some() || space.is_inner_product() { 16 } else { 1 };
     let mut shared = Shared::new(search.cap(rows), goal.progress, (budget / values).clamp(1, 1024));
     shared.row_numbers = row_numbers;
     shared.higher_only = search.higher_only;
@@ -158,23 +170,30 @@ impl<T: Float> Batch<'_, T> {
         (0..self.count).step_by(self.chunk).map(|first| first..self.count.min(first + self.chunk))
     }
 
+    fn list(&self, convert: &Convert<T>) -> Result<Neighbors<T>, Error> {
+        if self.is_fixed { self.fixed(convert) } else { self.ragged(convert) }
+    }
+
     /// Every query gets k neighbours, so each chunk writes straight into its part of the result.
-    fn fixed(&self) -> Result<Neighbors<T>, Error> {
+    fn fixed(&self, convert: &Convert<T>) -> Result<Neighbors<T>, Error> {
         let k = self.goal.k;
         let mut all = allocate((self.count as u64).saturating_mul(k as u64))?;
         if k > 0 {
             let size = self.chunk.min(self.count).max(1) * k;
             let parts = all.rows.chunks_mut(size).zip(all.distances.chunks_mut(size));
-            self.search_chunks(parts.map(|(rows, distances)| Store::Fixed { rows, distances }))?;
+            self.search_chunks(
+                parts.map(|(rows, distances)| Store::Fixed { rows, distances }),
+                convert,
+            )?;
         }
         all.lengths = Lengths::Fixed { queries: self.count, k };
         Ok(all)
     }
 
     /// The answers' lengths are unknown, so each chunk gathers its own, which are then joined.
-    fn ragged(&self) -> Result<Neighbors<T>, Error> {
+    fn ragged(&self, convert: &Convert<T>) -> Result<Neighbors<T>, Error> {
         let mut chunks = Vec::from_iter(self.chunks().map(|chunk| RaggedChunk::new(chunk.len())));
-        self.search_chunks(chunks.iter_mut().map(Store::Ragged))?;
+        self.search_chunks(chunks.iter_mut().map(Store::Ragged), &|_| {})?;
 
         let mut all = allocate(chunks.iter().map(|chunk| chunk.neighbors() as u64).sum())?;
         let mut starts = vec![0];
@@ -189,16 +208,18 @@ impl<T: Float> Batch<'_, T> {
         });
         parallel::for_each(&mut parts.collect::<Vec<_>>(), &|(chunk, rows, distances)| {
             chunk.copy_in_order(rows, distances);
-            self.index.metric_space().to_true_distances(distances);
+            convert(distances);
         });
         all.lengths = Lengths::Ragged(starts);
         Ok(all)
     }
 
-    /// Answers one chunk into each store.
+    /// Answers one chunk into each store. The distances in a fixed one are converted while they are still
+    /// in the cache.
     pub fn search_chunks<'s>(
         &'s self,
         stores: impl Iterator<Item = Store<'s, T>>,
+        convert: &Convert<T>,
     ) -> Result<(), Error> {
         // The k nearest without a row are among the k + 1 nearest with it.
         let k = (self.goal.k + usize::from(self.first_row.is_some())).min(self.index.row_count());
@@ -214,7 +235,7 @@ impl<T: Float> Batch<'_, T> {
                 self.search_chunk(numbers.clone(), &goal, answers);
             }
             if let Store::Fixed { distances, .. } = &mut answers.store {
-                self.index.metric_space().to_true_distances(distances);
+                convert(distances);
             }
         });
         Ok(self.shared.check()?)

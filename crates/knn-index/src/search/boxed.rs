@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use knn_engine::collect::{Answers, Candidates, Counts, Goal};
 use knn_engine::kd_tree::KdTree;
-use knn_metric::space::Space;
+use knn_metric::space::{Space, StoredRows};
 use knn_metric::{Float, SparsePoints, SparseRow};
 
 use super::engine::Engine;
@@ -32,6 +32,7 @@ impl<T: Float> Engine<T> for Box<dyn Index<T>> {
         fn count_one(&self, query: &[T], goal: &Goal<T>, scratch: &mut Candidates<T>) -> usize;
         fn search_chunk(&self, queries: &[T], goal: &Goal<T>, answers: &mut Answers<'_, T>);
         fn shortest_chunk(&self, per_thread: usize) -> usize;
+        fn scanned_rows(&self) -> Option<&StoredRows<T>>;
         fn sparse_rows(&self) -> Option<&SparsePoints<T>>;
         fn search_one_sparse(&self, query: SparseRow<T>, goal: &Goal<T>, found: &mut Candidates<T>);
         fn kd_tree(&self) -> Option<&KdTree<T>>;

@@ -34,13 +34,20 @@ pub(crate) fn each<T: Float>(
     let space = index.metric_space();
     let counted_itself = |number: usize, first_row: usize| {
         let goal = search.goal(number, space, index.row_count());
-        // Only a metric of the user's can put a row at some distance from itself, and none is sparse.
-        let Transformed::Dense(queries) = queries else {
-            return goal.allows((first_row + number) as u32);
+        // The inner product, or a metric of the user's, can put a row at some distance from itself.
+        let from_itself = match queries {
+            Transformed::Dense(values) => {
+                let query = &values[number * space.width()..][..space.width()];
+                space.reduced_distance(query, query)
+            }
+            Transformed::Sparse { points, first, .. } => {
+                let query = points.row(first + number);
+                space
+                    .sparse_metric()
+                    .map_or(T::ZERO, |metric| metric.reduced_distance(query, query))
+            }
         };
-        let query = &queries[number * space.width()..][..space.width()];
-        goal.allows((first_row + number) as u32)
-            && space.reduced_distance(query, query) <= goal.limit
+        goal.allows((first_row + number) as u32) && from_itself <= goal.limit
     };
     let counts = counts.into_iter().enumerate().map(|(number, count)| {
         let itself = first_row.is_some_and(|first_row| counted_itself(number, first_row));
@@ -51,7 +58,7 @@ pub(crate) fn each<T: Float>(
 
 fn count_chunks<T: Float>(batch: &Batch<T>) -> Result<Vec<u64>, Error> {
     let mut counts = vec![0; batch.count];
-    batch.search_chunks(counts.chunks_mut(batch.chunk).map(Store::Counts))?;
+    batch.search_chunks(counts.chunks_mut(batch.chunk).map(Store::Counts), &|_| {})?;
     Ok(counts)
 }
 
@@ -65,12 +72,13 @@ pub(super) fn totals<T: Float>(
         return Ok(Vec::new());
     };
     let limits = &edges.limits;
-    let chunks =
-        batch::run(index, Transformed::Dense(queries), None, search, &|batch: &Batch<T>| {
-            let mut chunks = vec![vec![0; limits.len()]; batch.count.div_ceil(batch.chunk)];
-            batch.search_chunks(chunks.iter_mut().map(|bins| Store::Bins { limits, bins }))?;
-            Ok(chunks)
-        })?;
+    let chunks = batch::run(index, Transformed::Dense(queries), None, search, &|batch: &Batch<
+        T,
+    >| {
+        let mut chunks = vec![vec![0; limits.len()]; batch.count.div_ceil(batch.chunk)];
+        batch.search_chunks(chunks.iter_mut().map(|bins| Store::Bins { limits, bins }), &|_| {})?;
+        Ok(chunks)
+    })?;
     Ok(edges.totals(&chunks))
 }
 
@@ -92,10 +100,10 @@ impl<T: Float> Edges<T> {
             return Err(Error::PairsNeedRadius);
         }
         let radii = search.radii();
-        search.check(radii.len())?;
+        search.check(radii.len(), space)?;
         let given: Vec<T> = radii.iter().map(|&radius| space.reduced_radius(radius)).collect();
         let mut limits = given.clone();
-        limits.sort_unstable_by_key(|limit| limit.bits());
+        limits.sort_unstable_by_key(|limit| limit.sort_key());
         limits.dedup();
         let widest = radii.iter().copied().reduce(T::greater);
         Ok(widest.map(|widest| (Self { given, limits }, search.with_radius(widest))))

@@ -3,7 +3,7 @@ use std::fmt::Debug;
 
 use knn_engine::collect::{Answers, Candidates, Goal};
 use knn_engine::kd_tree::KdTree;
-use knn_metric::space::Space;
+use knn_metric::space::{Space, StoredRows};
 use knn_metric::{Float, SparsePoints, SparseRow};
 
 /// What every search is built on, in an [`Index`](super::Index) or a dynamic index. Its queries have
@@ -40,6 +40,11 @@ pub(crate) trait Engine<T: Float>: Any + Debug + Send + Sync {
     /// More than 1 suits a structure whose queries share work.
     fn shortest_chunk(&self, _per_thread: usize) -> usize {
         1
+    }
+
+    /// The rows, if the structure is a scan of dense ones.
+    fn scanned_rows(&self) -> Option<&StoredRows<T>> {
+        None
     }
 
     /// The rows, if the structure keeps them in sparse form.

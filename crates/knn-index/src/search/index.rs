@@ -211,7 +211,7 @@ pub trait Index<T: Float>: Engine<T> {
 
     /// Runs one search to count its work, which other searches spend no time on.
     fn profile(&self, query: &[T], search: Search<T>) -> Result<Counts, Error> {
-        search.check(1)?;
+        search.check(1, self.space())?;
         search.row_set.map(|set| set.index_in_place_of(self.engine())).transpose()?;
         let goal = Goal { progress: None, ..search.goal(0, self.space(), self.len()) };
         let mapped = &mut Vec::new();

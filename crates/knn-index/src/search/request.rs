@@ -54,7 +54,8 @@ impl<'f, T: Float> Search<'f, T> {
         }
     }
 
-    /// The rows whose reported distance is at most `radius`.
+    /// The rows whose reported distance is at most `radius`. It may only be negative under the inner
+    /// product, where a radius of -0.9 asks for products of at least 0.9.
     pub fn within(radius: T) -> Self {
         Self { k: None, radius: Some(radius), ..Self::nearest(0) }
     }
@@ -128,6 +129,16 @@ impl<'f, T: Float> Search<'f, T> {
         Self { radius: Some(radius), radii: None, ..self }
     }
 
+    pub(crate) fn with_radii(self, radii: &'f [T]) -> Self {
+        Self { radius: None, radii: Some(radii), ..self }
+    }
+
+    /// The radius of the query with this number, if it has one.
+    #[inline]
+    pub(crate) fn radius_of(&self, query: usize) -> Option<T> {
+        self.radius.or_else(|| self.radii?.get(query).copied())
+    }
+
     /// The same search for a count, which may stop at `extra` more rows than its k.
     pub(crate) fn counted(self, extra: usize) -> Self {
         Self { k: self.k.map(|k| k.saturating_add(extra)), is_count: true, ..self }
@@ -142,9 +153,9 @@ impl<'f, T: Float> Search<'f, T> {
         self.cap.max(rows).min(MAX_NEIGHBORS) as u64
     }
 
-    /// Checks that this search can answer this many queries.
+    /// Checks that this search can answer this many queries in a space.
     #[inline]
-    pub(crate) fn check(&self, queries: usize) -> Result<(), Error> {
+    pub(crate) fn check(&self, queries: usize, space: &Space<T>) -> Result<(), Error> {
         if self.radius.is_none() && self.radii.is_none() {
             return Ok(());
         }
@@ -154,7 +165,8 @@ impl<'f, T: Float> Search<'f, T> {
         if let Some(radii) = self.radii.filter(|radii| radii.len() != queries) {
             return Err(Error::RadiusCount { radii: radii.len(), queries });
         }
-        let is_valid = |radius: T| radius >= T::ZERO;
+        let least = if space.is_inner_product() { -T::INFINITY } else { T::ZERO };
+        let is_valid = |radius: T| radius >= least;
         match self.radii().iter().find(|&&radius| !is_valid(radius)) {
             Some(radius) => Err(Error::Radius { radius: radius.to_f64() }),
             None => Ok(()),
@@ -164,8 +176,7 @@ impl<'f, T: Float> Search<'f, T> {
     /// The checked search for the query of this number, in the terms of an index of `rows` rows.
     #[inline]
     pub(crate) fn goal(&self, query: usize, space: &Space<T>, rows: usize) -> Goal<'_, T> {
-        let radius = self.radius.or_else(|| self.radii?.get(query).copied());
-        let limit = radius.map_or(T::MAX, |radius| space.reduced_radius(radius));
+        let limit = self.radius_of(query).map_or(T::MAX, |radius| space.reduced_radius(radius));
         let rows = self.row_set.map_or(rows, |set| set.len().min(rows));
         let k = self.k.map_or(rows, |k| k.min(rows));
         let (filter, progress) = (self.filter.as_ref(), self.progress.map(|it| &*it.0));

@@ -48,7 +48,7 @@ fn run<T: Float, R: Default>(
     work: impl FnOnce(&[T], &Goal<T>, &mut Candidates<T>) -> R,
 ) -> Result<R, Error> {
     let space = index.metric_space();
-    search.check(1)?;
+    search.check(1, space)?;
     let goal = search.goal(0, space, index.row_count());
     let mut mapped = std::mem::take(&mut found.mapped_query);
     let query = space.enter_row(query, &mut mapped)?;

@@ -113,10 +113,9 @@ impl<'a, B, E> Blocks<'a, B, E> {
         E: From<Error>,
     {
         let most = search.k().unwrap_or(usize::MAX).min(index.row_count());
+        let checked = search.check(queries, index.metric_space());
         let answer = move |range: Range<usize>| {
-            if range.start == 0 {
-                search.check(queries)?;
-            }
+            checked.clone()?;
             answer(range.clone(), search.capped(4 * BLOCK).for_queries(range))
         };
         Self::new(queries, most, answer).with_width(index.row_size())

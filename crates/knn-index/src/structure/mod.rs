@@ -69,6 +69,7 @@ pub use knn_engine::counting_sort;
 use knn_engine::parallel;
 #[doc(no_inline)]
 pub use knn_metric::space::Space;
+use knn_metric::space::{RowValues, StoredRows};
 use knn_metric::{Error as MetricError, Float, Metric, Points};
 
 pub use self::triangle::{Gap, Shell, Triangle};
@@ -181,6 +182,16 @@ pub fn enter<T: Float>(
     InstructionSet::chosen()?;
     check_row_count(points.len())?;
     Ok(Space::new(points, metric)?)
+}
+
+/// As [`enter`], for a scan. It shares the `values` wherever it can transform a row when it reads it.
+pub(crate) fn store<T: Float>(
+    values: RowValues<T>,
+    metric: impl Metric<T>,
+) -> Result<(Space<T>, StoredRows<T>), Error> {
+    InstructionSet::chosen()?;
+    check_row_count(values.len())?;
+    Ok(StoredRows::new(values, metric)?)
 }
 
 pub(crate) fn check_row_count(rows: usize) -> Result<(), Error> {

@@ -3,14 +3,14 @@ use std::ops::Range;
 
 use knn_engine::collect::{Answers, Candidates, Counts, Goal};
 use knn_engine::{InstructionSet, scan as engine};
-use knn_metric::space::Space;
+use knn_metric::space::{Space, StoredRows};
 use knn_metric::{Float, Metric, Points};
 
 use crate::error::Error;
 use crate::kind::{IndexKind, MANY_QUERIES};
 use crate::search::Index;
 use crate::search::engine::Engine;
-use crate::structure::enter;
+use crate::structure::store;
 
 /// An exact scan for many dimensions: the index for images, embeddings and wide tables.
 ///
@@ -19,9 +19,9 @@ use crate::structure::enter;
 /// Where some directions hold most of the variance, those come first, and settle most rows. A query
 /// for which codes discard too little carries on without them.
 ///
-/// Building takes O(rows x dimension), and so does a query. It serves every built-in metric. Those
-/// that are not defined through Euclidean, Manhattan or Chebyshev distance have no codes: vector
-/// instructions estimate them from below, or count the bits of rows that are sets.
+/// Building takes O(rows x dimension), and so does a query. It serves every built-in metric. The
+/// inner product has codes, and so has whatever is defined through Euclidean, Manhattan or Chebyshev
+/// distance. Vector instructions estimate the others from below, or count the bits of rows that are sets.
 ///
 /// ```
 /// # use knn_index::{Euclidean, Index, Points, QuantizedScan};
@@ -31,7 +31,7 @@ use crate::structure::enter;
 /// # Ok::<(), knn_index::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct QuantizedScan<T: Float>(engine::QuantizedScan<T>);
+pub struct QuantizedScan<T: Float>(pub(crate) engine::QuantizedScan<T>);
 
 impl<T: Float> QuantizedScan<T> {
     /// Shares the points and encodes them, on all threads of the current rayon pool.
@@ -45,14 +45,14 @@ impl<T: Float> QuantizedScan<T> {
         metric: impl Metric<T>,
         set: InstructionSet,
     ) -> Result<Self, Error> {
-        let (space, points) = enter(points, metric)?;
+        let (space, points) = store(points.into(), metric)?;
         Self::in_space(space, points, set, MANY_QUERIES)
     }
 
     /// Makes only the codes whose cost this many queries amortize.
     pub(crate) fn in_space(
         space: Space<T>,
-        points: Points<T>,
+        points: StoredRows<T>,
         set: InstructionSet,
         queries: usize,
     ) -> Result<Self, Error> {
@@ -70,6 +70,10 @@ impl<T: Float> Engine<T> for QuantizedScan<T> {
 
     fn row_count(&self) -> usize {
         self.0.points().len()
+    }
+
+    fn scanned_rows(&self) -> Option<&StoredRows<T>> {
+        Some(self.0.points())
     }
 
     #[inline]
@@ -97,7 +101,7 @@ impl<T: Float> Index<T> for QuantizedScan<T> {
     }
 
     fn rows_in_space(&self, rows: Range<usize>) -> Cow<'_, [T]> {
-        self.0.points().range(rows).into()
+        self.0.points().range(rows)
     }
 
     fn count_work(&self, query: &[T], goal: &Goal<T>) -> Counts {

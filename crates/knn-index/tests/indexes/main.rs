@@ -2,6 +2,7 @@
 
 mod api;
 mod batches;
+mod blocks;
 mod bounds;
 mod claims;
 mod compare;
@@ -15,6 +16,7 @@ mod hard_cases;
 mod incomplete;
 mod items;
 mod kd_tree_equals_scan;
+mod narrow;
 mod pairs;
 mod progress;
 mod shortcuts;

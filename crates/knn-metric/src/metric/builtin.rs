@@ -6,7 +6,7 @@ use super::periodic::Periodic;
 use super::row_map::RowMap;
 use super::sphere::Sphere;
 use super::weighted::Weighted;
-use super::{Metric, Rounding, Shortcuts, ratios};
+use super::{Metric, Rounding, Shortcuts, products, ratios};
 use crate::error::Error;
 use crate::points::float::Float;
 
@@ -57,6 +57,13 @@ pub enum BuiltinMetric {
     Correlation,
     /// Minkowski's distance in a periodic box. Of the kd-trees, only `KdTree` serves it.
     Periodic(Periodic),
+    /// Minus the sum of the columns' products, so that the largest product is the nearest. It is no
+    /// true distance: it can be negative, and a row need not be nearest to itself. Only the scans and
+    /// the sparse indexes serve it.
+    InnerProduct,
+    /// The number of bits that differ between rows of packed bytes. Each coordinate is one byte, as a
+    /// whole number from -128 to 255.
+    HammingBits,
 }
 
 impl BuiltinMetric {
@@ -132,6 +139,11 @@ impl BuiltinMetric {
         self.norm().or(self.clamped_norm()).or(self.periodic_norm()) == Some(Norm::SquaredL2)
     }
 
+    /// Whether an index needs other coordinates than it is given.
+    pub(crate) fn maps_rows(&self) -> bool {
+        self.row_map().is_some_and(|map| !matches!(map, RowMap::Unchanged))
+    }
+
     pub(crate) fn row_map(&self) -> Option<RowMap<'_>> {
         match self {
             Self::Cosine => Some(RowMap::UnitLength),
@@ -154,6 +166,8 @@ impl BuiltinMetric {
             (_, Self::ClampedMinkowski(clamped)) => clamped.reduced_distance(a, b),
             (_, Self::Periodic(periodic)) => periodic.reduced_distance(a, b),
             (_, Self::Hamming) => ratios::hamming(a, b),
+            (_, Self::InnerProduct) => products::inner_product(a, b),
+            (_, Self::HammingBits) => products::differing_bits(a, b),
             (_, Self::Jaccard) => ratios::jaccard(a, b),
             (_, Self::Canberra) => ratios::canberra(a, b),
             _ => self.row_map().map_or_else(|| ratios::bray_curtis(a, b), |map| map.distance(a, b)),
@@ -172,7 +186,9 @@ impl<T: Float> Metric<T> for BuiltinMetric {
     /// a periodic box has the same distance before and after its map.
     fn shortcuts(&self, dimension: usize) -> Option<Shortcuts> {
         let periodic = if let Self::Periodic(periodic) = self { Some(periodic) } else { None };
-        if (self.row_map().is_some() && periodic.is_none()) || *self == Self::BrayCurtis {
+        if (self.row_map().is_some() && periodic.is_none())
+            || matches!(self, Self::BrayCurtis | Self::InnerProduct)
+        {
             return None;
         }
         // `Exponent::length` derives the relative bound, which covers the plain sums and ratios
@@ -183,8 +199,8 @@ impl<T: Float> Metric<T> for BuiltinMetric {
         let absolute = if squares { (dimension as f64 * smallest).sqrt() } else { smallest };
         let absolute = absolute + periodic.map_or(0.0, Periodic::absolute_error::<T>);
         // On its way to the query's, a coordinate may pass 0 and so leave Jaccard's set. In a
-        // periodic box, it may be leaving the shorter way round.
-        let boxes = *self != Self::Jaccard && periodic.is_none();
+        // periodic box, it may be leaving the shorter way round. A nearer byte may differ in more bits.
+        let boxes = !matches!(self, Self::Jaccard | Self::HammingBits | Self::Periodic(_));
         Some(Shortcuts { boxes, triangle: true, rounding: Rounding { relative, absolute } })
     }
 

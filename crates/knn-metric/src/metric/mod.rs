@@ -13,6 +13,7 @@ mod nan_euclidean;
 pub(crate) mod norm;
 mod pair;
 mod periodic;
+pub(crate) mod products;
 mod ratios;
 pub(crate) mod row_map;
 mod scratch;
@@ -54,7 +55,8 @@ pub use self::weighted::Weighted;
 /// ```
 pub trait Metric<T: Float>: Debug + Send + Sync + 'static {
     /// The distance between two rows of one length: the same for the same rows, and not negative.
-    /// A search takes a negative result as 0, and NaN as infinity.
+    /// A search takes a negative result as 0, and NaN as infinity. Only the built-in
+    /// [inner product](BuiltinMetric::InnerProduct) may be negative.
     ///
     /// A [`BuiltinMetric`] gives NaN for rows that differ in length or hold NaN. No index passes
     /// such rows, so a metric of your own need not check for them.

@@ -121,16 +121,32 @@ fn centered_direction<T: Float>(row: &[T], out: &mut [T]) {
 }
 
 fn direction<T: Float>(row: &[T], out: &mut [T]) {
-    let (out, last) = out.split_at_mut(row.len());
-    if size_of::<T>() < size_of::<f64>() {
-        out.copy_from_slice(row);
-    } else {
-        // In units of the largest coordinate, no square overflows and not all vanish.
-        let largest = fold(row, row, |x, _| x.abs(), T::greater).greater(T::from_bits(1));
-        out.iter_mut().zip(row).for_each(|(out, &value)| *out = value / largest);
+    out[..row.len()].copy_from_slice(row);
+    to_direction(out, unit_scale(row));
+}
+
+/// What takes a row to unit length: a number to divide it by, and then one to multiply it by. The
+/// second is 0 for a row of zeros.
+pub(crate) type UnitScale = [f64; 2];
+
+#[inline(always)]
+pub(crate) fn unit_scale<T: Float>(row: &[T]) -> UnitScale {
+    // In units of the largest coordinate, no square overflows and not all vanish. The square of an
+    // `f32` does neither in `f64`, and needs no such unit.
+    let is_wide = size_of::<T>() == size_of::<f64>();
+    let largest = || fold(row, row, |x, _| x.abs(), T::greater).greater(T::from_bits(1));
+    let unit = if is_wide { largest().to_f64() } else { 1.0 };
+    let square = fold(row, row, |x, _| (x.to_f64() / unit) * (x.to_f64() / unit), |x, y| x + y);
+    [unit, if square == 0.0 { 0.0 } else { 1.0 / square.sqrt() }]
+}
+
+/// Scales a row in place. It is followed by one more coordinate, which marks a row of zeros.
+#[inline(always)]
+pub(crate) fn to_direction<T: Float>(row: &mut [T], [unit, factor]: UnitScale) {
+    let Some((last, row)) = row.split_last_mut() else { return };
+    let unit = if size_of::<T>() == size_of::<f64>() { unit } else { 1.0 };
+    for value in row {
+        *value = T::from_f64(value.to_f64() / unit * factor);
     }
-    let square = fold(out, out, |x, _| x.to_f64() * x.to_f64(), |x, y| x + y);
-    last[0] = T::from_f64(f64::from(square == 0.0));
-    let inverse = if square == 0.0 { 0.0 } else { 1.0 / square.sqrt() };
-    out.iter_mut().for_each(|value| *value = T::from_f64(value.to_f64() * inverse));
+    *last = T::from_f64(f64::from(factor == 0.0));
 }

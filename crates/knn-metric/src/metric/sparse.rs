@@ -21,6 +21,8 @@ pub enum SparseMetric {
     Manhattan,
     /// Of the columns that either row has, the share that only one has.
     Jaccard,
+    /// Minus the sum of the products.
+    InnerProduct,
 }
 
 impl SparseMetric {
@@ -28,6 +30,7 @@ impl SparseMetric {
     pub fn of(metric: &BuiltinMetric) -> Option<Self> {
         match (metric, metric.norm()) {
             (BuiltinMetric::Cosine, _) => Some(Self::Cosine),
+            (BuiltinMetric::InnerProduct, _) => Some(Self::InnerProduct),
             (BuiltinMetric::Jaccard, _) => Some(Self::Jaccard),
             (BuiltinMetric::SquaredEuclidean, _) | (_, Some(Norm::SquaredL2)) => {
                 Some(Self::Euclidean)
@@ -41,14 +44,16 @@ impl SparseMetric {
     #[inline]
     pub fn reduced_distance<T: Float>(self, a: SparseRow<T>, b: SparseRow<T>) -> T {
         let (sum, common) = match self {
-            Self::Cosine | Self::Euclidean => merge(a, b, |gap| gap * gap),
-            Self::Manhattan => merge(a, b, f64::abs),
-            Self::Jaccard => merge(a, b, |_| 0.0),
+            Self::Cosine | Self::Euclidean => merge(a, b, |x, y| (x - y) * (x - y)),
+            Self::Manhattan => merge(a, b, |x, y| (x - y).abs()),
+            Self::Jaccard => merge(a, b, |_, _| 0.0),
+            Self::InnerProduct => merge(a, b, |x, y| -x * y),
         };
         if common == 0 {
             return self.apart(self.mass(a), self.mass(b));
         } else if self != Self::Jaccard {
-            return T::from_f64(sum);
+            // A tiny negative product rounds to minus zero, which adding zero undoes.
+            return T::from_f64(sum) + T::ZERO;
         }
         let either = a.columns.len() + b.columns.len() - common;
         T::from_f64((either - common) as f64 / either as f64)
@@ -61,6 +66,7 @@ impl SparseMetric {
         T::from_f64(match self {
             Self::Cosine if a + b > 0.0 => 2.0,
             Self::Jaccard if a + b > 0.0 => 1.0,
+            Self::InnerProduct => 0.0,
             _ => a + b,
         })
     }
@@ -75,16 +81,20 @@ impl SparseMetric {
     #[inline]
     pub fn mass_of(self, value: f64) -> f64 {
         match self {
-            Self::Cosine | Self::Euclidean => value * value,
+            Self::Cosine | Self::Euclidean | Self::InnerProduct => value * value,
             Self::Manhattan => value.abs(),
             Self::Jaccard => 1.0,
         }
     }
 }
 
-/// The sum of `term` of the gap in each column that either row has, and how many columns both have.
+/// The sum of `term` of the two values in each column that either row has, and how many columns both have.
 #[inline(always)]
-fn merge<T: Float>(a: SparseRow<T>, b: SparseRow<T>, term: impl Fn(f64) -> f64) -> (f64, usize) {
+fn merge<T: Float>(
+    a: SparseRow<T>,
+    b: SparseRow<T>,
+    term: impl Fn(f64, f64) -> f64,
+) -> (f64, usize) {
     let (a_values, b_values) = (&a.values[..a.columns.len()], &b.values[..b.columns.len()]);
     let (mut i, mut j, mut sum, mut common) = (0, 0, 0.0, 0);
     // No processor can predict which row has the next column, so the loop must not branch on it. The
@@ -93,11 +103,12 @@ fn merge<T: Float>(a: SparseRow<T>, b: SparseRow<T>, term: impl Fn(f64) -> f64) 
     while i < a_values.len() && j < b_values.len() {
         let (in_a, in_b) = (a.columns[i] <= b.columns[j], b.columns[j] <= a.columns[i]);
         let [of_a, of_b] = FACTORS[usize::from(in_a) + 2 * usize::from(in_b)];
-        sum += term(of_a * a_values[i].to_f64() - of_b * b_values[j].to_f64());
+        sum += term(of_a * a_values[i].to_f64(), of_b * b_values[j].to_f64());
         common += usize::from(in_a & in_b);
         i += usize::from(in_a);
         j += usize::from(in_b);
     }
+    // Every term is symmetric, so it does not matter which row has the values that are left.
     let rest = a_values[i..].iter().chain(&b_values[j..]);
-    (rest.fold(sum, |sum, value| sum + term(value.to_f64())), common)
+    (rest.fold(sum, |sum, value| sum + term(value.to_f64(), 0.0)), common)
 }

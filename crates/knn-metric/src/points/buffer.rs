@@ -1,8 +1,9 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut, Range};
+use std::sync::Arc;
 
 use bytemuck::Pod;
-use memmap2::MmapMut;
+use memmap2::{Mmap, MmapMut};
 
 use crate::error::Error;
 
@@ -22,6 +23,8 @@ enum Storage<T> {
     /// With the array's place among the bytes.
     Heap(Vec<u8>, Range<usize>),
     Mapped(MmapMut, Range<usize>),
+    /// Part of a file that is mapped for reading. It is copied before anything is written to it.
+    File(Arc<Mmap>, Range<usize>),
 }
 
 const CACHE_LINE: usize = 64;
@@ -50,12 +53,19 @@ impl<T: Pod> Buffer<T> {
         storage.map(Self).ok_or(Error::OutOfMemory { bytes })
     }
 
+    /// The numbers in these `bytes` of a mapped file, if they are whole numbers of `T` and aligned.
+    #[doc(hidden)]
+    pub fn in_file(file: &Arc<Mmap>, bytes: Range<usize>) -> Option<Self> {
+        bytemuck::try_cast_slice::<u8, T>(file.get(bytes.clone())?).ok()?;
+        Some(Self(Storage::File(Arc::clone(file), bytes)))
+    }
+
     /// Keeps the first `len` values, and all the memory.
     pub fn truncate(&mut self, len: usize) {
         let len = len.min(self.len());
         match &mut self.0 {
             Storage::Given(values) => values.truncate(len),
-            Storage::Heap(_, span) | Storage::Mapped(_, span) => {
+            Storage::Heap(_, span) | Storage::Mapped(_, span) | Storage::File(_, span) => {
                 span.end = span.start + len * size_of::<T>()
             }
         }
@@ -99,6 +109,7 @@ impl<T: Pod> Deref for Buffer<T> {
             Storage::Given(values) => values,
             Storage::Heap(heap, span) => bytemuck::cast_slice(&heap[span.clone()]),
             Storage::Mapped(pages, span) => bytemuck::cast_slice(&pages[span.clone()]),
+            Storage::File(file, span) => bytemuck::cast_slice(&file[span.clone()]),
         }
     }
 }
@@ -106,11 +117,22 @@ impl<T: Pod> Deref for Buffer<T> {
 impl<T: Pod> DerefMut for Buffer<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
+        if let Storage::File(..) = self.0 {
+            self.copy_out_of_file();
+        }
         match &mut self.0 {
             Storage::Given(values) => values,
             Storage::Heap(heap, span) => bytemuck::cast_slice_mut(&mut heap[span.clone()]),
             Storage::Mapped(pages, span) => bytemuck::cast_slice_mut(&mut pages[span.clone()]),
+            Storage::File(..) => unreachable!("a copy is never part of a file"),
         }
+    }
+}
+
+impl<T: Pod> Buffer<T> {
+    #[cold]
+    fn copy_out_of_file(&mut self) {
+        *self = self.clone();
     }
 }
 

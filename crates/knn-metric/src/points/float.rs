@@ -47,6 +47,21 @@ pub trait Float:
     /// The correctly rounded square root.
     fn sqrt(self) -> Self;
 
+    /// A whole number that sorts as the value does, whatever its sign. Both zeros have the same one.
+    #[inline(always)]
+    fn sort_key(self) -> u64 {
+        // Without its sign, a float's bits rise with its magnitude.
+        let (middle, magnitude) = (1 << 63, self.abs().bits());
+        if self < Self::ZERO { middle - magnitude } else { middle + magnitude }
+    }
+
+    /// The value that has this [`sort_key`](Self::sort_key).
+    #[inline(always)]
+    fn from_sort_key(key: u64) -> Self {
+        let magnitude = Self::from_bits(key.abs_diff(1 << 63));
+        if key < 1 << 63 { -magnitude } else { magnitude }
+    }
+
     /// The smaller of two values that are not NaN.
     #[inline(always)]
     fn lesser(self, other: Self) -> Self {

@@ -1,11 +1,13 @@
 //! Rows of coordinates. [`Points`] keeps checked values of a [`Float`] type in a [`Buffer`], and
-//! `convert` makes them from the types that callers hold. `sparse` keeps rows that are mostly zeros.
+//! `convert` makes them from the types that callers hold. `sparse` keeps rows that are mostly zeros,
+//! and `narrow` rows of half-precision floats or bytes.
 
 pub(crate) mod buffer;
 pub(crate) mod convert;
 pub(crate) mod float;
 #[cfg(feature = "serde")]
 mod serial;
+pub(crate) mod narrow;
 pub(crate) mod sparse;
 
 use std::ops::Range;
@@ -43,7 +45,7 @@ impl<T: Float> Points<T> {
 
     /// As [`new`](Self::new), for values in a [`Buffer`].
     pub fn from_buffer(values: Buffer<T>, dimension: usize) -> Result<Self, Error> {
-        Self::written(values, dimension, &|_, _| Ok(()))
+        Self::written(values, dimension, dimension, &|_, _| Ok(()))
     }
 
     /// Makes `rows` rows of zeros, and has `write` fill them: it gets runs of whole rows, each with
@@ -64,19 +66,41 @@ impl<T: Float> Points<T> {
         dimension: usize,
         write: &Write<T, E>,
     ) -> Result<Self, E> {
-        Self::written(Buffer::zeroed(rows.saturating_mul(dimension))?, dimension, write)
+        Self::costly_fill(rows, dimension, dimension, write)
+    }
+
+    /// As [`fill`](Self::fill), where writing a row takes as long as copying `cost` values.
+    pub(crate) fn costly_fill<E: From<Error> + Send>(
+        rows: usize,
+        dimension: usize,
+        cost: usize,
+        write: &Write<T, E>,
+    ) -> Result<Self, E> {
+        Self::written(Buffer::zeroed(rows.saturating_mul(dimension))?, dimension, cost, write)
     }
 
     fn written<E: From<Error> + Send>(
         mut values: Buffer<T>,
         dimension: usize,
+        cost: usize,
         write: &Write<T, E>,
     ) -> Result<Self, E> {
         count_rows(values.len(), dimension)?;
-        let largest = write_runs(&mut values, 0, dimension, write)?;
+        let run = (RUN / cost).max(1) * dimension;
+        let largest = write_runs(&mut values, 0, dimension, run, write)?;
         if largest == T::INFINITY {
             check_range(&values, dimension, T::MAX)?;
         }
+        Ok(Self { values: Arc::new(values), dimension, largest })
+    }
+
+    /// Takes `values` without reading them, on the caller's word that their `largest` magnitude is this.
+    pub(crate) fn unchecked(
+        values: Buffer<T>,
+        dimension: usize,
+        largest: T,
+    ) -> Result<Self, Error> {
+        count_rows(values.len(), dimension)?;
         Ok(Self { values: Arc::new(values), dimension, largest })
     }
 
@@ -170,23 +194,24 @@ fn count_rows(values: usize, dimension: usize) -> Result<usize, Error> {
     }
 }
 
-/// Writes the rows from `first` on, run by run, and gives their [`largest_magnitude`].
+/// Writes the rows from `first` on, at most `run` values at a time, and gives their [`largest_magnitude`].
 fn write_runs<T: Float, E: Send>(
     values: &mut [T],
     first: usize,
     dimension: usize,
+    run: usize,
     write: &Write<T, E>,
 ) -> Result<T, E> {
-    if values.len() <= RUN.max(dimension) {
+    if values.len() <= run {
         return write(first, values).map(|()| largest_magnitude(values));
     }
     let half = values.len() / dimension / 2;
     let (low, high) = values.split_at_mut(half * dimension);
     // Waking another thread takes about as long as a few runs.
     #[cfg(feature = "parallel")]
-    let shared = low.len() > 2 * RUN && rayon::current_num_threads() > 1;
-    let mut low = || write_runs(low, first, dimension, write);
-    let mut high = || write_runs(high, first + half, dimension, write);
+    let shared = low.len() > 2 * run && rayon::current_num_threads() > 1;
+    let mut low = || write_runs(low, first, dimension, run, write);
+    let mut high = || write_runs(high, first + half, dimension, run, write);
     #[cfg(feature = "parallel")]
     if shared {
         let (low, high) = rayon::join(low, high);

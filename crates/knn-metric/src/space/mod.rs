@@ -7,6 +7,7 @@
 //! - A *reduced distance* orders rows as the true distance does, and is cheaper to compute. For
 //!   Euclidean distance it is the square.
 
+mod rows;
 mod sparse;
 mod underflow;
 
@@ -19,7 +20,9 @@ use crate::metric::{Metric, SharedMetric, Shortcuts};
 use crate::points::float::Float;
 use crate::points::{Points, check_range, largest_magnitude};
 
+pub use self::rows::{RowValues, StoredRows};
 pub use crate::metric::norm::{ACCUMULATORS, Norm};
+pub use crate::metric::products::byte_of;
 
 /// A metric bound to one set of points: all that an index needs to know about distance.
 ///
@@ -39,6 +42,9 @@ pub struct Space<T: Float> {
     sides: Vec<T>,
     /// Whether a reduced distance is the square of the distance between transformed rows.
     squared: bool,
+    is_inner_product: bool,
+    /// Whether each coordinate has to be a byte.
+    takes_bytes: bool,
     dimension: usize,
     width: usize,
     /// The largest entered coordinate that cannot overflow a distance.
@@ -78,6 +84,8 @@ impl<T: Float> Space<T> {
         let norm = inner.as_builtin().and_then(BuiltinMetric::norm);
         let clamped_norm = inner.as_builtin().and_then(BuiltinMetric::clamped_norm);
         let squared = inner.as_builtin().is_some_and(BuiltinMetric::is_squared);
+        let is_inner_product = inner.as_builtin() == Some(&BuiltinMetric::InnerProduct);
+        let takes_bytes = inner.as_builtin() == Some(&BuiltinMetric::HammingBits);
         let mut caps = Vec::new();
         if let Some(BuiltinMetric::ClampedMinkowski(clamped)) = inner.as_builtin() {
             caps.extend(clamped.caps().iter().map(|&cap| T::from_f64(cap)));
@@ -94,7 +102,7 @@ impl<T: Float> Space<T> {
         // A gap is at most twice the limit. A further factor of 2 leaves room for rounding.
         let share = T::MAX / T::from_f64(width as f64);
         let limit = match inner.as_builtin() {
-            _ if squared => share.sqrt() / T::from_f64(4.0),
+            _ if squared || is_inner_product => share.sqrt() / T::from_f64(4.0),
             Some(_) => share / T::from_f64(4.0),
             None => T::MAX,
         };
@@ -108,6 +116,8 @@ impl<T: Float> Space<T> {
             periodic_norm,
             sides,
             squared,
+            is_inner_product,
+            takes_bytes,
             dimension,
             width,
             limit,
@@ -117,7 +127,7 @@ impl<T: Float> Space<T> {
     /// Checks a batch of queries, and returns them as transformed rows.
     pub fn enter(&self, queries: &Points<T>) -> Result<Points<T>, Error> {
         self.check_dimension(queries.dimension())?;
-        if let Some(map) = self.map() {
+        if let Some(map) = self.map().filter(|_| self.maps_rows()) {
             return Points::fill(queries.len(), self.width, &|first, run| {
                 self.map_rows(map, &queries.as_slice()[first * self.dimension..], first, run)
             });
@@ -125,6 +135,7 @@ impl<T: Float> Space<T> {
         if queries.largest() > self.limit {
             check_range(queries.as_slice(), self.dimension, self.limit)?;
         }
+        self.check_bytes(queries.as_slice(), 0)?;
         Ok(queries.clone())
     }
 
@@ -139,7 +150,20 @@ impl<T: Float> Space<T> {
             return Ok(storage);
         }
         check_range(query, self.dimension, self.limit)?;
+        self.check_bytes(query, 0)?;
         Ok(query)
+    }
+
+    /// Checks that these rows are bytes, if the metric needs that. Errors count them from `first`.
+    #[inline(always)]
+    fn check_bytes(&self, values: &[T], first: usize) -> Result<(), Error> {
+        if self.takes_bytes
+            && let Some(at) = values.iter().position(|&it| byte_of(it).is_none())
+        {
+            let (row, column) = (first + at / self.width, at % self.width);
+            return Err(Error::NotByte { row, column, value: values[at].to_f64() });
+        }
+        Ok(())
     }
 
     #[inline]
@@ -186,6 +210,7 @@ impl<T: Float> Space<T> {
     /// Checks rows that should have entered already, such as those of a saved index.
     /// Errors count them from `first`.
     pub fn check_entered(&self, values: &[T], first: usize) -> Result<(), Error> {
+        self.check_bytes(values, first)?;
         if let Some(RowMap::Wrap(periodic)) = self.map() {
             for (row, point) in (first..).zip(values.chunks_exact(self.width)) {
                 if let Some(column) = periodic.first_outside(point) {
@@ -219,7 +244,7 @@ impl<T: Float> Space<T> {
         if self.squared && !unit { underflow::check_extent(points) } else { Ok(()) }
     }
 
-    /// The reduced distance between two transformed rows: finite, and not negative.
+    /// The reduced distance between two transformed rows: finite, and only negative for an inner product.
     #[inline]
     pub fn reduced_distance(&self, a: &[T], b: &[T]) -> T {
         match self.norm {
@@ -236,7 +261,7 @@ impl<T: Float> Space<T> {
             None => self.inner.distance(a, b),
         };
         match reduced {
-            distance if distance <= T::ZERO => T::ZERO,
+            distance if distance <= T::ZERO && !self.is_inner_product => T::ZERO,
             distance if distance < T::MAX => distance,
             _ => T::MAX,
         }
@@ -295,8 +320,12 @@ impl<T: Float> Space<T> {
         )
     }
 
-    /// The largest reduced distance whose true distance is within a `radius` of zero or more.
+    /// The largest reduced distance whose true distance is within a `radius`, which is zero or more
+    /// unless the metric [is the inner product](Self::is_inner_product).
     pub fn reduced_radius(&self, radius: T) -> T {
+        if self.is_inner_product {
+            return radius.greater(-T::MAX).lesser(T::MAX);
+        }
         let inside = |bits: u64| {
             let mut reduced = [T::from_bits(bits)];
             self.to_true_distances(&mut reduced);
@@ -323,9 +352,15 @@ impl<T: Float> Space<T> {
         T::from_bits(low)
     }
 
+    /// Whether the metric is minus the inner product, the only one whose distances can be negative.
+    #[inline]
+    pub fn is_inner_product(&self) -> bool {
+        self.is_inner_product
+    }
+
     /// Whether an index stores other coordinates than it was given, as it does under cosine distance.
     pub fn maps_rows(&self) -> bool {
-        self.map().is_some_and(|map| !matches!(map, RowMap::Unchanged))
+        self.metric.as_builtin().is_some_and(BuiltinMetric::maps_rows)
     }
 
     /// The metric, with whatever it learned from the points.

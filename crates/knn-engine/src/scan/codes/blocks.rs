@@ -6,7 +6,7 @@
 //! scales     of the first dimension block
 //! codes      row 0: a b c d | row 1: a b c d | ..
 //!            row 0: e f g h | ..
-//! tails      unless the dimension block is the last
+//! tails      after the last dimension block only for an inner product
 //! scales     of the second dimension block, and so on
 //! errors
 //! ```
@@ -19,6 +19,7 @@ use knn_metric::Buffer;
 
 use super::quantize::Quantized;
 use crate::error::Error;
+use crate::scan::distance::Geometry;
 use crate::scan::tile::{BLOCK, Stripe};
 use crate::simd::{LANES, Lanes, Real, kernel, transpose};
 
@@ -64,22 +65,23 @@ impl DimensionBlock {
 
 impl Blocks {
     /// Empty blocks for this many rows, whose codes have dimension blocks of these words.
-    pub fn new(rows: usize, words: &[Range<usize>]) -> Result<Self, Error> {
+    pub fn new(rows: usize, words: &[Range<usize>], geometry: Geometry) -> Result<Self, Error> {
+        let (dimension_blocks, depth) = Self::plan(words, geometry);
+        let len = rows.div_ceil(BLOCK);
+        let (stripes, largest_errors) = (Buffer::zeroed(len * depth)?, vec![0.0; len]);
+        Ok(Self { dimension_blocks, depth, stripes, largest_errors })
+    }
+
+    /// Where each dimension block is in a block, and the number of stripes in all.
+    pub fn plan(words: &[Range<usize>], geometry: Geometry) -> (Vec<DimensionBlock>, usize) {
         let (mut dimension_blocks, mut depth) = (Vec::new(), 0);
-        for (number, dimension_block) in words.iter().enumerate() {
-            let end =
-                depth.max(1) + 1 + dimension_block.len() + usize::from(number + 1 < words.len());
-            dimension_blocks
-                .push(DimensionBlock { words: dimension_block.clone(), stripes: depth..end });
+        for (number, own) in words.iter().enumerate() {
+            let has_tails = number + 1 < words.len() || geometry == Geometry::InnerProduct;
+            let end = depth.max(1) + 1 + own.len() + usize::from(has_tails);
+            dimension_blocks.push(DimensionBlock { words: own.clone(), stripes: depth..end });
             depth = end;
         }
-        let (len, depth) = (rows.div_ceil(BLOCK), depth + 1);
-        Ok(Self {
-            dimension_blocks,
-            depth,
-            stripes: Buffer::zeroed(len * depth)?,
-            largest_errors: vec![0.0; len],
-        })
+        (dimension_blocks, depth + 1)
     }
 
     pub fn len(&self) -> usize {

@@ -7,12 +7,13 @@
 //! Only their *sketches* are looked at: their coordinates along the first few principal directions.
 
 use fearless_simd::Simd;
-use knn_metric::Points;
+use knn_metric::space::StoredRows;
 
 use super::matrix::{Matrix, Packed, add_multiple, dot, to_unit_length};
 use super::normalize::Normalizer;
 use crate::parallel;
 use crate::sample::positions;
+use crate::scan::gather::gather;
 use crate::scan::tile::BLOCK;
 use crate::simd::{Real, kernel};
 
@@ -30,31 +31,32 @@ pub(crate) struct Cells {
     /// The blocks in each cell but the last.
     pub blocks: usize,
     /// Takes normalized rows to their sketches.
-    directions: Packed,
+    pub directions: Packed,
     /// The mean of each cell's sketches, and half of its squared length.
-    centers: Packed,
-    half_squares: Vec<f32>,
+    pub centers: Packed,
+    pub half_squares: Vec<f32>,
 }
 
 impl Cells {
     /// The cells of these points, and the rows in their new order.
     pub fn new<S: Simd, T: Real>(
         simd: S,
-        points: &Points<T>,
+        points: &StoredRows<T>,
         normalizer: &Normalizer<T>,
         directions: Packed,
     ) -> (Self, Vec<u32>) {
         let mut sketches = Matrix::zeros(points.len(), directions.columns);
         let stride = sketches.stride();
-        let len = parallel::chunk_len(BLOCK * points.dimension() / 16) * BLOCK;
+        let len = parallel::chunk_len(BLOCK * points.width() / 16) * BLOCK;
         let mut jobs: Vec<_> = sketches.values_mut().chunks_mut(len * stride).zip(0..).collect();
         parallel::for_each(&mut jobs, &|(out, job)| {
-            let mut rows = (*job * len..points.len()).map(|row| points.row(row));
-            let (mut normalized, mut some) = <(Matrix, Matrix)>::default();
+            let mut numbers = *job * len..points.len();
+            let (mut normalized, mut some, mut buffer) = <(Matrix, Matrix, Vec<T>)>::default();
             for out in out.chunks_mut(BLOCK * stride) {
+                let numbers = Vec::from_iter(numbers.by_ref().take(BLOCK));
                 normalizer.normalize(
                     simd,
-                    &Vec::from_iter(rows.by_ref().take(BLOCK)),
+                    &gather(simd, points, &numbers, &mut buffer),
                     &mut normalized,
                 );
                 directions.multiply(simd, &normalized, &mut some);
@@ -79,6 +81,11 @@ impl Cells {
 
     pub fn len(&self) -> usize {
         self.half_squares.len()
+    }
+
+    /// The same cells, ranked by the product of a query with their centres and not by its distance.
+    pub fn by_inner_product(self) -> Self {
+        Self { half_squares: vec![0.0; self.len()], ..self }
     }
 
     /// For each normalized query and each cell, a number that rises with their distance.

@@ -14,14 +14,14 @@
 //! Measured gain: 16 times, on GloVe's vectors with one of eight large offsets added to each.
 
 use fearless_simd::Simd;
-use knn_metric::space::Norm;
-use knn_metric::{Float, Points};
+use knn_metric::Float;
+use knn_metric::space::{Norm, StoredRows};
 
 use super::table::CodeTable;
 use crate::error::Error;
 use crate::parallel;
 use crate::sample::sample;
-use crate::scan::distance::{distance, rounding};
+use crate::scan::distance::{Geometry, distance, rounding};
 use crate::simd::Real;
 
 /// Finding each row's cluster takes one distance for each of them.
@@ -35,8 +35,8 @@ const SEPARATION: f64 = 6.0;
 
 #[derive(Debug)]
 pub(crate) struct Clusters<T> {
-    norm: Norm,
-    centroids: Vec<Vec<T>>,
+    pub norm: Norm,
+    pub centroids: Vec<Vec<T>>,
     pub tables: Vec<CodeTable<T>>,
 }
 
@@ -50,17 +50,22 @@ pub(crate) struct Home {
 
 impl<T: Real> Clusters<T> {
     /// Divides the points into clusters and encodes each, if a sample shows that there are any.
-    pub fn find<S: Simd>(simd: S, points: &Points<T>, norm: Norm) -> Result<Option<Self>, Error> {
+    pub fn find<S: Simd>(
+        simd: S,
+        points: &StoredRows<T>,
+        norm: Norm,
+    ) -> Result<Option<Self>, Error> {
         let mut clusters = Self { norm, centroids: centroids(points, norm), tables: Vec::new() };
         if clusters.centroids.is_empty() {
             return Ok(None);
         }
         let mut homes = vec![0; points.len()];
-        let len = parallel::chunk_len(clusters.centroids.len() * points.dimension() / 4);
+        let len = parallel::chunk_len(clusters.centroids.len() * points.width() / 4);
         let mut jobs: Vec<_> = homes.chunks_mut(len).enumerate().collect();
         parallel::for_each(&mut jobs, &|(job, homes)| {
+            let mut buffer = Vec::new();
             for (home, row) in homes.iter_mut().zip(*job * len..) {
-                *home = clusters.home(points.row(row)).cluster;
+                *home = clusters.home(points.row(row, &mut buffer)).cluster;
             }
         });
         let mut members = vec![Vec::new(); clusters.centroids.len()];
@@ -70,7 +75,7 @@ impl<T: Real> Clusters<T> {
             return Ok(None);
         }
         for rows in members {
-            let mut table = CodeTable::whole(simd, &points.select(&rows)?, norm)?;
+            let mut table = CodeTable::whole(simd, &points.select(&rows)?, Geometry::Norm(norm))?;
             table.members = Some(rows.into_iter().map(|row| row as u32).collect());
             clusters.tables.push(table);
         }
@@ -113,10 +118,10 @@ impl<T: Float> Clusters<T> {
 ///
 /// This is farthest-first traversal of a sample: each centroid is the row that lies farthest from
 /// those before it. That distance drops at once when every cluster has its centroid.
-fn centroids<T: Float>(points: &Points<T>, norm: Norm) -> Vec<Vec<T>> {
+fn centroids<T: Float>(points: &StoredRows<T>, norm: Norm) -> Vec<Vec<T>> {
     let most = MOST_CLUSTERS.min(points.len() / ROWS_PER_CLUSTER);
-    let rows = sample(points, most * SAMPLE_PER_CLUSTER);
-    let mut rows: Vec<_> = rows.map(|row| (row, f64::INFINITY)).collect();
+    let sample = Vec::from_iter(sample(points, most * SAMPLE_PER_CLUSTER));
+    let mut rows: Vec<_> = sample.iter().map(|row| (&**row, f64::INFINITY)).collect();
     let (mut chosen, mut clusters, mut before) = (Vec::new(), 0, 0.0);
     while let Some(&(farthest, reach)) = rows.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
         if chosen.len() > 1 && reach * SEPARATION < before {

@@ -63,7 +63,7 @@ impl Matrix {
 /// The right side of a matrix product, in blocks of 64 columns.
 #[derive(Clone, Debug)]
 pub(crate) struct Packed {
-    stripes: Vec<Stripe<f32>>,
+    pub stripes: Vec<Stripe<f32>>,
     pub depth: usize,
     pub columns: usize,
 }

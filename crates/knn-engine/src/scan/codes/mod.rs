@@ -4,21 +4,24 @@
 //! `quantize` rounds it to bytes. Each step bounds its own rounding error, and the code carries their
 //! total. A `table` holds the codes of many rows, in `blocks`. For a projection, a `trial` on a sample
 //! chooses the dimension blocks, and the rows are put in order of `cells`. Tight `clusters` that lie
-//! far apart get a table each.
+//! far apart get a table each. `inner_product` turns Euclidean codes into bounds on a product, and
+//! `transfer` hands all this out and takes it in again, for saving and opening.
 
 mod blocks;
 pub(crate) mod cells;
 pub(crate) mod clusters;
+pub(crate) mod inner_product;
 pub(crate) mod matrix;
 pub(crate) mod normalize;
 pub(crate) mod project;
 pub(crate) mod quantize;
 pub(crate) mod table;
+mod transfer;
 pub(crate) mod trial;
 
 use fearless_simd::Simd;
-use knn_metric::space::Norm;
-use knn_metric::{Float, Points};
+use knn_metric::Float;
+use knn_metric::space::{Norm, RowValues, StoredRows};
 
 pub(crate) use self::blocks::{Blocks, DimensionBlock};
 use self::clusters::Clusters;
@@ -26,6 +29,8 @@ pub(crate) use self::matrix::Matrix;
 use self::project::Projection;
 pub(crate) use self::quantize::{MARGIN, Quantized, ZERO};
 pub(crate) use self::table::CodeTable;
+pub use self::transfer::{ArraySink, ArraySource};
+use super::distance::Geometry;
 use super::tile::BLOCK;
 use crate::error::Error;
 use crate::simd::Real;
@@ -63,26 +68,30 @@ impl<T: Real> Codes<T> {
     /// Makes the tables whose cost this many queries amortize.
     pub fn new<S: Simd>(
         simd: S,
-        points: &Points<T>,
-        norm: Norm,
+        points: &StoredRows<T>,
+        geometry: Geometry,
         queries: usize,
     ) -> Result<Self, Error> {
         let mut codes = Self::NONE;
-        if points.len() < BLOCK || points.dimension() > WIDEST || queries < LEAST_QUERIES {
+        if points.len() < BLOCK || points.width() > WIDEST || queries < LEAST_QUERIES {
             return Ok(codes);
         }
-        if queries >= CLUSTER_QUERIES {
+        if queries >= CLUSTER_QUERIES
+            && let Geometry::Norm(norm) = geometry
+        {
             codes.clusters = Clusters::find(simd, points, norm)?;
         }
         if codes.clusters.is_some() {
             return Ok(codes);
         }
         let amortizing = PROJECTION_QUERIES.max(Projection::amortized_by(points));
-        if norm == Norm::SquaredL2 && queries >= amortizing {
-            codes.projected = CodeTable::projected(simd, points)?;
+        if geometry.norm() == Norm::SquaredL2 && queries >= amortizing {
+            codes.projected = CodeTable::projected(simd, points, geometry)?;
         }
-        if codes.projected.as_ref().is_none_or(|table| table.shortened_to().is_some()) {
-            codes.whole = Some(CodeTable::whole(simd, points, norm)?);
+        // Narrow rows are there to save memory, which a second table would take up again.
+        let is_narrow = matches!(points.values(), RowValues::Narrow(_));
+        if codes.projected.as_ref().is_none_or(|it| it.shortened_to().is_some() && !is_narrow) {
+            codes.whole = Some(CodeTable::whole(simd, points, geometry)?);
         }
         Ok(codes)
     }

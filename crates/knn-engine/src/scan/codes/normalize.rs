@@ -2,16 +2,17 @@
 
 use std::ops::Range;
 
-use fearless_simd::f32x16;
-use fearless_simd::prelude::*;
-use knn_metric::{Float, Points};
+use fearless_simd::Simd;
+use knn_metric::Float;
+use knn_metric::space::StoredRows;
 
 use super::matrix::Matrix;
-use crate::sample::sample;
+use crate::sample::{self, sample};
+use crate::scan::gather::gather;
 use crate::simd::{LANES, Lanes, Real, kernel, load_first, prefetch, window};
 
 /// An upper bound on the coordinates of an indexed row, once it is normalized.
-const LARGEST: f64 = (1_u64 << 40) as f64;
+pub(crate) const LARGEST: f64 = (1_u64 << 40) as f64;
 /// A normalized coordinate that is smaller counts as rounding error.
 pub(crate) const TINY: f32 = 1.0 / LARGEST as f32;
 /// The centre is the trimmed mean of at most this many rows.
@@ -26,16 +27,16 @@ const AHEAD: usize = 1024;
 #[derive(Clone, Debug)]
 pub(crate) struct Normalizer<T> {
     /// Filled up with zeros to whole groups of lanes.
-    center: Vec<T>,
+    pub center: Vec<T>,
     pub width: usize,
     pub factor: T,
 }
 
 impl<T: Float> Normalizer<T> {
-    pub fn new(points: &Points<T>) -> Self {
+    pub fn new(points: &StoredRows<T>) -> Self {
         let rows: Vec<_> = sample(points, SAMPLE.min(points.len().div_ceil(32))).collect();
         let mut column = Vec::new();
-        let center = (0..points.dimension()).map(|axis| {
+        let center = (0..points.width()).map(|axis| {
             column.clear();
             column.extend(rows.iter().map(|row| row[axis].to_f64()));
             column.sort_unstable_by(f64::total_cmp);
@@ -43,7 +44,7 @@ impl<T: Float> Normalizer<T> {
             T::from_f64(kept.iter().map(|value| value / kept.len() as f64).sum())
         });
         let factor = (LARGEST / 2.0 / points.largest().to_f64()).min(T::MAX.to_f64());
-        let (mut center, width) = (center.collect::<Vec<_>>(), points.dimension());
+        let (mut center, width) = (center.collect::<Vec<_>>(), points.width());
         center.resize(width.next_multiple_of(LANES), T::ZERO);
         Self { center, width, factor: T::from_f64(factor) }
     }
@@ -55,9 +56,15 @@ impl<T: Float> Normalizer<T> {
 
 impl<T: Real> Normalizer<T> {
     /// The rows at these positions in the endless [`sample`] of the points, normalized.
-    pub fn sample<S: Simd>(&self, simd: S, points: &Points<T>, positions: Range<usize>) -> Matrix {
-        let rows: Vec<_> = sample(points, positions.end).skip(positions.start).collect();
-        let mut normalized = Matrix::default();
+    pub fn sample<S: Simd>(
+        &self,
+        simd: S,
+        points: &StoredRows<T>,
+        positions: Range<usize>,
+    ) -> Matrix {
+        let numbers = sample::positions(points.len(), positions.end).skip(positions.start);
+        let (mut normalized, mut buffer) = <(Matrix, Vec<T>)>::default();
+        let rows = gather(simd, points, &Vec::from_iter(numbers), &mut buffer);
         self.normalize(simd, &rows, &mut normalized);
         normalized
     }
@@ -82,7 +89,7 @@ impl<T: Real> Normalizer<T> {
                         prefetch(simd, later);
                     }
                     let normalized = values.sub(T::Lanes::load(simd, center)).mul(factor);
-                    *out = normalized.keys().bitcast::<f32x16<S>>().into();
+                    *out = normalized.singles().into();
                 }
             }
         });

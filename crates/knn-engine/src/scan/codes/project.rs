@@ -5,7 +5,8 @@
 //! here needs to be accurate: poor directions only let more rows through.
 
 use fearless_simd::Simd;
-use knn_metric::{Float, Points};
+use knn_metric::Float;
+use knn_metric::space::StoredRows;
 
 use super::cells::SKETCH;
 use super::matrix::{Matrix, Packed, add_multiple, dot, to_unit_length};
@@ -28,7 +29,7 @@ const ROUNDS: usize = 2;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Projection {
-    directions: Packed,
+    pub directions: Packed,
     /// An upper bound on the factor by which it can lengthen a distance. It is at most 1.1.
     pub operator_norm: f64,
 }
@@ -44,16 +45,16 @@ pub(crate) struct Fitted {
 
 impl Projection {
     /// The most directions that a projection of these points may have.
-    fn most<T: Float>(points: &Points<T>) -> usize {
-        let most = (points.dimension() / 2).clamp(MOST_DIRECTIONS.0, MOST_DIRECTIONS.1);
-        (most.min(points.len() / LEAST_ROWS) / LANES * LANES).min(points.dimension())
+    fn most<T: Float>(points: &StoredRows<T>) -> usize {
+        let most = (points.width() / 2).clamp(MOST_DIRECTIONS.0, MOST_DIRECTIONS.1);
+        (most.min(points.len() / LEAST_ROWS) / LANES * LANES).min(points.width())
     }
 
     /// The number of queries that amortize fitting a projection and applying it to these points.
     ///
     /// A query saves about half of its products of bytes, and one of floats costs four of those. Each
     /// round of the fit takes two products with its rows.
-    pub fn amortized_by<T: Float>(points: &Points<T>) -> usize {
+    pub fn amortized_by<T: Float>(points: &StoredRows<T>) -> usize {
         let most = Self::most(points);
         let fitting = 2 * ROUNDS * MOST_FITTED.min(most * ROWS_PER_DIRECTION);
         8 * most + 8 * most * fitting / points.len()
@@ -62,10 +63,10 @@ impl Projection {
     /// Fits as many directions as make searches quickest, unless they are quickest with none.
     pub fn fit<S: Simd, T: Real>(
         simd: S,
-        points: &Points<T>,
+        points: &StoredRows<T>,
         normalizer: &Normalizer<T>,
     ) -> Option<Fitted> {
-        let (most, width) = (Self::most(points), points.dimension());
+        let (most, width) = (Self::most(points), points.width());
         let fitted = MOST_FITTED.min(most * ROWS_PER_DIRECTION);
         if most == 0
             || width < 2 * LANES

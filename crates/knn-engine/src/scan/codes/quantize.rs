@@ -48,7 +48,7 @@ pub(crate) struct DimensionBlockCode {
 pub(crate) struct Quantizer {
     pub norm: Norm,
     /// The largest magnitude that the shared scale can represent.
-    bound: f32,
+    pub bound: f32,
     /// The words of each dimension block, with four columns to a word. Each starts at a whole group of
     /// lanes.
     pub dimension_blocks: Vec<Range<usize>>,
@@ -215,6 +215,11 @@ impl Quantized {
     pub fn dimension_blocks(&self, row: usize) -> &[DimensionBlockCode] {
         let count = self.dimension_blocks.len() / self.codes.len();
         &self.dimension_blocks[row * count..][..count]
+    }
+
+    pub fn dimension_blocks_mut(&mut self, row: usize) -> &mut [DimensionBlockCode] {
+        let count = self.dimension_blocks.len() / self.codes.len();
+        &mut self.dimension_blocks[row * count..][..count]
     }
 
     /// A row's words from `start` on, and whatever follows them.

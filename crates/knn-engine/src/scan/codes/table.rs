@@ -1,17 +1,20 @@
 //! One code for each of many rows, laid out for the filter.
 
 use fearless_simd::Simd;
-use knn_metric::space::Norm;
-use knn_metric::{Float, Points};
+use knn_metric::Float;
+use knn_metric::space::{Norm, StoredRows};
 
 use super::blocks::{Blocks, pack};
 use super::cells::Cells;
+use super::inner_product;
 use super::matrix::{Matrix, dot};
 use super::normalize::Normalizer;
 use super::project::{Fitted, Projection};
 use super::quantize::{MARGIN, Quantized, Quantizer};
 use crate::error::Error;
 use crate::parallel;
+use crate::scan::distance::Geometry;
+use crate::scan::gather::gather;
 use crate::scan::tile::BLOCK;
 use crate::simd::{LANES, Real, kernel};
 
@@ -29,42 +32,70 @@ pub(crate) struct CodeTable<T> {
 /// Takes normalized rows to their codes.
 #[derive(Debug)]
 pub(crate) struct Encoder {
+    pub geometry: Geometry,
     /// The linear map between normalizing a row and rounding it, if there is one.
     pub projection: Option<Projection>,
     pub quantizer: Quantizer,
 }
 
 impl Encoder {
-    pub fn encode<S: Simd>(&self, simd: S, normalized: &Matrix, levels: u8, out: &mut Quantized) {
-        let Some(projection) = &self.projection else {
-            return self.quantizer.quantize(simd, normalized, levels, out);
-        };
-        let (mut mapped, rounding) = (Matrix::default(), projection.rounding());
-        projection.apply(simd, normalized, &mut mapped);
-        self.quantizer.quantize(simd, &mapped, levels, out);
-        kernel!(simd, {
-            for (code, row) in out.codes.iter_mut().zip(normalized.rows()) {
-                // Add the map's rounding. Any underflow here is far below the `TINY` that the error
-                // already includes.
-                let more = rounding * dot(simd, row, row).sqrt();
-                code.error = (code.error + more) * (1.0 + MARGIN);
-            }
-        });
+    pub fn encode<S: Simd, T: Float>(
+        &self,
+        simd: S,
+        normalized: &Matrix,
+        levels: u8,
+        out: &mut Quantized,
+    ) {
+        let mut mapped = Matrix::default();
+        if let Some(projection) = &self.projection {
+            projection.apply(simd, normalized, &mut mapped);
+            self.quantizer.quantize(simd, &mapped, levels, out);
+            let rounding = projection.rounding();
+            kernel!(simd, {
+                for (code, row) in out.codes.iter_mut().zip(normalized.rows()) {
+                    // Add the map's rounding. Any underflow here is far below the `TINY` that the
+                    // error already includes.
+                    let more = rounding * dot(simd, row, row).sqrt();
+                    code.error = (code.error + more) * (1.0 + MARGIN);
+                }
+            });
+        } else {
+            self.quantizer.quantize(simd, normalized, levels, out);
+        }
+        if self.geometry == Geometry::InnerProduct {
+            let projected = self.projection.as_ref().map(|projection| (projection, &mapped));
+            inner_product::move_into_tails::<S, T>(simd, normalized, projected, out);
+        }
+    }
+
+    /// An upper bound on the factor by which it lengthens a distance.
+    pub fn operator_norm(&self) -> f64 {
+        self.projection.as_ref().map_or(1.0, |projection| projection.operator_norm)
     }
 }
 
 impl<T: Real> CodeTable<T> {
     /// Encodes every column of the points, of which there is at least one row.
-    pub fn whole<S: Simd>(simd: S, points: &Points<T>, norm: Norm) -> Result<Self, Error> {
-        let normalizer = Normalizer::new(points);
+    pub fn whole<S: Simd>(
+        simd: S,
+        points: &StoredRows<T>,
+        geometry: Geometry,
+    ) -> Result<Self, Error> {
+        let (normalizer, norm) = (Normalizer::new(points), geometry.norm());
         let rows = if norm == Norm::SquaredL2 { LANES } else { BLOCK };
         let sample = normalizer.sample(simd, points, 0..rows);
-        let encoder = Encoder { projection: None, quantizer: Quantizer::new(norm, &sample) };
+        let encoder =
+            Encoder { geometry, projection: None, quantizer: Quantizer::new(norm, &sample) };
         Self::new(simd, points, normalizer, encoder, None)
     }
 
-    /// Encodes a projection of the points, in cells, if that would speed up Euclidean searches.
-    pub fn projected<S: Simd>(simd: S, points: &Points<T>) -> Result<Option<Self>, Error> {
+    /// Encodes a projection of the points, in cells, if that would speed up searches. The geometry
+    /// has Euclidean codes.
+    pub fn projected<S: Simd>(
+        simd: S,
+        points: &StoredRows<T>,
+        geometry: Geometry,
+    ) -> Result<Option<Self>, Error> {
         let normalizer = Normalizer::new(points);
         let Some(Fitted { projection, ends, leading }) = Projection::fit(simd, points, &normalizer)
         else {
@@ -72,21 +103,23 @@ impl<T: Real> CodeTable<T> {
         };
         let (cells, order) = Cells::new(simd, points, &normalizer, leading);
         let quantizer = Quantizer::in_dimension_blocks(&ends);
-        let encoder = Encoder { projection: Some(projection), quantizer };
+        let encoder = Encoder { geometry, projection: Some(projection), quantizer };
         let table = Self::new(simd, points, normalizer, encoder, Some(order))?;
+        let cells =
+            if geometry == Geometry::InnerProduct { cells.by_inner_product() } else { cells };
         Ok(Some(Self { cells: Some(cells), ..table }))
     }
 
     /// Encodes all the points, in the order of `members` if there is one.
     fn new<S: Simd>(
         simd: S,
-        points: &Points<T>,
+        points: &StoredRows<T>,
         normalizer: Normalizer<T>,
         encoder: Encoder,
         members: Option<Vec<u32>>,
     ) -> Result<Self, Error> {
-        let (len, width) = (points.len(), points.dimension());
-        let mut blocks = Blocks::new(len, &encoder.quantizer.dimension_blocks)?;
+        let (len, width) = (points.len(), points.width());
+        let mut blocks = Blocks::new(len, &encoder.quantizer.dimension_blocks, encoder.geometry)?;
         let row = |position: usize| members.as_ref().map_or(position, |all| all[position] as usize);
 
         // Few long jobs, so that two threads seldom wait for the same fresh page.
@@ -96,15 +129,14 @@ impl<T: Real> CodeTable<T> {
         let parts = stripes.chunks_mut(job * *depth).zip(largest_errors.chunks_mut(job));
         let mut jobs: Vec<_> = parts.zip((0..).step_by(job * BLOCK)).collect();
         parallel::for_each(&mut jobs, &|((stripes, errors), first)| {
-            let (mut normalized, mut quantized, mut rows) = <(_, _, Vec<_>)>::default();
+            let (mut normalized, mut quantized, mut buffer) = Default::default();
             for ((block, error), first) in
                 stripes.chunks_mut(*depth).zip(&mut **errors).zip((*first..).step_by(BLOCK))
             {
-                let positions = first..len.min(first + BLOCK);
-                rows.clear();
-                rows.extend(positions.map(|position| &points.as_slice()[row(position) * width..]));
+                let numbers = Vec::from_iter((first..len.min(first + BLOCK)).map(row));
+                let rows = gather(simd, points, &numbers, &mut buffer);
                 normalizer.normalize(simd, &rows, &mut normalized);
-                encoder.encode(simd, &normalized, 127, &mut quantized);
+                encoder.encode::<S, T>(simd, &normalized, 127, &mut quantized);
                 *error = pack(simd, &quantized, dimension_blocks, block);
             }
         });

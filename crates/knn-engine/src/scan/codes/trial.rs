@@ -6,7 +6,8 @@
 
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
-use knn_metric::{Float, Points};
+use knn_metric::Float;
+use knn_metric::space::StoredRows;
 
 use super::matrix::{Matrix, dot};
 use crate::scan::tile::is_wide;
@@ -40,22 +41,22 @@ fn distance_cost<S: Simd>(bytes: usize) -> usize {
 
 /// Whether a projection onto `size` directions still gains in a search for the `k` nearest. It lets
 /// at least three more rows through for each of them than whole codes do.
-pub(crate) fn suits<S: Simd, T: Float>(points: &Points<T>, size: usize, k: usize) -> bool {
-    let saved = (points.dimension() - size / 2).saturating_mul(points.len());
-    k <= K || k.saturating_mul(3 * distance_cost::<S>(size_of_val(points.row(0)))) < saved
+pub(crate) fn suits<S: Simd, T: Float>(points: &StoredRows<T>, size: usize, k: usize) -> bool {
+    let saved = (points.width() - size / 2).saturating_mul(points.len());
+    k <= K || k.saturating_mul(3 * distance_cost::<S>(points.width() * size_of::<T>())) < saved
 }
 
 /// The best ends for dimension blocks of `projected`, which holds the projections of `sample`.
 #[inline(never)]
 pub(super) fn best_dimension_blocks<S: Simd, T: Float>(
     simd: S,
-    points: &Points<T>,
+    points: &StoredRows<T>,
     sample: &Matrix,
     projected: &Matrix,
 ) -> Option<Vec<usize>> {
-    let (rows, width) = (sample.len() - QUERIES, points.dimension() as f32);
+    let (rows, width) = (sample.len() - QUERIES, points.width() as f32);
     let passed = kernel!(simd, count_passed(simd, points.len(), sample, projected));
-    let measuring = distance_cost::<S>(size_of_val(points.row(0))) as f32 / rows as f32;
+    let measuring = distance_cost::<S>(points.width() * size_of::<T>()) as f32 / rows as f32;
     // Whole codes let about three times as many rows through as the answer has.
     let whole = width + BOUND_COST + (3 * K * rows) as f32 / points.len() as f32 * measuring;
     let mean = |passed: &[u32; QUERIES], cost: &dyn Fn(f32) -> f32| {

@@ -3,10 +3,8 @@
 use std::ops::Range;
 
 use fearless_simd::Simd;
-use knn_metric::Points;
-use knn_metric::space::Space;
+use knn_metric::space::{Space, StoredRows};
 
-use super::sets::{Set, Sets};
 use crate::collect::Goal;
 use crate::collect::{Collector, Many};
 use crate::scan::tile::is_wide;
@@ -16,15 +14,17 @@ use crate::simd::{
 };
 
 #[inline(always)]
-fn gap<S: Simd, T: Real>(simd: S, query: T, rows: &[T; LANES]) -> T::Lanes<S> {
-    T::Lanes::splat(simd, query).sub(T::Lanes::load(simd, rows))
+fn gap<S: Simd, T: Real, N: Gaps>(simd: S, query: T, rows: &[T; LANES]) -> T::Lanes<S> {
+    N::between::<S, T>(simd, T::Lanes::splat(simd, query), T::Lanes::load(simd, rows))
 }
+
+/// The rows in a block.
+pub(crate) const ROWS: usize = 2 * LANES;
 
 /// What the exhaustive scan reads of an index.
 pub(crate) struct Source<'s, T: Real> {
     pub space: &'s Space<T>,
-    pub points: &'s Points<T>,
-    pub sets: Option<&'s Sets>,
+    pub points: &'s StoredRows<T>,
     pub set: InstructionSet,
 }
 
@@ -78,8 +78,9 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
             if FUSED {
                 for axis in 0..width {
                     for i in 0..G {
-                        distances[i] = gap(simd, queries[i / 2][axis], &columns[axis][i % 2])
-                            .square_onto(distances[i]);
+                        distances[i] =
+                            gap::<S, T, N>(simd, queries[i / 2][axis], &columns[axis][i % 2])
+                                .square_onto(distances[i]);
                     }
                 }
                 // This sum and the metric's each err by half an epsilon a column and two more, and
@@ -98,7 +99,8 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
                     |axis| {
                         let mut gaps = [zero; G];
                         for i in 0..G {
-                            let gap = gap(simd, queries[i / 2][axis], &columns[axis][i % 2]);
+                            let gap =
+                                gap::<S, T, N>(simd, queries[i / 2][axis], &columns[axis][i % 2]);
                             gaps[i] = N::clamp(simd, gap, caps, axis);
                         }
                         gaps
@@ -114,27 +116,6 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
             }
         }
         tiles.len() * Q
-    }
-
-    /// Measures the block as sets. `theirs` has each query's set.
-    #[inline(never)]
-    pub fn count_bits(
-        &mut self,
-        sets: &Sets,
-        theirs: &[Set],
-        queries: &[&[T]],
-        collectors: &mut [Many<S, T>],
-    ) {
-        kernel!(self.simd, {
-            for ((set, query), collector) in theirs.iter().zip(queries).zip(collectors) {
-                let distances = sets.distances::<S, T>(self.simd, self.rows.start, set);
-                self.consider(
-                    distances,
-                    (!set.is_exact).then(|| &query[..self.columns.len()]),
-                    collector,
-                );
-            }
-        });
     }
 
     /// Measures the block under a metric that is not a norm. Without an estimate, every row's lower
@@ -164,7 +145,7 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
     /// Offers the block if any row is within the limit. If `query` is given, `distances` are only lower
     /// bounds, and the rows that pass are measured again.
     #[inline(always)]
-    fn consider(
+    pub fn consider(
         &mut self,
         distances: [T::Lanes<S>; 2],
         query: Option<&[T]>,
@@ -197,8 +178,9 @@ impl<S: Simd, T: Real> Block<'_, S, T> {
             distances.as_flattened_mut()[self.rows.len()..].fill(T::INFINITY);
             if let Some(query) = query {
                 let wanted = (self.goal.rows_before_pruning(), collector.limit());
+                let mut buffer = Vec::new();
                 self.refined += refine(&mut distances, wanted, &mut |lane| {
-                    space.reduced_distance(query, points.row(first + lane))
+                    space.reduced_distance(query, points.row(first + lane, &mut buffer))
                 });
             }
             for (row, number) in rows.as_flattened_mut().iter_mut().zip(first as u32..) {

@@ -45,7 +45,7 @@ pub(super) struct Parts(pub Stripe<f32>);
 #[derive(Clone, Copy)]
 pub(super) struct Test<'b> {
     codes: &'b [Stripe<u32>],
-    /// Only the first dimension block has offsets, and the last has no tails.
+    /// Only the first dimension block has offsets, and the last has tails only for an inner product.
     offsets: Option<&'b Stripe<f32>>,
     scales: &'b Stripe<f32>,
     tails: Option<&'b Stripe<f32>>,

@@ -24,6 +24,8 @@
 //! put the rows that are still in on the survivors' shortlists
 //! ```
 //!
+//! For an [inner product](crate::scan::codes::inner_product), the sum with the last tails is itself the bound.
+//!
 //! Each rounding errs by half an epsilon of at most `2 (a + a')`, or of the threshold plus e (squared,
 //! for Euclidean). The quantizer's `MARGIN` has moved both by more than all of them together, always
 //! towards keeping the row. A bound equal to the threshold keeps it too.
@@ -37,6 +39,7 @@ use super::dimension_block::{
 };
 use super::far::FarBound;
 use crate::scan::codes::{Blocks, Quantized, ZERO};
+use crate::scan::distance::Geometry;
 use crate::scan::shortlist::Shortlist;
 use crate::scan::tile::{BLOCK, GROUPS};
 use crate::simd::bytes::SEGMENT;
@@ -56,7 +59,7 @@ pub(crate) type Visit = (usize, u64);
 /// The queries' side of the filter. A query's *slot* is its position among them.
 pub(crate) struct LowerBounds<'t> {
     blocks: &'t Blocks,
-    norm: Norm,
+    geometry: Geometry,
     /// One for each dimension block.
     records: Vec<Records>,
     pub lists: Vec<Shortlist>,
@@ -66,20 +69,20 @@ pub(crate) struct LowerBounds<'t> {
 }
 
 impl<'t> LowerBounds<'t> {
-    pub fn new(blocks: &'t Blocks, norm: Norm) -> Self {
+    pub fn new(blocks: &'t Blocks, geometry: Geometry) -> Self {
         let records = vec![Records::default(); blocks.dimension_blocks.len()];
         let (lists, far_bounds, survivors) = Default::default();
-        Self { blocks, norm, records, lists, far_bounds, survivors }
+        Self { blocks, geometry, records, lists, far_bounds, survivors }
     }
 
     /// Gives the next slot to the query that is this row of `codes`. It has no threshold yet.
     pub fn push<S: Simd>(&mut self, simd: S, codes: &Quantized, row: usize, list: Shortlist) {
-        let segment = if has_segments(simd, self.norm) { SEGMENT } else { usize::MAX };
+        let segment = if has_segments(simd, self.geometry.norm()) { SEGMENT } else { usize::MAX };
         let dimension_blocks = self.blocks.dimension_blocks.iter().zip(codes.dimension_blocks(row));
         for (Records { words, stride }, (dimension_block, code)) in
             self.records.iter_mut().zip(dimension_blocks)
         {
-            let weight = match self.norm {
+            let weight = match self.geometry.norm() {
                 Norm::SquaredL2 => -2.0 * code.scale,
                 Norm::L1 => -2.0,
                 Norm::Max => 1.0,
@@ -88,7 +91,7 @@ impl<'t> LowerBounds<'t> {
             let before = words.len();
             words.extend(terms.map(f32::to_bits));
             for segment in codes.words(row)[dimension_block.words.clone()].chunks(segment) {
-                if self.norm == Norm::SquaredL2 {
+                if self.geometry.norm() == Norm::SquaredL2 {
                     // The query's bytes become signed. A row's stay `ZERO` too high, which the start
                     // undoes.
                     let signed = segment.iter().map(|word| word ^ u32::from_ne_bytes([ZERO; 4]));
@@ -107,8 +110,13 @@ impl<'t> LowerBounds<'t> {
     }
 
     pub fn set_threshold(&mut self, slot: u32, threshold: f32) {
+        // The kernel compares with the threshold's square less the offset. An inner product's bound
+        // is not to be squared, so its threshold goes in the offset's place.
+        let is_product = self.geometry == Geometry::InnerProduct;
+        let last = if is_product { &[-threshold, 0.0][..] } else { &[threshold] };
         for Records { words, stride } in &mut self.records {
-            words[slot as usize * *stride + TERMS - 1] = threshold.to_bits();
+            let terms = &mut words[slot as usize * *stride..][..TERMS];
+            terms[TERMS - last.len()..].copy_from_slice(bytemuck::cast_slice(last));
         }
     }
 
@@ -116,7 +124,7 @@ impl<'t> LowerBounds<'t> {
     /// the length of the longest list that has grown.
     #[inline(never)]
     pub fn filter_blocks<S: Simd>(&mut self, simd: S, visits: &[Visit], visitors: &[u32]) -> usize {
-        match self.norm {
+        match self.geometry.norm() {
             Norm::SquaredL2 => kernel!(simd, self.by_norm::<S, SquaredL2>(simd, visits, visitors)),
             Norm::L1 => kernel!(simd, self.by_norm::<S, L1>(simd, visits, visitors)),
             Norm::Max => kernel!(simd, self.by_norm::<S, Max>(simd, visits, visitors)),
@@ -156,10 +164,47 @@ impl<'t> LowerBounds<'t> {
                         break;
                     }
                 }
-                if count > 0 {
+                if count > 0
+                    && N::NORM == Norm::SquaredL2
+                    && self.geometry == Geometry::InnerProduct
+                {
+                    longest = longest.max(self.list_products(simd, count, number, allowed));
+                } else if count > 0 {
                     longest = longest.max(self.list::<S, N>(simd, count, number, allowed));
                 }
             }
+        }
+        longest
+    }
+
+    /// As [`list`](Self::list), for an inner product.
+    #[inline(always)]
+    fn list_products<S: Simd>(
+        &mut self,
+        simd: S,
+        count: usize,
+        block: usize,
+        allowed: u64,
+    ) -> usize {
+        // The last dimension block's tails come just before the errors.
+        let tails = floats(&self.blocks.get(block)[self.blocks.errors() - 1]);
+        let Records { words, stride } = &self.records[self.records.len() - 1];
+        let Survivors { parts, slots, .. } = &self.survivors;
+        let mut longest = 0;
+        for (&slot, Parts(parts)) in slots[..count].iter().zip(parts) {
+            let [_, tail, offset, _] = *terms(&words[slot as usize * stride..]);
+            let list = &mut self.lists[slot as usize];
+            list.reserve(BLOCK);
+            for g in 0..GROUPS {
+                let part = f32x16::from_slice(simd, &parts[g]);
+                let bounds = f32x16::from_slice(simd, &tails[g]).mul_add(tail, part);
+                let kept = bits(bounds.simd_le(-offset)) & (allowed >> (g * LANES)) as u32;
+                if kept != 0 {
+                    let positions = lane_numbers(simd) + (block * BLOCK + g * LANES) as u32;
+                    list.append(simd, &bounds.into(), &positions.into(), kept);
+                }
+            }
+            longest = longest.max(list.len());
         }
         longest
     }

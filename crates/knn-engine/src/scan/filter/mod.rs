@@ -21,16 +21,16 @@ mod probe_order;
 mod tests;
 
 use fearless_simd::Simd;
-use knn_metric::Points;
-use knn_metric::space::Norm;
+use knn_metric::space::{Norm, StoredRows};
 
 use self::far::FarBound;
 use self::lower_bounds::{LowerBounds, Visit};
 use self::pairs::measure;
 use self::probe_order::{GROWTH, ProbeOrder};
+use super::codes::inner_product::ProductScale;
 use super::codes::matrix::dot;
 use super::codes::{CodeTable, MARGIN, Matrix, Quantized, trial};
-use super::distance::{distance, rounding};
+use super::distance::{Geometry, distance, rounding};
 use super::query::{QueryState, Shard};
 use super::shortlist::Pair;
 use super::tile::BLOCK;
@@ -50,7 +50,7 @@ const FARTHEST: f32 = (1_u128 << 100) as f32;
 
 pub(crate) struct QueryBatch<'p, 'q, S, T: Real> {
     pub simd: S,
-    pub points: &'p Points<T>,
+    pub points: &'p StoredRows<T>,
     pub table: &'p CodeTable<T>,
     pub shard: Shard,
     pub goal: &'p Goal<'p, T>,
@@ -77,6 +77,8 @@ struct Entry<T> {
     measured: usize,
     /// The error of its code.
     error: f32,
+    /// Only an inner product has one.
+    scale: Option<ProductScale>,
 }
 
 impl<'p, S: Simd, T: Real> QueryBatch<'p, '_, S, T> {
@@ -87,7 +89,7 @@ impl<'p, S: Simd, T: Real> QueryBatch<'p, '_, S, T> {
         let cost = match self.table.shortened_to() {
             Some(size) if !trial::suits::<S, T>(self.points, size, self.expected()) => return,
             Some(_) => 64,
-            None => (4 + 2048 / size_of_val(self.points.row(0))).min(20),
+            None => (4 + 2048 / (self.points.width() * size_of::<T>())).min(20),
         };
         let budget = self.rows() * if self.states.len() < 4 { 2 } else { 1 };
         if numbers.is_empty() || self.expected() * cost > budget {
@@ -169,14 +171,14 @@ impl<'p, S: Simd, T: Real> QueryBatch<'p, '_, S, T> {
         probe_order: &mut ProbeOrder,
     ) -> Attempt<'p, T> {
         let (simd, table, expected) = (self.simd, self.table, self.expected());
-        let norm = table.encoder.quantizer.norm;
-        let levels = if norm == Norm::SquaredL2 { largest_signed(simd) } else { 127 };
-        let mut lower_bounds = LowerBounds::new(&table.blocks, norm);
+        let geometry = table.encoder.geometry;
+        let levels = if geometry.norm() == Norm::SquaredL2 { largest_signed(simd) } else { 127 };
+        let mut lower_bounds = LowerBounds::new(&table.blocks, geometry);
         let (mut entries, mut active) = (Vec::new(), Vec::new());
         let (mut normalized, mut quantized) = <(Matrix, Quantized)>::default();
         for some in numbers.chunks(BLOCK) {
             let queries: Vec<_> = some.iter().map(|&number| self.states[number].query).collect();
-            table.normalizer.normalize(simd, &queries, &mut normalized);
+            let scales = self.normalize(&queries, &mut normalized);
             for (slot, row) in (entries.len() as u32..).zip(normalized.rows_mut()) {
                 if kernel!(simd, dot(simd, row, row)) <= FARTHEST {
                     active.push(slot);
@@ -185,7 +187,7 @@ impl<'p, S: Simd, T: Real> QueryBatch<'p, '_, S, T> {
                 }
             }
             probe_order.plan(simd, &normalized, entries.len());
-            table.encoder.encode(simd, &normalized, levels, &mut quantized);
+            table.encoder.encode::<S, T>(simd, &normalized, levels, &mut quantized);
             for (i, &number) in some.iter().enumerate() {
                 let state = &mut self.states[number];
                 let mut list = std::mem::take(&mut state.spare).cleared();
@@ -194,7 +196,8 @@ impl<'p, S: Simd, T: Real> QueryBatch<'p, '_, S, T> {
                 );
                 state.found.reserve(SLACK + 3 * expected / 2);
                 lower_bounds.push(simd, &quantized, i, list);
-                if norm == Norm::SquaredL2 && table.encoder.projection.is_none() {
+                if geometry == Geometry::Norm(Norm::SquaredL2) && table.encoder.projection.is_none()
+                {
                     let (row, columns) = (normalized.row(i), normalized.columns);
                     let square = kernel!(simd, dot(simd, row, row));
                     lower_bounds.far_bounds.push(FarBound::new(
@@ -205,11 +208,25 @@ impl<'p, S: Simd, T: Real> QueryBatch<'p, '_, S, T> {
                 }
                 let (limit, measured, error) =
                     (state.limit, state.measured, quantized.codes[i].error);
-                lower_bounds.set_threshold(entries.len() as u32, self.threshold(limit, error));
-                entries.push(Entry { number, limit, measured, error });
+                let entry = Entry { number, limit, measured, error, scale: scales.get(i).copied() };
+                lower_bounds.set_threshold(entries.len() as u32, self.threshold(limit, &entry));
+                entries.push(entry);
             }
         }
         Attempt { lower_bounds, entries, active, guessing, pairs: Vec::new(), scratch: Vec::new() }
+    }
+
+    /// Replaces what `out` holds by these queries, normalized. Under an inner product, each has a
+    /// scale of its own, which is returned.
+    fn normalize(&self, queries: &[&[T]], out: &mut Matrix) -> Vec<ProductScale> {
+        let CodeTable { normalizer, encoder, .. } = self.table;
+        if encoder.geometry != Geometry::InnerProduct {
+            normalizer.normalize(self.simd, queries, out);
+            return Vec::new();
+        }
+        out.reshape(queries.len(), normalizer.width);
+        let pairs = queries.iter().zip(out.rows_mut());
+        pairs.map(|(query, out)| ProductScale::normalize(normalizer, query, out)).collect()
     }
 
     /// Measures what is left on the lists. Returns the queries whose guess was too low.
@@ -239,12 +256,14 @@ impl<'p, S: Simd, T: Real> QueryBatch<'p, '_, S, T> {
     }
 
     /// The value above which a row's bound rules it out. The limit is widened by the metric's rounding
-    /// error, scaled as the codes are, and increased by the rounding `error` of the query's code.
-    fn threshold(&self, limit: T, error: f32) -> f32 {
+    /// error, scaled as the codes are, and increased by the rounding error of the query's code.
+    fn threshold(&self, limit: T, &Entry { error, scale, .. }: &Entry<T>) -> f32 {
         let CodeTable { normalizer, encoder, .. } = self.table;
-        let norm = encoder.quantizer.norm;
-        let ideal = rounding::<T>(norm, self.points.dimension()).above(distance(norm, limit));
-        let operator_norm = encoder.projection.as_ref().map_or(1.0, |it| it.operator_norm);
+        let (norm, operator_norm) = (encoder.quantizer.norm, encoder.operator_norm());
+        if let Some(scale) = scale {
+            return scale.threshold(limit, normalizer, operator_norm);
+        }
+        let ideal = rounding::<T>(norm, self.points.width()).above(distance(norm, limit));
         ((ideal * normalizer.factor.to_f64() * operator_norm) as f32 + error) * (1.0 + MARGIN)
     }
 
@@ -287,8 +306,8 @@ impl<'p, S: Simd, T: Real> QueryBatch<'p, '_, S, T> {
         let budgets = horizons.map(|fraction| allowance + self.affordable(fraction));
         attempt.active.retain(|&slot| {
             let entry = attempt.entries[slot as usize];
-            let threshold = self.threshold(self.states[entry.number].limit, entry.error);
-            let budget = budgets[usize::from(longest > 0 || threshold < 4.0 * entry.error)];
+            let threshold = self.threshold(self.states[entry.number].limit, &entry);
+            let budget = budgets[usize::from(longest > 0 || threshold.abs() < 4.0 * entry.error)];
             let state = &mut self.states[entry.number];
             let spent =
                 state.measured - entry.measured + attempt.lower_bounds.lists[slot as usize].len();
@@ -318,19 +337,19 @@ impl<'p, S: Simd, T: Real> QueryBatch<'p, '_, S, T> {
         if let Some(members) = &self.table.members {
             pairs.iter_mut().for_each(|[position, _]| *position = members[*position as usize]);
         }
-        measure(simd, self.points, self.table.encoder.quantizer.norm, pairs, self.states);
+        measure(simd, self.points, self.table.encoder.geometry, pairs, self.states);
         // After the last rows have been measured, no limit is needed.
         if (longest, count) == (0, usize::MAX) {
             return;
         }
         let (k, position) = (self.goal.k, count.min(self.goal.k));
         for slot in slots {
-            let Entry { number, error, .. } = entries[slot as usize];
-            let state = &mut self.states[number];
+            let entry = &entries[slot as usize];
+            let state = &mut self.states[entry.number];
             if state.found.len >= position {
                 state.found.reserve(SLACK);
                 state.limit = narrow(simd, &mut state.found, position, k, state.limit);
-                let threshold = self.threshold(self.states[number].limit, error);
+                let threshold = self.threshold(self.states[entry.number].limit, entry);
                 lower_bounds.set_threshold(slot, threshold);
                 lower_bounds.lists[slot as usize].keep(simd, threshold);
             }

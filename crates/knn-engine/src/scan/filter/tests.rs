@@ -4,7 +4,10 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use knn_metric::Points;
+
 use super::*;
+use crate::scan::codes::inner_product::BALANCE;
 use crate::scan::codes::normalize::TINY;
 use crate::scan::codes::project::Projection;
 use crate::scan::codes::quantize::{Code, Quantizer, ZERO};
@@ -14,6 +17,7 @@ const EPSILON: f64 = f32::EPSILON as f64;
 /// What the dozen roundings in computing a bound can change.
 const DOZEN: f64 = 6.0 * EPSILON;
 const WIDTH: usize = 200;
+const EUCLIDEAN: Geometry = Geometry::Norm(Norm::SquaredL2);
 
 fn noise(seed: u64, len: usize) -> Vec<f32> {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
@@ -64,9 +68,9 @@ fn near_a_line(rows: usize, size: f32) -> Vec<f32> {
 }
 
 /// Rows, and a table of their projections.
-fn projected() -> (Points<f32>, CodeTable<f32>) {
-    let points = Points::new(near_a_line(4096, 0.001), WIDTH).unwrap();
-    let table = CodeTable::projected(baseline(), &points).unwrap().unwrap();
+fn projected() -> (StoredRows<f32>, CodeTable<f32>) {
+    let points = Points::new(near_a_line(4096, 0.001), WIDTH).unwrap().into();
+    let table = CodeTable::projected(baseline(), &points, EUCLIDEAN).unwrap().unwrap();
     (points, table)
 }
 
@@ -165,7 +169,7 @@ fn a_projected_rows_error_covers_the_rounding_of_the_product() {
     }
     let (row, mut quantized) =
         (Vec::from_iter(row.iter().map(|&x| x as f32)), Quantized::default());
-    encoder.encode(baseline(), &matrix(&row, WIDTH), 127, &mut quantized);
+    encoder.encode::<_, f32>(baseline(), &matrix(&row, WIDTH), 127, &mut quantized);
 
     let (row, error) = (widen(&row), f64::from(quantized.codes[0].error));
     let gaps = all
@@ -181,8 +185,8 @@ fn a_projected_rows_error_covers_the_rounding_of_the_product() {
 #[test]
 fn directions_that_let_most_rows_through_are_not_kept() {
     let fit = |size| {
-        let points = Points::new(near_a_line(4096, size), WIDTH).unwrap();
-        CodeTable::projected(baseline(), &points).unwrap()
+        let points = Points::new(near_a_line(4096, size), WIDTH).unwrap().into();
+        CodeTable::projected(baseline(), &points, EUCLIDEAN).unwrap()
     };
     assert!(fit(0.001).is_some() && fit(0.5).is_none());
 }
@@ -192,8 +196,8 @@ fn rows_that_fill_only_a_few_directions_get_directions_at_right_angles() {
     for (filled, wide) in [(3, 1.0), (7, 1.0), (WIDTH, 1e4)] {
         let size = |column| if column == 0 { wide } else { f32::from(column < filled) };
         let values = noise(1, 8192 * WIDTH).into_iter().zip(0..).map(|(x, i)| x * size(i % WIDTH));
-        let points = Points::new(values.collect(), WIDTH).unwrap();
-        let table = CodeTable::projected(baseline(), &points).unwrap().unwrap();
+        let points = Points::new(values.collect(), WIDTH).unwrap().into();
+        let table = CodeTable::projected(baseline(), &points, EUCLIDEAN).unwrap().unwrap();
         assert!(table.encoder.projection.as_ref().unwrap().operator_norm < 1.001, "{filled}");
     }
 }
@@ -209,7 +213,8 @@ fn a_threshold_takes_in_the_metrics_rounding_the_operator_norm_and_the_querys_er
 
     let longest = 3.0 * (1.0 + (WIDTH + 8) as f64 * EPSILON) * f64::from(normalizer.factor) * 1.1;
     for error in [0.0, 1e13] {
-        let threshold = batch.threshold(9.0, error);
+        let threshold =
+            batch.threshold(9.0, &Entry { number: 0, limit: 9.0, measured: 0, error, scale: None });
         let share = f64::from(threshold) / (longest + f64::from(error));
         assert!((1.0 + DOZEN..1.0 + 1e-5).contains(&share), "{share}");
     }
@@ -242,5 +247,27 @@ fn the_bound_for_a_far_query_is_on_the_safe_side_and_close() {
         let ideal = length(Norm::SquaredL2, &gaps(&widen(&row), &widen(&query)));
         let share = (f64::from(bound) - f64::from(code.error)) / ideal;
         assert!((1.0 - 2e-5..1.0 - DOZEN).contains(&share), "{seed}: {share}");
+    }
+}
+
+#[test]
+fn the_bound_on_an_inner_product_is_on_the_safe_side_and_close() {
+    let points = Points::new(near_a_line(4096, 0.001), WIDTH).unwrap().into();
+    let whole = CodeTable::whole(baseline(), &points, Geometry::InnerProduct).unwrap();
+    let projected =
+        CodeTable::projected(baseline(), &points, Geometry::InnerProduct).unwrap().unwrap();
+    for (encoder, seed) in [&whole.encoder, &projected.encoder].into_iter().cycle().zip(0..100) {
+        let encode = |row: &[f32]| {
+            let mut quantized = Quantized::default();
+            encoder.encode::<_, f32>(baseline(), &matrix(row, WIDTH), 127, &mut quantized);
+            let tail = quantized.dimension_blocks(0).last().unwrap().tail;
+            (decode(&encoder.quantizer, &quantized), f64::from(tail))
+        };
+        // The bound is tightest for equal rows, of which the projection leaves out the same part.
+        let row = noise(seed, WIDTH);
+        let (point, tail) = encode(&row);
+        let ideal = encoder.operator_norm().powi(2) * product(&widen(&row), &widen(&row));
+        let share = (product(&point, &point) + tail * tail) / ideal;
+        assert!((1.0 + BALANCE..1.03).contains(&share), "{seed}: {share}");
     }
 }

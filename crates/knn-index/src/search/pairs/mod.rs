@@ -109,7 +109,6 @@ pub fn once_each<T: Float>(mut search: Search<T>) -> Result<Search<T>, Error> {
     if search.k().is_some() || search.radius().is_none() {
         return Err(Error::PairsNeedRadius);
     }
-    search.check(1)?;
     search.higher_only = true;
     Ok(search)
 }

@@ -2,14 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use knn_index::file::Reader;
+use knn_index::file::{Content, Reader, Writer};
 use knn_index::structure::stored_rows;
-use knn_index::{BuiltinMetric, Float, Index, LinearScan, Metric, Points, Search};
+use knn_index::{
+    BuiltinMetric, Float, Index, IndexKind, LinearScan, Metric, NarrowType, Points, Search,
+};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{METRICS, points, saved, seal, sections, structures};
+use crate::narrow::narrow;
 
 fn corpus() -> Vec<Vec<u8>> {
     let mut corpus = Vec::new();
@@ -25,6 +28,23 @@ fn corpus() -> Vec<Vec<u8>> {
         let index = kind.build(&points::<f32>(70), super::clamped()).unwrap();
         knn_index::file::write(&*index, &mut bytes).unwrap();
         corpus.push(bytes);
+    }
+    for of in [NarrowType::Float16, NarrowType::Int8] {
+        for metric in
+            [BuiltinMetric::Cosine, BuiltinMetric::InnerProduct, BuiltinMetric::HammingBits]
+        {
+            let Ok(index) =
+                IndexKind::Quantized.build_narrow::<f32>(&narrow(of, 70, 3, 1), metric, 99)
+            else {
+                continue;
+            };
+            let mut bytes = Vec::new();
+            Writer::for_mapping(&mut bytes, Content::Index, &index, &[], None)
+                .unwrap()
+                .finish()
+                .unwrap();
+            corpus.push(bytes);
+        }
     }
     corpus
 }

@@ -1,11 +1,15 @@
-//! The files in `format-1` and `format-2` are never written again: every release must open them.
+//! The files in `format-1`, `format-2` and `format-3` are never written again: every release must open them.
 
 use std::path::PathBuf;
 
 use knn_index::file::Reader;
-use knn_index::{BuiltinMetric, DynamicIndex, Float, Index, IndexKind, LinearScan, Points, Search};
+use knn_index::{
+    BuiltinMetric, DynamicIndex, Float, Index, IndexKind, LinearScan, NarrowPoints, NarrowType,
+    Points, Search,
+};
 
 use super::{METRICS, clamped, points, saved, structures};
+use crate::narrow::narrow;
 
 /// Each structure in `f32`, and each metric in `f64`.
 fn cases() -> impl Iterator<Item = (PathBuf, IndexKind, &'static str, u32)> {
@@ -76,6 +80,31 @@ fn files_of_format_2_give_the_answers_of_a_fresh_scan() {
     }
 }
 
+/// Quantized scans with their codes, of each narrow type and under each metric that format 2 lacks.
+fn narrow_cases() -> [(PathBuf, NarrowPoints, BuiltinMetric); 3] {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/indexes/files/format-3");
+    let cases = [
+        (NarrowType::Float16, BuiltinMetric::Cosine),
+        (NarrowType::Int8, BuiltinMetric::InnerProduct),
+        (NarrowType::Uint8, BuiltinMetric::HammingBits),
+    ];
+    cases.map(|(of, metric)| {
+        (format!("{folder}/{}-{metric}.knn", of.name()).into(), narrow(of, 100, 6, 1), metric)
+    })
+}
+
+#[test]
+fn files_of_format_3_give_the_answers_of_a_fresh_scan() {
+    for (path, points, metric) in narrow_cases() {
+        let scan = LinearScan::build(&points.to_points::<f32>().unwrap(), metric).unwrap();
+        for file in [Reader::open(&path).unwrap(), Reader::map(&path).unwrap()] {
+            assert_eq!(file.header().version, 3);
+            let (index, search) = (file.into_index::<f32>().unwrap(), Search::nearest(2));
+            assert_eq!(index.search_rows(0..100, search), scan.search_rows(0..100, search));
+        }
+    }
+}
+
 const DYNAMIC: &str =
     concat!(env!("CARGO_MANIFEST_DIR"), "/tests/indexes/files/format-2/dynamic.knn");
 
@@ -91,6 +120,10 @@ fn a_dynamic_index_of_format_2_keeps_its_rows_and_ids() {
 #[test]
 #[ignore = "writes the file of a new structure or metric, to be committed"]
 fn write_missing_files() {
+    for (path, points, metric) in narrow_cases().into_iter().filter(|case| !case.0.exists()) {
+        let scan = IndexKind::Quantized.build_narrow::<f32>(&points, metric, usize::MAX).unwrap();
+        knn_index::file::save(&scan, path).unwrap();
+    }
     if !std::fs::exists(DYNAMIC).unwrap() {
         let ids = Vec::from_iter((0..100).map(|row| 1000 - 7 * row));
         let index = DynamicIndex::build(&ids, &points::<f32>(100), BuiltinMetric::Euclidean);

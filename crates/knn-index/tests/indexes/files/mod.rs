@@ -3,6 +3,7 @@
 
 mod fuzz;
 mod lasting;
+mod mapped;
 mod refusals;
 mod saving;
 mod sparse;
@@ -58,25 +59,27 @@ fn load<T: Float>(bytes: &[u8]) -> Result<Box<dyn Index<T>>, FileError> {
 
 /// A file's sections, by `docs/format.md`.
 fn sections(file: &[u8]) -> Vec<Vec<u8>> {
-    let (mut sections, mut rest) = (Vec::new(), &file[12..]);
-    while let Some((length, after)) = rest.split_first_chunk() {
-        let (section, after) = after.split_at(u64::from_le_bytes(*length) as usize);
-        sections.push(section.to_vec());
-        rest = &after[4..];
+    let (mut sections, mut at) = (Vec::new(), 12);
+    while let Some(length) = file[at..].first_chunk() {
+        let start = if file[8] >= 3 { (at + 8).next_multiple_of(64) } else { at + 8 };
+        at = start + u64::from_le_bytes(*length) as usize + 4;
+        sections.push(file[start..at - 4].to_vec());
     }
     sections
 }
 
 /// The file of these sections, with correct checksums.
 fn seal(sections: &[Vec<u8>]) -> Vec<u8> {
-    seal_as(1, sections)
+    seal_as(3, sections)
 }
 
 fn seal_as(format: u8, sections: &[Vec<u8>]) -> Vec<u8> {
     let mut file = [&b"\x89KNN\r\n\x1a\n"[..], &[format, 0, 0, 0]].concat();
     let mut covered = file.clone();
     for section in sections {
-        let framed = [&(section.len() as u64).to_le_bytes(), &section[..]].concat();
+        let start = file.len() + 8;
+        let padding = vec![0; if format >= 3 { start.next_multiple_of(64) - start } else { 0 }];
+        let framed = [&(section.len() as u64).to_le_bytes(), &padding[..], &section[..]].concat();
         covered.extend(&framed);
         file.extend(framed.into_iter().chain(crc32fast::hash(&covered).to_le_bytes()));
     }

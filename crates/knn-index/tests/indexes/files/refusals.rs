@@ -49,8 +49,8 @@ fn a_cut_or_a_changed_byte_is_always_an_error() {
 fn a_foreign_or_newer_file_is_told_apart() {
     assert!(matches!(load::<f32>(b"x,y\n1,2\n3,4\n5,6\n"), Err(FileError::Foreign)));
     let mut file = saved::<f32>(IndexKind::KdTree, "euclidean", 3);
-    file[8] = 3;
-    assert!(matches!(load::<f32>(&file), Err(FileError::Newer { version: 3 })));
+    file[8] = 4;
+    assert!(matches!(load::<f32>(&file), Err(FileError::Newer { version: 4 })));
 }
 
 #[test]
@@ -97,10 +97,18 @@ fn points_that_could_not_be_indexed_are_refused() {
         });
         assert!(reason.contains("underflow"), "{kind}: {reason}");
 
-        let reason = refusal(&saved::<f32>(kind, "cosine", ROWS as u32), |sections| {
+        // A scan saves its rows as they came under cosine distance, and as unit vectors under this one.
+        let reason = refusal(&saved::<f32>(kind, "correlation", ROWS as u32), |sections| {
             column(sections, 3).unwrap()[15] = 2_f32.to_le_bytes();
         });
         assert_eq!(reason, "row 5 should be a unit vector, and is not", "{kind}");
+
+        let cosine = saved::<f32>(kind, "cosine", ROWS as u32);
+        let reason = refusal(&cosine, |sections| {
+            let is_mapped = column(sections, 3).is_some();
+            column(sections, 2 + usize::from(is_mapped)).unwrap()[0] = f32::NAN.to_le_bytes();
+        });
+        assert!(reason.contains("row 0, column 0: NaN"), "{kind}: {reason}");
     }
 }
 
@@ -168,5 +176,5 @@ fn added_sections_come_back_and_none_may_be_left_over() {
     assert_eq!(reader.array::<f64>(2).unwrap(), [1.5, 2.5]);
     reader.finish().unwrap();
     let error = Reader::from_bytes(&bytes).unwrap().into_index::<f32>().unwrap_err();
-    assert_eq!(error.to_string(), "the file is not valid: 53 bytes follow its end");
+    assert_eq!(error.to_string(), "the file is not valid: 120 bytes follow its end");
 }

@@ -17,7 +17,8 @@ fn a_tree_of_many_blocks_comes_back_from_a_path() {
     assert!(stored_rows(&*loaded, 0..40_001).unwrap() == points::<f64>(40_001).as_slice());
     let search = Search::nearest(20);
     assert_eq!(loaded.search_rows(0..50, search), tree.search_rows(0..50, search));
-    assert!(fs::metadata(&path).unwrap().len() < 40_001 * (16 + 4) + 200);
+    // Each of the four sections may be padded by up to 63 bytes.
+    assert!(fs::metadata(&path).unwrap().len() < 40_001 * (16 + 4) + 200 + 4 * 63);
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn committed_files_give_the_answers_of_a_fresh_scan() {
         assert_eq!(loaded.search_rows(0..12, Search::nearest(5)), expected);
         let mut again = Vec::new();
         file::write(&*loaded, &mut again).unwrap();
-        assert_eq!(again, std::fs::read(path(kind)).unwrap());
+        assert_eq!(sections(&again), sections(&std::fs::read(path(kind)).unwrap()));
     }
 }
 

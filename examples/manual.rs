@@ -23,3 +23,7 @@ mod sparse {}
 #[cfg(doctest)]
 #[doc = include_str!("../docs/spatial.md")]
 mod spatial {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embeddings.md")]
+mod embeddings {}

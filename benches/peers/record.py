@@ -60,6 +60,11 @@ SECTIONS = {
         "faiss-cpu scikit-learn scikit-learn-intelex",
         [suite("scan", f"--held-out --milliseconds 40 --work {SCAN_WORK} --file {VECTORS}")],
     ),
+    "embeddings": Section(
+        "Inner products, narrow types, bits, masks and large files, through Python.",
+        "faiss-cpu",
+        [script("embeddings.py minilm.npy glove.npy")],
+    ),
     "models": Section(
         "Whole jobs of classification through the crates. The grid is 30 values of k by 10 folds.",
         "scikit-learn smartcore",

@@ -37,7 +37,10 @@ def single(cloud: np.ndarray) -> Iterator[Row]:
         *((f"`in_box`, a side of {side}", "in-box", near, side * size / 2) for side in SIDES),
         ("`any_within` 0.005, near", "any-within", near, 0.005 * size),
         ("`any_within` 0.02, anywhere", "any-within", anywhere, 0.02 * size),
-        *((f"`nearest_first`, taking {n}", "nearest-first", near, n) for n in (1, 10, 20, 100, 300)),
+        *(
+            (f"`nearest_first`, taking {n}", "nearest-first", near, n)
+            for n in (1, 10, 20, 100, 300)
+        ),
     ]
     for title, work, queries, number in jobs:
         times = run_workers([OURS, PEERS], work, cloud, queries, number)

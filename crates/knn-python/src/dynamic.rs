@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
+use knn_index::DynamicIndex;
 use knn_index::file::Reader;
-use knn_index::{DynamicIndex, Search};
-use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::sync::RwLockExt;
 use pyo3::types::PyBytes;
 
-use crate::arrays::{Real, convert, empty, points, slice};
+use crate::arrays::{Real, points, slice};
 use crate::bytes::written;
 use crate::error::Result;
-use crate::lists::Array;
-use crate::settings::Metric;
+use crate::lists::{Arrays, arrays};
+use crate::settings::{Metric, Wanted};
 use crate::threads::{Jobs, Threads};
 
 /// A search of fewer values than this, in all its queries' work, is not worth waking a thread.
@@ -78,14 +78,16 @@ impl Dynamic {
         either!(&mut *held, index => edit(index, &ids, rows, replaces, jobs))
     }
 
-    /// The distances and the ids of each query's nearest rows, and their number for each query.
+    /// The rows in the answer are ids. `among` lists those to choose from, in rising order.
     fn search<'py>(
         &self,
         queries: Bound<'py, PyAny>,
-        k: usize,
+        wanted: Wanted,
+        among: Option<Ids<'py>>,
         jobs: Jobs,
-    ) -> Result<(Array<'py, f64>, Array<'py, u64>, usize)> {
-        either!(&*self.read(queries.py()), index => search(index, &queries.extract()?, k, jobs))
+    ) -> Result<Arrays<'py>> {
+        let among = among.as_ref().map(slice).transpose()?;
+        either!(&*self.read(queries.py()), index => search(index, &queries.extract()?, wanted, among, jobs))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
@@ -141,29 +143,22 @@ fn edit<T: Real>(
 fn search<'py, T: Real>(
     index: &DynamicIndex<T>,
     queries: &PyReadonlyArray2<'py, T>,
-    k: usize,
+    wanted: Wanted,
+    among: Option<&[u64]>,
     jobs: Jobs,
-) -> Result<(Array<'py, f64>, Array<'py, u64>, usize)> {
-    let (py, queries, k) = (queries.py(), points(queries, jobs)?, k.min(index.len()));
-    let rows_read = if index.dimension() <= 4 { index.len().min(k << 10) } else { index.len() };
+) -> Result<Arrays<'py>> {
+    let (py, queries, search) = (queries.py(), points(queries, jobs)?, wanted.search());
+    let rows_read = match search.k() {
+        Some(k) if index.dimension() <= 4 && among.is_none() => {
+            index.len().min(k.saturating_mul(1 << 10))
+        }
+        _ => index.len(),
+    };
     let is_long = rows_read.saturating_mul(queries.as_slice().len()) >= LEAST_SHARED;
-    let threads = Threads::shared_if(is_long, py, jobs)?;
-    let found = threads.run_watched(py, |progress| {
-        Ok(index.search_batch(&queries, Search::nearest(k).watch(progress))?)
+    let allows = among.map(|ids| move |id: usize| ids.binary_search(&(id as u64)).is_ok());
+    let found = Threads::shared_if(is_long, py, jobs)?.run_watched(py, |progress| {
+        let search = allows.as_ref().map_or(search, |allows| search.among(allows));
+        Ok(index.search_batch(&queries, search.watch(progress))?)
     })?;
-    Ok((
-        converted(py, found.distances(), T::to_f64)?,
-        converted(py, found.rows(), |id| id as u64)?,
-        k,
-    ))
-}
-
-fn converted<'py, A: Copy + Sync, B: numpy::Element>(
-    py: Python<'py>,
-    values: &[A],
-    cast: impl Fn(A) -> B + Sync,
-) -> Result<Bound<'py, PyArray1<B>>> {
-    let array = empty(py, values.len())?;
-    convert(values, array.readwrite().as_slice_mut().map_err(PyErr::from)?, cast);
-    Ok(array)
+    arrays(py, found, jobs)
 }

@@ -11,6 +11,7 @@ mod index;
 mod lists;
 mod outliers;
 mod part;
+mod plain;
 mod predictor;
 mod settings;
 mod sparse;
@@ -34,6 +35,8 @@ mod _native {
     use crate::outliers::Densities;
     #[pymodule_export]
     use crate::part::search_part;
+    #[pymodule_export]
+    use crate::plain::{Plain, search_blocks};
     #[pymodule_export]
     use crate::predictor::Predictor;
     #[pymodule_export]

@@ -29,6 +29,13 @@ pub fn checked_len(neighbors: usize) -> Result<usize> {
     Ok(neighbors)
 }
 
+/// The three arrays of one answer.
+pub fn arrays<T: Float>(py: Python<'_>, found: Neighbors<T>, jobs: Jobs) -> Result<Arrays<'_>> {
+    let mut lists = Lists::new();
+    lists.push(found)?;
+    lists.into_arrays(py, jobs)
+}
+
 /// The lists of one block of queries after another.
 pub struct Lists<T: Float> {
     blocks: Vec<Neighbors<T>>,

@@ -51,6 +51,18 @@ impl Reach {
     }
 }
 
+/// A k, a radius, or both.
+#[derive(Clone, Copy, FromPyObject)]
+pub struct Wanted(Option<usize>, Option<f64>);
+
+impl Wanted {
+    pub fn search<T: Float>(self) -> Search<'static, T> {
+        let (Self(k, radius), all) = (self, Search::nearest(usize::MAX));
+        let search = radius.map_or(all, |radius| Search::within(T::from_f64(radius)));
+        k.map_or(search, |k| search.at_most(k))
+    }
+}
+
 /// One k or radius for all queries, or a radius for each.
 #[derive(FromPyObject)]
 pub enum Reaches {

@@ -82,10 +82,20 @@ impl Threads {
         work: impl FnOnce(&Progress) -> Result<R> + Send,
     ) -> Result<R> {
         let progress = &Progress::new();
-        let Some(pool) = &self.0 else { return self.run(py, || work(progress)) };
+        self.run_with(py, progress, || work(progress))
+    }
+
+    /// The same, for work that watches a `progress` already.
+    pub fn run_with<R: Send>(
+        &self,
+        py: Python<'_>,
+        progress: &Progress,
+        work: impl FnOnce() -> Result<R> + Send,
+    ) -> Result<R> {
+        let Some(pool) = &self.0 else { return self.run(py, work) };
         let (sender, receiver) = channel();
         pool.in_place_scope(|scope| {
-            scope.spawn(move |_| drop(sender.send(guard(|| work(progress)))));
+            scope.spawn(move |_| drop(sender.send(guard(work))));
             wait(py, receiver, progress)
         })
     }

@@ -11,6 +11,7 @@ from examples import check_examples
     [
         "README.md",
         "crates/knn-python/README.md",
+        "docs/embeddings.md",
         "docs/python.md",
         "docs/sparse.md",
         "docs/spatial.md",
@@ -27,6 +28,7 @@ def test_the_examples_print_what_they_say(page):
         "_classifiers",
         "_dynamic",
         "_impute",
+        "_index",
         "_outliers",
         "_regressors",
         "_trees",

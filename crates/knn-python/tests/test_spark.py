@@ -85,6 +85,13 @@ def test_the_answer_is_one_machines_with_the_points_in_id_order(spark, rng, metr
     assert rows(joined) == on_one_machine(range(30), queries, ids, points, 7, metric)
 
 
+def test_the_largest_inner_products_come_first(spark):
+    points = frame(spark, range(5), [[1.0], [-3.0], [4.0], [0.0], [4.0]])
+    queries = frame(spark, [0], [[2.0]])
+    joined = knn_join(queries, points, 4, metric="inner-product", points_per_block=2)
+    assert rows(joined) == [(0, 0, 3, -2.0), (0, 2, 1, -8.0), (0, 3, 4, 0.0), (0, 4, 2, -8.0)]
+
+
 def test_each_softmax_row_is_its_own_nearest(spark, softmax):
     side = frame(spark, range(5000), softmax, "id long, features array<float>")
     joined = knn_join(side, side, 1, points_per_block=2000)

@@ -7,13 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::source::Source;
 use super::{FileError, Header, Writer};
 
-/// The narrow types by their numbers in a file, which count from 1.
-const NARROW_TYPES: [NarrowType; 3] = [NarrowType::Float16, NarrowType::Int8, NarrowType::Uint8];
-
 /// How a scan's rows are stored.
 #[derive(Serialize, Deserialize)]
 struct RowFormat {
-    /// This is 0 for the header's float type.
+    /// This is 0 for the header's float type, and the narrow types count from 1.
     narrow_type: u32,
     /// Whether the rows are yet to be scaled to unit length, by the numbers in the section after them.
     has_unit_scales: bool,
@@ -36,7 +33,7 @@ pub(super) fn write_rows<T: Float>(
             out.array(points.as_slice())?;
         }
         RowValues::Narrow(points) => {
-            let position = NARROW_TYPES.iter().position(|&known| known == points.narrow_type());
+            let position = NarrowType::ALL.iter().position(|&known| known == points.narrow_type());
             let narrow_type = position.expect("every narrow type has a number") as u32 + 1;
             out.value(&RowFormat { narrow_type, has_unit_scales, largest: 0.0 })?;
             let mut bytes = std::borrow::Cow::Borrowed(points.bytes_of(0..points.len()));
@@ -77,7 +74,7 @@ pub(super) fn read_rows<T: Float>(
         }
     } else {
         let unknown = || FileError::invalid(format_args!("there is no type {narrow_type} of rows"));
-        let narrow_type = *NARROW_TYPES.get(narrow_type as usize - 1).ok_or_else(unknown)?;
+        let narrow_type = *NarrowType::ALL.get(narrow_type as usize - 1).ok_or_else(unknown)?;
         let mut bytes = source.buffer(Some(count.saturating_mul(narrow_type.size() as u64)))?;
         if cfg!(target_endian = "big") {
             bytes.chunks_exact_mut(narrow_type.size()).for_each(<[u8]>::reverse);

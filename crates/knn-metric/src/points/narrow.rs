@@ -19,6 +19,9 @@ pub enum NarrowType {
 }
 
 impl NarrowType {
+    /// Every narrow type. Saved files number them in this order.
+    pub const ALL: &[Self] = &[Self::Float16, Self::Int8, Self::Uint8];
+
     /// The bytes in one coordinate.
     pub fn size(self) -> usize {
         if self == Self::Float16 { 2 } else { 1 }
@@ -100,20 +103,25 @@ impl NarrowPoints {
     /// Copies half-precision floats, given as their bits. The crate `half` gives those with
     /// `reinterpret_cast`.
     pub fn from_f16_bits(values: &[u16], dimension: usize) -> Result<Self, Error> {
-        Self::copy(NarrowType::Float16, bytemuck::cast_slice(values), dimension)
+        Self::from_bytes(NarrowType::Float16, bytemuck::cast_slice(values), dimension)
     }
 
     /// Copies signed bytes.
     pub fn from_i8(values: &[i8], dimension: usize) -> Result<Self, Error> {
-        Self::copy(NarrowType::Int8, bytemuck::cast_slice(values), dimension)
+        Self::from_bytes(NarrowType::Int8, bytemuck::cast_slice(values), dimension)
     }
 
     /// Copies unsigned bytes, which may also be packed bits.
     pub fn from_u8(values: &[u8], dimension: usize) -> Result<Self, Error> {
-        Self::copy(NarrowType::Uint8, values, dimension)
+        Self::from_bytes(NarrowType::Uint8, values, dimension)
     }
 
-    fn copy(narrow_type: NarrowType, bytes: &[u8], dimension: usize) -> Result<Self, Error> {
+    /// As [`new`](Self::new), for a copy of the `bytes`.
+    pub fn from_bytes(
+        narrow_type: NarrowType,
+        bytes: &[u8],
+        dimension: usize,
+    ) -> Result<Self, Error> {
         let mut copy = Buffer::zeroed(bytes.len())?;
         copy.copy_from_slice(bytes);
         Self::new(narrow_type, copy, dimension)

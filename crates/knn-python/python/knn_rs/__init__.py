@@ -1,5 +1,6 @@
-"""Exact nearest neighbours with scikit-learn's interface.
+"""Exact nearest neighbours, with a plain interface and with scikit-learn's.
 
+- To search embeddings or other vectors, use `Index`, or `search` for a single batch of queries.
 - To predict from a table with text and gaps, use `AutoKNNClassifier` or `AutoKNNRegressor`.
 - To predict from prepared numbers, use `KNeighborsClassifier` or `KNeighborsRegressor`.
   `KNeighborsClassifierCV` and `KNeighborsRegressorCV` also choose k.
@@ -20,6 +21,7 @@ __all__ = [
     "AutoKNNRegressor",
     "BallTree",
     "DynamicIndex",
+    "Index",
     "KDTree",
     "KNNImputer",
     "KNeighborsClassifier",
@@ -34,6 +36,7 @@ __all__ = [
     "RadiusNeighborsTransformer",
     "kneighbors_graph",
     "radius_neighbors_graph",
+    "search",
 ]
 
 if TYPE_CHECKING:
@@ -42,6 +45,7 @@ if TYPE_CHECKING:
     from ._dynamic import DynamicIndex
     from ._graphs import RadiusNeighborsTransformer, kneighbors_graph, radius_neighbors_graph
     from ._impute import KNNImputer
+    from ._index import Index, search
     from ._outliers import LocalOutlierFactor
     from ._regressors import KNeighborsRegressor, RadiusNeighborsRegressor
     from ._trees import BallTree, KDTree
@@ -49,6 +53,7 @@ if TYPE_CHECKING:
     from ._unsupervised import KNeighborsTransformer, NearestNeighbors
 else:
     _MODULES = [
+        "index",
         "dynamic",
         "classifiers",
         "regressors",

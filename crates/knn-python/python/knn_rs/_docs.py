@@ -80,6 +80,25 @@ _PARTS = {
             The number of threads, which changes no result. None and -1 use all cores, -2 all but
             one, and so on. Set it to 1 inside a parallel `GridSearchCV`.
     """,
+    "command_metric": """
+        metric : str, default="euclidean"
+            A metric by the name that the `knn` command gives it, such as "euclidean", "cosine",
+            "inner-product", "hamming-bits", "manhattan", "minkowski:3" or "haversine", which takes
+            degrees and gives kilometres. "inner-product" reports minus the product, so that smaller
+            is nearer. "hamming-bits" takes packed bytes.
+    """,
+    "k_or_radius": """
+        k : int, optional
+            The number of neighbours. If there are fewer rows, all are given.
+        radius : float, optional
+            Only rows at most this far away are neighbours. Give it, or `k`, or both.
+    """,
+    "found": """
+        distances : ndarray of float64, of shape (n_queries, k), or list of ndarray
+            The distances, nearest first. With a radius, it is a list with an array for each query.
+        found : ndarray of integers, or list of ndarray
+            The neighbours, in the same shape. The lower one comes first at equal distances.
+    """,
     "ties": """
         ties : {"lowest", "nearest"}, default="lowest"
             Which class wins a tied vote. "lowest" is the first of them in `classes_`, so that

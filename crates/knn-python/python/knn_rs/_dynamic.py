@@ -11,9 +11,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _native
+from . import _native, _plain
 from ._docs import documented
-from ._types import Floats, Matrix
+from ._types import Matrix
 
 
 @documented
@@ -28,9 +28,7 @@ class DynamicIndex:
     ----------
     dimension : int
         The number of columns.
-    metric : str, default="euclidean"
-        A metric by the name that the `knn` command gives it, such as "euclidean", "cosine",
-        "manhattan", "minkowski:3" or "haversine", which takes degrees and gives kilometres.
+    $command_metric
     dtype : "float32" or "float64", optional
         The precision to which rows and queries are rounded. Without it, the first rows that are
         added decide: it is float32 if they are float32 or float16, and otherwise float64.
@@ -124,29 +122,34 @@ class DynamicIndex:
         """
         self._index.edit(_ids(ids), None, False, self.n_jobs)
 
-    def search(self, Q: ArrayLike, k: int) -> tuple[Floats, NDArray[np.uint64]]:
-        """Finds each query's nearest rows.
+    @documented
+    def search(
+        self,
+        queries: ArrayLike,
+        k: int | None = None,
+        radius: float | None = None,
+        among: ArrayLike | set[int] | frozenset[int] | None = None,
+    ) -> _plain.Found:
+        """Finds each query's nearest rows, and gives their ids as `uint64`.
 
         Parameters
         ----------
-        Q : array-like of shape (n_queries, dimension) or (dimension,)
+        queries : array-like of shape (n_queries, dimension) or (dimension,)
             The queries.
-        k : int
-            The number of neighbours. An index with fewer rows gives them all.
+        $k_or_radius
+        among : set or array-like, optional
+            The ids to choose from, as a list of them or as a boolean mask that is indexed by id.
 
         Returns
         -------
-        distances : ndarray of float64, of shape (n_queries, min(k, len(self)))
-            The distances, nearest first.
-        ids : ndarray of uint64, of the same shape
-            The neighbours' ids. The lower comes first at equal distances.
+        $found
         """
-        if k < 1:
-            raise ValueError(f"k must be at least 1, not {k}")
-        index = self._index
-        queries = self._rows(Q, index)
-        distances, ids, found = index.search(queries, k, self.n_jobs)
-        return distances.reshape(len(queries), found), ids.reshape(len(queries), found)
+        index, wanted, ids = self._index, _plain.wanted(k, radius), None
+        if among is not None:
+            mask = np.asarray(among)
+            ids = np.sort(_ids(np.flatnonzero(mask) if mask.dtype == bool else among))
+        lists = index.search(self._rows(queries, index), wanted, ids, self.n_jobs)
+        return _plain.shaped(lists, wanted, len(index), np.uint64)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Saves the rows and their ids.
@@ -203,18 +206,8 @@ class DynamicIndex:
         self._deciding: threading.Lock = threading.Lock()
 
     def _rows(self, X: ArrayLike, index: _native.Dynamic) -> Matrix:
-        """The rows as a matrix of the index's type. One row may come without its outer list."""
-        rows = np.asarray(X)
-        if rows.dtype.kind == "c":
-            raise TypeError("the rows must be real numbers")
-        if rows.ndim == 1:
-            rows = rows.reshape((1, -1) if len(rows) else (0, self.dimension))
-        if rows.ndim != 2:
-            raise ValueError(
-                f"expected rows of {self.dimension} columns, not the shape {rows.shape}"
-            )
-        rows = np.ascontiguousarray(rows, _dtype(index))
-        return rows if rows.flags.aligned else rows.copy()
+        """The rows as a matrix of the index's type."""
+        return _plain.matrix(X, self.dimension, _dtype(index))
 
 
 def _dtype(index: _native.Dynamic) -> np.dtype[Any]:

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias, TypedDict, final
 
 import numpy as np
@@ -11,6 +11,8 @@ _Rows: TypeAlias = NDArray[np.intp]
 _Matrix: TypeAlias = NDArray[np.floating[Any]]
 _AnyMatrix: TypeAlias = _Matrix | Csr
 _Lists: TypeAlias = tuple[_Floats, _Rows, _Rows]
+_Wanted: TypeAlias = tuple[int | None, float | None]
+_Stored: TypeAlias = _Matrix | tuple[str, NDArray[np.uint8]]
 _Reaches: TypeAlias = float | list[float]
 _Weights: TypeAlias = tuple[_Floats, _Rows]
 _Table: TypeAlias = tuple[_Floats | Csr, list[list[str] | None]]
@@ -62,12 +64,30 @@ class Dynamic:
         self, ids: NDArray[np.uint64], rows: _Matrix | None, replaces: bool, jobs: int | None
     ) -> None: ...
     def search(
-        self, queries: _Matrix, k: int, jobs: int | None
-    ) -> tuple[_Floats, NDArray[np.uint64], int]: ...
+        self, queries: _Matrix, wanted: _Wanted, among: NDArray[np.uint64] | None, jobs: int | None
+    ) -> _Lists: ...
     def save(self, path: str) -> None: ...
     def to_bytes(self) -> bytes: ...
     @staticmethod
     def from_bytes(bytes: bytes) -> Dynamic: ...
+
+@final
+class Plain:
+    def __new__(cls, rows: _Stored, metric: str, is_single: bool, jobs: int | None) -> Plain: ...
+    def describe(self) -> tuple[int, int, bool, str, int]: ...
+    def search(
+        self, queries: _Matrix, wanted: _Wanted, among: _Rows | None, jobs: int | None
+    ) -> _Lists: ...
+    def save(self, path: str) -> None: ...
+    @staticmethod
+    def open(path: str, jobs: int | None) -> Plain: ...
+    def to_bytes(self) -> bytes: ...
+    @staticmethod
+    def from_bytes(bytes: bytes) -> Plain: ...
+
+def search_blocks(
+    blocks: Iterator[_Stored], queries: _Matrix, wanted: _Wanted, metric: str, jobs: int | None
+) -> _Lists | None: ...
 
 @final
 class Predictor:

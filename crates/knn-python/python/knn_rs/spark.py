@@ -71,7 +71,7 @@ def knn_join(
     id : str, default="id"
         The column of both sides that names a row: numbers, text, bytes, dates or timestamps.
     metric : str, default="euclidean"
-        A metric by the name that the `knn` command gives it, such as "cosine", "manhattan",
+        A metric by the name that the `knn` command gives it, such as "cosine", "inner-product",
         "minkowski:3" or "haversine", which takes degrees and gives kilometres. "mahalanobis" is
         refused, since each block would learn its own covariance.
     points_per_block : int, optional

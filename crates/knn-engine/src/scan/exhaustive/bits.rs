@@ -1,8 +1,9 @@
 //! Counts the bits in which packed rows differ from queries.
 //!
 //! A few queries go a word at a time. Many count four bits at a time, by looking them up. A block of 64
-//! rows is first cut into *planes*, each with the same four bits of every row. The query's own four
-//! bits choose a table of 16 counts, and one vector shuffle looks up the whole plane in it.
+//! rows is first cut into *planes*, each with the same four bits of every row. The four bits that a *pair*
+//! of queries have there choose a table, and one vector shuffle looks up the whole plane in it. An entry
+//! has the first query's count in its low half, and the second one's in its high half.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x16, u8x64, u16x32, u32x16};
@@ -10,22 +11,40 @@ use fearless_simd::{u8x16, u8x64, u16x32, u32x16};
 use crate::scan::tile::{BLOCK, GROUPS};
 use crate::simd::{LANES, Lanes, Real, kernel, transpose};
 
-/// A count in one byte cannot overflow within this many planes.
-const PLANES_PER_BYTE: usize = 32;
+/// A count in half a byte cannot overflow within this many planes.
+const PLANES_PER_HALF: usize = 3;
+/// A count in a whole byte cannot within this many.
+const PLANES_PER_BYTE: usize = 11 * PLANES_PER_HALF;
 /// A count in two bytes cannot overflow for rows of this many bytes.
 pub(super) const LONGEST_ROW: usize = u16::MAX as usize / 8;
-/// This many queries go over the planes together.
-pub(super) const TILE: usize = 4;
+/// This many pairs of queries go over the planes together.
+const PAIRS: usize = 2;
+pub(super) const TILE: usize = 2 * PAIRS;
 
-/// `TABLES[q][x]` is the number of bits that differ between q and x.
-static TABLES: [[u8; 16]; 16] = {
-    let (mut tables, mut at) = ([[0; 16]; 16], 0);
-    while at < 256 {
-        tables[at / 16][at % 16] = ((at / 16) ^ (at % 16)).count_ones() as u8;
+/// `TABLES[a + 16 b][x]` has the number of bits in which x differs from a, and 16 times that from b.
+static TABLES: [[u8; 16]; 256] = {
+    let (mut tables, mut at) = ([[0; 16]; 256], 0);
+    while at < 16 * 256 {
+        let (x, a, b) = (at % 16, at / 16 % 16, at / 256);
+        tables[at / 16][x] = ((x ^ a).count_ones() + 16 * (x ^ b).count_ones()) as u8;
         at += 1;
     }
     tables
 };
+
+/// The number of planes for rows of this many bytes. Those past the rows' end hold zeros.
+pub(super) fn plane_count(size: usize) -> usize {
+    (2 * size).next_multiple_of(PLANES_PER_HALF)
+}
+
+/// For each plane, the number of the table of this pair of queries.
+pub(super) fn tables_of(first: &[u8], second: &[u8]) -> Vec<u8> {
+    let pairs = first.iter().zip(second);
+    let mut tables =
+        Vec::from_iter(pairs.flat_map(|(a, b)| [a % 16 + 16 * (b % 16), a / 16 + 16 * (b / 16)]));
+    tables.resize(plane_count(first.len()), 0);
+    tables
+}
 
 /// Cuts the first 64 rows of `bytes`, each of `size` bytes, into planes. Byte g of a plane's lane i belongs
 /// to row 16 g + i. Rows past the end count as zeros.
@@ -51,7 +70,7 @@ pub(super) fn cut_into_planes<S: Simd>(
                 *group = transpose(*group);
             }
             for word in 0..(size - start).div_ceil(4).min(LANES) {
-                for byte in 0..4 {
+                for byte in 0..(size - start - 4 * word).min(4) {
                     let mut plane = u32x16::splat(simd, 0);
                     for g in 0..GROUPS {
                         let words = words[g][word].singles().bitcast::<u32x16<S>>();
@@ -76,31 +95,40 @@ fn padded(bytes: &[u8]) -> [u8; 4 * LANES] {
     std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
 }
 
-/// For each of the queries, which have four bits to a byte, the bits that differ from each row's.
-/// The counts of a plane's even bytes and
-/// those of its odd ones come apart.
+/// The bits in which each row differs from each query of the pairs that have these `tables`. The counts
+/// of a plane's even bytes and those of its odd ones come apart.
 #[inline(always)]
 pub(super) fn count_by_planes<S: Simd>(
     simd: S,
     planes: &[u8x64<S>],
-    queries: &[Vec<u8>; TILE],
+    tables: &[Vec<u8>; PAIRS],
 ) -> [[u16x32<S>; 2]; TILE] {
+    let zero = u8x64::splat(simd, 0);
     let mut totals = [[u16x32::splat(simd, 0); 2]; TILE];
     for (first, planes) in (0..).step_by(PLANES_PER_BYTE).zip(planes.chunks(PLANES_PER_BYTE)) {
-        let mut nibbles = [&[][..]; TILE];
-        for q in 0..TILE {
-            nibbles[q] = &queries[q][first..][..planes.len()];
+        let planes = planes.as_chunks::<PLANES_PER_HALF>().0;
+        let mut numbers = [&[][..]; PAIRS];
+        for pair in 0..PAIRS {
+            numbers[pair] = &tables[pair][first..].as_chunks::<PLANES_PER_HALF>().0[..planes.len()];
         }
-        let mut sums = [u8x64::splat(simd, 0); TILE];
-        for (at, &plane) in planes.iter().enumerate() {
-            for q in 0..TILE {
-                let table = u8x16::from_slice(simd, &TABLES[usize::from(nibbles[q][at] % 16)]);
-                sums[q] += u8x64::block_splat(table).swizzle_dyn_within_blocks(plane);
+        // The entries are summed whole, which may wrap, and their high halves are summed alone.
+        let (mut wholes, mut highs) = ([zero; PAIRS], [zero; PAIRS]);
+        for (at, planes) in planes.iter().enumerate() {
+            for pair in 0..PAIRS {
+                let mut entries = zero;
+                for i in 0..PLANES_PER_HALF {
+                    let table = u8x16::from_slice(simd, &TABLES[usize::from(numbers[pair][at][i])]);
+                    entries += u8x64::block_splat(table).swizzle_dyn_within_blocks(planes[i]);
+                }
+                wholes[pair] += entries;
+                highs[pair] += (entries.bitcast::<u16x32<S>>() >> 4).bitcast::<u8x64<S>>() & 0x0f;
             }
         }
         for q in 0..TILE {
-            let pairs = sums[q].bitcast::<u16x32<S>>();
-            totals[q] = [totals[q][0] + (pairs & 0xff), totals[q][1] + (pairs >> 8)];
+            let (whole, high) = (wholes[q / 2], highs[q / 2]);
+            let high_part = (high.bitcast::<u16x32<S>>() << 4).bitcast::<u8x64<S>>() & 0xf0;
+            let counts = if q % 2 == 0 { whole - high_part } else { high }.bitcast::<u16x32<S>>();
+            totals[q] = [totals[q][0] + (counts & 0xff), totals[q][1] + (counts >> 8)];
         }
     }
     totals
@@ -120,15 +148,29 @@ pub(super) fn in_row_order<S: Simd>(even: u16x32<S>, odd: u16x32<S>) -> [u32; BL
 /// The bits that differ between a query and each of up to 64 `rows`, counted a word at a time.
 #[inline(never)]
 pub(super) fn count_by_rows<S: Simd>(simd: S, rows: &[u8], query: &[u8]) -> [u32; BLOCK] {
-    let (mut counts, (words, rest)) = ([0; BLOCK], query.as_chunks());
+    #[inline(always)]
+    fn differing<const BYTES: usize>(a: &[u8; BYTES], b: &[u8; BYTES]) -> u32 {
+        let words = a.as_chunks().0.iter().zip(b.as_chunks().0);
+        words.map(|(&a, &b)| (u64::from_ne_bytes(a) ^ u64::from_ne_bytes(b)).count_ones()).sum()
+    }
+    // The rows are the inner loop, so that a short row costs no loop of its own.
+    let (mut counts, size) = ([0; BLOCK], query.len());
+    let (lines, rest) = query.as_chunks::<32>();
+    let (words, bytes) = rest.as_chunks::<8>();
     kernel!(simd, {
-        for (count, row) in counts.iter_mut().zip(rows.chunks_exact(query.len())) {
-            let (row_words, row_rest) = row.as_chunks();
-            for (&a, &b) in words.iter().zip(row_words) {
-                *count += (u64::from_ne_bytes(a) ^ u64::from_ne_bytes(b)).count_ones();
+        for (at, line) in (0..).step_by(32).zip(lines) {
+            for (count, row) in counts.iter_mut().zip(rows.chunks_exact(size)) {
+                *count += row[at..].first_chunk().map_or(0, |part| differing(line, part));
             }
-            for (a, b) in rest.iter().zip(row_rest) {
-                *count += (a ^ b).count_ones();
+        }
+        for (at, word) in (size - rest.len()..).step_by(8).zip(words) {
+            for (count, row) in counts.iter_mut().zip(rows.chunks_exact(size)) {
+                *count += row[at..].first_chunk().map_or(0, |part| differing(word, part));
+            }
+        }
+        for (at, byte) in (size - bytes.len()..).zip(bytes) {
+            for (count, row) in counts.iter_mut().zip(rows.chunks_exact(size)) {
+                *count += (byte ^ row[at]).count_ones();
             }
         }
     });

@@ -11,7 +11,8 @@ use knn_metric::space::{RowValues, Space, StoredRows, byte_of};
 use knn_metric::{Buffer, BuiltinMetric, Float, NarrowPoints, NarrowType};
 
 use super::bits::{
-    LONGEST_ROW, TILE, count_by_planes, count_by_rows, cut_into_planes, in_row_order,
+    LONGEST_ROW, TILE, count_by_planes, count_by_rows, cut_into_planes, in_row_order, plane_count,
+    tables_of,
 };
 use super::block::{Block, ROWS, Source};
 use super::can_stop;
@@ -109,10 +110,10 @@ impl Sets {
         let (size, width) = (self.packed.dimension(), source.points.width());
         let sets = Vec::from_iter(queries.iter().map(|query| self.set_of(&query[..width])));
         let tiled = if size <= LONGEST_ROW { sets.len() / TILE * TILE } else { 0 };
-        let halved = |set: &Set| set.bytes.iter().flat_map(|byte| [byte % 16, byte / 16]).collect();
-        let nibbles: Vec<Vec<u8>> = sets[..tiled].iter().map(halved).collect();
-        let mut planes =
-            vec![u8x64::splat(simd, 0); if tiled > 0 { 2 * size.next_multiple_of(64) } else { 0 }];
+        let pairs = sets[..tiled].as_chunks().0.iter();
+        let tables =
+            Vec::from_iter(pairs.map(|[first, second]| tables_of(&first.bytes, &second.bytes)));
+        let mut planes = vec![u8x64::splat(simd, 0); if tiled > 0 { plane_count(size) } else { 0 }];
         let (empty, mut values_read) = (vec![0; size], 0);
         let mut block = Block { simd, source, columns: &[], rows: 0..0, goal, refined: 0 };
         for first in rows.clone().step_by(BLOCK) {
@@ -139,11 +140,12 @@ impl Sets {
                 );
             }
             kernel!(simd, {
-                for (tile, nibbles) in nibbles.as_chunks::<TILE>().0.iter().enumerate() {
-                    let counts = count_by_planes(simd, &planes[..2 * size], nibbles);
+                for (tile, tables) in tables.as_chunks().0.iter().enumerate() {
+                    let counts = count_by_planes(simd, &planes, tables);
                     for q in 0..TILE {
                         let (number, [even, odd]) = (tile * TILE + q, counts[q]);
                         let most = self.most_differing(collectors[number].limit(), width);
+                        let most = most.min(u16::MAX.into()) as u16;
                         if even.min(odd).simd_le(most).any_true() {
                             offer(number, &in_row_order(even, odd), &mut collectors[number]);
                         }
@@ -151,11 +153,11 @@ impl Sets {
                 }
             });
             for number in tiled..sets.len() {
-                offer(
-                    number,
-                    &count_by_rows(simd, bytes, &sets[number].bytes),
-                    &mut collectors[number],
-                );
+                let counts = count_by_rows(simd, bytes, &sets[number].bytes);
+                let most = self.most_differing(collectors[number].limit(), width);
+                if counts.iter().fold(false, |any, &count| any | (count <= most)) {
+                    offer(number, &counts, &mut collectors[number]);
+                }
             }
         }
         block.refined
@@ -163,11 +165,11 @@ impl Sets {
 
     /// No row that differs in more bits than this is within `limit`.
     #[inline(always)]
-    fn most_differing<T: Float>(&self, limit: T, width: usize) -> u16 {
+    fn most_differing<T: Float>(&self, limit: T, width: usize) -> u32 {
         match self.kind {
-            Kind::Bits => limit.to_f64() as u16,
+            Kind::Bits => limit.to_f64() as u32,
             // Neither kind divides by more than the width. The 1 covers the division's rounding.
-            Kind::Hamming | Kind::Jaccard => (limit.to_f64() * width as f64 + 1.0) as u16,
+            Kind::Hamming | Kind::Jaccard => (limit.to_f64() * width as f64 + 1.0) as u32,
         }
     }
 

@@ -121,7 +121,7 @@ impl Work {
         queries: &Points<T>,
         search: Search<T>,
     ) -> Result<Option<Self>, Error> {
-        search.check(queries.len())?;
+        search.check(queries.len(), index.space())?;
         Self::mean(index, one_by_one(queries, search))
     }
 

@@ -20,9 +20,9 @@
 // A file is a `header` and then sections, which `writer` writes and `source` checks and reads.
 // `structures`, `scans`, `codes` and `others` say which sections each index has, and `codec` turns values into bytes.
 mod codec;
-mod embedded;
 #[cfg(feature = "all-indexes")]
 mod codes;
+mod embedded;
 mod error;
 mod header;
 mod order;

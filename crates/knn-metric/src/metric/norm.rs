@@ -40,12 +40,8 @@ impl Norm {
         gap: impl Fn(T, T, P) -> T,
     ) -> T {
         let square = |gap: T| gap * gap;
-        // A value with all bits set is NaN, and `greater` keeps a NaN on its left.
-        let greater = |total: T, gap: T| {
-            T::from_bits(
-                total.greater(gap).bits() | if gap.to_f64().is_nan() { u64::MAX } else { 0 },
-            )
-        };
+        // No gap is negative, so their bits sort as they do, and those of NaN come last of all.
+        let greater = |total: T, gap: T| T::from_bits(total.bits().max(gap.bits()));
         match self {
             Self::L1 => fold_with(a, b, parameters, gap, T::add),
             Self::SquaredL2 => fold_with(a, b, parameters, |x, y, p| square(gap(x, y, p)), T::add),

@@ -18,6 +18,7 @@ pub(super) fn distance<T: Float>(metric: &BuiltinMetric, a: &[T], b: &[T]) -> T 
         BuiltinMetric::Manhattan => Norm::L1.reduced_distance(a, b),
         BuiltinMetric::Chebyshev => Norm::Max.reduced_length(a, b, b, |x, y, _| (x - y).abs()),
         BuiltinMetric::Cosine => cosine(a, b),
+        BuiltinMetric::InnerProduct => super::products::inner_product(a, b),
         BuiltinMetric::Hamming => super::ratios::hamming(a, b),
         BuiltinMetric::Jaccard => super::ratios::jaccard(a, b),
         BuiltinMetric::Canberra => super::ratios::canberra(a, b),

@@ -5,9 +5,9 @@
 pub(crate) mod buffer;
 pub(crate) mod convert;
 pub(crate) mod float;
+pub(crate) mod narrow;
 #[cfg(feature = "serde")]
 mod serial;
-pub(crate) mod narrow;
 pub(crate) mod sparse;
 
 use std::ops::Range;

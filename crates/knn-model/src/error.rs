@@ -86,6 +86,11 @@ pub enum Error {
     NeedsPoints,
     #[error("the training texts have no {tokens}")]
     NoTokens { tokens: Tokens },
+    #[error(
+        "the metric inner-product is for searches only, since its distances can be negative and a \
+         row need not be nearest to itself; use cosine"
+    )]
+    InnerProduct,
     #[error("the learned scale needs the rows' targets")]
     NeedsTargets,
     #[error("the learned scale needs Euclidean, Manhattan, Chebyshev or Minkowski distance")]

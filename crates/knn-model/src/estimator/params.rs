@@ -231,9 +231,19 @@ impl<T: Float, For> Params<T, For> {
         self.rule.average
     }
 
-    /// Checks that the k or the radius suits this many training rows.
+    /// Checks that a model can have the metric, and that the k or the radius suits this many
+    /// training rows.
     pub fn check(&self, rows: usize) -> Result<(), Error> {
+        self.check_metric()?;
         self.rule.check(rows)
+    }
+
+    /// Refuses the inner product. Weights and outlier scores need distances that start from zero.
+    pub(crate) fn check_metric(&self) -> Result<(), Error> {
+        match self.metric.as_builtin() {
+            Some(BuiltinMetric::InnerProduct) => Err(Error::InnerProduct),
+            _ => Ok(()),
+        }
     }
 
     /// The half of a model that finds neighbours among `rows`. A finder of

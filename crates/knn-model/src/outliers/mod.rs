@@ -75,6 +75,7 @@ impl<T: Float> Outliers<T> {
         k: usize,
         progress: &Progress,
     ) -> Result<Self, Error> {
+        params.check_metric()?;
         let table = rows.into();
         if table.is_sparse() {
             return Err(Error::NeedsColumns);

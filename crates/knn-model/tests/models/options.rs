@@ -2,7 +2,8 @@
 
 use knn_model::predict::{Detail, Reason, Threshold};
 use knn_model::{
-    Average, ClassWeights, Error, Neighbors, Params, Regressor, Scale, Targets, Value, Weights,
+    Average, BuiltinMetric, ClassWeights, Error, Model, Neighbors, Params, Regressor, Scale,
+    Targets, Value, Weights,
 };
 
 use crate::{line, numbers};
@@ -221,4 +222,13 @@ fn a_threshold_predicts_a_class_from_that_share_on() {
     assert_eq!(winner("1.5"), Err(Error::Threshold { share: 1.5 }));
     let three = unscaled().k(1).threshold(0.5).fit(&line(&[0.0; 3]), &Targets::classes(b"abc"));
     assert!(matches!(three, Err(Error::WrongTask { .. })));
+}
+
+#[test]
+fn a_finder_takes_the_inner_product_and_a_model_does_not() {
+    let params = Params::new().k(1).metric(BuiltinMetric::InnerProduct);
+    let (rows, targets) = (line(&[1.0, 2.0]), Targets::numbers([0.0, 1.0]).unwrap());
+    assert_eq!(params.fit(&rows, &targets).err(), Some(Error::InnerProduct));
+    let (finder, predictor) = (params.finder(&rows).unwrap(), params.predictor(&targets).unwrap());
+    assert_eq!(Model::from_parts(finder, predictor).err(), Some(Error::InnerProduct));
 }

@@ -5,10 +5,12 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf, is_separator};
 
 use anyhow::{Context, bail, ensure};
+use knn_data::WriteError;
 use knn_index::file::{self, FileError};
 use same_file::Handle;
 
-use crate::terminal::usage;
+use crate::progress::BelowProgress;
+use crate::terminal::{unwritten, usage};
 
 /// Refuses, before any work, outputs that are inputs or each other, or that cannot be written.
 /// Standard output is an output too.
@@ -62,6 +64,26 @@ pub fn write(
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> anyhow::Result<()> {
     file::replace(path, |out| fill(out).map_err(FileError::from)).with_context(|| cannot(path))
+}
+
+/// Has `fill` write results to a file as [`write()`] does, or without a `path` to standard output.
+pub fn write_results<R: Default>(
+    path: Option<&Path>,
+    fill: impl FnOnce(&mut (dyn Write + Send)) -> Result<R, WriteError>,
+) -> anyhow::Result<R> {
+    let Some(path) = path else { return fill(&mut BelowProgress).map_err(unwritten) };
+    let mut result = R::default();
+    let written = file::replace(path, |out| {
+        result = fill(out).map_err(|error| match error {
+            WriteError::Io(error) => FileError::from(error).into(),
+            error => unwritten(error),
+        })?;
+        anyhow::Ok(())
+    });
+    match written {
+        Err(error) if error.is::<FileError>() => Err(error.context(cannot(path))),
+        written => written.map(|()| result),
+    }
 }
 
 /// What a failure to write a file is reported under.

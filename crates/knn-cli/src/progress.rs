@@ -1,6 +1,6 @@
 //! A line of progress on standard error, for work that turns out to take a while.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::sync::{LazyLock, Once};
 use std::time::Duration;
@@ -56,6 +56,24 @@ impl Progress {
 /// Takes any line of progress off the terminal while `write` writes there.
 pub fn suspend<R>(write: impl FnOnce() -> R) -> R {
     SCREEN.suspend(write)
+}
+
+/// Standard output, whose lines never run into a line of progress in the same terminal.
+pub struct BelowProgress;
+
+impl Write for BelowProgress {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut out = io::stdout();
+        let written = match out.is_terminal() {
+            true => suspend(|| out.write_all(bytes)),
+            false => out.write_all(bytes),
+        };
+        written.map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
 }
 
 #[test]

@@ -9,13 +9,14 @@ use knn_data::lookup::Lookup;
 use knn_eval::model::prepare::Vocabulary;
 use knn_eval::{Model, Scale};
 use knn_index::file::{self, Content, Reader};
+use knn_index::structure::narrow_type;
 use knn_index::{Float, IndexKind};
 
 use crate::options::{Distance, Looking, Reading};
 use crate::report::label;
 use crate::terminal::{table_with, usage};
 
-/// Opens an index that the options do not contradict.
+/// Maps an index that the options do not contradict.
 pub fn open(
     path: &Path,
     distance: &Distance,
@@ -32,7 +33,7 @@ pub fn open(
             "a saved index knows its scale and its groups; give --scale and --by to knn index",
         ));
     }
-    let agreed = Reader::open(path).and_then(|reader| {
+    let agreed = Reader::map(path).and_then(|reader| {
         distance.metric.iter().try_for_each(|metric| reader.header().require_metric(metric))?;
         reader.header().require_kind(distance.index()).map(|()| reader)
     });
@@ -84,6 +85,7 @@ fn facts<T: Float>(reader: Reader) -> Result<Vec<(&'static str, String)>, file::
             facts.push(("Scale", scale.to_string()));
         }
         facts.extend(lookup.finder().vocabulary().map(text));
+        facts.extend(narrow_type(lookup.index()).map(|narrow| ("Stored as", narrow.name().into())));
         facts.extend(lookup.by().map(|column| ("By", column)));
         facts.extend(Some(("Keeps", lookup.kept().join(", "))).filter(|fact| !fact.1.is_empty()));
         (names(lookup.schema()), lookup.index().memory())

@@ -131,6 +131,8 @@ pub enum Problem {
     NpyShape { shape: Vec<usize> },
     #[error("the vector's length is given as {found}, which is not positive or not the first's")]
     VectorLength { found: i32 },
+    #[error("its header gives the vectors no columns")]
+    NoColumns,
     #[error("the file is cut short")]
     Truncated,
     #[error(
@@ -211,6 +213,21 @@ pub enum Problem {
     #[error("found {found} label(s) for the {expected} row(s) of {other}")]
     LabelCount { found: usize, expected: usize, other: String },
 
+    #[error("the folder holds no files")]
+    NoShards,
+    #[error("only arrays and Parquet files can be shards, or be read in blocks")]
+    NotAShard,
+    #[error("this shard has {found}, but {first} has {expected}")]
+    UnlikeShard { found: String, expected: String, first: String },
+    #[error("it has {found} row(s), but needs one for each of the {queries} queries")]
+    AnswerCount { found: usize, queries: usize },
+    #[error("it has {found} column(s), but needs the k = {k} nearest rows of each query")]
+    ShortAnswers { found: usize, k: usize },
+    #[error("it has a line for each neighbour, but needs a row of k neighbours for each query")]
+    AnswersInLines,
+    #[error("{value} is neither the number of a row nor -1")]
+    NotARow { value: f64 },
+
     #[error("the value is missing")]
     Missing,
     #[error("the value is missing, as it is at a point that a depth camera could not measure")]
@@ -247,6 +264,8 @@ pub enum Problem {
     StoredText { word: String },
     #[error("{value} is not a finite number")]
     NotFinite { value: f64 },
+    #[error("hamming-bits takes packed bytes, and {value} is not one")]
+    NotByte { value: f64 },
     #[error("{value:e} is too large (the limit is {limit:.3e}); scale the data down")]
     TooLarge { value: f64, limit: f64 },
     #[error("{value:e} is so far from the training values that, scaled, it overflows a distance")]

@@ -10,6 +10,7 @@ mod info;
 mod outliers;
 mod plot;
 mod predict;
+mod recall;
 mod search;
 mod tune;
 
@@ -49,10 +50,12 @@ pub enum Command {
     Fit(Box<fit::Fit>),
     /// Predict with a saved model, and print CSV
     Predict(Box<predict::Predict>),
-    /// Find nearest neighbours, and print them as CSV
+    /// Find nearest neighbours, and print them as CSV or save them
     Search(Box<search::Search>),
     /// Build an index and save it, for search to use
     Index(Box<index::Index>),
+    /// Measure the recall of another index's answers
+    Recall(Box<recall::Recall>),
     /// Rank the rows from the most unusual, and say what sets each apart
     Outliers(Box<outliers::Outliers>),
     /// Fill a table's gaps from the nearest rows
@@ -81,6 +84,7 @@ impl Command {
             Self::Predict(predict) => predict.run(),
             Self::Search(search) => search.run(),
             Self::Index(index) => index.run(),
+            Self::Recall(recall) => recall.run(),
             Self::Outliers(outliers) => outliers.run(),
             Self::Impute(impute) => impute.run(),
             Self::Compare(compare) => compare.run(),

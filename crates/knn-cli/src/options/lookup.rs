@@ -40,6 +40,16 @@ impl Looking {
         self.by.is_some() || self.scale.is_some()
     }
 
+    /// The first of these options that is given, if any is.
+    pub fn given(&self) -> Option<&'static str> {
+        let options = [
+            (!self.keep.is_empty(), "--keep"),
+            (self.by.is_some(), "--by"),
+            (self.scale.is_some(), "--scale"),
+        ];
+        options.into_iter().find_map(|(is_given, name)| is_given.then_some(name))
+    }
+
     /// Reads DATA, and says how. A column of `radii` is no feature, if DATA has it.
     pub fn rows(
         &self,

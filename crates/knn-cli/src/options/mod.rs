@@ -1,5 +1,6 @@
 //! Groups of options that commands share.
 
+mod blocks;
 mod lookup;
 mod model;
 mod reading;
@@ -7,6 +8,7 @@ mod split;
 pub mod values;
 mod writing;
 
+pub use blocks::Blocks;
 pub use lookup::{Looking, unlearned_scales};
 pub use model::{Distance, Modelling, Neighborhood, Voting, indexes};
 pub use reading::{Dialect, Labelling, Reading, announce};

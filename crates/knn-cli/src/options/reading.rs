@@ -1,3 +1,4 @@
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, Args};
@@ -210,10 +211,14 @@ impl Labelling {
 
 /// Says how a file was read, and what may be amiss in it.
 pub fn announce(data: &Dataset) {
+    announce_with(data, data.warnings());
+}
+
+/// The same for anything that prints how it was read, and has these `warnings`.
+pub(super) fn announce_with(data: &dyn Display, warnings: &[String]) {
     /// `knn info` lists them all.
     const WARNINGS: usize = 5;
     data.to_string().lines().for_each(note);
-    let warnings = data.warnings();
     warnings.iter().take(WARNINGS).for_each(warn);
     if warnings.len() > WARNINGS {
         warn(format_args!("knn info lists {} more", warnings.len() - WARNINGS));

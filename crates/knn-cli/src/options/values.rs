@@ -81,6 +81,12 @@ pub fn radius(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|&radius| radius >= 0.0).ok_or("expected a number, zero or more")
 }
 
+/// A radius whose sign can only be checked once the metric is known.
+pub fn signed_radius(text: &str) -> Result<f64, &'static str> {
+    let radius = text.parse().ok().filter(|radius: &f64| !radius.is_nan());
+    radius.ok_or("expected a number, which is zero or more except under inner-product")
+}
+
 /// Pairs of names, as in `lat=latitude,lon=longitude`.
 #[derive(Clone)]
 pub struct Pairs(pub Vec<(String, String)>);

@@ -1,8 +1,11 @@
 //! Runs the real binary on files of its own.
 
+mod arrays;
+mod blocks;
 mod compare;
 mod demo;
 mod docs;
+mod embeddings;
 mod eval;
 mod formats;
 mod impute;
@@ -12,6 +15,8 @@ mod outliers;
 mod plot;
 mod predict;
 mod reading;
+mod recall;
+mod results;
 mod safety;
 mod saved;
 mod search;
@@ -44,11 +49,17 @@ impl Folder {
     }
 
     fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        std::fs::write(self.0.path().join(name), bytes).unwrap();
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
     }
 
     fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    fn bytes(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.0.path().join(name)).unwrap()
     }
 
     #[track_caller]

@@ -42,12 +42,12 @@ fn options_that_contradict_the_file_are_errors() {
 fn info_describes_a_saved_file_and_notices_damage() {
     let folder = Folder::with(&[("shops.csv", SHOPS)]);
     folder.output("index shops.csv --features x,y --metric cosine --index linear -o a.knn");
-    let facts = "Holds\tan index, in format 2\nMetric\tcosine\nIndex\tlinear\nRows\t4\n\
-                 Columns\t2: x, y\nFloat\tf64\nMemory\t96 bytes\n";
+    let facts = "Holds\tan index, in format 3\nMetric\tcosine\nIndex\tlinear\nRows\t4\n\
+                 Columns\t2: x, y\nFloat\tf64\nMemory\t128 bytes\n";
     assert_eq!(folder.output("info a.knn"), facts);
 
     folder.output("fit shops.csv --label name --k 1 --out model.knn");
-    assert!(folder.output("info model.knn").starts_with("Holds\ta model, in format 2\nPredicts"));
+    assert!(folder.output("info model.knn").starts_with("Holds\ta model, in format 3\nPredicts"));
     folder.refuses("search model.knn --k 1", 1, "holds a model, not an index");
 
     let mut bytes = std::fs::read(folder.0.path().join("a.knn")).unwrap();

@@ -116,7 +116,7 @@ fn what_does_not_go_with_sparse_rows_is_refused() {
     folder.refuses(
         "search svm --k 1 --metric chebyshev",
         1,
-        "cosine, euclidean, manhattan and jaccard",
+        "cosine, inner-product, euclidean, manhattan and jaccard",
     );
     folder.refuses("eval svm --k 1 --folds 2 --scale standard", 1, "the scale must be none");
     for command in [

@@ -93,7 +93,7 @@ fn commonest(table: &Table, column: usize) -> String {
     format!("{}: {}{more}", count(levels.len(), "value"), shown.join(", "))
 }
 
-fn count(count: usize, noun: &str) -> String {
+pub(crate) fn count(count: usize, noun: &str) -> String {
     let plural = if noun.ends_with('s') { "es" } else { "s" };
     format!("{count} {noun}{}", if count == 1 { "" } else { plural })
 }
@@ -104,7 +104,7 @@ impl Dataset {
     }
 
     fn headline(&self) -> String {
-        let (origin, rows) = (&self.table.origin, count(self.table.rows(), "row"));
+        let (origin, rows) = (&self.table.origin, count(self.rows(), "row"));
         let dropped = match self.unlabelled {
             0 => String::new(),
             rows => format!(", after leaving out {rows} with no label"),
@@ -133,6 +133,13 @@ impl Dataset {
 impl fmt::Display for Dataset {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.headline())?;
+        self.write_below_headline(out)
+    }
+}
+
+impl Dataset {
+    /// Writes the details and the columns' roles, each on a new line.
+    pub(crate) fn write_below_headline(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.details().try_for_each(|line| write!(out, "\n  {line}"))?;
         let text = self.features.tokens.map(|tokens| format!("text, by its {tokens}"));
         let lists = [

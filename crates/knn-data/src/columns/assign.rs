@@ -144,6 +144,7 @@ impl Table {
         let tokens = selection.text.as_ref().map(|&(_, tokens)| tokens);
         Ok(Dataset {
             table: self,
+            narrow: None,
             roles: decided,
             features: Features { tokens, ..Features::new(columns, source) },
             labels,

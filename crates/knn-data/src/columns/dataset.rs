@@ -1,7 +1,9 @@
 //! A table whose columns have their roles.
 
+use knn_index::NarrowPoints;
+use knn_index::space::RowValues;
 use knn_model::table::{Notation, Schema};
-use knn_model::{BuiltinMetric, Float, Points, Targets};
+use knn_model::{BuiltinMetric, Float, MetricError, Points, Targets};
 
 use super::features::Features;
 use super::locator::Locator;
@@ -15,6 +17,8 @@ use crate::table::cell::INEXACT;
 #[derive(Debug)]
 pub struct Dataset {
     pub(crate) table: Table,
+    /// All the rows of an array that stays in its narrow type. The table then has only the first.
+    pub(crate) narrow: Option<NarrowPoints>,
     pub(crate) roles: Vec<Role>,
     pub(crate) features: Features,
     /// The label columns, in the order of the targets.
@@ -36,6 +40,10 @@ pub struct Dataset {
 }
 
 impl Dataset {
+    pub(crate) fn rows(&self) -> usize {
+        self.narrow.as_ref().map_or(self.table.rows(), NarrowPoints::len)
+    }
+
     /// Keeps the first `count` features that are numbers, and leaves out the others.
     pub fn first_numbers(mut self, count: usize) -> Result<Self, Error> {
         if self.is_sparse() {
@@ -203,12 +211,23 @@ impl Dataset {
 
     /// The features for a model, and the means to trace them back to the file.
     pub fn into_table<T: Float>(self) -> Result<(knn_model::Table<T>, Locator), Error> {
+        if self.narrow.is_some() {
+            return self.into_points().map(|(points, locator)| ((&points).into(), locator));
+        }
         self.features.table(self.table)
     }
 
     /// The features for an index: they must all be numbers, with none missing.
     pub fn into_points<T: Float>(self) -> Result<(Points<T>, Locator), Error> {
-        self.features.points(self.table)
+        let (values, locator) = self.into_values()?;
+        let points = widened(values).map_err(|error| locator.locate(error))?;
+        Ok((points, locator))
+    }
+
+    /// The same, but rows of a narrow type stay in it.
+    pub(crate) fn into_values<T: Float>(self) -> Result<(RowValues<T>, Locator), Error> {
+        let (first_rows, locator) = self.features.points(self.table)?;
+        Ok((self.narrow.map_or(RowValues::Floats(first_rows), RowValues::Narrow), locator))
     }
 
     /// The columns that play no part, and why.
@@ -226,5 +245,13 @@ impl Dataset {
 
     pub(super) fn with_role(&self, role: Role) -> Vec<usize> {
         (0..self.roles.len()).filter(|&column| self.roles[column] == role).collect()
+    }
+}
+
+/// The rows as floats, in whichever type they came.
+pub(crate) fn widened<T: Float>(values: RowValues<T>) -> Result<Points<T>, MetricError> {
+    match values {
+        RowValues::Floats(points) => Ok(points),
+        RowValues::Narrow(points) => points.to_points(),
     }
 }

@@ -18,6 +18,14 @@ impl Locator {
         Self { origin, columns, skipped: None }
     }
 
+    /// For all the columns of an array, from this row of it on.
+    pub(crate) fn of_array(origin: &Origin, first_row: usize) -> Self {
+        let mut origin = origin.clone();
+        origin.numbering.set(0, first_row as u64);
+        let columns = (0..origin.width).collect();
+        Self::new(origin, columns)
+    }
+
     /// A line that says what was skipped in a file of queries, if anything was.
     pub fn skipped(&self) -> Option<&str> {
         self.skipped.as_deref()
@@ -35,6 +43,17 @@ impl Locator {
             ModelError::Index(IndexError::Metric(MetricError::Latitude { value, .. })) => {
                 column = Some(0);
                 Problem::Latitude { value }
+            }
+            ModelError::Index(IndexError::Metric(MetricError::NotFinite { value, .. })) => {
+                if value.is_nan() { Problem::Missing } else { Problem::NotFinite { value } }
+            }
+            ModelError::Index(IndexError::Metric(MetricError::NotByte {
+                value,
+                column: at,
+                ..
+            })) => {
+                column = Some(at);
+                Problem::NotByte { value }
             }
             ModelError::Index(IndexError::Metric(MetricError::Singular { .. })) => {
                 Problem::Singular

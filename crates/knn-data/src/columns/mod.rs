@@ -18,7 +18,7 @@
 //! a later refusal back to the file. `queries` and `test_rows` read a second file with
 //! the columns of the first.
 
-mod account;
+pub(crate) mod account;
 mod assign;
 mod cleaning;
 pub(crate) mod codes;

@@ -28,7 +28,7 @@ use crate::table::texts::Texts;
 /// them. Otherwise the file has the first one's columns, those but the label, or the features alone.
 #[derive(Debug)]
 pub struct Queries {
-    reader: Reader,
+    pub(crate) reader: Reader,
     pub(crate) features: Features,
     /// The names of the columns that are carried through.
     pub(crate) kept: Vec<String>,
@@ -230,6 +230,25 @@ impl Queries {
             if is_on_sphere { cells.any(is_missing) } else { cells.all(is_missing) }
         };
         (0..batch.rows()).map(|row| !self.features.is_sparse() && is_nowhere(row)).collect()
+    }
+
+    /// A batch as points. A point cannot have missing values, so the rows that are nowhere, and will
+    /// not be searched for, get zeros.
+    pub(crate) fn points<T: Float>(
+        &self,
+        mut batch: Table,
+        is_nowhere: &[bool],
+    ) -> Result<(Points<T>, Locator), Error> {
+        let columns = if is_nowhere.contains(&true) { &self.features.positions[..] } else { &[] };
+        for &column in columns {
+            let mut rows = is_nowhere.iter();
+            batch.rewrite(column, |cell, _, _| {
+                if rows.next() == Some(&true) {
+                    *cell = 0.0;
+                }
+            });
+        }
+        self.features.points(batch)
     }
 
     /// Whether the file names its rows, as word vectors do.

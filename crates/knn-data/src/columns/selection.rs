@@ -49,6 +49,19 @@ pub struct Selection {
     pub missing: Vec<String>,
 }
 
+impl Selection {
+    /// Whether it takes each column of an array for a feature, with its numbers as they are.
+    pub(crate) fn is_plain(&self) -> bool {
+        let lists = [&self.features, &self.ignore, &self.categories, &self.missing];
+        let columns = [&self.group, &self.weight, &self.time, &self.radii];
+        lists.iter().all(|list| list.is_empty())
+            && columns.iter().all(|column| column.is_none())
+            && matches!(self.label, LabelSource::None)
+            && self.text.is_none()
+            && !self.mixed
+    }
+}
+
 /// Where a table's labels are.
 #[derive(Clone, Debug, Default)]
 pub enum LabelSource {

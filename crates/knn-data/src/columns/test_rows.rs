@@ -77,6 +77,7 @@ impl Dataset {
             .for_each(|source| source.skipped.clone_from(&table.removed));
         Ok(Self {
             table,
+            narrow: None,
             roles: Vec::new(),
             features,
             labels: if apart.is_some() { Vec::new() } else { columns },

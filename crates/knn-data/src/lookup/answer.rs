@@ -15,7 +15,8 @@ use crate::table::Table;
 use crate::table::texts::Texts;
 use crate::write::neighbors::{Endings, NeighborWriter};
 use crate::write::remarks::Remarks;
-use crate::write::{Escaping, WriteError, each_batch, reporting};
+use crate::write::sink::Style;
+use crate::write::{WriteError, each_batch, reporting};
 
 /// What to write of a search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,13 +44,19 @@ impl Side<'_> {
     }
 
     /// What each of the rows with these `words` and `texts` adds to a line.
-    fn endings(self, words: &[String], texts: &Texts, escaping: &Escaping) -> Endings {
+    fn endings(self, words: &[String], texts: &Texts, style: &Style) -> Endings {
         let rows = words.len().max(if self.slots.is_empty() { 0 } else { texts.rows() });
-        Endings::new(rows, escaping, |row| {
+        Endings::new(rows, style, |row| {
             let word = words.get(row).map(String::as_str);
             word.into_iter().chain(self.slots.iter().map(move |&slot| texts.get(row, slot)))
         })
     }
+}
+
+/// The warning about this many queries that have no position, if there are any.
+pub(super) fn nowhere_warning(queries: usize) -> Option<String> {
+    (queries > 0)
+        .then(|| format!("{queries} query row(s) have no coordinates, and so no neighbours"))
 }
 
 impl<T: Float> Lookup<T> {
@@ -70,7 +77,8 @@ impl<T: Float> Lookup<T> {
     ) -> Result<Vec<String>, WriteError> {
         let slots = self.kept.choose(queries.as_ref(), keep)?;
         let rows = Side { has_words: !self.words.is_empty(), kept: &self.kept, slots: &slots };
-        let endings = rows.endings(&self.words, &self.kept.texts, &self.escaping);
+        let style = Style { format: self.format, escaping: self.escaping.clone(), k: search.k() };
+        let endings = rows.endings(&self.words, &self.kept.texts, &style);
         let (mut keys, codes) = self.kept.by_texts().map(Keys::new).unzip();
         let blank_rows = self.finder.blank_rows().len();
         let is_divided = keys.is_some() || blank_rows > 0;
@@ -83,7 +91,7 @@ impl<T: Float> Lookup<T> {
         let shown = (report != Report::Counts).then_some(&row_titles[..]);
         let Some(mut queries) = queries else {
             let index = self.index();
-            let mut writer = NeighborWriter::new(out, &row_titles, shown, &self.escaping);
+            let mut writer = NeighborWriter::new(out, &row_titles, shown, &style)?;
             let progress = reporting(index.len(), progress);
             let search = search.watch(&progress);
             let search = match report {
@@ -105,7 +113,7 @@ impl<T: Float> Lookup<T> {
         let their_slots = Vec::from_iter(0..theirs.shown.len());
         let has_words = queries.has_row_words();
         let titles = Side { has_words, kept: &theirs, slots: &their_slots }.titles();
-        let mut writer = NeighborWriter::new(out, &titles, shown, &self.escaping);
+        let mut writer = NeighborWriter::new(out, &titles, shown, &style)?;
         let mut remarks = Remarks::new(&self.schema);
         // The number of queries whose group no row is in, and a message about the first.
         let (mut unmatched, mut first_unmatched) = (0, None);
@@ -117,7 +125,7 @@ impl<T: Float> Lookup<T> {
             let texts = Texts::of(width, std::mem::take(&mut batch.spellings));
             theirs.texts = texts.map_err(|problem| batch.origin.error(problem))?;
             let side = Side { has_words, kept: &theirs, slots: &their_slots };
-            let query_endings = side.endings(&batch.row_words(), &theirs.texts, &self.escaping);
+            let query_endings = side.endings(&batch.row_words(), &theirs.texts, &style);
             let mut query_groups = Vec::new();
             if let Some((keys, cells)) = keys.as_mut().zip(theirs.by_texts()) {
                 for (row, cell) in cells.enumerate() {
@@ -166,9 +174,7 @@ impl<T: Float> Lookup<T> {
         warnings.extend((blank_queries > 0).then(|| {
             format!("{blank_queries} query row(s) have no known token, and so no neighbours")
         }));
-        warnings.extend((nowhere_queries > 0).then(|| {
-            format!("{nowhere_queries} query row(s) have no coordinates, and so no neighbours")
-        }));
+        warnings.extend(nowhere_warning(nowhere_queries));
         warnings.extend(
             first_unmatched
                 .map(|first| format!("{first}; {unmatched} such row(s) have no neighbours")),
@@ -181,23 +187,12 @@ impl<T: Float> Lookup<T> {
     fn points(
         &self,
         queries: &Queries,
-        mut batch: Table,
+        batch: Table,
         is_nowhere: &[bool],
         remarks: &mut Remarks<'_>,
     ) -> Result<AnyPoints<T>, WriteError> {
         if !self.is_scaled {
-            // A point cannot have missing values, so the rows that will not be searched for get zeros.
-            let columns =
-                if is_nowhere.contains(&true) { &queries.features.positions[..] } else { &[] };
-            for &column in columns {
-                let mut rows = is_nowhere.iter();
-                batch.rewrite(column, |cell, _, _| {
-                    if rows.next() == Some(&true) {
-                        *cell = 0.0;
-                    }
-                });
-            }
-            let (points, locator) = queries.features.points(batch)?;
+            let (points, locator) = queries.points(batch, is_nowhere)?;
             self.index().space().enter(&points).map_err(|error| locator.locate(error))?;
             return Ok(points.into());
         }

@@ -1,6 +1,6 @@
 //! Parts of a search that a file gives: the rows to search among, and a radius for each query.
 
-use knn_model::Float;
+use knn_model::{BuiltinMetric, Float};
 
 use crate::columns::names::Names;
 use crate::columns::selection::Selection;
@@ -59,8 +59,17 @@ impl Table {
 
     /// Each row's radius, from this column.
     pub fn into_radii<T: Float>(self, column: &str) -> Result<Vec<T>, Error> {
-        let radii =
-            self.into_column(column, "a radius", |radius| radius >= 0.0, Problem::NegativeRadius)?;
+        self.into_radii_for(column, &BuiltinMetric::default())
+    }
+
+    /// The same for a search under `metric`. Only the inner product takes a negative radius.
+    pub fn into_radii_for<T: Float>(
+        self,
+        column: &str,
+        metric: &BuiltinMetric,
+    ) -> Result<Vec<T>, Error> {
+        let is_valid = |radius| radius >= 0.0 || *metric == BuiltinMetric::InnerProduct;
+        let radii = self.into_column(column, "a radius", is_valid, Problem::NegativeRadius)?;
         Ok(radii.into_iter().map(T::from_f64).collect())
     }
 
@@ -75,13 +84,7 @@ impl Table {
     ) -> Result<Vec<f64>, Error> {
         let column = Names::new(&self.origin).find(name)?;
         let features = vec![self.origin.reference(column)];
-        // The usual remedies for a word or a missing cell are for features, and would mislead here.
-        let reworded = |error: Error| match error.problem {
-            Problem::NotANumber { .. } | Problem::StrayWord { .. } | Problem::Missing => {
-                Error { problem: Problem::NotGiven { wanted }, ..error }
-            }
-            _ => error,
-        };
+        let reworded = |error| not_given(error, wanted);
         let data =
             self.select(&Selection { features, ..Selection::default() }).map_err(reworded)?;
         let origin = data.table.origin.clone();
@@ -90,5 +93,16 @@ impl Table {
             None => Ok(values),
             Some(row) => Err(origin.cell_error(row, column, problem(values[row]))),
         }
+    }
+}
+
+/// Restates the refusal of a word or a missing cell, by saying what the cell should hold. The usual
+/// remedies are for features, and would mislead here.
+pub(super) fn not_given(error: Error, wanted: &'static str) -> Error {
+    match error.problem {
+        Problem::NotANumber { .. } | Problem::StrayWord { .. } | Problem::Missing => {
+            Error { problem: Problem::NotGiven { wanted }, ..error }
+        }
+        _ => error,
     }
 }

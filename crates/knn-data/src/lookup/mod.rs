@@ -2,7 +2,8 @@
 //!
 //! [`Rows`] are a file's features, together with the spelling of the columns that are to be shown.
 //! A [`Lookup`] indexes them, can be saved, and writes each query's neighbours as CSV. A [`Ranking`]
-//! lists the most unusual of them.
+//! lists the most unusual of them. [`Shards`] are rows that stay in their files, and are searched a
+//! block at a time. Both kinds of rows can measure the [`Recall`] of another index.
 //!
 //! ```
 //! use knn_data::lookup::{Lookup, Report, Rows};
@@ -22,14 +23,17 @@
 
 // `kept` holds the spelling of columns, `keys` turns one such column into groups, `answer` runs the
 // queries, and `save` writes and reads the file. `outliers` makes a ranking, and `given` reads the
-// parts of a search that a file gives.
+// parts of a search that a file gives. `shards` searches in blocks, and `recall` judges answers.
 mod answer;
 mod given;
 mod kept;
 mod keys;
 mod outliers;
+mod recall;
 mod save;
+mod shards;
 
+use knn_index::space::RowValues;
 use knn_model::search::{Finder, Groups};
 use knn_model::table::Schema;
 use knn_model::{BuiltinMetric, Float, Index, IndexKind, Params};
@@ -37,13 +41,15 @@ use knn_model::{BuiltinMetric, Float, Index, IndexKind, Params};
 pub use self::answer::Report;
 use self::kept::Kept;
 pub use self::outliers::{Ranked, Ranking};
+pub use self::recall::{Answers, Recall};
+pub use self::shards::Shards;
 use crate::columns::dataset::Dataset;
 use crate::columns::names::Names;
 use crate::columns::queries::Queries;
 use crate::columns::selection::Selection;
 use crate::error::Error;
 use crate::read::reader::Reader;
-use crate::write::Escaping;
+use crate::write::{Escaping, ResultFormat};
 
 /// The rows of a file that is to be searched.
 #[derive(Debug)]
@@ -59,7 +65,7 @@ impl Rows {
     ///
     /// If the selection is [`mixed`](Selection::mixed), the rows will be prepared as a model
     /// prepares them. If it has a [`group`](Selection::group), a query will meet only the rows that
-    /// share its value there.
+    /// share its value there. A whole array of `float16`, `int8` or `uint8` stays in that type.
     pub fn read(
         reader: Reader,
         selection: &Selection,
@@ -70,6 +76,11 @@ impl Rows {
         let by = selection.group.as_ref().map(|name| names.find(name)).transpose()?;
         let shown = names.some(keep)?.0;
         let mut kept = Kept::new(&reader.origin, shown, by);
+        if selection.is_plain() && kept.shown.is_empty() {
+            let (table, narrow) = reader.read_narrow(progress)?;
+            let data = Dataset { narrow, ..table.select(selection)? };
+            return Ok(Self { is_scaled: data.is_sparse(), data, kept });
+        }
         let mut selection = selection.clone();
         let radii = names.some(selection.radii.as_slice())?.0;
         selection.ignore.extend(radii.into_iter().map(|column| reader.origin.reference(column)));
@@ -83,11 +94,15 @@ impl Rows {
     /// Does what [`Dataset::for_metric`] does. Under haversine distance it also leaves out all other
     /// features, if one is named as a latitude and one as a longitude.
     #[must_use]
-    pub fn for_metric(mut self, metric: &BuiltinMetric) -> Self {
+    pub fn for_metric(self, metric: &BuiltinMetric) -> Self {
+        Self { data: Self::features_for(self.data, metric), ..self }
+    }
+
+    fn features_for(mut data: Dataset, metric: &BuiltinMetric) -> Dataset {
         if matches!(metric, BuiltinMetric::Haversine(_)) {
-            self.data.keep_coordinates();
+            data.keep_coordinates();
         }
-        Self { data: self.data.for_metric(metric), ..self }
+        data.for_metric(metric)
     }
 
     /// The features, and how they were read.
@@ -99,7 +114,7 @@ impl Rows {
     /// there will be. Without a file of them, they are the rows themselves.
     pub fn plan(&self, queries: Option<&mut Queries>, keep: &[String]) -> Result<usize, Error> {
         self.kept.choose(queries.as_deref(), keep)?;
-        let Some(queries) = queries else { return Ok(self.data.table.rows()) };
+        let Some(queries) = queries else { return Ok(self.data.rows()) };
         self.kept.counterparts(queries, keep)?;
         queries.estimate()
     }
@@ -123,6 +138,7 @@ pub struct Lookup<T: Float> {
     /// The structure that each group's rows get.
     group_index: IndexKind,
     escaping: Escaping,
+    format: ResultFormat,
 }
 
 impl<T: Float> Lookup<T> {
@@ -141,8 +157,12 @@ impl<T: Float> Lookup<T> {
             let (table, locator) = data.into_table()?;
             params.clone().index(kind).finder(table).map_err(|error| locator.locate(error))?
         } else {
-            let (points, locator) = data.into_points()?;
-            let index = kind.build_for(&points, params.get_metric().clone(), queries);
+            let (values, locator) = data.into_values()?;
+            let metric = params.get_metric().clone();
+            let index = match values {
+                RowValues::Floats(points) => kind.build_for(&points, metric, queries),
+                RowValues::Narrow(points) => kind.build_narrow(&points, metric, queries),
+            };
             Finder::of_index(index.map_err(|error| locator.locate(error))?.into())
         };
         Ok(Self {
@@ -153,6 +173,7 @@ impl<T: Float> Lookup<T> {
             words,
             group_index: params.get_index(),
             escaping: Escaping::default(),
+            format: ResultFormat::default(),
         })
     }
 
@@ -160,6 +181,12 @@ impl<T: Float> Lookup<T> {
     #[must_use]
     pub fn escaping(self, escaping: Escaping) -> Self {
         Self { escaping, ..self }
+    }
+
+    /// Chooses what [`write`](Self::write) makes in place of CSV.
+    #[must_use]
+    pub fn format(self, format: ResultFormat) -> Self {
+        Self { format, ..self }
     }
 
     /// The index of the rows, after any scaling.

@@ -54,7 +54,7 @@ impl Rows {
         progress: impl Fn(f64) + Send + Sync + 'static,
     ) -> Result<Ranking<T>, Error> {
         let Self { data, kept, .. } = self;
-        let (rows, features) = (data.table.rows(), data.feature_titles());
+        let (rows, features) = (data.rows(), data.feature_titles());
         if k >= rows {
             return Err(kept.origin.error(Problem::FewOthers { k, rows }));
         }

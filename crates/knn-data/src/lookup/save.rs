@@ -12,7 +12,7 @@ use super::kept::Kept;
 use crate::limits::MAX_COLUMNS;
 use crate::table::origin::Origin;
 use crate::table::texts::Texts;
-use crate::write::Escaping;
+use crate::write::{Escaping, ResultFormat};
 
 /// The value after the index. It has each kept column's position in the table and its name; how many of
 /// those can be shown; which divides the rows into groups; the bytes in all their cells; and whether
@@ -77,6 +77,7 @@ impl<T: Float> Lookup<T> {
             words: Vec::new(),
             group_index: IndexKind::Auto,
             escaping: Escaping::default(),
+            format: ResultFormat::default(),
         })
     }
 }

@@ -1,5 +1,6 @@
 //! What the reader needs from each file format.
 
+use super::array::Array;
 use crate::error::{Error, Problem};
 use crate::table::Table;
 
@@ -26,6 +27,16 @@ pub(crate) trait Format: Send {
 
     /// The fraction of the rows that have been read, if the bytes taken from the file do not show it.
     fn done(&self) -> Option<f64> {
+        None
+    }
+
+    /// The number of rows, if a table of contents gives it.
+    fn rows(&self) -> Option<usize> {
+        None
+    }
+
+    /// The array that it is, if it is one.
+    fn array(&mut self) -> Option<&mut Array> {
         None
     }
 

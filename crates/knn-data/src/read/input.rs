@@ -32,6 +32,8 @@ pub(crate) enum Kind {
     Npy,
     /// With the NumPy code of its numbers.
     Vecs(&'static str),
+    /// One of big-ann-benchmarks' formats, with the NumPy code of its numbers.
+    Bin(&'static str),
     Ply,
     Pcd,
     #[cfg(feature = "parquet")]
@@ -53,18 +55,13 @@ impl Input {
         let taken = Arc::default();
         let (mut start, mut bytes) = peek(Counted { source, taken: Arc::clone(&taken) })?;
         let name = name.to_ascii_lowercase();
-        let vecs = |name: &str| match name.rsplit_once('.')?.1 {
-            "fvecs" => Some("<f4"),
-            "ivecs" => Some("<i4"),
-            "bvecs" => Some("|u1"),
-            _ => None,
-        };
-        let gzip = start.starts_with(GZIP);
+        // A count of rows can be any bytes, and 559,903 starts as gzip does.
+        let gzip = start.starts_with(GZIP) && !matches!(named_kind(&name), Some(Kind::Bin(_)));
         if gzip {
             (start, bytes) = peek(Gzip(Some(GzDecoder::new(bytes))))?;
         }
-        let kind = if let Some(code) = vecs(name.trim_end_matches(".gz")) {
-            Kind::Vecs(code)
+        let kind = if let Some(kind) = named_kind(name.trim_end_matches(".gz")) {
+            kind
         } else if start.starts_with(b"\x89KNN") {
             return Err(Problem::Saved);
         } else if let Some(kind) = marked_kind(&start) {
@@ -80,6 +77,21 @@ impl Input {
         };
         Ok(Self { bytes, kind, gzip, taken })
     }
+}
+
+/// The format that a name's ending announces, among those that have no mark of their own.
+fn named_kind(name: &str) -> Option<Kind> {
+    Some(match name.rsplit_once('.')?.1 {
+        "fvecs" => Kind::Vecs("<f4"),
+        "ivecs" => Kind::Vecs("<i4"),
+        "bvecs" => Kind::Vecs("|u1"),
+        "fbin" => Kind::Bin("<f4"),
+        "f16bin" => Kind::Bin("<f2"),
+        "ibin" => Kind::Bin("<i4"),
+        "u8bin" => Kind::Bin("|u1"),
+        "i8bin" => Kind::Bin("|i1"),
+        _ => return None,
+    })
 }
 
 /// The format that a file's first bytes announce.

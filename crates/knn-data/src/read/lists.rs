@@ -167,6 +167,10 @@ impl Format for Lists {
         self.text.done()
     }
 
+    fn rows(&self) -> Option<usize> {
+        self.text.rows()
+    }
+
     fn reads_ahead(&self) -> bool {
         self.text.reads_ahead()
     }

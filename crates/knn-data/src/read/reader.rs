@@ -7,17 +7,19 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use knn_index::MAX_ROWS;
+use knn_index::{MAX_ROWS, NarrowPoints};
 
-use super::array::Array;
-use super::format::Format;
+use super::array::{Array, Element};
+use super::format::{BATCH, Format};
 use super::input::{Input, Kind};
 use super::options::{Expect, ReadOptions};
 use super::{cloud, text};
+use crate::columns::locator::Locator;
 use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::omissions::Omissions;
 use crate::table::origin::Origin;
+use crate::table::store::grow;
 use crate::table::texts::Texts;
 
 /// An open file, whose rows come [all at once](Self::read_all) or [in batches](Self::batch).
@@ -83,7 +85,7 @@ impl Reader {
         Ok(Self { size, ..Self::start(name, Box::new(file), again, options, expect)? })
     }
 
-    /// Starts on the bytes of a file called `name`. `.fvecs`, `.ivecs` and `.bvecs` are known by
+    /// Starts on the bytes of a file called `name`. Files such as `.fvecs` and `.fbin` are known by
     /// that name, and the other formats by their content.
     pub fn new(
         name: &str,
@@ -122,6 +124,7 @@ impl Reader {
             }
             Kind::Npy => Box::new(Array::npy(bytes, &mut origin)?),
             Kind::Vecs(code) => Box::new(Array::vecs(bytes, code, &mut origin)?),
+            Kind::Bin(code) => Box::new(Array::bin(bytes, code, &mut origin)?),
         };
         if gzip {
             origin.form += ", gzip";
@@ -185,6 +188,68 @@ impl Reader {
             return Err(self.origin.error(Problem::TooManyRows));
         }
         Ok(table)
+    }
+
+    /// If the file is an array of a narrow type, reads all its rows in that type. They come with a
+    /// table of the first row. If that row has a gap, its column may be one to leave out, so the
+    /// table gets all the rows. So it does for any other file.
+    pub(crate) fn read_narrow(
+        mut self,
+        progress: &dyn Fn(f64),
+    ) -> Result<(Table, Option<NarrowPoints>), Error> {
+        let Some(Element::Narrow(narrow_type)) = self.element() else {
+            return Ok((self.read_all(progress)?, None));
+        };
+        let (origin, size) = (self.origin.clone(), self.origin.width * narrow_type.size());
+        let (mut bytes, batch) = (Vec::new(), BATCH.div_ceil(size));
+        let mut count = batch;
+        while count == batch {
+            let start = bytes.len();
+            grow(&mut bytes, batch * size).map_err(|problem| origin.error(problem))?;
+            bytes.resize(start + batch * size, 0);
+            count = self.read_raw(&mut bytes[start..])?;
+            bytes.truncate(start + count * size);
+            self.done().into_iter().for_each(progress);
+        }
+        bytes.shrink_to_fit();
+
+        let (array, mut table) = (self.array(), Table::new(origin.clone()));
+        let (first, rest) = bytes.split_at(size.min(bytes.len()));
+        table.origin.numbering.set(0, 0);
+        array.append_raw(first, &mut table).map_err(|problem| origin.error(problem))?;
+        if table.values.narrow.iter().any(|value| value.is_nan()) {
+            array.append_raw(rest, &mut table).map_err(|problem| origin.error(problem))?;
+            return Ok((table, None));
+        }
+        let points = NarrowPoints::new(narrow_type, bytes.into(), origin.width);
+        Ok((table, Some(points.map_err(|error| Locator::of_array(&origin, 0).locate(error))?)))
+    }
+
+    /// The type of its numbers, if it is an array whose rows can be [read raw](Self::read_raw).
+    pub(crate) fn element(&mut self) -> Option<Element> {
+        self.format.array()?.element()
+    }
+
+    /// Does what [`Array::read_raw`] does.
+    pub(crate) fn read_raw(&mut self, out: &mut [u8]) -> Result<usize, Error> {
+        let origin = self.origin.clone();
+        let count = self.array().read_raw(out, &origin);
+        self.used = self.taken.load(Ordering::Relaxed);
+        count
+    }
+
+    fn array(&mut self) -> &mut Array {
+        self.format.array().expect("only an array has an element")
+    }
+
+    /// The number of rows in an array or a Parquet file, unless only reading them can tell. An array
+    /// whose size does not fit its header is refused, and so is any other format.
+    pub(crate) fn count_rows(&mut self) -> Result<Option<usize>, Error> {
+        let rows = match self.format.array() {
+            Some(array) => array.count_rows(self.size.filter(|_| !self.is_packed)),
+            None => self.format.rows().map(Some).ok_or(Problem::NotAShard),
+        };
+        rows.map_err(|problem| self.origin.error(problem))
     }
 
     /// The fraction of the file that has been read, if its size is known.

@@ -66,14 +66,7 @@ impl Escaping {
 
     /// The same, in which a title that an earlier column has gets `row_` before it.
     pub(crate) fn unique_titles(&self, titles: impl IntoIterator<Item = String>) -> Vec<u8> {
-        let mut titles = Vec::from_iter(titles);
-        let mut taken = HashSet::new();
-        for title in &mut titles {
-            while !taken.insert(title.clone()) {
-                title.insert_str(0, "row_");
-            }
-        }
-        self.header(&titles)
+        self.header(&unique(titles))
     }
 
     /// Appends text as one field among others that `delimiter` separates. Returns whether it was
@@ -106,4 +99,16 @@ impl Escaping {
         text.extend(quote);
         is_changed
     }
+}
+
+/// The titles, with `row_` before each that an earlier column has.
+pub(super) fn unique(titles: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut titles = Vec::from_iter(titles);
+    let mut taken = HashSet::new();
+    for title in &mut titles {
+        while !taken.insert(title.clone()) {
+            title.insert_str(0, "row_");
+        }
+    }
+    titles
 }

@@ -1,15 +1,21 @@
-//! Results as CSV, written while their queries are still being read.
+//! Results, written while their queries are still being read.
 //!
 //! `each_batch` takes every file of queries through its search or its model.
 //! `neighbors.rs` writes a search's results and `predictions.rs` a model's. `answers.rs` runs the
 //! queries through the model, and `remarks.rs` counts what was unusual in them. `escaping.rs`
-//! keeps users' text from acting as a formula.
+//! keeps users' text from acting as a formula. A search's results go to a `sink`, which is one of
+//! `csv.rs`, `arrays.rs` and `parquet.rs`.
 
 mod answers;
+mod arrays;
+mod csv;
 mod escaping;
 pub(crate) mod neighbors;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod predictions;
 pub(crate) mod remarks;
+pub(crate) mod sink;
 
 use std::io;
 use std::ops::ControlFlow;
@@ -21,6 +27,7 @@ pub use self::answers::{Answer, Extras, each_answer};
 pub use self::escaping::Escaping;
 pub use self::neighbors::write_neighbors;
 pub use self::predictions::{write_predictions, write_tested, write_tested_with};
+pub use self::sink::ResultFormat;
 use crate::columns::queries::Queries;
 use crate::error::Error;
 use crate::table::Table;
@@ -28,7 +35,7 @@ use crate::table::Table;
 /// Why results could not be written.
 #[derive(Debug, thiserror::Error)]
 pub enum WriteError {
-    /// The queries were refused.
+    /// The queries were refused, or a block of the rows was.
     #[error(transparent)]
     Queries(#[from] Error),
     /// The search failed.

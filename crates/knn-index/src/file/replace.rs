@@ -20,7 +20,7 @@ const LONGEST_NAME: usize = 247;
 /// written through, after whatever it already holds.
 pub fn replace<E: From<FileError>>(
     path: impl AsRef<Path>,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), E>,
+    write: impl FnOnce(&mut (dyn Write + Send)) -> Result<(), E>,
 ) -> Result<(), E> {
     let failed = |error: io::Error| E::from(error.into());
     // A link may lead to a file that is yet to be made.
@@ -44,7 +44,7 @@ pub fn replace<E: From<FileError>>(
 }
 
 /// Opens what cannot be replaced. `chain` is a path, and then each path that its links lead to.
-fn open_in_place(chain: &[PathBuf]) -> io::Result<Option<Box<dyn Write>>> {
+fn open_in_place(chain: &[PathBuf]) -> io::Result<Option<Box<dyn Write + Send>>> {
     // Opening a descriptor's name again would give it a second offset, so that what the process
     // prints afterwards would overwrite this.
     for (descriptor, is_ours) in chain.iter().filter_map(|path| descriptor(path)) {

@@ -212,6 +212,14 @@ pub fn stored_rows<T: Float>(
     Ok(index.rows_in_space(rows.start.min(rows.end)..rows.end))
 }
 
+/// The type in which an index keeps its rows, if that is narrower than its float type.
+pub fn narrow_type<T: Float>(index: &dyn Index<T>) -> Option<crate::NarrowType> {
+    match index.scanned_rows()?.values() {
+        RowValues::Floats(_) => None,
+        RowValues::Narrow(points) => Some(points.narrow_type()),
+    }
+}
+
 /// The number of values that an index stores for each row. For sparse rows it is their mean.
 #[doc(hidden)]
 pub fn row_size<T: Float>(index: &dyn Index<T>) -> usize {

@@ -1,16 +1,19 @@
-//! Binary arrays: `.npy`, and `.fvecs`, `.ivecs` and `.bvecs`.
+//! Binary arrays: `.npy`, the `vecs` formats such as `.fvecs`, and the `bin` formats such as `.fbin`.
 //!
-//! `npy` reads NumPy's header, and `number` turns bytes into cells. This file reads the rows.
+//! `npy` reads NumPy's header, and `number` turns bytes into cells. This file reads the rows
+//! into a table, and `raw` reads them as they are stored.
 //! Memory grows with the bytes that are really there, so a false count costs nothing.
 
 mod npy;
 pub(super) mod number;
+mod raw;
 
-use std::io::{BufRead, Cursor, ErrorKind, Read};
+use std::io::{self, BufRead, Cursor, ErrorKind, Read};
 
 use knn_index::MAX_ROWS;
 
 use self::number::Number;
+pub(crate) use self::raw::Element;
 use super::format::{BATCH, Format};
 use super::input::Bytes;
 use crate::error::{Error, Problem, Row};
@@ -22,6 +25,11 @@ pub(crate) struct Array {
     input: Bytes,
     number: Number,
     order: Order,
+    width: usize,
+    /// The number of bytes before the first row.
+    start: usize,
+    /// The number of bytes that may follow the last row. They are either all there, or none is.
+    trailer: u64,
     /// The rows read so far.
     done: usize,
     buffer: Vec<u8>,
@@ -41,7 +49,7 @@ enum Order {
 
 impl Array {
     pub fn npy(mut input: Bytes, origin: &mut Origin) -> Result<Self, Error> {
-        let npy::Header { descr, by_column, shape } =
+        let npy::Header { descr, by_column, shape, size } =
             npy::header(&mut input).map_err(|problem| origin.error(problem))?;
         let (rows, width) = match shape[..] {
             [rows] => (rows, 1),
@@ -49,7 +57,26 @@ impl Array {
             _ => return Err(origin.error(Problem::NpyShape { shape })),
         };
         let order = if by_column { Order::ByColumn(rows) } else { Order::ByRow(rows) };
-        Self::new(input, &descr, order, width, origin)
+        Ok(Self { start: size, ..Self::new(input, &descr, order, width, origin)? })
+    }
+
+    /// The formats of big-ann-benchmarks start with the numbers of rows and of columns, each a
+    /// little-endian `u32`. In a ground truth, the neighbours may be followed by their distances.
+    pub fn bin(mut input: Bytes, descr: &str, origin: &mut Origin) -> Result<Self, Error> {
+        let mut header = [[0; 4]; 2];
+        read_exact(&mut input, header.as_flattened_mut())
+            .map_err(|problem| origin.error(problem))?;
+        let [rows, width] = header.map(|count| u32::from_le_bytes(count) as usize);
+        if width == 0 {
+            return Err(origin.error(Problem::NoColumns));
+        }
+        let array = Self::new(input, descr, Order::ByRow(rows), width, origin)?;
+        let distances = if array.number.name == "int32" { rows as u64 * width as u64 } else { 0 };
+        Ok(Self {
+            start: size_of_val(&header),
+            trailer: distances * size_of::<f32>() as u64,
+            ..array
+        })
     }
 
     pub fn vecs(mut input: Bytes, descr: &str, origin: &mut Origin) -> Result<Self, Error> {
@@ -78,7 +105,17 @@ impl Array {
         }
         (origin.width, origin.form) = (width, format!("an array of {}", number.name));
         origin.has_words = number.is_long;
-        Ok(Self { input, number, order, done: 0, buffer: Vec::new(), mirrored: Vec::new() })
+        Ok(Self {
+            input,
+            number,
+            order,
+            width,
+            start: 0,
+            trailer: 0,
+            done: 0,
+            buffer: Vec::new(),
+            mirrored: Vec::new(),
+        })
     }
 
     fn batch(&mut self, table: &mut Table) -> Result<bool, Error> {
@@ -114,10 +151,41 @@ impl Array {
     /// Counts a batch, and checks that the file ends where its rows do.
     fn has_more(&mut self, batch: usize, rows: usize) -> Result<bool, Problem> {
         self.done += batch;
-        if self.done == rows && !self.input.fill_buf()?.is_empty() {
-            return Err(Problem::TrailingBytes);
+        if self.done == rows {
+            let rest = io::copy(&mut self.input.by_ref().take(self.trailer + 1), &mut io::sink())?;
+            self.check_rest(rest)?;
         }
         Ok(self.done < rows)
+    }
+
+    /// Checks the number of bytes that follow the last row.
+    fn check_rest(&self, rest: u64) -> Result<(), Problem> {
+        match rest {
+            _ if rest == 0 || rest == self.trailer => Ok(()),
+            _ if rest < self.trailer => Err(Problem::Truncated),
+            _ => Err(Problem::TrailingBytes),
+        }
+    }
+
+    /// The number of rows, if the header or the file's `size` tells it. The two must agree.
+    pub fn count_rows(&self, size: Option<u64>) -> Result<Option<usize>, Problem> {
+        let length = self.row_size() as u64;
+        match (self.order, size) {
+            (Order::ByRow(rows) | Order::ByColumn(rows), None) => Ok(Some(rows)),
+            (Order::ByRow(rows) | Order::ByColumn(rows), Some(size)) => {
+                let end = (rows as u64).saturating_mul(length).saturating_add(self.start as u64);
+                self.check_rest(size.checked_sub(end).ok_or(Problem::Truncated)?)?;
+                Ok(Some(rows))
+            }
+            (Order::Prefixed, None) => Ok(None),
+            (Order::Prefixed, Some(size)) if size % (length + 4) > 0 => Err(Problem::Truncated),
+            (Order::Prefixed, Some(size)) => Ok(Some((size / (length + 4)) as usize)),
+        }
+    }
+
+    /// The number of bytes in a row's numbers.
+    pub fn row_size(&self) -> usize {
+        self.width * self.number.size
     }
 
     fn vectors(&mut self, batch: usize, length: usize, table: &mut Table) -> Result<bool, Error> {
@@ -133,13 +201,21 @@ impl Array {
     }
 
     fn vector(&mut self, length: usize, table: &mut Table) -> Result<bool, Problem> {
+        if !self.start_vector()? {
+            return Ok(false);
+        }
+        self.numbers(length, table).map(|()| true)
+    }
+
+    /// Reads and checks the length before a vector. Returns whether there is one.
+    fn start_vector(&mut self) -> Result<bool, Problem> {
         if self.input.fill_buf()?.is_empty() {
             return Ok(false);
         }
         let mut prefix = [0; 4];
         read_exact(&mut self.input, &mut prefix)?;
         match i32::from_le_bytes(prefix) {
-            found if found as usize == table.width() => self.numbers(length, table).map(|()| true),
+            found if found as usize == self.width => Ok(true),
             found => Err(Problem::VectorLength { found }),
         }
     }
@@ -173,6 +249,10 @@ impl Format for Array {
 
     fn mirror(&mut self, columns: Vec<usize>) {
         self.mirrored = columns;
+    }
+
+    fn array(&mut self) -> Option<&mut Array> {
+        Some(self)
     }
 }
 

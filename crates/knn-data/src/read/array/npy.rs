@@ -15,23 +15,27 @@ pub(super) struct Header {
     pub descr: String,
     pub by_column: bool,
     pub shape: Vec<usize>,
+    /// The number of bytes before the first number.
+    pub size: usize,
 }
 
 pub(super) fn header(input: &mut impl Read) -> Result<Header, Problem> {
     let (mut start, mut length) = ([0; 8], [0; 4]);
     read_exact(input, &mut start)?;
-    match start.strip_prefix(b"\x93NUMPY") {
-        Some([1, _]) => read_exact(input, &mut length[..2])?,
-        Some([2 | 3, _]) => read_exact(input, &mut length)?,
+    let length_size = match start.strip_prefix(b"\x93NUMPY") {
+        Some([1, _]) => 2,
+        Some([2 | 3, _]) => 4,
         _ => return Err(Problem::NpyHeader),
-    }
+    };
+    read_exact(input, &mut length[..length_size])?;
     let length @ ..=LONGEST = u32::from_le_bytes(length) else { return Err(Problem::NpyHeader) };
     let mut bytes = vec![0; length as usize];
     read_exact(input, &mut bytes)?;
-    parse(&String::from_utf8_lossy(&bytes).replace('"', "'")).ok_or(Problem::NpyHeader)
+    let size = start.len() + length_size + bytes.len();
+    parse(&String::from_utf8_lossy(&bytes).replace('"', "'"), size).ok_or(Problem::NpyHeader)
 }
 
-fn parse(dictionary: &str) -> Option<Header> {
+fn parse(dictionary: &str, size: usize) -> Option<Header> {
     let after = |key| dictionary.split_once(key)?.1.trim().strip_prefix(':').map(str::trim);
     let descr = match after("'descr'")?.strip_prefix('\'') {
         Some(name) => name.split_once('\'')?.0,
@@ -46,5 +50,5 @@ fn parse(dictionary: &str) -> Option<Header> {
     // Python 2 wrote its long integers with an L.
     let sides = sides.trim().split_terminator(',').map(|side| side.trim().trim_end_matches('L'));
     let shape = sides.map(|side| side.parse().ok()).collect::<Option<_>>()?;
-    Some(Header { descr: descr.to_owned(), by_column, shape })
+    Some(Header { descr: descr.to_owned(), by_column, shape, size })
 }

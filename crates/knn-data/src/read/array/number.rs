@@ -11,6 +11,8 @@ pub(crate) struct Number {
     pub size: usize,
     /// Whether it is an integer of 64 bits, whose largest values become words to stay exact.
     pub is_long: bool,
+    /// Whether its bytes are in this machine's order.
+    pub is_native: bool,
     /// Packs the number at the start of some bytes, which must be enough.
     pub read: fn(&[u8], &mut Words) -> Result<f64, Problem>,
     /// Appends the numbers in some bytes to a table.
@@ -23,6 +25,7 @@ impl Number {
     /// The type with this NumPy code, letter or name. It is little-endian unless it starts with `>`.
     pub fn new(descr: &str) -> Result<Self, Problem> {
         let is_big = descr.starts_with('>');
+        let is_native = is_big == cfg!(target_endian = "big");
         macro_rules! number {
             ($name:literal, $stored:ty, $into:ident, $convert:expr) => {{
                 const SIZE: usize = size_of::<$stored>();
@@ -43,7 +46,7 @@ impl Number {
                 let append = if is_big { append::<true> } else { append::<false> };
                 let reserve =
                     |count, all, table: &mut Table| table.values.$into.reserve(count, all);
-                Self { name: $name, size: SIZE, is_long: false, read, append, reserve }
+                Self { name: $name, size: SIZE, is_long: false, is_native, read, append, reserve }
             }};
         }
         Ok(match descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr) {
@@ -79,6 +82,7 @@ impl Number {
             name: if SIGNED { "int64" } else { "uint64" },
             size: 8,
             is_long: true,
+            is_native: BIG == cfg!(target_endian = "big"),
             read: read::<BIG, SIGNED>,
             append: |bytes, table| {
                 let start = table.values.wide.len();

@@ -149,6 +149,10 @@ impl Format for Parquet {
         self.slots = slots(&columns);
     }
 
+    fn rows(&self) -> Option<usize> {
+        Some(self.rows)
+    }
+
     fn done(&self) -> Option<f64> {
         Some(self.done as f64 / self.rows.max(1) as f64)
     }

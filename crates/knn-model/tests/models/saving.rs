@@ -134,14 +134,18 @@ fn a_lie_under_correct_checksums_is_refused_or_harmless() {
 }
 
 fn tell_lies_in(original: &[u8]) {
-    let (mut sections, mut at) = (Vec::new(), 12);
+    let (mut sections, mut at) = (Vec::new(), 12_usize);
+    // From format 3 on, zeros after a section's length put its content on a multiple of 64 bytes.
+    let (mut contents, alignment) = (Vec::new(), if original[8] >= 3 { 64 } else { 1 });
     while let Some(length) = original[at..].first_chunk() {
-        let end = at + 8 + u64::from_le_bytes(*length) as usize;
+        let start = (at + 8).next_multiple_of(alignment);
+        let end = start + u64::from_le_bytes(*length) as usize;
         sections.push(at..end);
+        contents.push(start..end);
         at = end + 4;
     }
     // The last three are the model's own: its value, its labels, and its row weights or its records.
-    let own = sections[sections.len() - 3..].iter().flat_map(|section| section.clone().skip(8));
+    let own = contents[contents.len() - 3..].iter().cloned().flatten();
     let (mut refused, mut loaded) = (0, 0);
     for (at, byte) in own.flat_map(|at| [0, 1, 2, 0x7f, 0xff].map(|byte| (at, byte))) {
         let (mut file, mut sum) = (original.to_vec(), crc32fast::Hasher::new());

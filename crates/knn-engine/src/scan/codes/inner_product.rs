@@ -29,7 +29,7 @@ use super::quantize::{Code, MARGIN, Quantized};
 use crate::simd::{LANES, kernel};
 
 /// The number a above. The bound is tightest if it is a code's usual error over its length.
-pub(crate) const BALANCE: f64 = 0.008;
+const BALANCE: f64 = 0.008;
 
 /// No lower bound is this large, so a threshold may be cut off here.
 const FARTHEST: f64 = 1e37;

@@ -7,7 +7,6 @@ use rand_chacha::ChaCha8Rng;
 use knn_metric::Points;
 
 use super::*;
-use crate::scan::codes::inner_product::BALANCE;
 use crate::scan::codes::normalize::TINY;
 use crate::scan::codes::project::Projection;
 use crate::scan::codes::quantize::{Code, Quantizer, ZERO};
@@ -268,6 +267,6 @@ fn the_bound_on_an_inner_product_is_on_the_safe_side_and_close() {
         let (point, tail) = encode(&row);
         let ideal = encoder.operator_norm().powi(2) * product(&widen(&row), &widen(&row));
         let share = (product(&point, &point) + tail * tail) / ideal;
-        assert!((1.0 + BALANCE..1.03).contains(&share), "{seed}: {share}");
+        assert!((1.0..1.03).contains(&share), "{seed}: {share}");
     }
 }

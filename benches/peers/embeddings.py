@@ -64,6 +64,28 @@ def search_each(index: Any, batches: Iterable[np.ndarray]) -> object:
     return [index.search(batch, K) for batch in batches]
 
 
+def to_answer(minilm: np.ndarray, glove: np.ndarray) -> Iterator[Row]:
+    """From rows in memory to the answer, under Euclidean distance: `knn_rs.search` beside the faster
+    of `faiss.knn`'s two ways, with and without a matrix product."""
+
+    def by_faiss(least_for_product: int, *arguments: object) -> object:
+        faiss.cvar.distance_compute_blas_threshold = least_for_product
+        try:
+            return faiss.knn(*arguments)
+        finally:
+            faiss.cvar.distance_compute_blas_threshold = 1
+
+    for name, vectors in [("MiniLM", minilm), ("GloVe", glove)]:
+        rows, queries = split(vectors)
+        for count, k in [(2000, 10), (2000, 100), (100, 10), (10, 10), (1, 10)]:
+            ways = [1] if count > 10 else [1, 1 << 30]
+            ours, *theirs = race(
+                partial(knn_rs.search, rows, queries[:count], k),
+                *(partial(by_faiss, least, queries[:count], rows, k) for least in ways),
+            )
+            yield Row(f"{name}, {count:,} queries, k = {k}", ours, "faiss.knn", min(theirs))
+
+
 def inner_product(minilm: np.ndarray, glove: np.ndarray) -> Iterator[Row]:
     """2,000 queries of a built index, with k = 10. GloVe's norms differ as they are. MiniLM's rows
     are also multiplied by log-normal factors with a sigma of 0.3."""
@@ -158,7 +180,7 @@ def ground_truth(minilm: np.ndarray, _: np.ndarray) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    script = Script(__doc__, inner_product, bits, narrow, masks, opening, ground_truth)
+    script = Script(__doc__, to_answer, inner_product, bits, narrow, masks, opening, ground_truth)
     script.add_argument("minilm", type=Path, help="minilm.npy")
     script.add_argument("glove", type=Path, help="glove.npy")
     options = script.options()

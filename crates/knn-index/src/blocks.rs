@@ -1,13 +1,27 @@
 //! Searches rows that come a block at a time, such as those of a file that is larger than memory.
 
+use std::ops::Range;
+
+use knn_engine::parallel;
 use knn_metric::space::{RowValues, Space};
-use knn_metric::{BuiltinMetric, Float, Points};
+use knn_metric::{BuiltinMetric, Error as MetricError, Float, Points};
 
 use crate::error::{Error, MAX_NEIGHBORS};
 use crate::kind::IndexKind;
 use crate::search::batch::{self, Transformed};
-use crate::search::{Neighbor, Neighbors, Search};
+use crate::search::{Neighbor, NeighborList, Neighbors, Search};
 use crate::structure::store;
+
+/// Up to this many queries wait mostly for memory. Each thread then copies and searches its own blocks, of
+/// a size that stays in its cache.
+const FEW_QUERIES: usize = 200;
+const CACHED_BYTES: usize = 2_000_000;
+/// More queries amortize more work on each block, so it has this many values for each, up to a limit.
+const VALUES_PER_QUERY: usize = 1 << 15;
+const MOST_VALUES: usize = 1 << 25;
+
+/// Copies the rows with these numbers into a block.
+type CopyRows<'c, T> = dyn Fn(Range<usize>) -> Result<RowValues<T>, MetricError> + Sync + 'c;
 
 /// A search that has its queries from the start, and is given the rows block by block. It answers exactly
 /// as one index of all the rows would, and holds only the queries and their best rows so far.
@@ -20,7 +34,7 @@ use crate::structure::store;
 /// assert_eq!(search.finish().rows(), [2, 0]);
 /// # Ok::<(), knn_index::Error>(())
 /// ```
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct BlockSearch<'f, T: Float> {
     space: Space<T>,
     /// The space has transformed them.
@@ -60,7 +74,7 @@ impl<'f, T: Float> BlockSearch<'f, T> {
         let (space, rows) = stored.map_err(|error| error.counted_from(self.rows))?;
         if space.dimension() != self.space.dimension() {
             let (expected, found) = (self.space.dimension(), space.dimension());
-            return Err(knn_metric::Error::Dimension { expected, found }.into());
+            return Err(MetricError::Dimension { expected, found }.into());
         }
         let index = IndexKind::Auto.build_transformed(space, rows, self.queries.len())?;
 
@@ -75,21 +89,70 @@ impl<'f, T: Float> BlockSearch<'f, T> {
         let queries = Transformed::Dense(self.queries.as_slice());
         let found = batch::answer_reduced(index.engine(), queries, search)?;
 
+        let renumbered = |new: NeighborList<T>| {
+            Vec::from_iter(
+                new.iter().map(|neighbor| Neighbor { row: first + neighbor.row, ..neighbor }),
+            )
+        };
+        self.merge(found.iter().map(renumbered).collect(), index.len())
+    }
+
+    /// Searches the next `rows` rows, which are elsewhere in memory, as those of an array are. It has
+    /// `copy` make blocks of them, in a size that suits the number of queries, so that they are never all
+    /// copied at once. After an error, [`rows`](Self::rows) tells how many have been searched.
+    ///
+    /// ```
+    /// # use knn_index::{Euclidean, Points, Search, blocks::BlockSearch};
+    /// let values = [0.0, 9.0, 3.0, 20.0];
+    /// let mut search = BlockSearch::new(&Points::new(vec![4.0], 1)?, Euclidean, Search::nearest(2))?;
+    /// search.add_from(4, &|rows| Ok((&Points::from_slice(&values[rows], 1)?).into()))?;
+    /// assert_eq!(search.finish().rows(), [2, 0]);
+    /// # Ok::<(), knn_index::Error>(())
+    /// ```
+    pub fn add_from(&mut self, rows: usize, copy: &CopyRows<T>) -> Result<(), Error> {
+        let (queries, width, first) = (self.queries.len(), self.space.dimension(), self.rows);
+        let add_all = |search: &mut Self, part: Range<usize>, values: usize| {
+            part.clone().step_by(values.div_ceil(width)).try_for_each(|start| {
+                let block = copy(start..part.end.min(start + values.div_ceil(width)));
+                search.add(block.map_err(|error| Error::from(error).counted_from(first + start))?)
+            })
+        };
+        if queries > FEW_QUERIES {
+            return add_all(
+                self,
+                0..rows,
+                queries.saturating_mul(VALUES_PER_QUERY).min(MOST_VALUES),
+            );
+        }
+        let len = rows.div_ceil(parallel::threads()).max(parallel::chunk_len(width));
+        let parts = parallel::try_map(rows.div_ceil(len), len * width, &|part| {
+            let mut own =
+                Self { best: vec![Vec::new(); queries], rows: first + part * len, ..self.clone() };
+            add_all(
+                &mut own,
+                part * len..rows.min((part + 1) * len),
+                CACHED_BYTES / size_of::<T>(),
+            )?;
+            Ok::<_, Error>((own.best, own.rows - first - part * len))
+        })?;
+        parts.into_iter().try_for_each(|(best, rows)| self.merge(best, rows))
+    }
+
+    /// Takes in each query's answer from the next `rows` rows.
+    fn merge(&mut self, found: Vec<Vec<Neighbor<T>>>, rows: usize) -> Result<(), Error> {
         let k = self.search.k().unwrap_or(usize::MAX);
         let lengths = self.best.iter().zip(&found).map(|(best, new)| k.min(best.len() + new.len()));
         let neighbors = lengths.sum::<usize>() as u64;
         if neighbors > MAX_NEIGHBORS as u64 {
             return Err(Error::ResultTooLarge { neighbors });
         }
-        for (best, new) in self.best.iter_mut().zip(&found).filter(|(_, new)| !new.is_empty()) {
-            best.extend(
-                new.iter().map(|neighbor| Neighbor { row: first + neighbor.row, ..neighbor }),
-            );
+        for (best, new) in self.best.iter_mut().zip(found).filter(|(_, new)| !new.is_empty()) {
+            best.extend(new);
             // The sort merges the two runs. It is stable, so the lower row still wins a tie.
             best.sort_by_key(|neighbor| neighbor.distance.sort_key());
             best.truncate(k);
         }
-        self.rows += index.len();
+        self.rows += rows;
         Ok(())
     }
 

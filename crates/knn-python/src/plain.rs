@@ -1,12 +1,14 @@
 //! The plain index, and the search of rows that come a block at a time.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use knn_index::blocks::BlockSearch;
 use knn_index::file::{self, Reader};
 use knn_index::space::RowValues;
 use knn_index::{
-    BuiltinMetric, Index, IndexKind, NarrowPoints, NarrowType, Points, Progress, RowSet,
+    BuiltinMetric, Index, IndexKind, MetricError, NarrowPoints, NarrowType, Points, Progress,
+    RowSet,
 };
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
@@ -19,29 +21,48 @@ use crate::lists::{Arrays, arrays};
 use crate::settings::Wanted;
 use crate::threads::{Jobs, Threads, run_detached};
 
-/// A copy of the rows, which later changes to the array leave alone. An error counts them from `first`.
-///
-/// They come as an array of the index's float type, or as the name of a narrower type and their bytes.
-fn copy<T: Real>(rows: &Bound<'_, PyAny>, first: usize, jobs: Jobs) -> Result<RowValues<T>> {
-    let (py, threads) = (rows.py(), Threads::pool(rows.py(), jobs)?);
-    let copied = if rows.is_instance_of::<PyTuple>() {
-        let (name, array): (String, PyReadonlyArray2<u8>) = rows.extract()?;
-        let known = NarrowType::ALL.iter().find(|known| known.name() == name);
-        let of = *known.ok_or_else(|| Failure::invalid(format!("no type {name}")))?;
-        let (bytes, dimension) = (slice(&array)?, array.shape()[1] / of.size());
-        threads
-            .run(py, || Ok(NarrowPoints::from_bytes(of, bytes, dimension).map(RowValues::Narrow)))?
-    } else {
-        let array: PyReadonlyArray2<T> = rows.extract().map_err(PyErr::from)?;
-        let (values, dimension) = (slice(&array)?, array.shape()[1]);
-        threads.run(py, || Ok(Points::from_slice(values, dimension).map(RowValues::Floats)))?
-    };
-    copied.map_err(|mut error| {
-        if let Some(row) = error.row_mut() {
-            *row += first;
+/// An array of the index's float type, or the bytes of one of a narrower type. Python gives that as the
+/// type's name and the bytes.
+enum Array<'py, T: Real> {
+    Floats(PyReadonlyArray2<'py, T>),
+    Narrow(NarrowType, PyReadonlyArray2<'py, u8>),
+}
+
+/// Copies the rows with these numbers, so that later changes to the array leave them alone.
+type CopyRows<'a, T> =
+    Box<dyn Fn(Range<usize>) -> std::result::Result<RowValues<T>, MetricError> + Send + Sync + 'a>;
+
+impl<'py, T: Real> Array<'py, T> {
+    fn of(rows: &Bound<'py, PyAny>) -> Result<Self> {
+        if !rows.is_instance_of::<PyTuple>() {
+            return Ok(Self::Floats(rows.extract::<PyReadonlyArray2<T>>()?));
         }
-        error.into()
-    })
+        let (name, bytes): (String, _) = rows.extract()?;
+        let known = NarrowType::ALL.iter().find(|known| known.name() == name);
+        Ok(Self::Narrow(*known.ok_or_else(|| Failure::invalid(format!("no type {name}")))?, bytes))
+    }
+
+    /// The number of rows, and a way to copy them that any thread may use.
+    fn copier(&self) -> Result<(usize, CopyRows<'_, T>)> {
+        Ok(match self {
+            Self::Floats(array) => {
+                let (values, width) = (slice(array)?, array.shape()[1]);
+                let copy = move |rows: Range<usize>| {
+                    let values = &values[rows.start * width..rows.end * width];
+                    Points::from_slice(values, width).map(RowValues::Floats)
+                };
+                (array.shape()[0], Box::new(copy))
+            }
+            Self::Narrow(of, array) => {
+                let (of, bytes, size) = (*of, slice(array)?, array.shape()[1]);
+                let copy = move |rows: Range<usize>| {
+                    let bytes = &bytes[rows.start * size..rows.end * size];
+                    NarrowPoints::from_bytes(of, bytes, size / of.size()).map(RowValues::Narrow)
+                };
+                (array.shape()[0], Box::new(copy))
+            }
+        })
+    }
 }
 
 enum Either<S, D> {
@@ -127,7 +148,9 @@ fn build<T: Real>(
     metric: BuiltinMetric,
     jobs: Jobs,
 ) -> Result<Box<dyn Index<T>>> {
-    let values = copy::<T>(rows, 0, jobs)?;
+    let array = Array::<T>::of(rows)?;
+    let (len, copy) = array.copier()?;
+    let values = Threads::pool(rows.py(), jobs)?.run(rows.py(), || Ok(copy(0..len)?))?;
     run_detached(rows.py(), jobs, move |_| {
         Ok(match values {
             RowValues::Floats(points) => IndexKind::Auto.build(&points, metric)?,
@@ -158,8 +181,7 @@ fn search<'py, T: Real>(
     arrays(py, found, jobs)
 }
 
-/// Searches each block of rows that `blocks` yields. It gives nothing if the queries are in single
-/// precision and a block needs double.
+/// Searches the rows of each array that `blocks` yields.
 #[pyfunction]
 pub fn search_blocks<'py>(
     blocks: &Bound<'py, PyAny>,
@@ -167,15 +189,10 @@ pub fn search_blocks<'py>(
     wanted: Wanted,
     metric: &str,
     jobs: Jobs,
-) -> Result<Option<Arrays<'py>>> {
-    let metric: BuiltinMetric = metric.parse()?;
+) -> Result<Arrays<'py>> {
     match queries {
-        Matrix::Single(queries) => {
-            let (values, dimension) = (slice(&queries)?, queries.shape()[1]);
-            let needs_f64 = |block: &[f32]| metric.needs_f64(block, values, dimension);
-            each_block(blocks, &queries, wanted, &metric, jobs, &needs_f64)
-        }
-        Matrix::Double(queries) => each_block(blocks, &queries, wanted, &metric, jobs, &|_| false),
+        Matrix::Single(queries) => each_block(blocks, &queries, wanted, metric.parse()?, jobs),
+        Matrix::Double(queries) => each_block(blocks, &queries, wanted, metric.parse()?, jobs),
     }
 }
 
@@ -183,24 +200,19 @@ fn each_block<'py, T: Real>(
     blocks: &Bound<'py, PyAny>,
     queries: &PyReadonlyArray2<'py, T>,
     wanted: Wanted,
-    metric: &BuiltinMetric,
+    metric: BuiltinMetric,
     jobs: Jobs,
-    needs_f64: &(dyn Fn(&[T]) -> bool + Sync),
-) -> Result<Option<Arrays<'py>>> {
+) -> Result<Arrays<'py>> {
     let (py, queries) = (queries.py(), points(queries, jobs)?);
     let (threads, progress) = (Threads::pool(py, jobs)?, Progress::new());
     let search = wanted.search().watch(&progress);
-    let mut search = threads.run(py, || Ok(BlockSearch::new(&queries, metric.clone(), search)?))?;
+    let mut search =
+        Threads::here(py).run(py, || Ok(BlockSearch::new(&queries, metric, search)?))?;
     for block in blocks.try_iter()? {
-        let block = copy::<T>(&block?, search.rows(), jobs)?;
-        let is_searched = threads.run_with(py, &progress, || match &block {
-            RowValues::Floats(points) if needs_f64(points.as_slice()) => Ok(false),
-            _ => Ok(search.add(block).map(|()| true)?),
-        })?;
-        if !is_searched {
-            return Ok(None);
-        }
+        let array = Array::of(&block?)?;
+        let (len, copy) = array.copier()?;
+        threads.run_with(py, &progress, || Ok(search.add_from(len, &copy)?))?;
         py.check_signals()?;
     }
-    arrays(py, search.finish(), jobs).map(Some)
+    arrays(py, search.finish(), jobs)
 }

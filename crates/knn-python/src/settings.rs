@@ -70,11 +70,18 @@ pub enum Reaches {
     Each(Vec<f64>),
 }
 
-/// Whether some of these rows are too close together for their distance to be taken in `f32`.
+/// Whether some of these rows are too close to each other, or to one of the queries, for their distance to
+/// be taken in `f32`.
 #[pyfunction]
-pub fn needs_f64(rows: PyReadonlyArray2<'_, f32>, metric: Metric) -> Result<bool> {
+#[pyo3(signature = (rows, metric, queries = None))]
+pub fn needs_f64(
+    rows: PyReadonlyArray2<'_, f32>,
+    metric: Metric,
+    queries: Option<PyReadonlyArray2<'_, f32>>,
+) -> Result<bool> {
     let (metric, values, dimension) = (metric.builtin()?, slice(&rows)?, rows.shape()[1]);
-    Ok(rows.py().detach(|| metric.needs_f64(values, &[], dimension)))
+    let queries = queries.as_ref().map(slice).transpose()?.unwrap_or_default();
+    Ok(rows.py().detach(|| metric.needs_f64(values, queries, dimension)))
 }
 
 #[pyfunction]

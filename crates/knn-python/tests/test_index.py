@@ -29,7 +29,7 @@ def nearest(distances, k):
 
 @pytest.fixture
 def short_blocks(monkeypatch):
-    monkeypatch.setattr(_index, "_MOST_VALUES", 24 * 90)
+    monkeypatch.setattr(_index, "_BLOCK_VALUES", 24 * 90)
 
 
 @pytest.mark.parametrize("metric", DISTANCES)
@@ -88,9 +88,10 @@ def test_rows_are_read_a_block_at_a_time(short_blocks):
 
 
 def test_rows_too_close_for_single_precision_are_measured_in_double():
-    rows = np.array([[1, 3e-25], [1, 1e-25]], np.float32)
-    for found in [Index(rows).search([1, 0], k=2), knn_rs.search(rows, [1, 0], k=2)]:
-        assert found[1].tolist() == [[1, 0]]
+    close = np.array([[1, 3e-25], [1, 1e-25], [5, 5]], np.float32)
+    for rows in [close, close[:2]]:
+        for found in [Index(rows).search([1, 0], k=2), knn_rs.search(rows, [1, 0], k=2)]:
+            assert found[1].tolist() == [[1, 0]]
 
 
 def test_bad_input_is_named(tmp_path, short_blocks):

@@ -1,8 +1,11 @@
 //! A search in blocks equals the search of the whole.
 
+use std::ops::Range;
+
 use knn_index::blocks::BlockSearch;
 use knn_index::{
-    BuiltinMetric, Error, Euclidean, Index, LinearScan, MetricError, NarrowType, Points, Search,
+    BuiltinMetric, Error, Euclidean, Index, IndexKind, LinearScan, MetricError, NarrowType, Points,
+    Search,
 };
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -38,6 +41,24 @@ proptest! {
             prop_assert_eq!(blocks.finish(), scan.search_batch(&queries, search)?, "{:?}", search);
         }
     }
+}
+
+#[test]
+fn rows_that_are_copied_on_demand_give_the_answer_of_the_whole() -> Result<(), Error> {
+    let all = narrow(NarrowType::Int8, 30_000, 70, 1).to_points::<f32>()?;
+    let scan = IndexKind::Quantized.build(&all, Euclidean)?;
+    let copy = |first: usize, rows: Range<usize>| {
+        Ok((&Points::from_slice(all.range(first + rows.start..first + rows.end), 70)?).into())
+    };
+    for count in [1, 50, 300] {
+        let queries = narrow(NarrowType::Int8, count, 70, 2).to_points()?;
+        let search = Search::nearest(7).among(&|row| row % 3 > 0);
+        let mut blocks = BlockSearch::new(&queries, Euclidean, search)?;
+        blocks.add_from(100, &|rows| copy(0, rows))?;
+        blocks.add_from(29_900, &|rows| copy(100, rows))?;
+        assert_eq!(blocks.finish(), scan.search_batch(&queries, search)?);
+    }
+    Ok(())
 }
 
 #[test]

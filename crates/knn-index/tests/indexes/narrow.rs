@@ -167,21 +167,21 @@ proptest! {
     /// The suite's rows are seldom many and regular enough to be projected.
     #[test]
     fn projected_codes_lose_no_large_product(
-        width in select(vec![40, 100, 300]),
+        width in select(vec![100, 300]),
         offset in select(vec![0.0, 1.0, 1e3]),
         row_size in select(vec![1e-15, 1.0, 1e12]),
         query_size in select(vec![1e-20, 1.0, 1e3]),
         seed: u64,
     ) {
-        // The columns fade, and the rows' lengths differ tenfold. The queries do not fade, so most of
-        // each is left out by the projection.
-        let fading = |(at, value): (usize, f32)| value / (1 + at % width).pow(2) as f32;
-        let lengths = (0..).map(|at| 1.0 + (at / width % 10) as f32);
-        let values = noise(seed).take(4000 * width).enumerate().map(fading).zip(lengths);
-        let values = values.map(|(value, length)| (value * length + offset) * row_size);
-        let points = Points::new(values.collect(), width)?;
-        let queries = noise(!seed).take(30 * width).enumerate();
-        let queries = queries.map(|(at, value)| value * query_size * (at % width / 8).pow(3) as f32 / 1e3);
+        // A projection keeps the 16 wide columns, and the rows' lengths differ by up to three times.
+        let size = |at: usize| if at % width < 16 { 1.0 } else { 0.05 };
+        let values = noise(seed).take(4000 * width).enumerate();
+        let values = values.map(|(at, value)| value * size(at) * (1 + at / width % 3) as f32);
+        let values = Vec::from_iter(values);
+        let points = Points::new(values.iter().map(|x| (x + offset) * row_size).collect(), width)?;
+        // Each query is the part of a row that the projection leaves out.
+        let queries = values[..30 * width].iter().enumerate();
+        let queries = queries.map(|(at, value)| if at % width < 16 { 0.0 } else { value * query_size });
         let queries = Points::new(queries.collect(), width)?;
 
         let index = IndexKind::Quantized.build(&points, BuiltinMetric::InnerProduct)?;

@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native, _plain
 from ._docs import documented
+from ._types import Lists
 
 #: The types that are stored as they come.
 _NARROW = (np.float16, np.int8, np.uint8)
-#: A block of rows has this many values for each query, within the limits below. Many queries amortize
-#: more work on each block, and a few are quickest on a block that stays in the cache.
-_VALUES_PER_QUERY = 1 << 15
-_LEAST_VALUES, _MOST_VALUES = 1 << 21, 1 << 25
+#: This many values are read at a time, in case slicing the rows copies them.
+_BLOCK_VALUES = 1 << 25
+#: Underflow in single precision can only have changed an answer that has a distance below this.
+_TINY = 2.0**-39
 
 
 @documented
@@ -200,23 +201,35 @@ def search(
     is_sliced = isinstance(getattr(rows, "dtype", None), np.dtype) and hasattr(rows, "shape")
     rows = _table(rows if is_sliced else np.asarray(rows))
     count, dimension = rows.shape
+    step = -(-_BLOCK_VALUES // dimension)
 
-    def attempt(dtype: DTypeLike) -> _plain.Found | None:
+    def blocks(dtype: DTypeLike) -> Iterator[Any]:
+        return (_stored(rows[at : at + step], dtype) for at in range(0, count, step))
+
+    def attempt(dtype: DTypeLike) -> Lists:
         asked = _plain.matrix(queries, dimension, dtype)
         if asked.shape[1] != dimension:
             raise ValueError(f"the rows have {dimension} columns, and the queries {asked.shape[1]}")
-        values = min(max(len(asked) * _VALUES_PER_QUERY, _LEAST_VALUES), _MOST_VALUES)
-        step = -(-values // dimension)
-        blocks: Iterator[Any] = (
-            _stored(rows[at : at + step], dtype) for at in range(0, count, step)
-        )
-        lists = _native.search_blocks(blocks, asked, wanted, metric, n_jobs)
-        return None if lists is None else _plain.shaped(lists, wanted, count)
+        return _native.search_blocks(blocks(dtype), asked, wanted, metric, n_jobs)
 
-    # Rows that are too close together for single precision are searched again in double.
-    found = attempt(_precision(rows.dtype)) or attempt(np.float64)
-    assert found is not None
-    return found
+    def needs_doubles() -> bool:
+        """Whether some rows are too close to each other or to a query for single precision."""
+        if rows.dtype.type != np.float32:
+            return False
+        asked = _plain.matrix(queries, dimension, np.float32)
+        return any(_native.needs_f64(block, metric, asked) for block in blocks(np.float32))
+
+    # That takes another pass over the rows, so it is only asked where there is cause.
+    try:
+        lists = attempt(_precision(rows.dtype))
+    except ValueError:
+        if not needs_doubles():
+            raise
+        lists = attempt(np.float64)
+    else:
+        if (np.abs(lists[0]) < _TINY).any() and needs_doubles():
+            lists = attempt(np.float64)
+    return _plain.shaped(lists, wanted, count)
 
 
 def _table(rows: Any) -> Any:

@@ -81,8 +81,10 @@ fn scan_values<S: Simd, T: Real>(
     collectors: &mut [Many<S, T>],
 ) -> usize {
     let (width, estimate) = (source.points.width(), Estimate::of(source.space));
-    // In rows of any order, a query has about 8 k candidates on the way to its k nearest.
-    let expected = goal.rows_before_pruning().saturating_mul(8).saturating_add(ROWS);
+    // In rows of any order, a query has about 8 k candidates on the way to its k nearest. One that
+    // starts with a limit may have far fewer.
+    let k = if goal.limit == T::MAX { goal.rows_before_pruning() } else { 0 };
+    let expected = k.saturating_mul(8).saturating_add(ROWS);
     let fusable =
         (LEAST_FUSED..=WIDEST).contains(&width) && expected < rows.len() / ROWS_PER_REFINEMENT;
     let (norm, mut refined, mut buffer) = (VectorNorm::of(source.space), 0, Vec::new());

@@ -52,12 +52,13 @@ impl Projection {
 
     /// The number of queries that amortize fitting a projection and applying it to these points.
     ///
-    /// A query saves about half of its products of bytes, and one of floats costs four of those. Each
-    /// round of the fit takes two products with its rows.
+    /// A query saves about a third of its products of bytes, and one of floats costs five of those, as
+    /// measured on MiniLM. Each round of the fit takes two products with its rows.
     pub fn amortized_by<T: Float>(points: &StoredRows<T>) -> usize {
+        const QUERIES_PER_DIRECTION: usize = 15;
         let most = Self::most(points);
         let fitting = 2 * ROUNDS * MOST_FITTED.min(most * ROWS_PER_DIRECTION);
-        8 * most + 8 * most * fitting / points.len()
+        QUERIES_PER_DIRECTION * (most + most * fitting / points.len())
     }
 
     /// Fits as many directions as make searches quickest, unless they are quickest with none.

@@ -21,7 +21,7 @@ rng = np.random.default_rng(0)
 faiss.cvar.distance_compute_blas_threshold = 1
 
 #: Opens an index in a new process, and prints the seconds to its first answer and its private bytes.
-OPENING = """
+OPENING = r"""
 import re, sys, time, numpy as np, knn_rs
 private = lambda: 1024 * int(re.search(r"RssAnon:\s*(\d+)", open("/proc/self/status").read())[1])
 start = time.perf_counter()
@@ -113,7 +113,7 @@ def bits(minilm: np.ndarray, _: np.ndarray) -> Iterator[Row]:
         assert np.array_equal(ours.search(queries[:50], K)[0], theirs.search(queries[:50], K)[0])
         for work, batches in [
             ("2,000 at once", [queries]),
-            ("100 one at a time", queries[:100, None]),
+            ("100 one at a time", [*queries[:100, None]]),
         ]:
             times = race(partial(search_each, ours, batches), partial(search_each, theirs, batches))
             yield Row(f"{width} bits, {work}", times[0], "IndexBinaryFlat", times[1])

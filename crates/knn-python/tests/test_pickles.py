@@ -23,7 +23,13 @@ from knn_rs import spatial
 PICKLES = sorted(Path(__file__).parent.glob("pickles/*/*.pickle"))
 QUERIES = [[0, 0], [1, 1], [2, 1], [3, 0], [1.5, 1.5], [0.5, 2], [2.5, 3]]
 #: No release has written a pickle of these yet.
-UNRELEASED = {"AutoKNNClassifier", "AutoKNNRegressor", "RadiusNeighborsTransformer"}
+UNRELEASED = {
+    "Index",
+    "search",
+    "AutoKNNClassifier",
+    "AutoKNNRegressor",
+    "RadiusNeighborsTransformer",
+}
 UNRELEASED |= {"kneighbors_graph", "radius_neighbors_graph"}
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")

@@ -6,14 +6,16 @@ import operator
 import os
 import threading
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native, _plain
 from ._docs import documented
-from ._types import Matrix
+from ._types import Floats, Matrix
+
+_Ids: TypeAlias = ArrayLike | set[int] | frozenset[int]
 
 
 @documented
@@ -112,7 +114,7 @@ class DynamicIndex:
         index = self._index
         index.edit(_ids(ids), self._rows(X, index), True, self.n_jobs)
 
-    def remove(self, ids: ArrayLike | set[int] | frozenset[int]) -> None:
+    def remove(self, ids: _Ids) -> None:
         """Removes rows. Their ids may then be used again.
 
         Parameters
@@ -122,13 +124,21 @@ class DynamicIndex:
         """
         self._index.edit(_ids(ids), None, False, self.n_jobs)
 
+    @overload
+    def search(
+        self, queries: ArrayLike, k: int, radius: None = None, among: _Ids | None = None
+    ) -> tuple[Floats, NDArray[np.uint64]]: ...
+    @overload
+    def search(
+        self, queries: ArrayLike, k: int | None = None, *, radius: float, among: _Ids | None = None
+    ) -> tuple[list[Floats], list[NDArray[np.uint64]]]: ...
     @documented
     def search(
         self,
         queries: ArrayLike,
         k: int | None = None,
         radius: float | None = None,
-        among: ArrayLike | set[int] | frozenset[int] | None = None,
+        among: _Ids | None = None,
     ) -> _plain.Found:
         """Finds each query's nearest rows, and gives their ids as `uint64`.
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native, _plain
 from ._docs import documented
-from ._types import Lists
+from ._types import Floats, Lists
 
 #: The types that are stored as they come.
 _NARROW = (np.float16, np.int8, np.uint8)
@@ -69,6 +69,19 @@ class Index:
             stored, dtype = _stored(rows, np.float64), np.float64
         self._start(_native.Plain(stored, metric, dtype == np.float32, n_jobs), n_jobs)
 
+    @overload
+    def search(
+        self, queries: ArrayLike, k: int, radius: None = None, among: ArrayLike | None = None
+    ) -> tuple[Floats, NDArray[np.intp]]: ...
+    @overload
+    def search(
+        self,
+        queries: ArrayLike,
+        k: int | None = None,
+        *,
+        radius: float,
+        among: ArrayLike | None = None,
+    ) -> tuple[list[Floats], list[NDArray[np.intp]]]: ...
     @documented
     def search(
         self,
@@ -164,6 +177,25 @@ class Index:
         return among.astype(np.intp)
 
 
+@overload
+def search(
+    rows: Any,
+    queries: ArrayLike,
+    k: int,
+    radius: None = None,
+    metric: str = "euclidean",
+    n_jobs: int | None = None,
+) -> tuple[Floats, NDArray[np.intp]]: ...
+@overload
+def search(
+    rows: Any,
+    queries: ArrayLike,
+    k: int | None = None,
+    *,
+    radius: float,
+    metric: str = "euclidean",
+    n_jobs: int | None = None,
+) -> tuple[list[Floats], list[NDArray[np.intp]]]: ...
 @documented
 def search(
     rows: Any,

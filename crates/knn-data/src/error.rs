@@ -117,6 +117,8 @@ pub enum Problem {
         quoted(.word)
     )]
     UnclearHeader { word: String },
+    #[error("a column has {found} cell(s), but its rows need {expected}")]
+    CellCount { found: usize, expected: usize },
     #[error("there are no rows")]
     NoRows,
 

@@ -132,6 +132,15 @@ impl Dataset {
         self.features.positions.iter().map(|&column| self.table.origin.title(column)).collect()
     }
 
+    /// Each feature's column from 0, where all the elements of a list count as one column.
+    pub fn feature_fields(&self) -> Vec<usize> {
+        let origin = &self.table.origin;
+        let is_start = |&at: &usize| origin.declared(at).list.is_none_or(|first| first == at);
+        let starts = Vec::from_iter((0..origin.width).filter(is_start));
+        let field = |&column: &usize| starts.partition_point(|&start| start <= column) - 1;
+        self.features.positions.iter().map(field).collect()
+    }
+
     /// The title of the column that best names the rows, and each row's text there. It is the first
     /// identifier that does not merely count the rows, or else the first column of names, or else any
     /// identifier. Numbers that are too long to be held exactly name nothing.
@@ -230,8 +239,8 @@ impl Dataset {
         Ok((self.narrow.map_or(RowValues::Floats(first_rows), RowValues::Narrow), locator))
     }
 
-    /// The columns that play no part, and why.
-    pub(super) fn reasons(&self) -> Option<String> {
+    /// The columns that play no part and why, if there are any.
+    pub fn reasons(&self) -> Option<String> {
         let reasons = Role::LEFT_OUT
             .iter()
             .filter_map(|&role| Some(format!("{} ({role})", self.list(role)?)));

@@ -172,9 +172,14 @@ impl Features {
     }
 }
 
+/// The schema of sparse rows whose queries may come from a LIBSVM file.
+pub fn libsvm_schema() -> Schema {
+    vec![Column::numbers(pairs::TITLE)].into()
+}
+
 /// Whether `schema` is that of a LIBSVM file.
 fn holds_pairs(schema: &Schema) -> bool {
-    schema.columns == [Column::numbers(pairs::TITLE)]
+    schema.columns == libsvm_schema().columns
 }
 
 fn by_name(

@@ -136,9 +136,13 @@ pub(super) fn far_values(table: &Table, columns: &[usize]) -> Vec<String> {
         let (file, value) = (&table.origin.file, ends[0].value);
         let columns = table.origin.list(&Vec::from_iter(ends.iter().map(|end| end.column)));
         let count: usize = ends.iter().map(|end| end.repeats).sum();
+        let remedy = match table.origin.is_frame {
+            true => "replace it with a null".into(),
+            false => format!("give --missing {value}"),
+        };
         format!(
             "{file}: {value} occurs {count} times, far from the other values, in {columns}; if it \
-             means that a value is missing, give --missing {value}"
+             means that a value is missing, {remedy}"
         )
     };
     far.chunk_by(|a, b| a.value == b.value).map(warn).collect()

@@ -44,6 +44,7 @@ mod totals;
 mod typing;
 
 pub use self::account::{Account, ColumnAccount};
+pub use self::features::libsvm_schema;
 pub use self::names::nearest_name;
 pub use self::role::Role;
 pub use crate::table::declared::titles;

@@ -13,6 +13,7 @@ use super::features::Features;
 use super::locator::Locator;
 use super::names::{Names, loosely};
 use crate::error::{Error, Problem};
+use crate::read::Frame;
 use crate::read::options::{Expect, ReadOptions};
 use crate::read::reader::Reader;
 use crate::table::Table;
@@ -115,19 +116,29 @@ impl Queries {
         if !renamed.is_empty() {
             features.schema.columns.clone_from(&schema.columns);
         }
-        let (missing, marks) = (MissingValues::new(&[]), HashMap::new());
-        Ok(Self {
+        Ok(Self { renamed, ..Self::with_features(reader, features) })
+    }
+
+    /// Takes the rows of a [`Frame`] as queries for rows that have `schema`.
+    pub fn of_frame(frame: Frame, schema: &Schema) -> Result<Self, Error> {
+        let reader = frame.into_reader()?;
+        let features = Features::find(schema, &reader.origin, &[])?;
+        Ok(Self::with_features(reader, features))
+    }
+
+    fn with_features(reader: Reader, features: Features) -> Self {
+        Self {
             reader,
             features,
             kept: Vec::new(),
-            renamed,
+            renamed: Vec::new(),
             spelt: Vec::new(),
-            missing,
-            marks,
+            missing: MissingValues::new(&[]),
+            marks: HashMap::new(),
             coordinates: None,
             ahead: None,
             span: (0.0, 0.0),
-        })
+        }
     }
 
     /// Adds values that stand for a missing cell to those of the first file. They are given as in

@@ -137,10 +137,11 @@ impl Candidate<'_> {
         let percent = if is_free { 80 } else { 50 };
         let place = table.origin.row_place(row, Some(column));
         let warning = if is_numeral && (is_free || self.numbers_only || word.contains(['.', ','])) {
-            Some(format!(
-                "{place}: {} is stored as text; to read such text as numbers, give --decimal",
-                quoted(&word)
-            ))
+            let remedy = match table.origin.is_frame {
+                true => "if the column holds numbers, convert it",
+                false => "to read such text as numbers, give --decimal",
+            };
+            Some(format!("{place}: {} is stored as text; {remedy}", quoted(&word)))
         } else {
             (100 * amounts > percent * present)
                 .then(|| format!("{place}: {} is no number, so this is text", quoted(&word)))

@@ -3,6 +3,7 @@
 use crate::columns::names::{Names, nearest_name};
 use crate::columns::queries::Queries;
 use crate::error::{Error, Problem};
+use crate::table::Table;
 use crate::table::origin::Origin;
 use crate::table::texts::Texts;
 
@@ -76,6 +77,13 @@ impl Kept {
             }
         }
         Ok((slots, lacking))
+    }
+
+    /// Takes the cells of these columns from a batch that has kept their spelling.
+    pub fn take_texts(&mut self, batch: &mut Table) -> Result<(), Error> {
+        let texts = Texts::of(self.spelt_columns().len(), std::mem::take(&mut batch.spellings));
+        self.texts = texts.map_err(|problem| batch.origin.error(problem))?;
+        Ok(())
     }
 
     pub fn title(&self, slot: usize) -> String {

@@ -21,13 +21,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// `kept` holds the spelling of columns, `keys` turns one such column into groups, `answer` runs the
-// queries, and `save` writes and reads the file. `outliers` makes a ranking, and `given` reads the
-// parts of a search that a file gives. `shards` searches in blocks, and `recall` judges answers.
+// `kept` holds the spelling of columns, `keys` turns one such column into groups, `matcher` gives
+// each query its group, `answer` runs the queries, and `save` writes and reads the file. `outliers`
+// makes a ranking, and `given` reads the parts of a search that a file gives. `shards` searches in
+// blocks, and `recall` judges answers.
 mod answer;
 mod given;
 mod kept;
 mod keys;
+mod matcher;
 mod outliers;
 mod recall;
 mod save;
@@ -212,6 +214,13 @@ impl<T: Float> Lookup<T> {
     /// The titles of the columns that it can show.
     pub fn kept(&self) -> Vec<String> {
         self.kept.shown.iter().map(|&column| self.kept.origin.title(column)).collect()
+    }
+
+    /// A row's cell in the column at this position among the [`kept`](Self::kept) ones, as the file
+    /// spelt it. There is none if either number is too large.
+    pub fn kept_cell(&self, row: usize, column: usize) -> Option<&str> {
+        let Kept { shown, texts, .. } = &self.kept;
+        (row < texts.rows() && column < shown.len()).then(|| texts.get(row, column))
     }
 
     /// The name of the column that divides the rows into groups, or else its number from 1.

@@ -30,7 +30,6 @@ pub struct ReadOptions {
     pub only_empty_missing: bool,
 }
 
-#[cfg(any(feature = "parquet", feature = "workbooks"))]
 impl ReadOptions {
     /// Records that a file is a table whose cells have types. Its text is read as numbers only if
     /// the user gives a decimal mark.

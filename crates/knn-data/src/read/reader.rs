@@ -129,15 +129,20 @@ impl Reader {
         if gzip {
             origin.form += ", gzip";
         }
-        Ok(Self {
+        Ok(Self { taken, is_packed, ..Self::of_format(origin, format) })
+    }
+
+    /// Reads rows that come from no stream of bytes.
+    pub(super) fn of_format(origin: Origin, format: Box<dyn Format>) -> Self {
+        Self {
             origin,
             format,
-            taken,
+            taken: Arc::default(),
             used: 0,
             size: None,
-            is_packed,
+            is_packed: false,
             omissions: Omissions::default(),
-        })
+        }
     }
 
     /// The next few megabytes of rows, or `None` at the end. An array in Fortran order is one batch.

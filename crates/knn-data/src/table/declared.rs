@@ -30,7 +30,7 @@ pub(crate) enum Storage {
 
 /// What a column holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(not(feature = "parquet"), expect(dead_code, reason = "only Parquet has unread columns"))]
+#[cfg_attr(not(feature = "parquet"), expect(dead_code, reason = "only Parquet has sparse vectors"))]
 pub(crate) enum Kind {
     Number,
     /// One of the numbers of a list, which takes a column for each.

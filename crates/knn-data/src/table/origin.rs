@@ -74,6 +74,8 @@ pub(crate) struct Origin {
     pub is_table: bool,
     /// Whether it is a point cloud.
     pub is_cloud: bool,
+    /// Whether it was in memory, so that advice on the options for files is of no use.
+    pub is_frame: bool,
     /// Whether it stores each cell's type, as Parquet and workbooks do.
     pub is_typed: bool,
     /// Whether the user said that every line below the header is a row.

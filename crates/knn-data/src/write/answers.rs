@@ -5,7 +5,10 @@ use knn_model::{Float, Model, Predictions, Table};
 
 use super::remarks::Remarks;
 use super::{Escaping, WriteError, each_batch};
+use crate::columns::locator::Locator;
 use crate::columns::queries::Queries;
+use crate::error::Error;
+use crate::read::Frame;
 
 /// What a model says of one query.
 #[derive(Debug)]
@@ -52,10 +55,7 @@ pub fn each_answer<T: Float>(
     let detail = if extras.probabilities { Detail::Shares } else { Detail::Answers };
     let (mut number, mut remarks) = (0, Remarks::new(model.schema()));
     each_batch(queries, progress, |queries, mut batch, progress| {
-        if remarks.new_category.is_none() && model.finder().vocabulary().is_none() {
-            remarks.new_category = queries.features.new_category(&batch);
-        }
-        remarks.totals = batch.totals(&model.schema().columns).map(|totals| totals.to_string());
+        remarks.inspect(model, queries, &batch);
         let spellings = std::mem::take(&mut batch.spellings);
         let (rows, locator) = queries.features.table::<T>(batch)?;
         let (first, kept_names) = (number, &queries.kept[..]);
@@ -86,4 +86,24 @@ pub fn each_answer<T: Float>(
         Ok(())
     })?;
     Ok(remarks.into_warnings(queries))
+}
+
+impl Frame {
+    /// Its rows as queries of `model`, the means to trace a refusal back to them, and the warnings
+    /// about their cells that [`each_answer`] would give.
+    pub fn into_queries<T: Float>(
+        self,
+        model: &Model<T>,
+    ) -> Result<(Table<T>, Locator, Vec<String>), Error> {
+        let mut queries = Queries::of_frame(self, model.schema())?;
+        if let Some(metric) = model.params().get_metric().as_builtin() {
+            queries = queries.for_metric(metric);
+        }
+        let batch = queries.batch()?.unwrap_or_else(|| crate::Table::new(queries.origin().clone()));
+        let mut remarks = Remarks::new(model.schema());
+        remarks.inspect(model, &queries, &batch);
+        let (rows, locator) = queries.features.table(batch)?;
+        remarks.count(model.finder().anomalies(&rows).map_err(|error| locator.locate(error))?);
+        Ok((rows, locator, remarks.into_warnings(&queries)))
+    }
 }

@@ -2,8 +2,10 @@
 
 use knn_model::prepare::Anomalies;
 use knn_model::table::Schema;
+use knn_model::{Float, Model};
 
 use crate::columns::queries::Queries;
+use crate::table::Table;
 
 /// A warning names this many columns, those with the most such cells first.
 const NAMED: usize = 10;
@@ -14,14 +16,22 @@ pub(crate) struct Remarks<'a> {
     anomalies: Vec<Anomalies>,
     pub unanswered: usize,
     /// The first category that training did not have, with its place in the file.
-    pub new_category: Option<String>,
-    pub totals: Option<String>,
+    new_category: Option<String>,
+    totals: Option<String>,
 }
 
 impl<'a> Remarks<'a> {
     pub fn new(schema: &'a Schema) -> Self {
         let anomalies = vec![Anomalies::default(); schema.columns.len()];
         Self { schema, anomalies, unanswered: 0, new_category: None, totals: None }
+    }
+
+    /// Looks for a new category and a last row of totals in a batch of `queries`.
+    pub fn inspect<T: Float>(&mut self, model: &Model<T>, queries: &Queries, batch: &Table) {
+        if self.new_category.is_none() && model.finder().vocabulary().is_none() {
+            self.new_category = queries.features.new_category(batch);
+        }
+        self.totals = batch.totals(&self.schema.columns).map(|totals| totals.to_string());
     }
 
     pub fn count(&mut self, more: Vec<Anomalies>) {

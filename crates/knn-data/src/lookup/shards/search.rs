@@ -9,7 +9,7 @@ use knn_model::{BuiltinMetric, Error as ModelError, Float, Neighbors, Points, Se
 
 use super::{BLOCK, Shards};
 use crate::columns::queries::Queries;
-use crate::lookup::answer::nowhere_warning;
+use crate::lookup::matcher::nowhere_warning;
 use crate::write::neighbors::{Endings, NeighborWriter};
 use crate::write::sink::Style;
 use crate::write::{Escaping, ResultFormat, WriteError};

@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 use super::dictionary::CellReader;
 use super::meaning::{Meaning, Stored};
 use crate::error::Problem;
+use crate::read::frame::number_cell;
 use crate::table::cell::{Cell, MISSING};
 use crate::table::digits::Digits;
 use crate::table::words::Words;
@@ -133,11 +134,6 @@ impl Block {
         }
         Ok(())
     }
-}
-
-/// A NaN's own bits could be mistaken for a word.
-fn number_cell(number: f64) -> f64 {
-    if number.is_nan() { MISSING } else { number }
 }
 
 pub(super) fn skip(reader: &mut ColumnReader, rows: usize) -> Result<usize, Problem> {

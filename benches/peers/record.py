@@ -83,7 +83,11 @@ SECTIONS = {
         "sp-matmul-rs sparse-dot-topn scikit-learn",
         [script(f"sparse.py {TEXTS} description")],
     ),
-    "tables": Section("Outliers, gaps and look-ups.", "scikit-learn", [script(f"tables.py {KNN}")]),
+    "tables": Section(
+        "Outliers, gaps, look-ups and joins.",
+        "scikit-learn geopandas",
+        [script(f"tables.py {KNN}")],
+    ),
     "ball-tree": Section(
         "`BallTree` beside other ball trees, which build on one thread.",
         BALL_TREES,

@@ -1,10 +1,12 @@
-"""Times outliers and imputing beside scikit-learn, and a look-up beside a plain search."""
+"""Times outliers and imputing beside scikit-learn, a look-up beside a plain search, and a join
+beside GeoPandas."""
 
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import geopandas
 import knn_rs
 import numpy as np
 import pandas as pd
@@ -23,6 +25,8 @@ GAPS = [
 ]
 #: Rows, queries and k.
 LOOK_UPS = [(100_000, 100_000, 10), (10_000, 1_000_000, 1), (1_000_000, 1_000_000, 1)]
+#: The rows of the left frame and of the right one.
+JOINS = [(1_000_000, 10_000), (1_000_000, 1_000_000)]
 
 
 def table(rows: int, columns: int, causes: int) -> np.ndarray:
@@ -86,8 +90,29 @@ def keep(knn: Path, folder: Path) -> Iterator[Row]:
         yield Row(f"{queries:,} queries of {rows:,} rows, k = {k}", kept, "no `--keep`", plain)
 
 
+def join(_knn: Path, _folder: Path) -> Iterator[Row]:
+    """`knn_rs.join` beside `sjoin_nearest`, on pandas frames of uniform points in a plane. Each is
+    timed once, with building its index. Making GeoPandas' geometries is not timed."""
+    for counts in JOINS:
+        rng = np.random.default_rng(counts)
+        frames = [
+            pd.DataFrame({"id": np.arange(count), "x": rng.random(count), "y": rng.random(count)})
+            for count in counts
+        ]
+        shapes = [
+            geopandas.GeoDataFrame(frame, geometry=geopandas.points_from_xy(frame.x, frame.y))
+            for frame in frames
+        ]
+        joined: list[pd.DataFrame] = []
+        ours = partial(knn_rs.join, frames[0], frames[1], on=["x", "y"])
+        theirs = partial(geopandas.sjoin_nearest, *shapes, distance_col="distance")
+        mine, peer = (seconds(work, keep=joined.append) for work in (ours, theirs))
+        assert np.array_equal(joined[0].id_right, joined[1].id_right)
+        yield Row(f"{counts[0]:,} rows joined to {counts[1]:,}", mine, "GeoPandas", peer)
+
+
 if __name__ == "__main__":
-    script = Script(__doc__, outliers, gaps, keep)
+    script = Script(__doc__, outliers, gaps, keep, join)
     script.add_argument("knn", type=Path)
     options = script.options()
     with tempfile.TemporaryDirectory() as scratch:

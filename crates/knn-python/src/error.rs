@@ -1,10 +1,13 @@
 //! The libraries' errors as Python's exceptions.
 
+use knn_data::{Problem, WriteError};
 use knn_model::{Error, FileError, IndexError, MetricError};
 use pyo3::PyErr;
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 
 pub type Result<T> = std::result::Result<T, Failure>;
+/// A result, and the warnings about the rows that it comes from.
+pub type Warned<R> = (R, Vec<String>);
 
 /// A Python exception. `?` converts each of the libraries' errors into one.
 pub struct Failure(PyErr);
@@ -25,14 +28,21 @@ impl From<Error> for Failure {
                     "Input X contains {what}: {error} (every value must be finite)"
                 ))
             }
-            Error::ResultTooLarge { .. }
-            | Error::Index(
-                IndexError::Metric(MetricError::OutOfMemory { .. })
-                | IndexError::ResultTooLarge { .. },
-            ) => Self(PyMemoryError::new_err(error.to_string())),
+            _ if is_lack_of_memory(&error) => Self(PyMemoryError::new_err(error.to_string())),
             _ => Self::invalid(error),
         }
     }
+}
+
+fn is_lack_of_memory(error: &Error) -> bool {
+    matches!(
+        error,
+        Error::ResultTooLarge { .. }
+            | Error::Index(
+                IndexError::Metric(MetricError::OutOfMemory { .. })
+                    | IndexError::ResultTooLarge { .. }
+            )
+    )
 }
 
 impl From<IndexError> for Failure {
@@ -52,6 +62,28 @@ impl From<knn_eval::Error> for Failure {
         match error {
             knn_eval::Error::Model(error) => error.into(),
             error => Self::invalid(error),
+        }
+    }
+}
+
+impl From<knn_data::Error> for Failure {
+    fn from(error: knn_data::Error) -> Self {
+        match &error.problem {
+            Problem::OutOfMemory => Self(PyMemoryError::new_err(error.to_string())),
+            Problem::Refused(cause) if is_lack_of_memory(cause) => {
+                Self(PyMemoryError::new_err(error.to_string()))
+            }
+            _ => Self::invalid(error),
+        }
+    }
+}
+
+impl From<WriteError> for Failure {
+    fn from(error: WriteError) -> Self {
+        match error {
+            WriteError::Queries(error) => error.into(),
+            WriteError::Search(error) => error.into(),
+            WriteError::Io(error) => Self(error.into()),
         }
     }
 }

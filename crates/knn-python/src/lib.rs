@@ -4,11 +4,15 @@ mod arrays;
 mod auto;
 mod bytes;
 mod dynamic;
+mod either;
 mod error;
+mod frame;
 mod given;
 mod incomplete;
 mod index;
 mod lists;
+mod lookup;
+mod model;
 mod outliers;
 mod part;
 mod plain;
@@ -22,7 +26,7 @@ mod tune;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::auto::{TableModel, tune_table};
+    use crate::auto::tune_table;
     #[pymodule_export]
     use crate::dynamic::Dynamic;
     #[pymodule_export]
@@ -31,6 +35,10 @@ mod _native {
     use crate::incomplete::{Imputer, IncompleteIndex};
     #[pymodule_export]
     use crate::index::{Index, load};
+    #[pymodule_export]
+    use crate::lookup::{TableLookup, saved_kind};
+    #[pymodule_export]
+    use crate::model::TableModel;
     #[pymodule_export]
     use crate::outliers::Densities;
     #[pymodule_export]

@@ -16,6 +16,7 @@ use pyo3::types::{PyBytes, PyTuple};
 
 use crate::arrays::{Matrix, Real, points, slice, unsigned};
 use crate::bytes::written;
+use crate::either::{Either, either};
 use crate::error::{Failure, Result};
 use crate::lists::{Arrays, arrays};
 use crate::settings::Wanted;
@@ -63,20 +64,6 @@ impl<'py, T: Real> Array<'py, T> {
             }
         })
     }
-}
-
-enum Either<S, D> {
-    Single(S),
-    Double(D),
-}
-
-macro_rules! either {
-    ($either:expr, $inner:ident => $work:expr) => {
-        match $either {
-            Either::Single($inner) => $work,
-            Either::Double($inner) => $work,
-        }
-    };
 }
 
 #[pyclass(frozen, module = "knn_rs._native")]

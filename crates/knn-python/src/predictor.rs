@@ -149,7 +149,7 @@ fn class(number: u32) -> Class {
     Class::Number(number.into())
 }
 
-pub fn targets(column: &Column<'_>) -> Result<Targets> {
+fn targets(column: &Column<'_>) -> Result<Targets> {
     Ok(match column {
         Column::Classes(codes, numbers) => {
             Targets::codes(&unsigned(slice(codes)?)?, numbers.iter().copied().map(class).collect())?

@@ -36,6 +36,11 @@ impl<'py, T: Real> Csr<'py, T> {
 
     /// A copy of the rows, which later changes to the matrix leave alone.
     pub fn points(&self) -> Result<SparsePoints<T>> {
+        self.points_as()
+    }
+
+    /// The same in any precision.
+    pub fn points_as<U: Real>(&self) -> Result<SparsePoints<U>> {
         let starts = slice(&self.indptr)?.iter().map(|&at| at.try_into().unwrap_or(usize::MAX));
         let starts: Vec<usize> = collect(starts)?;
         if starts.len().checked_sub(1) != Some(self.shape.0) {
@@ -43,7 +48,8 @@ impl<'py, T: Real> Csr<'py, T> {
         }
         // SciPy lets the other two arrays go on past the last row.
         let entries = starts[self.shape.0];
-        let values = collect(slice(&self.data)?.iter().copied().take(entries))?;
+        let values = slice(&self.data)?.iter().take(entries);
+        let values = collect(values.map(|value| U::from_f64(value.to_f64())))?;
         let columns = match &self.indices {
             Indices::Narrow(columns) => self.columns(slice(columns)?, &starts)?,
             Indices::Wide(columns) => self.columns(slice(columns)?, &starts)?,

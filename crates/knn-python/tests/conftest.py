@@ -1,5 +1,39 @@
+import os
+import subprocess
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+
+from examples import ROOT
+
+COMMAND = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "debug" / "knn"
+
+
+@pytest.fixture
+def knn(tmp_path, monkeypatch):
+    """Runs the command, which `cargo build` makes, in the test's own working directory."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        done = subprocess.run([COMMAND, *line.split()], check=False, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(params=["pandas", "polars", "arrow"])
+def library(request):
+    """Turns a frame of pandas into one of each library."""
+    return {
+        "pandas": pd.DataFrame.copy,
+        "polars": pl.from_pandas,
+        "arrow": lambda frame: pa.Table.from_pandas(frame, preserve_index=False),
+    }[request.param]
 
 
 @pytest.fixture

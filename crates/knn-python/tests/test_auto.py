@@ -12,6 +12,8 @@ from sklearn.model_selection import GroupKFold
 from examples import ROOT
 from knn_rs import AutoKNNClassifier, AutoKNNRegressor, KNeighborsClassifier
 
+pytestmark = pytest.mark.filterwarnings("ignore:missing (numbers|categories)")
+
 
 @pytest.fixture
 def table(rng):
@@ -72,7 +74,7 @@ def test_it_beats_the_plain_classifier_where_most_columns_are_noise(rng):
     [
         {"size": "Int64", "town": "string", "member": "boolean"},
         {"size": object, "town": pd.CategoricalDtype(["Cork", "Deal", "Bath", "Ayr"])},
-        {"size": "Float32", "member": "category"},
+        {"size": "Float64", "member": "category"},
         {"size": "timedelta64[s]"},
     ],
     ids=str,
@@ -83,6 +85,13 @@ def test_the_way_that_a_column_is_stored_changes_nothing(table, types):
     stored = X.astype(types)
     assert expected.score(X, y) > 0.8
     assert_array_equal(AutoKNNRegressor(cv=3).fit(stored, y).predict(stored), expected.predict(X))
+
+
+def test_single_precision_changes_only_the_last_digits(table):
+    X, y = table
+    expected = AutoKNNRegressor(cv=3).fit(X, y).predict(X)
+    stored = X.astype({"size": "Float32"})
+    assert_allclose(AutoKNNRegressor(cv=3).fit(stored, y).predict(stored), expected, rtol=1e-6)
 
 
 def test_a_query_is_read_alike_alone_in_a_batch_and_in_a_pickle(table):
@@ -127,7 +136,7 @@ def test_a_row_of_gaps_gets_the_weighted_prior():
 def test_dates_and_empty_columns_are_left_out(table):
     X, y = table
     wider = X.assign(day=pd.date_range("2020-01-01", periods=80, tz="UTC"), note=None)
-    with pytest.warns(UserWarning, match="'day' is left out"):
+    with pytest.warns(UserWarning, match=r'left out: "day" \(a date\); "note" \(empty\)'):
         model = AutoKNNRegressor(cv=3).fit(wider, y)
     assert model.feature_importances_[3:].tolist() == [0, 0]
     assert_array_equal(model.predict(wider.assign(day=0, note="late")), model.predict(wider))
@@ -174,17 +183,73 @@ def test_the_seed_changes_the_folds_and_the_threads_change_nothing(table):
 @pytest.mark.parametrize(
     ("size", "error", "message"),
     [
-        ([1.5, "?"] * 40, TypeError, "'size' holds values of type float and str"),
-        ([[1]] * 80, TypeError, "'size' holds values of type list"),
-        ([1, np.inf] * 40, ValueError, "infinity.*row 1"),
+        ([1.5] * 79 + ["tall"], ValueError, 'row 79.*"size".*holds numbers, but "tall"'),
+        ([1, np.inf] * 40, ValueError, 'row 1.*"size".*inf is not a finite number'),
     ],
 )
 def test_a_bad_column_is_refused_and_leaves_no_old_model(table, size, error, message):
     X, y = table
     model = AutoKNNRegressor(cv=2).fit(X, y)
-    with pytest.raises(ValueError, match="column 'size' must be a number.*large"):
+    with pytest.raises(ValueError, match='row 0.*"size".*"large" is not a number'):
         model.predict(X.assign(size="large"))
     with pytest.raises(error, match=message):
         model.fit(X.assign(size=size), y)
     with pytest.raises(NotFittedError):
         model.predict(X)
+
+
+def test_an_identifier_is_left_out_unless_it_is_named_as_a_feature(rng, library):
+    X = library(pd.DataFrame({"id": np.arange(200), "noise": rng.random(200)}))
+    y = np.arange(200) >= 100
+    with pytest.warns(UserWarning, match=r'left out: "id" \(an identifier\)'):
+        model = AutoKNNClassifier(cv=3).fit(X, y)
+    assert model.best_score_ < 0.65 and model.feature_importances_.tolist() == [0, 1]
+    assert AutoKNNClassifier(cv=3, features=["id"]).fit(X, y).best_score_ > 0.95
+
+
+def test_a_list_has_one_importance_and_ragged_lists_are_left_out(rng, library):
+    vectors = rng.random((60, 3))
+    X = pd.DataFrame({"tags": [[1.0], [1.0, 2.0]] * 30, "v": list(vectors), "z": rng.random(60)})
+    with pytest.warns(UserWarning, match='"tags" .nested'):
+        model = AutoKNNRegressor(cv=3).fit(library(X), vectors[:, 2])
+    assert model.feature_importances_.shape == (3,) and model.feature_importances_[1] > 0.8
+
+
+@pytest.mark.parametrize("labels", [["NA", "", " a", "a"], [2**60, 2**60 + 1, 3, -1]])
+def test_labels_come_back_exactly(labels):
+    X, y = np.arange(4.0).repeat(5)[:, None] / 3, np.repeat(labels, 5)
+    model = AutoKNNClassifier(cv=2, n_neighbors=1).fit(X, y)
+    assert_array_equal(model.predict(X), y)
+    assert_array_equal(model.classes_[model.predict_proba(X).argmax(axis=1)], y)
+
+
+def test_any_setting_can_be_fixed(data):
+    X, y, queries = data
+    fixed = {"n_neighbors": 7, "metric": "chebyshev", "weights": "distance"}
+    voting = {"class_weights": {2: 3.0}, "ties": "lowest", "tied_rows": "first"}
+    model = AutoKNNClassifier(cv=2, scale="none", **fixed, **voting).fit(X, y)
+    plain = KNeighborsClassifier(**fixed, **voting).fit(X, y)
+    assert model.best_params_ == fixed | {"scale": "none"}
+    assert_allclose(model.predict_proba(queries), plain.predict_proba(queries))
+    assert_allclose(model.kneighbors(queries), plain.kneighbors(queries))
+    assert_array_equal(model.kneighbors(queries, 2, False), plain.kneighbors(queries, 2, False))
+
+    model = AutoKNNClassifier(cv=2, n_neighbors=[4, 9], threshold=0.2, threshold_class=False)
+    chosen = model.fit(X, y == 1).best_params_
+    assert chosen["n_neighbors"] in (4, 9) and chosen["threshold_class"] is False
+    assert AutoKNNClassifier(cv=2, **chosen).fit(X, y == 1).best_params_ == chosen
+    assert AutoKNNRegressor(cv=2, average="median").fit(X, y).best_params_["average"] == "median"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"metric": "manhatan"}, "manhatan"),
+        ({"n_neighbors": []}, "n_neighbors is empty"),
+        ({"features": ["sise"]}, 'no column "sise"; did you mean "size"'),
+        ({"class_weights": {"x": 2}}, "'x' is not among the classes"),
+    ],
+)
+def test_a_bad_setting_is_named(table, settings, message):
+    with pytest.raises(ValueError, match=message):
+        AutoKNNClassifier(cv=2, **settings).fit(table[0], table[1] > 4)

@@ -29,6 +29,7 @@ def test_the_examples_print_what_they_say(page):
         "_dynamic",
         "_impute",
         "_index",
+        "_join",
         "_outliers",
         "_regressors",
         "_trees",

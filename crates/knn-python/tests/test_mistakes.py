@@ -49,10 +49,12 @@ def test_the_advice_on_a_positive_class_works():
 
 @pytest.mark.filterwarnings("error")
 def test_numbers_as_text_get_a_warning_unless_they_are_declared_categories():
-    table = X.assign(charges=[" ", *(f"{n}.5" for n in range(29))])
-    with pytest.warns(UserWarning, match="'charges' holds numbers as text") as caught:
+    table = X[["plan"]].assign(charges=[" ", *(f"{n}.5" for n in range(29))])
+    with pytest.warns(
+        UserWarning, match='"charges".*is stored as text|left out: "charges"'
+    ) as caught:
         knn_rs.AutoKNNClassifier(cv=2).fit(table, LABELS)
-    assert caught[0].filename == __file__
+    assert "stored as text" in str(caught[-1].message) and caught[-1].filename == __file__
     knn_rs.AutoKNNClassifier(cv=2).fit(table.astype({"charges": "category"}), LABELS)
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 from sklearn.base import clone
@@ -22,15 +23,20 @@ from knn_rs import spatial
 
 PICKLES = sorted(Path(__file__).parent.glob("pickles/*/*.pickle"))
 QUERIES = [[0, 0], [1, 1], [2, 1], [3, 0], [1.5, 1.5], [0.5, 2], [2.5, 3]]
+#: Queries for the estimators that were fitted on a frame. 0.2.0 took `id` for a feature, kept the
+#: space before a word, and called the booleans 0 and 1.
+FRAME = pd.DataFrame(
+    {
+        "id": [0, 39, 20, 7, None],
+        "town": [" Ayr", "Ayr", "NA", "bath", None],
+        "member": [True, False, True, False, None],
+        "wait": pd.to_timedelta([0, 3, None, 1, None], unit="h"),
+        "day": pd.date_range("2021-01-01", periods=5),
+    }
+)
 #: No release has written a pickle of these yet.
-UNRELEASED = {
-    "Index",
-    "search",
-    "AutoKNNClassifier",
-    "AutoKNNRegressor",
-    "RadiusNeighborsTransformer",
-}
-UNRELEASED |= {"kneighbors_graph", "radius_neighbors_graph"}
+UNRELEASED = {"Index", "Lookup", "Model", "RadiusNeighborsTransformer"}
+UNRELEASED |= {"join", "kneighbors_graph", "load", "radius_neighbors_graph", "search"}
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
@@ -51,6 +57,10 @@ def answers(model: Any) -> dict[str, Any]:
         return {"transform": plain(model.transform([[np.nan, 1], [2.5, np.nan]]))}
     if isinstance(model, knn_rs.LocalOutlierFactor):
         return {"score_samples": plain(model.score_samples(QUERIES))}
+    if isinstance(model, knn_rs.AutoKNNClassifier | knn_rs.AutoKNNRegressor):
+        queries = FRAME if hasattr(model, "feature_names_in_") else QUERIES
+        methods = [name for name in ("predict", "predict_proba") if hasattr(model, name)]
+        return {name: plain(getattr(model, name)(queries)) for name in methods}
     found = {}
     for method in ("kneighbors", "radius_neighbors", "predict", "predict_proba", "transform"):
         for precision in ("float32", "float64") if hasattr(model, method) else ():

@@ -5,6 +5,8 @@
 - To predict from prepared numbers, use `KNeighborsClassifier` or `KNeighborsRegressor`.
   `KNeighborsClassifierCV` and `KNeighborsRegressorCV` also choose k.
 - To find neighbours, use `NearestNeighbors`, or `DynamicIndex` if rows come and go.
+- To join each row of a data frame to its nearest rows in another, use `join`.
+- To open a file that the `knn` command saved, use `load`.
 - To find outliers, use `LocalOutlierFactor`. To fill gaps, use `KNNImputer`.
 
 `knn_rs.spatial` replaces SciPy's kd-tree, and `knn_rs.spark` joins two Spark DataFrames.
@@ -30,11 +32,15 @@ __all__ = [
     "KNeighborsRegressorCV",
     "KNeighborsTransformer",
     "LocalOutlierFactor",
+    "Lookup",
+    "Model",
     "NearestNeighbors",
     "RadiusNeighborsClassifier",
     "RadiusNeighborsRegressor",
     "RadiusNeighborsTransformer",
+    "join",
     "kneighbors_graph",
+    "load",
     "radius_neighbors_graph",
     "search",
 ]
@@ -46,6 +52,9 @@ if TYPE_CHECKING:
     from ._graphs import RadiusNeighborsTransformer, kneighbors_graph, radius_neighbors_graph
     from ._impute import KNNImputer
     from ._index import Index, search
+    from ._join import Lookup, join
+    from ._load import load
+    from ._model import Model
     from ._outliers import LocalOutlierFactor
     from ._regressors import KNeighborsRegressor, RadiusNeighborsRegressor
     from ._trees import BallTree, KDTree
@@ -55,6 +64,9 @@ else:
     _MODULES = [
         "index",
         "dynamic",
+        "load",
+        "join",
+        "model",
         "classifiers",
         "regressors",
         "tuning",

@@ -2,30 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from numbers import Integral
+import inspect
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from . import _input, _labels, _mistakes, _native, _table, _validation
+from . import _frames, _input, _labels, _mistakes, _model, _native, _released, _validation
 from ._docs import documented
 from ._types import (
     Answers,
+    ClassWeights,
+    Columns,
+    Csr,
     Floats,
     Folds,
+    Given,
     Labels,
+    Rows,
     ScoreOfClasses,
     ScoreOfNumbers,
     Settings,
     TableData,
     Targets,
+    TiedRows,
+    Ties,
 )
+
+#: One choice, or several to choose from. `None` leaves the choice to the grid.
+Names = str | Sequence[str] | None
+_NAMES = [str, "array-like", None]
 
 
 class Auto(BaseEstimator):
@@ -33,12 +47,19 @@ class Auto(BaseEstimator):
         "cv": [Interval(Integral, 2, None, closed="left"), HasMethods("split"), Iterable],
         "random_state": ["random_state"],
         "n_jobs": [Integral, None],
+        "features": ["array-like", None],
+        "n_neighbors": [Interval(Integral, 1, None, closed="left"), "array-like", None],
+        "metric": _NAMES,
+        "weights": _NAMES,
+        "scale": _NAMES,
+        "tied_rows": [StrOptions({"share", "first"})],
     }
 
     scoring: ScoreOfClasses | ScoreOfNumbers
     cv: Folds
     random_state: int | np.random.RandomState | None
     n_jobs: int | None
+    tied_rows: TiedRows
 
     best_params_: Settings
     best_score_: float
@@ -46,6 +67,8 @@ class Auto(BaseEstimator):
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
     _model: _native.TableModel
+    #: The form of the training rows, which is "frame", "array" or "sparse".
+    _form: str
 
     @documented
     def fit(
@@ -62,17 +85,15 @@ class Auto(BaseEstimator):
         Parameters
         ----------
         X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
-            The training rows. An array must hold numbers, with NaN for gaps. In a pandas data
-            frame, a column's type decides how it is read:
+            The training rows. An array must hold numbers, with NaN for gaps. A frame of pandas,
+            Polars or Arrow gets the column rules and the warnings of the `knn` command:
 
-            - Numbers and durations are numbers. A gap takes the column's median, and infinity is
-              an error.
+            - Numbers, durations and lists of numbers are numbers. A gap takes the column's median,
+              and infinity is an error.
             - Text, booleans and `category` columns are categories, of which a gap is one more.
-              Text that looks like measurements gets a warning.
-            - Dates and times are left out with a warning, and a column of only gaps is left out.
-            - A column that mixes text with numbers, or holds other objects, is an error.
-
-            Every other column is a feature, so drop identifiers or pass them as `groups`.
+            - Identifiers, dates, free text, copies of the label and columns of only gaps are left
+              out, with a warning.
+            - A word among a column's numbers is an error.
         y : array-like of shape (n_samples,)
             Each row's label or number.
         sample_weight : array-like of shape (n_samples,), optional
@@ -93,8 +114,9 @@ class Auto(BaseEstimator):
         _mistakes.refuse_gaps(y, "y")
         _mistakes.refuse_gaps(groups, "groups")
         labels = validate_data(self, y=y)
-        table, self._kinds = _table.for_training(self, X)
-        rows = np.empty((table[0].shape[0], 0))
+        self.__dict__.pop("_kinds", None)
+        table = self._training_rows(X)
+        rows = np.empty((table.shape[0] if isinstance(table, Csr) else table[1], 0))
         check_consistent_length(rows, labels, groups)
         weights = None
         if sample_weight is not None:
@@ -102,25 +124,134 @@ class Auto(BaseEstimator):
             if not weights.any():
                 raise ValueError("sample_weight must have at least one weight that is not zero.")
 
-        targets, score = self._fit_targets(labels, weights)
+        targets, settings = self._fit_targets(labels, weights)
+        settings["label"] = name if isinstance(name := getattr(y, "name", None), str) else "y"
+        settings["tied_rows"] = self.tied_rows
+        for setting in ("features", "n_neighbors", "metric", "weights", "scale"):
+            settings[setting] = self._listed(setting)
         splitting = self._splitting(X, labels, groups)
-        model, mean, importances = _native.tune_table(
-            table, targets, weights, splitting, score, self.n_jobs
-        )
-        self.best_params_ = self._settings(model)
+        tuned = _native.tune_table(table, targets, weights, splitting, settings, self.n_jobs)
+        model, mean, importances = _frames.warned(tuned)
+        self.best_params_ = _model.settings(model, self._match_classes(model, targets))
         self.best_score_ = _validation.sign(self.scoring) * mean
         self.__dict__.pop("feature_importances_", None)
-        if importances is not None:
-            self.feature_importances_ = np.array(importances)
+        if importances:
+            columns, shares = zip(*importances, strict=True)
+            self.feature_importances_ = np.bincount(columns, shares, self.n_features_in_).astype(
+                float
+            )
         self._model = model
         return self
 
-    def _fit_targets(self, y: Any, weights: Floats | None) -> tuple[Any, str]:
-        """Learns the answer for a row of gaps. Returns the targets and our name for `scoring`."""
+    @documented
+    def explain(self, X: TableData) -> Any:
+        """Lists the neighbours behind each prediction, as `knn predict --explain` does.
+
+        Parameters
+        ----------
+        $table_queries
+
+        Returns
+        -------
+        $explanation
+        """
+        queries = self._queries(X)
+        return _model.explanation(self._model, X, queries, self._coded_classes(), self.n_jobs)
+
+    @documented
+    def kneighbors(
+        self, X: TableData, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> tuple[Floats, Rows] | Any:
+        """Finds each query's nearest training rows, by the distance that the model uses.
+
+        Parameters
+        ----------
+        $table_queries
+        n_neighbors : int, optional
+            The number of neighbours. The default is the chosen one.
+        $return_distance
+
+        Returns
+        -------
+        distances : ndarray of float64, of shape (n_queries, n_neighbors)
+            The distances after scaling, nearest first. It is left out unless `return_distance`.
+        rows : ndarray of integers, of shape (n_queries, n_neighbors)
+            The neighbours' positions among the training rows. The lower one comes first at equal
+            distances.
+        """
+        queries = self._queries(X)
+        k = self.best_params_["n_neighbors"] if n_neighbors is None else n_neighbors
+        if k < 1:
+            raise ValueError(f"n_neighbors must be at least 1, not {k}")
+        distances, rows = _frames.warned(self._model.nearest(queries, k, self.n_jobs))
+        rows = rows.reshape(-1, k)
+        return (distances.reshape(-1, k), rows) if return_distance else rows
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Saves the fitted model in the file that `knn predict` and `knn_rs.load` read.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write. One that is already there stays whole until the new one is complete.
+        """
+        check_is_fitted(self)
+        if "_kinds" in vars(self):
+            raise ValueError(
+                "This model comes from a pickle of 0.2.0, which kept the names of its columns and "
+                "classes outside the file. Fit it again to save it."
+            )
+        self._model.save(os.fspath(path))
+
+    def _fit_targets(self, y: Any, weights: Floats | None) -> tuple[Any, dict[str, Any]]:
+        """Learns the answer for a row of gaps. Returns the targets and the task's own settings."""
         raise NotImplementedError
 
-    def _settings(self, model: _native.TableModel) -> Settings:
-        return model.settings()
+    def _match_classes(self, model: _native.TableModel, targets: Any) -> list[Labels]:
+        """Learns what `_coded_classes` gives for a new model of these targets, and returns that."""
+        return []
+
+    def _coded_classes(self) -> list[Labels]:
+        """The classes in the order of the model's codes, as a list of one array or of none."""
+        return []
+
+    def _listed(self, setting: str) -> list[Any]:
+        given = getattr(self, setting)
+        choices: list[Any] = [] if given is None else np.ravel(given).tolist()
+        if given is not None and not choices:
+            raise ValueError(f"{setting} is empty. Give at least one value, or None.")
+        return choices
+
+    def _training_rows(self, X: Any) -> Columns | Csr:
+        """The rows as the compiled half takes them. The estimator learns the columns' names."""
+        if (frame := _frames.frame_of(X)) is not None:
+            validate_data(self, X, skip_check_array=True)
+            self._form = "frame"
+            return _frames.of_frame("X", frame)
+        table = self._of_array(X, ensure_min_samples=2)
+        self._form = "sparse" if isinstance(table, Csr) else "array"
+        return table
+
+    def _queries(self, X: Any) -> Given:
+        check_is_fitted(self)
+        if set(kinds := vars(self).get("_kinds", [])) - {"number"}:
+            return _released.queries(self, X, kinds)
+        if self._form == "sparse":
+            X = validate_data(self, X, reset=False, accept_sparse="csr", ensure_all_finite=False)
+            return _input.compressed(csr_array(X), float)
+        if (frame := _frames.frame_of(X)) is not None:
+            validate_data(self, X, reset=False, skip_check_array=True)
+            return _frames.of_frame("X", frame)
+        if self._form == "frame" and not (issparse(X) or isinstance(X, np.ndarray)):
+            X = np.array(X, object)
+        return self._of_array(X, reset=False, dtype=None if self._form == "frame" else "numeric")
+
+    def _of_array(self, X: Any, **checks: Any) -> Columns | Csr:
+        # The table finds infinity itself, and says where.
+        X = validate_data(self, X, accept_sparse="csr", ensure_all_finite=False, **checks)
+        if issparse(X) and not np.isnan(X.data).any():
+            return _input.compressed(X, float)
+        return _frames.of_array("X", _input.dense(X))
 
     def _splitting(self, X: Any, y: Any, groups: Targets | None) -> Any:
         if not isinstance(self.cv, int | np.integer):
@@ -133,8 +264,16 @@ class Auto(BaseEstimator):
 
     def _answers(self, X: Any, shares: bool = False) -> Answers:
         """A query with no features has the number NaN, or the code `NO_CLASS`."""
-        check_is_fitted(self)
-        return self._model.predict(_table.for_queries(self, X, self._kinds), shares, self.n_jobs)
+        queries = self._queries(X)
+        return _frames.warned(self._model.predict(queries, shares, self.n_jobs))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle of 0.2.0 lacks the later parameters. It lists no kinds for sparse rows.
+        parameters = inspect.signature(type(self)).parameters.values()
+        earlier = {it.name: it.default for it in parameters if it.default is not it.empty}
+        if "_kinds" in state:
+            earlier["_form"] = "array" if state["_kinds"] else "sparse"
+        super().__setstate__(earlier | state)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)
@@ -151,6 +290,7 @@ class AutoKNNClassifier(ClassifierMixin, Auto):
 
     It takes data frames with text, categories and gaps, and arrays with NaN. It chooses k, the
     weights, the metric and the scaling, which may be a distance that it learns from the labels.
+    Give any of those to fix it.
 
     Parameters
     ----------
@@ -158,6 +298,14 @@ class AutoKNNClassifier(ClassifierMixin, Auto):
     $scores_of_classes
     $auto_folds
     $n_jobs
+    $auto_settings
+    ties : {"lowest", "nearest"}, default="nearest"
+        Which class wins a tied vote: the first of them, or the one with the nearest member.
+    $class_weights
+    threshold : float from 0 to 1, optional
+        With two classes, the share of the vote from which `threshold_class` wins.
+    threshold_class : label, optional
+        The class that a given `threshold` is for. The default is the rarer one.
 
     Attributes
     ----------
@@ -180,9 +328,15 @@ class AutoKNNClassifier(ClassifierMixin, Auto):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **Auto._parameter_constraints,
         "scoring": [StrOptions(set(_validation.OF_CLASSES))],
+        "ties": [StrOptions({"lowest", "nearest"})],
+        "class_weights": [StrOptions({"balanced"}), Mapping, None],
+        "threshold": [Interval(Real, 0, 1, closed="both"), None],
+        "threshold_class": "no_validation",
     }
 
     classes_: Labels
+    #: The position in `classes_` of each of the model's codes. In 0.2.0 the two were the same.
+    _positions: Rows | slice = slice(None)
 
     def __init__(
         self,
@@ -191,15 +345,38 @@ class AutoKNNClassifier(ClassifierMixin, Auto):
         cv: Folds = 10,
         random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
+        features: Sequence[str] | None = None,
+        n_neighbors: int | Sequence[int] | None = None,
+        metric: Names = None,
+        weights: Names = None,
+        scale: Names = None,
+        tied_rows: TiedRows = "share",
+        ties: Ties = "nearest",
+        class_weights: ClassWeights = None,
+        threshold: float | None = None,
+        threshold_class: object = None,
     ) -> None:
-        self.scoring, self.cv, self.random_state, self.n_jobs = scoring, cv, random_state, n_jobs
+        self.scoring = scoring
+        self.cv = cv
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.features = features
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.weights = weights
+        self.scale = scale
+        self.tied_rows = tied_rows
+        self.ties = ties
+        self.class_weights = class_weights
+        self.threshold = threshold
+        self.threshold_class = threshold_class
 
     @documented
     def predict(self, X: TableData) -> Labels:
         """Predicts each query's class.
 
-        A tied vote goes to the class with the nearest member. For that reason, and under a
-        "threshold" in `best_params_`, it may not be the first largest of `predict_proba`.
+        By default a tied vote goes to the class with the nearest member. For that reason, and under
+        a "threshold" in `best_params_`, it may not be the first largest of `predict_proba`.
 
         Parameters
         ----------
@@ -212,8 +389,9 @@ class AutoKNNClassifier(ClassifierMixin, Auto):
             by any `sample_weight`.
         """
         codes = self._answers(X)[0]
-        codes[codes == _native.NO_CLASS] = self._priors.argmax()
-        labels: NDArray[Any] = self.classes_[codes]
+        is_answered = codes != _native.NO_CLASS
+        labels: NDArray[Any] = self._coded_classes()[0][np.where(is_answered, codes, 0)]
+        labels[~is_answered] = self.classes_[self._priors.argmax()]
         return labels
 
     @documented
@@ -230,23 +408,41 @@ class AutoKNNClassifier(ClassifierMixin, Auto):
             The columns are in the order of `classes_`. A query whose features are all missing gets
             the classes' shares of the training rows, counted by any `sample_weight`.
         """
-        codes, shares = self._answers(X, shares=True)
-        shares = shares.reshape(-1, len(self.classes_))
+        codes, coded = self._answers(X, shares=True)
+        shares = np.zeros((len(codes), len(self.classes_)))
+        shares[:, self._positions] = coded.reshape(-1, len(self._coded_classes()[0]))
         shares[codes == _native.NO_CLASS] = self._priors
         return shares
 
-    def _fit_targets(self, y: Any, weights: Floats | None) -> tuple[Any, str]:
+    def _fit_targets(self, y: Any, weights: Floats | None) -> tuple[Any, dict[str, Any]]:
         [(self.classes_, codes)] = _labels.encode(y)
         sizes = np.bincount(codes, weights)
         self._priors = sizes / sizes.sum()
         score = _validation.score_of_classes(self.scoring, [self.classes_])
-        return (codes, list(range(len(self.classes_)))), score
+        settings: dict[str, Any] = {"score": score, "ties": self.ties}
+        settings["class_weights"] = self.class_weights
+        if isinstance(self.class_weights, Mapping):
+            pairs = self.class_weights.items()
+            settings["class_weights"] = [(self._position(it), weight) for it, weight in pairs]
+        if self.threshold is not None:
+            label = self.threshold_class
+            settings["threshold"] = self.threshold, None if label is None else self._position(label)
+        return (codes, self.classes_.tolist()), settings
 
-    def _settings(self, model: _native.TableModel) -> Settings:
-        settings = model.settings()
-        if "threshold_class" in settings:
-            settings["threshold_class"] = self.classes_.tolist()[settings["threshold_class"]]
-        return settings
+    def _position(self, label: object) -> int:
+        classes: list[object] = self.classes_.tolist()
+        if label not in classes:
+            raise ValueError(f"{label!r} is not among the classes in y, which are {classes}.")
+        return classes.index(label)
+
+    def _match_classes(self, model: _native.TableModel, targets: Any) -> list[Labels]:
+        positions = np.zeros(len(model.labels()[0][1]), np.intp)
+        positions[model.truths(0)] = targets[0]
+        self._positions = positions
+        return self._coded_classes()
+
+    def _coded_classes(self) -> list[Labels]:
+        return [self.classes_[self._positions]]
 
 
 @documented
@@ -255,6 +451,7 @@ class AutoKNNRegressor(RegressorMixin, Auto):
 
     It takes data frames with text, categories and gaps, and arrays with NaN. It chooses k, the
     weights, the metric and the scaling, which may be a distance that it learns from the targets.
+    Give any of those to fix it.
 
     Parameters
     ----------
@@ -262,6 +459,10 @@ class AutoKNNRegressor(RegressorMixin, Auto):
     $scores_of_numbers
     $auto_folds
     $n_jobs
+    $auto_settings
+    average : str or list of str, optional
+        The averages to choose from, such as "mean", "median", "quantile:0.9" or "linear". The
+        default is "mean", and under the learned scale also "linear".
 
     Attributes
     ----------
@@ -274,6 +475,7 @@ class AutoKNNRegressor(RegressorMixin, Auto):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **Auto._parameter_constraints,
         "scoring": [StrOptions(set(_validation.OF_NUMBERS))],
+        "average": _NAMES,
     }
 
     def __init__(
@@ -283,8 +485,25 @@ class AutoKNNRegressor(RegressorMixin, Auto):
         cv: Folds = 10,
         random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
+        features: Sequence[str] | None = None,
+        n_neighbors: int | Sequence[int] | None = None,
+        metric: Names = None,
+        weights: Names = None,
+        scale: Names = None,
+        tied_rows: TiedRows = "share",
+        average: Names = None,
     ) -> None:
-        self.scoring, self.cv, self.random_state, self.n_jobs = scoring, cv, random_state, n_jobs
+        self.scoring = scoring
+        self.cv = cv
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.features = features
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.weights = weights
+        self.scale = scale
+        self.tied_rows = tied_rows
+        self.average = average
 
     @documented
     def predict(self, X: TableData) -> Floats:
@@ -304,7 +523,8 @@ class AutoKNNRegressor(RegressorMixin, Auto):
         numbers[np.isnan(numbers)] = self._mean
         return numbers
 
-    def _fit_targets(self, y: Any, weights: Floats | None) -> tuple[Any, str]:
+    def _fit_targets(self, y: Any, weights: Floats | None) -> tuple[Any, dict[str, Any]]:
         numbers = _mistakes.as_numbers(y)
         self._mean = float(np.average(numbers, weights=weights))
-        return numbers, _validation.OF_NUMBERS[self.scoring]
+        score = _validation.OF_NUMBERS[self.scoring]
+        return numbers, {"score": score, "average": self._listed("average")}

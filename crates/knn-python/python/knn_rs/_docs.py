@@ -162,11 +162,28 @@ _PARTS = {
     """,
     "auto_folds": """
         cv : int, splitter or iterable, default=10
-            The number of shuffled folds. They are stratified, and copies of a row stay together. A
-            table with fewer rows has a fold for each. It may also be a splitter such as
-            `TimeSeriesSplit`, or pairs of arrays of training and test rows.
+            The number of shuffled folds. They are stratified. Copies of a row stay together, and so
+            do rows that share an identifier such as `patient_id`. A table with fewer rows has a
+            fold for each. It may also be a splitter such as `TimeSeriesSplit`, or pairs of arrays
+            of training and test rows.
         random_state : int, RandomState or None, default=0
             The seed that shuffles the rows when `cv` is a number. None draws one from NumPy.
+    """,
+    "auto_settings": """
+        features : list of str, optional
+            The columns to learn from, even if the rules of `fit` would leave them out.
+        n_neighbors : int or list of int, optional
+            The k to use, or those to choose from. The default is 1 to 150 in widening steps.
+        metric : str or list of str, optional
+            The metrics to choose from, by the names that the `knn` command gives them. The default
+            is "euclidean" and "manhattan", and for sparse rows also "cosine".
+        weights : str or list of str, optional
+            The weights to choose from, by the names that `KNeighborsClassifier` takes. The default
+            is "uniform", "distance" and "triangular".
+        scale : str or list of str, optional
+            The scalings to choose from, among "minmax", "standard", "robust", "learned" and "none".
+            The default is "minmax", "standard" and "learned" under the Minkowski metrics.
+        $tied_rows
     """,
     # Arguments of the methods.
     "training_rows": """
@@ -187,7 +204,20 @@ _PARTS = {
     "table_queries": """
         X : data frame, array-like or sparse matrix of shape (n_queries, n_features)
             The queries, with the columns of the training rows. Each column is read as it was in
-            training. A new category matches no training row, so the other columns decide.
+            training. A new category matches no training row, so the other columns decide. It gets
+            a warning, as do gaps and values far outside the training range.
+    """,
+    "saved_queries": """
+        X : data frame, array-like or sparse matrix of shape (n_queries, n_features)
+            The queries. Without names, they must have the training file's columns, those but the
+            label, or the features alone. New categories, gaps and far values get a warning.
+    """,
+    "explanation": """
+        neighbors : data frame of the kind of `X`, or else dict of ndarray
+            A row for each neighbour, nearest first, and none for a query that has no features. It
+            has the "query" and the training "row" from 0, the "rank" from 1, the "distance" after
+            scaling, the neighbour's "share" of the vote and its "label", and the query's
+            "prediction". The linear average adds the neighbour's "adjusted" target.
     """,
     "query_k": """
         n_neighbors : int, optional
@@ -280,8 +310,8 @@ _PARTS = {
     "fitted_table": """
         $best_score
         feature_importances_ : ndarray of shape (n_features_in_,)
-            Each column's share of the learned distance, even if another scale was chosen. It is
-            not set for sparse rows, which are never scaled.
+            Each column's share of the learned distance, even if another scale was chosen. It is 0
+            for a column that is left out, and is not set for sparse rows, which are never scaled.
         $fitted_columns
     """,
     # scikit-learn's trees.

@@ -26,8 +26,11 @@ def dense(X: Checked) -> Any:
 
 def rows(X: Any, dtype: Any) -> NDArray[Any] | Csr:
     """An array or compressed sparse rows, with values of this type."""
-    if isinstance(X, np.ndarray):
-        return matrix(X, dtype)
+    return matrix(X, dtype) if isinstance(X, np.ndarray) else compressed(X, dtype)
+
+
+def compressed(X: Any, dtype: Any) -> Csr:
+    """The parts of a CSR matrix, with values of this type."""
     columns = matrix(X.indices, np.int32 if X.indices.dtype == np.int32 else np.int64)
     return Csr(matrix(X.data, dtype), columns, matrix(X.indptr, np.int64), X.shape)
 

@@ -1,12 +1,17 @@
 """Errors for the usual mistakes with a data frame, which say where they are and what to do."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from ._table import is_frame
+
+def is_pandas(X: Any) -> bool:
+    """Whether it is a pandas data frame."""
+    # Whoever has a data frame has imported pandas, and nobody else needs to have it installed.
+    return "pandas" in sys.modules and isinstance(X, sys.modules["pandas"].DataFrame)
 
 
 @contextmanager
@@ -15,7 +20,7 @@ def naming_text_columns(X: Any) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        for name, column in X.select_dtypes(exclude="number").items() if is_frame(X) else ():
+        for name, column in X.select_dtypes(exclude="number").items() if is_pandas(X) else ():
             try:
                 np.array([cell for cell in column if isinstance(cell, str)], float)
             except ValueError:

@@ -1,10 +1,10 @@
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeAlias, TypedDict, final
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._types import Csr, Settings
+from ._types import Columns, Csr, Given, Settings
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Rows: TypeAlias = NDArray[np.intp]
@@ -15,7 +15,8 @@ _Wanted: TypeAlias = tuple[int | None, float | None]
 _Stored: TypeAlias = _Matrix | tuple[str, NDArray[np.uint8]]
 _Reaches: TypeAlias = float | list[float]
 _Weights: TypeAlias = tuple[_Floats, _Rows]
-_Table: TypeAlias = tuple[_Floats | Csr, list[list[str] | None]]
+_Result = TypeVar("_Result")
+_Warned: TypeAlias = tuple[_Result, list[str]]
 _Folds: TypeAlias = list[tuple[_Rows, _Rows]] | None
 _Trial: TypeAlias = tuple[int, int, int, list[float | None], float | None]
 
@@ -25,6 +26,14 @@ class _Plan(TypedDict):
     weights: list[str]
     score: str
     folds: _Folds
+
+class _Comparison(TypedDict):
+    on: list[str]
+    text: str | None
+    trigrams: bool
+    by: str | None
+    metric: str
+    scale: str | None
 
 NO_CLASS: int
 VERSION: str
@@ -114,7 +123,34 @@ class Predictor:
 class TableModel:
     def __new__(cls, bytes: bytes) -> TableModel: ...
     def settings(self) -> Settings: ...
-    def predict(self, queries: _Table, shares: bool, jobs: int | None) -> list[NDArray[Any]]: ...
+    @staticmethod
+    def open(path: str, jobs: int | None) -> TableModel: ...
+    def save(self, path: str) -> None: ...
+    def labels(self) -> list[tuple[str | None, list[int | float | str]]]: ...
+    def truths(self, column: int) -> NDArray[Any]: ...
+    def predict(
+        self, queries: Given, shares: bool, jobs: int | None
+    ) -> _Warned[list[NDArray[Any]]]: ...
+    def explain(
+        self, queries: Given, jobs: int | None
+    ) -> _Warned[tuple[dict[str, NDArray[Any]], _Rows]]: ...
+    def nearest(
+        self, queries: Given, k: int, jobs: int | None
+    ) -> _Warned[tuple[_Floats, _Rows]]: ...
+
+@final
+class TableLookup:
+    @staticmethod
+    def build(
+        rows: Columns, comparison: _Comparison, queries: int, jobs: int | None
+    ) -> _Warned[TableLookup]: ...
+    @staticmethod
+    def open(path: str, jobs: int | None) -> TableLookup: ...
+    def __len__(self) -> int: ...
+    def search(
+        self, queries: Columns, wanted: _Wanted, jobs: int | None
+    ) -> _Warned[tuple[list[_Rows], _Floats]]: ...
+    def kept(self, rows: _Rows) -> list[tuple[str, list[str]]]: ...
 
 @final
 class Densities:
@@ -146,13 +182,14 @@ def tune(
     rows: _AnyMatrix, predictor: Predictor, plan: _Plan, jobs: int | None
 ) -> tuple[list[_Trial], int]: ...
 def tune_table(
-    rows: _Table,
-    targets: tuple[_Rows, list[int]] | _Floats,
+    rows: Given,
+    targets: tuple[_Rows, list[Any]] | _Floats,
     weights: _Floats | None,
     splitting: tuple[int, int, _Rows | None] | _Folds,
-    score: str,
+    settings: dict[str, Any],
     jobs: int | None,
-) -> tuple[TableModel, float, list[float] | None]: ...
+) -> _Warned[tuple[TableModel, float, list[tuple[int, float]]]]: ...
+def saved_kind(path: str) -> Literal["index", "dynamic", "lookup", "model"]: ...
 def search_part(
     sides: tuple[_Matrix, _Matrix],
     describe: Callable[[int, int], str],

@@ -24,6 +24,12 @@ class HasArray(Protocol):
     def __array__(self) -> NDArray[Any]: ...
 
 
+class ArrowTable(Protocol):
+    """A table of Arrow, or any other that can give its columns in Arrow's form."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
 class SparseLike(Protocol):
     """Any of SciPy's sparse matrices and arrays."""
 
@@ -46,7 +52,7 @@ class Pairwise(Protocol):
 Dense: TypeAlias = HasArray | Sequence[Sequence[SupportsFloat | None] | HasArray]
 Data: TypeAlias = Dense | SparseLike
 #: Rows that may also hold text and other categories.
-TableData: TypeAlias = HasArray | SparseLike | Sequence[Sequence[object] | HasArray]
+TableData: TypeAlias = HasArray | ArrowTable | SparseLike | Sequence[Sequence[object] | HasArray]
 #: A label or a number for each row, or several.
 Targets: TypeAlias = HasArray | Sequence[object]
 Folds: TypeAlias = int | Splitter | Iterable[tuple[ArrayLike, ArrayLike]]
@@ -108,7 +114,7 @@ class Settings(TypedDict):
     metric: str
     weights: WeightsName
     scale: str
-    average: NotRequired[Literal["mean", "linear"]]
+    average: NotRequired[str]
     threshold: NotRequired[float]
     threshold_class: NotRequired[Any]
 
@@ -138,3 +144,18 @@ class Csr(NamedTuple):
     @property
     def dtype(self) -> np.dtype[Any]:
         return self.data.dtype
+
+
+#: A column's name, what its type says of it, and its cells. Those are a row of numbers for each row
+#: of the table, or else any objects with a mask of the missing ones.
+Column: TypeAlias = tuple[
+    str,
+    Literal["plain", "lists", "categories", "dates", "unread"],
+    Matrix | tuple[list[Any], NDArray[np.bool_]],
+]
+#: What messages call a table, its number of rows, whether its columns have names, and the columns.
+Columns: TypeAlias = tuple[str, int, bool, list[Column]]
+#: Cells, where NaN is a gap, and for each column the categories that its cells stand for.
+Coded: TypeAlias = tuple[Floats, list[list[str] | None]]
+#: The rows of a table, as a model takes them.
+Given: TypeAlias = Columns | Coded | Csr

@@ -97,8 +97,9 @@ fn facts<T: Float>(reader: Reader) -> Result<Vec<(&'static str, String)>, file::
             Vec::from_iter(titles(&names).map(|title| title.0)).join(", ")
         );
     }
+    // A dynamic index is saved without its structures.
+    facts.extend((header.content != Content::Dynamic).then(|| ("Index", header.kind.to_string())));
     facts.extend([
-        ("Index", header.kind.to_string()),
         ("Rows", header.rows.to_string()),
         ("Columns", columns),
         ("Float", header.float.into()),

@@ -156,7 +156,7 @@ pub enum Problem {
     Pair { word: String },
     #[error("a LIBSVM file goes only with another, and just one of these files is in that format")]
     UnlikeSparse,
-    #[error("a column of text is the only feature, so no others can be chosen")]
+    #[error("columns of text are the only features, so no others can be chosen")]
     BesideText,
     #[error("there is no sheet {}; the workbook has {sheets}", quoted(.name))]
     NoSuchSheet { name: String, sheets: String },
@@ -215,6 +215,10 @@ pub enum Problem {
     #[error("found {found} label(s) for the {expected} row(s) of {other}")]
     LabelCount { found: usize, expected: usize, other: String },
 
+    #[error(
+        "this is a folder, so name a file in it; shards are only searched, for a file of queries"
+    )]
+    Folder,
     #[error("the folder holds no files")]
     NoShards,
     #[error("only arrays and Parquet files can be shards, or be read in blocks")]

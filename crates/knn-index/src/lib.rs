@@ -6,6 +6,8 @@
 )]
 
 // Each group of modules imports only from the groups before it. First comes what a search is.
+#[cfg(feature = "all-indexes")]
+mod copies;
 mod error;
 mod kind;
 mod search;
@@ -31,6 +33,8 @@ mod auto;
 pub mod blocks;
 #[cfg(feature = "all-indexes")]
 mod build;
+#[cfg(feature = "all-indexes")]
+pub mod components;
 mod concrete;
 #[cfg(feature = "serde")]
 pub mod file;
@@ -51,6 +55,8 @@ mod dynamic;
 mod noise;
 
 pub use classic::ClassicKdTree;
+#[cfg(feature = "all-indexes")]
+pub use copies::Copies;
 #[cfg(feature = "all-indexes")]
 pub use dynamic::DynamicIndex;
 pub use error::{Error, MAX_NEIGHBORS, MAX_ROWS};

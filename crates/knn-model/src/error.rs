@@ -73,7 +73,7 @@ pub enum Error {
     )]
     SparseScale { scale: Scale },
     #[error(
-        "a table of text has one column, which holds categories, and one of sparse rows has one of numbers"
+        "a table of text has only columns of categories, and one of sparse rows has one column of numbers"
     )]
     OneColumn,
     #[error("this needs rows of separate columns, and not sparse rows or text")]

@@ -7,10 +7,10 @@ use knn_index::blocks::BlockSearch;
 use knn_index::file::{self, Reader};
 use knn_index::space::RowValues;
 use knn_index::{
-    BuiltinMetric, Index, IndexKind, MetricError, NarrowPoints, NarrowType, Points, Progress,
-    RowSet,
+    BuiltinMetric, Float, Index, IndexKind, MetricError, NarrowPoints, NarrowType, Points,
+    Progress, RowSet, Search, components,
 };
-use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 
@@ -98,6 +98,20 @@ impl Plain {
     ) -> Result<Arrays<'py>> {
         let among = among.map(|rows| unsigned(slice(&rows)?)).transpose()?;
         either!(&self.0, index => search(&**index, &queries.extract()?, wanted, among, jobs))
+    }
+
+    fn groups<'py>(
+        &self,
+        py: Python<'py>,
+        radius: f64,
+        jobs: Jobs,
+    ) -> Result<Bound<'py, PyArray1<usize>>> {
+        let groups = Threads::pool(py, jobs)?.run_watched(py, |progress| {
+            Ok(either!(&self.0, index => {
+                components::find(&**index, Search::within(Float::from_f64(radius)).watch(progress))
+            })?)
+        })?;
+        Ok(PyArray1::from_vec(py, groups))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> Result<()> {

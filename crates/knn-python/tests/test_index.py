@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 import knn_rs
 from knn_rs import DynamicIndex, Index, _index
@@ -124,3 +125,15 @@ knn_rs.Index([[1]]).search([1], k=1), knn_rs.search([[1]], [1], k=1), knn_rs.Dyn
 assert not {"scipy", "sklearn", "pandas"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
+def test_groups_are_the_connected_components(dtype):
+    rows = ROWS[:, :4]
+    is_near = np.abs(rows[:, None] - rows).sum(axis=2) <= 1
+    _, labels = connected_components(csr_array(is_near))
+    _, lowest = np.unique(labels, return_index=True)
+    index = Index(rows.astype(dtype), "manhattan")
+    assert_array_equal(index.groups(1), lowest[labels], strict=True)
+    with pytest.raises(ValueError, match="radius"):
+        index.groups(-1)

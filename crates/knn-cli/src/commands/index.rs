@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use clap::Args;
 use knn_data::Float;
-use knn_data::lookup::{Lookup, Rows};
+use knn_data::lookup::Rows;
 use knn_index::file;
 
 use crate::files;
@@ -42,7 +42,7 @@ impl Index {
     }
 
     fn save<T: Float>(&self, rows: Rows) -> anyhow::Result<()> {
-        let lookup = Lookup::<T>::build(rows, &self.looking.params(&self.distance), usize::MAX)?;
+        let lookup = self.looking.build::<T>(rows, &self.distance, usize::MAX)?;
         file::replace(&self.out, |out| lookup.save(out))
             .with_context(|| files::cannot(&self.out))?;
         let (path, index, metric) = (self.out.display(), lookup.index(), self.distance.metric());

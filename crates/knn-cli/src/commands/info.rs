@@ -3,6 +3,8 @@ use std::path::PathBuf;
 use clap::Args;
 use knn_data::LabelSource;
 use knn_data::columns::titles;
+use knn_data::lookup::Shards;
+use knn_index::Euclidean;
 
 use crate::files;
 use crate::options::{Labelling, Reading};
@@ -13,7 +15,7 @@ use crate::terminal::{print, printable, table_with};
   knn info passengers.csv --label Survived
   knn info flowers.knn")]
 pub struct Info {
-    /// A table, an array, or a saved index or model
+    /// A table, an array, a folder of shards, or a saved index or model
     file: PathBuf,
 
     #[command(flatten)]
@@ -28,6 +30,9 @@ impl Info {
         files::check(self.labelling.labels.iter().chain([&self.file]), [])?;
         if knn_index::file::is_saved(&self.file) {
             return print(crate::saved::describe(&self.file)?);
+        }
+        if self.file.is_dir() {
+            return self.describe_shards();
         }
         let table = self.reading.dialect.table(&self.file)?;
         let mut selection = self.labelling.selection(&self.reading);
@@ -59,6 +64,15 @@ impl Info {
         let faults = account.faults.iter().map(|fault| format!("refused: {fault}"));
         let remarks: Vec<_> = warnings.chain(faults).map(printable).collect();
         lines.extend((!remarks.is_empty()).then(|| format!("\n{}", remarks.join("\n"))));
+        print(lines.join("\n"))
+    }
+
+    /// Says how `search` reads the folder.
+    fn describe_shards(&self) -> anyhow::Result<()> {
+        let (options, selection) = (self.reading.dialect.options(), self.reading.selection());
+        let shards = Shards::open(&self.file, options, &selection, &Euclidean)?;
+        let mut lines = Vec::from_iter(shards.to_string().lines().map(printable));
+        lines.extend(shards.warnings().iter().map(|it| printable(format!("warning: {it}"))));
         print(lines.join("\n"))
     }
 }

@@ -7,7 +7,7 @@ use knn_data::lookup::{Lookup, Report, Rows, Shards};
 use knn_data::read::shards;
 use knn_data::write::ResultFormat;
 use knn_data::{Float, Problem, Queries, Schema};
-use knn_index::file::{Reader, is_saved};
+use knn_index::file::{Content, Reader, is_saved};
 use knn_index::{BuiltinMetric, IndexKind, RowSet};
 
 use crate::options::values::{Pairs, pairs, signed_radius};
@@ -24,6 +24,7 @@ use crate::{files, saved};
   knn search atoms.npy --radius 2.5 --pairs --metric periodic:40:40:40
   knn search cities.csv shops.csv --k 3 --metric haversine --keep name
   knn search customers.csv --scale --k 1 --keep id
+  knn search customers.csv --text name,address --trigrams --radius 0.4 --groups
   knn search shards/ queries.npy --k 100 --metric inner-product --out truth.ibin")]
 pub struct Search {
     /// The rows to search: a table, an array, a folder of shards or a saved index, or - for standard input
@@ -52,6 +53,11 @@ pub struct Search {
     /// Print each pair of rows of DATA once, with the lower row as the query
     #[arg(long, requires = "radius", conflicts_with_all = ["k", "count", "queries"])]
     pairs: bool,
+
+    /// Print each row's group: the lowest row that a chain of pairs within the radius connects it to
+    #[arg(long, requires = "radius")]
+    #[arg(conflicts_with_all = ["k", "count", "pairs", "among", "radius_column", "queries"])]
+    groups: bool,
 
     /// Search only among the rows that this file lists by number, or marks with 1 or True in a mask
     #[arg(long, value_name = "FILE", conflicts_with = "by")]
@@ -95,6 +101,11 @@ impl Search {
         if is_saved(&self.data) {
             let file = saved::open(&self.data, &self.distance, &self.reading, &self.looking)?;
             self.check_radius(&file.header().metric)?;
+            if self.among.is_some() && file.header().content == Content::Dynamic {
+                return Err(usage(
+                    "--among takes the numbers of rows, but a dynamic index has ids",
+                ));
+            }
             let file = saved::planned(file, self.queries.as_deref());
             let load = if file.header().is_f32() { Self::load::<f32> } else { Self::load::<f64> };
             return load(self, file);
@@ -178,8 +189,7 @@ impl Search {
         let mut queries =
             self.open_queries(rows.data().schema(), rows.by(), &self.distance.metric())?;
         let expected = rows.plan(queries.as_mut(), &self.looking.keep)?;
-        let lookup = Lookup::<T>::build(rows, &self.looking.params(&self.distance), expected)?;
-        self.search(lookup, queries)
+        self.search(self.looking.build::<T>(rows, &self.distance, expected)?, queries)
     }
 
     fn load<T: Float>(&self, file: Reader) -> anyhow::Result<()> {
@@ -225,9 +235,10 @@ impl Search {
 
         let wanted = self.wanted(radii.as_deref());
         let wanted = chosen.as_ref().map_or(wanted, |rows| wanted.among_rows(rows));
-        let kind = match (self.count, self.pairs) {
-            (true, _) => Report::Counts,
-            (_, true) => Report::Pairs,
+        let kind = match (self.count, self.pairs, self.groups) {
+            (true, ..) => Report::Counts,
+            (_, true, _) => Report::Pairs,
+            (.., true) => Report::Groups,
             _ => Report::Neighbors,
         };
         let progress = match self.out {

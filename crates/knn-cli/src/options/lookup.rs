@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use clap::Args;
-use knn_data::lookup::Rows;
+use knn_data::lookup::{Lookup, Rows};
 use knn_data::{Error, Float, Selection};
 use knn_eval::{Params, Scale};
 
@@ -68,8 +68,17 @@ impl Looking {
         reading.rows(path, &selection, &self.keep, &distance.metric())
     }
 
-    pub fn params<T: Float>(&self, distance: &Distance) -> Params<T> {
+    /// Indexes the rows for about this many queries.
+    pub fn build<T: Float>(
+        &self,
+        rows: Rows,
+        distance: &Distance,
+        queries: usize,
+    ) -> Result<Lookup<T>, Error> {
+        // Sparse rows have no default scale, so a bare `--scale` would be ignored where it should be refused.
+        let bare = rows.data().is_sparse().then_some(Scale::MinMax);
+        let scale = self.scale.and_then(|named| named.or(bare));
         let params = Params::new().metric(distance.metric()).index(distance.index());
-        self.scale.flatten().into_iter().fold(params, Params::scale)
+        Lookup::build(rows, &scale.into_iter().fold(params, Params::scale), queries)
     }
 }

@@ -103,8 +103,8 @@ pub struct Reading {
     #[arg(long, value_name = "COLUMNS")]
     pub features: Vec<String>,
 
-    /// Compare the rows by this column of text alone: by the TF-IDF of its words, under cosine distance
-    #[arg(long, value_name = "COLUMN", conflicts_with = "features")]
+    /// Compare the rows by these columns of text alone: by the TF-IDF of their words, under cosine distance
+    #[arg(long, value_name = "COLUMNS", conflicts_with = "features")]
     pub text: Option<String>,
 
     /// With --text, compare each three letters in a row, which suits names and misspellings

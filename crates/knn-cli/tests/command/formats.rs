@@ -248,6 +248,15 @@ fn arff_and_orange_declare_their_types_and_their_class() {
 }
 
 #[test]
+fn the_escapes_in_a_workbook_are_undone_once() {
+    let search = "search escapes.xlsx --features x --radius 0 --count --keep text --raw-text";
+    assert_eq!(
+        folder(&["escapes.xlsx"]).output(search),
+        "query,count,query_text\n0,0,a\u{1}b\n1,0,_x0001_\n2,0,📷\n3,0,_x00ZZ_\n"
+    );
+}
+
+#[test]
 fn words_name_the_rows_of_word_vectors() {
     let words = ["the", "\"", "#", "12", "nan", ". . .", "total"];
     let numbers = |row: usize| format!("{}.5{}", row * row, " 0.25".repeat(9));

@@ -19,3 +19,14 @@ refused: data, line 33, column 3 (\"z\"): the column holds numbers, but \"oops\"
 ";
     assert_eq!(folder.output("info data"), expected);
 }
+
+#[test]
+fn a_folder_is_described_as_shards_or_refused_as_a_folder() {
+    let folder = Folder::with(&[("notes/a.csv", "x\n1\n")]);
+    for name in ["shards/a.npy", "shards/b.npy"] {
+        folder.write_npy(name, "<f4", "(2, 1)", &[1.0, 2.0].map(f32::to_le_bytes));
+    }
+    assert!(folder.output("info shards").contains("4 rows"));
+    folder.refuses("info notes", 1, "only arrays and Parquet files can be shards");
+    folder.refuses("index shards --out a.knn", 1, "shards: this is a folder, so name a file in it");
+}

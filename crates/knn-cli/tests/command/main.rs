@@ -8,6 +8,7 @@ mod docs;
 mod embeddings;
 mod eval;
 mod formats;
+mod groups;
 mod impute;
 mod info;
 mod lookup;

@@ -1,3 +1,5 @@
+use knn_index::{DynamicIndex, Euclidean};
+
 use crate::Folder;
 
 const SHOPS: &str = "name,x,y\nbaker,0,0\ngrocer,3,4\nflorist,0,1\ntailor,9,2\n";
@@ -56,4 +58,35 @@ fn info_describes_a_saved_file_and_notices_damage() {
     folder.write("a.knn", bytes);
     folder.refuses("info a.knn", 1, "a.knn: the file is damaged");
     folder.refuses("search a.knn --k 1", 1, "a.knn: the file is damaged");
+}
+
+#[test]
+fn a_dynamic_index_answers_with_its_ids() {
+    let folder = Folder::with(&[("near", "1\n"), ("far", "99\n")]);
+    let mut index = DynamicIndex::<f32>::new(1, Euclidean).unwrap();
+    index.save(folder.0.path().join("empty")).unwrap();
+    for (id, x) in [(700, 0.0), (12, 2.0), (5, 1.0), (u64::MAX, 50.0)] {
+        index.insert(id, &[x]).unwrap();
+    }
+    index.remove(5).unwrap();
+    index.save(folder.0.path().join("live")).unwrap();
+
+    let facts = "Holds\ta dynamic index, in format 3\nMetric\teuclidean\nRows\t3\nColumns\t1\n";
+    assert!(folder.output("info live").starts_with(facts));
+    let (head, last) = ("query,rank,row,distance\n", u64::MAX);
+    for (arguments, expected) in [
+        ("empty near --k 2", head.to_owned()),
+        ("live near --k 2", format!("{head}0,1,12,1.0\n0,2,700,1.0\n")),
+        ("live --radius 2 --pairs", format!("{head}12,1,700,2.0\n")),
+        ("live --radius 2 --count", format!("query,count\n12,1\n700,1\n{last},0\n")),
+        ("live --radius 2 --groups", format!("row,group\n12,12\n700,12\n{last},{last}\n")),
+    ] {
+        assert_eq!(folder.output(&format!("search {arguments}")), expected);
+    }
+    folder.output("search live near --k 1 --out found.ivecs");
+    assert_eq!(folder.bytes("found.ivecs"), [1, 12].map(i32::to_le_bytes).as_flattened());
+    for name in ["found.npy", "found.parquet"] {
+        folder.refuses(&format!("search live far --k 1 --out {name}"), 1, "too large for int64");
+    }
+    folder.refuses("search live --k 1 --among near", 2, "a dynamic index has ids");
 }

@@ -119,6 +119,9 @@ fn what_does_not_go_with_sparse_rows_is_refused() {
         "cosine, inner-product, euclidean, manhattan and jaccard",
     );
     folder.refuses("eval svm --k 1 --folds 2 --scale standard", 1, "the scale must be none");
+    for command in ["search svm --k 1", "search titles --text title --k 1", "index svm --out a"] {
+        folder.refuses(&format!("{command} --scale"), 1, "the scale must be none");
+    }
     for command in [
         "compare svm",
         "plot svm --out map.svg",
@@ -139,4 +142,22 @@ fn what_does_not_go_with_sparse_rows_is_refused() {
         "--text COLUMN --trigrams",
     );
     folder.refuses("search titles --k 1 --text title --features id", 2, "cannot be used with");
+}
+
+#[test]
+fn several_columns_of_text_count_as_one() {
+    let apart = "name,zip,kind\nAnn Lee,01067,a\nBo Wu,,b\nAnn Wu,20095,a\nCy Lee,20095,b\n";
+    let joined = "text,kind\nAnn Lee 01067,a\nBo Wu,b\nAnn Wu 20095,a\nCy Lee 20095,b\n";
+    let run = |data, queries, columns| {
+        let folder = Folder::with(&[("data", data), ("new", queries)]);
+        folder.output(&format!("index data --text {columns} --trigrams --out index"));
+        folder.output(&format!("fit data --text {columns} --k 2 --weights distance --out model"));
+        folder.output(&format!("eval data --text {columns} --k 1 --folds loo"));
+        ["search index new --k 3", "predict model new --proba", "predict model new --explain"]
+            .map(|command| folder.output(command))
+    };
+    assert_eq!(
+        run(apart, "id,zip,name\n1,01067,Bo\n2,,Cy Wu\n3,20095,\n", "name,zip"),
+        run(joined, "id,text\n1,Bo 01067\n2,Cy Wu\n3,20095\n", "text")
+    );
 }

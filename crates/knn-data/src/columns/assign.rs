@@ -129,6 +129,9 @@ impl Table {
 
         let mut features = if chosen.is_empty() { (0..self.width()).collect() } else { chosen };
         features.retain(|&column| decided[column].is_feature());
+        if !is_mixed && self.origin.is_cloud {
+            warnings.extend(self.remove_invalid_points(&features));
+        }
         let describe = |&at: &usize| Column {
             name: self.origin.header.as_ref().map(|names| names[at].clone()),
             categories: (decided[at] == Role::Category).then(|| self.categories(at)),
@@ -209,6 +212,22 @@ impl Table {
             remarks.extend(remark.map(|text| Remark { column, role, text }));
         }
         Ok((roles, remarks))
+    }
+
+    /// Removes the points that lack all their `features`, and returns a warning if there are any. A depth
+    /// camera writes such a point for each pixel that it could not measure.
+    fn remove_invalid_points(&mut self, features: &[usize]) -> Option<String> {
+        let is_invalid =
+            |&row: &usize| features.iter().all(|&at| self.cell(row, at) == Cell::Missing);
+        let invalid = Vec::from_iter((0..self.rows()).filter(is_invalid));
+        // A file with no valid point keeps them all, so that its refusal can say why.
+        let &first = invalid.first().filter(|_| invalid.len() < self.rows())?;
+        let (place, count) = (self.origin.row_place(first, None), invalid.len());
+        self.remove(&invalid);
+        Some(format!(
+            "{place}: the point has no coordinates; {count} such point(s) are skipped, and the \
+             others are numbered without them"
+        ))
     }
 
     /// Leaves out all numbers beside a long list. Unscaled, a year would outweigh a whole embedding.

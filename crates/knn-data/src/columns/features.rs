@@ -25,7 +25,7 @@ const RUN: usize = 256;
 pub(crate) struct Features {
     pub positions: Vec<usize>,
     pub schema: Schema,
-    /// What the one feature is split into, if it is text.
+    /// What the features are split into, if they are text.
     pub tokens: Option<Tokens>,
 }
 

@@ -26,7 +26,8 @@ pub struct Selection {
     pub task: Option<Task>,
     /// The features, in this order. If there are none, any column without a role may be one.
     pub features: Vec<String>,
-    /// A column of text that is the only feature, and the tokens by which its texts are compared.
+    /// Columns of text that are the only features, between commas, and the tokens by which they are
+    /// compared. The cells of a row count as one text.
     pub text: Option<(String, Tokens)>,
     /// Columns that are not features.
     pub ignore: Vec<String>,
@@ -120,7 +121,11 @@ impl Given {
         labels = give(labels, Role::Label)?;
         give(Vec::from_iter(one(&selection.group)?), Role::Group)?;
         give(Vec::from_iter(one(&selection.weight)?), Role::Weight)?;
-        let text = selection.text.as_ref().map(|(name, _)| names.find(name)).transpose()?;
+        let text = selection
+            .text
+            .as_ref()
+            .map(|(list, _)| names.lists(std::slice::from_ref(list)))
+            .transpose()?;
         let pairs = (0..width).find(|&column| table.origin.has_pairs(column));
         give(Vec::from_iter(pairs), Role::Sparse)?;
         let chosen = match text {
@@ -128,7 +133,7 @@ impl Given {
                 return Err(table.origin.error(Problem::BesideText));
             }
             // Each different text is kept once, as a category is.
-            Some(column) => give(vec![column], Role::Category)?,
+            Some(columns) => give(columns, Role::Category)?,
             None => give(names.lists(&selection.features)?, Role::Number)?,
         };
 

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use knn_model::index::pairs;
 use knn_model::index::sparse::AnyPoints;
+use knn_model::index::{components, pairs};
 use knn_model::{Error as ModelError, Float, Neighbors, Search};
 
 use super::Lookup;
@@ -24,6 +24,9 @@ pub enum Report {
     Pairs,
     /// A line for each query, headed `query,count`, with the number of its neighbours.
     Counts,
+    /// A line for each of the look-up's own rows, headed `row,group`, with its [connected
+    /// component](components::find). Queries from another file get their neighbours instead.
+    Groups,
 }
 
 /// The columns of one file that are printed: its words, if it has any, and these of the kept ones.
@@ -69,16 +72,25 @@ impl<T: Float> Lookup<T> {
         let slots = self.kept.choose(queries.as_ref(), keep)?;
         let rows = Side { has_words: !self.words.is_empty(), kept: &self.kept, slots: &slots };
         let style = Style { format: self.format, escaping: self.escaping.clone(), k: search.k() };
-        let endings = rows.endings(&self.words, &self.kept.texts, &style);
+        let endings = rows.endings(&self.words, &self.kept.texts, &style).with_ids(&self.ids);
         let mut matcher = Matcher::new(self)?;
 
         let row_titles = rows.titles();
         let shown = (report != Report::Counts).then_some(&row_titles[..]);
         let Some(mut queries) = queries else {
             let index = self.index();
-            let mut writer = NeighborWriter::new(out, &row_titles, shown, &style)?;
             let progress = reporting(index.len(), progress);
             let search = search.watch(&progress);
+            if report == Report::Groups {
+                let found = match &matcher.groups {
+                    Some(groups) => groups.components(search),
+                    None => components::find(index, search),
+                };
+                let found = found.map_err(ModelError::from)?;
+                NeighborWriter::<T>::write_groups(out, &found, &row_titles, &endings, &style)?;
+                return Ok(matcher.into_warnings(None));
+            }
+            let mut writer = NeighborWriter::new(out, &row_titles, shown, &style)?;
             let search = match report {
                 Report::Pairs => pairs::once_each(search).map_err(ModelError::from)?,
                 _ => search,

@@ -137,6 +137,8 @@ pub struct Lookup<T: Float> {
     kept: Kept,
     /// Each row's word, if the rows are word vectors.
     words: Vec<String>,
+    /// Each row's id, in rising order, if the rows are those of a dynamic index.
+    ids: Vec<u64>,
     /// The structure that each group's rows get.
     group_index: IndexKind,
     escaping: Escaping,
@@ -173,6 +175,7 @@ impl<T: Float> Lookup<T> {
             schema,
             kept,
             words,
+            ids: Vec::new(),
             group_index: params.get_index(),
             escaping: Escaping::default(),
             format: ResultFormat::default(),

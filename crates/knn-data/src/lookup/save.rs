@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use knn_index::DynamicIndex;
 use knn_index::file::{self, Content, FileError, Header, Reader, Writer};
 use knn_model::search::Finder;
 use knn_model::table::{Schema, Source};
@@ -23,6 +24,9 @@ impl<T: Float> Lookup<T> {
     /// Writes it to any stream. If it has no kept columns, groups or scaling, that makes the file of
     /// a plain index.
     pub fn save(&self, out: &mut dyn Write) -> Result<(), FileError> {
+        if !self.ids.is_empty() {
+            return Err(FileError::Unsaveable { what: "a look-up of a dynamic index".into() });
+        }
         let Kept { origin, shown, by, texts } = &self.kept;
         let spelt = self.kept.spelt_columns();
         let content =
@@ -53,12 +57,20 @@ impl<T: Float> Lookup<T> {
         writer.finish()
     }
 
-    /// Loads a look-up or a plain index from a file that messages call `name`.
+    /// Loads a look-up or an index from a file that messages call `name`. The rows of a dynamic index are
+    /// numbered in the order of their ids, and [`write`](Self::write) gives those ids.
     pub fn load(mut reader: Reader<'_>, name: &str) -> Result<Self, FileError> {
+        let no_columns = Kept::new(&Origin::new(name), Vec::new(), None);
+        if reader.header().content == Content::Dynamic {
+            let schema = schema(reader.header());
+            let (index, ids) = DynamicIndex::read(reader)?.to_static()?;
+            let finder = Finder::of_index(index.into());
+            return Ok(Self { ids, ..Self::loaded(finder, false, schema, no_columns) });
+        }
         let is_plain = reader.header().content != Content::Lookup;
         let index = reader.index(if is_plain { Content::Index } else { Content::Lookup })?;
         let (kept, is_scaled) = match is_plain {
-            true => (Kept::new(&Origin::new(name), Vec::new(), None), false),
+            true => (no_columns, false),
             false => read_kept(&mut reader, name, index.len())?,
         };
         let (finder, schema) = if is_scaled {
@@ -69,16 +81,21 @@ impl<T: Float> Lookup<T> {
             (Finder::of_index(index.into()), schema(reader.header()))
         };
         reader.finish()?;
-        Ok(Self {
+        Ok(Self::loaded(finder, is_scaled, schema, kept))
+    }
+
+    fn loaded(finder: Finder<T>, is_scaled: bool, schema: Schema, kept: Kept) -> Self {
+        Self {
             finder,
             is_scaled,
             schema,
             kept,
             words: Vec::new(),
+            ids: Vec::new(),
             group_index: IndexKind::Auto,
             escaping: Escaping::default(),
             format: ResultFormat::default(),
-        })
+        }
     }
 }
 

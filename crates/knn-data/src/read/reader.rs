@@ -79,6 +79,9 @@ impl Reader {
             return Self::start("standard input", Box::new(io::stdin()), None, options, expect);
         }
         let name = &path.to_string_lossy();
+        if path.is_dir() {
+            return Err(Origin::new(name).error(Problem::Folder));
+        }
         let file = File::open(path).map_err(|error| Origin::new(name).error(error))?;
         let size = file.metadata().ok().map(|about| about.len()).filter(|&size| size > 0);
         let again = size.and_then(|_| file.try_clone().ok());

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use knn_model::{Float, Neighbors};
 
 use super::neighbors::{Endings, Naming};
-use super::sink::{ResultFormat, Sink};
+use super::sink::{ResultFormat, Sink, int64};
 use super::write_if_full;
 use crate::table::store::grow;
 
@@ -46,7 +46,7 @@ impl<'a> ArraySink<'a> {
         }
         for &row in rows {
             match self.format {
-                ResultFormat::Npy => self.bytes.extend((row as i64).to_le_bytes()),
+                ResultFormat::Npy => self.bytes.extend(int64(row as u64)?.to_le_bytes()),
                 _ => self.bytes.extend(int32(row)?),
             }
         }
@@ -77,8 +77,9 @@ impl<'a> ArraySink<'a> {
 }
 
 impl<T: Float> Sink<T> for ArraySink<'_> {
-    fn neighbors(&mut self, found: &Neighbors<T>, _: Naming<'_>) -> io::Result<()> {
-        found.iter().try_for_each(|list| self.push(list.rows))
+    fn neighbors(&mut self, found: &Neighbors<T>, naming: Naming<'_>) -> io::Result<()> {
+        let id = |&row: &usize| naming.rows.id(row) as usize;
+        found.iter().try_for_each(|list| self.push(&Vec::from_iter(list.rows.iter().map(id))))
     }
 
     fn counts(&mut self, _: usize, _: &[usize], _: &Endings) -> io::Result<()> {

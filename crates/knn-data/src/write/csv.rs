@@ -40,7 +40,7 @@ impl<T: Float> Sink<T> for CsvSink<'_> {
     fn counts(&mut self, first: usize, counts: &[usize], queries: &Endings) -> io::Result<()> {
         let (mut text, mut integers) = (std::mem::take(&mut self.header), itoa::Buffer::new());
         for (query, &count) in counts.iter().enumerate() {
-            text.extend_from_slice(integers.format(first + query).as_bytes());
+            text.extend_from_slice(integers.format(queries.id(first + query)).as_bytes());
             text.push(b',');
             text.extend_from_slice(integers.format(count).as_bytes());
             text.extend_from_slice(queries.of(query));
@@ -96,12 +96,12 @@ fn lines<T: Float>(
 ) -> Vec<u8> {
     let (mut queries, mut integers) = (itoa::Buffer::new(), itoa::Buffer::new());
     for query in block {
-        let number = queries.format(naming.first_query + query).as_bytes();
+        let number = queries.format(naming.queries.id(naming.first_query + query)).as_bytes();
         let in_batch = naming.first_query + query - naming.batch_start;
         for (rank, neighbor) in (1..).zip(neighbors.of(query).iter()) {
             text.extend_from_slice(number);
             text.push(b',');
-            for integer in [rank, neighbor.row] {
+            for integer in [rank, naming.rows.id(neighbor.row)] {
                 text.extend_from_slice(integers.format(integer).as_bytes());
                 text.push(b',');
             }

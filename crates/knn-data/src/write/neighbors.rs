@@ -42,8 +42,8 @@ pub fn write_neighbors<T: Float>(
     writer.finish()
 }
 
-/// For each of some rows, the fields that it adds to the end of a line. They are escaped once, since
-/// a row may be on many lines.
+/// For each of some rows, the fields that it adds to the end of a line, and any id that it goes by. The
+/// fields are escaped once, since a row may be on many lines.
 #[derive(Default)]
 pub(crate) struct Endings {
     text: Vec<u8>,
@@ -52,6 +52,8 @@ pub(crate) struct Endings {
     /// How many of each row's fields were changed. It stops short where no more are.
     changed: Vec<usize>,
     escaping: Escaping,
+    /// Each row's id. It is empty if the rows go by their numbers.
+    ids: Vec<u64>,
 }
 
 impl Endings {
@@ -78,6 +80,17 @@ impl Endings {
             this.starts.push(this.text.len());
         }
         this
+    }
+
+    /// The same, for rows that go by these ids.
+    pub fn with_ids(self, ids: &[u64]) -> Self {
+        Self { ids: ids.to_vec(), ..self }
+    }
+
+    /// What is written for the row of this number.
+    #[inline]
+    pub(super) fn id(&self, row: usize) -> u64 {
+        self.ids.get(row).copied().unwrap_or(row as u64)
     }
 
     /// Whether no row has any fields.
@@ -124,7 +137,32 @@ impl<'a, T: Float> NeighborWriter<'a, T> {
         let own = own.iter().map(ToString::to_string);
         let rows = rows.unwrap_or_default().iter().cloned();
         let queries = queries.iter().map(|title| format!("query_{title}"));
-        let titles = unique(own.chain(queries).chain(rows));
+        Self::with_titles(out, own.chain(queries).chain(rows), only_counts, style)
+    }
+
+    /// Writes a whole result, in which each row has a line with its group and these columns.
+    pub fn write_groups(
+        out: &'a mut (dyn Write + Send),
+        groups: &[usize],
+        columns: &[String],
+        rows: &Endings,
+        style: &Style,
+    ) -> Result<(), WriteError> {
+        let titles = ["row", "group"].map(String::from).into_iter().chain(columns.iter().cloned());
+        let mut writer = Self::with_titles(out, titles, true, style)?;
+        // A sink writes a group where it would write a count.
+        let groups = Vec::from_iter(groups.iter().map(|&lowest| rows.id(lowest) as usize));
+        writer.write_counts(Ok(groups), rows)?;
+        writer.finish()
+    }
+
+    fn with_titles(
+        out: &'a mut (dyn Write + Send),
+        titles: impl Iterator<Item = String>,
+        only_counts: bool,
+        style: &Style,
+    ) -> io::Result<Self> {
+        let titles = unique(titles);
         let sink: Box<dyn Sink<T>> = match style.format {
             ResultFormat::Csv => Box::new(CsvSink::new(out, style.escaping.header(&titles))),
             #[cfg(feature = "parquet")]

@@ -13,7 +13,7 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
 use super::neighbors::{Endings, Naming};
-use super::sink::Sink;
+use super::sink::{Sink, int64};
 
 /// The rows in a group, which is held in memory until it is full.
 const GROUP: usize = 1 << 18;
@@ -60,10 +60,12 @@ impl<'a> ParquetSink<'a> {
     /// Adds a row, whose distance is already there if it has one.
     fn push<'t>(
         &mut self,
-        integers: &[usize],
+        integers: &[u64],
         texts: impl Iterator<Item = &'t [u8]>,
     ) -> io::Result<()> {
-        self.integers.iter_mut().zip(integers).for_each(|(column, &cell)| column.push(cell as i64));
+        for (column, &cell) in self.integers.iter_mut().zip(integers) {
+            column.push(int64(cell)?);
+        }
         self.texts.iter_mut().zip(texts).for_each(|(column, cell)| column.push(cell.into()));
         if self.integers[0].len() == GROUP {
             self.write_group()?;
@@ -110,7 +112,7 @@ impl<T: Float> Sink<T> for ParquetSink<'_> {
                 let texts = naming.queries.fields(query - naming.batch_start);
                 self.distances.push(neighbor.distance.to_f64());
                 self.push(
-                    &[query, rank, neighbor.row],
+                    &[naming.queries.id(query), rank, naming.rows.id(neighbor.row)],
                     texts.chain(naming.rows.fields(neighbor.row)),
                 )?;
             }
@@ -121,7 +123,7 @@ impl<T: Float> Sink<T> for ParquetSink<'_> {
     fn counts(&mut self, first: usize, counts: &[usize], queries: &Endings) -> io::Result<()> {
         let mut counts = counts.iter().enumerate();
         counts.try_for_each(|(query, &count)| {
-            self.push(&[first + query, count], queries.fields(query))
+            self.push(&[queries.id(first + query), count as u64], queries.fields(query))
         })
     }
 

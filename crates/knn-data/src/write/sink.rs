@@ -69,3 +69,9 @@ pub(super) trait Sink<T: Float> {
     /// Writes whatever has been held back.
     fn finish(self: Box<Self>) -> io::Result<()>;
 }
+
+/// A number as a binary format holds it. Only the id of a row in a dynamic index can be too large.
+pub(super) fn int64(number: u64) -> io::Result<i64> {
+    let too_large = |_| io::Error::other(format!("{number} is too large for int64; write CSV"));
+    number.try_into().map_err(too_large)
+}

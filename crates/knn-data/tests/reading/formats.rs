@@ -83,8 +83,21 @@ fn an_old_pcd_header_has_columns_of_floats() {
 
 #[test]
 fn a_bad_point_is_refused_with_its_cause() {
-    assert_refused(&format!("{PLY}0\nnan\n1\n"), "a depth camera");
+    assert_refused(&format!("{PLY}nan\nnan\nnan\n"), "\"x\" (empty)");
+    assert_refused("COLUMNS x y\nPOINTS 2\nDATA ascii\n0 0\n1 nan\n", "a depth camera");
     assert_refused(&format!("{PLY}0 1 2\n"), "the header declares 1 for each line");
+}
+
+#[test]
+fn points_without_coordinates_are_skipped_with_a_warning() {
+    let header = |data| format!("COLUMNS x y\nPOINTS 3\nDATA {data}\n");
+    let points = [1.5, 2.0, f32::NAN, f32::NAN, 3.0, 4.0].map(f32::to_le_bytes);
+    let binary = [header("binary").as_bytes(), points.as_flattened()].concat();
+    for file in [binary, (header("ascii") + "1.5 2\nnan nan\n3 4\n").into_bytes()] {
+        let data = crate::table(&file).unwrap().select(&Default::default()).unwrap();
+        assert!(data.warnings().concat().contains("1 such point(s) are skipped"));
+        assert_eq!(numbers(file).unwrap(), [1.5, 2.0, 3.0, 4.0]);
+    }
 }
 
 #[test]

@@ -37,10 +37,27 @@ impl<T: Float> Transformed<'_, T> {
             Self::Sparse { count, .. } => count,
         }
     }
+
+    /// The reduced distance between the query of this number and a copy of it. The inner product, or a
+    /// metric of the user's, can put a row at some distance from itself.
+    pub fn reduced_from_itself(self, number: usize, space: &Space<T>) -> T {
+        match self {
+            Self::Dense(values) => {
+                let query = &values[number * space.width()..][..space.width()];
+                space.reduced_distance(query, query)
+            }
+            Self::Sparse { points, first, .. } => {
+                let query = points.row(first + number);
+                space
+                    .sparse_metric()
+                    .map_or(T::ZERO, |metric| metric.reduced_distance(query, query))
+            }
+        }
+    }
 }
 
 /// Gives `search` some of the index's own rows as queries, in the form in which it keeps them.
-pub(super) fn with_own_rows<T: Float, R>(
+pub(crate) fn with_own_rows<T: Float, R>(
     index: &(impl Index<T> + ?Sized),
     rows: Range<usize>,
     search: impl FnOnce(Transformed<T>) -> Result<R, Error>,

@@ -34,19 +34,7 @@ pub(crate) fn each<T: Float>(
     let space = index.metric_space();
     let counted_itself = |number: usize, first_row: usize| {
         let goal = search.goal(number, space, index.row_count());
-        // The inner product, or a metric of the user's, can put a row at some distance from itself.
-        let from_itself = match queries {
-            Transformed::Dense(values) => {
-                let query = &values[number * space.width()..][..space.width()];
-                space.reduced_distance(query, query)
-            }
-            Transformed::Sparse { points, first, .. } => {
-                let query = points.row(first + number);
-                space
-                    .sparse_metric()
-                    .map_or(T::ZERO, |metric| metric.reduced_distance(query, query))
-            }
-        };
+        let from_itself = queries.reduced_from_itself(number, space);
         goal.allows((first_row + number) as u32) && from_itself <= goal.limit
     };
     let counts = counts.into_iter().enumerate().map(|(number, count)| {

@@ -31,6 +31,7 @@ use crate::kind::IndexKind;
 /// | More than memory holds the answers of | [`stream`](Self::stream), [`stream_rows`](Self::stream_rows) |
 /// | Only the number of neighbours | [`count`](Self::count), [`count_batch`](Self::count_batch), [`count_rows`](Self::count_rows) |
 /// | Each close pair of rows once | The module [`pairs`](crate::pairs) |
+/// | Groups of near duplicates | The module `components` |
 ///
 /// These methods take a query as a slice. On each built-in type, such as [`KdTree`](crate::KdTree), those
 /// for one query take any [`Row`], which may also be an array or nalgebra's point or vector.

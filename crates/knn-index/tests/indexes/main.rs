@@ -6,6 +6,7 @@ mod blocks;
 mod bounds;
 mod claims;
 mod compare;
+mod components;
 mod conformance;
 mod counters;
 mod dynamic;

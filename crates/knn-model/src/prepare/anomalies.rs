@@ -27,7 +27,7 @@ impl Preparation {
     /// The anomalies of each training column, which stands at its entry of `positions` in `queries`.
     pub fn anomalies<T: Float>(&self, queries: &Table<T>, positions: &[usize]) -> Vec<Anomalies> {
         if self.sparse.is_some() {
-            return vec![Anomalies::default()];
+            return vec![Anomalies::default(); positions.len()];
         }
         let slots = self.slots_of(queries, positions);
         let mut counts = vec![Anomalies::default(); positions.len()];

@@ -81,7 +81,7 @@ impl Preparation {
         }
     }
 
-    /// The preparation of a table whose one column holds `sparse` rows or texts.
+    /// The preparation of a table that holds `sparse` rows or texts.
     pub fn of_sparse(schema: Schema, sparse: Sparse) -> Self {
         Self { schema: schema.into(), scaler: None, sparse: Some(sparse), ..Self::none(1) }
     }
@@ -144,7 +144,7 @@ impl Preparation {
         positions: &[usize],
     ) -> Result<AnyPoints<T>, Error> {
         match &self.sparse {
-            Some(sparse) => sparse.apply(table, positions[0]).map(AnyPoints::Sparse),
+            Some(sparse) => sparse.apply(table, positions).map(AnyPoints::Sparse),
             None => self.apply(table, positions).map(AnyPoints::Dense),
         }
     }

@@ -4,11 +4,11 @@ use super::{Scale, Vocabulary};
 use crate::error::Error;
 use crate::table::Table;
 
-/// How a table of one column becomes sparse points.
+/// How a table of sparse rows or texts becomes sparse points.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Sparse {
-    /// The column holds them already.
+    /// Its one column holds them already.
     Given,
     Text(Vocabulary),
 }
@@ -20,21 +20,22 @@ impl Sparse {
             return Err(Error::SparseScale { scale });
         }
         let Some(tokens) = table.tokens() else {
-            return Ok((Self::Given, Self::Given.apply(table, 0)?));
+            return Ok((Self::Given, Self::Given.apply(table, &[0])?));
         };
-        let (vocabulary, points) = Vocabulary::fit(tokens, table.texts_in(0))?;
+        let columns = Vec::from_iter(0..table.width());
+        let (vocabulary, points) = Vocabulary::fit(tokens, table.texts_in(&columns))?;
         Ok((Self::Text(vocabulary), points))
     }
 
-    /// Prepares the rows of a `table` that has the training column at this `position`.
+    /// Prepares the rows of a `table` that has the training columns at these `positions`.
     pub fn apply<T: Float>(
         &self,
         table: &Table<T>,
-        position: usize,
+        positions: &[usize],
     ) -> Result<SparsePoints<T>, Error> {
         match self {
             Self::Given => table.sparse_points().cloned().ok_or(Error::NeedsPoints),
-            Self::Text(vocabulary) => vocabulary.transform(table.texts_in(position)),
+            Self::Text(vocabulary) => vocabulary.transform(table.texts_in(positions)),
         }
     }
 
@@ -46,10 +47,12 @@ impl Sparse {
     /// dimension.
     #[cfg(feature = "serde")]
     pub fn is_sound(&self, schema: &crate::table::Schema, dimension: usize) -> bool {
-        let fits = |known: &Vocabulary| known.is_sound() && known.dimension() == dimension;
-        schema.check().is_ok()
-            && schema.columns.len() == 1
-            && schema.has_categories() == self.vocabulary().is_some()
-            && self.vocabulary().is_none_or(fits)
+        let fits = match self {
+            Self::Given => schema.columns.len() == 1 && !schema.has_categories(),
+            Self::Text(known) => {
+                schema.has_only_categories() && known.is_sound() && known.dimension() == dimension
+            }
+        };
+        fits && schema.check().is_ok()
     }
 }

@@ -34,9 +34,9 @@ pub struct Vocabulary {
 
 impl Vocabulary {
     /// Learns from `texts`, and returns their rows. It is an error if none of them has a token.
-    pub fn fit<'t, T: Float>(
+    pub fn fit<T: Float>(
         tokens: Tokens,
-        texts: impl IntoIterator<Item = &'t str>,
+        texts: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<(Self, SparsePoints<T>), Error> {
         // Tokens are first numbered as they come.
         let mut positions = FxHashMap::<Box<str>, u32>::default();
@@ -69,9 +69,9 @@ impl Vocabulary {
     }
 
     /// The row of each of these `texts`.
-    pub fn transform<'t, T: Float>(
+    pub fn transform<T: Float>(
         &self,
-        texts: impl IntoIterator<Item = &'t str>,
+        texts: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<SparsePoints<T>, Error> {
         let tokens = self.columns.iter().map(|(token, _)| token.clone());
         let positions = self.positions.get_or_init(|| tokens.zip(0..).collect());
@@ -120,14 +120,14 @@ struct Occurrences {
 }
 
 impl Occurrences {
-    fn of<'t>(
+    fn of(
         tokens: Tokens,
-        texts: impl IntoIterator<Item = &'t str>,
+        texts: impl IntoIterator<Item = impl AsRef<str>>,
         mut column_of: impl FnMut(&str) -> Option<u32>,
     ) -> Self {
         let (mut starts, mut columns) = (vec![0], Vec::new());
         for text in texts {
-            tokens.split(text, |token| columns.extend(column_of(token)));
+            tokens.split(text.as_ref(), |token| columns.extend(column_of(token)));
             starts.push(columns.len());
         }
         Self { starts, columns }

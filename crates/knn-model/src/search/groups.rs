@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use knn_engine::counting_sort;
 use knn_index::sparse::AnyPoints;
 use knn_index::stream::Blocks;
-use knn_index::{Error as IndexError, Float, Index, IndexKind, Neighbor, Neighbors, Search};
+use knn_index::{
+    Error as IndexError, Float, Index, IndexKind, Neighbor, Neighbors, Search, components,
+};
 
 use crate::error::Error;
 use knn_engine::parallel::try_map;
@@ -107,6 +109,24 @@ impl<T: Float> Groups<T> {
         })
     }
 
+    /// As [`components::find`], where only rows of the same group make a pair.
+    pub fn components(&self, search: Search<'_, T>) -> Result<Vec<usize>, IndexError> {
+        let found = try_map(self.ends.len(), self.steps(), &|group| {
+            components::find(self.index(group, 0)?, search)
+        })?;
+        let mut lowest = Vec::from_iter(0..self.all.len());
+        for (group, found) in found.into_iter().enumerate() {
+            let rows = self.rows(group);
+            rows.iter().zip(found).for_each(|(&row, position)| lowest[row] = rows[position]);
+        }
+        Ok(lowest)
+    }
+
+    /// About how many steps the work on one group takes.
+    fn steps(&self) -> usize {
+        self.all.len() * self.all.dimension() / self.ends.len().max(1)
+    }
+
     /// Sorts a block of queries by group, and puts the groups' answers back in the queries' order.
     /// `search_group` is given a group's index, its rows, some of its queries and their `search`.
     fn answer(
@@ -126,8 +146,7 @@ impl<T: Float> Groups<T> {
             Vec::from_iter(pairs.chunk_by(|a, b| a.0 == b.0 && (is_uniform || a.1 + 1 == b.1)));
 
         let total = AtomicUsize::new(0);
-        let steps = self.all.len() * self.all.dimension() / self.ends.len().max(1);
-        let answers = try_map(batches.len(), steps, &|batch| {
+        let answers = try_map(batches.len(), self.steps(), &|batch| {
             let group = batches[batch][0].0;
             let queries = Vec::from_iter(batches[batch].iter().map(|&(_, query)| query));
             let first = queries[0] - block.start;

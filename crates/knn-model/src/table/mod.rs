@@ -7,7 +7,6 @@
 //! [`Tokens`].
 
 mod class;
-mod copies;
 mod labels;
 mod rows;
 mod schema;
@@ -15,7 +14,7 @@ mod targets;
 mod tokens;
 
 pub use class::Class;
-pub use copies::Copies;
+pub use knn_index::Copies;
 pub use labels::Labels;
 pub use rows::Table;
 pub use schema::{Column, Notation, Schema, Source};

@@ -29,7 +29,7 @@ pub struct Table<T: Float> {
     /// Whether it was made from [`Points`], in which nothing can be missing. A model of such rows
     /// saves the time of learning medians.
     pub(crate) from_points: bool,
-    /// What its one column of categories is split into, if those are texts.
+    /// What its columns of categories are split into, if those are texts.
     tokens: Option<Tokens>,
 }
 
@@ -122,10 +122,10 @@ impl<T: Float> Table<T> {
             .into_texts(tokens)
     }
 
-    /// The same table, whose one column of categories is taken for [texts](Self::texts). A missing
-    /// cell is an empty text in training, and gets no answer as a query.
+    /// The same table, whose columns of categories are taken for [texts](Self::texts). A row's text is
+    /// its cells with spaces between them. A missing cell is empty, and a query that has no other gets no answer.
     pub fn into_texts(self, tokens: Tokens) -> Result<Self, Error> {
-        if self.width != 1 || !self.schema().has_categories() {
+        if !self.schema().has_only_categories() {
             return Err(Error::OneColumn);
         }
         Ok(Self { tokens: Some(tokens), ..self })
@@ -264,10 +264,16 @@ impl<T: Float> Table<T> {
         Self::checked(row.to_vec().into(), schema.clone())
     }
 
-    /// Each row's text in a column of categories. A missing one is empty.
-    pub(crate) fn texts_in(&self, column: usize) -> impl Iterator<Item = &str> {
-        let listed = self.schema().columns[column].categories.as_deref().unwrap_or_default();
-        self.column(column).map(|code| if code.is_nan() { "" } else { &listed[code as usize] })
+    /// Each row's text in these columns of categories, with a space after each cell that is not missing.
+    pub(crate) fn texts_in(&self, columns: &[usize]) -> impl Iterator<Item = String> {
+        self.cells().chunks_exact(self.width()).map(move |row| {
+            let cells = columns.iter().filter_map(|&column| {
+                let listed = self.schema().columns[column].categories.as_ref()?;
+                let code = row[column].to_f64();
+                (!code.is_nan()).then(|| &*listed[code as usize])
+            });
+            cells.flat_map(|cell| [cell, " "]).collect()
+        })
     }
 
     /// One column's cells, from the first row to the last.

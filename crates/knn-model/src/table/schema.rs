@@ -145,6 +145,10 @@ impl Schema {
         self.columns.iter().any(|column| column.categories.is_some())
     }
 
+    pub(crate) fn has_only_categories(&self) -> bool {
+        self.has_categories() && self.columns.iter().all(|column| column.categories.is_some())
+    }
+
     /// Checks that the source has one position for each column, apart from the label's.
     pub(crate) fn check(&self) -> Result<(), Error> {
         let Some(Source { width, features, label, .. }) = &self.source else { return Ok(()) };

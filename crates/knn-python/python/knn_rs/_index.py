@@ -111,6 +111,26 @@ class Index:
             self._index.search(queries, wanted, rows, self.n_jobs), wanted, len(self)
         )
 
+    def groups(self, radius: float) -> NDArray[np.intp]:
+        """Finds the groups of near duplicates, in memory that does not grow with their pairs.
+
+        Parameters
+        ----------
+        radius : float
+            Two rows at most this far apart are in the same group.
+
+        Returns
+        -------
+        groups : ndarray of shape (n_rows,)
+            For each row, the lowest row that a chain of such pairs connects it to.
+
+        Examples
+        --------
+        >>> Index([[0], [9], [2], [1]]).groups(radius=1)
+        array([0, 1, 0, 0])
+        """
+        return self._index.groups(radius, self.n_jobs).view(np.intp)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Saves the index in the file format of the `knn` command.
 

@@ -125,6 +125,15 @@ def write_workbooks(table: pa.Table) -> None:
         )
 
 
+def write_escapes() -> None:
+    """Writes texts as Excel escapes them, which openpyxl stores as they are given."""
+    book = openpyxl.Workbook()
+    texts = ["a_x0001_b", "_x005F_x0001_", "_xD83D__xDCF7_", "_x00ZZ_"]
+    for row in [["x", "text"], *enumerate(texts)]:
+        book.active.append(row)
+    book.save("escapes.xlsx")
+
+
 def write_vast() -> None:
     """Writes small files whose cells take gigabytes."""
     nulls = pa.table({"x": pa.nulls(2**26, pa.int8())})
@@ -154,4 +163,5 @@ if __name__ == "__main__":
     write_parquet(plain())
     write_special_columns()
     write_workbooks(plain())
+    write_escapes()
     write_vast()

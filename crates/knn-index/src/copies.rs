@@ -1,14 +1,14 @@
 use std::hash::Hasher;
 
 use hashbrown::HashTable;
-use knn_index::{Float, SparseRow};
+use knn_metric::{Float, SparseRow};
 use rustc_hash::FxHasher;
 
 /// Rows sorted into groups of identical ones. Groups are numbered in order of their first rows.
 ///
 /// ```
 /// let rows = [[1.0, 2.0], [5.0, 5.0], [1.0, 2.0]];
-/// let copies = knn_model::table::Copies::find(rows.len(), |row| &rows[row][..]);
+/// let copies = knn_index::Copies::find(rows.len(), |row| &rows[row][..]);
 /// assert_eq!((copies.groups(), copies.first_rows()), (&[0, 1, 0][..], &[0, 1][..]));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,7 +31,8 @@ impl Copies {
     }
 
     /// Two rows are identical if they have the same `keys`.
-    pub(crate) fn by_keys<K: Iterator<Item = u64>>(rows: usize, keys: impl Fn(usize) -> K) -> Self {
+    #[doc(hidden)]
+    pub fn by_keys<K: Iterator<Item = u64>>(rows: usize, keys: impl Fn(usize) -> K) -> Self {
         let hashes = Vec::from_iter((0..rows).map(|number| {
             let mut hasher = FxHasher::default();
             keys(number).for_each(|key| hasher.write_u64(key));

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use knn_index::incomplete::{IncompleteTree, NanEuclidean};
 use knn_model::impute::{self, Imputation};
+use knn_model::search::past_ties;
 use knn_model::table::Schema;
-use knn_model::{Average, Index, Scale, Search, Table};
+use knn_model::{Average, Index, Scale, Search, Table, TiedRows};
 use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
@@ -38,11 +39,13 @@ impl IncompleteIndex {
         })
     }
 
+    /// Under `tied_rows` of "share", a list goes on past k for as long as its rows are tied.
     fn lists<'py>(
         &self,
         py: Python<'py>,
         queries: Queries<'py>,
         reaches: Reaches,
+        tied_rows: &str,
         jobs: Jobs,
     ) -> Result<Arrays<'py>> {
         let search = match &reaches {
@@ -56,11 +59,16 @@ impl IncompleteIndex {
             Queries::Own(start, end) => (None, start..end),
         };
         let threads = Threads::for_search(py, &self.0, range.len(), search, jobs)?;
+        let shares_ties = tied_rows.parse::<TiedRows>()? == TiedRows::Share;
         let mut lists = Lists::new();
         threads.run_watched(py, |progress| {
-            lists.push(match points {
-                Some(points) => self.0.search_batch(&points, search.watch(progress))?,
-                None => self.0.search_rows(range, search.watch(progress))?,
+            let find = |search: Search<'_, f64>| match &points {
+                Some(points) => self.0.search_batch(points, search.watch(progress)),
+                None => self.0.search_rows(range.clone(), search.watch(progress)),
+            };
+            lists.push(match search.k().filter(|_| shares_ties) {
+                Some(k) => past_ties(k, find)?,
+                None => find(search)?,
             })
         })?;
         lists.into_arrays(py, jobs)

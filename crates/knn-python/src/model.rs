@@ -201,16 +201,19 @@ impl TableModel {
         }
     }
 
+    /// With `answers_all`, a query that has no answer gets the prior.
     fn predict<'py>(
         &self,
         py: Python<'py>,
         queries: Given<'py>,
         shares: bool,
+        answers_all: bool,
         jobs: Jobs,
     ) -> Result<Warned<Vec<Array<'py>>>> {
         let (predictions, warnings) = either!(&self.0, model => {
             ask((py, jobs), model, queries, |table, progress| {
-                model.batch(table)?.watch(progress).predict(detail(shares))
+                let found = model.batch(table)?.watch(progress).predict(detail(shares))?;
+                if answers_all { found.or_prior(model.targets()) } else { Ok(found) }
             })?
         });
         Ok((predictor::arrays(py, self.targets().task(), predictions, shares)?, warnings))

@@ -101,6 +101,55 @@ impl Predictions {
         self.codes.iter().map(|&code| if code == NO_CLASS { fill } else { code }).collect()
     }
 
+    /// Gives each query that has no answer the one that ignores the features: the mean of the training
+    /// `targets`, or their commonest class with each class's share of them. Rows count by their weights.
+    ///
+    /// ```
+    /// # use knn_model::{Params, Points, Targets};
+    /// let targets = Targets::numbers([10.0, 20.0])?.weighted([3.0, 1.0])?;
+    /// let model = Params::new().radius(0.1).fit(&Points::new(vec![0.0, 1.0], 1)?, &targets)?;
+    /// let predictions = model.predict(&Points::new(vec![0.5], 1)?)?.or_prior(&targets)?;
+    /// assert_eq!(predictions.number(0, 0), Some(12.5));
+    /// # Ok::<(), knn_model::Error>(())
+    /// ```
+    pub fn or_prior(mut self, targets: &Targets) -> Result<Self, Error> {
+        let (width, headings) = (self.width(), &self.headings);
+        let is_alike = |column: usize| headings[column].labels() == targets.labels(column);
+        if width != targets.width() || !(0..width).all(is_alike) {
+            return Err(Error::UnlikeTargets);
+        }
+        let unanswered = Vec::from_iter((0..self.len()).filter(|&row| !self.is_answered(row)));
+        if unanswered.is_empty() {
+            return Ok(self);
+        }
+        let weight = |row: usize| targets.weights().map_or(1.0, |weights| weights[row]);
+        let total: f64 = (0..targets.len()).map(weight).sum();
+        for column in 0..width {
+            let cells = unanswered.iter().map(|row| row * width + column);
+            if targets.task() == Task::Regress {
+                let values = targets.values(column).iter().enumerate();
+                let sum: f64 = values.map(|(row, value)| value * weight(row)).sum();
+                cells.for_each(|cell| self.numbers[cell] = sum / total);
+                continue;
+            }
+            let mut sizes = vec![0.0; targets.labels(column).len()];
+            for (row, &code) in targets.codes_in(column).iter().enumerate() {
+                sizes[code as usize] += weight(row);
+            }
+            let classes = (0..).zip(sizes).map(|(code, size)| (code, size / total));
+            let commonest = classes.clone().min_by(|a, b| b.1.total_cmp(&a.1));
+            let start = self.shares.len();
+            self.shares.extend(classes.filter(|class| class.1 > 0.0 && self.spans.is_some()));
+            for cell in cells {
+                self.codes[cell] = commonest.map_or(NO_CLASS, |(code, _)| code);
+                if let Some(spans) = &mut self.spans {
+                    spans[cell] = start..self.shares.len();
+                }
+            }
+        }
+        Ok(self)
+    }
+
     /// Every number, row after row and without a copy, with NaN where there is no answer.
     pub fn into_numbers(self) -> Vec<f64> {
         self.numbers

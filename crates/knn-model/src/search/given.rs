@@ -55,3 +55,23 @@ pub fn pick<T: Float>(
     }
     Ok(found)
 }
+
+/// Each query's k nearest rows, and then any more that are as far as the last of those. `find` runs a
+/// search for all the queries, and is called twice.
+///
+/// ```
+/// # use knn_model::{Euclidean, IndexKind, Points, Search, search::past_ties};
+/// let index = IndexKind::Linear.build(&Points::new(vec![1.0, 5.0, -1.0], 1)?, Euclidean)?;
+/// let queries = Points::new(vec![0.0], 1)?;
+/// let found = past_ties(1, |search| index.search_batch(&queries, search))?;
+/// assert_eq!(found.rows(), [0, 2]);
+/// # Ok::<(), knn_model::Error>(())
+/// ```
+pub fn past_ties<T: Float>(
+    k: usize,
+    find: impl Fn(Search<'_, T>) -> Result<Neighbors<T>, IndexError>,
+) -> Result<Neighbors<T>, IndexError> {
+    let nearest = find(Search::nearest(k))?;
+    let last = nearest.iter().map(|list| list.distances.last().copied().unwrap_or(T::ZERO));
+    find(Search::within_each(&Vec::from_iter(last)))
+}

@@ -23,7 +23,7 @@ pub(crate) use context::{Context, REST};
 pub(crate) use duplicates::Duplicates;
 pub use finder::Finder;
 pub(crate) use finder::Geometry;
-pub use given::pick;
+pub use given::{past_ties, pick};
 pub use groups::Groups;
 pub(crate) use leave_one_out::LeaveOneOut;
 pub use request::TiedRows;

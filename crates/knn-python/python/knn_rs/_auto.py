@@ -124,7 +124,7 @@ class Auto(BaseEstimator):
             if not weights.any():
                 raise ValueError("sample_weight must have at least one weight that is not zero.")
 
-        targets, settings = self._fit_targets(labels, weights)
+        targets, settings = self._fit_targets(labels)
         settings["label"] = name if isinstance(name := getattr(y, "name", None), str) else "y"
         settings["tied_rows"] = self.tied_rows
         for setting in ("features", "n_neighbors", "metric", "weights", "scale"):
@@ -203,8 +203,8 @@ class Auto(BaseEstimator):
             )
         self._model.save(os.fspath(path))
 
-    def _fit_targets(self, y: Any, weights: Floats | None) -> tuple[Any, dict[str, Any]]:
-        """Learns the answer for a row of gaps. Returns the targets and the task's own settings."""
+    def _fit_targets(self, y: Any) -> tuple[Any, dict[str, Any]]:
+        """The targets as the compiled half takes them, and the task's own settings."""
         raise NotImplementedError
 
     def _match_classes(self, model: _native.TableModel, targets: Any) -> list[Labels]:
@@ -263,9 +263,9 @@ class Auto(BaseEstimator):
         return self.cv, seed, codes
 
     def _answers(self, X: Any, shares: bool = False) -> Answers:
-        """A query with no features has the number NaN, or the code `NO_CLASS`."""
+        """A query with no features gets the prior, since scikit-learn's scorers need an answer."""
         queries = self._queries(X)
-        return _frames.warned(self._model.predict(queries, shares, self.n_jobs))
+        return _frames.warned(self._model.predict(queries, shares, True, self.n_jobs))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A pickle of 0.2.0 lacks the later parameters. It lists no kinds for sparse rows.
@@ -388,10 +388,8 @@ class AutoKNNClassifier(ClassifierMixin, Auto):
             The classes. A query whose features are all missing gets the commonest one, counted
             by any `sample_weight`.
         """
-        codes = self._answers(X)[0]
-        is_answered = codes != _native.NO_CLASS
-        labels: NDArray[Any] = self._coded_classes()[0][np.where(is_answered, codes, 0)]
-        labels[~is_answered] = self.classes_[self._priors.argmax()]
+        [codes] = self._answers(X)
+        labels: NDArray[Any] = self._coded_classes()[0][codes]
         return labels
 
     @documented
@@ -411,13 +409,10 @@ class AutoKNNClassifier(ClassifierMixin, Auto):
         codes, coded = self._answers(X, shares=True)
         shares = np.zeros((len(codes), len(self.classes_)))
         shares[:, self._positions] = coded.reshape(-1, len(self._coded_classes()[0]))
-        shares[codes == _native.NO_CLASS] = self._priors
         return shares
 
-    def _fit_targets(self, y: Any, weights: Floats | None) -> tuple[Any, dict[str, Any]]:
+    def _fit_targets(self, y: Any) -> tuple[Any, dict[str, Any]]:
         [(self.classes_, codes)] = _labels.encode(y)
-        sizes = np.bincount(codes, weights)
-        self._priors = sizes / sizes.sum()
         score = _validation.score_of_classes(self.scoring, [self.classes_])
         settings: dict[str, Any] = {"score": score, "ties": self.ties}
         settings["class_weights"] = self.class_weights
@@ -519,12 +514,9 @@ class AutoKNNRegressor(RegressorMixin, Auto):
             The predictions. A query whose features are all missing gets the training rows' mean,
             weighted by any `sample_weight`.
         """
-        numbers = self._answers(X)[0]
-        numbers[np.isnan(numbers)] = self._mean
-        return numbers
+        return self._answers(X)[0]
 
-    def _fit_targets(self, y: Any, weights: Floats | None) -> tuple[Any, dict[str, Any]]:
+    def _fit_targets(self, y: Any) -> tuple[Any, dict[str, Any]]:
         numbers = _mistakes.as_numbers(y)
-        self._mean = float(np.average(numbers, weights=weights))
         score = _validation.OF_NUMBERS[self.scoring]
         return numbers, {"score": score, "average": self._listed("average")}

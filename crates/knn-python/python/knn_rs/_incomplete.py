@@ -37,7 +37,4 @@ class Incomplete(Measured):
         ):
             own = block.start, block.stop
             part = own if queries is None else _input.matrix(queries[block], float)
-            distances, _, starts = lists = tree.lists(part, reach, jobs)
-            if takes_ties:
-                lists = tree.lists(part, distances[starts[1:] - 1].tolist(), jobs)
-            yield block.start, lists
+            yield block.start, tree.lists(part, reach, tied_rows, jobs)

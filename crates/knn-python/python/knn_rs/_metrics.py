@@ -32,8 +32,6 @@ _PLAIN = {
     "canberra": "canberra",
     "braycurtis": "bray-curtis",
 }
-#: Two `float32` values can only have a gap whose square underflows if both are smaller than this.
-_TINY = 2.0**-39
 _NORMS = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
 
 
@@ -91,7 +89,10 @@ class Effective:
         close together that their distance would underflow.
         """
         if not isinstance(X, np.ndarray) and self.takes_sparse():
-            stays = X.dtype == np.float32 and not (np.abs(X.data[X.data != 0]) < _TINY).any()
+            # Any stored value may meet any other, or the zero of a row that lacks its column.
+            stays = X.dtype == np.float32 and not _native.needs_f64(
+                np.pad(X.data, (0, 1))[:, None], "euclidean"
+            )
             return _input.rows(X, np.float32 if stays else float)
         X = _input.dense(X)
         mapped = self.metric in ("correlation", "haversine", "mahalanobis", "seuclidean")

@@ -62,7 +62,7 @@ class Model:
         predictions : ndarray of shape (n_queries,) or (n_queries, n_outputs)
             A query with no features or no neighbours has the number NaN, or the class None.
         """
-        [answers] = _frames.warned(self._model.predict(_given(X), False, self.n_jobs))
+        [answers] = _frames.warned(self._model.predict(_given(X), False, False, self.n_jobs))
         columns = list(answers.reshape(-1, len(self._model.labels())).T)
         for at, classes in enumerate(self._classes):
             is_answered = columns[at] != _native.NO_CLASS
@@ -85,7 +85,7 @@ class Model:
         """
         if not self._classes:
             raise ValueError("This model predicts numbers, so it has no probabilities.")
-        codes, *columns = _frames.warned(self._model.predict(_given(X), True, self.n_jobs))
+        codes, *columns = _frames.warned(self._model.predict(_given(X), True, False, self.n_jobs))
         for at, classes in enumerate(self._classes):
             columns[at] = columns[at].reshape(-1, len(classes))
             columns[at][codes[at :: len(columns)] == _native.NO_CLASS] = np.nan
@@ -122,7 +122,7 @@ def explanation(
 ) -> Any:
     """The neighbours of the `queries` that were read from `X`, in a table of the kind of `X`."""
     columns, neighbors = _frames.warned(model.explain(queries, jobs))
-    [answers], _ = model.predict(queries, False, jobs)
+    [answers], _ = model.predict(queries, False, False, jobs)
     names = [name or at for at, (name, _) in enumerate(model.labels(), 1)]
     for at, name in enumerate(names):
         ending = f"_{name}" if len(names) > 1 else ""

@@ -130,7 +130,7 @@ class TableModel:
     def labels(self) -> list[tuple[str | None, list[int | float | str]]]: ...
     def truths(self, column: int) -> NDArray[Any]: ...
     def predict(
-        self, queries: Given, shares: bool, jobs: int | None
+        self, queries: Given, shares: bool, answers_all: bool, jobs: int | None
     ) -> _Warned[list[NDArray[Any]]]: ...
     def explain(
         self, queries: Given, jobs: int | None
@@ -165,7 +165,11 @@ class Densities:
 class IncompleteIndex:
     def __new__(cls, rows: _Floats, jobs: int | None) -> IncompleteIndex: ...
     def lists(
-        self, queries: _Floats | tuple[int, int], reaches: _Reaches, jobs: int | None
+        self,
+        queries: _Floats | tuple[int, int],
+        reaches: _Reaches,
+        tied_rows: str,
+        jobs: int | None,
     ) -> _Lists: ...
 
 @final

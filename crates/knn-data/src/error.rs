@@ -119,6 +119,8 @@ pub enum Problem {
     UnclearHeader { word: String },
     #[error("a column has {found} cell(s), but its rows need {expected}")]
     CellCount { found: usize, expected: usize },
+    #[error("the lists in {} have {found} number(s), but {expected} were expected", quoted(.list))]
+    ListLength { list: String, found: usize, expected: usize },
     #[error("there are no rows")]
     NoRows,
 

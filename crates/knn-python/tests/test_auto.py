@@ -223,6 +223,12 @@ def test_labels_come_back_exactly(labels):
     assert_array_equal(model.classes_[model.predict_proba(X).argmax(axis=1)], y)
 
 
+def test_a_feature_may_be_called_y(data):
+    X = pd.DataFrame(data[0][:, :2], columns=["x", "y"])
+    model = AutoKNNClassifier(cv=2, features=["y"]).fit(X, data[1])
+    assert model.feature_importances_.tolist() == [0, 1]
+
+
 def test_any_setting_can_be_fixed(data):
     X, y, queries = data
     fixed = {"n_neighbors": 7, "metric": "chebyshev", "weights": "distance"}

@@ -82,6 +82,21 @@ def test_it_compares_a_column_of_embeddings(rng, library, dtype):
     assert columns(found.select("n"))["n"] == [*nearest, None]
 
 
+def test_a_column_without_any_list_has_no_coordinates(library):
+    right = library(pd.DataFrame({"v": [[1.0, 2.0]]}))
+    left = library(pd.DataFrame({"v": [None, [1.0, 2.0]]}))[:1]
+    with pytest.warns(UserWarning, match="no coordinates"):
+        assert columns(join(left, right, on="v"))["distance"] == [None]
+    assert columns(join(left[:0], right, on="v"))["distance"] == []
+
+
+def test_equal_moments_match_however_they_are_stored(library):
+    days = pd.to_datetime(["2020-01-02 00:00", "2020-01-02 09:30"])
+    left = library(pd.DataFrame({"x": [1], "day": days[:1]}))
+    found = join(left, pd.DataFrame({"x": [5, 1], "day": days}), on="x", by="day")
+    assert columns(found)["distance"] == [4]
+
+
 def test_it_matches_by_text(library):
     left = library(pd.DataFrame({"firm": ["Acme Ltd", "Globx"]}))
     right = library(pd.DataFrame({"firm": ["Globex Inc", "ACME"]}))
@@ -107,6 +122,13 @@ def test_a_scale_keeps_large_numbers_from_deciding():
         (HOMES, SHOPS, {"on": "id"}, ValueError, "left has no column 'id'"),
         (HOMES, SHOPS, {"on": "name"}, ValueError, 'right, row 0.*"East" is not a number'),
         (SHOPS, HOMES, {"on": "x"}, ValueError, 'right, row 1.*"x".*missing'),
+        (
+            pd.DataFrame({"v": [[1, 2, 3]]}),
+            pd.DataFrame({"v": [[1, 2]]}),
+            {"on": "v"},
+            ValueError,
+            'left: the lists in "v" have 3 number.*2 were expected',
+        ),
         (HOMES, SHOPS[:0], {"on": "x"}, ValueError, "right: there are no rows"),
         (HOMES.assign(rank=1), SHOPS, {"on": "x"}, ValueError, "left has a column 'rank'"),
         ([[1]], SHOPS, {"on": "x"}, TypeError, "left must be a data frame"),

@@ -121,7 +121,7 @@ impl Queries {
 
     /// Takes the rows of a [`Frame`] as queries for rows that have `schema`.
     pub fn of_frame(frame: Frame, schema: &Schema) -> Result<Self, Error> {
-        let reader = frame.into_reader()?;
+        let reader = frame.into_reader_like(schema)?;
         let features = Features::find(schema, &reader.origin, &[])?;
         Ok(Self::with_features(reader, features))
     }

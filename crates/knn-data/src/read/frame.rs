@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
+use knn_model::table::Schema;
 use knn_model::{Class, Float, Targets, Task};
+use rustc_hash::FxHashSet;
 
 use super::format::Format;
 use super::lists;
@@ -11,7 +13,7 @@ use super::reader::Reader;
 use crate::error::{Error, Problem};
 use crate::table::Table;
 use crate::table::cell::{Cell, MISSING};
-use crate::table::declared::{Declared, Headings, Kind, Part, Storage};
+use crate::table::declared::{Declared, Headings, Kind, Part, Storage, element_name};
 use crate::table::digits::Digits;
 use crate::table::origin::Origin;
 use crate::table::store::grow;
@@ -160,18 +162,47 @@ impl Frame {
 
     /// The frame as an open file, whose one batch has all its rows.
     pub fn into_reader(self) -> Result<Reader, Error> {
+        self.into_reader_like(&Schema::default())
+    }
+
+    /// The same for a second table, whose lists must be as long as those of the `first`. A column that
+    /// has no cell to show its length takes that one.
+    pub(crate) fn into_reader_like(self, first: &Schema) -> Result<Reader, Error> {
+        let known = FxHashSet::from_iter(first.columns.iter().filter_map(|it| it.name.as_deref()));
+        let known_length =
+            |list: &str| (0..).take_while(|&at| known.contains(&*element_name(list, at))).count();
         let Self { mut origin, headings, cells } = self;
         origin.set_columns(headings).map_err(|problem| origin.error(problem))?;
         origin.header = origin.header.take().filter(|_| origin.is_table);
         let mut lengths = Vec::new();
         for (block, width) in &cells.blocks {
-            let may_be_lists = origin.declared(lengths.len()).kind.is_none() && *width == 1;
+            let column = lengths.len();
             let sample = block.iter().filter(|&&cell| !cells.words.is_missing(cell)).take(SAMPLE);
-            let texts = sample.map(|&cell| cells.words.word(cell).unwrap_or("a number"));
-            let length = may_be_lists.then(|| lists::common_length(texts)).flatten();
-            lengths.resize(lengths.len() + width, length);
+            let length = if origin.declared(column).kind.is_some() || *width > 1 {
+                None
+            } else if sample.clone().next().is_none() {
+                origin.name(column).map(known_length).filter(|&length| length > 0)
+            } else {
+                lists::common_length(sample.map(|&it| cells.words.word(it).unwrap_or("a number")))
+            };
+            lengths.resize(column + width, length);
         }
         let format = lists::spread(Box::new(cells), lengths, &mut origin)?;
+        for start in (0..origin.width).filter(|&at| origin.declared(at).list == Some(at)) {
+            let Some(list) = origin.name(start).and_then(|it| it.strip_suffix("[0]")) else {
+                continue;
+            };
+            let elements =
+                (start..origin.width).filter(|&at| origin.declared(at).list == Some(start));
+            let (found, expected) = (elements.count(), known_length(list));
+            if expected > 0 && found != expected {
+                return Err(origin.error(Problem::ListLength {
+                    list: list.into(),
+                    found,
+                    expected,
+                }));
+            }
+        }
         Ok(Reader::of_format(origin, format))
     }
 }

@@ -60,7 +60,7 @@ pub fn pick<T: Float>(
 /// search for all the queries, and is called twice.
 ///
 /// ```
-/// # use knn_model::{Euclidean, IndexKind, Points, Search, search::past_ties};
+/// # use knn_model::{Euclidean, IndexKind, Points, search::past_ties};
 /// let index = IndexKind::Linear.build(&Points::new(vec![1.0, 5.0, -1.0], 1)?, Euclidean)?;
 /// let queries = Points::new(vec![0.0], 1)?;
 /// let found = past_ties(1, |search| index.search_batch(&queries, search))?;

@@ -125,7 +125,7 @@ class Auto(BaseEstimator):
                 raise ValueError("sample_weight must have at least one weight that is not zero.")
 
         targets, settings = self._fit_targets(labels)
-        settings["label"] = name if isinstance(name := getattr(y, "name", None), str) else "y"
+        settings["label"] = self._label_name(y)
         settings["tied_rows"] = self.tied_rows
         for setting in ("features", "n_neighbors", "metric", "weights", "scale"):
             settings[setting] = self._listed(setting)
@@ -214,6 +214,14 @@ class Auto(BaseEstimator):
     def _coded_classes(self) -> list[Labels]:
         """The classes in the order of the model's codes, as a list of one array or of none."""
         return []
+
+    def _label_name(self, y: Any) -> str:
+        """What messages and a saved model call `y`. No feature has the same name."""
+        given = getattr(y, "name", None)
+        name = given if isinstance(given, str) and given else "y"
+        while name in list(getattr(self, "feature_names_in_", [])):
+            name += "_label"
+        return name
 
     def _listed(self, setting: str) -> list[Any]:
         given = getattr(self, setting)

@@ -63,10 +63,13 @@ def _of_series(name: str, series: nw.Series[Any]) -> Column:
         if dtype.is_float() or not (np.abs(numbers) >= _INEXACT).any():
             return name, "plain", numbers[:, None]
     gaps = np.ascontiguousarray(series.is_null().to_numpy(), bool)
-    if dtype in (nw.List, nw.Array):
+    if dtype in (nw.List, nw.Array) and not gaps.all():
         return _of_lists(name, series.drop_nulls().to_numpy(), gaps)
     if dtype in (nw.Date, nw.Datetime, nw.Time):
-        return name, "dates", (series.cast(nw.String).to_list(), gaps)
+        # Each library spells a moment in its own way, so NumPy spells them for all.
+        times = series.to_numpy()
+        times = np.datetime_as_string(times, "auto") if times.dtype.kind == "M" else times
+        return name, "dates", (times.tolist(), gaps)
     is_declared = dtype in (nw.Categorical, nw.Enum)
     return _of_objects(name, series.to_list(), gaps, "categories" if is_declared else "plain")
 

@@ -91,8 +91,8 @@ def keep(knn: Path, folder: Path) -> Iterator[Row]:
 
 
 def join(_knn: Path, _folder: Path) -> Iterator[Row]:
-    """`knn_rs.join` beside `sjoin_nearest`, on pandas frames of uniform points in a plane. Each is
-    timed once, with building its index. Making GeoPandas' geometries is not timed."""
+    """`knn_rs.join` beside `sjoin_nearest`, on pandas frames of uniform points in a plane. The times
+    include building the index, but not making GeoPandas' geometries."""
     for counts in JOINS:
         rng = np.random.default_rng(counts)
         frames = [
@@ -106,7 +106,8 @@ def join(_knn: Path, _folder: Path) -> Iterator[Row]:
         joined: list[pd.DataFrame] = []
         ours = partial(knn_rs.join, frames[0], frames[1], on=["x", "y"])
         theirs = partial(geopandas.sjoin_nearest, *shapes, distance_col="distance")
-        mine, peer = (seconds(work, keep=joined.append) for work in (ours, theirs))
+        timers = [partial(seconds, work, keep=joined.append) for work in (ours, theirs)]
+        mine, peer = alternate(timers)
         assert np.array_equal(joined[0].id_right, joined[1].id_right)
         yield Row(f"{counts[0]:,} rows joined to {counts[1]:,}", mine, "GeoPandas", peer)
 

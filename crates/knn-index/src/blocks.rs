@@ -79,8 +79,7 @@ impl<'f, T: Float> BlockSearch<'f, T> {
         let index = IndexKind::Auto.build_transformed(space, rows, self.queries.len())?;
 
         let (first, radii) = (self.rows, self.radii());
-        let allows = self.search.filter.and_then(|filter| filter.function());
-        let allows = allows.map(|allows| move |row: usize| allows(first + row));
+        let allows = self.search.filter().map(|allows| move |row: usize| allows(first + row));
         let mut search =
             if radii.is_empty() { self.search } else { self.search.with_radii(&radii) };
         if let Some(allows) = &allows {

@@ -58,7 +58,12 @@ fn trigrams_match_misspelt_names_with_or_without_a_saved_index() {
 fn a_text_with_no_known_token_matches_nothing() {
     let firms = "name,town,r\nH&M,A,1\nred mill,B,0\nP&G,A,1\nred mill,B,1\nold inn,C,1\n";
     let asked = "name,town,r\nC&A,A,1\nred mill,B,0\nnew,B,1\ninn,A,1\n";
-    let folder = Folder::with(&[("firms", firms), ("asked", asked), ("inn", "name\nold inn\n")]);
+    let folder = Folder::with(&[
+        ("firms", firms),
+        ("asked", asked),
+        ("inn", "name\nold inn\n"),
+        ("some", "row\n2\n4\n"),
+    ]);
     let pairs = |options: &str| {
         let found = folder.output(&format!("search {options}"));
         let lines = column(&found, 0).into_iter().zip(column(&found, 2));
@@ -72,6 +77,8 @@ fn a_text_with_no_known_token_matches_nothing() {
     assert_eq!(pairs("inn asked --text name --k 1"), "3-0");
     folder.output("index firms --text name --out saved");
     assert_eq!(pairs("saved asked --k 1"), "1-1 3-4");
+    assert_eq!(pairs("firms --text name --k 1 --among some"), "1-4 3-4");
+    assert_eq!(pairs("saved asked --k 2 --among some"), "1-4 3-4");
 
     let (found, _) = folder.run("search firms --text name --radius 0.1 --pairs", 0);
     assert_eq!(column(&found, 0), ["1"]);

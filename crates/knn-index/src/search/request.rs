@@ -109,6 +109,15 @@ impl<'f, T: Float> Search<'f, T> {
         self.k
     }
 
+    /// Its filter as a function of the row, if it has one.
+    pub fn filter(&self) -> Option<impl Fn(usize) -> bool + Sync + use<'f, T>> {
+        self.filter.map(|filter| {
+            move |row: usize| {
+                filter.function().map_or_else(|| filter.allows(row as u32), |allows| allows(row))
+            }
+        })
+    }
+
     /// How far it looks, if it is a search within one radius.
     pub fn radius(&self) -> Option<T> {
         self.radius

@@ -22,7 +22,7 @@ const MOST_NEIGHBORS: usize = 1 << 25;
 ///
 /// The answers are those of the whole index [among](Search::among) the group's rows. But each group
 /// gets an index of its own when a query first needs it, so a search takes no longer for there being
-/// other groups. A search that is given to it must have no filter.
+/// other groups. A search's filter goes by the rows' numbers in the whole index.
 ///
 /// ```
 /// # use knn_model::{Euclidean, IndexKind, Points, Search, search::Groups};
@@ -112,7 +112,7 @@ impl<T: Float> Groups<T> {
     /// As [`components::find`], where only rows of the same group make a pair.
     pub fn components(&self, search: Search<'_, T>) -> Result<Vec<usize>, IndexError> {
         let found = try_map(self.ends.len(), self.steps(), &|group| {
-            components::find(self.index(group, 0)?, search)
+            self.in_group(group, search, |search| components::find(self.index(group, 0)?, search))
         })?;
         let mut lowest = Vec::from_iter(0..self.all.len());
         for (group, found) in found.into_iter().enumerate() {
@@ -151,12 +151,9 @@ impl<T: Float> Groups<T> {
             let queries = Vec::from_iter(batches[batch].iter().map(|&(_, query)| query));
             let first = queries[0] - block.start;
             let search = search.for_queries(first..first + queries.len());
-            let found = search_group(
-                self.index(group, queries.len())?,
-                self.rows(group),
-                &queries,
-                search,
-            )?;
+            let found = self.in_group(group, search, |search| {
+                search_group(self.index(group, queries.len())?, self.rows(group), &queries, search)
+            })?;
             let neighbors = total.fetch_add(found.rows().len(), Relaxed);
             if neighbors > MOST_NEIGHBORS {
                 return Err(IndexError::ResultTooLarge { neighbors: neighbors as u64 });
@@ -180,6 +177,19 @@ impl<T: Float> Groups<T> {
             }
         }
         Ok(all)
+    }
+
+    /// Gives `run` the search for a group's own index, which numbers its rows anew.
+    fn in_group<R>(
+        &self,
+        group: usize,
+        search: Search<'_, T>,
+        run: impl FnOnce(Search<'_, T>) -> R,
+    ) -> R {
+        match search.filter() {
+            Some(allows) => run(search.among(&|position| allows(self.rows(group)[position]))),
+            None => run(search),
+        }
     }
 
     fn rows(&self, group: usize) -> &[usize] {

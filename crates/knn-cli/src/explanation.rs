@@ -66,12 +66,23 @@ pub fn describe<T: Float>(model: &Model<T>, query: &Answer<'_, T>) -> Result<Str
     let (predictions, position) = query.prediction;
     let answer = values(predictions.width(), |column| predictions.get(position, column));
     let mut text = printable(format!("{heading}: {answer}"));
-    if let Some(&(_, share)) = predictions
+    for ends in (0..predictions.width()).filter_map(|at| predictions.interval(position, at)) {
+        text += &format!(" (from {} to {})", significant(ends[0]), significant(ends[1]));
+    }
+    if let Some(&(code, given)) = predictions
         .shares(position, 0)
         .iter()
         .find(|pair| Some(pair.0) == predictions.code(position, 0))
     {
-        text += &format!(", with {} of the vote", percent(share));
+        if model.calibration().is_some() {
+            let voters =
+                query.reasons.iter().filter(|it| model.targets().codes_in(0)[it.row] == code);
+            let share =
+                percent(voters.map(|reason| reason.share).fold(0.0, |sum, share| sum + share));
+            text += &format!(", with {share} of the vote and a probability of {}", percent(given));
+        } else {
+            text += &format!(", with {} of the vote", percent(given));
+        }
     } else if is_adjusted {
         text += ", after adjusting each neighbour for its differences from the query";
         let mean: f64 = query.reasons.iter().filter_map(|it| Some(it.share * it.adjusted?)).sum();

@@ -75,6 +75,7 @@ fn facts<T: Float>(reader: Reader) -> Result<Vec<(&'static str, String)>, file::
         let model = Model::<T>::read(reader)?;
         facts.push(("Predicts", label(model.targets()).to_string()));
         facts.push(("Settings", model.params().to_string()));
+        facts.extend(model.calibration().map(|_| ("Calibrated", "on out-of-fold rows".into())));
         facts.extend(model.finder().vocabulary().map(text));
         (names(model.schema()), model.index().memory())
     } else {

@@ -129,6 +129,12 @@ pub enum Error {
     NoAnswer { row: usize },
     #[error("these predictions hold no class probabilities")]
     NoShares,
+    #[error("this model has no intervals, because only a model that was tuned knows its errors")]
+    NoIntervals,
+    #[error("an interval's level must be between 0 and 1, such as 0.9, not {level}")]
+    Level { level: f64 },
+    #[error("the calibration is not one that could be learned from this model's targets")]
+    OtherCalibration,
     #[error("there is no memory for {rows} rows of {columns} values")]
     ResultTooLarge { rows: usize, columns: usize },
     #[error("unknown {option} {name:?}; the choices are {}", choices.join(", "))]

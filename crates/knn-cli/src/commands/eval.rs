@@ -40,7 +40,7 @@ pub struct Eval {
     #[arg(long, value_name = "FILE")]
     predictions: Option<PathBuf>,
 
-    /// Draw the ROC and precision-recall curves of a label with two classes
+    /// Draw the ROC, precision-recall and reliability curves of a label with two classes
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
 

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use clap::Args;
 use knn_data::Dataset;
+use knn_eval::model::calibrate::Calibration;
 use knn_eval::model::estimator::Records;
 use knn_eval::{Float, Model, Params};
 use knn_index::file::FileError;
@@ -48,7 +49,7 @@ impl Fit {
     fn fit<T: Float>(&self, data: Dataset) -> anyhow::Result<()> {
         let (params, kept) =
             (self.neighborhood.apply(self.modelling.params::<T>()), Kept::of(&data));
-        save(&params, &Rows::new(data)?, kept, &self.out).map(drop)
+        save(&params, None, &Rows::new(data)?, kept, &self.out).map(drop)
     }
 }
 
@@ -66,15 +67,17 @@ impl Kept {
     }
 }
 
-/// Fits a model on all the rows, saves it, and says so.
+/// Fits a model on all the rows, saves it with any `calibration`, and says so.
 pub fn save<T: Float>(
     params: &Params<T>,
+    calibration: Option<&Calibration>,
     rows: &Rows<T>,
     kept: Kept,
     path: &Path,
 ) -> anyhow::Result<Model<T>> {
     let mut model =
         params.fit(&rows.table, &rows.targets).map_err(|error| rows.locator.locate(error))?;
+    model = model.with_any(calibration.cloned())?;
     if let (Kept::Rows(identifiers), None) = (kept, rows.table.sparse_points()) {
         let identifiers = identifiers.map(|(title, names)| (title, names.into()));
         model = model.with_records(Records { table: rows.table.clone(), identifiers })?;

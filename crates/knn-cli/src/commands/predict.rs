@@ -1,24 +1,25 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::Args;
 use knn_data::write::each_answer;
 use knn_data::{Extras, write_predictions};
-use knn_eval::{Float, Model, Task};
+use knn_eval::{Float, Model, ModelError, Task};
 use knn_index::file::Reader;
 
 use crate::explanation::describe;
 use crate::options::{Dialect, Writing};
 use crate::progress::Progress;
 use crate::report::label;
-use crate::terminal::{is_watched, note, unwritten, warn};
+use crate::terminal::{is_watched, note, unwritten, usage, warn};
 use crate::{files, saved};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
   knn predict flowers.knn new.csv > predictions.csv
   knn predict passengers.knn test.csv --keep PassengerId --proba
+  knn predict houses.knn new.csv --interval 0.9
   knn predict flowers.knn puzzling.csv --explain")]
 pub struct Predict {
     /// A model that `knn fit` or `knn tune` saved
@@ -27,9 +28,13 @@ pub struct Predict {
     /// The rows to predict: a table or an array, or - for standard input
     data: PathBuf,
 
-    /// Add each class's share of the vote
+    /// Add each class's probability; from a model that was not tuned, its share of the vote
     #[arg(long)]
     proba: bool,
+
+    /// Add the ends of an interval that holds the true number with this probability, such as 0.9
+    #[arg(long, value_name = "LEVEL", allow_negative_numbers = true)]
+    interval: Option<f64>,
 
     /// Show the neighbours behind each prediction: as tables in a terminal, and otherwise as CSV
     #[arg(long)]
@@ -67,6 +72,16 @@ impl Predict {
         let (name, targets) = (self.model.display(), model.targets());
         let has_classes = targets.task() == Task::Classify;
         ensure!(has_classes || !self.proba, "{name} predicts numbers, so it has no --proba");
+        match self.interval.map_or(Ok(()), |level| model.check_interval(level)) {
+            Err(ModelError::WrongTask { .. }) => {
+                bail!("{name} predicts classes, so it has no --interval; use --proba")
+            }
+            Err(ModelError::NoIntervals) => bail!(
+                "{name} has no intervals, because it was not tuned or is from an earlier release; \
+                 make it with knn tune --out, which also takes fixed settings such as --k 5"
+            ),
+            checked => checked.map_err(|error| usage(format!("--interval: {error}")))?,
+        }
         note(format_args!("{name}: predicts {}; {}", label(targets), model.params()));
 
         let metric = model.params().get_metric().as_builtin();
@@ -77,6 +92,7 @@ impl Predict {
             let extras = Extras {
                 keep: self.keep.clone(),
                 probabilities: self.proba,
+                interval: self.interval,
                 explain: self.explain,
                 escaping,
             };

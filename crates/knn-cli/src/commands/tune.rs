@@ -9,7 +9,7 @@ use super::fit::{self, Kept};
 use crate::files;
 use crate::options::values::{Ks, ks, named};
 use crate::options::{Labelling, Reading, Splitting, Voting};
-use crate::plot::Curves;
+use crate::plot::{Curves, Reliability};
 use crate::progress::Progress;
 use crate::report::{Importances, Report, Stricter, label, scaling, shown, weaknesses};
 use crate::terminal::{is_watched, print, print_json, printable, table_with};
@@ -28,7 +28,7 @@ pub struct Tune {
     #[arg(long)]
     json: bool,
 
-    /// Draw the error against k
+    /// Draw the error against k and, for two classes, how reliable the probabilities are
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
 
@@ -119,9 +119,12 @@ impl Tune {
         let (heading, curves) =
             (format!("{}, tuned by {method}", label(targets)), Curves::new(&tuning));
         if let Some(path) = &self.plot {
-            files::write(path, |out| out.write_all(curves.svg(&heading).as_bytes()))?;
+            let svg = curves.svg(&heading, Reliability::of_winner(&tuning, targets));
+            files::write(path, |out| out.write_all(svg.as_bytes()))?;
         }
-        let save = |path: &PathBuf| fit::save(&tuning.best().params, &study.train, kept, path);
+        let save = |path: &PathBuf| {
+            fit::save(&tuning.best().params, tuning.calibration(), &study.train, kept, path)
+        };
         let model = self.out.as_ref().map(save).transpose()?;
         let has_learned = tuning.trials().iter().any(|trial| trial.scale == Scale::Learned);
         let importances =

@@ -2,6 +2,7 @@
 
 use knn_eval::{Float, Score, Trial, Tuning};
 
+use super::Reliability;
 use super::axis::Axis;
 use super::palette::{LINES, colour, shape};
 use super::svg::Page;
@@ -56,8 +57,8 @@ impl Curves {
         Self { error, curves, best: [k, best] }
     }
 
-    /// The curves, with the folds' spread around the best.
-    pub fn svg(&self, heading: &str) -> String {
+    /// The curves, with the folds' spread around the best, and any `reliability` beside them.
+    pub fn svg(&self, heading: &str, reliability: Option<Reliability>) -> String {
         let first = &self.curves[0].points;
         let below = first.iter().map(|&[k, error, spread]| [k, (error - spread).max(0.0)]);
         let above = first.iter().map(|&[k, error, spread]| [k, error + spread]);
@@ -71,7 +72,7 @@ impl Curves {
         let fill = |at| format!(r#"fill="{}""#, colour(at));
         let (pale, ring) = ("#d1e6f1", r##"fill="none" stroke="#222" stroke-width="1.5""##);
         let circle = "m-7 0a7 7 0 1 0 14 0a7 7 0 1 0-14 0z";
-        let mut page = Page::new(heading, 1, FRAME);
+        let mut page = Page::new(heading, 1 + usize::from(reliability.is_some()), FRAME);
         page.panel(0, "", &axes, |page, panel| {
             let line = |points: &[[f64; 2]]| -> String {
                 let commands = ['M'].into_iter().chain(std::iter::repeat('L'));
@@ -98,6 +99,9 @@ impl Curves {
         }
         let (x, y) = page.key(&format!("the best, at k = {}", self.best[0]));
         page.path(&format!("M{x} {y}{circle}"), ring);
+        if let Some(reliability) = reliability {
+            reliability.draw(&mut page, 1);
+        }
         page.finish()
     }
 

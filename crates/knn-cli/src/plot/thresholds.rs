@@ -1,14 +1,16 @@
-//! The ROC curve and the precision-recall curve of one class, side by side.
+//! The ROC curve, the precision-recall curve and the reliability curve of one class, side by side.
 
 use knn_eval::{Evaluation, Score};
 
+use super::Reliability;
 use super::axis::Axis;
 use super::palette::{colour, tint};
 use super::svg::Page;
 use crate::report::{percent, shown};
 
 const FRAME: (f64, f64) = (360.0, 360.0);
-const DASHED: &str = r##"fill="none" stroke="#444" stroke-width="1.2" stroke-dasharray="5 4""##;
+pub(super) const DASHED: &str =
+    r##"fill="none" stroke="#444" stroke-width="1.2" stroke-dasharray="5 4""##;
 const DISC: &str = "m-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0z";
 
 /// What one panel shows. Both of its axes run from 0 to 1.
@@ -22,7 +24,7 @@ struct Chart {
     answers: Option<[f64; 2]>,
 }
 
-/// Draws both curves for the positive class under `score`. There is no picture unless the rows that
+/// Draws the curves for the positive class under `score`. There is no picture unless the rows that
 /// have an answer are of exactly two classes.
 pub fn threshold_curves(evaluation: &Evaluation, score: &Score, heading: &str) -> Option<String> {
     let class = evaluation.positive_class(score)?;
@@ -49,7 +51,7 @@ pub fn threshold_curves(evaluation: &Evaluation, score: &Score, heading: &str) -
         baseline: [[0.0, prevalence], [1.0, prevalence]],
         answers: answers.precision().map(|precision| [recall, precision]),
     };
-    let mut page = Page::new(heading, 2, FRAME);
+    let mut page = Page::new(heading, 3, FRAME);
     roc.draw(&mut page, 0);
     precision_recall.draw(&mut page, 1);
 
@@ -64,6 +66,7 @@ pub fn threshold_curves(evaluation: &Evaluation, score: &Score, heading: &str) -
     if let Some(precision) = answers.precision() {
         page.key(&format!("precision {}", percent(precision)));
     }
+    Reliability::new(&ranking, format!("share of the vote for {class}")).draw(&mut page, 2);
     Some(page.finish())
 }
 

@@ -34,6 +34,9 @@ impl Report<'_> {
             "mean": folds.mean,
             "spread": folds.spread,
         });
+        if let Some(coverage) = evaluation.coverage() {
+            object["interval"] = json!({ "level": Evaluation::LEVEL, "coverage": coverage });
+        }
         if let Some(errors) = evaluation.errors() {
             object["errors"] = errors.into();
             let positive = evaluation.positive_class(self.score);

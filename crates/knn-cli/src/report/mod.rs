@@ -41,6 +41,10 @@ impl Report<'_> {
         let values = [evaluation.score(self.score), evaluation.baseline(self.score)];
         let remarks = [
             confusion,
+            evaluation.coverage().map(|found| {
+                let level = 100.0 * Evaluation::LEVEL;
+                format!("The {level}% intervals hold {} of the true values.", percent(found))
+            }),
             self.copies(),
             weaknesses(self.score, values, &evaluation.never_predicted()),
         ];

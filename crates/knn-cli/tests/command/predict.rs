@@ -180,3 +180,43 @@ fn the_adjusted_targets_add_up_to_a_linear_prediction() {
     let mean = |column: usize| lines.iter().map(|line| line[6] * line[column]).sum::<f64>();
     assert!((mean(7) - lines[0][0]).abs() < 1e-9 && (mean(5) - lines[0][0]).abs() > 0.01, "{out}");
 }
+
+#[test]
+fn only_a_tuned_regression_has_intervals() {
+    let rows = (0..80).map(|x| format!("{}.5,{}.25\n", x * 37 % 80, x * 37 % 80 + x % 7));
+    let data = format!("x,y\n{}", String::from_iter(rows));
+    let folder = Folder::with(&[("data", &data), ("new", "x,tag\n40,a\n,b\n400,c\n")]);
+    let tune = "tune data --scale minmax --holdout 0.25 --out tuned";
+    assert!(folder.output(tune).contains("The 90% intervals hold "));
+    assert_eq!(folder.json(tune)["test"]["interval"]["level"], 0.9);
+
+    let output = folder.output("predict tuned new --interval 0.9");
+    let lines = Vec::from_iter(output.lines());
+    assert_eq!((lines[0], lines[2]), ("prediction,lower,upper", ",,"));
+    let [near, far] = [lines[1], lines[3]]
+        .map(|line| Vec::from_iter(line.split(',').map(|cell| cell.parse::<f64>().unwrap())));
+    assert!(near[1] < 43.0 && 43.0 < near[2], "{near:?}");
+    assert!(far[2] - far[1] > 5.0 * (near[2] - near[1]), "{far:?}");
+    let explained = folder.output("predict tuned new --interval 0.9 --explain");
+    assert!(explained.lines().nth(1).unwrap().starts_with(lines[1]));
+
+    folder.refuses("predict tuned new --interval 90", 2, "between 0 and 1, such as 0.9, not 90");
+    folder.output("fit data --out plain");
+    folder.refuses("predict plain new --interval 0.9", 1, "make it with knn tune --out");
+}
+
+#[test]
+fn a_tuned_classifier_rules_out_no_class_and_a_fitted_one_keeps_its_vote() {
+    let rows = (0..40).map(|x| format!("{x}.5,{}\n", if x < 15 { "low" } else { "high" }));
+    let data = format!("x,kind\n{}", String::from_iter(rows));
+    let folder = Folder::with(&[("data", &data), ("new", "x\n1\n")]);
+    folder.output("fit data --k 3 --out plain");
+    assert!(folder.output("predict plain new --proba").ends_with("\nlow,0.0,1.0\n"));
+
+    folder.output("tune data --k 3 --scale minmax --out tuned --plot curves.svg");
+    let output = folder.output("predict tuned new --proba");
+    let high: f64 = output.lines().nth(1).unwrap().split(',').nth(1).unwrap().parse().unwrap();
+    assert!(0.0 < high && high < 0.1, "{output}");
+    assert!(folder.read("curves.svg").contains("probability of low"));
+    folder.refuses("predict tuned new --interval 0.9", 1, "predicts classes");
+}

@@ -42,9 +42,15 @@ fn a_threshold_is_chosen_for_f1_and_saved() {
     let threshold = tuning["best"]["threshold"].as_str().unwrap();
     assert!(threshold.starts_with("yes=0."), "{threshold}");
     let share: f64 = threshold[4..].parse().unwrap();
-    for line in folder.output("predict tuned data --proba").lines().skip(1) {
-        let yes: f64 = line.rsplit(',').next().unwrap().parse().unwrap();
-        assert_eq!(line.starts_with("yes"), yes >= share - 1e-12, "{line}");
+    // The threshold applies to the vote, whose shares a model from `fit` gives.
+    let setting = ["metric", "weights"].map(|key| format!("--{key} {}", tuning["best"][key]));
+    folder.output(&format!("fit data --k 45 {} --out plain", setting.join(" ").replace('"', "")));
+    let [answers, votes] =
+        ["tuned", "plain"].map(|model| folder.output(&format!("predict {model} data --proba")));
+    assert_eq!(answers.lines().count(), votes.lines().count());
+    for (answer, vote) in answers.lines().zip(votes.lines()).skip(1) {
+        let yes: f64 = vote.rsplit(',').next().unwrap().parse().unwrap();
+        assert_eq!(answer.starts_with("yes"), yes >= share - 1e-12, "{answer} from {vote}");
     }
     folder.refuses("eval data --threshold 2", 2, "from 0 to 1");
 }
@@ -117,6 +123,7 @@ fn the_saved_model_is_the_best_setting_fitted_on_all_rows() {
     let best = &folder.json("tune penguins --k 3,40 --folds 2 --holdout 0.3 --out tuned")["best"];
     let setting = ["k", "metric", "weights", "scale"].map(|key| format!("--{key} {}", best[key]));
     folder.output(&format!("fit penguins {} --out fitted", setting.join(" ").replace('"', "")));
-    let predict = |model| folder.output(&format!("predict {model} penguins --proba"));
+    // Only the probabilities differ, so the explanations have the same neighbours and shares.
+    let predict = |model| folder.output(&format!("predict {model} penguins --explain"));
     assert_eq!(predict("tuned"), predict("fitted"));
 }

@@ -1,5 +1,6 @@
 //! Runs a file of queries through a model, a batch at a time.
 
+use knn_model::estimator::Batch;
 use knn_model::predict::{Detail, Reason};
 use knn_model::{Float, Model, Predictions, Table};
 
@@ -33,8 +34,10 @@ pub struct Answer<'a, T: Float> {
 pub struct Extras {
     /// Columns of the queries to put first, as they are spelt there.
     pub keep: Vec<String>,
-    /// Each class's share of the vote, under `probability_CLASS`.
+    /// Each class's probability or share of the vote, under `probability_CLASS`.
     pub probabilities: bool,
+    /// The level of an interval around each number, whose ends go under `lower` and `upper`.
+    pub interval: Option<f64>,
     /// A line for each neighbour, under `query,rank,row,distance,label,share`. The linear average
     /// adds its `adjusted` target.
     pub explain: bool,
@@ -69,7 +72,8 @@ pub fn each_answer<T: Float>(
             Ok::<_, WriteError>(())
         };
         let answered = model.batch(&rows).map_err(WriteError::from).and_then(|batch| {
-            let batch = batch.watch(progress);
+            let batch =
+                extras.interval.into_iter().try_fold(batch, Batch::interval)?.watch(progress);
             if extras.explain {
                 return batch.explain(detail, |block, at, reasons| answer(block, at, &reasons));
             }

@@ -135,6 +135,9 @@ impl<'a> Lines<'a> {
             let stem = of("probability", column);
             names.extend(targets.labels(column).iter().map(|class| format!("{stem}_{class}")));
         }
+        for column in columns.clone().filter(|_| self.extras.interval.is_some()) {
+            names.extend([of("lower", column), of("upper", column)]);
+        }
         if self.extras.explain {
             names.extend(["query", "rank", "row", "distance"].map(String::from));
             names.extend(columns.map(|column| of("label", column)).chain(["share".into()]));
@@ -161,6 +164,11 @@ impl<'a> Lines<'a> {
                     None => {}
                 }
                 line.push(b',');
+            }
+        }
+        for column in (0..block.width()).filter(|_| self.extras.interval.is_some()) {
+            for end in 0..2 {
+                self.value(line, None, block.interval(at, column).map(|ends| ends[end]), column);
             }
         }
     }

@@ -115,6 +115,28 @@ impl Ranking {
         (self.positives > 0).then(|| points.collect())
     }
 
+    /// The mean probability and the fraction of positive rows, in each of this many equally wide
+    /// `bins` of probability, from the highest down. An empty bin is left out. Where the probabilities
+    /// can be trusted, the two numbers are about equal.
+    ///
+    /// ```
+    /// let ranking = knn_eval::score::Ranking::new(&[false, false, false, true], &[0.0, 0.25, 0.5, 1.0])?;
+    /// assert_eq!(ranking.reliability_curve(2), [[0.75, 0.5], [0.125, 0.0]]);
+    /// # Ok::<(), knn_eval::Error>(())
+    /// ```
+    pub fn reliability_curve(&self, bins: usize) -> Vec<[f64; 2]> {
+        let rows = |cutoff: &Cutoff| cutoff.true_positives + cutoff.false_positives;
+        let bin = |cutoff: &Cutoff| (cutoff.threshold * bins as f64).floor().min(bins as f64 - 1.0);
+        let steps = Vec::from_iter(self.steps());
+        let point = |steps: &[(&Cutoff, &Cutoff)]| {
+            let (start, end) = (steps[0].0, steps[steps.len() - 1].1);
+            let size = (rows(end) - rows(start)) as f64;
+            let sums = steps.iter().map(|(from, to)| to.threshold * (rows(to) - rows(from)) as f64);
+            [sums.sum::<f64>() / size, (end.true_positives - start.true_positives) as f64 / size]
+        };
+        steps.chunk_by(|a, b| bin(a.1) == bin(b.1)).map(point).collect()
+    }
+
     /// The area under the ROC curve: see [`roc_auc`](super::roc_auc).
     pub fn roc_auc(&self) -> Option<f64> {
         let trapezoids = self.steps().map(|(from, to)| {

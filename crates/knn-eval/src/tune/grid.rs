@@ -7,6 +7,7 @@ use knn_model::{
     Average, Classifier, Float, Labels, Metric, Params, Regressor, Scale, Table, Targets, Weights,
 };
 
+use super::calibrate::{Calibrated, MOST_CLASSES};
 use super::choice::{SMOOTHING, choose};
 use super::outcome::Judge;
 use super::plan::{Lists, MAX_TRIALS};
@@ -52,6 +53,9 @@ impl<T: Float> Grid<T> {
     ///
     /// It smooths the scores along k, and takes a simpler setting that is within noise of the best. Of a
     /// long table it tests a sample, with models of all the training rows.
+    ///
+    /// It then [calibrates](knn_model::calibrate) the winner on the same folds. The model that it fits
+    /// or tests, or that [`Tuning::fit`] makes, has probabilities or intervals.
     pub fn auto<For>(params: Params<T, For>) -> Self {
         Self { lists: Lists { is_automatic: true, ..Lists::default() }, ..Self::new(params) }
     }
@@ -123,7 +127,9 @@ impl<T: Float> Grid<T> {
     ) -> Result<(Classifier<T, L>, Tuning<T>), Error> {
         let (table, labels) = (rows.into(), labels.into());
         let tuning = self.tune(&table, &labels.targets()?, folds)?;
-        Ok((tuning.best().params.clone().cast::<ForClassifier>().fit(table, labels)?, tuning))
+        let model = tuning.best().params.clone().cast::<ForClassifier>().fit(table, labels)?;
+        let calibration = tuning.calibration().cloned();
+        Ok((calibration.into_iter().try_fold(model, Classifier::with_calibration)?, tuning))
     }
 
     /// Searches, and fits a regressor with the best setting on all rows.
@@ -135,7 +141,7 @@ impl<T: Float> Grid<T> {
     ) -> Result<(Regressor<T>, Tuning<T>), Error> {
         let (table, targets) = (rows.into(), Targets::numbers(targets)?);
         let tuning = self.tune(&table, &targets, folds)?;
-        Ok((tuning.best().params.fit(table, &targets)?.try_into()?, tuning))
+        Ok((tuning.fit(table, &targets)?.try_into()?, tuning))
     }
 
     /// Sets the test rows of `holdout` aside, searches on the others, and then tests the best setting
@@ -176,7 +182,8 @@ impl<T: Float> Grid<T> {
     }
 
     fn finalist(&self, tuning: &Tuning<T>) -> Evaluator<T> {
-        Evaluator { params: tuning.best().params.clone(), ..self.base.clone() }
+        let (params, calibration) = (tuning.best().params.clone(), tuning.calibration().cloned());
+        Evaluator { params, calibration, ..self.base.clone() }
     }
 
     fn tune(&self, table: &Table<T>, targets: &Targets, folds: &Folds) -> Result<Tuning<T>, Error> {
@@ -195,9 +202,13 @@ impl<T: Float> Grid<T> {
         let rows = SplitRows { table, targets, splits, step };
         let tests = Vec::from_iter(splits.scored().into_iter().map(|test| rows.sample_of(test)));
         let tested = tests.iter().map(Vec::len).sum::<usize>();
-        let progress = self.base.counter(tested * plan.searches());
+        let calibrates =
+            is_automatic && (0..targets.width()).all(|at| targets.labels(at).len() <= MOST_CLASSES);
+        let progress = self.base.counter(tested * (plan.searches() + usize::from(calibrates)));
 
         let mut trials = Vec::new();
+        // For each space, the number of trials up to its last, and the scale that each fold has learned.
+        let mut scales = Vec::new();
         for space in &plan.spaces {
             let by_fold = rows.each_fold(
                 &plan.farthest(space),
@@ -206,14 +217,16 @@ impl<T: Float> Grid<T> {
                 &|test, batch| {
                     let (truths, mut outcomes) = (targets.select(test)?, Vec::new());
                     let take = |predictions| outcomes.push(judge.outcomes(&truths, &predictions));
-                    batch.sweep(&plan.ks, &plan.weights, judge.detail(), take).map(|()| outcomes)
+                    batch.sweep(&plan.ks, &plan.weights, judge.detail(), take)?;
+                    Ok((outcomes, batch.model().finder().learned_scale()))
                 },
             )?;
             for (position, &average) in space.averages.iter().enumerate() {
                 let settings =
                     plan.weights.iter().flat_map(|w| plan.ks.iter().map(move |&k| (k, w)));
                 trials.extend(settings.enumerate().map(|(at, (k, weights))| {
-                    let folds = Vec::from_iter(by_fold.iter().map(|fold| &fold[position][at][..]));
+                    let folds =
+                        Vec::from_iter(by_fold.iter().map(|fold| &fold[position].0[at][..]));
                     let verdict = judge.verdict(&folds, targets);
                     let params =
                         space.params.clone().k(k).weights(weights.clone()).average(average);
@@ -228,6 +241,8 @@ impl<T: Float> Grid<T> {
                     }
                 }));
             }
+            let learned = Vec::from_iter(by_fold.iter().map(|fold| fold[0].1.clone()));
+            scales.push((trials.len(), learned));
         }
         let baseline = Some(&rows.baseline()?);
         let baseline = tests.iter().map(|test| {
@@ -243,7 +258,11 @@ impl<T: Float> Grid<T> {
         let shape = (plan.weights.len(), plan.ks.len());
         let chosen = is_automatic.then(|| choose(&trials, &score, shape, smoothing));
         let best = chosen.flatten().unwrap_or(top);
-        Ok(Tuning { trials, best, score, baseline, sample: (step > 1).then_some(tested) })
+        let (_, learned) = &scales[scales.partition_point(|&(end, _)| end <= best)];
+        let calibrate = || Calibrated::new(rows, &trials[best].params, learned, &progress);
+        let calibrated = calibrates.then(calibrate).transpose()?;
+        let sample = (step > 1).then_some(tested);
+        Ok(Tuning { trials, best, score, baseline, sample, calibrated })
     }
 }
 

@@ -2,7 +2,9 @@
 //!
 //! A `Grid` turns its lists into a plan (`plan.rs`), and judges each setting's predictions in every
 //! fold (`outcome.rs`). The `Tuning` that it returns has the best score, or the pick of `choice.rs`.
+//! An automatic grid then learns how sure that winner can be (`calibrate.rs`).
 
+mod calibrate;
 mod choice;
 mod grid;
 mod outcome;

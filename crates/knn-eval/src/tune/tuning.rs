@@ -1,6 +1,8 @@
-use knn_model::{Class, Float, Params, Scale, Weights};
+use knn_model::calibrate::Calibration;
+use knn_model::{Class, Error as ModelError, Float, Model, Params, Scale, Table, Targets, Weights};
 
-use crate::score::{FoldScores, Score};
+use super::calibrate::Calibrated;
+use crate::score::{FoldScores, Ranking, Score};
 
 /// How one setting of a [`Grid`](crate::Grid) did.
 #[derive(Clone, Debug)]
@@ -18,7 +20,7 @@ pub struct Trial<T: Float> {
     pub scores: FoldScores,
     /// The classes that occur and that it never predicted, if there are at most 64 classes.
     pub never_predicted: Vec<Class>,
-    /// The whole setting, ready to fit.
+    /// The whole setting, ready to fit. [`Tuning::fit`] adds the calibration to the best one.
     pub params: Params<T>,
 }
 
@@ -30,6 +32,7 @@ pub struct Tuning<T: Float> {
     pub(super) score: Score,
     pub(super) baseline: Option<f64>,
     pub(super) sample: Option<usize>,
+    pub(super) calibrated: Option<Calibrated>,
 }
 
 impl<T: Float> Tuning<T> {
@@ -40,7 +43,28 @@ impl<T: Float> Tuning<T> {
         &self.trials[self.best]
     }
 
-    /// The position of that trial among [`trials`](Self::trials).
+    /// Fits the [`best`](Self::best) setting, with any [`calibration`](Self::calibration). Give it the rows
+    /// that were searched, and any that were held out.
+    pub fn fit(
+        &self,
+        rows: impl Into<Table<T>>,
+        targets: &Targets,
+    ) -> Result<Model<T>, ModelError> {
+        self.best().params.fit(rows, targets)?.with_any(self.calibration().cloned())
+    }
+
+    /// What an [automatic grid](crate::Grid::auto) has learned from the best setting's out-of-fold errors.
+    pub fn calibration(&self) -> Option<&Calibration> {
+        self.calibrated.as_ref().map(|calibrated| &calibrated.calibration)
+    }
+
+    /// The tested rows, ranked by the best setting's calibrated probability of a class of the first
+    /// column. No row gets its probability from a calibration that saw it.
+    pub fn ranking(&self, class: &Class) -> Option<Ranking> {
+        self.calibrated.as_ref()?.ranking(class)
+    }
+
+    /// The position of the best trial among [`trials`](Self::trials).
     #[doc(hidden)]
     pub fn best_place(&self) -> usize {
         self.best

@@ -2,7 +2,7 @@ use knn_model::predict::Detail;
 use knn_model::{Class, Predictions, Targets, Task, Value};
 
 use crate::error::Error;
-use crate::score::{Baseline, Confusion, FoldScores, Ranking, Sample, Score};
+use crate::score::{Baseline, Confusion, FoldScores, Ranking, Sample, Score, mean_of_some};
 
 /// Predictions for rows that the model was not trained on, to be scored in any way.
 ///
@@ -23,6 +23,9 @@ pub struct Evaluation {
 }
 
 impl Evaluation {
+    /// The level of the intervals whose [`coverage`](Self::coverage) is measured.
+    pub const LEVEL: f64 = 0.9;
+
     /// Takes each fold's predictions, which in turn are those of the rows `tested`.
     pub(super) fn new(
         targets: &Targets,
@@ -76,6 +79,17 @@ impl Evaluation {
     pub fn errors(&self) -> Option<usize> {
         let count = || self.sample().verdicts().filter(|is_right| !is_right).count();
         (self.task() == Task::Classify).then(count)
+    }
+
+    /// The fraction of the true numbers that lie inside their intervals. Only the final test of an
+    /// [automatic grid](crate::Grid::auto) has intervals, which are at [`LEVEL`](Self::LEVEL).
+    pub fn coverage(&self) -> Option<f64> {
+        let holds = |row: usize, column: usize| {
+            let [lower, upper] = self.predictions.interval(row, column)?;
+            Some(f64::from((lower..=upper).contains(&self.truths.values(column)[row])))
+        };
+        let (rows, columns) = (0..self.rows.len(), 0..self.truths.width());
+        mean_of_some(rows.flat_map(|row| columns.clone().map(move |column| holds(row, column))))
     }
 
     /// How many of the tested rows have the same features as a row that the model was trained on.

@@ -2,10 +2,11 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use knn_model::calibrate::Calibration;
 use knn_model::estimator::Batch;
 use knn_model::predict::Detail;
 use knn_model::table::Copies;
-use knn_model::{Float, Params, Progress, Table, Targets};
+use knn_model::{Error as ModelError, Float, Params, Predictions, Progress, Table, Targets, Task};
 
 use super::{Evaluation, SplitRows, with_named_threshold};
 use crate::error::Error;
@@ -30,12 +31,14 @@ type Report = dyn Fn(u64, u64) -> ControlFlow<()> + Send + Sync;
 pub struct Evaluator<T: Float> {
     pub(crate) params: Params<T>,
     pub(crate) report: Option<Arc<Report>>,
+    /// Only a grid's final test has one, which was learned without the rows that it tests.
+    pub(crate) calibration: Option<Calibration>,
 }
 
 impl<T: Float> Evaluator<T> {
     /// An evaluator of these parameters.
     pub fn new<For>(params: Params<T, For>) -> Self {
-        Self { params: params.cast(), report: None }
+        Self { params: params.cast(), report: None, calibration: None }
     }
 
     /// Calls `report` with the rows searched so far and in all, from any thread: before each fold's
@@ -62,8 +65,15 @@ impl<T: Float> Evaluator<T> {
         let (rows, tested) = (SplitRows { table, targets, splits, step: 1 }, splits.tested());
         let progress = self.counter(tested.len());
         let params = with_named_threshold(&self.params, targets)?;
-        let predict = &|_: &[usize], batch: Batch<'_, T>| batch.predict(Detail::Shares);
-        let by_fold = rows.each_fold(&params, &[params.get_average()], &progress, predict)?;
+        let by_fold = rows.each_fold_with(
+            &|_, rows, known, queries| {
+                params.fit_for(rows, known, queries)?.with_any(self.calibration.clone())
+            },
+            &params,
+            &[params.get_average()],
+            &progress,
+            &|_, batch| predict(batch),
+        )?;
         let predictions = by_fold.into_iter().flatten().collect();
         Evaluation::new(targets, tested, predictions, rows.copies(), rows.baseline()?)
     }
@@ -90,8 +100,8 @@ impl<T: Float> Evaluator<T> {
         let progress = self.counter(queries.len());
         progress.advance(0).map_err(|_| Error::Stopped)?;
         let model = self.params.fit_for(&train, &known, &queries)?;
-        let predictions =
-            model.batch(&queries).and_then(|all| all.watch(&progress).predict(Detail::Shares));
+        let model = model.with_any(self.calibration.clone())?;
+        let predictions = model.batch(&queries).and_then(|all| predict(all.watch(&progress)));
         let predictions = predictions.map_err(|error| match error.into() {
             Error::Model(error) => Error::TestRows(error),
             error => error,
@@ -107,6 +117,14 @@ impl<T: Float> Evaluator<T> {
         };
         Progress::with_callback(move |done| report(done.min(total), total))
     }
+}
+
+/// All that the model can say of a batch: shares or probabilities, and intervals if it has those.
+fn predict<T: Float>(batch: Batch<'_, T>) -> Result<Predictions, ModelError> {
+    let model = batch.model();
+    let has_intervals = model.calibration().is_some() && model.targets().task() == Task::Regress;
+    let batch = if has_intervals { batch.interval(Evaluation::LEVEL)? } else { batch };
+    batch.predict(Detail::Shares)
 }
 
 /// For each of the `queries`, whether some row of `train` has the same features.

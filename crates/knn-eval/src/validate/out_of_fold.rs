@@ -23,11 +23,28 @@ pub(crate) struct SplitRows<'a, T: Float> {
 /// What is done with a fold's test rows, which come as their numbers and as a batch.
 type Work<'a, T, O> = dyn Fn(&[usize], Batch<'_, T>) -> Result<O, ModelError> + Sync + 'a;
 
+/// What fits a fold's model, from the fold's number, its training rows and targets, and its queries.
+type Fit<'a, T> =
+    dyn Fn(usize, &Table<T>, &Targets, &Table<T>) -> Result<Model<T>, ModelError> + Sync + 'a;
+
 impl<T: Float> SplitRows<'_, T> {
     /// The results of `work` on each of [`Splits::scored`], under each of the `averages`. Any error is
     /// that of the first fold to fail.
     pub fn each_fold<O: Send>(
         self,
+        params: &Params<T>,
+        averages: &[Average],
+        progress: &Progress,
+        work: &Work<'_, T, O>,
+    ) -> Result<Vec<Vec<O>>, Error> {
+        let fit: &Fit<'_, T> = &|_, rows, targets, queries| params.fit_for(rows, targets, queries);
+        self.each_fold_with(fit, params, averages, progress, work)
+    }
+
+    /// The same, with your own way to `fit` a model of these `params`.
+    pub fn each_fold_with<O: Send>(
+        self,
+        fit: &Fit<'_, T>,
         params: &Params<T>,
         averages: &[Average],
         progress: &Progress,
@@ -53,11 +70,7 @@ impl<T: Float> SplitRows<'_, T> {
         };
         if splits.is_leave_one_out() {
             go_on()?;
-            return Ok(vec![each_average(
-                params.fit_for(table, targets, table)?,
-                splits.tested(),
-                None,
-            )?]);
+            return Ok(vec![each_average(fit(0, table, targets, table)?, splits.tested(), None)?]);
         }
         // Learning a scale or a vocabulary is worth a thread even for a small table.
         let learns = params.get_scale() == Scale::Learned || table.tokens().is_some();
@@ -68,8 +81,7 @@ impl<T: Float> SplitRows<'_, T> {
                 go_on()?;
                 let (train, test) = (splits.train(fold), self.sample_of(splits.test(fold)));
                 let queries = table.select(&test)?;
-                let model =
-                    params.fit_for(&table.select(&train)?, &targets.select(&train)?, &queries);
+                let model = fit(fold, &table.select(&train)?, &targets.select(&train)?, &queries);
                 each_average(
                     model.map_err(|error| error.renumber(|row| train[row]))?,
                     &test,

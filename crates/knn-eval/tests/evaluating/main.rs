@@ -1,5 +1,6 @@
 //! Splits, scores, cross-validation and grids.
 
+mod calibration;
 mod evaluation;
 mod own_index;
 mod properties;

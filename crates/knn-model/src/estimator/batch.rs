@@ -7,6 +7,7 @@ use knn_index::structure::{row_size, stored_rows};
 use knn_index::{Float, Neighbors, Progress, Search};
 
 use super::Model;
+use crate::calibrate::{Evidence, Witnesses};
 use crate::error::Error;
 use crate::predict::{Detail, Predictions, Predictor, Reason, Weights};
 use crate::search::{Context, Extent, LeaveOneOut, Queries, Request, TieSearch, empty_lists};
@@ -34,6 +35,8 @@ pub struct Batch<'m, T: Float> {
     model: &'m Model<T>,
     rows: Rows<T>,
     progress: Option<Progress>,
+    /// The level of the intervals, if they were asked for.
+    level: Option<f64>,
 }
 
 #[derive(Debug)]
@@ -59,14 +62,14 @@ impl<T: Float> Model<T> {
     /// These queries as a [`Batch`], which can also report progress, stop, and try other settings.
     pub fn batch(&self, queries: impl Into<Table<T>>) -> Result<Batch<'_, T>, Error> {
         let (table, positions) = self.finder.locate(queries.into())?;
-        Ok(Batch { model: self, rows: Rows::Table(table, positions), progress: None })
+        Ok(Batch { model: self, rows: Rows::Table(table, positions), progress: None, level: None })
     }
 
     /// The training rows as a batch, in which no row is its own neighbour. The scaling and the
     /// weights of the classes stay those that were learned from all rows.
     pub fn own_rows(&self) -> Result<Batch<'_, T>, Error> {
         self.params.check(self.index().len() - 1)?;
-        Ok(Batch { model: self, rows: Rows::Own, progress: None })
+        Ok(Batch { model: self, rows: Rows::Own, progress: None, level: None })
     }
 
     /// The training rows as a batch, each predicted as by a model that was fitted without it.
@@ -95,20 +98,41 @@ impl<'m, T: Float> Batch<'m, T> {
         Self { progress: Some(progress.clone()), ..self }
     }
 
+    /// Gives each prediction an interval at this `level`, as [`Model::predict_interval`] does.
+    pub fn interval(self, level: f64) -> Result<Self, Error> {
+        self.model.check_interval(level).map(|()| Self { level: Some(level), ..self })
+    }
+
+    /// The model that answers the queries.
+    pub fn model(&self) -> &'m Model<T> {
+        self.model
+    }
+
     /// The prediction for each query.
     pub fn predict(&self, detail: Detail) -> Result<Predictions, Error> {
-        let predictor = &self.model.predictor;
-        self.gather(detail, |found| found.predict(predictor, detail))
+        self.gather(self.farthest(detail), detail, |found| {
+            found.answer(self.model, detail, self.level)
+        })
+    }
+
+    /// The predictions, with all else that a [calibration](crate::calibrate) learns from.
+    pub fn evidence(&self) -> Result<Evidence, Error> {
+        let witnesses = Witnesses::of(&self.model.predictor)?;
+        let mut all = witnesses.none.clone();
+        for found in Self::blocks(self, &witnesses.farthest, self.progress.clone()) {
+            found?.add_evidence(&self.model.predictor, &witnesses, &mut all)?;
+        }
+        Ok(all)
     }
 
     /// The same with your own `weights` for each query's places, as in
-    /// [`Predictor::predict_weighted`].
+    /// [`Predictor::predict_weighted`]. No calibration applies to those.
     pub fn predict_weighted<'w>(
         &self,
         weights: impl Fn(usize) -> &'w [f64] + Sync + 'w,
         detail: Detail,
     ) -> Result<Predictions, Error> {
-        self.gather(detail, |found| {
+        self.gather(&self.model.predictor, detail, |found| {
             let weights = |query| weights(found.first_query + query);
             // Identical queries may have different weights, so each needs a list of its own.
             let mut lists = Neighbors::default();
@@ -127,10 +151,10 @@ impl<'m, T: Float> Batch<'m, T> {
         self,
         detail: Detail,
     ) -> impl Iterator<Item = Result<Predictions, Error>> + Send + use<'m, T> {
-        let predictor = &self.model.predictor;
-        let progress = self.progress.clone();
-        let blocks = Self::blocks(self, predictor, progress);
-        blocks.map(move |found| found?.predict(predictor, detail))
+        let (model, level) = (self.model, self.level);
+        let (farthest, progress) = (self.farthest(detail), self.progress.clone());
+        let blocks = Self::blocks(self, farthest, progress);
+        blocks.map(move |found| found?.answer(model, detail, level))
     }
 
     /// Gives `take` each query in turn: a block of predictions, the query's position in that block, and
@@ -141,11 +165,11 @@ impl<'m, T: Float> Batch<'m, T> {
         mut take: impl FnMut(&Predictions, usize, Vec<Reason>) -> Result<(), E>,
     ) -> Result<(), E> {
         let predictor = &self.model.predictor;
-        for found in Self::blocks(self, predictor, self.progress.clone()) {
+        for found in Self::blocks(self, self.farthest(detail), self.progress.clone()) {
             let found = found?;
-            let predictions = found.predict(predictor, detail)?;
+            let predictions = found.answer(self.model, detail, self.level)?;
             for query in 0..predictions.len() {
-                let list = found.copies.as_ref().map_or(query, |all| all.groups()[query] as usize);
+                let list = found.list_of(query);
                 let mut reasons = predictor.reasons(&found.lists, &found.context, list)?;
                 if let Some((heights, _)) = &found.heights {
                     let adjusted = reasons.iter_mut().filter_map(|reason| reason.adjusted.as_mut());
@@ -158,7 +182,8 @@ impl<'m, T: Float> Batch<'m, T> {
     }
 
     /// Gives `take` the predictions that the model would make with each of the `weights` in turn, at
-    /// each of the ascending `ks`. One search, at the largest k, serves them all.
+    /// each of the ascending `ks`. One search, at the largest k, serves them all. No calibration
+    /// applies to those.
     pub fn sweep(
         &self,
         ks: &[usize],
@@ -219,14 +244,21 @@ impl<'m, T: Float> Batch<'m, T> {
         }
     }
 
-    /// Joins up what `predict` makes of each block.
+    /// The predictor whose lists of neighbours are long enough for predictions in this `detail`.
+    fn farthest(&self, detail: Detail) -> &'m Predictor {
+        let calibrated = self.model.calibrated_for(detail, self.level);
+        calibrated.map_or(&self.model.predictor, |calibrated| &calibrated.witnesses.farthest)
+    }
+
+    /// Joins up what `predict` makes of each block of the neighbours that `farthest` needs.
     fn gather(
         &self,
+        farthest: &Predictor,
         detail: Detail,
         predict: impl Fn(&Found<T>) -> Result<Predictions, Error>,
     ) -> Result<Predictions, Error> {
         let mut all = Predictions::new(self.model.targets(), detail);
-        for found in Self::blocks(self, &self.model.predictor, self.progress.clone()) {
+        for found in Self::blocks(self, farthest, self.progress.clone()) {
             all.append(predict(&found?)?)?;
         }
         Ok(all)
@@ -309,6 +341,49 @@ impl<'m, T: Float> Batch<'m, T> {
 }
 
 impl<T: Float> Found<T> {
+    /// The model's predictions, with calibrated probabilities or intervals if those are asked for.
+    fn answer(
+        &self,
+        model: &Model<T>,
+        detail: Detail,
+        level: Option<f64>,
+    ) -> Result<Predictions, Error> {
+        let Some(calibrated) = model.calibrated_for(detail, level) else {
+            return self.predict(&model.predictor, detail);
+        };
+        let mut evidence = calibrated.witnesses.none.clone();
+        self.add_evidence(&model.predictor, &calibrated.witnesses, &mut evidence)?;
+        match level {
+            Some(level) => calibrated.calibration.intervals(&evidence, level),
+            None => calibrated.calibration.probabilities(&evidence),
+        }
+    }
+
+    /// Appends the evidence about this block's queries to `all`.
+    fn add_evidence(
+        &self,
+        predictor: &Predictor,
+        witnesses: &Witnesses,
+        all: &mut Evidence,
+    ) -> Result<(), Error> {
+        let predictions = self.predict(predictor, Detail::Shares)?;
+        let nearest = |query| self.lists.of(self.list_of(query)).distances.first().copied();
+        let distances = (0..predictions.len()).map(|query| nearest(query).unwrap_or(T::ZERO));
+        all.distances.extend(distances.map(T::to_f64));
+        all.predictions.append(predictions)?;
+        // A trend moves all of a query's neighbours alike, so it is no part of their spread.
+        for (witness, testimony) in witnesses.all.iter().zip(&mut all.testimony) {
+            let said = self.combine(witness, &[witness.rule.extent], Detail::Shares);
+            testimony.append(said?.remove(0))?;
+        }
+        Ok(())
+    }
+
+    /// The position of a query's neighbours among the lists.
+    fn list_of(&self, query: usize) -> usize {
+        self.copies.as_ref().map_or(query, |copies| copies.groups()[query] as usize)
+    }
+
     fn predict(&self, predictor: &Predictor, detail: Detail) -> Result<Predictions, Error> {
         Ok(self.sweep(predictor, &[predictor.rule.extent], detail)?.remove(0))
     }
@@ -319,9 +394,19 @@ impl<T: Float> Found<T> {
         extents: &[Extent],
         detail: Detail,
     ) -> Result<Vec<Predictions>, Error> {
+        self.finish(self.combine(predictor, extents, detail))
+    }
+
+    /// What `predictor` makes of each query's neighbours at each of the `extents`, before any trend.
+    fn combine(
+        &self,
+        predictor: &Predictor,
+        extents: &[Extent],
+        detail: Detail,
+    ) -> Result<Vec<Predictions>, Error> {
         let all = predictor.sweep(&self.lists, &self.context, extents, detail);
-        let Some(copies) = &self.copies else { return self.finish(all) };
-        self.finish(Predictions::for_copies(all, copies))
+        let Some(copies) = &self.copies else { return all };
+        Predictions::for_copies(all, copies)
     }
 
     /// Adds any trend to what the predictor made of this block, or numbers its error as in the batch.

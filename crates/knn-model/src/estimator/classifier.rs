@@ -1,6 +1,7 @@
 use knn_index::{Float, Row};
 
 use super::{Model, Params};
+use crate::calibrate::Calibration;
 use crate::error::Error;
 use crate::predict::{ClassWeights, Detail, Predictions};
 use crate::table::{Labels, Table};
@@ -85,12 +86,14 @@ impl<T: Float, L> Classifier<T, L> {
     }
 
     /// Each class's share of the vote, query after query, in the order of [`classes`](Self::classes).
+    /// A [calibrated](Self::with_calibration) classifier gives each class's probability instead.
     pub fn probabilities(&self, queries: impl Into<Table<T>>) -> Result<Vec<f64>, Error> {
         self.model.predict_shares(queries)?.answered()?.probabilities(0)
     }
 
     /// The classes that have a share of one query's vote, with their shares, in ascending order of
-    /// label. The cost depends on k, and not on the number of classes.
+    /// label. The cost depends on k, and not on the number of classes. A calibrated classifier lists
+    /// every class, with its probability.
     pub fn probabilities_one(
         &self,
         query: &(impl Row<T> + ?Sized),
@@ -98,6 +101,11 @@ impl<T: Float, L> Classifier<T, L> {
         let prediction = self.model.predict_one(query)?.answered()?;
         let shares = prediction.shares(0, 0).iter();
         Ok(shares.map(|&(code, share)| (&self.classes()[code as usize], share)).collect())
+    }
+
+    /// As [`Model::with_calibration`].
+    pub fn with_calibration(self, calibration: Calibration) -> Result<Self, Error> {
+        Ok(Self { model: self.model.with_calibration(calibration)?, ..self })
     }
 
     /// The different training labels, in ascending order.

@@ -4,9 +4,11 @@
 //! each query's neighbours, to a [`Predictor`](crate::predict::Predictor), which combines their
 //! targets. A [`Batch`] runs many queries through both in bounded memory. [`Classifier`] and
 //! [`Regressor`] are models that answer in your own types. A model that keeps its [`Records`] can
-//! show its neighbours as they were given.
+//! show its neighbours as they were given, and one that is [calibrated](crate::calibrate) can say how
+//! sure it is.
 
 mod batch;
+mod calibrated;
 mod classifier;
 #[cfg(feature = "serde")]
 mod format_1;

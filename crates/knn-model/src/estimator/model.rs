@@ -3,12 +3,13 @@ use std::sync::Arc;
 
 use knn_index::{Float, Index, Neighbors, Row};
 
+use super::calibrated::Calibrated;
 use super::trend::Trend;
 use super::{Params, Records};
 use crate::error::Error;
 use crate::predict::{Average, Detail, Predictions, Predictor, Reason, TiedRows};
-use crate::prepare::Scale;
-use crate::search::Finder;
+use crate::prepare::{LearnedScale, Scale};
+use crate::search::{Finder, Geometry};
 use crate::table::{Schema, Table, Targets};
 
 /// A classifier or a regressor, as its [`Targets`] decide, of points or of a mixed [`Table`].
@@ -33,6 +34,7 @@ pub struct Model<T: Float> {
     pub(super) predictor: Predictor,
     pub(super) trend: Option<Arc<Trend>>,
     pub(super) records: Option<Records<T>>,
+    pub(super) calibrated: Option<Arc<Calibrated>>,
 }
 
 impl<T: Float> Params<T> {
@@ -51,10 +53,23 @@ impl<T: Float> Params<T> {
         targets: &Targets,
         queries: &Table<T>,
     ) -> Result<Model<T>, Error> {
+        self.refit_for(rows, targets, queries, None)
+    }
+
+    /// The same, without learning the scale again if it is given. It must have been `learned` from
+    /// these very rows and targets.
+    #[doc(hidden)]
+    pub fn refit_for(
+        &self,
+        rows: &Table<T>,
+        targets: &Targets,
+        queries: &Table<T>,
+        learned: Option<LearnedScale>,
+    ) -> Result<Model<T>, Error> {
         let shares_ties = self.rule.tied_rows == TiedRows::Share;
         let params = self.suited_to(rows);
         params.assemble(rows.len(), targets, || {
-            params.geometry().fit_for(rows, targets, queries, shares_ties)
+            Geometry { learned, ..params.geometry() }.fit_for(rows, targets, queries, shares_ties)
         })
     }
 
@@ -116,10 +131,11 @@ impl<T: Float> Model<T> {
         }
         let (index, _) = finder.searched(params.rule.tied_rows);
         params.fitted_index = Some(index.name());
-        Ok(Self { params, finder, predictor, trend, records: None })
+        Ok(Self { params, finder, predictor, trend, records: None, calibrated: None })
     }
 
     /// The same regressor with another average. It shares the index, and learns no scale again.
+    /// It has no calibration, because its errors are different.
     pub fn with_average(&self, average: Average) -> Result<Self, Error> {
         let params = self.params.clone().average(average);
         let model =
@@ -132,7 +148,8 @@ impl<T: Float> Model<T> {
         self.batch(queries)?.predict(Detail::Answers)
     }
 
-    /// The same, with each class's share of the vote.
+    /// The same, with each class's share of the vote, or its probability if the model is
+    /// [calibrated](Self::with_calibration).
     pub fn predict_shares(&self, queries: impl Into<Table<T>>) -> Result<Predictions, Error> {
         self.batch(queries)?.predict(Detail::Shares)
     }

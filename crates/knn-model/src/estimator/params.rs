@@ -264,6 +264,7 @@ impl<T: Float, For> Params<T, For> {
             scale: self.get_scale(),
             index: self.index,
             builder: self.builder.clone(),
+            learned: None,
         }
     }
 }

@@ -55,6 +55,16 @@ impl<T: Float> Regressor<T> {
         self.model.predict_one(query)?.number(0, 0).ok_or(Error::NoAnswer { row: 0 })
     }
 
+    /// The lower and the upper end of each query's interval, as in [`Model::predict_interval`].
+    pub fn predict_interval(
+        &self,
+        queries: impl Into<Table<T>>,
+        level: f64,
+    ) -> Result<Vec<[f64; 2]>, Error> {
+        let all = self.model.predict_interval(queries, level)?;
+        (0..all.len()).map(|row| all.interval(row, 0).ok_or(Error::NoAnswer { row })).collect()
+    }
+
     /// The model beneath.
     pub fn model(&self) -> &Model<T> {
         &self.model

@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 
 use super::format_1::Format1;
 use super::{Classifier, Model, Params, Records, Regressor};
+use crate::calibrate::Calibration;
 use crate::predict::{ClassWeights, Rule, Weights};
 use crate::prepare::{Preparation, Scale};
 use crate::search::Finder;
@@ -106,6 +107,7 @@ impl<T: Float> Model<T> {
         }
         targets.weights().map_or(Ok(()), |weights| writer.array(weights))?;
         self.records().map_or(Ok(()), |records| writer.array(records.table.cells()))?;
+        writer.value(&self.calibration())?;
         writer.finish()
     }
 
@@ -138,13 +140,15 @@ impl<T: Float> Model<T> {
             Ok::<_, FileError>(Records { table, identifiers })
         };
         let records = records.map(&mut read_records).transpose()?;
+        let calibration: Option<Calibration> =
+            if reader.header().version >= 3 { reader.value()? } else { None };
         reader.finish()?;
 
         let mut params = Params::new().metric(metric).scale(scale);
         params.rule = rule;
         let model = params.assemble(rows, &targets, || Ok(finder));
         let model = model.and_then(|model| records.into_iter().try_fold(model, Self::with_records));
-        model.map_err(FileError::invalid)
+        model.and_then(|model| model.with_any(calibration)).map_err(FileError::invalid)
     }
 
     /// This model of one column of classes, with each class replaced by its entry of `classes`.
@@ -164,6 +168,7 @@ impl<T: Float> Model<T> {
         let mut targets = Targets::codes(old.codes_in(0), classes).map_err(FileError::invalid)?;
         targets.weights = old.weights.clone();
         let model = params.assemble(old.len(), &targets, || Ok(self.finder.clone()));
+        let model = model.and_then(|model| model.with_any(self.calibration().cloned()));
         model.map_err(FileError::invalid)
     }
 }

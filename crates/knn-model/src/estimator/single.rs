@@ -31,6 +31,10 @@ thread_local! {
 
 impl<T: Float> Model<T> {
     pub(super) fn predict_row(&self, row: &[T], detail: Detail) -> Result<Predictions, Error> {
+        // Only a batch finds the wider neighbourhood that probabilities need.
+        if self.calibrated_for(detail, None).is_some() {
+            return self.batch(self.table_of(row)?)?.predict(detail);
+        }
         // A thread that is ending has nowhere to keep memory.
         let kept = KEPT.try_with(Cell::take).ok().flatten();
         let mut memory: Box<Memory<T>> =

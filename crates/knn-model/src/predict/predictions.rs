@@ -18,7 +18,8 @@ pub(super) const FEW_CLASSES: usize = 16;
 pub enum Detail {
     /// The class or the number.
     Answers,
-    /// That, and in classification each class's share of the vote.
+    /// That, and in classification each class's share of the vote. A model that has a
+    /// [calibration](crate::calibrate) gives each class's probability instead.
     Shares,
 }
 
@@ -35,6 +36,8 @@ pub struct Predictions {
     /// one span, or a vote among thousands of classes would be stored for each of thousands of queries.
     spans: Option<Vec<Range<usize>>>,
     shares: Vec<(u32, f64)>,
+    /// How far each cell's interval reaches on either side of its number, if there are intervals.
+    margins: Vec<f64>,
 }
 
 impl Predictions {
@@ -83,6 +86,13 @@ impl Predictions {
     #[inline]
     pub fn number(&self, row: usize, column: usize) -> Option<f64> {
         self.numbers.get(self.cell(row, column)?).copied().filter(|number| !number.is_nan())
+    }
+
+    /// The lower and the upper end of the interval around one query's number, if it has an answer and
+    /// [intervals were asked for](crate::Model::predict_interval).
+    pub fn interval(&self, row: usize, column: usize) -> Option<[f64; 2]> {
+        let (number, margin) = (self.number(row, column)?, self.margin(row, column)?);
+        Some([number - margin, number + margin])
     }
 
     /// In classification, one query's class as its position in [`Targets::labels`], if it has one.
@@ -190,7 +200,9 @@ impl Predictions {
         let alike = Arc::ptr_eq(&self.headings, &later.headings)
             || self.width() == later.width()
                 && self.headings.iter().zip(&*later.headings).all(same);
-        if !alike || self.has_shares() != later.has_shares() {
+        let mixes_intervals = !(self.is_empty() || later.is_empty())
+            && self.margins.is_empty() != later.margins.is_empty();
+        if !alike || mixes_intervals || self.has_shares() != later.has_shares() {
             return Err(Error::UnlikeTargets);
         }
         if self.is_empty() && self.codes.capacity() + self.numbers.capacity() < later.cells() {
@@ -200,6 +212,7 @@ impl Predictions {
         self.reserve(later.len(), later.shares.len())?;
         self.codes.extend(later.codes);
         self.numbers.extend(later.numbers);
+        self.margins.extend(later.margins);
         if let Some((spans, later)) = self.spans.as_mut().zip(later.spans) {
             let offset = self.shares.len();
             spans.extend(later.into_iter().map(|span| span.start + offset..span.end + offset));
@@ -223,6 +236,7 @@ impl Predictions {
                     true => picked.codes.push(self.code(row, column).unwrap_or(NO_CLASS)),
                     false => picked.push_number(self.number(row, column)),
                 }
+                picked.margins.extend(self.margin(row, column));
                 if let Some((span, spans)) = self.span(row, column).zip(picked.spans.as_mut()) {
                     let mut copy = || {
                         picked.shares.extend_from_slice(&self.shares[span.clone()]);
@@ -272,6 +286,17 @@ impl Predictions {
         pairs.for_each(|(number, height)| *number = (*number + height).clamp(low, high));
     }
 
+    /// Gives each cell an interval, which reaches as far on either side as its entry of `margins`.
+    pub(crate) fn with_margins(self, margins: Vec<f64>) -> Self {
+        Self { margins, ..self }
+    }
+
+    /// Whether these are predictions of the same columns and classes as `targets`.
+    pub(crate) fn are_of(&self, targets: &Targets) -> bool {
+        let theirs = targets.columns.iter().map(|column| &column.heading.labels);
+        self.headings.iter().map(|heading| &heading.labels).eq(theirs)
+    }
+
     /// These predictions, or [`Error::NoAnswer`] for the first query that has none.
     pub fn answered(self) -> Result<Self, Error> {
         match (0..self.len()).find(|&row| !self.is_answered(row)) {
@@ -317,7 +342,7 @@ impl Predictions {
     }
 
     #[inline]
-    pub(super) fn push_class(
+    pub(crate) fn push_class(
         &mut self,
         code: Option<u32>,
         shares: impl Iterator<Item = (u32, f64)>,
@@ -338,7 +363,8 @@ impl Predictions {
 
     fn of(headings: Arc<[Heading]>, has_shares: bool) -> Self {
         let spans = has_shares.then(Vec::new);
-        Self { headings, codes: Vec::new(), numbers: Vec::new(), spans, shares: Vec::new() }
+        let (codes, numbers, shares, margins) = Default::default();
+        Self { headings, codes, numbers, spans, shares, margins }
     }
 
     fn are_classes(&self) -> bool {
@@ -352,6 +378,10 @@ impl Predictions {
     #[inline]
     fn span(&self, row: usize, column: usize) -> Option<Range<usize>> {
         self.spans.as_ref()?.get(self.cell(row, column)?).cloned()
+    }
+
+    fn margin(&self, row: usize, column: usize) -> Option<f64> {
+        self.margins.get(self.cell(row, column)?).copied()
     }
 
     fn cells(&self) -> usize {

@@ -133,7 +133,10 @@ impl Predictor {
 
     /// The same predictor with the k or the radius of `search`, and other weights. It costs nothing.
     pub fn with<T: Float>(&self, search: Search<'_, T>, weights: &Weights) -> Result<Self, Error> {
-        let extent = Extent::of(search)?;
+        self.with_extent(Extent::of(search)?, weights)
+    }
+
+    pub(crate) fn with_extent(&self, extent: Extent, weights: &Weights) -> Result<Self, Error> {
         let rule = Rule { extent, weights: weights.clone(), ..self.rule.clone() };
         rule.check(usize::MAX).map(|()| Self { rule, training: self.training.clone() })
     }
@@ -146,6 +149,12 @@ impl Predictor {
     /// The training rows' classes or numbers.
     pub fn targets(&self) -> &Targets {
         &self.training.targets
+    }
+
+    /// The numbers that are averaged in a column: the targets, or their residuals under
+    /// [`Average::Linear`].
+    pub(crate) fn averaged(&self, column: usize) -> &[f64] {
+        self.training.column(column).numbers
     }
 
     /// Predicts from lists of rows and distances, nearest first. Rows past k or the radius do not

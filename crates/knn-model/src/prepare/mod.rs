@@ -26,6 +26,8 @@ pub use anomalies::Anomalies;
 #[cfg(feature = "serde")]
 pub(crate) use categories::{CategoryEncoding, Slots};
 pub(crate) use categories::{MAX_CATEGORIES, MAX_MARKS, exponent};
+#[doc(hidden)]
+pub use preparation::LearnedScale;
 pub(crate) use preparation::Preparation;
 #[cfg(feature = "serde")]
 pub(crate) use preparation::{Fill, Step};

@@ -55,6 +55,11 @@ pub(crate) enum Fill {
     Blank,
 }
 
+/// What [`Scale::Learned`] has learned from some rows. It is small, and slow to learn.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct LearnedScale(pub(crate) Learned);
+
 impl Step {
     const PLAIN: Self = Self::Number { fill: Fill::Refuse, range: None };
 
@@ -87,13 +92,15 @@ impl Preparation {
     }
 
     /// Learns from at least one row, and returns the rows prepared. It learns medians only if it
-    /// `fills`, and otherwise no number may be missing, now or in a query.
+    /// `fills`, and otherwise no number may be missing, now or in a query. A learned scale that is
+    /// `known` for these rows is not learned again.
     pub fn fit<T: Float>(
         table: &Table<T>,
         targets: Option<&Targets>,
         metric: &SharedMetric<T>,
         scale: Scale,
         fills: bool,
+        known: Option<LearnedScale>,
     ) -> Result<(Self, Points<T>), Error> {
         let (schema, metric) = (table.schema(), metric.as_builtin());
         let marks = CategoryEncoding::under(metric);
@@ -127,8 +134,10 @@ impl Preparation {
             if exponent(metric).is_none() {
                 return Err(Error::LearnedMetric);
             }
-            this.learned =
-                Some(this.learn(table, targets.ok_or(Error::NeedsTargets)?, &positions)?);
+            this.learned = Some(match known {
+                Some(LearnedScale(learned)) => learned,
+                None => this.learn(table, targets.ok_or(Error::NeedsTargets)?, &positions)?,
+            });
             return this.apply(table, &positions).map(|points| (this, points));
         }
         let numbers = this.filled_numbers(table, &positions)?;

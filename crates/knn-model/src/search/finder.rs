@@ -12,7 +12,7 @@ use knn_index::{
 use super::duplicates::{Distinct, Duplicates, LARGE_GROUP};
 use super::{IndexBuilder, TiedRows};
 use crate::error::Error;
-use crate::prepare::{Anomalies, Preparation, Scale, Scaler, Sparse, Vocabulary};
+use crate::prepare::{Anomalies, LearnedScale, Preparation, Scale, Scaler, Sparse, Vocabulary};
 use crate::table::{Copies, Schema, Table, Targets};
 
 /// The half of a [`Model`](crate::Model) that finds neighbours: the training rows, prepared and
@@ -61,6 +61,8 @@ pub(crate) struct Geometry<T: Float> {
     pub index: IndexKind,
     /// If there is one, it takes the place of `index`.
     pub builder: Option<IndexBuilder<T>>,
+    /// The learned scale, if it is known already for the rows that will be fitted.
+    pub learned: Option<LearnedScale>,
 }
 
 impl<T: Float> Geometry<T> {
@@ -103,8 +105,14 @@ impl<T: Float> Geometry<T> {
             let preparation = Preparation::of_sparse(table.schema().clone(), sparse);
             return Ok(Finder::new(preparation, Arc::new(index)));
         }
-        let (preparation, points) =
-            Preparation::fit(table, targets, &self.metric, self.scale, fills)?;
+        let (preparation, points) = Preparation::fit(
+            table,
+            targets,
+            &self.metric,
+            self.scale,
+            fills,
+            self.learned.clone(),
+        )?;
         let metric = preparation.metric(self.learned_metric(&points))?;
         let index = if let Some(builder) = &self.builder {
             builder.build(&points, metric)
@@ -176,6 +184,12 @@ impl<T: Float> Finder<T> {
             is_grouped: false,
             distinct: None,
         }
+    }
+
+    /// What it has learned under [`Scale::Learned`], so that the same rows can be fitted again cheaply.
+    #[doc(hidden)]
+    pub fn learned_scale(&self) -> Option<LearnedScale> {
+        self.preparation.learned.clone().map(LearnedScale)
     }
 
     /// A finder that searches your own index, for queries that are taken as they are.

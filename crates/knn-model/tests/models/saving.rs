@@ -1,6 +1,7 @@
 //! Saved models: whole, portable, and refused when damaged.
 #![cfg(feature = "serde")]
 
+use knn_model::calibrate::Calibration;
 use knn_model::estimator::Records;
 use knn_model::table::{Schema, Source};
 use knn_model::{
@@ -133,6 +134,18 @@ fn a_lie_under_correct_checksums_is_refused_or_harmless() {
     [VERSION_1, VERSION_2, &learned].into_iter().for_each(tell_lies_in);
 }
 
+#[test]
+fn a_lie_about_a_calibration_is_refused_or_harmless() {
+    let rows = table(&[[0.0, 0.0], [2.0, 0.0], [4.0, 1.0], [8.0, f64::NAN], [f64::NAN, 1.0]]);
+    let labels = Targets::classes(&["oak", "elm", "elm", "oak", "elm"]);
+    for targets in [labels, Targets::numbers([1.0, 2.0, 4.0, 8.0, 3.0]).unwrap()] {
+        let model = Params::new().k(2).fit(&rows, &targets).unwrap();
+        let evidence = model.own_rows().unwrap().evidence().unwrap();
+        let calibration = Calibration::fit(&[(evidence, targets)], |_| true).unwrap();
+        tell_lies_in(&model.with_calibration(calibration).unwrap().to_bytes().unwrap());
+    }
+}
+
 fn tell_lies_in(original: &[u8]) {
     let (mut sections, mut at) = (Vec::new(), 12_usize);
     // From format 3 on, zeros after a section's length put its content on a multiple of 64 bytes.
@@ -145,7 +158,9 @@ fn tell_lies_in(original: &[u8]) {
         at = end + 4;
     }
     // The last three are the model's own: its value, its labels, and its row weights or its records.
-    let own = contents[contents.len() - 3..].iter().cloned().flatten();
+    // Format 3 adds the calibration.
+    let count = if original[8] >= 3 { 4 } else { 3 };
+    let own = contents[contents.len() - count..].iter().cloned().flatten();
     let (mut refused, mut loaded) = (0, 0);
     for (at, byte) in own.flat_map(|at| [0, 1, 2, 0x7f, 0xff].map(|byte| (at, byte))) {
         let (mut file, mut sum) = (original.to_vec(), crc32fast::Hasher::new());
@@ -155,7 +170,15 @@ fn tell_lies_in(original: &[u8]) {
             sum.update(&file[section.clone()]);
             file[section.end..][..4].copy_from_slice(&sum.clone().finalize().to_le_bytes());
         }
-        match Model::<f64>::from_bytes(&file).map(|model| model.predict_shares(queries())) {
+        let predict = |model: Model<f64>| match model.check_interval(0.5) {
+            Ok(()) => model.predict_interval(queries(), 0.5),
+            Err(_) => model.predict_shares(queries()),
+        };
+        match Model::<f64>::from_bytes(&file).map(predict) {
+            Ok(Ok(predicted)) if predicted.interval(0, 0).is_some() => {
+                assert!(predicted.interval(0, 0).is_some_and(|[lower, upper]| lower <= upper));
+                loaded += 1;
+            }
             Ok(Ok(predicted)) => {
                 assert!(
                     predicted.probabilities(0).unwrap().iter().all(|p| (0.0..=1.0).contains(p))

@@ -206,8 +206,8 @@ impl Job {
             knn_eval::Error::Model(error) => locate(error),
             error => error.into(),
         })?;
-        let Trial { params, scores, .. } = tuning.best();
-        let mut model = params.fit(&table, &targets).map_err(locate)?;
+        let Trial { scores, .. } = tuning.best();
+        let mut model = tuning.fit(&table, &targets).map_err(locate)?;
         if table.is_sparse() {
             return Ok((model, scores.mean, Vec::new()));
         }

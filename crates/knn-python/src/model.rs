@@ -219,6 +219,31 @@ impl TableModel {
         Ok((predictor::arrays(py, self.targets().task(), predictions, shares)?, warnings))
     }
 
+    /// The lower and the upper end of each query's interval in each column, or NaN if it has no answer.
+    fn intervals<'py>(
+        &self,
+        py: Python<'py>,
+        queries: Given<'py>,
+        level: f64,
+        jobs: Jobs,
+    ) -> Result<Warned<Array<'py>>> {
+        let (predictions, warnings) = either!(&self.0, model => {
+            model.check_interval(level).map_err(|error| match error {
+                Error::NoIntervals => Failure::invalid(format!(
+                    "{error}. Fit it again with AutoKNNRegressor or `knn tune`."
+                )),
+                error => error.into(),
+            })?;
+            ask((py, jobs), model, queries, |table, progress| {
+                model.batch(table)?.interval(level)?.watch(progress).predict(Detail::Answers)
+            })?
+        });
+        let width = predictions.width();
+        let ends = |cell| predictions.interval(cell / width, cell % width).unwrap_or([f64::NAN; 2]);
+        let all = PyArray1::from_iter(py, (0..predictions.len() * width).flat_map(ends));
+        Ok((all.into_any(), warnings))
+    }
+
     /// The columns of `knn predict --explain` that describe the neighbours, and each neighbour's
     /// position among the training rows. Where a file had rows without a label, that is not its `row`.
     fn explain<'py>(

@@ -152,7 +152,32 @@ def test_free_text_does_no_harm(table):
 def test_sample_weights_scale_the_votes():
     X, y = np.zeros((20, 1)), [0, 1] * 10
     model = AutoKNNClassifier().fit(X, y, sample_weight=[1, 3] * 10)
-    assert_allclose(model.predict_proba([[0]]), [[0.25, 0.75]])
+    votes = model.explain([[0]])
+    assert_allclose(np.bincount(votes["label"], votes["share"]), [0.25, 0.75])
+    assert_allclose(model.predict_proba([[0]]), [[0.25, 0.75]], atol=0.02)
+
+
+def test_probabilities_are_near_the_true_ones_and_agree_with_the_class(rng):
+    X, queries = rng.random((1500, 1)), rng.random((300, 1))
+    y = rng.random(1500) < X[:, 0]
+    model = AutoKNNClassifier(cv=3, n_neighbors=3, scale="none").fit(X, y)
+    probabilities = model.predict_proba(queries)
+    assert probabilities.min() > 0
+    assert_array_equal(model.classes_[probabilities.argmax(axis=1)], model.predict(queries))
+    # The shares of three votes are off by about 0.2.
+    assert np.abs(probabilities[:, 1] - queries[:, 0]).mean() < 0.1
+
+
+def test_intervals_hold_new_rows(rng):
+    X = rng.random((3000, 1))
+    y = X[:, 0] * (3 + rng.normal(size=3000))
+    model = AutoKNNRegressor(cv=3, n_neighbors=20, scale="none").fit(X[:1500], y[:1500])
+    for level in (0.5, 0.9):
+        lower, upper = model.predict_interval(X[1500:], level).T
+        assert np.mean((lower <= y[1500:]) & (y[1500:] <= upper)) == pytest.approx(level, abs=0.05)
+    assert_allclose(model.predict_interval([[np.nan]], 0.5), [np.percentile(y[:1500], [25, 75])])
+    with pytest.raises(ValueError, match=r"between 0 and 1, such as 0\.9, not 90"):
+        model.predict_interval(X, 90)
 
 
 def test_f1_chooses_a_threshold_for_a_rare_class(rng):
@@ -161,7 +186,9 @@ def test_f1_chooses_a_threshold_for_a_rare_class(rng):
     model = AutoKNNClassifier(scoring="f1", cv=3).fit(X, y)
     threshold = model.best_params_["threshold"]
     assert model.best_params_["threshold_class"] == 1 and threshold < 0.5
-    assert_array_equal(model.predict(X) == 1, model.predict_proba(X)[:, 0] >= threshold - 1e-9)
+    votes = model.explain(X)
+    shares = np.bincount(votes["query"], votes["share"] * (votes["label"] == 1))
+    assert_array_equal(model.predict(X) == 1, shares >= threshold - 1e-9)
 
 
 def test_copies_and_groups_stay_on_one_side_of_each_split(rng):
@@ -236,7 +263,9 @@ def test_any_setting_can_be_fixed(data):
     model = AutoKNNClassifier(cv=2, scale="none", **fixed, **voting).fit(X, y)
     plain = KNeighborsClassifier(**fixed, **voting).fit(X, y)
     assert model.best_params_ == fixed | {"scale": "none"}
-    assert_allclose(model.predict_proba(queries), plain.predict_proba(queries))
+    votes, shares = model.explain(queries), np.zeros((len(queries), len(model.classes_)))
+    np.add.at(shares, (votes["query"], model.classes_.searchsorted(votes["label"])), votes["share"])
+    assert_allclose(shares, plain.predict_proba(queries))
     assert_allclose(model.kneighbors(queries), plain.kneighbors(queries))
     assert_array_equal(model.kneighbors(queries, 2, False), plain.kneighbors(queries, 2, False))
 

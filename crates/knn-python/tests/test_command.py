@@ -68,7 +68,7 @@ def test_a_frame_is_fitted_as_its_file_is_and_the_models_cross(rng, knn, library
     model.save("python.knn")
     loaded = knn_rs.load("command.knn")
     assert loaded.settings == model.best_params_
-    flags = "--proba" if task == "classify" else ""
+    flags = "--proba" if task == "classify" else "--interval 0.8"
     expected = printed(knn(f"predict command.knn new.{storage} {flags}"))
     crossed = printed(knn(f"predict python.knn new.{storage} {flags}"))
     pd.testing.assert_frame_equal(crossed, expected)
@@ -77,6 +77,8 @@ def test_a_frame_is_fitted_as_its_file_is_and_the_models_cross(rng, knn, library
         assert ours.predict(queries).tolist() == pytest.approx(expected.prediction.tolist())
         if task == "classify":
             assert_allclose(ours.predict_proba(queries), expected.iloc[:, 1:])
+        else:
+            assert_allclose(ours.predict_interval(queries, 0.8), expected[["lower", "upper"]])
         explained = ours.explain(queries)
         assert type(explained) is type(queries)
         pd.testing.assert_frame_equal(as_pandas(explained), reasons, check_like=True)

@@ -383,8 +383,8 @@ class AutoKNNClassifier(ClassifierMixin, Auto):
     def predict(self, X: TableData) -> Labels:
         """Predicts each query's class.
 
-        By default a tied vote goes to the class with the nearest member. For that reason, and under
-        a "threshold" in `best_params_`, it may not be the first largest of `predict_proba`.
+        The neighbours' vote decides. Its winner is also the likeliest class in `predict_proba`,
+        unless there are `class_weights` or `best_params_` has a "threshold".
 
         Parameters
         ----------
@@ -402,7 +402,9 @@ class AutoKNNClassifier(ClassifierMixin, Auto):
 
     @documented
     def predict_proba(self, X: TableData) -> Floats:
-        """Gives each class's share of each query's vote.
+        """Gives each class's probability for each query.
+
+        The neighbours' votes are calibrated on the folds' predictions, so no class gets exactly 0.
 
         Parameters
         ----------
@@ -410,7 +412,7 @@ class AutoKNNClassifier(ClassifierMixin, Auto):
 
         Returns
         -------
-        shares : ndarray of float64, of shape (n_queries, n_classes)
+        probabilities : ndarray of float64, of shape (n_queries, n_classes)
             The columns are in the order of `classes_`. A query whose features are all missing gets
             the classes' shares of the training rows, counted by any `sample_weight`.
         """
@@ -523,6 +525,32 @@ class AutoKNNRegressor(RegressorMixin, Auto):
             weighted by any `sample_weight`.
         """
         return self._answers(X)[0]
+
+    @documented
+    def predict_interval(self, X: TableData, level: float = 0.9) -> Floats:
+        """Gives an interval around each query's number, by conformal prediction.
+
+        Its width comes from the errors in the folds. It is wider where the neighbours disagree or
+        are far away.
+
+        Parameters
+        ----------
+        $table_queries
+        level : float between 0 and 1, default=0.9
+            How often the intervals should hold the truth, for rows like those of training. A level
+            that the training rows are too few to vouch for gives infinite intervals.
+
+        Returns
+        -------
+        intervals : ndarray of float64, of shape (n_queries, 2)
+            The lower and the upper ends. A query whose features are all missing gets the range of
+            the middle `level` of the training targets.
+        """
+        queries = self._queries(X)
+        ends = _frames.warned(self._model.intervals(queries, level, self.n_jobs)).reshape(-1, 2)
+        if (is_blank := np.isnan(ends[:, 0])).any():
+            ends[is_blank] = np.quantile(self._model.truths(0), [(1 - level) / 2, (1 + level) / 2])
+        return ends
 
     def _fit_targets(self, y: Any) -> tuple[Any, dict[str, Any]]:
         numbers = _mistakes.as_numbers(y)

@@ -72,7 +72,7 @@ class Model:
 
     @documented
     def predict_proba(self, X: TableData) -> Floats | Any:
-        """Gives each class's share of each query's vote.
+        """Gives each class's probability, or if the model was not tuned, its share of the vote.
 
         Parameters
         ----------
@@ -90,6 +90,26 @@ class Model:
             columns[at] = columns[at].reshape(-1, len(classes))
             columns[at][codes[at :: len(columns)] == _native.NO_CLASS] = np.nan
         return _one_or_all(columns)
+
+    @documented
+    def predict_interval(self, X: TableData, level: float = 0.9) -> Floats:
+        """Gives an interval around each query's number. The model must have been tuned.
+
+        Parameters
+        ----------
+        $saved_queries
+        level : float between 0 and 1, default=0.9
+            How often the intervals should hold the truth, for rows like those of training. A level
+            that the training rows are too few to vouch for gives infinite intervals.
+
+        Returns
+        -------
+        intervals : ndarray of float64, of shape (n_queries, 2) or (n_queries, n_outputs, 2)
+            The lower and the upper ends. A query with no answer has NaN.
+        """
+        ends = _frames.warned(self._model.intervals(_given(X), level, self.n_jobs))
+        outputs = len(self._model.labels())
+        return ends.reshape(-1, 2) if outputs == 1 else ends.reshape(-1, outputs, 2)
 
     @documented
     def explain(self, X: TableData) -> Any:

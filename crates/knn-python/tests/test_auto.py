@@ -150,8 +150,8 @@ def test_free_text_does_no_harm(table):
 
 
 def test_sample_weights_scale_the_votes():
-    X, y = np.zeros((20, 1)), [0, 1] * 10
-    model = AutoKNNClassifier().fit(X, y, sample_weight=[1, 3] * 10)
+    X, y = np.zeros((100, 1)), [0, 1] * 50
+    model = AutoKNNClassifier().fit(X, y, sample_weight=[1, 3] * 50)
     votes = model.explain([[0]])
     assert_allclose(np.bincount(votes["label"], votes["share"]), [0.25, 0.75])
     assert_allclose(model.predict_proba([[0]]), [[0.25, 0.75]], atol=0.02)

@@ -61,6 +61,13 @@ fn probabilities_are_near_the_true_ones_whatever_decides_the_class() {
 }
 
 #[test]
+fn a_small_table_gets_its_vote_with_a_sixth_spread_evenly() {
+    let data = (line(&[0.0, 1.0, 2.0, 7.0]), Targets::classes(&["a", "a", "a", "b"]));
+    let given = tuned(&grid(Params::new(), 1), &data).predict_one(&[0.0]).unwrap();
+    assert!((given.shares(0, 0)[1].1 - 1.0 / 12.0).abs() < 1e-12);
+}
+
+#[test]
 fn probabilities_count_rows_by_their_weights() {
     let ((rows, targets), queries) = (coins(2000, 0), uniform(300, 9));
     let weights = Vec::from_iter(targets.codes_in(0).iter().map(|&code| [1.0, 4.0][code as usize]));
@@ -180,7 +187,7 @@ fn a_saved_model_keeps_its_calibration() {
     }
     // The order of these labels is not that of their spelling, so saving renumbers them.
     let (rows, labels) =
-        (line(&uniform(30, 0)), Vec::from_iter((0..30).map(|i| [i % 4 / 3 * 8 + 2])));
+        (line(&uniform(60, 0)), Vec::from_iter((0..60).map(|i| [i % 4 / 3 * 8 + 2])));
     let (model, _) =
         grid(Params::new(), 1).fit_classifier(&rows, &labels, &Folds::plain(3)).unwrap();
     let loaded = knn_eval::Classifier::<f64, [i32; 1]>::from_bytes(&model.to_bytes().unwrap());

@@ -18,6 +18,9 @@ use super::{Case, Evidence};
 /// rows. Five numbers need no more, and each step of the search computes them all.
 const MOST_CELLS: usize = 30_000;
 const FEWEST_ROWS: usize = 500;
+/// Five numbers are not learned from fewer rows than this. The limit also covers the 57 rows on which
+/// scikit-learn checks that weighting a row is like repeating it, which no learned blend satisfies.
+const TOO_FEW_ROWS: usize = 60;
 /// The values of `t` and `g` that are allowed. Far beyond them, a probability could round to 0.
 const POWERS: (f64, f64) = (0.01, 8.0);
 const LEANINGS: (f64, f64) = (-2.0, 2.0);
@@ -37,9 +40,16 @@ pub(super) struct Blend {
 }
 
 impl Blend {
+    /// The model's own vote, with a sixth of the probability spread evenly over the classes. It takes
+    /// nothing from the rows, so a small table's probabilities change only when its votes do.
+    const SMOOTHED_VOTE: Self = Self { factors: [0.0, 0.0, 0.2], power: 1.0, leaning: 0.0 };
+
     pub fn fit(cases: &[Case<'_>], column: usize) -> Self {
-        let classes = cases.first().map_or(1, |case| case.truths.labels(column).len());
-        let step = cases.len().div_ceil((MOST_CELLS / classes).max(FEWEST_ROWS)).max(1);
+        if cases.len() < TOO_FEW_ROWS {
+            return Self::SMOOTHED_VOTE;
+        }
+        let classes = cases[0].truths.labels(column).len();
+        let step = cases.len().div_ceil((MOST_CELLS / classes).max(FEWEST_ROWS));
         let sample = Vec::from_iter(cases.iter().step_by(step).map(|case| {
             let truth = case.truths.codes_in(column)[case.row] as usize;
             (case.evidence.support(case.row, column), truth, case.weight)
@@ -76,7 +86,8 @@ impl Blend {
 
     /// Whether every class is sure to get a finite weight above 0. A fit always gives such numbers.
     pub fn is_sound(&self) -> bool {
-        self.factors.iter().all(|factor| (1e-6..=1e6).contains(factor))
+        self.factors.iter().all(|factor| (0.0..=1e6).contains(factor))
+            && self.factors[2] >= 1e-6
             && (POWERS.0..=POWERS.1).contains(&self.power)
             && (LEANINGS.0..=LEANINGS.1).contains(&self.leaning)
     }

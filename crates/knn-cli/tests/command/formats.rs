@@ -107,6 +107,22 @@ fn a_column_of_lists_is_that_many_features() {
 }
 
 #[test]
+fn queries_whose_lists_have_another_length_are_refused() {
+    let folder = folder(&[]);
+    folder.write("data", "v,kind\n\"[1, 2, 3]\",ant\n\"[4, 6, 9]\",bee\n");
+    folder.write("long", "v\n\"[1, 2, 3, 4, 5]\"\n");
+    folder.write("short", "v\n\"[1, 2]\"\n");
+    folder.output("fit data --k 1 --out model");
+    for command in ["predict model", "search --k 1 --features v data"] {
+        folder.refuses(&format!("{command} long"), 1, "have 5 number(s), but 3 were expected");
+        folder.refuses(&format!("{command} short"), 1, "have 2 number(s), but 3 were expected");
+    }
+    // A model of a list's first elements still takes the whole list.
+    folder.output("fit data --k 1 --features v[0],v[1] --out model");
+    assert_eq!(folder.output("predict model data"), "prediction\nant\nbee\n");
+}
+
+#[test]
 fn a_late_list_of_another_length_is_refused_if_it_is_used() {
     let folder = folder(&["late.parquet"]);
     folder.write("late.csv", format!("v,x\n{}[1],0.5\n", "\"[1, 2]\",0.5\n".repeat(300)));

@@ -1,6 +1,6 @@
 //! Turns a table's chosen columns into what models and indexes take, in the table's own memory.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use knn_model::table::{Schema, Source, Tokens};
 use knn_model::{Buffer, Class, Column, Float, Points};
@@ -11,6 +11,7 @@ use super::names::Names;
 use super::spelling;
 use crate::error::{Error, Problem, quoted};
 use crate::table::cell::Cell;
+use crate::table::declared::element_name;
 use crate::table::origin::Origin;
 use crate::table::statistics::Levels;
 use crate::table::store::Store;
@@ -46,6 +47,7 @@ impl Features {
         if holds_pairs(schema) != (0..origin.width).any(|column| origin.has_pairs(column)) {
             return Err(origin.error(Problem::UnlikeSparse));
         }
+        check_list_lengths(schema, origin)?;
         let names: Option<Vec<_>> = schema.columns.iter().map(|c| c.name.as_deref()).collect();
         let features = match (names, &origin.header) {
             (Some(names), Some(header)) => by_name(&names, schema.source.as_ref(), header, origin)?,
@@ -180,6 +182,31 @@ pub fn libsvm_schema() -> Schema {
 /// Whether `schema` is that of a LIBSVM file.
 fn holds_pairs(schema: &Schema) -> bool {
     schema.columns == libsvm_schema().columns
+}
+
+/// Refuses a list that cannot be the one that the first file had under its name. Matching the elements
+/// by name would otherwise cut a longer list short, and compare embeddings of different models.
+fn check_list_lengths(schema: &Schema, origin: &Origin) -> Result<(), Error> {
+    let names = schema.columns.iter().map(|column| column.name.as_deref());
+    let features: HashMap<_, _> = names.zip(0..).collect();
+    for start in (0..origin.width).filter(|&at| origin.declared(at).list == Some(at)) {
+        let Some(list) = origin.name(start).and_then(|it| it.strip_suffix("[0]")) else { continue };
+        let elements = (start..origin.width).take_while(|&at| origin.declared(at).list == Some(start));
+        let found = elements.count();
+        let feature = |at: usize| Some((at + 1, *features.get(&Some(&*element_name(list, at)))?));
+        let last = (found..).map_while(feature).last().or_else(|| (0..found).rev().find_map(feature));
+        let Some((expected, last)) = last else { continue };
+        // The features may be only the start of a list, whose rest then followed them unused.
+        let unused = schema.source.as_ref().map_or(0, |source| {
+            let taken = source.features.iter().copied().chain(source.label);
+            let end = source.features[last] + 1;
+            taken.filter(|&at| at >= end).min().unwrap_or(source.width).saturating_sub(end)
+        });
+        if !(expected..=expected + unused).contains(&found) {
+            return Err(origin.error(Problem::ListLength { list: list.into(), found, expected }));
+        }
+    }
+    Ok(())
 }
 
 fn by_name(

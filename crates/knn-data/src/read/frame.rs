@@ -165,8 +165,8 @@ impl Frame {
         self.into_reader_like(&Schema::default())
     }
 
-    /// The same for a second table, whose lists must be as long as those of the `first`. A column that
-    /// has no cell to show its length takes that one.
+    /// The same for a second table. A column that has no cell to show the length of its lists takes the
+    /// length that they have in the `first`.
     pub(crate) fn into_reader_like(self, first: &Schema) -> Result<Reader, Error> {
         let known = FxHashSet::from_iter(first.columns.iter().filter_map(|it| it.name.as_deref()));
         let known_length =
@@ -188,21 +188,6 @@ impl Frame {
             lengths.resize(column + width, length);
         }
         let format = lists::spread(Box::new(cells), lengths, &mut origin)?;
-        for start in (0..origin.width).filter(|&at| origin.declared(at).list == Some(at)) {
-            let Some(list) = origin.name(start).and_then(|it| it.strip_suffix("[0]")) else {
-                continue;
-            };
-            let elements =
-                (start..origin.width).filter(|&at| origin.declared(at).list == Some(start));
-            let (found, expected) = (elements.count(), known_length(list));
-            if expected > 0 && found != expected {
-                return Err(origin.error(Problem::ListLength {
-                    list: list.into(),
-                    found,
-                    expected,
-                }));
-            }
-        }
         Ok(Reader::of_format(origin, format))
     }
 }

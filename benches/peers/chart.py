@@ -15,7 +15,7 @@ DOCS = RESULTS.parents[2] / "docs"
 MARKS = "<!-- benches/peers/chart.py writes this table. -->", "<!-- The table ends here. -->"
 
 TREES, SCANS = "kiddo, nanoflann, SciPy, pykdtree", "FAISS, scikit-learn, scikit-learn-intelex"
-REAL = r"^\| (minilm|glove|sift-base|usps|mpnet) .*"
+REAL = r"^\| (minilm|glove|sift-base|usps|mpnet|fashion-mnist|patches) .*"
 GENERATED = r"^\| (gaussian|clustered|embedding|fading|islands|outliers|scales) .*"
 #: A job, its peers, its section of RESULTS.md, and a pattern that finds its rows there.
 HEADLINES = [
@@ -23,7 +23,8 @@ HEADLINES = [
     ("2 to 16 dimensions: a batch", TREES, "kd-tree", r"f\d\d \| batch k=10 \|"),
     ("2 to 16 dimensions: one query", TREES, "kd-tree", r"f\d\d \| single k=10 \|"),
     ("2 to 16 dimensions: one query, k = 1", TREES, "kd-tree", r"f\d\d \| single k=1 \|"),
-    ("50 to 768 dimensions, real: a batch", SCANS, "scan", REAL + r"\| batch k=10 \|"),
+    ("50 to 784 dimensions, real: build and search", SCANS, "scan", REAL + r"and batch k=10 \|"),
+    ("The same, searching a built index", SCANS, "scan", REAL + r"\| batch k=10 \|"),
     ("24 to 1,024 dimensions, generated: a batch", SCANS, "scan", GENERATED + r"batch k=10 \|"),
     ("Ball tree: a batch", "scikit-learn, linfa-nn", "ball-tree", r"f\d\d \| batch k=10 \|"),
     ("The methods of SciPy's KDTree", "SciPy", "spatial", r"\| cKDTree \|"),

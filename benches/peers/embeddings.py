@@ -77,7 +77,7 @@ def to_answer(minilm: np.ndarray, glove: np.ndarray) -> Iterator[Row]:
 
     for name, vectors in [("MiniLM", minilm), ("GloVe", glove)]:
         rows, queries = split(vectors)
-        for count, k in [(2000, 10), (2000, 100), (100, 10), (10, 10), (1, 10)]:
+        for count, k in [(2000, 10), (100, 10), (30, 10), (10, 10), (1, 10)]:
             ways = [1] if count > 10 else [1, 1 << 30]
             ours, *theirs = race(
                 partial(knn_rs.search, rows, queries[:count], k),

@@ -12,10 +12,12 @@ import faiss
 import knn_rs
 import numpy as np
 import pandas as pd
+import quitefastmst
 from sklearn import neighbors
 from threadpoolctl import threadpool_limits
 
 from harness.contenders import ours
+from harness.data import clustered, gaussian, surface, uniform
 from harness.script import Row, Script, alternate, race, seconds
 from harness.worker import Worker
 
@@ -84,6 +86,28 @@ def one_row(_: object) -> Iterator[Row]:
                 yield Row(work, mine, "scikit-learn", min(others))
 
 
+def every_row(_: object) -> Iterator[Row]:
+    """Every row's 10 nearest in few dimensions of `float64`, with the build."""
+
+    def by_us(points: np.ndarray) -> Any:
+        return knn_rs.NearestNeighbors(n_neighbors=10).fit(points).kneighbors()
+
+    def theirs(points: np.ndarray) -> Any:
+        return quitefastmst.knn_euclid(points, 10)
+
+    shapes = (
+        (uniform, 10**6, 2),
+        (surface, 200_000, 3),
+        (clustered, 50_000, 4),
+        (gaussian, 10**5, 5),
+    )
+    for kind, rows, width in shapes:
+        points = kind(np.random.default_rng([rows, width]), rows, width)
+        assert np.allclose(by_us(points)[0], theirs(points)[0])
+        mine, peer = race(partial(by_us, points), partial(theirs, points), runs=5)
+        yield Row(f"{kind.__name__} {rows:,} x {width}", mine, "quitefastmst", peer)
+
+
 def whole_jobs(_: object) -> Iterator[Row]:
     """Fitting and searching together, on one thread. Much of the time goes to fresh pages of
     memory, so these vary more than the other figures."""
@@ -102,7 +126,7 @@ def whole_jobs(_: object) -> Iterator[Row]:
 
     def everything(library: Any, width: int) -> object:
         model = library.NearestNeighbors(radius=100, n_jobs=1).fit(X[:, :width])
-        return model.radius_neighbors(queries[:500, :width], return_distance=False)
+        return model.radius_neighbors(queries[:500, :width], None, False, sort_results=False)
 
     rng = np.random.default_rng(0)
     X, Y, queries = rng.random((20_000, 30)), rng.random((20_000, 500)), rng.random((5_000, 30))
@@ -115,8 +139,8 @@ def whole_jobs(_: object) -> Iterator[Row]:
                 yield Row(f"{rows:,} x {width}, and a batch of {count}", mine, "FAISS", peer)
         jobs: dict[str, Callable[[Any], object]] = {
             "A regressor with 500 outputs on 20,000 x 8, and 5,000 queries": regress,
-            "A radius that holds all of 20,000 x 3": partial(everything, width=3),
-            "A radius that holds all of 20,000 x 30": partial(everything, width=30),
+            "An unsorted radius of all of 20,000 x 3": partial(everything, width=3),
+            "An unsorted radius of all of 20,000 x 30": partial(everything, width=30),
         }
         for work, job in jobs.items():
             mine, peer = race(partial(job, knn_rs), partial(job, neighbors))
@@ -124,7 +148,7 @@ def whole_jobs(_: object) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    script = Script(__doc__, batches, one_row, whole_jobs)
+    script = Script(__doc__, batches, one_row, every_row, whole_jobs)
     script.options()
     with tempfile.TemporaryDirectory() as scratch:
         script.run(Path(scratch))

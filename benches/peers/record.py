@@ -61,7 +61,7 @@ SECTIONS = {
         [suite("scan", f"--held-out --milliseconds 40 --work {SCAN_WORK} --file {VECTORS}")],
     ),
     "embeddings": Section(
-        "Inner products, narrow types, bits, masks and large files, through Python.",
+        "Few queries, inner products, narrow types, bits, masks and large files, through Python.",
         "faiss-cpu",
         [script("embeddings.py minilm.npy glove.npy")],
     ),
@@ -100,9 +100,9 @@ SECTIONS = {
     ),
     "python": Section(
         "The Python package.",
-        "scikit-learn faiss-cpu",
+        "scikit-learn faiss-cpu quitefastmst",
         [
-            script("python.py batches one-row"),
+            script("python.py batches one-row every-row"),
             f"env {'='.join(HUGE_PAGES)} {script('python.py whole-jobs')}",
         ],
     ),

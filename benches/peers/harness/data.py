@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 from numpy.typing import NDArray
 
@@ -135,14 +136,31 @@ def from_file(path: Path) -> Shape:
     return Shape(path.stem, len(split[0]), values.shape[1], float_type, lambda: split)
 
 
+def images(folder: Path, part: str) -> Array:
+    """Fashion-MNIST's training or test images, of 28 x 28 bytes each."""
+    pixels = gzip.decompress((folder / f"{part}-images-idx3-ubyte.gz").read_bytes())
+    return np.frombuffer(pixels, np.uint8, offset=16).reshape(-1, 28, 28)
+
+
 def fashion_mnist(folder: Path) -> Shape:
     """The training images, with the test images as queries."""
 
-    def images(part: str) -> Array:
-        pixels = gzip.decompress((folder / f"{part}-images-idx3-ubyte.gz").read_bytes())
-        return np.frombuffer(pixels, np.uint8, offset=16).reshape(-1, 784).astype(np.float32)
+    def rows(part: str) -> Array:
+        return images(folder, part).reshape(-1, 784).astype(np.float32)
 
-    return Shape("fashion-mnist", 60_000, 784, "f32", lambda: (images("train"), images("t10k")))
+    return Shape("fashion-mnist", 60_000, 784, "f32", lambda: (rows("train"), rows("t10k")))
+
+
+def patches(folder: Path) -> Shape:
+    """25 overlapping squares of 16 x 16 from each of 40,000 training images. The queries are squares
+    of test images."""
+
+    def rows(part: str, count: int) -> Array:
+        squares = sliding_window_view(images(folder, part)[:count], (16, 16), axis=(1, 2))
+        shuffled = np.random.default_rng(0).permutation(squares[:, ::3, ::3].reshape(-1, 256))
+        return shuffled.astype(np.float32)
+
+    return Shape("patches", 10**6, 256, "f32", lambda: (rows("train", 40_000), rows("t10k", 400)))
 
 
 class Data:
@@ -160,3 +178,11 @@ class Data:
         offsets = np.random.default_rng(0).uniform(-1, 1, self.inside.shape)
         queries = (low + high) / 2 + offsets * np.where(high > low, high - low, 1)
         return np.asarray(queries, dtype=self.points.dtype)
+
+    @cached_property
+    def in_order(self) -> Array:
+        """A second scan of the same scene: the points in their own order, each moved by about the
+        step from one to the next."""
+        step = np.median(np.linalg.norm(np.diff(self.points, axis=0), axis=1))
+        noise = np.random.default_rng(0).normal(0, step / 2, self.points.shape)
+        return np.asarray(self.points + noise, dtype=self.points.dtype)

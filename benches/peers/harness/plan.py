@@ -27,7 +27,8 @@ class Work:
     # For a radius, the mean number of rows that it is to hold.
     k: int = 0
     metric: str = "euclidean"
-    outside: bool = False
+    # The pool of `Data` that the queries come from: "inside", "outside" or "in_order".
+    pool: str = "inside"
     with_build: bool = False
     # The number of queries is set by a time budget, between these.
     least: int = 16

@@ -75,7 +75,7 @@ class Race:
         )
         if not worker.load(data, self.work.metric):
             return None
-        pool = data.outside if self.work.outside else data.inside
+        pool = getattr(data, self.work.pool)
         if worker.build_seconds is None:
             worker.build_seconds = worker.run("build", 0, pool[:0], build=True).seconds
         build = worker.build_seconds if self.builds else 0

@@ -73,6 +73,9 @@ def rows(shape: Shape, index: str) -> Iterator[Row]:
     for name, work in SEARCHES:
         rivals = [peer for peer in KD_TREES if (name, peer.name) != ("radius", "pykdtree")]
         yield Row(name, work, us, rivals)
+    if shape.kind == "lidar":
+        for name, work in SEARCHES[:2] + SEARCHES[4:]:
+            yield Row(f"{name}, in scan order", replace(work, pool="in_order"), us, KD_TREES)
     if shape.rows <= 1_000_000:
         yield Row("all rows k=10, with build", Work("rows", 10), us, KD_TREES)
     if shape in VARIED + VARIED_HELD_OUT:
@@ -90,7 +93,7 @@ def rows(shape: Shape, index: str) -> Iterator[Row]:
 def varied(shape: Shape, index: str) -> Iterator[Row]:
     us = ours(index)
     for name, work in SEARCHES[:2]:
-        yield Row(f"{name}, outside", replace(work, outside=True), us, KD_TREES)
+        yield Row(f"{name}, outside", replace(work, pool="outside"), us, KD_TREES)
     alone = [ours(index, threads=1)]
     yield Row("two threads, batch k=10", BATCH, ours(index, threads=2), alone)
     if shape.rows >= 500_000:
@@ -107,7 +110,7 @@ def degenerate(shape: Shape, index: str) -> Iterator[Row]:
     for name, work in (
         ("build", BUILD),
         ("k=10", BATCH),
-        ("outside", replace(BATCH, outside=True)),
+        ("outside", replace(BATCH, pool="outside")),
     ):
         # Slow searches are what these rows look for, so they take few queries.
         work = replace(work, most=1 << 14)

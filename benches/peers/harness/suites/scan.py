@@ -17,6 +17,7 @@ from ..data import (
     generated,
     islands,
     outliers,
+    patches,
     plane,
     scales,
 )
@@ -27,12 +28,9 @@ from . import auto
 FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
 HOSTILE = ("islands", "outliers", "scales")
 SYNTHETIC = ("gaussian", "clustered", "embedding", "fading")
+IMAGES = (fashion_mnist(FASHION), patches(FASHION)) if FASHION.is_dir() else ()
 # These shapes also get the rows that vary one thing: the metric, the scratch.
-VARIED = (
-    generated(gaussian, 200_000, 32),
-    generated(clustered, 100_000, 128),
-    *([fashion_mnist(FASHION)] if FASHION.is_dir() else []),
-)
+VARIED = (generated(gaussian, 200_000, 32), generated(clustered, 100_000, 128))
 SHAPES = (
     generated(gaussian, 100_000, 16),
     generated(clustered, 10_000, 64),
@@ -44,6 +42,7 @@ SHAPES = (
     *VARIED,
     generated(plane, 100_000, 50),
     *(generated(kind, 50_000, 64) for kind in (islands, outliers, scales)),
+    *IMAGES,
 )
 VARIED_HELD_OUT = (generated(embedding, 60_000, 384), generated(gaussian, 150_000, 45))
 HELD_OUT = (
@@ -54,6 +53,7 @@ HELD_OUT = (
     generated(fading, 30_000, 1024),
     *VARIED_HELD_OUT,
     *(generated(kind, 20_000, 300) for kind in (islands, outliers, scales)),
+    *IMAGES,
 )
 FLAT = python("FAISS flat")
 BATCH_PEERS = ["FAISS flat", "scikit-learn"]
@@ -68,6 +68,9 @@ PRODUCTS = 1e11
 def rows(shape: Shape, index: str) -> Iterator[Row]:
     us, peers = ours(index), [python(name) for name in BATCH_PEERS]
     real = shape.kind not in (*HOSTILE, *SYNTHETIC, "plane")
+    for k in (10, 100) if real else ():
+        work = Work("batch", k, with_build=True, least=2000, most=2000)
+        yield Row(f"build and batch k={k}", work, us, peers)
     if real and shape.rows**2 * shape.dimension <= PRODUCTS:
         yield Row("all rows k=10, with build", Work("rows", 10, least=4096), us, peers)
     if shape.kind in HOSTILE:
@@ -92,9 +95,6 @@ def euclidean(shape: Shape, index: str) -> Iterator[Row]:
     # Panorama is for data whose variance lies in few directions, as real data's does.
     panorama = [] if shape.kind in ("gaussian", "clustered") else [python("FAISS Panorama")]
     yield Row("single k=10", SINGLE, us, [FLAT, *panorama])
-    if shape.kind == "fashion-mnist":
-        work = replace(BATCH, with_build=True, least=10_000)
-        yield Row("10,000 queries, with build", work, us, [FLAT])
 
 
 SUITE = Suite("quantized", 0.12, SHAPES, HELD_OUT, rows)

@@ -5,7 +5,7 @@
 use knn_engine::collect::{Counts, Goal};
 use knn_engine::kd_tree::KdTree;
 use knn_engine::sample::sample;
-use knn_engine::scan::{LEAST_QUERIES, QuantizedScan};
+use knn_engine::scan::{QuantizedScan, least_queries};
 use knn_engine::{InstructionSet, VectorNorm};
 use knn_metric::space::{Space, StoredRows};
 use knn_metric::{Float, Points};
@@ -44,7 +44,7 @@ pub(crate) fn choose<T: Float>(
         (_, false) => return Ok(IndexKind::Linear),
     }
     let (rows, width) = (points.len(), points.width());
-    let job = Job::new(space, rows, queries.min(16 * rows.max(LEAST_QUERIES)));
+    let job = Job::new(space, rows, queries.min(16 * rows.max(least_queries(width))));
     let scan = job.scan();
     if job.tree(0.0) >= scan {
         return Ok(IndexKind::Quantized);
@@ -134,7 +134,7 @@ impl Job {
             return reading + self.queries * self.estimating(self.rows);
         }
         let plain = self.queries * (500.0 + self.rows * plain_row);
-        if !self.has_codes || self.queries < LEAST_QUERIES as f64 {
+        if !self.has_codes || self.queries < least_queries(self.width as usize) as f64 {
             return reading + plain;
         }
         let coded_row = 0.15 + 0.004 * self.width;

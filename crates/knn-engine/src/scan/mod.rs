@@ -20,7 +20,8 @@
 //! 5. **Clusters.** Tight clusters that lie far apart each have codes around their own centre, and a
 //!    query reads only those of the nearest (`codes`).
 //! 6. **Giving up.** A query for which the codes rule out too little moves on to codes of all columns,
-//!    and then to the `exhaustive` scan. That scan also serves the metrics that have no codes.
+//!    and then to the `exhaustive` scan. That scan also serves the metrics that have no codes. One or two
+//!    queries go `row_by_row` instead.
 //!
 //! The rows stay as they came, and `gather` widens or scales those that are about to be read.
 
@@ -29,7 +30,9 @@ mod distance;
 mod exhaustive;
 mod filter;
 mod gather;
+mod pairs;
 mod query;
+mod row_by_row;
 mod shortlist;
 mod tile;
 
@@ -40,7 +43,7 @@ use knn_metric::Float;
 use knn_metric::space::{Space, StoredRows};
 
 use self::codes::clusters::Clusters;
-pub use self::codes::{ArraySink, ArraySource, LEAST_QUERIES};
+pub use self::codes::{ArraySink, ArraySource, least_queries};
 use self::codes::{CodeTable, Codes};
 use self::distance::Geometry;
 use self::exhaustive::block::Source;
@@ -181,9 +184,10 @@ impl<T: Float> QuantizedScan<T> {
         }
     }
 
-    /// The fewest queries that a chunk should have, when a batch has this many for each thread.
+    /// The fewest queries that a chunk should have, when a batch has this many for each thread. A
+    /// thread's queries are cut into equal chunks, so that no thread is left with one more than another.
     pub fn shortest_chunk(&self, per_thread: usize) -> usize {
-        per_thread.clamp(LEAST_CHUNK, self.longest_batch())
+        per_thread.div_ceil(per_thread.div_ceil(self.longest_batch()).max(1)).max(LEAST_CHUNK)
     }
 
     /// The most queries in one batch. More queries need more working memory. They share more of the rows
@@ -241,8 +245,13 @@ fn search<S: Simd, T: Real>(
         let part = rows.div_ceil(shard.count).next_multiple_of(BLOCK);
         let part = rows.min(shard.number * part)..rows.min((shard.number + 1) * part);
         let mut rest: Vec<_> = states.iter_mut().filter(|state| !state.done).collect();
-        exhaustive::scan(simd, &source, scan.sets.as_ref(), part, goal, &mut rest);
-        rest.iter_mut().for_each(|state| state.done = true);
+        match Geometry::of(&scan.space) {
+            Some(geometry) if row_by_row::is_quicker(rest.len(), points.width()) => {
+                row_by_row::scan(simd, (points, geometry), part, goal, states);
+            }
+            _ => exhaustive::scan(simd, &source, scan.sets.as_ref(), part, goal, &mut rest),
+        }
+        states.iter_mut().for_each(|state| state.done = true);
     });
 }
 

@@ -41,6 +41,31 @@ proptest! {
             prop_assert_eq!(blocks.finish(), scan.search_batch(&queries, search)?, "{:?}", search);
         }
     }
+
+    #[test]
+    fn one_or_two_queries_of_wide_rows_without_codes_match_the_scan(
+        metric in select(vec!["euclidean", "cosine", "inner-product", "manhattan", "chebyshev"]),
+        rows in 1..900_usize,
+        distinct in select(vec![3, 900]),
+        width in 128..300_usize,
+        queries in 1..3_usize,
+        k in prop_oneof![1..12_usize, 1..400_usize],
+        seed: u64,
+    ) {
+        let metric: BuiltinMetric = metric.parse()?;
+        let repeated = Vec::from_iter((0..rows).map(|row| row % distinct));
+        let points = narrow(NarrowType::Int8, distinct.min(rows), width, seed).select(&repeated)?;
+        let points = points.to_points::<f32>()?;
+        let queries = narrow(NarrowType::Int8, queries, width, !seed).to_points()?;
+        let scan = LinearScan::build(&points, metric.clone())?;
+        let index = IndexKind::Quantized.build_for(&points, metric, queries.len())?;
+        let radius = scan.nearest(queries.row(0), k)?.last().map_or(0.0, |kth| kth.distance);
+        let (within, is_odd) = (Search::within(radius), |row: usize| row % 2 == 1);
+        for search in [Search::nearest(k), within, within.at_most(3), Search::nearest(k).among(&is_odd)] {
+            prop_assert_eq!(index.search_batch(&queries, search)?, scan.search_batch(&queries, search)?);
+            prop_assert_eq!(index.count(queries.row(0), search)?, scan.count(queries.row(0), search)?);
+        }
+    }
 }
 
 #[test]

@@ -222,17 +222,18 @@ fn write_runs<T: Float, E: Send>(
 
 /// The largest magnitude, or infinity if there is a NaN. Independent lanes let it vectorize.
 pub(crate) fn largest_magnitude<T: Float>(values: &[T]) -> T {
-    let (mut largest, mut poison) = ([T::ZERO; 8], [T::ZERO; 8]);
+    // A maximum can lose a NaN, and a sum cannot. Magnitudes never add up to one, even if they overflow.
+    let (mut largest, mut sums) = ([T::ZERO; 16], [T::ZERO; 16]);
     let mut take = |chunk: &[T]| {
-        for ((largest, poison), &value) in largest.iter_mut().zip(&mut poison).zip(chunk) {
+        for ((largest, sum), &value) in largest.iter_mut().zip(&mut sums).zip(chunk) {
             *largest = largest.greater(value.abs());
-            *poison = *poison + value * T::ZERO;
+            *sum = *sum + value.abs();
         }
     };
-    let (chunks, rest) = values.as_chunks::<8>();
+    let (chunks, rest) = values.as_chunks::<16>();
     chunks.iter().for_each(|chunk| take(chunk));
     take(rest);
-    if poison != [T::ZERO; 8] {
+    if !sums.iter().all(|&sum| sum >= T::ZERO) {
         return T::INFINITY;
     }
     largest.into_iter().fold(T::ZERO, T::greater)

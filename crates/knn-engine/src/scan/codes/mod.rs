@@ -37,12 +37,16 @@ use crate::simd::Real;
 
 /// With more columns, a dot product of codes could overflow 32 bits.
 const WIDEST: usize = 1 << 16;
-/// Fewer queries take less time without codes than it takes to make them.
-pub const LEAST_QUERIES: usize = 40;
 /// Fewer queries do not amortize the search for clusters.
 const CLUSTER_QUERIES: usize = 256;
 /// Fewer queries do not amortize the trial of a projection.
 const PROJECTION_QUERIES: usize = 1024;
+
+/// Fewer queries take less time without codes than it takes to make them, for rows of this width. Part
+/// of a code's cost is the same for any row, so short rows need more queries.
+pub fn least_queries(width: usize) -> usize {
+    (12 + 1500 / width.max(1)).min(40)
+}
 
 /// The tables that a scan tries in turn.
 #[derive(Debug)]
@@ -73,7 +77,10 @@ impl<T: Real> Codes<T> {
         queries: usize,
     ) -> Result<Self, Error> {
         let mut codes = Self::NONE;
-        if points.len() < BLOCK || points.width() > WIDEST || queries < LEAST_QUERIES {
+        if points.len() < BLOCK
+            || points.width() > WIDEST
+            || queries < least_queries(points.width())
+        {
             return Ok(codes);
         }
         if queries >= CLUSTER_QUERIES

@@ -34,17 +34,9 @@ pub(crate) struct Normalizer<T> {
 
 impl<T: Float> Normalizer<T> {
     pub fn new(points: &StoredRows<T>) -> Self {
-        let rows: Vec<_> = sample(points, SAMPLE.min(points.len().div_ceil(32))).collect();
-        let mut column = Vec::new();
-        let center = (0..points.width()).map(|axis| {
-            column.clear();
-            column.extend(rows.iter().map(|row| row[axis].to_f64()));
-            column.sort_unstable_by(f64::total_cmp);
-            let kept = &column[rows.len() / 16..rows.len() - rows.len() / 16];
-            T::from_f64(kept.iter().map(|value| value / kept.len() as f64).sum())
-        });
+        let rows = sample(points, SAMPLE.min(points.len().div_ceil(32)));
+        let (mut center, width) = (trimmed_mean(rows.map(Vec::from).collect()), points.width());
         let factor = (LARGEST / 2.0 / points.largest().to_f64()).min(T::MAX.to_f64());
-        let (mut center, width) = (center.collect::<Vec<_>>(), points.width());
         center.resize(width.next_multiple_of(LANES), T::ZERO);
         Self { center, width, factor: T::from_f64(factor) }
     }
@@ -52,6 +44,31 @@ impl<T: Float> Normalizer<T> {
     pub fn memory(&self) -> usize {
         size_of_val(&*self.center)
     }
+}
+
+/// Each column's mean, without its lowest and its highest sixteenth. There is at least one row.
+fn trimmed_mean<T: Float>(mut rows: Vec<Vec<T>>) -> Vec<T> {
+    let order = |lows: &mut [T], highs: &mut [T]| {
+        for (low, high) in lows.iter_mut().zip(highs) {
+            (*low, *high) = (low.lesser(*high), low.greater(*high));
+        }
+    };
+    // Each round sweeps every column's lowest and highest value into two rows, and drops those. That
+    // takes all the columns at once, and is many times as quick as sorting each.
+    for _ in 0..rows.len() / 16 {
+        let [rest @ .., lowest, highest] = &mut rows[..] else { break };
+        order(lowest, highest);
+        for row in rest {
+            order(lowest, row);
+            order(row, highest);
+        }
+        rows.truncate(rows.len() - 2);
+    }
+    let (mut mean, share) = (vec![0.0; rows[0].len()], 1.0 / rows.len() as f64);
+    for row in &rows {
+        mean.iter_mut().zip(row).for_each(|(mean, value)| *mean += value.to_f64() * share);
+    }
+    mean.into_iter().map(T::from_f64).collect()
 }
 
 impl<T: Real> Normalizer<T> {

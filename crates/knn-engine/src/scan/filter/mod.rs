@@ -15,7 +15,6 @@
 mod dimension_block;
 mod far;
 mod lower_bounds;
-mod pairs;
 mod probe_order;
 #[cfg(test)]
 mod tests;
@@ -25,12 +24,12 @@ use knn_metric::space::{Norm, StoredRows};
 
 use self::far::FarBound;
 use self::lower_bounds::{LowerBounds, Visit};
-use self::pairs::measure;
 use self::probe_order::{GROWTH, ProbeOrder};
 use super::codes::inner_product::ProductScale;
 use super::codes::matrix::dot;
 use super::codes::{CodeTable, MARGIN, Matrix, Quantized, trial};
 use super::distance::{Geometry, distance, rounding};
+use super::pairs::measure;
 use super::query::{QueryState, Shard};
 use super::shortlist::Pair;
 use super::tile::BLOCK;

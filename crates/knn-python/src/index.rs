@@ -98,14 +98,19 @@ impl Index {
         either!(self, finder => Batch::new(py, finder, queries, jobs)?.nearest(k, distances))
     }
 
+    #[pyo3(signature = (queries, reaches, jobs, ordered = true, distances = true))]
     fn lists<'py>(
         &self,
         py: Python<'py>,
         queries: Option<Bound<'py, PyAny>>,
         reaches: Reaches,
         jobs: Jobs,
+        ordered: bool,
+        distances: bool,
     ) -> Result<Arrays<'py>> {
-        either!(self, finder => Batch::new(py, finder, queries, jobs)?.lists(reaches))
+        either!(self, finder => {
+            Batch::new(py, finder, queries, jobs)?.lists(reaches, ordered, distances)
+        })
     }
 
     fn predict<'py>(
@@ -246,7 +251,7 @@ impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
         Ok((arrays.0.clone(), arrays.1.clone()))
     }
 
-    fn lists(&self, reaches: Reaches) -> Result<Arrays<'py>> {
+    fn lists(&self, reaches: Reaches, ordered: bool, distances: bool) -> Result<Arrays<'py>> {
         let rounded;
         let search = match reaches {
             Reaches::One(reach) => reach.search(),
@@ -255,7 +260,9 @@ impl<'a, 'py, T: Real> Batch<'a, 'py, T> {
                 Search::within_each(&rounded)
             }
         };
+        let search = if ordered { search } else { search.unordered() };
         let mut lists = Lists::new();
+        lists.has_distances = distances;
         self.each_block(search, &mut |found| lists.push(found))?;
         lists.into_arrays(self.py, self.jobs)
     }

@@ -40,11 +40,13 @@ pub fn arrays<T: Float>(py: Python<'_>, found: Neighbors<T>, jobs: Jobs) -> Resu
 pub struct Lists<T: Float> {
     blocks: Vec<Neighbors<T>>,
     len: usize,
+    /// Without them, the array of distances is left empty.
+    pub has_distances: bool,
 }
 
 impl<T: Float> Lists<T> {
     pub fn new() -> Self {
-        Self { blocks: Vec::new(), len: 0 }
+        Self { blocks: Vec::new(), len: 0, has_distances: true }
     }
 
     pub fn push(&mut self, found: Neighbors<T>) -> Result<()> {
@@ -61,7 +63,8 @@ impl<T: Float> Lists<T> {
             *end += list.len();
             Some(*end as isize)
         }));
-        let arrays = (empty(py, self.len)?, empty(py, self.len)?);
+        let arrays =
+            (empty(py, if self.has_distances { self.len } else { 0 })?, empty(py, self.len)?);
         let (mut distances, mut rows) = (arrays.0.readwrite(), arrays.1.readwrite());
         let mut out = Out::new(&mut distances, &mut rows)?;
         Threads::shared_if(self.len > 2 * RUN, py, jobs)?.run(py, || {

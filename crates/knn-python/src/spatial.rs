@@ -78,7 +78,7 @@ pub fn row_lists<'py>(
 ) -> Result<Bound<'py, PyList>> {
     let (py, index) = (queries.py(), index.double()?);
     let (mut rows, mut ends) = (Vec::<u32>::new(), Vec::new());
-    each_block(index, &queries, radii.search()?, jobs, &mut |found| {
+    each_block(index, &queries, radii.search()?.unordered(), jobs, &mut |found| {
         checked_len(rows.len() + found.rows().len())?;
         reserve(&mut rows, found.rows().len())?;
         for list in found {

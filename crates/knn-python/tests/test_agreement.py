@@ -50,6 +50,18 @@ def test_neighbours_agree_under_each_metric(data, params):
         assert [*map(list, found)] == [*map(list, expected)]
 
 
+@pytest.mark.parametrize("width", [2, 40])
+def test_unsorted_neighbours_are_the_same_ones(rng, width):
+    X, radius = rng.random((3000, width)), 0.42 * width**0.5
+    ours, theirs = both("NearestNeighbors", X)
+    found = ours.radius_neighbors(X[:60], radius, sort_results=False)
+    expected = theirs.radius_neighbors(X[:60], radius)
+    for distances, rows, their_distances, their_rows in zip(*found, *expected, strict=True):
+        assert_array_equal(np.sort(rows), np.sort(their_rows))
+        assert_allclose(distances[rows.argsort()], their_distances[their_rows.argsort()], atol=1e-6)
+    assert all((np.diff(distances) >= 0).all() for distances in ours.radius_neighbors(X[:60], 9)[0])
+
+
 @pytest.mark.parametrize("metric", ["braycurtis", "hamming", "jaccard"])
 def test_distances_between_counts_agree(rng, metric):
     models = both("NearestNeighbors", rng.integers(0, 4, (60, 9)), metric=metric)

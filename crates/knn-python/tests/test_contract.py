@@ -46,6 +46,8 @@ def test_parameters_methods_and_attributes_include_scikit_learns(name, data):
     for member in members - {"radius", "n_neighbors"}:
         if callable(getattr(theirs, member)):
             expected = shape(getattr(theirs, member))
+            # Our neighbours are sorted unless the caller says otherwise, as the manual has it.
+            expected = [(*it[:2], None) if it[0] == "sort_results" else it for it in expected]
             assert shape(getattr(ours, member))[: len(expected)] == expected, member
         elif member == "negative_outlier_factor_":
             # It is computed, and its sums round in another order.

@@ -191,10 +191,12 @@ fn check_list_lengths(schema: &Schema, origin: &Origin) -> Result<(), Error> {
     let features: HashMap<_, _> = names.zip(0..).collect();
     for start in (0..origin.width).filter(|&at| origin.declared(at).list == Some(at)) {
         let Some(list) = origin.name(start).and_then(|it| it.strip_suffix("[0]")) else { continue };
-        let elements = (start..origin.width).take_while(|&at| origin.declared(at).list == Some(start));
+        let elements =
+            (start..origin.width).take_while(|&at| origin.declared(at).list == Some(start));
         let found = elements.count();
         let feature = |at: usize| Some((at + 1, *features.get(&Some(&*element_name(list, at)))?));
-        let last = (found..).map_while(feature).last().or_else(|| (0..found).rev().find_map(feature));
+        let last =
+            (found..).map_while(feature).last().or_else(|| (0..found).rev().find_map(feature));
         let Some((expected, last)) = last else { continue };
         // The features may be only the start of a list, whose rest then followed them unused.
         let unused = schema.source.as_ref().map_or(0, |source| {

@@ -15,6 +15,8 @@ pub struct Goal<'f, T> {
     /// Whether any `k` such rows will do, as when they are only counted. A search may then stop as soon
     /// as it has that many.
     pub takes_any_rows: bool,
+    /// Whether an answer that holds every row within the limit may come in any order.
+    pub takes_any_order: bool,
     /// Which rows may be part of the answer, unless all may.
     pub filter: Option<&'f Filter<'f>>,
     /// Where to report progress, and to look whether the search has been cancelled.
@@ -24,7 +26,14 @@ pub struct Goal<'f, T> {
 impl<T: Float> Goal<'_, T> {
     /// The first `k` of all rows that are within `limit`.
     pub fn new(k: usize, limit: T) -> Self {
-        Self { k, limit, takes_any_rows: false, filter: None, progress: None }
+        Self {
+            k,
+            limit,
+            takes_any_rows: false,
+            takes_any_order: false,
+            filter: None,
+            progress: None,
+        }
     }
 
     /// Whether this row passes the filter.

@@ -21,6 +21,7 @@ pub(crate) struct Many<'f, S: Simd, T: Real> {
     narrow_every: usize,
     /// Whether the rows are sorted and cut to k.
     is_sorted: bool,
+    takes_any_order: bool,
     found: &'f mut Candidates<T>,
 }
 
@@ -42,7 +43,7 @@ impl<'f, S: Simd, T: Real> Many<'f, S, T> {
     /// Starts on a query, in an index whose rows have `width` values.
     #[inline(always)]
     pub fn new(simd: S, goal: &Goal<'f, T>, found: &'f mut Candidates<T>, width: usize) -> Self {
-        let Goal { k, limit, filter, .. } = *goal;
+        let Goal { k, limit, filter, takes_any_order, .. } = *goal;
         // Narrowing sooner discards more of the index, above all in many dimensions, and takes longer.
         let narrow_every = if width <= 4 { k.max(22) } else { (k / 2).max(4) };
         let narrow_at = (2 * k).saturating_sub(1) / (2 * LANES) * (2 * LANES) + 1;
@@ -55,6 +56,7 @@ impl<'f, S: Simd, T: Real> Many<'f, S, T> {
             narrow_every,
             narrow_at: narrow_at.max(k),
             is_sorted: false,
+            takes_any_order,
             found,
         }
     }
@@ -112,7 +114,8 @@ impl<S: Simd, T: Real> Collector<S, T> for Many<'_, S, T> {
 
     #[inline(always)]
     fn finish(&mut self) {
-        if !self.is_sorted && self.found.len > 1 {
+        let is_final = self.takes_any_order && self.found.len <= self.k;
+        if !self.is_sorted && !is_final && self.found.len > 1 {
             // With many more than k candidates, dropping most of them first makes the sort cheaper.
             if self.found.len > (self.k + self.k / 2).max(4 * LANES) {
                 narrow(self.simd, self.found, self.k, self.k, self.limit);

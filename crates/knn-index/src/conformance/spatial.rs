@@ -23,10 +23,16 @@ pub(super) fn compare<T: Float>(
     let Ok(near) = lists(scan.search_batch(queries, within)) else { return Ok(()) };
     let first = queries.rows().next();
 
+    let mut unordered = lists(index.search_batch(queries, within.unordered()))?;
+    for list in &mut unordered {
+        list.sort_by_key(|found| (found.0.distance.sort_key(), found.0.row));
+    }
+    same_lists(&Ok(unordered), &Ok(near.clone()), format_args!("an unordered search"))?;
+
     let few = [1, k / 2, k + 3][scan.len() % 3];
     let cut: Vec<List<T>> = near.iter().map(|list| list[..few.min(list.len())].to_vec()).collect();
     same_lists(
-        &lists(index.search_batch(queries, within.at_most(few))),
+        &lists(index.search_batch(queries, within.unordered().at_most(few))),
         &Ok(cut.clone()),
         format_args!("a search for at most {few}"),
     )?;
@@ -59,7 +65,7 @@ pub(super) fn compare<T: Float>(
     let total = |&radius: &T| near.iter().map(|list| count(list, radius) as u64).sum();
     let totals: Vec<u64> = radii.iter().map(total).collect();
     prop_assert_eq!(
-        pairs::count(index, queries, Search::within_each(radii))?,
+        pairs::count(index, queries, Search::within_each(radii).unordered())?,
         totals,
         "{:?}",
         radii

@@ -111,7 +111,8 @@ impl<T: Float> Segment<T> {
         let allows = |row: usize| !self.dead.has(row) && whole.allows(first + row as u32);
         let filter = Filter::Function(&allows);
         let filter = (hides_rows || whole.filter.is_some()).then_some(&filter);
-        search(&Goal { k: whole.k.min(self.ids.len()), filter, ..*whole })
+        // The segments' answers are merged, so each has to be in order.
+        search(&Goal { k: whole.k.min(self.ids.len()), filter, takes_any_order: false, ..*whole })
     }
 
     pub fn memory(&self) -> usize {

@@ -82,7 +82,7 @@ impl<T: Float> Edges<T> {
     /// Checks a search's radii. Unless it has none, returns their edges and the search within the widest.
     pub fn of<'f>(
         space: &Space<T>,
-        search: Search<'f, T>,
+        mut search: Search<'f, T>,
     ) -> Result<Option<(Self, Search<'f, T>)>, Error> {
         if search.k().is_some() {
             return Err(Error::PairsNeedRadius);
@@ -94,6 +94,8 @@ impl<T: Float> Edges<T> {
         limits.sort_unstable_by_key(|limit| limit.sort_key());
         limits.dedup();
         let widest = radii.iter().copied().reduce(T::greater);
+        // Bins are filled from rising distances.
+        search.is_unordered = false;
         Ok(widest.map(|widest| (Self { given, limits }, search.with_radius(widest))))
     }
 

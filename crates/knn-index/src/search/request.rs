@@ -34,6 +34,8 @@ pub struct Search<'f, T: Float> {
     pub(crate) higher_only: bool,
     /// Whether the rows are only counted, so that any k of them will do.
     pub(crate) is_count: bool,
+    /// Whether the rows within a radius may come in any order.
+    pub(crate) is_unordered: bool,
     cap: usize,
     progress: Option<&'f Progress>,
 }
@@ -49,6 +51,7 @@ impl<'f, T: Float> Search<'f, T> {
             row_set: None,
             higher_only: false,
             is_count: false,
+            is_unordered: false,
             cap: MAX_NEIGHBORS,
             progress: None,
         }
@@ -77,6 +80,20 @@ impl<'f, T: Float> Search<'f, T> {
     /// ```
     pub fn at_most(self, k: usize) -> Self {
         Self { k: Some(self.k.map_or(k, |before| before.min(k))), ..self }
+    }
+
+    /// The same search within a radius, whose rows may come in any order. Where a radius holds thousands
+    /// of rows, sorting them takes longer than finding them. A search that has a k stays in order.
+    ///
+    /// ```
+    /// # use knn_index::{Euclidean, Index, KdTree, Points, Search};
+    /// let tree = KdTree::build(&Points::new(vec![1.0, 0.0, 9.0], 1)?, Euclidean)?;
+    /// let found = tree.search(&[0.0], Search::within(2.0).unordered())?;
+    /// assert_eq!(found.iter().map(|neighbor| neighbor.distance).sum::<f64>(), 1.0);
+    /// # Ok::<(), knn_index::Error>(())
+    /// ```
+    pub fn unordered(self) -> Self {
+        Self { is_unordered: true, ..self }
     }
 
     /// The same search among only the rows of a list or a mask, in place of any earlier filter.
@@ -189,6 +206,7 @@ impl<'f, T: Float> Search<'f, T> {
         let rows = self.row_set.map_or(rows, |set| set.len().min(rows));
         let k = self.k.map_or(rows, |k| k.min(rows));
         let (filter, progress) = (self.filter.as_ref(), self.progress.map(|it| &*it.0));
-        Goal { k, limit, takes_any_rows: self.is_count, filter, progress }
+        let takes_any_order = self.is_count || (self.is_unordered && self.k.is_none());
+        Goal { k, limit, takes_any_rows: self.is_count, takes_any_order, filter, progress }
     }
 }

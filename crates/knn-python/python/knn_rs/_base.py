@@ -242,7 +242,7 @@ class RadiusBase(NeighborsBase):
         X: Data | None = ...,
         radius: ArrayLike | None = ...,
         return_distance: Literal[True] = ...,
-        sort_results: bool = ...,
+        sort_results: bool | None = ...,
     ) -> tuple[Ragged, Ragged]: ...
     @overload
     def radius_neighbors(
@@ -251,7 +251,7 @@ class RadiusBase(NeighborsBase):
         radius: ArrayLike | None = ...,
         *,
         return_distance: Literal[False],
-        sort_results: bool = ...,
+        sort_results: bool | None = ...,
     ) -> Ragged: ...
     @overload
     def radius_neighbors(
@@ -259,7 +259,7 @@ class RadiusBase(NeighborsBase):
         X: Data | None,
         radius: ArrayLike | None,
         return_distance: Literal[False],
-        sort_results: bool = ...,
+        sort_results: bool | None = ...,
     ) -> Ragged: ...
     @overload
     def radius_neighbors(
@@ -267,7 +267,7 @@ class RadiusBase(NeighborsBase):
         X: Data | None = ...,
         radius: ArrayLike | None = ...,
         return_distance: bool = ...,
-        sort_results: bool = ...,
+        sort_results: bool | None = ...,
     ) -> tuple[Ragged, Ragged] | Ragged: ...
     @documented
     def radius_neighbors(
@@ -275,7 +275,7 @@ class RadiusBase(NeighborsBase):
         X: Data | None = None,
         radius: ArrayLike | None = None,
         return_distance: bool = True,
-        sort_results: bool = False,
+        sort_results: bool | None = None,
     ) -> tuple[Ragged, Ragged] | Ragged:
         """Finds the training rows that are at most `radius` from each query.
 
@@ -298,7 +298,7 @@ class RadiusBase(NeighborsBase):
         queries = self._check_queries(X)
         if sort_results and not return_distance:
             raise ValueError("return_distance must be True if sort_results is True.")
-        distances, rows, starts = self._within(queries, radius)
+        distances, rows, starts = self._within(queries, radius, sort_results, return_distance)
         if return_distance:
             return split(distances, starts), split(rows, starts)
         return split(rows, starts)
@@ -309,7 +309,7 @@ class RadiusBase(NeighborsBase):
         X: Data | None = None,
         radius: ArrayLike | None = None,
         mode: Mode = "connectivity",
-        sort_results: bool = False,
+        sort_results: bool | None = None,
     ) -> Graph:
         """Finds the training rows that are at most `radius` from each query, as a sparse graph.
 
@@ -325,16 +325,15 @@ class RadiusBase(NeighborsBase):
         $graph
         """
         queries = self._check_queries(X)
-        _wants_distances(mode)
-        return self._graph(self._within(queries, radius), mode)
+        return self._graph(self._within(queries, radius, sort_results, _wants_distances(mode)), mode)
 
-    def _within(self, queries: Checked, radius: Any) -> Lists:
+    def _within(self, queries: Checked, radius: Any, sort: bool | None, distances: bool) -> Lists:
         radius = self.radius if radius is None else radius
-        if np.ndim(radius) == 0:
-            return self._search.lists(queries, float(radius), self.n_jobs)
-        if queries is None or np.shape(radius) != queries.shape[:1]:
+        if np.ndim(radius) != 0 and (queries is None or np.shape(radius) != queries.shape[:1]):
             raise ValueError("radius must be a number, or have one for each row of X")
-        return self._search.lists(queries, np.asarray(radius, float).tolist(), self.n_jobs)
+        reach = np.asarray(radius, float).tolist()
+        needs = {"ordered": sort is not False, "distances": bool(distances)}
+        return self._search.lists(queries, reach, self.n_jobs, **needs)
 
 
 def _wants_distances(mode: str) -> bool:

@@ -232,8 +232,9 @@ _PARTS = {
             Whether to return the distances as well as the rows.
     """,
     "sort_results": """
-        sort_results : bool, default=False
-            Changes no result, since neighbours always come nearest first.
+        sort_results : bool, optional
+            Neighbours come nearest first unless this is `False`. They then come in any order, which
+            is quicker if a radius holds many rows.
     """,
     "mode": """
         mode : {"connectivity", "distance"}, default="connectivity"

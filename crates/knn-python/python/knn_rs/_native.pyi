@@ -53,7 +53,14 @@ class Index:
     def nearest(
         self, queries: _AnyMatrix | None, k: int, distances: bool, jobs: int | None
     ) -> tuple[_Floats, _Rows]: ...
-    def lists(self, queries: _AnyMatrix | None, reaches: _Reaches, jobs: int | None) -> _Lists: ...
+    def lists(
+        self,
+        queries: _AnyMatrix | None,
+        reaches: _Reaches,
+        jobs: int | None,
+        ordered: bool = True,
+        distances: bool = True,
+    ) -> _Lists: ...
     def predict(
         self,
         queries: _AnyMatrix | None,

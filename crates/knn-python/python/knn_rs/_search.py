@@ -53,9 +53,12 @@ class Indexed:
         index, queries = self._match(queries, jobs)
         return index.nearest(queries, k, distances, jobs)
 
-    def lists(self, queries: Any, reach: float | list[float], jobs: int | None) -> Lists:
+    def lists(
+        self, queries: Any, reach: float | list[float], jobs: int | None, **needs: bool
+    ) -> Lists:
+        """It is quicker if `needs` has `ordered=False` or `distances=False`."""
         index, queries = self._match(queries, jobs)
-        return index.lists(queries, reach, jobs)
+        return index.lists(queries, reach, jobs, **needs)
 
     def predict(
         self,
@@ -113,7 +116,9 @@ class Measured(Checksummed):
         check_counts(found[2], k)
         return found[:2]
 
-    def lists(self, queries: Checked, reach: float | list[float], jobs: int | None) -> Lists:
+    def lists(
+        self, queries: Checked, reach: float | list[float], jobs: int | None, **needs: bool
+    ) -> Lists:
         return _join([lists for _, lists in self._blocks(queries, reach, "first", jobs)])
 
     def predict(

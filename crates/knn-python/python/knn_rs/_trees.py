@@ -145,7 +145,7 @@ class _Tree(Checksummed, Generic[_Metric]):
         r: ArrayLike,
         return_distance: Literal[False] = ...,
         count_only: Literal[False] = ...,
-        sort_results: bool = ...,
+        sort_results: bool | None = ...,
     ) -> Ragged: ...
     @overload
     def query_radius(
@@ -154,7 +154,7 @@ class _Tree(Checksummed, Generic[_Metric]):
         r: ArrayLike,
         return_distance: Literal[True],
         count_only: Literal[False] = ...,
-        sort_results: bool = ...,
+        sort_results: bool | None = ...,
     ) -> tuple[Ragged, Ragged]: ...
     @overload
     def query_radius(
@@ -164,7 +164,7 @@ class _Tree(Checksummed, Generic[_Metric]):
         return_distance: Literal[False] = ...,
         *,
         count_only: Literal[True],
-        sort_results: bool = ...,
+        sort_results: bool | None = ...,
     ) -> Rows: ...
     @overload
     def query_radius(
@@ -173,7 +173,7 @@ class _Tree(Checksummed, Generic[_Metric]):
         r: ArrayLike,
         return_distance: bool = ...,
         count_only: bool = ...,
-        sort_results: bool = ...,
+        sort_results: bool | None = ...,
     ) -> Ragged | Rows | tuple[Ragged, Ragged]: ...
     @documented
     def query_radius(
@@ -182,7 +182,7 @@ class _Tree(Checksummed, Generic[_Metric]):
         r: ArrayLike,
         return_distance: bool = False,
         count_only: bool = False,
-        sort_results: bool = False,
+        sort_results: bool | None = None,
     ) -> Ragged | Rows | tuple[Ragged, Ragged]:
         """Finds the points that are at most `r` from each query.
 
@@ -217,7 +217,8 @@ class _Tree(Checksummed, Generic[_Metric]):
             each = radii.item() if radii.size == 1 else radii.ravel()
             return _native.counts(self._search.index, queries, each, None).reshape(shape)
         reach = radii.item() if radii.size == 1 else radii.ravel().tolist()
-        distances, rows, starts = self._search.lists(queries, reach, None)
+        needs = {"ordered": sort_results is not False, "distances": bool(return_distance)}
+        distances, rows, starts = self._search.lists(queries, reach, None, **needs)
         if count_only:
             return np.diff(starts).reshape(shape)
         if return_distance:

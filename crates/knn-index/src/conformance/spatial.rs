@@ -23,11 +23,13 @@ pub(super) fn compare<T: Float>(
     let Ok(near) = lists(scan.search_batch(queries, within)) else { return Ok(()) };
     let first = queries.rows().next();
 
-    let mut unordered = lists(index.search_batch(queries, within.unordered()))?;
-    for list in &mut unordered {
-        list.sort_by_key(|found| (found.0.distance.sort_key(), found.0.row));
-    }
-    same_lists(&Ok(unordered), &Ok(near.clone()), format_args!("an unordered search"))?;
+    // An unordered answer has the same rows and distances, so it is compared in the order of the rows.
+    let by_row = |mut lists: Vec<List<T>>| {
+        lists.iter_mut().for_each(|list| list.sort_by_key(|found| found.0.row));
+        Ok(lists)
+    };
+    let unordered = lists(index.search_batch(queries, within.unordered()))?;
+    same_lists(&by_row(unordered), &by_row(near.clone()), format_args!("an unordered search"))?;
 
     let few = [1, k / 2, k + 3][scan.len() % 3];
     let cut: Vec<List<T>> = near.iter().map(|list| list[..few.min(list.len())].to_vec()).collect();

@@ -1,15 +1,19 @@
-//! A seeded mutation fuzzer for the parsers: `text`, `npy`, `vecs`, `declared`, `clouds` and `ods`.
+//! A seeded mutation fuzzer for the parsers. The long run gives each of them `FUZZ_SECONDS`.
 //!
 //! ```sh
-//! FUZZ_SECONDS=600 FUZZ_SEED=1 cargo test --test reading -- --ignored --nocapture fuzz_text
+//! FUZZ_SECONDS=600 FUZZ_SEED=1 cargo test --workspace --test reading -- --ignored --nocapture fuzz
 //! ```
 
-use std::env;
 use std::io::Cursor;
+use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
+use std::{env, fs};
 
+use knn_data::lookup::Shards;
 use knn_data::read::Header;
-use knn_data::{Error, ReadOptions, Reader, Selection};
+use knn_data::write::{Escaping, ResultFormat};
+use knn_data::{Error, Queries, ReadOptions, Reader, Selection};
+use knn_index::{BuiltinMetric, Search};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -28,6 +32,23 @@ struct Target {
     seeds: Vec<Vec<u8>>,
 }
 
+fn targets() -> Vec<Target> {
+    vec![
+        text(),
+        arrays(),
+        vectors(),
+        big_ann("f.ibin", 4),
+        big_ann("f.f16bin", 2),
+        big_ann("f.u8bin", 1),
+        declared(),
+        clouds(),
+        #[cfg(feature = "parquet")]
+        parquet(),
+        #[cfg(feature = "workbooks")]
+        ods(),
+    ]
+}
+
 fn text() -> Target {
     let long: String =
         (0..24).map(|i| format!("{i},w{i},{}.5,2007-11-{i},{}\n", i % 3, i % 2)).collect();
@@ -35,6 +56,7 @@ fn text() -> Target {
     let more = [
         gzip(b"1,a\n2,b\n"),
         format!("id,name,x,day,y\n{long}").into(),
+        b"x,z,y\n1,2,a\n3,4,a\nTotal,6,\n# 5,6,b\nAverage,3,\n".to_vec(),
         b"v,y\n\"[1, 2]\",a\n,b\n[3 nan],a\n".to_vec(),
     ];
     Target { name: "f.csv", seeds: texts.chain(more).collect() }
@@ -53,6 +75,26 @@ fn arrays() -> Target {
 fn vectors() -> Target {
     let seeds = vec![fvecs(&[&[1.0, 2.0], &[3.0, 4.0]]), fvecs(&[&[0.5], &[1.0], &[2.0]])];
     Target { name: "f.fvecs", seeds }
+}
+
+/// Arrays of big-ann-benchmarks whose numbers have this `size`. The last is followed by distances.
+fn big_ann(name: &'static str, size: usize) -> Target {
+    let file = |rows: u32, columns: u32, numbers: u8| {
+        let body = (0..numbers).flat_map(|number| vec![number; size]);
+        [rows, columns].into_iter().flat_map(u32::to_le_bytes).chain(body).collect()
+    };
+    Target { name, seeds: vec![file(3, 2, 6), file(2, 5, 10), file(2, 2, 8)] }
+}
+
+#[cfg(feature = "parquet")]
+fn parquet() -> Target {
+    use crate::writers::{Cells, parquet};
+    let singles = || ("a", Cells::Singles(vec![0.5, 1.5, 2.5]));
+    let seeds = vec![
+        parquet(&[singles(), ("b", Cells::Integers(vec![1, 2, 1 << 60]))]),
+        parquet(&[singles(), ("y", Cells::Texts(["p", "q", "p"].map(String::from).into()))]),
+    ];
+    Target { name: "f.parquet", seeds }
 }
 
 /// ARFF, Orange's tables and word vectors.
@@ -150,6 +192,24 @@ impl Target {
         Ok(())
     }
 
+    /// Searching a file in blocks gives each of its rows a neighbour, or else an error.
+    fn check_blocks(&self, bytes: &[u8]) -> Option<()> {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, options) = (folder.path().join(self.name), ReadOptions::default);
+        fs::write(&path, bytes).unwrap();
+        let shards =
+            Shards::open(&path, options(), &Selection::default(), &BuiltinMetric::Euclidean);
+        let shards = shards.ok()?.block_rows(NonZeroUsize::MIN);
+        let queries = Queries::open(&path, options(), shards.schema(), &[]).ok()?;
+        let (search, mut csv) = (Search::<f64>::nearest(1), Vec::new());
+        shards
+            .write(queries, search, ResultFormat::Csv, Escaping::default(), &mut csv, drop)
+            .ok()?;
+        let rows = Reader::open(&path, options()).unwrap().read_all(&|_| {}).unwrap().rows();
+        assert_eq!(csv.iter().filter(|&&byte| byte == b'\n').count(), 1 + rows);
+        Some(())
+    }
+
     /// Returns how many mutants were tried, and how many of them were read.
     fn fuzz(&self, seed: u64, go_on: impl Fn(u64) -> bool) -> (u64, u64) {
         let (mut random, mut tried, mut read) = (ChaCha8Rng::seed_from_u64(seed), 0, 0);
@@ -157,12 +217,20 @@ impl Target {
             let bytes = self.mutant(&mut random);
             let header = [Header::Detect, Header::Detect, Header::Present, Header::Absent];
             let header = *header.choose(&mut random).unwrap();
-            match std::panic::catch_unwind(|| self.check(&bytes, header)) {
+            let check = || {
+                if !matches!(self.name, "f.csv" | "f.tab" | "f.cloud" | "f.ods") {
+                    self.check_blocks(&bytes);
+                }
+                self.check(&bytes, header)
+            };
+            match std::panic::catch_unwind(check) {
                 Ok(Ok(())) => read += 1,
                 Ok(Err(error)) => {
-                    // A panic within a workbook's reader becomes an error with these words.
+                    // A panic within a workbook's reader becomes an error with these words. So does
+                    // one within the Parquet library, which is not ours to mend.
                     let error = error.to_string();
-                    assert!(error.starts_with(self.name) && !error.ends_with("cannot be parsed"));
+                    assert!(error.starts_with(self.name), "{error}");
+                    assert!(self.name == "f.parquet" || !error.ends_with("cannot be parsed"));
                 }
                 Err(_) => panic!("{header:?}: b\"{}\"", bytes.escape_ascii()),
             }
@@ -170,65 +238,23 @@ impl Target {
         }
         (tried, read)
     }
-
-    fn fuzz_as_told(&self) {
-        let number = |name, default| env::var(name).map_or(default, |text| text.parse().unwrap());
-        let end = Instant::now() + Duration::from_secs(number("FUZZ_SECONDS", 10));
-        let (tried, read) = self.fuzz(number("FUZZ_SEED", 1), |_| Instant::now() < end);
-        println!("{}: {tried} mutants, of which {read} were read", self.name);
-    }
 }
 
 #[test]
 fn damaged_files_are_read_or_refused() {
-    let targets = [
-        text(),
-        arrays(),
-        vectors(),
-        declared(),
-        clouds(),
-        #[cfg(feature = "workbooks")]
-        ods(),
-    ];
-    for target in targets {
+    for target in targets() {
         let (tried, read) = target.fuzz(0, |tried| tried < 1500);
-        assert!(0 < read && read < tried);
+        assert!(0 < read && read < tried, "{}", target.name);
     }
 }
 
 #[test]
-#[ignore = "runs for FUZZ_SECONDS"]
-fn fuzz_text() {
-    text().fuzz_as_told();
-}
-
-#[test]
-#[ignore = "runs for FUZZ_SECONDS"]
-fn fuzz_npy() {
-    arrays().fuzz_as_told();
-}
-
-#[test]
-#[ignore = "runs for FUZZ_SECONDS"]
-fn fuzz_vecs() {
-    vectors().fuzz_as_told();
-}
-
-#[test]
-#[ignore = "runs for FUZZ_SECONDS"]
-fn fuzz_declared() {
-    declared().fuzz_as_told();
-}
-
-#[test]
-#[ignore = "runs for FUZZ_SECONDS"]
-fn fuzz_clouds() {
-    clouds().fuzz_as_told();
-}
-
-#[cfg(feature = "workbooks")]
-#[test]
-#[ignore = "runs for FUZZ_SECONDS"]
-fn fuzz_ods() {
-    ods().fuzz_as_told();
+#[ignore = "runs for FUZZ_SECONDS on each format"]
+fn fuzz_for_long() {
+    let number = |name, default| env::var(name).map_or(default, |text| text.parse().unwrap());
+    for target in targets() {
+        let end = Instant::now() + Duration::from_secs(number("FUZZ_SECONDS", 10));
+        let (tried, read) = target.fuzz(number("FUZZ_SEED", 1), |_| Instant::now() < end);
+        println!("{}: {tried} mutants, of which {read} were read", target.name);
+    }
 }

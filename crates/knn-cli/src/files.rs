@@ -127,7 +127,10 @@ impl Destination {
     }
 
     fn is_same_file(&self, other: &Self) -> bool {
+        // Windows and macOS usually take no notice of a name's case.
+        let ignores_case = cfg!(any(windows, target_os = "macos"));
         self.path == other.path
+            || ignores_case && self.path.as_os_str().eq_ignore_ascii_case(&other.path)
             || regular(&self.path).is_some_and(|file| Some(file) == regular(&other.path))
     }
 

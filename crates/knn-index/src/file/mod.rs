@@ -71,7 +71,7 @@ pub fn write<T: Float>(index: &dyn Index<T>, mut out: impl Write) -> Result<(), 
 /// someone may have forged, since false codes can give wrong answers or a panic.
 ///
 /// Nothing may write into the file or shorten it while the index lives, or the process may crash. To
-/// update it, [`save`] over it, which makes a new file.
+/// update it, [`save`] over it, which makes a new file. Windows may refuse that while the index lives.
 pub fn open<T: Float>(path: impl AsRef<Path>) -> Result<Box<dyn Index<T>>, FileError> {
     Reader::map(&path).and_then(Reader::into_index).map_err(|error| error.at(path))
 }

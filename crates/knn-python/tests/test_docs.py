@@ -22,6 +22,22 @@ def test_the_examples_print_what_they_say(page):
 
 
 @pytest.mark.parametrize(
+    ("recipe", "package"),
+    [
+        ("DBSCAN", "sklearn"),
+        ("HDBSCAN", "sklearn"),
+        ("UMAP", "umap"),
+        ("scanpy", "scanpy"),
+        ("cleanlab", "cleanlab"),
+    ],
+)
+def test_the_recipes_print_what_they_say(recipe, package):
+    """The large packages come with the extra `recipes`, which CI does not install."""
+    pytest.importorskip(package)
+    check_examples("docs/recipes.md", only=recipe)
+
+
+@pytest.mark.parametrize(
     "module",
     [
         "_auto",

@@ -1,4 +1,4 @@
-//! A look-up's sections in the indexes' container. `docs/format.md` describes them.
+//! A look-up's sections in the indexes' container. `FORMAT.md` in `knn-index` describes them.
 
 use std::io::Write;
 

@@ -1,4 +1,4 @@
-//! Saves and loads indexes, in the format that `docs/format.md` specifies.
+//! Saves and loads indexes, in the format that this crate's `FORMAT.md` specifies.
 //!
 //! ```
 //! use knn_index::{Euclidean, Index, KdTree, Points, file};

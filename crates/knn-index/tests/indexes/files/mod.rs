@@ -57,7 +57,7 @@ fn load<T: Float>(bytes: &[u8]) -> Result<Box<dyn Index<T>>, FileError> {
     sized
 }
 
-/// A file's sections, by `docs/format.md`.
+/// A file's sections, by `FORMAT.md`.
 fn sections(file: &[u8]) -> Vec<Vec<u8>> {
     let (mut sections, mut at) = (Vec::new(), 12);
     while let Some(length) = file[at..].first_chunk() {

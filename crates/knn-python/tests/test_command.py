@@ -167,6 +167,6 @@ def test_what_cannot_be_loaded_or_saved_is_refused(tmp_path):
         knn_rs.load(tmp_path / "absent")
     with pytest.raises(ValueError, match=Path(__file__).name):
         knn_rs.load(__file__)
-    released = Path(__file__).parent / "pickles/1a53301/auto-classifier-array.pickle"
+    released = Path(__file__).parent / "pickles/0.2.0/auto-classifier-array.pickle"
     with pytest.raises(ValueError, match="Fit it again"):
         pickle.loads(released.read_bytes()).save(tmp_path / "model.knn")

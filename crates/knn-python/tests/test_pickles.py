@@ -35,8 +35,8 @@ FRAME = pd.DataFrame(
     }
 )
 #: No release has written a pickle of these yet.
-UNRELEASED = {"Index", "Lookup", "Model", "RadiusNeighborsTransformer"}
-UNRELEASED |= {"join", "kneighbors_graph", "load", "radius_neighbors_graph", "search"}
+UNRELEASED = {"Index", "Lookup", "Model"}
+FUNCTIONS = {"join", "kneighbors_graph", "load", "radius_neighbors_graph", "search"}
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
@@ -88,8 +88,9 @@ def test_an_old_pickle_answers_as_its_release_did(path: Path) -> None:
 
 
 def test_every_released_estimator_has_a_pickle() -> None:
-    kinds = {type(pickle.loads(path.read_bytes())).__name__ for path in PICKLES}
-    assert kinds == set(knn_rs.__all__) - UNRELEASED
+    latest = [path for path in PICKLES if path.parent.name == "0.2.0"]
+    kinds = {type(pickle.loads(path.read_bytes())).__name__ for path in latest}
+    assert kinds == set(knn_rs.__all__) - UNRELEASED - FUNCTIONS
 
 
 ROWS = np.random.default_rng(0).random((20, 2))

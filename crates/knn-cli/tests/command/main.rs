@@ -17,6 +17,7 @@ mod plot;
 mod predict;
 mod reading;
 mod recall;
+mod released;
 mod results;
 mod safety;
 mod saved;

@@ -6,7 +6,14 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.sparse import coo_matrix, csr_array
 
-from knn_rs import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
+from knn_rs import (
+    AutoKNNClassifier,
+    KNeighborsClassifier,
+    KNeighborsClassifierCV,
+    KNeighborsRegressor,
+    NearestNeighbors,
+    RadiusNeighborsClassifier,
+)
 
 
 def unaligned(X):
@@ -115,3 +122,30 @@ def test_text_labels_give_the_sorted_classes_and_their_own_predictions(kind):
     assert model.classes_.tolist() == ["", "Apple", "fig", "pear"]
     assert model.classes_.dtype == labels.dtype
     assert model.predict(X).tolist() == labels.tolist()
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [KNeighborsClassifier, KNeighborsClassifierCV, RadiusNeighborsClassifier, AutoKNNClassifier],
+)
+@pytest.mark.parametrize(
+    ("dtype", "classes"),
+    [
+        ("Int64", [2**60, 2**60 + 1]),
+        ("int64[pyarrow]", [2**60, 2**60 + 1]),
+        ("UInt8", [3, 200]),
+        ("boolean", [False, True]),
+    ],
+)
+def test_nullable_labels_keep_their_values_and_their_type(estimator, dtype, classes):
+    X = np.repeat([[0.0], [10.0]], 40, axis=0) + np.linspace(0, 1, 80)[:, None]
+    y = pd.Series(np.repeat(classes, 40), dtype=dtype)
+    for labels in (y, y.astype("category")):
+        found = estimator().fit(X, labels).predict([[0.2], [10.8]])
+        assert found.tolist() == classes and found.dtype == y.dtype.numpy_dtype
+
+
+def test_several_columns_of_nullable_labels_keep_their_values():
+    y = pd.DataFrame({"a": [2**60, 2**60 + 1], "b": [5, 6]}, dtype="Int64")
+    found = KNeighborsClassifier(1).fit([[0], [1]], y).predict([[0], [1]])
+    assert found.tolist() == [[2**60, 5], [2**60 + 1, 6]]

@@ -4,6 +4,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
@@ -58,6 +59,13 @@ def test_pandas_keeps_its_index_and_the_frames_may_differ_in_kind():
     assert found.name_right.tolist() == ["West", "East", "East"]
     found = join(pl.from_pandas(HOMES.dropna()), SHOPS.set_axis([5, 4]), on="x")
     assert found.columns == ["name", "x", "name_right", "id", "x_right", "rank", "distance"]
+
+
+def test_arrow_tables_may_hold_views_of_text():
+    homes = pa.table({"name": pa.array(["Ada", "Ben"], pa.string_view()), "x": [1, 8]})
+    shops = pa.table({"name": pa.array(["East", "West"], pa.string_view()), "x": [10, 0]})
+    found = columns(join(homes, shops, on="x"))
+    assert found["name"] == ["Ada", "Ben"] and found["name_right"] == ["West", "East"]
 
 
 def test_names_that_are_taken_twice_stay_apart(library):

@@ -111,7 +111,7 @@ class Auto(BaseEstimator):
         if self.__sklearn_is_fitted__():
             del self._model
         self._validate_params()
-        _mistakes.refuse_gaps(y, "y")
+        y = _labels.without_nulls(y)
         _mistakes.refuse_gaps(groups, "groups")
         labels = validate_data(self, y=y)
         self.__dict__.pop("_kinds", None)

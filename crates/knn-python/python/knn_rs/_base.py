@@ -15,7 +15,7 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
-from . import _input, _metrics, _mistakes
+from . import _input, _labels, _metrics, _mistakes
 from ._docs import documented
 from ._incomplete import Incomplete
 from ._metrics import Effective
@@ -73,7 +73,7 @@ class NeighborsBase(MultiOutputMixin, BaseEstimator):
         if self.metric == "precomputed":
             _input.check_graph_format(X)
         targets = {} if isinstance(y, str) else {"multi_output": True}
-        _mistakes.refuse_gaps(y, "y")
+        y = _labels.without_nulls(y)
         with _mistakes.naming_text_columns(X):
             # The index finds NaN and infinity itself, and says where.
             checked = validate_data(
@@ -325,7 +325,9 @@ class RadiusBase(NeighborsBase):
         $graph
         """
         queries = self._check_queries(X)
-        return self._graph(self._within(queries, radius, sort_results, _wants_distances(mode)), mode)
+        return self._graph(
+            self._within(queries, radius, sort_results, _wants_distances(mode)), mode
+        )
 
     def _within(self, queries: Checked, radius: Any, sort: bool | None, distances: bool) -> Lists:
         radius = self.radius if radius is None else radius

@@ -199,7 +199,7 @@ def _joined(left: Frame, right: Frame, lines: list[Rows], distances: NDArray[Any
     measures = nw.from_dict({"rank": ranks, "distance": distances}, backend=left.implementation)
     own = np.where(rows < 0, -1, np.arange(len(rows)))
     added = nw.concat([_take(right, rows), _take(measures, own)], how="horizontal")
-    kept = left[queries]
+    kept = _take(left, queries) if left.implementation.is_pyarrow() else left[queries]
     if not left.implementation.is_pandas_like():
         return nw.concat([kept, added], how="horizontal").to_native()
     # pandas pairs rows by their index, in which labels may repeat.
@@ -215,7 +215,10 @@ def _take(frame: Frame, rows: Rows) -> Frame:
         positions = library.Series(rows).set(library.Series(is_null), None)
         taken = native.select(library.all().gather(positions))
     elif frame.implementation.is_pyarrow():
-        taken = native.take(library.array(rows, mask=is_null))
+        # Arrow cannot take rows from views of text, which is how Polars hands its text over.
+        whole = {"string_view": "large_string", "binary_view": "large_binary"}
+        fields = [(it.name, whole.get(str(it.type), it.type)) for it in native.schema]
+        taken = native.cast(library.schema(fields)).take(library.array(rows, mask=is_null))
     else:
         if is_null.any():
             # NumPy's integers have no null, and as floats the long ones would be rounded.

@@ -6,7 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 
+from . import _mistakes
 from ._types import Rows
+
+
+def without_nulls(y: Any) -> Any:
+    """Refuses targets with gaps, and gives those of pandas' nullable types the types of NumPy.
+
+    scikit-learn's checks would make them floats, which merges long whole numbers.
+    """
+    _mistakes.refuse_gaps(y, "y")
+    return y.apply(_as_numpy_type) if _mistakes.is_pandas(y) else _as_numpy_type(y)
+
+
+def _as_numpy_type(column: Any) -> Any:
+    if not hasattr(column, "isna"):
+        return column
+    # A `category` column has the type of its categories, and a nullable type wraps one of NumPy.
+    stored = getattr(column.dtype, "categories", column).dtype
+    plain = getattr(stored, "numpy_dtype", stored)
+    return column.astype(plain) if plain.kind in "biu" else column
 
 
 def encode(y: NDArray[Any]) -> list[tuple[NDArray[Any], Rows]]:

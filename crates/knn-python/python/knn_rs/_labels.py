@@ -20,12 +20,12 @@ def without_nulls(y: Any) -> Any:
 
 
 def _as_numpy_type(column: Any) -> Any:
-    if not hasattr(column, "isna"):
+    if not (hasattr(column, "isna") and hasattr(column, "dtype")):
         return column
     # A `category` column has the type of its categories, and a nullable type wraps one of NumPy.
     stored = getattr(column.dtype, "categories", column).dtype
     plain = getattr(stored, "numpy_dtype", stored)
-    return column.astype(plain) if plain.kind in "biu" else column
+    return column.astype(stored).astype(plain) if plain.kind in "biu" else column
 
 
 def encode(y: NDArray[Any]) -> list[tuple[NDArray[Any], Rows]]:

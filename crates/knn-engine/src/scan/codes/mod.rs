@@ -1,8 +1,10 @@
 //! The codes of all rows, and which of them are worth making.
 //!
-//! `normalize` centres and scales a row, `project` may turn it onto the principal directions, and
-//! `quantize` rounds it to bytes. Each step bounds its own rounding error, and the code carries their
-//! total. A `table` holds the codes of many rows, in `blocks`. For a projection, a `trial` on a sample
+//! `normalize` centres and scales a row, `project` may turn it onto the principal directions or
+//! `hadamard` may even out its columns, and `quantize` rounds it to bytes. Each step bounds its own
+//! rounding error, and the code carries their total.
+//!
+//! A `table` holds the codes of many rows, in `blocks`. For a projection, a `trial` on a sample
 //! chooses the dimension blocks, and the rows are put in order of `cells`. Tight `clusters` that lie
 //! far apart get a table each. `inner_product` turns Euclidean codes into bounds on a product, and
 //! `transfer` hands all this out and takes it in again, for saving and opening.
@@ -10,6 +12,7 @@
 mod blocks;
 pub(crate) mod cells;
 pub(crate) mod clusters;
+pub(crate) mod hadamard;
 pub(crate) mod inner_product;
 pub(crate) mod matrix;
 pub(crate) mod normalize;

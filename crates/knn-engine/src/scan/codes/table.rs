@@ -6,17 +6,20 @@ use knn_metric::space::{Norm, StoredRows};
 
 use super::blocks::{Blocks, pack};
 use super::cells::Cells;
-use super::inner_product;
 use super::matrix::{Matrix, dot};
 use super::normalize::Normalizer;
 use super::project::{Fitted, Projection};
 use super::quantize::{MARGIN, Quantized, Quantizer};
+use super::{hadamard, inner_product};
 use crate::error::Error;
 use crate::parallel;
 use crate::scan::distance::Geometry;
 use crate::scan::gather::gather;
 use crate::scan::tile::BLOCK;
 use crate::simd::{LANES, Real, kernel};
+
+/// Rows are rotated if that leaves at most this fraction of their codes' errors.
+const ROTATED_ERROR: f32 = 0.8;
 
 #[derive(Debug)]
 pub(crate) struct CodeTable<T> {
@@ -35,6 +38,8 @@ pub(crate) struct Encoder {
     pub geometry: Geometry,
     /// The linear map between normalizing a row and rounding it, if there is one.
     pub projection: Option<Projection>,
+    /// Whether a Hadamard rotation stands there in place of a projection.
+    pub rotates: bool,
     pub quantizer: Quantizer,
 }
 
@@ -47,10 +52,17 @@ impl Encoder {
         out: &mut Quantized,
     ) {
         let mut mapped = Matrix::default();
-        if let Some(projection) = &self.projection {
+        let rounding = if let Some(projection) = &self.projection {
             projection.apply(simd, normalized, &mut mapped);
+            Some(projection.rounding())
+        } else if self.rotates {
+            hadamard::rotate(simd, normalized, &mut mapped);
+            Some(hadamard::rounding(normalized.columns))
+        } else {
+            None
+        };
+        if let Some(rounding) = rounding {
             self.quantizer.quantize(simd, &mapped, levels, out);
-            let rounding = projection.rounding();
             kernel!(simd, {
                 for (code, row) in out.codes.iter_mut().zip(normalized.rows()) {
                     // Add the map's rounding. Any underflow here is far below the `TINY` that the
@@ -84,8 +96,9 @@ impl<T: Real> CodeTable<T> {
         let (normalizer, norm) = (Normalizer::new(points), geometry.norm());
         let rows = if norm == Norm::SquaredL2 { LANES } else { BLOCK };
         let sample = normalizer.sample(simd, points, 0..rows);
-        let encoder =
-            Encoder { geometry, projection: None, quantizer: Quantizer::new(norm, &sample) };
+        let quantizer = Quantizer::new(norm, &sample);
+        let rotates = norm == Norm::SquaredL2 && gains_by_rotation(simd, &quantizer, &sample);
+        let encoder = Encoder { geometry, projection: None, rotates, quantizer };
         Self::new(simd, points, normalizer, encoder, None)
     }
 
@@ -103,7 +116,7 @@ impl<T: Real> CodeTable<T> {
         };
         let (cells, order) = Cells::new(simd, points, &normalizer, leading);
         let quantizer = Quantizer::in_dimension_blocks(&ends);
-        let encoder = Encoder { geometry, projection: Some(projection), quantizer };
+        let encoder = Encoder { geometry, projection: Some(projection), rotates: false, quantizer };
         let table = Self::new(simd, points, normalizer, encoder, Some(order))?;
         let cells =
             if geometry == Geometry::InnerProduct { cells.by_inner_product() } else { cells };
@@ -142,6 +155,18 @@ impl<T: Real> CodeTable<T> {
         });
         Ok(Self { normalizer, encoder, blocks, len, members, cells: None })
     }
+}
+
+/// Whether a Hadamard rotation makes the codes of these rows finer by enough to amortize it.
+fn gains_by_rotation<S: Simd>(simd: S, quantizer: &Quantizer, sample: &Matrix) -> bool {
+    let error = |rows: &Matrix| {
+        let mut quantized = Quantized::default();
+        quantizer.quantize(simd, rows, 127, &mut quantized);
+        quantized.codes.iter().map(|code| code.error).sum::<f32>()
+    };
+    let mut rotated = Matrix::default();
+    hadamard::rotate(simd, sample, &mut rotated);
+    error(&rotated) < ROTATED_ERROR * error(sample)
 }
 
 impl<T: Float> CodeTable<T> {

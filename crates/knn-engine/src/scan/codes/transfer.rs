@@ -19,7 +19,7 @@ use crate::scan::distance::Geometry;
 use crate::simd::InstructionSet;
 
 /// Raise this whenever the arrays or the meaning of a code change.
-const LAYOUT: usize = 1;
+const LAYOUT: usize = 2;
 
 /// Takes arrays of numbers, one after another.
 pub trait ArraySink {
@@ -88,7 +88,8 @@ impl<T: Float> CodeTable<T> {
     fn write(&self, out: &mut impl ArraySink) {
         let Self { normalizer, encoder, blocks, len, members, cells } = self;
         let Quantizer { bound, dimension_blocks, .. } = &encoder.quantizer;
-        put_sizes(out, &[*len, normalizer.width, cells.as_ref().map_or(0, |cells| cells.blocks)]);
+        let blocks_per_cell = cells.as_ref().map_or(0, |cells| cells.blocks);
+        put_sizes(out, &[*len, normalizer.width, blocks_per_cell, encoder.rotates.into()]);
         out.put(&[normalizer.factor.to_f64(), f64::from(*bound), encoder.operator_norm()]);
         out.put(&normalizer.center);
         put_sizes(out, &Vec::from_iter(dimension_blocks.iter().flat_map(|it| [it.start, it.end])));
@@ -106,7 +107,7 @@ impl<T: Float> CodeTable<T> {
     }
 
     fn read(saved: &mut impl ArraySource, geometry: Geometry) -> Option<Self> {
-        let [len, width, blocks_per_cell] = take_sizes(saved)?[..] else { return None };
+        let [len, width, blocks_per_cell, rotates] = take_sizes(saved)?[..] else { return None };
         let [factor, bound, operator_norm] = saved.take::<f64>()?[..] else { return None };
         let normalizer =
             Normalizer { center: take_vec(saved)?, width, factor: T::from_f64(factor) };
@@ -131,7 +132,7 @@ impl<T: Float> CodeTable<T> {
         }
         let quantizer =
             Quantizer { norm: geometry.norm(), bound: bound as f32, dimension_blocks: words };
-        let encoder = Encoder { geometry, projection, quantizer };
+        let encoder = Encoder { geometry, projection, rotates: rotates != 0, quantizer };
         Some(Self { normalizer, encoder, blocks, len, members, cells })
     }
 }

@@ -7,9 +7,11 @@ use rand_chacha::ChaCha8Rng;
 use knn_metric::Points;
 
 use super::*;
+use crate::scan::codes::hadamard;
 use crate::scan::codes::normalize::TINY;
 use crate::scan::codes::project::Projection;
 use crate::scan::codes::quantize::{Code, Quantizer, ZERO};
+use crate::scan::codes::table::Encoder;
 use crate::simd::baseline;
 
 const EPSILON: f64 = f32::EPSILON as f64;
@@ -199,6 +201,34 @@ fn rows_that_fill_only_a_few_directions_get_directions_at_right_angles() {
         let table = CodeTable::projected(baseline(), &points, EUCLIDEAN).unwrap().unwrap();
         assert!(table.encoder.projection.as_ref().unwrap().operator_norm < 1.001, "{filled}");
     }
+}
+
+#[test]
+fn a_rotated_rows_error_covers_the_rounding_of_every_round() {
+    // Eight groups of lanes take three rounds.
+    let (row, mut quantized) = (noise(5, 128), Quantized::default());
+    let (normalized, mut ideal) = (matrix(&row, 128), widen(&row));
+    for _ in 0..3 {
+        let (low, high) = ideal.split_at(64);
+        let pairs = low.chunks(16).zip(high.chunks(16)).flat_map(|(low, high)| {
+            [1.0, -1.0].map(|sign| low.iter().zip(high).map(move |(a, b)| a + sign * b))
+        });
+        ideal = pairs.flatten().map(|sum| sum / 2.0_f64.sqrt()).collect();
+    }
+    let quantizer = Quantizer::new(Norm::SquaredL2, &normalized);
+    let encoder = Encoder { geometry: EUCLIDEAN, projection: None, rotates: true, quantizer };
+    encoder.encode::<_, f32>(baseline(), &normalized, 127, &mut quantized);
+    let decoded = decode(&encoder.quantizer, &quantized);
+    let gaps = Vec::from_iter(ideal.iter().zip(decoded).map(|(a, b)| a - b));
+    let error = f64::from(quantized.codes[0].error);
+    assert!((0.99 * error..error).contains(&length(Norm::SquaredL2, &gaps)));
+
+    // At worst, normalizing errs by two epsilons, and each round by one and a half.
+    let mut rotated = Matrix::default();
+    hadamard::rotate(baseline(), &normalized, &mut rotated);
+    encoder.quantizer.quantize(baseline(), &rotated, 127, &mut quantized);
+    let worst = (2.0 + 3.0 * 1.5) * EPSILON * length(Norm::SquaredL2, &widen(&row));
+    assert!((worst..3.0 * worst).contains(&(error - f64::from(quantized.codes[0].error))));
 }
 
 #[test]

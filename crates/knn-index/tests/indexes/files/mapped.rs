@@ -90,3 +90,20 @@ fn a_changed_byte_or_a_cut_is_noticed_wherever_it_is() -> Result<(), Box<dyn Err
     }
     Ok(())
 }
+
+#[test]
+fn rows_with_a_few_wide_columns_get_fine_codes_that_open_again() -> Result<(), Box<dyn Error>> {
+    // The first columns would make a code's step too coarse for the others, unless the rows are rotated.
+    let widths = (0..).map(|at| if at % 300 < 2 { 15.0 } else { 1.0 });
+    let values = uniform::<f32>(3000, 300, 3);
+    let values = values.as_slice().iter().zip(widths).map(|(value, width)| value * width);
+    let points = Points::new(values.collect(), 300)?;
+    for metric in [BuiltinMetric::Euclidean, BuiltinMetric::Cosine, BuiltinMetric::InnerProduct] {
+        // So few queries do not amortize a projection.
+        let index = IndexKind::Quantized.build_for(&points, metric.clone(), 500)?;
+        check(&*index, &LinearScan::build(&points, metric.clone())?)?;
+        let measured = index.profile(points.row(0), Search::nearest(10))?.distances;
+        assert!(measured < 80, "{metric} measured {measured} rows");
+    }
+    Ok(())
+}

@@ -168,7 +168,7 @@ class Race:
             entrant.side.answers = reply.answers
             if entrant.side.name == "auto":
                 entrant.side.name = f"auto: {reply.index}"
-        # Auto chose this index for these queries alone, so the next row builds its own.
-        if entrant.side.name.startswith("auto"):
+        # Our index was built for these queries alone, so the next row builds its own.
+        if self.work.with_build and not entrant.worker.contender.peer:
             entrant.worker.build_seconds = None
         return reply

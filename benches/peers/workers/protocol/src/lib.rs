@@ -100,7 +100,8 @@ fn run(library: &mut dyn Library, request: &[&str]) -> Result<()> {
     let (mut clock, mut answers) = (Clock::default(), Vec::new());
     for repeat in 1..=repeats {
         if build == "1" {
-            library.build(search.map(|_| count), &mut clock)?;
+            // A build and a search of every row are sent no queries.
+            library.build((count > 0).then_some(count), &mut clock)?;
         }
         if let Some(search) = search {
             let answer = library.search(search, queries, &mut clock)?;

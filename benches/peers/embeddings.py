@@ -83,7 +83,7 @@ def to_answer(minilm: np.ndarray, glove: np.ndarray) -> Iterator[Row]:
                 partial(knn_rs.search, rows, queries[:count], k),
                 *(partial(by_faiss, least, queries[:count], rows, k) for least in ways),
             )
-            yield Row(f"{name}, {count:,} queries, k = {k}", ours, "faiss.knn", min(theirs))
+            yield Row(f"{name}, a batch of {count:,}, k = {k}", ours, "faiss.knn", min(theirs))
 
 
 def inner_product(minilm: np.ndarray, glove: np.ndarray) -> Iterator[Row]:

@@ -1,6 +1,6 @@
 //! Rows that are so close that the squares of their gaps underflow.
 
-use std::hash::{DefaultHasher, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use crate::error::Error;
 use crate::metric::builtin::BuiltinMetric;
@@ -49,11 +49,9 @@ impl BuiltinMetric {
 
 /// A hash of the row in which every tiny value counts as zero.
 fn hash_large_values(row: &[f32]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    for value in row {
-        hasher.write_u32(if value.abs() < TINY { 0 } else { value.to_bits() });
-    }
-    hasher.finish()
+    let large = row.iter().map(|value| if value.abs() < TINY { 0 } else { value.to_bits() });
+    // A list is hashed in one call, which is quicker than a call for each value.
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(Vec::from_iter(large))
 }
 
 /// Refuses points that differ, but only by gaps whose squares underflow.

@@ -61,7 +61,8 @@ impl Keys<'_> {
                 keys[i] = keys[i].add(tails[i].mul(root).min(cap));
             }
         }
-        if self.slope > 0.0 {
+        // Under the inner product the slope is negative, and carries the margin for rounding.
+        if self.slope != 0.0 {
             let (slope, masses) =
                 (Vector::splat(simd, self.slope), load_group(simd, self.masses, group));
             for i in 0..GROUP / LANES {

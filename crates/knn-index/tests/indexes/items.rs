@@ -27,7 +27,7 @@ impl Structure for AsItems {
         let mut offered = 0;
         loop {
             let (k, radius) = (8 * offered + 3, self.space.entered_distance(best.limit()));
-            let radius = if radius == f64::MAX { f64::INFINITY } else { radius };
+            let radius = if radius == f64::MAX { f64::INFINITY } else { radius.max(0.0) };
             let found = self.items.search(query, Search::within(radius).at_most(k)).unwrap();
             for neighbor in found.iter().skip(offered) {
                 let distance = self.space.reduced_distance(query, self.points.row(neighbor.row));

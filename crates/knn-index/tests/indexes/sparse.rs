@@ -127,6 +127,15 @@ fn values_of_any_size_and_queries_far_from_them_keep_the_answers() {
 }
 
 #[test]
+fn a_product_keeps_its_sign_where_the_lists_would_lose_it() {
+    // Both of the query's values get the same least weight, which makes the row's score negative.
+    let points = SparsePoints::<f64>::from_rows([[(0, 0.5), (1, -1.0)]], 2).unwrap();
+    let query = SparsePoints::<f64>::from_rows([[(0, 1e-100), (1, 1e-110)]], 2).unwrap();
+    let index = SparseIndex::inverted(&points, knn_index::BuiltinMetric::InnerProduct).unwrap();
+    assert_eq!(index.search_sparse(&query, Search::within(0.0)).unwrap().rows(), [0]);
+}
+
+#[test]
 fn the_sparse_scan_equals_the_dense_one_within_rounding() {
     let random = &mut ChaCha8Rng::seed_from_u64(5);
     let (points, queries) =
